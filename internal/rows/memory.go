@@ -1,0 +1,57 @@
+package rows
+
+import (
+	"context"
+	"math/rand/v2"
+)
+
+// Shape describes the block, which is a Source of its own rows.
+func (b *Block) Shape() Shape {
+	s := Shape{Rows: b.N, Cols: b.Cols, Sparse: b.Starts != nil}
+	switch {
+	case s.Sparse && b.Pick == nil:
+		s.Nonzeros = b.Starts[b.N] - b.Starts[0]
+	case s.Sparse:
+		for _, i := range b.Pick {
+			s.Nonzeros += b.Starts[i+1] - b.Starts[i]
+		}
+	}
+	return s
+}
+
+// Each yields the block itself.
+func (b *Block) Each(_ context.Context, visit func(*Block) error) error { return visit(b) }
+
+// Shuffled yields one view of the block.
+func (b *Block) Shuffled(_ context.Context, seed uint64, visit func(*Block) error) error {
+	pick := make([]int32, b.N)
+	for i := range pick {
+		pick[i] = int32(b.Stored(i))
+	}
+	rand.New(rand.NewPCG(seed, 0)).Shuffle(b.N, func(i, j int) { pick[i], pick[j] = pick[j], pick[i] })
+	return visit(b.View(pick))
+}
+
+// Sample returns a view with one random row from each of n equal stretches.
+func (b *Block) Sample(_ context.Context, n int, seed uint64) (*Block, error) {
+	if n >= b.N {
+		return b, nil
+	}
+	rng := rand.New(rand.NewPCG(seed, 1))
+	pick := make([]int32, n)
+	for i := range pick {
+		lo, hi := i*b.N/n, (i+1)*b.N/n
+		pick[i] = int32(b.Stored(lo + rng.IntN(hi-lo)))
+	}
+	return b.View(pick), nil
+}
+
+// Close does nothing.
+func (b *Block) Close() error { return nil }
+
+// View returns a block of the given stored rows that shares b's slices.
+func (b *Block) View(pick []int32) *Block {
+	v := *b
+	v.N, v.Pick = len(pick), pick
+	return &v
+}

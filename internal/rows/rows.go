@@ -1,0 +1,71 @@
+// Package rows is the boundary between data and the engine: encoded rows, and
+// the sources that yield them.
+package rows
+
+import "context"
+
+// A Block is a run of encoded rows in memory. Exactly one of F64, F32 and
+// Starts is set. Every value is finite. The slices are borrowed and never changed.
+type Block struct {
+	N    int // rows, after Pick
+	Cols int
+
+	// Dense: stored row i is [i*Stride : i*Stride+Cols].
+	F64    []float64
+	F32    []float32
+	Stride int
+
+	// Sparse: stored row i is Index and Values [Starts[i]:Starts[i+1]], with
+	// no index twice in a row.
+	Starts []int
+	Index  []int32
+	Values []float64
+
+	// One value for each stored row, or nil. Y is the class's number from 0, or
+	// a regression's target. A nil W means 1, and a nil Offset 0.
+	Y, W, Offset []float64
+
+	// Pick, unless nil, lists the N stored rows that make up the block.
+	Pick []int32
+}
+
+// Stored returns the position of the block's row i in its slices.
+func (b *Block) Stored(i int) int {
+	if b.Pick != nil {
+		return int(b.Pick[i])
+	}
+	return i
+}
+
+// A Source is a set of encoded rows that can be read again and again. A block
+// given to a callback is valid until the callback returns.
+type Source interface {
+	// Shape describes every block.
+	Shape() Shape
+	// Each yields all rows in order. The cuts between blocks are the same each time.
+	Each(ctx context.Context, visit func(*Block) error) error
+	// Shuffled yields all rows in an order that depends on the seed alone, and
+	// in which each stretch is drawn from the whole source.
+	Shuffled(ctx context.Context, seed uint64, visit func(*Block) error) error
+	// Sample returns min(n, Rows) different rows drawn evenly from the whole
+	// source, in their order. A source that is not in memory may return fewer, to
+	// keep within its memory.
+	Sample(ctx context.Context, n int, seed uint64) (*Block, error)
+	// Close releases what the source holds.
+	Close() error
+}
+
+// Shape is the size and storage of a source.
+type Shape struct {
+	Rows, Cols int
+	Sparse     bool
+	Nonzeros   int // stored values of a sparse source
+}
+
+// A Remote is a source whose rows stay on other machines.
+type Remote interface {
+	Source
+	// Sums runs an encoded program over all rows in float64 and returns its
+	// merged row sums.
+	Sums(ctx context.Context, program []byte, args [][]float64) ([]float64, error)
+}

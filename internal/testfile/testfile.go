@@ -1,0 +1,26 @@
+// Package testfile finds the data files that tests read.
+package testfile
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"testing"
+)
+
+// Shipped returns the path of a file in the repository's testdata folder.
+func Shipped(name string) string {
+	_, self, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(self), "..", "..", "testdata", name)
+}
+
+// External returns the path of a reference file that cannot be shipped, such as
+// "classic/SAheart.csv". It skips the test unless EXPIT_DATA names their folder.
+func External(t testing.TB, name string) string {
+	t.Helper()
+	dir := os.Getenv("EXPIT_DATA")
+	if dir == "" {
+		t.Skipf("needs %s: set EXPIT_DATA to the folder of reference data sets", name)
+	}
+	return filepath.Join(dir, filepath.FromSlash(name))
+}
