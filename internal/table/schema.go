@@ -1,0 +1,108 @@
+package table
+
+import "strconv"
+
+// MaxSize is the most columns that a table can have, and the most rows that a
+// chunk or a view can have.
+const MaxSize = 1<<31 - 1
+
+// Kind says what a column's cells mean. In every kind but Text, NaN is a missing cell.
+type Kind uint8
+
+// The kinds of column.
+const (
+	Number   Kind = iota
+	Boolean       // 0 or 1
+	Date          // days since 1970-01-01 UTC; a time of day is a fraction
+	Category      // a position in Column.Levels
+	Text          // the cell is 0 and the text is in Chunk.Text
+)
+
+var kindNames = [...]string{"number", "boolean", "date", "category", "text"}
+
+func (k Kind) String() string {
+	if int(k) < len(kindNames) {
+		return kindNames[k]
+	}
+	return "kind " + strconv.Itoa(int(k))
+}
+
+// A Column describes one feature.
+type Column struct {
+	Name string
+	Kind Kind
+	// Levels are a category's different texts, in any order. They may differ by
+	// case or padding alone: the encoding joins those. A boolean may give its
+	// spellings of false and true here.
+	Levels []string
+	// Declared is set if the user chose the kind. Such a column is never taken for an identifier.
+	Declared bool
+	// Order is how a date column spells dates such as 03/04/2020.
+	Order DateOrder
+	// DecimalComma is set if numbers were written as 1,5.
+	DecimalComma bool
+	// TFIDF asks for tf-idf in place of a text's word counts.
+	TFIDF bool
+}
+
+// A Target describes the column to predict.
+type Target struct {
+	Name string
+	// Levels is nil if every label is a number, and Chunk.Y then holds the numbers.
+	// Otherwise Chunk.Y holds positions in Levels. NaN is a missing label.
+	Levels []string
+	// Spellings gives a number's text as the user first wrote it, such as "+1" or
+	// "0.0". It need not be complete: a reader stops adding at MaxSpellings.
+	Spellings map[float64]string
+}
+
+// MaxSpellings bounds Target.Spellings, so that a regression's targets stay cheap.
+const MaxSpellings = 1024
+
+// A Schema describes a table. The target, weights and offset are not among its columns.
+type Schema struct {
+	Width int
+	// Columns has Width entries, or is nil for numbers named x1, x2 and so on.
+	Columns []Column
+	// Named is set if the names are the user's, and not made up for a file with no
+	// header. Two tables are matched by name if both are Named, else by position.
+	Named bool
+	// Positional is set for tables from memory or LIBSVM: no numeric column is left out.
+	Positional bool
+	// Sparse is set if chunks are in CSR form. All columns are then numbers.
+	Sparse bool
+	// Numbered is set for LIBSVM, where the width is only the largest index seen.
+	// Base is then the number that the file gives to column 0: 0 or 1.
+	Numbered bool
+	Base     int
+
+	Target *Target // nil if there is none
+	// WeightName and OffsetName name the columns that gave Chunk.W and Chunk.Offset, if any did.
+	WeightName, OffsetName string
+	// Notes tell the user what the reader decided.
+	Notes []string
+}
+
+// Column describes column j.
+func (s *Schema) Column(j int) Column {
+	if s.Columns != nil {
+		return s.Columns[j]
+	}
+	return Column{Name: DefaultName(j, s.Numbered, s.Base)}
+}
+
+// Kind is the kind of column j.
+func (s *Schema) Kind(j int) Kind {
+	if s.Columns != nil {
+		return s.Columns[j].Kind
+	}
+	return Number
+}
+
+// DefaultName names column j: x1 is the first, unless a file numbers them itself.
+func DefaultName(j int, numbered bool, base int) string {
+	if !numbered {
+		base = 1
+	}
+	return "x" + strconv.Itoa(j+base)
+}
