@@ -1,0 +1,122 @@
+package ir
+
+import (
+	"math"
+	"slices"
+)
+
+// A Builder makes programs. It merges equal nodes and simplifies each new one,
+// so a method may return a value that already exists. The first fault is kept
+// for Err, and values made after it mean nothing. The zero value is ready.
+type Builder struct {
+	nodes []Node
+	known map[nodeKey][]Value
+	err   error
+}
+
+type nodeKey struct {
+	op          Op
+	first, last Value
+	size        int
+	dims        [3]int
+	trans       [2]bool
+	table       uint64
+}
+
+// Err returns the first fault.
+func (b *Builder) Err() error { return b.err }
+
+// Node returns the node of v, whose slices must not be changed.
+func (b *Builder) Node(v Value) Node { return b.nodes[v] }
+
+// Size returns the count of numbers in v.
+func (b *Builder) Size(v Value) int { return b.nodes[v].Size }
+
+// Class returns the class of v.
+func (b *Builder) Class(v Value) Class { return b.nodes[v].Class }
+
+func (b *Builder) add(n Node) Value {
+	var err error
+	if n.Class, err = classify(&n, b.nodes); err != nil {
+		if b.err == nil {
+			b.err = err
+		}
+		return b.Const(math.NaN())
+	}
+	key := nodeKey{op: n.Op, size: n.Size, dims: n.Dims, trans: n.Trans}
+	if len(n.Args) > 0 {
+		key.first, key.last = n.Args[0], n.Args[len(n.Args)-1]
+	}
+	if len(n.Index) > 0 {
+		key.table = uint64(n.Index[0])<<32 | uint64(n.Index[len(n.Index)-1])
+	} else if len(n.Data) > 0 {
+		key.table = math.Float64bits(n.Data[0])
+	}
+	for _, v := range b.known[key] {
+		o := &b.nodes[v]
+		if o.Func == n.Func && slices.Equal(o.Args, n.Args) && slices.Equal(o.Index, n.Index) && slices.Equal(o.Data, n.Data) {
+			return v
+		}
+	}
+	if b.known == nil {
+		b.known = make(map[nodeKey][]Value, 32)
+		b.nodes = make([]Node, 0, 32)
+	}
+	v := Value(len(b.nodes))
+	b.nodes = append(b.nodes, n)
+	b.known[key] = append(b.known[key], v)
+	return v
+}
+
+// Input is the row x, of the given width.
+func (b *Builder) Input(cols int) Value { return b.add(Node{Op: Input, Size: cols}) }
+
+// Target is the row's class number or target.
+func (b *Builder) Target() Value { return b.add(Node{Op: Target, Size: 1}) }
+
+// Weight is the row's weight.
+func (b *Builder) Weight() Value { return b.add(Node{Op: Weight, Size: 1}) }
+
+// Offset is the row's offset.
+func (b *Builder) Offset() Value { return b.add(Node{Op: Offset, Size: 1}) }
+
+// Arg is size numbers of an argument slot, starting at the given one.
+func (b *Builder) Arg(slot, at, size int) Value {
+	return b.add(Node{Op: Arg, Size: size, Dims: [3]int{slot, at}})
+}
+
+// Const is the given numbers, which it borrows.
+func (b *Builder) Const(data ...float64) Value {
+	if len(data) > 1 && !slices.ContainsFunc(data, func(x float64) bool { return x != data[0] }) {
+		return b.Spread(b.Const(data[0]), len(data))
+	}
+	return b.add(Node{Op: Const, Size: len(data), Data: data})
+}
+
+// Zero is size zeros.
+func (b *Builder) Zero(size int) Value { return b.Spread(b.Const(0), size) }
+
+// Scalar returns the one constant that every number in v equals, if there is one.
+func (b *Builder) Scalar(v Value) (float64, bool) {
+	if n := &b.nodes[b.core(v)]; n.Op == Const && n.Size == 1 {
+		return n.Data[0], true
+	}
+	return 0, false
+}
+
+// Is reports whether every number in v is the constant c.
+func (b *Builder) Is(v Value, c float64) bool {
+	x, ok := b.Scalar(v)
+	return ok && x == c
+}
+
+// Custom is the result of f, size numbers for each row or in all.
+func (b *Builder) Custom(f *Func, size int, args ...Value) Value {
+	return b.add(Node{Op: Custom, Args: args, Size: size, Func: f})
+}
+
+// Mark is v under a name of its own that no simplification sees through, so that
+// Replace and Tangent can find every use of it.
+func (b *Builder) Mark(v Value) Value {
+	return b.add(Node{Op: Mark, Args: []Value{v}, Size: b.Size(v), Dims: [3]int{len(b.nodes)}})
+}
