@@ -1,0 +1,163 @@
+package optimizers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/expit-go/expit/internal/kernel"
+)
+
+// An Optimizer describes a method. Start begins a run from s and returns the
+// function that takes one step. Both leave s describing the point s.X.
+type Optimizer interface {
+	Start(p *Problem, s *State) (step func() error, err error)
+}
+
+// State is where a run stands.
+type State struct {
+	Step int // steps taken
+	X    []float64
+	Grad []float64 // of the smooth part; nil for a method that takes batches
+	// Loss is the objective at X or, with batches, its mean over the last epoch.
+	Loss float64
+	// GradNorm is the gradient's length. A method that knows a curvature H gives
+	// √(gᵀH⁻¹g / |f|), so that f is about GradNorm²/2 above its minimum, relatively.
+	GradNorm float64
+	// Memory is whatever else the method needs to go on from here.
+	Memory [][]float64
+	// History holds Loss after each step, and HeldOut the held-out loss.
+	History, HeldOut []float64
+	// Best is X where HeldOut was lowest.
+	Best []float64
+}
+
+// Settings steer the driver.
+type Settings struct {
+	Stop Stop
+	// Progress is called after each step, and must not change or keep the state.
+	// An error from it ends the run.
+	Progress func(*State) error
+	// Resume continues a run from a copy of a state that Progress saw.
+	Resume *State
+}
+
+// A Result is the last state of a run and why the run ended there.
+type Result struct {
+	State
+	Converged bool
+	Reason    string
+}
+
+// A NotConvergedError comes with the result of a run that ended short of its tolerance.
+type NotConvergedError struct {
+	Steps  int
+	Reason string
+}
+
+func (e *NotConvergedError) Error() string {
+	return fmt.Sprintf("not converged after %d steps: %s", e.Steps, e.Reason)
+}
+
+// ErrDiverged reports a loss that grew without bound.
+var ErrDiverged = errors.New("the loss diverged")
+
+// ErrStalled is what a step returns when it can find no lower point.
+var ErrStalled = errors.New("no step lowers the loss")
+
+// Minimize runs a method from start, which it does not change. A nil method is
+// LBFGS. With any error the result holds the last point that was reached.
+func Minimize(ctx context.Context, p Problem, start []float64, method Optimizer, set Settings) (Result, error) {
+	r := Result{State: State{X: start, Loss: math.NaN(), GradNorm: math.NaN()}}
+	if set.Resume != nil {
+		r.State = *set.Resume
+	}
+	r.State = r.clone()
+	if method == nil {
+		method = LBFGS{}
+	}
+	if len(r.X) != len(start) {
+		return r, fmt.Errorf("optimizers: the state to resume has %d parameters, not %d", len(r.X), len(start))
+	}
+	if err := errors.Join(p.check(len(start)), set.Stop.check()); err != nil {
+		return r, err
+	}
+	for j := 0; j < len(start) && p.limited(); j++ {
+		r.X[j] = p.prox(j, r.X[j], 0)
+	}
+	err := r.run(ctx, &p, method, set)
+	if r.Best != nil && !slices.Equal(r.Best, r.X) {
+		r.X, r.Grad, r.Loss = r.Best, nil, r.History[slices.Index(r.HeldOut, slices.Min(r.HeldOut))]
+	}
+	if err != nil && r.Reason == "" {
+		r.Reason = err.Error()
+	}
+	return r, err
+}
+
+func (r *Result) run(ctx context.Context, p *Problem, method Optimizer, set Settings) error {
+	step, err := method.Start(p, &r.State)
+	if err != nil {
+		return err
+	}
+	judge := newJudge(p, set.Stop, &r.State)
+	for stalled := false; ; {
+		if r.Reason, r.Converged, err = judge.verdict(stalled); r.Reason != "" {
+			return err
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		err := step()
+		if stalled = errors.Is(err, ErrStalled); err != nil && !stalled {
+			return err
+		}
+		r.Step++
+		r.History = append(r.History, r.Loss)
+		if err := judge.observe(); err != nil {
+			return err
+		}
+		if set.Progress != nil {
+			if err := set.Progress(&r.State); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (s *State) clone() State {
+	c := *s
+	c.Grad, c.Memory = nil, slices.Clone(s.Memory)
+	for _, v := range []*[]float64{&c.X, &c.History, &c.HeldOut, &c.Best} {
+		*v = slices.Clone(*v)
+	}
+	for i := range c.Memory {
+		c.Memory[i] = slices.Clone(c.Memory[i])
+	}
+	return c
+}
+
+// begin evaluates the problem at a run's first point.
+func (s *State) begin(p *Problem) (err error) {
+	s.Grad = make([]float64, len(s.X))
+	if s.Loss, err = p.eval(s.Grad, s.X); err == nil && !(finite(s.Loss) && allFinite(s.Grad)) {
+		err = fmt.Errorf("optimizers: the loss (%g) or its gradient is not finite at the start; choose other start values", s.Loss)
+	}
+	return err
+}
+
+func finite(x float64) bool { return !math.IsNaN(x - x) }
+
+func allFinite(x []float64) bool {
+	return finite(kernel.Dot(x, x)) || !slices.ContainsFunc(x, func(v float64) bool { return !finite(v) })
+}
+
+func length(x []float64) float64 { return math.Sqrt(kernel.Dot(x, x)) }
+
+// move sets dst to x + t·d.
+func move(dst, x []float64, t float64, d []float64) {
+	copy(dst, x)
+	kernel.Axpy(dst, t, d)
+}
