@@ -37,13 +37,22 @@ func (b *Block) Sample(_ context.Context, n int, seed uint64) (*Block, error) {
 	if n >= b.N {
 		return b, nil
 	}
-	rng := rand.New(rand.NewPCG(seed, 1))
 	pick := make([]int32, n)
-	for i := range pick {
-		lo, hi := i*b.N/n, (i+1)*b.N/n
-		pick[i] = int32(b.Stored(lo + rng.IntN(hi-lo)))
+	for i, row := range Spread(b.N, n, seed) {
+		pick[i] = int32(b.Stored(row))
 	}
 	return b.View(pick), nil
+}
+
+// Spread draws one of the total rows from each of n equal stretches.
+func Spread(total, n int, seed uint64) []int {
+	rng := rand.New(rand.NewPCG(seed, 1))
+	drawn := make([]int, n)
+	for i := range drawn {
+		lo, hi := i*total/n, (i+1)*total/n
+		drawn[i] = lo + rng.IntN(hi-lo)
+	}
+	return drawn
 }
 
 // Close does nothing.

@@ -76,6 +76,9 @@ type Schema struct {
 	Numbered bool
 	Base     int
 
+	// Fields names every column of the file in order, the target and ignored ones too.
+	Fields []string
+
 	Target *Target // nil if there is none
 	// WeightName and OffsetName name the columns that gave Chunk.W and Chunk.Offset, if any did.
 	WeightName, OffsetName string
@@ -101,8 +104,13 @@ func (s *Schema) Kind(j int) Kind {
 
 // DefaultName names column j: x1 is the first, unless a file numbers them itself.
 func DefaultName(j int, numbered bool, base int) string {
+	return string(AppendDefaultName(nil, j, numbered, base))
+}
+
+// AppendDefaultName appends DefaultName to b.
+func AppendDefaultName(b []byte, j int, numbered bool, base int) []byte {
 	if !numbered {
 		base = 1
 	}
-	return "x" + strconv.Itoa(j+base)
+	return strconv.AppendInt(append(b, 'x'), int64(j+base), 10)
 }

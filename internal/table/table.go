@@ -1,17 +1,49 @@
 package table
 
-// A Table is an immutable set of rows.
+import (
+	"context"
+	"errors"
+	"fmt"
+)
+
+var errUnmade = errors.New("the data set is empty: make one with a constructor or a reader")
+
+// A Table is an immutable set of rows: in memory, in a disk cache, or remote.
+// Any number of goroutines may read it at once.
 type Table struct {
 	schema *Schema
 	n      int
+
+	// One of these holds the stored rows, and pick, unless nil, chooses among them.
 	memory *Chunk
+	disk   *file
+	remote Remote
+	pick   []int32
+
+	// Values for each row of the table that stand in for those on disk.
+	y, w, offset []float64
+
+	subset    bool       // the storage belongs to another table
+	origin    *Table     // knows the places of the stored rows, if they are a copy
+	reordered *reordered // the rows of a pick on disk that does not ascend
+
+	whole    *Stats // of all stored rows, unweighted
+	features *Stats // of these rows and weights, with other labels; may be nil
+	memo     *memo
 }
 
 // New makes a table of one chunk in memory, and borrows both arguments. It reads
 // every cell once, on all cores. An infinite value, a bad sparse index, a missing
 // or negative weight and a missing offset are errors that name their place.
 func New(s *Schema, c *Chunk) (*Table, error) {
-	return &Table{schema: s, n: c.N, memory: c}, nil
+	if c.N > MaxSize {
+		return nil, fmt.Errorf("%d rows are past the limit of %d for a table in memory; stream them", c.N, MaxSize)
+	}
+	t := &Table{schema: s, n: c.N, memory: c}
+	if err := t.check(c.W != nil); err != nil {
+		return nil, err
+	}
+	return t, nil
 }
 
 // Schema describes the table. The caller must not change it.
@@ -20,5 +52,93 @@ func (t *Table) Schema() *Schema { return t.schema }
 // Rows is the number of rows.
 func (t *Table) Rows() int { return t.n }
 
-// Memory returns the chunk of a table in memory, else nil.
+// Memory returns the stored rows of a table in memory, else nil. A view may use only some of them.
 func (t *Table) Memory() *Chunk { return t.memory }
+
+// Whole describes, without weights, all the rows that the table was cut from.
+func (t *Table) Whole() *Stats { return t.whole }
+
+// Weighted reports whether the rows have weights.
+func (t *Table) Weighted() bool {
+	return t.schema.WeightName != "" || t.w != nil || t.memory != nil && t.memory.W != nil || t.disk != nil && t.disk.has.w
+}
+
+// RowBytes is the mean size of a stored row.
+func (t *Table) RowBytes() int {
+	if t.disk != nil {
+		return int(t.disk.size/int64(max(t.disk.rows, 1))) + 1
+	}
+	if t.schema.Sparse {
+		return 12*t.whole.Nonzeros/max(t.whole.Rows, 1) + 16
+	}
+	return 8*t.schema.Width + 8
+}
+
+// Where names the place of a row, such as "train.csv line 12" or "row 11".
+func (t *Table) Where(row int) string {
+	if t.pick != nil {
+		row = int(t.pick[row])
+	}
+	switch {
+	case t.origin != nil:
+		return t.origin.Where(row)
+	case t.disk != nil:
+		return t.disk.where(row)
+	}
+	return t.memory.where(row, 0)
+}
+
+// Close removes the table's cache. A subset leaves its parent's cache alone.
+func (t *Table) Close() error {
+	err := t.reordered.close()
+	switch {
+	case t.subset:
+		return err
+	case t.disk != nil:
+		return errors.Join(err, t.disk.close())
+	case t.remote != nil:
+		return t.remote.Close()
+	}
+	return err
+}
+
+// A Piece is a run of a table's rows.
+type Piece struct {
+	*Chunk
+	Pick  []int32 // the chunk's rows that make up the piece, or nil for all
+	First int     // the table's number for the first row, if the rows come in order
+}
+
+// Len is the number of rows.
+func (p Piece) Len() int {
+	if p.Pick != nil {
+		return len(p.Pick)
+	}
+	return p.N
+}
+
+// Stored is the position in the chunk of the piece's row i.
+func (p Piece) Stored(i int) int {
+	if p.Pick != nil {
+		return int(p.Pick[i])
+	}
+	return i
+}
+
+// Each yields all rows in order, in pieces that are not empty and are the same
+// each time. A piece is valid until visit returns.
+func (t *Table) Each(ctx context.Context, visit func(Piece) error) error {
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case t.remote != nil:
+		return errRemote
+	case t.disk != nil:
+		return t.stream(ctx, inOrder, visit)
+	case t.memory == nil:
+		return errUnmade
+	case t.n == 0:
+		return nil
+	}
+	return visit(Piece{Chunk: t.memory, Pick: t.pick})
+}

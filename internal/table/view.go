@@ -1,0 +1,160 @@
+package table
+
+import (
+	"fmt"
+	"math"
+	"slices"
+)
+
+// Subset returns a view of the given rows, in the given order. Rows may repeat.
+func (t *Table) Subset(rows []int) (*Table, error) {
+	if t.remote != nil {
+		return nil, errRemote
+	}
+	if len(rows) > MaxSize || t.n > MaxSize {
+		return nil, fmt.Errorf("a subset and its source can have at most %d rows", MaxSize)
+	}
+	v := *t
+	v.n, v.pick, v.subset = len(rows), make([]int32, len(rows)), true
+	v.features, v.memo, v.reordered = nil, new(memo), nil
+	ascending := true
+	for i, row := range rows {
+		if row < 0 || row >= t.n {
+			return nil, fmt.Errorf("a subset asks for row index %d of a data set with %d rows", row, t.n)
+		}
+		if v.pick[i] = int32(row); t.pick != nil {
+			v.pick[i] = t.pick[row]
+		}
+		ascending = ascending && (i == 0 || v.pick[i] > v.pick[i-1])
+	}
+	for _, values := range []*[]float64{&v.y, &v.w, &v.offset} {
+		if all := *values; all != nil {
+			*values = make([]float64, len(rows))
+			for i, row := range rows {
+				(*values)[i] = all[row]
+			}
+		}
+	}
+	if t.disk != nil && !ascending {
+		v.reordered = new(reordered)
+	}
+	return &v, nil
+}
+
+// WithWeights returns the table with a weight for each row.
+func (t *Table) WithWeights(w []float64) (*Table, error) {
+	v, err := t.with("weights", w, func(c *Chunk) *[]float64 { return &c.W })
+	if err != nil {
+		return nil, err
+	}
+	v.features, v.memo = nil, new(memo)
+	return v, t.checkWeights(w, 0)
+}
+
+// WithOffset returns the table with an offset for each row.
+func (t *Table) WithOffset(offset []float64) (*Table, error) {
+	v, err := t.with("offsets", offset, func(c *Chunk) *[]float64 { return &c.Offset })
+	if err != nil {
+		return nil, err
+	}
+	return v, t.checkOffsets(offset, 0)
+}
+
+// WithTarget returns the table with another target. The values of y are as in Chunk.Y.
+func (t *Table) WithTarget(target *Target, y []float64) (*Table, error) {
+	v, err := t.with("labels", y, func(c *Chunk) *[]float64 { return &c.Y })
+	if err != nil {
+		return nil, err
+	}
+	s := *t.schema
+	s.Target = target
+	v.schema, v.features, v.memo = &s, t.memo.peek(), new(memo)
+	return v, nil
+}
+
+// WithNames returns the table with a name for each column.
+func (t *Table) WithNames(names []string) (*Table, error) {
+	if t.remote != nil {
+		return nil, errRemote
+	}
+	if len(names) != t.schema.Width {
+		return nil, fmt.Errorf("there are %d names for %d columns", len(names), t.schema.Width)
+	}
+	if err := CheckNames(names); err != nil {
+		return nil, err
+	}
+	v, s := *t, *t.schema
+	if s.Named, s.Columns = true, slices.Clone(s.Columns); s.Columns == nil {
+		s.Columns = make([]Column, s.Width)
+	}
+	field := positions(s.Fields, func(name string) string { return name })
+	s.Fields = slices.Clone(s.Fields)
+	for j, name := range names {
+		if f, ok := field[s.Columns[j].Name]; ok {
+			s.Fields[f] = name
+		}
+		s.Columns[j].Name = name
+	}
+	v.schema = &s
+	return &v, nil
+}
+
+// CheckNames refuses names that cannot tell columns apart.
+func CheckNames(names []string) error {
+	seen := make(map[string]int, len(names))
+	for j, name := range names {
+		if name == "" {
+			return fmt.Errorf("column %d has an empty name", j+1)
+		}
+		if first, ok := seen[name]; ok {
+			return fmt.Errorf("columns %d and %d are both named %q", first+1, j+1, name)
+		}
+		seen[name] = j
+	}
+	return nil
+}
+
+// with replaces one of the vectors that have a value for each row.
+func (t *Table) with(what string, values []float64, field func(*Chunk) *[]float64) (*Table, error) {
+	if t.remote != nil {
+		return nil, errRemote
+	}
+	if len(values) != t.n {
+		return nil, fmt.Errorf("there are %d %s for %d rows", len(values), what, t.n)
+	}
+	v := *t
+	if t.memory == nil {
+		c := Chunk{Y: t.y, W: t.w, Offset: t.offset}
+		*field(&c) = values
+		v.y, v.w, v.offset = c.Y, c.W, c.Offset
+		return &v, nil
+	}
+	c := *t.memory
+	if t.pick != nil {
+		if stored, ok := scatter(values, t.pick, c.N); ok {
+			values = stored
+		} else { // copies of one stored row now differ
+			c, v.pick, v.origin = Chunk{}, nil, t
+			for _, i := range t.pick {
+				c.add(t.memory, int(i), t.schema.Width)
+			}
+		}
+	}
+	*field(&c) = values
+	v.memory = &c
+	return &v, nil
+}
+
+// scatter puts each value at its stored row, unless two that differ meet there.
+func scatter(values []float64, pick []int32, n int) ([]float64, bool) {
+	stored := make([]float64, n)
+	for i, row := range pick {
+		stored[row] = values[i]
+	}
+	for i, row := range pick {
+		if math.Float64bits(stored[row]) != math.Float64bits(values[i]) {
+			return nil, false
+		}
+	}
+	return stored, true
+}
