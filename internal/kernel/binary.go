@@ -5,8 +5,8 @@ import "math"
 // Binary names a function of two values.
 type Binary uint8
 
-// The functions that Zip applies. Max and Min give NaN if either value is NaN. The comparisons give 1 or 0. Mask gives
-// a where b is not 0, and exactly 0 elsewhere.
+// The functions that Zip applies. Max and Min give NaN if either value is NaN, and either of two zeros. The comparisons
+// give 1 or 0. Mask gives a where b is not 0, and exactly 0 elsewhere.
 const (
 	Add Binary = iota
 	Sub
@@ -37,7 +37,24 @@ func (o Operand[F]) at(i, j int) F {
 }
 
 // Zip sets dst[i*n+j] = a(i,j) op b(i,j). An operand that has the layout of dst may be dst.
-func Zip[F Float](op Binary, dst []F, a, b Operand[F], lines, n int) { zipGo(op, dst, a, b, lines, n) }
+func Zip[F Float](op Binary, dst []F, a, b Operand[F], lines, n int) {
+	if !vector || op == Pow || lines <= 0 || n <= 0 {
+		zipGo(op, dst, a, b, lines, n)
+		return
+	}
+	key, aLine, bLine := int(op)*4, n, n
+	if a.Scalar {
+		key, aLine = key+2, 1
+	}
+	if b.Scalar {
+		key, bLine = key+1, 1
+	}
+	var args zipArgs
+	args.dst, args.lines, args.n = first(dst, lines*n), lines, n
+	args.a, args.aStride = first(a.Data, (lines-1)*a.Stride+aLine), a.Stride
+	args.b, args.bStride = first(b.Data, (lines-1)*b.Stride+bLine), b.Stride
+	args.run(key, sizeOf[F]())
+}
 
 func zipGo[F Float](op Binary, dst []F, a, b Operand[F], lines, n int) {
 	for i := range lines {

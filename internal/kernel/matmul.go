@@ -1,23 +1,116 @@
 package kernel
 
-// Matrix is a view of Data, in which cell (i,j) is Data[i*RowStride+j*ColStride]. One stride is 1; along a dimension
-// of size 1 the stride may be anything.
-type Matrix[F Float] struct {
-	Data                             []F
-	Rows, Cols, RowStride, ColStride int
+// MatMul sets c = a·b, or with add, c += a·b. Each matrix may be row-major or column-major, and c overlaps neither of
+// the others.
+func MatMul[F Float](c, a, b Matrix[F], add bool, s *Scratch) {
+	if k := a.Cols; c.Rows == 1 && c.Cols == 1 && a.ColStride == 1 && b.RowStride == 1 && b.Rows == k {
+		sum := Dot(a.Data[:k], b.Data)
+		if add {
+			sum += c.Data[0]
+		}
+		c.Data[0] = sum
+		return
+	}
+	var p product
+	if !prepare(&p, &c, &a, &b) {
+		matMulGo(c, a, b, add)
+		return
+	}
+	p.add = add
+	p.run(s)
 }
 
-// T returns the transposed view.
-func (m Matrix[F]) T() Matrix[F] { return Matrix[F]{m.Data, m.Cols, m.Rows, m.ColStride, m.RowStride} }
-
-// Scratch is working memory for the products of one goroutine. The zero value is ready, and grows as needed.
-type Scratch struct{}
-
-// MatMul sets c = a·b, or with add, c += a·b. Each matrix may be row-major or column-major.
-func MatMul[F Float](c, a, b Matrix[F], add bool, s *Scratch) { matMulGo(c, a, b, add) }
-
 // MatMulUpper adds a·b to the square, row-major c, on and above the diagonal. It may spoil the cells below.
-func MatMulUpper[F Float](c, a, b Matrix[F], s *Scratch) { matMulGo(c, a, b, true) }
+func MatMulUpper[F Float](c, a, b Matrix[F], s *Scratch) {
+	var p product
+	if !prepare(&p, &c, &a, &b) {
+		matMulGo(c, a, b, true)
+		return
+	}
+	p.add = true
+	if p.upper = c.Cols > 2*lanes[F](); p.upper {
+		p.tiles(s)
+	} else {
+		p.run(s)
+	}
+}
+
+// product is c = a·b on its way to the vector code.
+type product struct {
+	c, a, b    view
+	add, upper bool
+}
+
+// prepare fills in p, and reports whether there is vector code and work for it.
+func prepare[F Float](p *product, c, a, b *Matrix[F]) bool {
+	if a.Rows != c.Rows || b.Cols != c.Cols || a.Cols != b.Rows {
+		panic("kernel: the shapes of a product do not match")
+	}
+	if !vector || c.Rows == 0 || c.Cols == 0 || a.Cols == 0 {
+		return false
+	}
+	c.into(&p.c)
+	a.into(&p.a)
+	b.into(&p.b)
+	return true
+}
+
+// flip turns the product into cᵀ = bᵀ·aᵀ.
+func (p *product) flip() {
+	a, b := &p.a, &p.b
+	p.c.flip()
+	a.data, b.data = b.data, a.data
+	a.rows, b.cols = b.cols, a.rows
+	a.row, a.col, b.row, b.col = b.col, b.row, a.col, a.row
+}
+
+// run takes the cheapest of three ways: tiles with vectors along either side of c, or dot products. The choice depends
+// on shapes and strides alone, so the same product always rounds the same way.
+func (p *product) run(s *Scratch) {
+	c := &p.c
+	if !c.colMajor() || c.rowMajor() && c.cols > c.rows {
+		p.flip()
+	}
+	dots := p.dotsCost()
+	across := p.tilesCost(c.rows, c.cols, c.rowMajor(), p.b.rowMajor())
+	down := p.tilesCost(c.cols, c.rows, true, p.a.colMajor())
+	switch {
+	case dots < min(across, down):
+		p.dots(s)
+	case across < down:
+		p.tiles(s)
+	default:
+		p.flip()
+		p.tiles(s)
+	}
+}
+
+// transposeCost is the price of transposing a matrix whose lines have the given length. Like all costs, it counts the
+// fused multiply-adds that would take as long.
+func (p *product) transposeCost(lines, length int) int {
+	const call = 60
+	if lines < p.c.lanes() || length*p.c.size < 16 {
+		return call + 3*lines*length
+	}
+	return call + 4*p.c.vectors(lines)*length
+}
+
+// part is a run of count pieces of one size, the first of which starts at from.
+type part struct{ from, count, size int }
+
+// divide cuts n into the fewest pieces of at most the given size, as evenly as it can: the smaller come first, and
+// there may be none of those.
+func divide(n, most int) (small, large part) {
+	if n <= most {
+		return part{}, part{0, 1, n}
+	}
+	pieces := ceilDiv(n, most)
+	size := ceilDiv(n, pieces)
+	short := pieces*size - n
+	return part{0, short, size - 1}, part{short * (size - 1), pieces - short, size}
+}
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }
 
 func matMulGo[F Float](c, a, b Matrix[F], add bool) {
 	for i := range c.Rows {

@@ -1,30 +1,99 @@
 package kernel
 
-// Convert copies all of src into dst, rounding to nearest where dst is narrower.
-func Convert[D, S Float](dst []D, src []S) { convertGo(dst[:len(src)], src) }
+// The keys of moveArgs; gatherArgs has the first two.
+const (
+	moveCopy = iota
+	moveConvert
+	moveTranspose
+	moveTransposeTall
+)
 
-// Transpose sets dst[j*dstStride+i] = src[i*srcStride+j] for i < rows and j < cols.
+func moveKey[D, S Float]() int {
+	if sizeOf[D]() == sizeOf[S]() {
+		return moveCopy
+	}
+	return moveConvert
+}
+
+// Convert copies all of src into dst, rounding to nearest where dst is narrower.
+func Convert[D, S Float](dst []D, src []S) {
+	n := len(src)
+	if !vector || n == 0 {
+		convertGo(dst, src)
+		return
+	}
+	args := moveArgs{dst: first(dst, n), src: first(src, n), rows: 1, n: n}
+	args.run(moveKey[D, S](), sizeOf[D]())
+}
+
+// Transpose sets dst[j*dstStride+i] = src[i*srcStride+j] for i < rows and j < cols. The two must not overlap.
 func Transpose[F Float](dst []F, dstStride int, src []F, srcStride, rows, cols int) {
-	transposeGo(dst, dstStride, src, srcStride, rows, cols)
+	size := sizeOf[F]()
+	if !vector || rows < lanes[F]() || cols*size < 16 {
+		transposeGo(dst, dstStride, src, srcStride, rows, cols)
+		return
+	}
+	key := moveTranspose
+	if tall := 2 * lanes[F](); rows%tall == 0 || rows > 4*tall { // its last block would otherwise repeat too much
+		key = moveTransposeTall
+	}
+	args := moveArgs{
+		dst: first(dst, (cols-1)*dstStride+rows), src: first(src, (rows-1)*srcStride+cols),
+		rows: rows, n: cols, dstRow: dstStride * size, srcRow: srcStride * size,
+	}
+	args.run(key, size)
 }
 
 // GatherRows packs the rows of src that pick names into dst, in that order.
 func GatherRows[D, S Float](dst []D, src []S, stride, cols int, pick []int32) {
-	for i, row := range pick {
-		Convert(dst[i*cols:], src[int(row)*stride:][:cols])
+	if !vector || cols == 0 || len(pick) == 0 {
+		gatherRowsGo(dst, src, stride, cols, pick)
+		return
 	}
+	var top uint32
+	for _, row := range pick {
+		top = max(top, uint32(row))
+	}
+	args := gatherArgs{src: first(src, int(top)*stride+cols), n: cols, srcRow: stride * sizeOf[S]()}
+	run := func(dst []D, pick, ahead []int32) {
+		if n := len(pick); n > 0 {
+			args.dst, args.pick, args.ahead, args.rows = first(dst, n*cols), first(pick, n), first(ahead, n), n
+			args.run(moveKey[D, S](), sizeOf[D]())
+		}
+	}
+	// Prefetching a page's worth ahead keeps enough lines on their way from memory.
+	lead := min(len(pick), 1+4096/(cols*sizeOf[S]()+128))
+	body := len(pick) - lead
+	run(dst, pick[:body], pick[lead:])
+	run(dst[body*cols:], pick[body:], pick[body:])
 }
 
 func convertGo[D, S Float](dst []D, src []S) {
+	dst = dst[:len(src)]
 	for i, x := range src {
 		dst[i] = D(x)
 	}
 }
 
 func transposeGo[F Float](dst []F, dstStride int, src []F, srcStride, rows, cols int) {
-	for i := range rows {
-		for j := range cols {
-			dst[j*dstStride+i] = src[i*srcStride+j]
+	if rows < cols { // the longer loop goes inside
+		for i := range rows {
+			for j, x := range src[i*srcStride:][:cols] {
+				dst[j*dstStride+i] = x
+			}
 		}
+		return
+	}
+	for j := range cols {
+		line := dst[j*dstStride:][:rows]
+		for i := range line {
+			line[i] = src[i*srcStride+j]
+		}
+	}
+}
+
+func gatherRowsGo[D, S Float](dst []D, src []S, stride, cols int, pick []int32) {
+	for i, row := range pick {
+		convertGo(dst[i*cols:], src[int(row)*stride:][:cols])
 	}
 }

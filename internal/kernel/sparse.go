@@ -1,5 +1,11 @@
 package kernel
 
+// The keys of sparseArgs. The one after each is for a single column.
+const (
+	sparseMul  = 0
+	sparseMulT = 2
+)
+
 // Sparse is a matrix in compressed rows. Row i is [Starts[i]:Starts[i+1]] of Index and Values, and Starts[0] need not
 // be 0. The caller vouches that Starts ascends and that every index is in range: the kernels do not check.
 type Sparse[F Float] struct {
@@ -9,10 +15,35 @@ type Sparse[F Float] struct {
 }
 
 // SparseMul sets dst = x·w, where dst and w are row-major with m columns.
-func SparseMul[F Float](dst []F, x Sparse[F], w []F, m int) { sparseMulGo(dst, x, w, m) }
+func SparseMul[F Float](dst []F, x Sparse[F], w []F, m int) {
+	if !x.multiply(sparseMul, dst, w, m) {
+		sparseMulGo(dst, x, w, m)
+	}
+}
 
 // SparseMulT adds xᵀ·d to acc, where acc and d are row-major with m columns.
-func SparseMulT[F Float](acc []F, x Sparse[F], d []F, m int) { sparseMulTGo(acc, x, d, m) }
+func SparseMulT[F Float](acc []F, x Sparse[F], d []F, m int) {
+	if !x.multiply(sparseMulT, d, acc, m) {
+		sparseMulTGo(acc, x, d, m)
+	}
+}
+
+// multiply runs the vector code, unless there is none or nothing for it to do.
+func (x *Sparse[F]) multiply(key int, byRow, byColumn []F, m int) bool {
+	rows := len(x.Starts) - 1
+	if !vector || rows <= 0 || m == 0 || x.Starts[rows] == x.Starts[0] {
+		return false
+	}
+	if m == 1 {
+		key++
+	}
+	args := sparseArgs{
+		byRow: first(byRow, rows*m), byColumn: first(byColumn, m), rows: rows, m: m,
+		starts: first(x.Starts, rows), index: first(x.Index, x.Starts[rows]), values: first(x.Values, x.Starts[rows]),
+	}
+	args.run(key, sizeOf[F]())
+	return true
+}
 
 func sparseMulGo[F Float](dst []F, x Sparse[F], w []F, m int) {
 	for i := range len(x.Starts) - 1 {

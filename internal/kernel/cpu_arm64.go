@@ -1,0 +1,6 @@
+//go:build !purego
+
+package kernel
+
+// NEON is part of every arm64 processor that Go supports.
+const vector = true

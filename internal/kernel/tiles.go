@@ -1,0 +1,155 @@
+package kernel
+
+import "unsafe"
+
+const (
+	tileRows   = 6         // the most rows in a tile
+	blockBytes = 160 << 10 // of b, to stay in the second-level cache while all of a passes
+	blockDepth = 256       // k is not cut finer than this, since each cut reads and writes c again
+	streamLead = 2 << 10   // how far the prefetching of a stream runs ahead
+)
+
+// tilesCost is the price of an m×n result with vectors along n, given whether c and b already run that way.
+func (p *product) tilesCost(m, n int, cFits, bFits bool) int {
+	const storing = 3
+	k, vectors := p.a.cols, p.c.vectors(n)
+	cost := max(m*vectors, 8) * (k + storing) // fewer than 8 sums wait for their latency
+	if m == 1 || vectors == 1 {               // a load for every multiplication
+		cost += cost / 2
+	}
+	narrow := n < p.c.lanes()
+	if !bFits || narrow {
+		cost += p.transposeCost(n, k)
+	}
+	if !cFits || narrow {
+		cost += p.transposeCost(m, n)
+		if p.add {
+			cost += p.transposeCost(n, m)
+		}
+	}
+	return cost
+}
+
+// tiles computes c in tiles whose rows are vectors, by way of a copy if the rows of c are not.
+func (p *product) tiles(s *Scratch) {
+	c := &p.c
+	if c.rowMajor() && c.cols >= c.lanes() {
+		p.blocks(s)
+		return
+	}
+	home := *c
+	if p.add {
+		*c = s.c.hold(&home)
+	} else {
+		*c = s.c.like(&home)
+	}
+	if c.cols < c.lanes() {
+		p.b = s.a.hold(&p.b)
+		c.cols, p.b.cols = c.lanes(), c.lanes()
+	}
+	p.blocks(s)
+	c.cols = home.cols
+	c.copyTo(home.data, home.row, home.col)
+}
+
+// tiling is a product cut into strips of rows, with the arguments of the block in hand.
+type tiling struct {
+	*product
+	strips [2]part
+	pack   bool // b is copied panel by panel
+	depth  int  // where the block starts along k
+	args   tileArgs
+}
+
+// blocks cuts b into blocks that fit the cache, each a run of equal panels, and takes all of a past each.
+func (p *product) blocks(s *Scratch) {
+	c, k := &p.c, p.a.cols
+	var t tiling
+	t.product = p
+	vectors, rows := c.vectors(c.cols), tileRows
+	if vectors > 1 && vectors < 16 && vectors%tileVectors[tileRows] == 1 { // a panel of one vector would be slow
+		rows = 4
+	}
+	t.strips[0], t.strips[1] = divide(c.rows, rows)
+	var panels [3]part
+	panels[0], panels[1] = divide(vectors, tileVectors[t.strips[1].size])
+	if large := &panels[1]; vectors*c.lanes() > c.cols { // the last panel ends in an overlapping vector
+		large.count--
+		panels[2] = part{vectors - large.size, 1, large.size}
+	}
+	t.pack = !p.b.rowMajor() || c.rows > 4*tileRows && p.b.row > 16*cacheLine
+
+	step := k
+	if k > blockDepth {
+		step = ceilDiv(k, ceilDiv(k, max(blockDepth, blockBytes/(vectors*vectorBytes))))
+	}
+	for ; t.depth < k; t.depth += step {
+		t.args.k = min(step, k-t.depth)
+		if p.add || t.depth > 0 {
+			t.args.add = 1
+		}
+		for i := range panels {
+			run := &panels[i]
+			batch := run.count
+			if bytes := step * run.size * vectorBytes; batch*bytes > blockBytes {
+				batch = ceilDiv(batch, ceilDiv(batch*bytes, blockBytes))
+			}
+			for done := 0; done < run.count; done += batch {
+				t.block((run.from+done*run.size)*c.lanes(), min(batch, run.count-done), run.size, s)
+			}
+		}
+	}
+}
+
+// block does so many panels of so many vectors each, from column left on.
+func (t *tiling) block(left, panels, vectors int, s *Scratch) {
+	c, a, b, args := &t.c, &t.a, &t.b, &t.args
+	full := vectors * c.lanes()
+	width := min(full, c.cols-left)
+	args.last, args.cRow, args.aRow, args.aCol = width*c.size-vectorBytes, c.row, a.row, a.col
+
+	data := b.at(t.depth, left)
+	args.bRow, args.bPanel = b.row, vectors*vectorBytes
+	if t.pack {
+		args.bRow, args.bPanel = args.bPanel, args.k*args.bPanel
+		data = s.b.reserve(panels * args.bPanel)
+		for j := range panels {
+			panel := view{b.at(t.depth, left+j*full), args.k, width, b.row, b.col, b.size}
+			panel.copyTo(unsafe.Add(data, j*args.bPanel), args.bRow, b.size)
+		}
+	}
+	args.bAhead = 8 * args.bRow
+
+	for i := range t.strips {
+		strip := &t.strips[i]
+		args.aStrip, args.cStrip = strip.size*a.row, strip.size*c.row
+		// Above the diagonal, strips go together for as long as they need the same panels.
+		for done := 0; done < strip.count; done += args.strips {
+			top, skip := strip.from+done*strip.size, 0
+			args.strips = strip.count - done
+			if t.upper {
+				if skip = max(0, top-left) / full; skip >= panels {
+					return
+				}
+				args.strips = min(args.strips, ceilDiv(left+(skip+1)*full-top, strip.size))
+			}
+			args.c, args.a, args.b = c.at(top, left+skip*full), a.at(top, t.depth), unsafe.Add(data, skip*args.bPanel)
+			args.panels = panels - skip
+			t.aim()
+			args.run(vectors*tileRows+strip.size, c.size)
+		}
+	}
+}
+
+// aim sets the prefetch cursor to run a strip ahead through a, or else through c, whichever lies in order in memory.
+func (t *tiling) aim() {
+	args := &t.args
+	from, strip := args.c, args.cStrip
+	if t.a.dense() && t.a.cols > t.c.cols {
+		from, strip = args.a, args.aStrip
+	}
+	args.cursor, args.pace = int(uintptr(from))+max(streamLead, strip), 0
+	if steps := args.panels * (args.k >> 1); args.strips > 1 && strip <= steps*2*cacheLine {
+		args.pace = ceilDiv(strip, steps)
+	}
+}

@@ -1,0 +1,214 @@
+package kernel
+
+import (
+	"math"
+	"math/big"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+var unaryNames = []string{
+	"Neg", "Abs", "Sign", "Ceil", "Floor", "Square", "Sqrt", "Exp", "Expm1", "Log", "Log1p", "Sigmoid", "Softplus", "Tanh", "Sin", "Cos",
+}
+
+func sameBits[F Float](a, b F) bool {
+	return a != a && b != b || math.Float64bits(float64(a)) == math.Float64bits(float64(b))
+}
+
+func TestMapLengths(t *testing.T) { bothWidths(t, testMapLengths[float32], testMapLengths[float64]) }
+
+func testMapLengths[F Float](t *testing.T) {
+	r := newRand()
+	someHuge := func(r *rand.Rand) float64 { return awkward(r) * []float64{1, 1e20}[r.IntN(20)/19] }
+	for n := range longest {
+		a := pad[F](r, n, someHuge)
+		for op := Neg; op <= Cos; op++ {
+			got, want := a.clone(), a.clone()
+			Map(op, got.data, got.data)
+			mapGo(op, want.data, a.data)
+			requireClose(t, got, want, 4*epsilon[F](), unaryNames[op], n)
+			for i, x := range a.data {
+				alone := []F{0}
+				if Map(op, alone, []F{x}); !sameBits(alone[0], got.data[i]) {
+					t.Fatalf("%s(%v) is %v alone and %v among others", unaryNames[op], x, alone[0], got.data[i])
+				}
+			}
+		}
+		sin, cos := a.clone(), a.clone()
+		Map(Sin, sin.data, a.data)
+		Map(Cos, cos.data, a.data)
+		for shared := range 2 {
+			out := []padded[F]{a.clone(), a.clone()}
+			SinCos(out[0].data, out[1].data, out[shared].data)
+			requireClose(t, out[0], sin, 0, "SinCos", n)
+			requireClose(t, out[1], cos, 0, "SinCos", n)
+		}
+	}
+}
+
+func TestMapLimits(t *testing.T) { bothWidths(t, testMapLimits[float32], testMapLimits[float64]) }
+
+// testMapLimits wants zeros of the right sign, infinities and NaN exactly where the twin has them.
+func testMapLimits[F Float](t *testing.T) {
+	var a []F
+	for _, x := range []float64{0, 5e-324, 1e-45, 1, 2, 200, 800, 1e30, math.MaxFloat32, math.MaxFloat64, math.Inf(1), math.NaN()} {
+		a = append(a, F(x), F(-x))
+	}
+	special := func(x F) bool { return x == 0 || x-x != 0 }
+	got, want := slices.Clone(a), slices.Clone(a)
+	for op := Neg; op <= Cos; op++ {
+		Map(op, got, a)
+		mapGo(op, want, a)
+		for i, x := range a {
+			if (special(x) || special(got[i]) || special(want[i])) && !sameBits(got[i], want[i]) {
+				t.Errorf("%s(%v) = %v, want %v", unaryNames[op], x, got[i], want[i])
+			}
+		}
+	}
+}
+
+func TestMapAccuracy(t *testing.T) { bothWidths(t, testMapAccuracy[float32], testMapAccuracy[float64]) }
+
+func testMapAccuracy[F Float](t *testing.T) {
+	minExp, maxExp, digits, n := -1074, 1024, 53, 600
+	if sizeOf[F]() == 4 {
+		minExp, maxExp, digits, n = -149, 128, 24, 50000
+	}
+	underflow, overflow := float64(minExp-1)*math.Ln2, float64(maxExp)*math.Ln2
+	for op := Exp; op <= Cos; op++ {
+		if op >= Sin && !vector {
+			continue // package math promises less near the zeros
+		}
+		r, a := newRand(), make([]F, n)
+		for i := range a {
+			sign := float64(r.IntN(2)*2 - 1)
+			a[i] = F([]float64{
+				sign * math.Ldexp(1+r.Float64(), minExp+r.IntN(maxExp-minExp)),
+				sign * math.Ldexp(1+r.Float64(), r.IntN(40)-30),
+				sign * (1 + math.Ldexp(normal(r), -r.IntN(digits))),
+				normal(r), 4 * normal(r), overflow * sign * r.Float64(), overflow - r.Float64(), underflow + 40*r.Float64(),
+				float64(r.IntN(1<<r.IntN(digits*2/3))) * math.Pi / 2,
+			}[i%9])
+		}
+		got, worst, at := make([]F, n), 0.0, F(0)
+		Map(op, got, a)
+		for i, x := range a {
+			if op >= Sin && math.Abs(float64(x)) > 1e12 {
+				continue // the twin's own ground
+			}
+			want := unaryGo[op](float64(x))
+			var rest float64
+			if sizeOf[F]() == 8 && want == want && math.Abs(float64(x)) < 1000 || op >= Sin && sizeOf[F]() == 8 {
+				want, rest = reference(op, float64(x))
+			}
+			if rounded := F(want); rounded-rounded != 0 {
+				if !sameBits(got[i], rounded) {
+					t.Fatalf("%s(%v) = %v, want %v", unaryNames[op], x, got[i], rounded)
+				}
+				continue
+			}
+			_, exponent := math.Frexp(want)
+			if want == 0 {
+				exponent = minExp
+			}
+			off := math.Abs(float64(got[i])-want-rest) / math.Ldexp(1, max(exponent-digits, minExp))
+			if off > worst || off != off {
+				worst, at = off, x
+			}
+		}
+		t.Logf("%s: %.2f ulp at %v", unaryNames[op], worst, at)
+		if !(worst <= 3) {
+			t.Errorf("%s(%v) is off by %.2f ulp", unaryNames[op], at, worst)
+		}
+	}
+}
+
+func long(x float64) *big.Float { return big.NewFloat(x).SetPrec(160) }
+
+// longExpm1 sums the series at a small fraction of x, and doubles back by e ← e·(e+2).
+func longExpm1(x *big.Float) *big.Float {
+	const halvings = 20
+	part := long(0).SetMantExp(x, -halvings)
+	sum, term := long(0), long(1)
+	for k := 1.0; k < 14; k++ {
+		sum.Add(sum, term.Quo(term.Mul(term, part), long(k)))
+	}
+	for range halvings {
+		sum.Mul(sum, long(0).Add(sum, long(2)))
+	}
+	return sum
+}
+
+func longExp(x *big.Float) *big.Float {
+	if x.Sign() < 0 {
+		return long(0).Quo(long(1), longExp(long(0).Neg(x)))
+	}
+	return long(0).Add(longExpm1(x), long(1))
+}
+
+// longLog takes Newton's steps y ← y + x·exp(-y) - 1.
+func longLog(x *big.Float) *big.Float {
+	mantissa := new(big.Float)
+	exponent := x.MantExp(mantissa)
+	m, _ := mantissa.Float64()
+	y := long(math.Log(m) + float64(exponent)*math.Ln2)
+	for range 2 {
+		y.Add(y, long(0).Sub(long(0).Quo(x, longExp(y)), long(1)))
+	}
+	return y
+}
+
+func longLog1p(x *big.Float) *big.Float {
+	if x.MantExp(nil) < -50 {
+		return long(0).Sub(x, long(0).Mul(long(0).Mul(x, x), long(0.5)))
+	}
+	return longLog(long(0).Add(x, long(1)))
+}
+
+// longSinCos starts from a tiny fraction of x and doubles the angle, so it needs no value of π.
+func longSinCos(x float64) (sin, cos *big.Float) {
+	const halvings = 160
+	sin = new(big.Float).SetMantExp(big.NewFloat(x).SetPrec(320), -halvings)
+	cos = big.NewFloat(1).SetPrec(320)
+	for range halvings {
+		sum, difference := new(big.Float).Add(cos, sin), new(big.Float).Sub(cos, sin)
+		sin.SetMantExp(sin.Mul(sin, cos), 1)
+		cos.Mul(sum, difference)
+	}
+	return sin, cos
+}
+
+// reference returns op(x) rounded, and what the rounding left out.
+func reference(op Unary, x float64) (value, rest float64) {
+	var y *big.Float
+	switch {
+	case op == Log && x == 0 || op == Log1p && x == -1:
+		return math.Inf(-1), 0
+	case op == Exp:
+		y = longExp(long(x))
+	case op == Expm1:
+		y = longExpm1(long(x))
+	case op == Log && x == 1:
+		return 0, 0
+	case op == Log:
+		y = longLog(long(x))
+	case op == Log1p:
+		y = longLog1p(long(x))
+	case op == Sigmoid:
+		y = long(0).Quo(long(1), long(0).Add(long(1), longExp(long(-x))))
+	case op == Softplus:
+		y = longLog1p(longExp(long(x)))
+	case op == Tanh:
+		e := longExpm1(long(2 * x))
+		y = long(0).Quo(e, long(0).Add(e, long(2)))
+	case op == Sin:
+		y, _ = longSinCos(x)
+	default:
+		_, y = longSinCos(x)
+	}
+	if value, _ = y.Float64(); !math.IsInf(value, 0) {
+		rest, _ = y.Sub(y, long(value)).Float64()
+	}
+	return value, rest
+}
