@@ -1,0 +1,89 @@
+package data
+
+import (
+	"github.com/expit-go/expit/internal/parse"
+	"github.com/expit-go/expit/internal/table"
+)
+
+// Options say how to read a file. With the zero value every column is a feature,
+// and the layout and the columns' kinds are found from the file.
+//
+// A column is given by its name, in which case, spaces and underscores do not
+// matter, or by its number from 1.
+type Options struct {
+	// Target is the column to predict. A LIBSVM file needs none.
+	Target string
+	// Weights is a column of row weights, and Offset one that is added to each row's score.
+	Weights, Offset string
+	// Features, unless empty, are the only other columns to read. Those in Ignore are not read.
+	Features, Ignore []string
+
+	// These set the kind of the columns they list. Text is free text, which is never detected.
+	Categorical, Numeric, Dates, Text []string
+	// TFIDF encodes the Text columns by tf-idf in place of word counts.
+	TFIDF bool
+
+	// Format, Separator, Header, Decimal and DateOrder are detected where they are zero.
+	Format Format
+	// Separator stands between cells. A space means any run of spaces and tabs.
+	Separator rune
+	Header    Header
+	// Decimal is the decimal mark, '.' or ','. The other may stand between thousands.
+	Decimal   rune
+	DateOrder DateOrder
+	// NoQuotes reads quotes as ordinary text.
+	NoQuotes bool
+
+	// MaxMemory is the memory, in bytes, for a data set and the encoded copy that a
+	// fit may make. A set that needs more than half of it is kept in a temporary
+	// file. Zero means half of the container's or the machine's memory.
+	MaxMemory int64
+	// TempDir is the folder for temporary files. Empty means the system's.
+	TempDir string
+
+	// Schema, from a model or its training set, reads a file for testing or
+	// prediction as the training file was read. It takes the place of the options
+	// that choose columns and kinds. The target may be absent, and columns that the
+	// schema does not have are not read.
+	Schema *Schema
+}
+
+// Format is the syntax of a text file. Parquet and gzip are known by their first bytes.
+type Format uint8
+
+// The formats.
+const (
+	DetectFormat = Format(parse.DetectFormat)
+	CSV          = Format(parse.Delimited) // cells between separators of any kind
+	LIBSVM       = Format(parse.LIBSVM)    // label index:value ...
+)
+
+// Header says whether a table's first row names its columns.
+type Header uint8
+
+// The choices of Header.
+const (
+	DetectHeader = Header(parse.DetectHeader)
+	WithHeader   = Header(parse.WithHeader)
+	NoHeader     = Header(parse.NoHeader)
+)
+
+// DateOrder says how to read a date such as 01/02/2024.
+type DateOrder uint8
+
+// The orders. DetectOrder goes by the column's other dates, and fails if they do not tell.
+const (
+	DetectOrder = DateOrder(table.AnyOrder)
+	DayFirst    = DateOrder(table.DayFirst)
+	MonthFirst  = DateOrder(table.MonthFirst)
+)
+
+func (o Options) internal() parse.Options {
+	return parse.Options{
+		Target: o.Target, Weights: o.Weights, Offset: o.Offset, Features: o.Features, Ignore: o.Ignore,
+		Categorical: o.Categorical, Numeric: o.Numeric, Dates: o.Dates, Text: o.Text, TFIDF: o.TFIDF,
+		Format: parse.Format(o.Format), Separator: o.Separator, Header: parse.Header(o.Header),
+		Decimal: o.Decimal, DateOrder: table.DateOrder(o.DateOrder), NoQuotes: o.NoQuotes,
+		MaxMemory: o.MaxMemory, TempDir: o.TempDir, Schema: (*table.Schema)(o.Schema),
+	}
+}

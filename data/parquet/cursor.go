@@ -1,0 +1,157 @@
+package parquet
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+
+	pq "github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
+)
+
+// maxPage bounds the unpacked bytes of a page. Writers aim at 1 MiB, or at 100 MB at most.
+const maxPage = 512 << 20
+
+// A cursor reads one column, a page at a time.
+type cursor struct {
+	file    *pq.File
+	column  *pq.Column
+	convert converter
+	asText  bool
+
+	groups int // row groups begun
+	pages  pq.Pages
+	page   pq.Page
+	left   int    // rows of the page
+	levels []byte // of those rows, if any is null
+	value  int    // the next of the page's values, which leave out nulls
+
+	dictionary pq.Dictionary
+	numbers    []float64 // the dictionary's values
+	texts      []string
+}
+
+func (c *cursor) Read(n int, numbers []float64, texts []string) (err error) {
+	defer damaged(&err)
+	if c.asText {
+		return read(c, texts[:n], "", &c.texts, c.convert.texts)
+	}
+	return read(c, numbers[:n], math.NaN(), &c.numbers, c.convert.numbers)
+}
+
+func read[T string | float64](c *cursor, dst []T, null T, dictionary *[]T, convert func([]T, encoding.Values, int)) error {
+	present := byte(c.column.MaxDefinitionLevel())
+	for len(dst) > 0 {
+		for c.left == 0 {
+			if err := c.turnPage(); err != nil {
+				return err
+			}
+		}
+		rows := dst[:min(len(dst), c.left)]
+		n := len(rows)
+		if c.levels != nil {
+			n = bytes.Count(c.levels[:n], []byte{present})
+		}
+		switch d := c.page.Dictionary(); {
+		case n == 0:
+		case d == nil:
+			convert(rows[:n], c.page.Data(), c.value)
+		default:
+			if d != c.dictionary {
+				c.dictionary, *dictionary = d, make([]T, d.Len())
+				convert(*dictionary, d.Page().Data(), 0)
+			}
+			data, entries := c.page.Data(), *dictionary
+			for i, k := range data.Int32()[c.value:][:n] {
+				rows[i] = entries[k]
+			}
+		}
+		c.value, c.left, dst = c.value+n, c.left-len(rows), dst[len(rows):]
+		if c.levels == nil {
+			continue
+		}
+		for i := len(rows) - 1; i >= n; i-- {
+			if rows[i] = null; c.levels[i] == present {
+				n--
+				rows[i] = rows[n]
+			}
+		}
+		c.levels = c.levels[len(rows):]
+	}
+	return nil
+}
+
+func (c *cursor) turnPage() (err error) {
+	if c.pages == nil {
+		if err := checkPages(c.file, &c.file.Metadata().RowGroups[c.groups].Columns[c.column.Index()].MetaData); err != nil {
+			return err
+		}
+		c.pages = c.file.RowGroups()[c.groups].ColumnChunks()[c.column.Index()].Pages()
+		c.groups++
+	}
+	pq.Release(c.page)
+	if c.page, err = c.pages.ReadPage(); errors.Is(err, io.EOF) {
+		c.Close()
+		return nil
+	} else if err != nil {
+		return err
+	}
+	c.left, c.levels, c.value = int(c.page.NumValues()), nil, 0
+	if c.page.NumNulls() > 0 {
+		c.levels = c.page.DefinitionLevels()
+	}
+	return nil
+}
+
+func (c *cursor) Close() {
+	pq.Release(c.page)
+	if c.pages != nil {
+		_ = c.pages.Close()
+	}
+	c.page, c.pages = nil, nil
+}
+
+// checkPages holds the headers of a column chunk's pages against the footer.
+// parquet-go allocates whatever a header asks for, and a chunk with too few
+// values would shift its column against the others.
+func checkPages(f *pq.File, chunk *format.ColumnMetaData) error {
+	start := chunk.DataPageOffset
+	if chunk.DictionaryPageOffset != 0 {
+		start = chunk.DictionaryPageOffset
+	}
+	if start < 0 || chunk.TotalCompressedSize < 0 || chunk.TotalCompressedSize > f.Size()-start {
+		return errors.New("a column lies outside the file")
+	}
+	section := io.NewSectionReader(f, start, chunk.TotalCompressedSize)
+	buffer := bufio.NewReaderSize(section, 1024)
+	decoder := thrift.NewDecoder(new(thrift.CompactProtocol).NewReader(buffer))
+	left := chunk.NumValues
+	for at := int64(0); at < section.Size(); {
+		var h format.PageHeader
+		if err := decoder.Decode(&h); err != nil {
+			return err
+		}
+		size := int64(h.UncompressedPageSize)
+		if size > maxPage {
+			return fmt.Errorf("a page is larger than the limit of %d MiB", maxPage>>20)
+		}
+		var err error
+		if at, err = section.Seek(int64(h.CompressedPageSize)-int64(buffer.Buffered()), io.SeekCurrent); err != nil {
+			return err
+		}
+		buffer.Reset(section)
+		values := int64(max(h.DataPageHeader.V.NumValues, h.DataPageHeaderV2.V.NumValues))
+		if left -= values; h.CompressedPageSize < 0 || at > section.Size() || size > chunk.TotalUncompressedSize || int64(h.DictionaryPageHeader.V.NumValues) > 8*size {
+			return errors.New("a page is larger than its column")
+		}
+	}
+	if left != 0 {
+		return errRowCounts
+	}
+	return nil
+}

@@ -1,0 +1,210 @@
+package parse
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/expit-go/expit/internal/table"
+)
+
+// A delimited reads the parts of a file of separated cells.
+type delimited struct {
+	in           *input
+	sep          byte
+	quotes       bool
+	quotedHeader bool
+	// A row has width cells, or else cells of which those past width are empty.
+	width, cells int
+	spans        []span
+}
+
+// A bareQuotes error asks for another pass, in which quotes are text. Programs
+// that write tabs often quote nothing, whatever the cells hold.
+type bareQuotes struct {
+	reader *delimited
+	at     spot
+}
+
+func (e *bareQuotes) Error() string { return e.at.errorf("%w", errQuote).Error() }
+
+func (d *delimited) splitter() *splitter { return &splitter{sep: d.sep, quotes: d.quotes} }
+
+// most bounds the rows of a part. Empty lines must not count in full: each would claim a row of memory.
+func (d *delimited) most(part int) int {
+	s := d.spans[part]
+	return min(s.lines, int(s.end-s.start)/d.width+1)
+}
+
+func (d *delimited) read(b *batch, part int) error {
+	sp := d.spans[part]
+	padded, size, err := b.buffer.load(d.in, sp.start, sp.end)
+	if err != nil {
+		return err
+	}
+	text := padded[:size]
+	if strings.Count(text, "\n") != sp.lines {
+		return d.in.fail(errChanged)
+	}
+	b.reserve(d.most(part) + 1)
+	s := &b.splitter
+	s.sep, s.quotes = d.sep, d.quotes
+	if part == len(d.spans)-1 {
+		if err := d.checkTotal(b, text, sp.line); err != nil {
+			return err
+		}
+	}
+	quote := -1 // the next one that opens a cell
+	b.at.line = sp.line
+	for p := 0; p < size; b.at.line++ {
+		if quote < p {
+			if quote = size; d.quotes {
+				if i := s.opening(text, p); i >= 0 {
+					quote = i
+				}
+			}
+		}
+		if (quote == size || strings.IndexByte(text[p:quote], '\n') >= 0) && !d.mayBeEmpty(text, p) {
+			if next := d.plainRow(b, padded, p); next >= 0 {
+				b.endRow()
+				p = next
+				continue
+			}
+			cells, _, err := s.record(text, p)
+			if err != nil {
+				return b.at.errorf("%w", err)
+			}
+			return d.ragged(b, cells)
+		}
+		if p, err = d.anyRow(b, text, p); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// mayBeEmpty reports whether the line at p has no visible ASCII character before
+// its end or its first other character, separators aside.
+func (d *delimited) mayBeEmpty(text string, p int) bool {
+	for ; text[p] != '\n' && text[p] < 0x80; p++ {
+		if text[p] > ' ' && text[p] != d.sep {
+			return false
+		}
+	}
+	return true
+}
+
+// plainRow splits and parses a line without quotes in one sweep. It returns where
+// the next line starts, or -1 if the row is ragged.
+func (d *delimited) plainRow(b *batch, text string, p int) int {
+	sep, row, last := d.sep, b.chunk.N, len(b.fields)-1
+	mark := b.markBeside(sep)
+	for j, l := range b.fields {
+		for text[p] == ' ' || sep == ' ' && text[p] == '\t' {
+			p++
+		}
+		q := p
+		if l.fast {
+			var v float64
+			v, q = decimal(text, p, mark)
+			if c := text[q]; q > p && (c == sep || c == '\n' || c == '\r') {
+				l.cells[row*l.stride] = v
+				if c == sep && j < last {
+					p = q + 1
+					continue
+				}
+			} else {
+				q = p
+			}
+		}
+		if q == p {
+			for c := text[q]; c != sep && c != '\n' && (c != '\t' || sep != ' '); c = text[q] {
+				q++
+			}
+			cell := strings.TrimSpace(text[p:q])
+			if sep == ' ' && (q == p || text[p] == '\r') {
+				return -1
+			}
+			b.set(l, row, cell)
+			mark = b.markBeside(sep)
+		}
+		if j == last {
+			p = q
+		} else if p = q + 1; text[q] == '\n' || text[q] == '\r' {
+			return -1
+		}
+	}
+	cells := d.width
+	for ; text[p] != '\n'; p++ {
+		if c := text[p]; c == sep && sep != ' ' {
+			cells++
+		} else if c != ' ' && c != '\t' && c != '\r' {
+			return -1
+		}
+	}
+	if cells != d.width && cells != d.cells {
+		return -1
+	}
+	return p + 1
+}
+
+// anyRow reads a record that may be quoted or empty, and returns where the next starts.
+func (d *delimited) anyRow(b *batch, text string, p int) (int, error) {
+	cells, next, err := b.splitter.record(text, p)
+	record := text[p:next]
+	breaks := strings.Count(record, "\n") - 1
+	if d.sep == '\t' && !d.quotedHeader && (errors.Is(err, errQuote) || breaks > 0 && d.wholeRows(record)) {
+		return 0, &bareQuotes{d, b.at}
+	}
+	switch {
+	case err != nil:
+		return 0, b.at.errorf("%w", err)
+	case !slices.ContainsFunc(cells, func(c string) bool { return c != "" }):
+		b.empty.merge(count{1, b.at})
+	case len(cells) != d.width && (len(cells) != d.cells || filled(cells[d.width:]) > 0):
+		return 0, d.ragged(b, cells)
+	default:
+		for j, l := range b.fields {
+			b.set(l, b.chunk.N, cells[j])
+		}
+		b.endRow()
+	}
+	b.at.line += breaks
+	return next, nil
+}
+
+// wholeRows reports whether each line of a record would be a row by itself, so
+// that two unrelated quotes have swallowed what lies between them.
+func (d *delimited) wholeRows(record string) bool {
+	for line := range strings.Lines(record) {
+		if strings.Count(line, "\t") != d.cells-1 && strings.TrimSpace(line) != "" {
+			return false
+		}
+	}
+	return true
+}
+
+func (d *delimited) ragged(b *batch, cells []string) error {
+	at := b.at.with(strings.Join(cells[:min(len(cells), 30)], string(d.sep)))
+	advice := "fix or remove the line"
+	if len(cells) > d.width {
+		advice = "put quotes around a cell that holds the separator, and give every column a name"
+	}
+	return at.errorf("%q has %s, but the table has %s separated by %q; %s, or set Separator", at.text, plural(len(cells), "cell"), plural(d.width, "column"), d.sep, advice)
+}
+
+// checkTotal refuses a last row of totals, which would otherwise pass for data
+// if its first column holds text or is not used.
+func (d *delimited) checkTotal(b *batch, text string, line int) error {
+	body := strings.TrimRight(text, " \t\r\n\""+string(d.sep))
+	start := strings.LastIndexByte(body, '\n') + 1
+	label, rest, _ := strings.Cut(strings.TrimLeft(body[start:], " \""+string(d.sep)), string(d.sep))
+	label = strings.Trim(label, " \":")
+	if !slices.Contains([]string{"total", "totals", "grandtotal", "sum"}, fold(label)) || rest == "" || start == 0 || strings.Contains(body[:start], label) {
+		return nil
+	}
+	if l := b.fields[0]; l.column != nil && l.fixed && l.Kind >= table.Category {
+		return nil
+	}
+	return d.in.at(line+strings.Count(body[:start], "\n"), "").errorf("the last row starts with %q and seems to hold totals; remove it, or list the first column in Categorical if it is data", label)
+}

@@ -1,0 +1,169 @@
+package parse
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync/atomic"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// heldBytes is how much of all inputs together is kept in memory, and heldFile
+// the largest file that is kept although it could be read again.
+const (
+	heldBytes = 16 << 20
+	heldFile  = 256 << 10
+)
+
+const gzipMagic = "\x1f\x8b"
+
+// An input is the bytes of a file, unpacked and decoded, and readable in any order.
+// One of held, spool and info is set.
+type input struct {
+	name  string
+	size  int64
+	held  []byte
+	spool *os.File
+	info  os.FileInfo // of the file at name, which is opened for each read so that shards hold no descriptors
+}
+
+// An opener makes inputs, from any goroutine.
+type opener struct {
+	ctx  context.Context
+	dir  string
+	held atomic.Int64
+}
+
+func (o *opener) file(path string) (*input, error) {
+	if path == "-" {
+		return o.stream("standard input", os.Stdin)
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return nil, err
+	}
+	var magic [2]byte
+	if _, err := f.ReadAt(magic[:], 0); err != nil || !info.Mode().IsRegular() || string(magic[:]) == gzipMagic || magic[0] >= 0xfe {
+		return o.stream(path, f)
+	}
+	in := &input{name: path, size: info.Size()}
+	if in.size > heldFile || o.held.Add(in.size) > heldBytes {
+		in.info = info
+		return in, nil
+	}
+	in.held = make([]byte, in.size)
+	_, err = io.ReadFull(f, in.held)
+	return in, in.fail(err)
+}
+
+// stream copies r into memory or, if it is long, into a temporary file.
+func (o *opener) stream(name string, r io.Reader) (*input, error) {
+	in := &input{name: name}
+	raw := bufio.NewReader(r)
+	magic, err := raw.Peek(len(gzipMagic))
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, in.fail(err)
+	}
+	if r = raw; string(magic) == gzipMagic {
+		if r, err = gzip.NewReader(raw); err != nil {
+			return nil, in.fail(err)
+		}
+	}
+	r = transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+	var piece bytes.Buffer
+	for o.ctx.Err() == nil {
+		piece.Reset()
+		if _, err = piece.ReadFrom(io.LimitReader(r, 1<<20)); err == nil {
+			err = o.keep(in, piece.Bytes())
+		}
+		if err != nil {
+			in.close()
+			return nil, in.fail(err)
+		}
+		if piece.Len() < 1<<20 {
+			return in, nil
+		}
+	}
+	in.close()
+	return nil, o.ctx.Err()
+}
+
+func (o *opener) keep(in *input, piece []byte) (err error) {
+	in.size += int64(len(piece))
+	if in.spool == nil {
+		if o.held.Add(int64(len(piece))) <= heldBytes {
+			in.held = append(in.held, piece...)
+			return nil
+		}
+		if in.spool, err = os.CreateTemp(o.dir, "expit-text-*"); err != nil {
+			return fmt.Errorf("%w; set TempDir to a folder with room for the text", err)
+		}
+		// Where an open file can be removed, not even a kill leaves it behind.
+		_ = os.Remove(in.spool.Name())
+		piece, in.held = append(in.held, piece...), nil
+	}
+	_, err = in.spool.Write(piece)
+	return err
+}
+
+func (in *input) close() {
+	if in != nil && in.spool != nil {
+		_ = in.spool.Close()
+		_ = os.Remove(in.spool.Name())
+	}
+}
+
+var errChanged = errors.New("the file changed while it was being read")
+
+// ReadAt implements io.ReaderAt.
+func (in *input) ReadAt(p []byte, off int64) (int, error) {
+	if in.spool != nil {
+		return in.spool.ReadAt(p, off)
+	}
+	if in.info == nil {
+		return bytes.NewReader(in.held).ReadAt(p, off)
+	}
+	f, err := os.Open(in.name)
+	if err != nil {
+		return 0, err
+	}
+	defer f.Close()
+	n, err := f.ReadAt(p, off)
+	if now, statErr := f.Stat(); statErr != nil || !os.SameFile(now, in.info) || now.Size() != in.size || !now.ModTime().Equal(in.info.ModTime()) {
+		return 0, errChanged
+	}
+	return n, err
+}
+
+// fill reads all of p, which the caller has sized to lie within the input.
+func (in *input) fill(p []byte, off int64) error {
+	if n, err := in.ReadAt(p, off); n < len(p) {
+		return in.fail(err)
+	}
+	return nil
+}
+
+// fail puts the input's name on an error, unless that is nil or has it already.
+func (in *input) fail(err error) error {
+	if pathErr, ok := errors.AsType[*os.PathError](err); err == nil || in.name == "" || ok && pathErr.Path == in.name {
+		return err
+	}
+	return fmt.Errorf("%s: %w", in.name, err)
+}
+
+// at is the place of a line, with some of its text.
+func (in *input) at(line int, text string) spot {
+	return spot{file: in.name, line: line}.with(text)
+}

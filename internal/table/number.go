@@ -1,0 +1,111 @@
+package table
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+)
+
+// Units are the signs that may stand beside a number.
+var Units = [...]string{"%", "$", "€", "£", "¥"}
+
+// groupMarks may stand between thousands, as may whichever of point and comma is
+// not the decimal mark.
+var groupMarks = [...]string{" ", "'", "\u2019", "\u00a0", "\u202f"}
+
+// ParseNumber reads a trimmed number as programs and spreadsheets write it:
+// -1.5e3, 1,234.5, 1 234, $5, (5.00) for -5, 12% for 0.12, and inf. With
+// decimalComma, point and comma swap their meanings.
+func ParseNumber(s string, decimalComma bool) (float64, bool) {
+	mark, group := byte('.'), ","
+	if decimalComma {
+		mark, group = ',', "."
+	}
+	sign, s := cutSign(s)
+	if n := len(s); sign == 0 && n > 2 && s[0] == '(' && s[n-1] == ')' {
+		sign, s = '-', s[1:n-1]
+	}
+	unit, s := cutUnit(s)
+	if sign == 0 {
+		sign, s = cutSign(s)
+	}
+	var room [32]byte
+	plain := room[:0]
+	if sign == '-' {
+		plain = append(plain, sign)
+	}
+	if oneOf(s, []string{"inf", "infinity"}) {
+		return exact(append(plain, "inf"...))
+	}
+	digits := countDigits(s)
+	grouped := digits >= 1 && digits <= 3 && s[0] != '0'
+	plain, s = append(plain, s[:digits]...), s[digits:]
+	if grouped {
+		for _, g := range groupMarks {
+			if strings.HasPrefix(s, g) {
+				group = g
+			}
+		}
+		grouped = false
+		for strings.HasPrefix(s, group) && countDigits(s[len(group):]) == 3 {
+			plain, s = append(plain, s[len(group):][:3]...), s[len(group)+3:]
+			grouped = true
+		}
+	}
+	if s != "" && s[0] == mark {
+		n := countDigits(s[1:])
+		plain, s = append(append(plain, '.'), s[1:1+n]...), s[1+n:]
+		digits += n
+	}
+	switch {
+	case digits == 0:
+		return 0, false
+	case s == "" && unit == "%":
+		return exact(append(plain, "e-2"...))
+	case s == "":
+		return exact(plain)
+	case s[0]|0x20 != 'e' || grouped || unit != "":
+		return 0, false
+	}
+	if _, power := cutSign(s[1:]); power == "" || countDigits(power) != len(power) {
+		return 0, false
+	}
+	return exact(append(plain, s...))
+}
+
+// exact reads a number that is too large as infinite, which a table then refuses by name.
+func exact(plain []byte) (float64, bool) {
+	v, err := strconv.ParseFloat(string(plain), 64)
+	return v, err == nil || errors.Is(err, strconv.ErrRange)
+}
+
+func cutSign(s string) (sign byte, rest string) {
+	if s != "" && (s[0] == '-' || s[0] == '+') {
+		return s[0], s[1:]
+	}
+	if rest, ok := strings.CutPrefix(s, "\u2212"); ok {
+		return '-', rest
+	}
+	return 0, s
+}
+
+func cutUnit(s string) (unit, rest string) {
+	for _, u := range Units {
+		rest, ok := strings.CutSuffix(s, u)
+		if !ok {
+			rest, ok = strings.CutPrefix(s, u)
+		}
+		if ok {
+			return u, strings.TrimSpace(rest)
+		}
+	}
+	return "", s
+}
+
+func countDigits(s string) int {
+	n := 0
+	for n < len(s) && s[n]-'0' < 10 {
+		n++
+	}
+	return n
+}
