@@ -1,0 +1,90 @@
+package expit
+
+import (
+	"slices"
+
+	"github.com/expit-go/expit/internal/encode"
+	"github.com/expit-go/expit/internal/fitted"
+	"github.com/expit-go/expit/internal/ir"
+	"github.com/expit-go/expit/internal/kernel"
+	"github.com/expit-go/expit/internal/table"
+)
+
+// An affine f is multiplied out into one dot product for each score.
+type affine struct {
+	width        int
+	weights      []float64 // of x[j] in score k at j*scores+k, as sparse rows and batches need them
+	byScore      []float64 // the same at k*width+j, for a single dense row
+	bias, offset []float64 // for each score; offset is the weight of the row's offset, or nil
+}
+
+// fold returns nil if f is not affine in x.
+func fold(p *fitted.Parts) *affine {
+	// Multiplying out (x − μ)/σ cancels digits where μ dwarfs σ. Up to here a score keeps 11 decimals.
+	const mostMagnitude = 1e5
+	l, ok := fitted.Linearize(p.Scores, p.Theta, func(ir.Value) bool { return false })
+	if !ok || l.Magnitude > mostMagnitude*float64(len(l.Constant)) {
+		return nil
+	}
+	a := &affine{width: p.Encoding.Width(), bias: l.Constant}
+	for f, v := range l.Features {
+		switch op := p.Scores.Nodes[v].Op; {
+		case op == ir.Input:
+			a.weights = l.Weights[f]
+		case op == ir.Offset && a.offset == nil:
+			a.offset = l.Weights[f]
+		default:
+			return nil
+		}
+	}
+	if a.weights == nil {
+		return nil
+	}
+	if a.byScore = a.weights; len(a.bias) > 1 {
+		a.byScore = make([]float64, len(a.weights))
+		kernel.Transpose(a.byScore, a.width, a.weights, len(a.bias), a.width, len(a.bias))
+	}
+	return a
+}
+
+// build states f as a program that reads the weights from slot ir.Extra.
+func (a *affine) build(b *ir.Builder) ir.Value {
+	v := b.Add(b.Linear(b.Input(a.width), b.Arg(ir.Extra, 0, len(a.weights))), b.Const(a.bias...))
+	if a.offset != nil {
+		v = b.Add(v, b.Mul(b.Offset(), b.Const(a.offset...)))
+	}
+	return v
+}
+
+// dense writes the scores of x, less any offset, and reports whether they are
+// finite. They are not if any value of x is missing or infinite.
+func (a *affine) dense(dst, x []float64) bool {
+	zero := 0.0
+	for k, bias := range a.bias {
+		dst[k] = bias + kernel.Dot(x, a.byScore[k*a.width:])
+		zero += dst[k] - dst[k]
+	}
+	return zero == 0
+}
+
+// encoded writes the scores of an encoded row.
+func (a *affine) encoded(dst []float64, x *encode.Row, offset float64) {
+	if x.X != nil {
+		a.dense(dst, x.X)
+	} else {
+		for k, sum := range a.bias {
+			for i, j := range x.Index {
+				sum += x.Values[i] * a.weights[int(j)*len(a.bias)+k]
+			}
+			dst[k] = sum
+		}
+	}
+	for k, weight := range a.offset {
+		dst[k] += weight * offset
+	}
+}
+
+// takesAnyNumbers reports whether every row of finite numbers is its own encoding.
+func takesAnyNumbers(e *encode.Encoding) bool {
+	return e.Plain() && !slices.ContainsFunc(e.Inputs, func(in encode.Input) bool { return in.Kind == table.Boolean })
+}

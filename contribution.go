@@ -1,0 +1,3 @@
+package expit
+
+type explainer struct{}

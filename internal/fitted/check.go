@@ -1,0 +1,107 @@
+package fitted
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/expit-go/expit/internal/ir"
+)
+
+// ClassNames lists the classes, and is nil for a regression.
+func (p *Parts) ClassNames() []string {
+	if p.Classes != nil {
+		return p.Classes
+	}
+	return p.Encoding.Classes
+}
+
+// NumScores is the size of f.
+func (p *Parts) NumScores() int { return p.Scores.Nodes[p.Scores.Outputs[0]].Size }
+
+// Programs lists the programs that the model has.
+func (p *Parts) Programs() []*ir.Program {
+	return slices.DeleteFunc([]*ir.Program{p.Scores, p.Proba, p.LogDensity, p.Variance}, func(q *ir.Program) bool { return q == nil })
+}
+
+// NeedsOffset reports whether a row cannot be scored without an offset.
+func (p *Parts) NeedsOffset() bool {
+	return slices.ContainsFunc(p.Programs(), func(q *ir.Program) bool { return q.Find(ir.Offset) != nil })
+}
+
+// Check makes sure that the parts fit each other. The encoding and each program must be valid in themselves.
+func (p *Parts) Check() error {
+	if p.Encoding == nil || p.Scores == nil || len(p.Scores.Outputs) != 1 {
+		return errors.New("a model needs an encoding and one program for its scores")
+	}
+	k, scores := len(p.ClassNames()), p.NumScores()
+	switch {
+	case !slices.Contains([]Link{None, Identity, Logit, Own}, p.Link):
+		return fmt.Errorf("unknown link %.40q", p.Link)
+	case (p.Link == Identity) != (k == 0), scores != max(k, 1) && (k != 2 || scores != 1):
+		return fmt.Errorf("%d scores and the %s link do not suit %d classes", scores, p.Link, k)
+	case (p.Link == Own) != (p.Proba != nil):
+		return fmt.Errorf("a program for probabilities goes with the %s link, and with no other", Own)
+	case p.Costs != nil && (!p.HasProba() || len(p.Costs) != k*k || !finite(p.Costs)):
+		return fmt.Errorf("costs need a model with probabilities, and a finite number for each pair of its %d classes", k)
+	case p.BaseRates != nil && (len(p.BaseRates) != k || !finite(p.BaseRates) || slices.ContainsFunc(p.BaseRates, func(r float64) bool { return r < 0 })):
+		return fmt.Errorf("base rates need a share for each of %d classes", k)
+	case !(p.NoiseVariance >= 0 && p.Freedom >= 0) || math.IsInf(p.NoiseVariance+p.Freedom, 0):
+		return errors.New("the noise variance and the degrees of freedom must be finite and not negative")
+	case p.Estimates != nil && (p.Estimates.Name == nil || p.Estimates.StdErrors != nil && len(p.Estimates.StdErrors) != len(p.Estimates.Values)):
+		return errors.New("the coefficients, their names and their standard errors differ in number")
+	}
+	return errors.Join(
+		p.checkParams(),
+		p.checkProgram("scores", p.Scores, 1, scores),
+		p.checkProgram("probabilities", p.Proba, 2, k),
+		p.checkProgram("log density", p.LogDensity, 1, 1),
+		p.checkProgram("variance", p.Variance, 1, scores),
+	)
+}
+
+func (p *Parts) checkParams() error {
+	for _, param := range p.Params {
+		size := 1
+		for _, d := range param.Shape {
+			if d < 0 || d > 0 && size > len(p.Theta)/d {
+				return fmt.Errorf("parameter %.60q is larger than all %d together", param.Name, len(p.Theta))
+			}
+			size *= d
+		}
+		if size != param.Size || param.At < 0 || param.At > len(p.Theta)-size {
+			return fmt.Errorf("parameter %.60q does not fit its shape and place", param.Name)
+		}
+	}
+	return nil
+}
+
+func (p *Parts) checkProgram(name string, q *ir.Program, mostOutputs, size int) error {
+	if q == nil {
+		return nil
+	}
+	if len(q.Outputs) < 1 || len(q.Outputs) > mostOutputs {
+		return fmt.Errorf("the program for the %s has %d outputs", name, len(q.Outputs))
+	}
+	for _, v := range q.Outputs {
+		if n := &q.Nodes[v]; n.Size != size {
+			return fmt.Errorf("the program for the %s gives %d numbers, not %d", name, n.Size, size)
+		}
+	}
+	for i := range q.Nodes {
+		switch n := &q.Nodes[i]; {
+		case n.Op == ir.Target, n.Op == ir.Weight, n.Op.Kind() == ir.OverRows, n.Op == ir.Arg && n.Dims[0] != ir.Theta:
+			return fmt.Errorf("the program for the %s uses %v, which a prediction does not have", name, n.Op)
+		case n.Op == ir.Input && n.Size != p.Encoding.Width():
+			return fmt.Errorf("the program for the %s takes %d values, but the encoding gives %d", name, n.Size, p.Encoding.Width())
+		case n.Op == ir.Arg && n.Dims[1]+n.Size > len(p.Theta):
+			return fmt.Errorf("the program for the %s reads past the %d parameters", name, len(p.Theta))
+		}
+	}
+	return nil
+}
+
+func finite(values []float64) bool {
+	return !slices.ContainsFunc(values, func(v float64) bool { return v-v != 0 })
+}

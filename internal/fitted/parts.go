@@ -1,0 +1,77 @@
+// Package fitted says what a fitted model is made of. The packages that fit
+// models fill in Parts and hand them to expit.Assemble.
+package fitted
+
+import (
+	"github.com/expit-go/expit/internal/encode"
+	"github.com/expit-go/expit/internal/ir"
+)
+
+// A Link says what a model's scores mean.
+type Link string
+
+// The links.
+const (
+	None     Link = "none"     // labels and scores only
+	Identity Link = "identity" // a regression's value
+	Logit    Link = "logit"    // probabilities are the sigmoid or softmax of the scores
+	Own      Link = "own"      // probabilities come from Parts.Proba
+)
+
+// A Param is a named piece of Theta.
+type Param struct {
+	Name  string `json:"name"`
+	Shape []int  `json:"shape"`
+	At    int    `json:"at"`
+	Size  int    `json:"size"`
+}
+
+// Parts make up a model. Nothing in them may be changed once they are assembled.
+//
+// A program may read Input, constants and slot ir.Theta. If one reads Offset, then
+// every row to predict must have an offset.
+type Parts struct {
+	Encoding *encode.Encoding `json:"encoding"`
+	// Classes, unless nil, stand in for the encoding's: a mixture names its components here.
+	Classes []string  `json:"classes,omitempty"`
+	Theta   ir.Floats `json:"theta"`
+	Params  []Param   `json:"params,omitempty"`
+
+	// Scores is f: one number for a regression, one for each class, or, for two
+	// classes, one that is positive for the second.
+	Scores *ir.Program `json:"scores"`
+	Link   Link        `json:"link"`
+	// Proba goes with Own. Its first output is the probability of each class. A
+	// second, if there is one, is their logarithms, exact where they underflow.
+	Proba *ir.Program `json:"proba,omitempty"`
+	// LogDensity, unless nil, is log p(x).
+	LogDensity *ir.Program `json:"log_density,omitempty"`
+
+	// Variance, unless nil, is the posterior variance of each score.
+	Variance *ir.Program `json:"variance,omitempty"`
+	// NoiseVariance is what a new observation of a regression adds to that.
+	NoiseVariance float64 `json:"noise_variance,omitempty"`
+	// Freedom is the degrees of freedom of Student's t for intervals and p-values. Zero means the normal law.
+	Freedom float64 `json:"freedom,omitempty"`
+
+	// Costs, unless nil, holds the cost of deciding class d for a row of class a at a*classes+d.
+	Costs ir.Floats `json:"costs,omitempty"`
+	// BaseRates, unless nil, is the share of each class that the probabilities assume:
+	// the weighted shares in training. Without it base rates cannot be corrected.
+	BaseRates ir.Floats `json:"base_rates,omitempty"`
+
+	// Estimates, unless nil, give the report its coefficient table.
+	Estimates *Estimates `json:"estimates,omitempty"`
+}
+
+// WeightCosts returns the costs that class weights stand for: any error on a row of class a costs weights[a].
+func WeightCosts(weights []float64) []float64 {
+	k := len(weights)
+	costs := make([]float64, k*k)
+	for i := range costs {
+		if i/k != i%k {
+			costs[i] = weights[i/k]
+		}
+	}
+	return costs
+}
