@@ -8,8 +8,10 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/expit-go/expit/internal/kernel"
 	"github.com/expit-go/expit/internal/rows"
 	"github.com/expit-go/expit/internal/table"
+	"github.com/expit-go/expit/internal/team"
 )
 
 func TestUnseenLevelsAndNewGaps(t *testing.T) {
@@ -298,10 +300,21 @@ func BenchmarkStream(b *testing.B) {
 	s, c := numeric(500000, 100)
 	disk := onDisk(b, s, c)
 	source := must(must(Learn(ctx, disk, Options{})).Apply(ctx, disk, true))
-	skip := func(*rows.Block) error { return nil }
+	read := func(b *rows.Block) error { // about the work of a loss and gradient
+		team.Run(team.Func(func(_, task int) {
+			for i := task * 64; i < min(task*64+64, b.N); i++ {
+				row := b.F64[b.Stored(i)*100:][:100]
+				kernel.Dot(row, row)
+				kernel.Dot(row, row)
+			}
+		}), (b.N+63)/64, team.Size())
+		return nil
+	}
+	block := &rows.Block{N: c.N, Cols: 100, Stride: 100, F64: c.F64}
 	for name, pass := range map[string]func() error{
-		"ordered":  func() error { return source.Each(ctx, skip) },
-		"shuffled": func() error { return source.Shuffled(ctx, 1, skip) },
+		"memory":   func() error { return block.Each(ctx, read) },
+		"ordered":  func() error { return source.Each(ctx, read) },
+		"shuffled": func() error { return source.Shuffled(ctx, 1, read) },
 	} {
 		b.Run(name, func(b *testing.B) {
 			b.SetBytes(int64(8 * len(c.F64)))

@@ -26,10 +26,12 @@ type Label struct {
 }
 
 type labelTally struct {
-	TargetStats
-	target    *Target
-	small     [256]int32 // 1 + the place in Labels of each whole number from -1
-	others    map[float64]int32
+	target *Target
+	stats  TargetStats // without the small labels
+	// Most labels are small whole numbers, which need no look-up. Entry k is for k-1.
+	weights   [256]float64
+	seen      [256]bool
+	others    map[float64]int // places in stats.Labels
 	fractions bool
 }
 
@@ -37,39 +39,51 @@ func (l *labelTally) add(p Piece) {
 	if l.target == nil || p.Y == nil {
 		return
 	}
-	for r := range p.Len() {
-		i := p.Stored(r)
-		y, at := p.Y[i], int32(0)
-		k := int(y) + 1
-		small := uint(k) < uint(len(l.small)) && float64(k-1) == y
-		switch {
-		case small:
-			at = l.small[k]
-		case math.IsNaN(y):
-			l.Gaps = true
-			continue
-		case l.Many:
-			continue
-		default:
-			at = l.others[y]
+	ys, ws, pick := p.Y, p.W, p.Pick
+	for i := range p.Len() {
+		if pick != nil {
+			i = int(pick[i])
 		}
-		if at == 0 {
-			l.Labels = append(l.Labels, Label{Cell: y})
-			if at = int32(len(l.Labels)); small {
-				l.small[k] = at
-			} else {
-				l.addOther(y, at)
-			}
+		y, w := ys[i], 1.0
+		if ws != nil {
+			w = ws[i]
 		}
-		l.Labels[at-1].Weight += p.Weight(i)
+		if k := uint8(int(y) + 1); smallLabels[k] == y {
+			l.weights[k] += w
+			l.seen[k] = true
+		} else if math.IsNaN(y) {
+			l.stats.Gaps = true
+		} else if !l.stats.Many {
+			l.addOther(y, w)
+		}
 	}
 }
 
-func (l *labelTally) addOther(y float64, at int32) {
-	if l.others == nil {
-		l.others = map[float64]int32{}
+var smallLabels = func() (labels [256]float64) {
+	for k := range labels {
+		labels[k] = float64(k - 1)
 	}
-	l.others[y] = at
-	l.fractions = l.fractions || y != math.Trunc(y)
-	l.Many = l.target.Levels == nil && (at > MaxClasses || l.fractions && at > maxFractions)
+	return labels
+}()
+
+func (l *labelTally) addOther(y, w float64) {
+	at, ok := l.others[y]
+	if !ok {
+		if at = len(l.stats.Labels); at == 0 {
+			l.others = map[float64]int{}
+		}
+		l.others[y], l.stats.Labels = at, append(l.stats.Labels, Label{Cell: y})
+		l.fractions = l.fractions || y != math.Trunc(y)
+		l.stats.Many = l.target.Levels == nil && (at >= MaxClasses || l.fractions && at >= maxFractions)
+	}
+	l.stats.Labels[at].Weight += w
+}
+
+func (l *labelTally) finish() TargetStats {
+	for k, seen := range l.seen {
+		if seen {
+			l.stats.Labels = append(l.stats.Labels, Label{smallLabels[k], l.weights[k]})
+		}
+	}
+	return l.stats
 }

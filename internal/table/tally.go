@@ -48,7 +48,7 @@ func (t *tally) finish() *Stats {
 	if t.known != nil {
 		s = *t.known
 	}
-	s.Target = t.labels.TargetStats
+	s.Target = t.labels.finish()
 	return &s
 }
 
@@ -129,9 +129,9 @@ func (t *tally) addLevels(p Piece) {
 
 // A tile is a few rows of cells, small enough to stay in the cache.
 type tile struct {
-	cells, weights, sums []float64
-	pick                 []int32
-	product              kernel.Scratch
+	cells, weights, sums, long []float64
+	pick                       []int32
+	product                    kernel.Scratch
 }
 
 var tiles = sync.Pool{New: func() any { return new(tile) }}
@@ -144,11 +144,11 @@ func (a *part) sum(p Piece, lo, hi, width int) {
 	t := tiles.Get().(*tile)
 	defer tiles.Put(t)
 	t.sums = Resize(t.sums, width)
-	for step := min(max(16384/width, 16), 2048); lo < hi; lo += step {
+	for step := min(max(16384/width, 16), 2048) &^ (streams - 1); lo < hi; lo += step {
 		n := min(step, hi-lo)
 		cells, weights, total := t.load(p, lo, n, width)
 		if weights == nil {
-			kernel.Fold(kernel.Add, t.sums, cells, n)
+			t.fold(cells, n, width)
 		} else {
 			row := func(data []float64, rows, cols int) kernel.Matrix[float64] {
 				return kernel.Matrix[float64]{Data: data, Rows: rows, Cols: cols, RowStride: cols, ColStride: 1}
@@ -157,14 +157,29 @@ func (a *part) sum(p Piece, lo, hi, width int) {
 		}
 		for j, sum := range t.sums {
 			c := &a.columns[j]
-			if c.Varies && sum-sum == 0 {
-				c.Sum += sum
-				c.Present += total
-			} else {
-				a.addColumn(c, cells[j:], width, weights)
+			if sum-sum != 0 {
+				a.addCells(c, cells[j:], width, weights)
+				continue
 			}
+			c.compare(cells[j:], width, weights)
+			c.Sum += sum
+			c.Present += total
 		}
 	}
+}
+
+// streams is how many runs of memory are read side by side. Going down the columns
+// of a whole tile would be more than the processor can fetch ahead.
+const streams = 8
+
+func (t *tile) fold(cells []float64, n, width int) {
+	if n%streams == 0 {
+		n /= streams
+		t.long = Resize(t.long, n*width)
+		kernel.Fold(kernel.Add, t.long, cells, streams)
+		cells = t.long
+	}
+	kernel.Fold(kernel.Add, t.sums, cells, n)
 }
 
 func (t *tile) load(p Piece, lo, n, width int) (cells, weights []float64, total float64) {
@@ -188,26 +203,35 @@ func (t *tile) load(p Piece, lo, n, width int) (cells, weights []float64, total 
 	return t.cells, t.weights, total
 }
 
-func (a *part) addColumn(into *ColumnStats, cells []float64, stride int, weights []float64) {
-	c := *into
+// compare sets Value and Varies from every stride-th cell, before those are added.
+func (c *ColumnStats) compare(cells []float64, stride int, weights []float64) {
+	seen := c.Present > 0
+	for r, at := 0, 0; !c.Varies && at < len(cells); r, at = r+1, at+stride {
+		switch v := cells[at]; {
+		case seen && v == c.Value, math.IsNaN(v), weights != nil && weights[r] == 0:
+		case seen:
+			c.Varies = true
+		default:
+			c.Value, seen = v, true
+		}
+	}
+}
+
+func (a *part) addCells(c *ColumnStats, cells []float64, stride int, weights []float64) {
+	c.compare(cells, stride, weights)
+	sum, present := 0.0, 0.0
 	for r, at := 0, 0; at < len(cells); r, at = r+1, at+stride {
 		v, w := cells[at], 1.0
 		if weights != nil {
 			w = weights[r]
 		}
-		switch {
-		case v-v != 0:
+		if v-v == 0 {
+			sum, present = sum+w*v, present+w
+		} else {
 			a.gaps, a.infinite = true, a.infinite || infinite(v)
 			c.Missing += w
-			continue
-		case c.Varies || w == 0:
-		case c.Present == 0:
-			c.Value = v
-		case v != c.Value:
-			c.Varies = true
 		}
-		c.Sum += w * v
-		c.Present += w
 	}
-	*into = c
+	c.Sum += sum
+	c.Present += present
 }
