@@ -28,6 +28,7 @@ type frame[F kernel.Float] struct {
 	index    []int32
 	nonzeros [][]F // of each sparse value
 	temp     []F
+	grouping grouping[F]
 	scratch  kernel.Scratch
 }
 

@@ -79,7 +79,7 @@ func (p *Plan) homes() []home {
 	homes := make([]home, len(p.nodes))
 	for v := range p.nodes {
 		homes[v].root = ir.Value(v)
-		if n := &p.nodes[v]; n.Op == ir.Gather && ir.Contiguous(n.Index) {
+		if n := &p.nodes[v]; n.Op == ir.Gather && ir.Contiguous(n.Index) && p.values[v].lineOf == nil {
 			p.values[v].view = true
 		}
 	}

@@ -51,6 +51,7 @@ type value struct {
 	twin   ir.Value
 	paired bool // it is a sine or cosine, computed along with its twin
 	runs   []run
+	lineOf []int32 // of a Gather from a sparse value: each column's line, or -1
 }
 
 // Compile plans a program for dense or for sparse rows.
@@ -58,6 +59,7 @@ func Compile(program *ir.Program, sparse bool) (*Plan, error) {
 	p := &Plan{program: program, nodes: program.Nodes, values: make([]value, len(program.Nodes)), sparse: sparse}
 	for v := range p.nodes {
 		p.values[v].sparse = sparse && p.keepsZeros(&p.nodes[v])
+		p.values[v].lineOf = p.linesOf(&p.nodes[v])
 	}
 	for _, v := range program.Outputs {
 		p.values[v].stored = true
@@ -103,7 +105,7 @@ func (p *Plan) markReads(v ir.Value) {
 	}
 	for i, a := range n.Args {
 		switch {
-		case p.readsRows(n, i), val.sparse && p.values[a].sparse:
+		case p.readsRows(n, i), val.lineOf != nil, val.sparse && p.values[a].sparse:
 		case !val.sparse && p.fused(n, a):
 			p.values[p.nodes[a].Args[0]].stored = true
 		default:
@@ -116,9 +118,9 @@ func (p *Plan) markReads(v ir.Value) {
 func (p *Plan) readsRows(n *ir.Node, i int) bool {
 	a := n.Args[i]
 	if p.values[a].sparse {
-		return n.Op == ir.MatMul && !n.Trans[1] || n.Op == ir.Outer && (i == 0 || !p.values[n.Args[0]].sparse)
+		return n.Op == ir.Top || n.Op == ir.MatMul && !n.Trans[1] || n.Op == ir.Outer && (i == 0 || !p.values[n.Args[0]].sparse)
 	}
-	return p.nodes[a].Op == ir.Input && (n.Op == ir.MatMul || n.Op == ir.Outer)
+	return p.nodes[a].Op == ir.Input && (n.Op == ir.MatMul || n.Op == ir.Outer || n.Op == ir.Moments && i == 0)
 }
 
 // keepsZeros reports whether n is zero wherever the sparse input is.
@@ -137,6 +139,8 @@ func (p *Plan) keepsZeros(n *ir.Node) bool {
 		return a
 	case ir.Mul:
 		return a && b || a && shared(last, first) || b && shared(first, last)
+	case ir.Add, ir.Sub:
+		return a && b
 	case ir.Div:
 		return a && shared(last, first)
 	case ir.Less, ir.NotEqual, ir.Min, ir.Max:
@@ -171,6 +175,8 @@ func (p *Plan) cycles(v ir.Value) int {
 		return 1 + n.Dims[1]*n.Dims[2]/8
 	case ir.Outer, ir.Gram:
 		return 1 + n.Size/8
+	case ir.Moments:
+		return 8 + n.Dims[1] + ir.Seconds(n.Dims[2]).Size(1, n.Dims[1])/12
 	case ir.QR:
 		return 1 + n.Size/2
 	case ir.Exp, ir.Expm1, ir.Log, ir.Log1p, ir.Sigmoid, ir.Softplus, ir.Tanh, ir.Sin, ir.Cos, ir.Pow:
@@ -196,6 +202,8 @@ func (p *Plan) tileRows(bytes int) int {
 		switch n := &p.nodes[v]; {
 		case n.Op == ir.Gram || n.Op == ir.QR || n.Op == ir.Outer && n.Size >= 1<<18 && !p.sparse:
 			rows = max(rows, 128)
+		case n.Op == ir.Moments:
+			rows = max(rows, min(n.Dims[0]*groupRows(n, bytes), 1<<14))
 		case n.Op == ir.MatMul && n.Dims[1]*n.Dims[2] >= 1<<10:
 			rows = max(rows, 64)
 		}

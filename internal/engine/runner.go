@@ -79,6 +79,9 @@ func (r *Runner[F]) Sum(ctx context.Context, src rows.Source, args ...[]F) error
 		if node.Op == ir.Gram {
 			mirror(sum, r.plan.nodes[node.Args[0]].Size)
 		}
+		if k, d := node.Dims[0], node.Dims[1]; node.Op == ir.Moments && ir.Seconds(node.Dims[2]) != ir.Squares {
+			mirror(sum[k+k*d:], d)
+		}
 	}
 	f.runOnce(r.plan.after)
 	return f.err

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"slices"
+
 	"github.com/expit-go/expit/internal/ir"
 	"github.com/expit-go/expit/internal/kernel"
 )
@@ -54,4 +56,32 @@ func (f *frame[F]) atNonzeros(v ir.Value) kernel.Operand[F] {
 		out[k] = shared[j]
 	}
 	return kernel.Operand[F]{Data: out}
+}
+
+// linesOf inverts the index of a Gather that takes different columns of a sparse
+// value, so that the others need not be made dense. For any other step it is nil.
+func (p *Plan) linesOf(n *ir.Node) []int32 {
+	if n.Op != ir.Gather || !p.values[n.Args[0]].sparse {
+		return nil
+	}
+	lineOf := slices.Repeat([]int32{-1}, p.nodes[n.Args[0]].Size)
+	for line, j := range n.Index {
+		if lineOf[j] >= 0 {
+			return nil
+		}
+		lineOf[j] = int32(line)
+	}
+	return lineOf
+}
+
+func (f *frame[F]) gatherSparse(lines []F, v ir.Value, lineOf []int32) {
+	x := f.sparseMatrix(v)
+	clear(lines)
+	for i := range f.n {
+		for k := x.Starts[i]; k < x.Starts[i+1]; k++ {
+			if line := int(lineOf[x.Index[k]]); line >= 0 {
+				lines[line*f.n+i] = x.Values[k]
+			}
+		}
+	}
 }

@@ -18,7 +18,7 @@ func (f *frame[F]) step(v ir.Value) {
 	}
 	dst := f.at(v)
 	switch node.Op {
-	case ir.SumRows, ir.MaxRows, ir.Outer, ir.Gram, ir.QR:
+	case ir.SumRows, ir.MaxRows, ir.Outer, ir.Gram, ir.QR, ir.Moments, ir.Top:
 		if f.sums != nil {
 			dst = f.sums[val.sumAt:][:node.Size]
 		}
@@ -38,7 +38,11 @@ func (f *frame[F]) step(v ir.Value) {
 			fill(dst[i*n:][:n], x)
 		}
 	case ir.Gather:
-		f.gather(dst, node, val.runs)
+		if val.lineOf != nil {
+			f.gatherSparse(dst, node.Args[0], val.lineOf)
+		} else {
+			f.gather(dst, node, val.runs)
+		}
 	case ir.Scatter:
 		f.scatter(dst, node)
 	case ir.Concat:

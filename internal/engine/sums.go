@@ -41,6 +41,14 @@ func (f *frame[F]) accumulate(node *ir.Node, sum []F) {
 			kernel.Zip(kernel.Mul, scaled, kernel.Operand[F]{Data: x, Stride: n}, kernel.Operand[F]{Data: f.at(b)[k*n:]}, da, n)
 			kernel.MatMulUpper(rowMajor(sum[k*da*da:][:da*da], da, da), rowMajor(scaled, da, n), rowMajor(x, da, n).T(), &f.scratch)
 		}
+	case node.Op == ir.Moments:
+		f.moments(node, sum)
+	case node.Op == ir.Top && !sparseA:
+		kernel.FoldLines(kernel.Max, sum, f.at(a), da*n)
+	case node.Op == ir.Top:
+		if values := f.sparseMatrix(a).Values; len(values) > 0 {
+			kernel.FoldLines(kernel.Max, sum, values, len(values))
+		}
 	case node.Op == ir.QR:
 		lines := grown(&f.temp, da*n)
 		copy(lines, f.at(a))

@@ -34,7 +34,7 @@ func classify(n *Node, before []Node) (Class, error) {
 		a, b = before[n.Args[0]], before[n.Args[len(n.Args)-1]]
 	}
 	if n.Op.Kind() == OverRows {
-		if seen[Shared] || seen[Total] {
+		if seen[Shared] && n.Op != Moments || seen[Total] {
 			return 0, fmt.Errorf("%v needs values for each row", n.Op)
 		}
 		class = Total
@@ -70,6 +70,10 @@ func classify(n *Node, before []Node) (Class, error) {
 		ok = n.Size == product(a.Size, a.Size, b.Size)
 	case QR:
 		ok = n.Size == a.Size*a.Size
+	case Moments:
+		ok = momentsFit(n, before)
+	case Top:
+		ok = n.Size == 1
 	case Custom:
 		ok = n.Func != nil
 	default:
@@ -85,6 +89,8 @@ func arity(n *Node) int {
 	switch {
 	case n.Op == Concat || n.Op == Custom:
 		return max(1, len(n.Args))
+	case n.Op == Moments:
+		return 4
 	case n.Op.Kind() == Leaf:
 		return 0
 	case n.Op.Kind() == Binary || n.Op == MatMul || n.Op == Outer || n.Op == Gram:

@@ -62,6 +62,8 @@ const (
 	Outer   // Σ a·bᵀ
 	Gram    // Σ b[k]·a·aᵀ for each k
 	QR      // the triangle R with RᵀR = Σ a·aᵀ
+	Moments // sums by group about the groups' centres; Dims are groups, columns and Seconds
+	Top     // the largest number in any row
 
 	Custom // Func
 	Mark   // a itself, kept apart from simplification until the program is built
@@ -148,6 +150,8 @@ func init() {
 		Outer:   {name: "outer", kind: OverRows, binary: kernel.Add},
 		Gram:    {name: "gram", kind: OverRows, binary: kernel.Add},
 		QR:      {name: "qr", kind: OverRows},
+		Moments: {name: "moments", kind: OverRows, binary: kernel.Add},
+		Top:     {name: "top", kind: OverRows, binary: kernel.Max},
 
 		Custom: {name: "custom"},
 		Mark:   {name: "mark"},

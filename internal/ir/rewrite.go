@@ -144,6 +144,8 @@ func (b *Builder) remake(n Node, args []Value) Value {
 		return b.SumRows(args[0])
 	case Outer:
 		return b.Outer(args[0], args[1])
+	case Moments:
+		return b.Moments(args[0], args[1], args[2], args[3], Seconds(d[2]))
 	case Mark:
 		return args[0]
 	}

@@ -38,10 +38,7 @@ func (b *Builder) tangent(v Value, n Node, d []Value) Value {
 	x, y := n.Args[0], n.Args[len(n.Args)-1]
 	dx, dy := d[0], d[len(d)-1]
 	if n.Op.Kind() == Unary {
-		if rules[n.Op].slope == nil {
-			return b.Const(0)
-		}
-		return b.Mul(rules[n.Op].slope(b, x, v), dx)
+		return b.Mul(b.Slope(n.Op, x, v), dx)
 	}
 	switch n.Op {
 	case Add, Sub, Spread, PerRow, Gather, Scatter, Concat, SumAxis, SumRows, Mark:
@@ -110,4 +107,12 @@ func differences(f *Func) *Func {
 		}
 		return err
 	}}
+}
+
+// Slope is the derivative of y = op(a) for a unary op.
+func (b *Builder) Slope(op Op, a, y Value) Value {
+	if rules[op].slope == nil {
+		return b.Const(0)
+	}
+	return rules[op].slope(b, a, y)
 }
