@@ -19,7 +19,7 @@ func rowMajor[F Float](rows, cols int) Matrix[F] {
 }
 func colMajor[F Float](rows, cols int) Matrix[F] { return rowMajor[F](cols, rows).T() }
 
-// rate times f, which does so many units of work, as units in a nanosecond or, for a name that starts so, the inverse.
+// rate times f, which does so many units of work, and reports units a nanosecond or, if unit starts with ns, the inverse.
 func rate(b *testing.B, name string, units int, unit string, f func()) {
 	b.Run(name, func(b *testing.B) {
 		for b.Loop() {

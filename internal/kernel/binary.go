@@ -29,7 +29,15 @@ type Operand[F Float] struct {
 	Scalar bool // one value stands for the whole line
 }
 
-func (o Operand[F]) at(i, j int) F {
+// extent is the number of elements that so many lines of length n reach.
+func (o *Operand[F]) extent(lines, n int) int {
+	if o.Scalar {
+		n = 1
+	}
+	return (lines-1)*o.Stride + n
+}
+
+func (o *Operand[F]) at(i, j int) F {
 	if o.Scalar {
 		j = 0
 	}
@@ -42,18 +50,22 @@ func Zip[F Float](op Binary, dst []F, a, b Operand[F], lines, n int) {
 		zipGo(op, dst, a, b, lines, n)
 		return
 	}
-	key, aLine, bLine := int(op)*4, n, n
-	if a.Scalar {
-		key, aLine = key+2, 1
-	}
-	if b.Scalar {
-		key, bLine = key+1, 1
-	}
 	var args zipArgs
 	args.dst, args.lines, args.n = first(dst, lines*n), lines, n
-	args.a, args.aStride = first(a.Data, (lines-1)*a.Stride+aLine), a.Stride
-	args.b, args.bStride = first(b.Data, (lines-1)*b.Stride+bLine), b.Stride
-	args.run(key, sizeOf[F]())
+	args.a, args.aStride = first(a.Data, a.extent(lines, n)), a.Stride
+	args.b, args.bStride = first(b.Data, b.extent(lines, n)), b.Stride
+	args.run(zipKey(op, a.Scalar, b.Scalar), sizeOf[F]())
+}
+
+func zipKey(op Binary, aScalar, bScalar bool) int {
+	key := int(op) * 4
+	if aScalar {
+		key += 2
+	}
+	if bScalar {
+		key++
+	}
+	return key
 }
 
 func zipGo[F Float](op Binary, dst []F, a, b Operand[F], lines, n int) {

@@ -6,6 +6,9 @@ const (
 	dotsCols = 3
 )
 
+// dotsBytes is the longest stretch of a row that is used again from the first-level cache.
+const dotsBytes = 3200
+
 func (p *product) dotsCost() int {
 	m, n, k := p.c.rows, p.c.cols, p.a.cols
 	const summing = 6
@@ -35,35 +38,41 @@ func (p *product) dots(s *Scratch) {
 		*b = s.b.hold(b)
 	}
 	var args dotsArgs
-	args.k, args.cRow, args.aRow, args.bRow = a.cols, c.col, a.row, b.row
-	if p.add {
-		args.add = 1
-	}
+	args.cRow, args.aRow, args.bRow = c.col, a.row, b.row
 	var strips, panels [2]part
 	strips[0], strips[1] = divide(a.rows, dotsRows)
 	panels[0], panels[1] = divide(b.rows, dotsCols)
+	k, passes := a.cols, panels[0].count+panels[1].count
+	// A strip of a is cut short enough to stay in the first-level cache while all the panels pass.
+	step := k
+	if passes > 1 && k*a.size > dotsBytes {
+		step = a.vectors(ceilDiv(k, ceilDiv(k*a.size, dotsBytes))) * a.lanes()
+	}
 	for i := range strips {
 		strip := &strips[i]
-		// Where panels of two sizes need two passes, each takes few enough strips to find them still in the cache.
+		if strip.count == 0 {
+			continue
+		}
 		batch := strip.count
-		if panels[0].count > 0 {
-			batch = 1 + 16<<10/(dotsRows*a.cols*a.size)
+		if panels[0].count > 0 || step < k { // a second call must find its strips still in the cache
+			batch = 1 + 8<<10/(dotsRows*k*a.size)
+		}
+		args.aStrip = strip.size * a.row
+		if a.dense() { // the cursor crosses a strip in the time that the strip takes
+			args.pace = ceilDiv(args.aStrip, passes*max(1, k*a.size/vectorBytes))
 		}
 		for done := 0; done < strip.count; done += batch {
 			top := strip.from + done*strip.size
-			args.a, args.strips, args.aStrip = a.at(top, 0), min(batch, strip.count-done), strip.size*a.row
-			// The cursor passes over the strips of a once while all the panels are done.
-			cursor := int(uintptr(args.a)) + max(streamLead, args.aStrip)
-			if a.dense() {
-				args.pace = ceilDiv(args.aStrip, (panels[0].count+panels[1].count)*max(1, a.cols*a.size/vectorBytes))
-			}
-			for j := range panels {
-				if panel := &panels[j]; panel.count > 0 {
-					args.c, args.cPanel = c.at(top, panel.from), panel.size*c.col
-					args.b, args.bPanel, args.panels = b.at(panel.from, 0), panel.size*b.row, panel.count
-					args.cursor = cursor
-					args.run(panel.size*dotsRows+strip.size, c.size)
-					cursor += args.pace * args.strips * panel.count * (a.cols * a.size / vectorBytes)
+			args.strips = min(batch, strip.count-done)
+			args.cursor = int(uintptr(a.at(top, 0))) + max(streamLead, args.aStrip)
+			for depth := 0; depth < k; depth += step {
+				args.a, args.k, args.add = a.at(top, depth), min(step, k-depth), p.adds(depth)
+				for j := range panels {
+					if panel := &panels[j]; panel.count > 0 {
+						args.c, args.cPanel = c.at(top, panel.from), panel.size*c.col
+						args.b, args.bPanel, args.panels = b.at(panel.from, depth), panel.size*b.row, panel.count
+						args.run(panel.size*dotsRows+strip.size, c.size)
+					}
 				}
 			}
 		}

@@ -524,6 +524,22 @@ func (args *moveArgs) run(key, size int) {
 		moveTransposeTallF32(args)
 	case (moveTransposeTall)<<1 | 1:
 		moveTransposeTallF64(args)
+	case (moveTransposeCols+0)<<1 | 0:
+		moveTranspose2ColsF32(args)
+	case (moveTransposeCols+0)<<1 | 1:
+		moveTranspose2ColsF64(args)
+	case (moveTransposeCols+1)<<1 | 0:
+		moveTranspose3ColsF32(args)
+	case (moveTransposeCols+1)<<1 | 1:
+		moveTranspose3ColsF64(args)
+	case (moveTransposeRows+0)<<1 | 0:
+		moveTranspose2RowsF32(args)
+	case (moveTransposeRows+0)<<1 | 1:
+		moveTranspose2RowsF64(args)
+	case (moveTransposeRows+1)<<1 | 0:
+		moveTranspose3RowsF32(args)
+	case (moveTransposeRows+1)<<1 | 1:
+		moveTranspose3RowsF64(args)
 	default:
 		panic("kernel: no such operation")
 	}
@@ -1293,6 +1309,30 @@ func moveTransposeTallF32(args *moveArgs)
 
 //go:noescape
 func moveTransposeTallF64(args *moveArgs)
+
+//go:noescape
+func moveTranspose2ColsF32(args *moveArgs)
+
+//go:noescape
+func moveTranspose2ColsF64(args *moveArgs)
+
+//go:noescape
+func moveTranspose3ColsF32(args *moveArgs)
+
+//go:noescape
+func moveTranspose3ColsF64(args *moveArgs)
+
+//go:noescape
+func moveTranspose2RowsF32(args *moveArgs)
+
+//go:noescape
+func moveTranspose2RowsF64(args *moveArgs)
+
+//go:noescape
+func moveTranspose3RowsF32(args *moveArgs)
+
+//go:noescape
+func moveTranspose3RowsF64(args *moveArgs)
 
 //go:noescape
 func gatherCopyF32(args *gatherArgs)

@@ -12990,6 +12990,7 @@ l7:
 	MOVD 24(R0), R4
 	CMP R4, R3
 	BLT l1
+	MOVD R1, 104(R0)
 	RET
 
 // func dots1x1F64(args *dotsArgs)
@@ -13062,6 +13063,7 @@ l6:
 	MOVD 24(R0), R4
 	CMP R4, R3
 	BLT l1
+	MOVD R1, 104(R0)
 	RET
 
 // func dots1x2F32(args *dotsArgs)
@@ -13174,6 +13176,7 @@ l8:
 	MOVD 24(R0), R4
 	CMP R4, R3
 	BLT l1
+	MOVD R1, 104(R0)
 	RET
 
 // func dots1x2F64(args *dotsArgs)
@@ -13263,6 +13266,7 @@ l7:
 	MOVD 24(R0), R4
 	CMP R4, R3
 	BLT l1
+	MOVD R1, 104(R0)
 	RET
 
 // func dots1x3F32(args *dotsArgs)
@@ -13401,6 +13405,7 @@ l9:
 	MOVD 24(R0), R4
 	CMP R4, R3
 	BLT l1
+	MOVD R1, 104(R0)
 	RET
 
 // func dots1x3F64(args *dotsArgs)
@@ -13507,6 +13512,7 @@ l8:
 	MOVD 24(R0), R4
 	CMP R4, R3
 	BLT l1
+	MOVD R1, 104(R0)
 	RET
 
 // func dots2x1F32(args *dotsArgs)
@@ -13603,6 +13609,7 @@ l7:
 	MOVD 24(R0), R4
 	CMP R4, R3
 	BLT l1
+	MOVD R1, 104(R0)
 	RET
 
 // func dots2x1F64(args *dotsArgs)
@@ -13682,6 +13689,7 @@ l6:
 	MOVD 24(R0), R4
 	CMP R4, R3
 	BLT l1
+	MOVD R1, 104(R0)
 	RET
 
 // func dots2x2F32(args *dotsArgs)
@@ -13808,6 +13816,7 @@ l8:
 	MOVD 24(R0), R4
 	CMP R4, R3
 	BLT l1
+	MOVD R1, 104(R0)
 	RET
 
 // func dots2x2F64(args *dotsArgs)
@@ -13907,6 +13916,7 @@ l7:
 	MOVD 24(R0), R4
 	CMP R4, R3
 	BLT l1
+	MOVD R1, 104(R0)
 	RET
 
 // func dots2x3F32(args *dotsArgs)
@@ -14063,6 +14073,7 @@ l9:
 	MOVD 24(R0), R4
 	CMP R4, R3
 	BLT l1
+	MOVD R1, 104(R0)
 	RET
 
 // func dots2x3F64(args *dotsArgs)
@@ -14182,6 +14193,7 @@ l8:
 	MOVD 24(R0), R4
 	CMP R4, R3
 	BLT l1
+	MOVD R1, 104(R0)
 	RET
 
 // func dots3x1F32(args *dotsArgs)
@@ -14295,6 +14307,7 @@ l8:
 	MOVD 24(R0), R4
 	CMP R4, R3
 	BLT l1
+	MOVD R1, 104(R0)
 	RET
 
 // func dots3x1F64(args *dotsArgs)
@@ -14390,6 +14403,7 @@ l7:
 	MOVD 24(R0), R4
 	CMP R4, R3
 	BLT l1
+	MOVD R1, 104(R0)
 	RET
 
 // func dots3x2F32(args *dotsArgs)
@@ -14544,6 +14558,7 @@ l10:
 	MOVD 24(R0), R4
 	CMP R4, R3
 	BLT l1
+	MOVD R1, 104(R0)
 	RET
 
 // func dots3x2F64(args *dotsArgs)
@@ -14671,6 +14686,7 @@ l9:
 	MOVD 24(R0), R4
 	CMP R4, R3
 	BLT l1
+	MOVD R1, 104(R0)
 	RET
 
 // func dots3x3F32(args *dotsArgs)
@@ -14866,6 +14882,7 @@ l12:
 	MOVD 24(R0), R4
 	CMP R4, R3
 	BLT l1
+	MOVD R1, 104(R0)
 	RET
 
 // func dots3x3F64(args *dotsArgs)
@@ -15025,6 +15042,7 @@ l11:
 	MOVD 24(R0), R4
 	CMP R4, R3
 	BLT l1
+	MOVD R1, 104(R0)
 	RET
 
 // func dots4x1F32(args *dotsArgs)
@@ -15143,6 +15161,7 @@ l7:
 	MOVD 24(R0), R4
 	CMP R4, R3
 	BLT l1
+	MOVD R1, 104(R0)
 	RET
 
 // func dots4x1F64(args *dotsArgs)
@@ -15247,6 +15266,7 @@ l7:
 	MOVD 24(R0), R4
 	CMP R4, R3
 	BLT l1
+	MOVD R1, 104(R0)
 	RET
 
 // func dots4x2F32(args *dotsArgs)
@@ -15403,6 +15423,7 @@ l8:
 	MOVD 24(R0), R4
 	CMP R4, R3
 	BLT l1
+	MOVD R1, 104(R0)
 	RET
 
 // func dots4x2F64(args *dotsArgs)
@@ -15542,6 +15563,7 @@ l9:
 	MOVD 24(R0), R4
 	CMP R4, R3
 	BLT l1
+	MOVD R1, 104(R0)
 	RET
 
 // func dots4x3F32(args *dotsArgs)
@@ -15736,6 +15758,7 @@ l9:
 	MOVD 24(R0), R4
 	CMP R4, R3
 	BLT l1
+	MOVD R1, 104(R0)
 	RET
 
 // func dots4x3F64(args *dotsArgs)
@@ -15910,6 +15933,7 @@ l11:
 	MOVD 24(R0), R4
 	CMP R4, R3
 	BLT l1
+	MOVD R1, 104(R0)
 	RET
 
 // func unaryNegF32(args *unaryArgs)
@@ -33406,6 +33430,421 @@ l4:
 	CMP R9, R8
 	BLT l3
 	ADD $4, R3, R3
+	CMP R4, R3
+	BLT l1
+	RET
+
+// func moveTranspose2ColsF32(args *moveArgs)
+TEXT ·moveTranspose2ColsF32(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD 40(R0), R1
+	MOVD 32(R0), R2
+	MOVD $0, R3
+	MOVD 16(R0), R4
+	ADD $-4, R4, R5
+l1:
+	CMP R5, R3
+	BLT l2
+	ADD $0, R5, R3
+l2:
+	MOVD 8(R0), R6
+	MOVD 40(R0), R7
+	MUL R3, R7, R7
+	ADD R7<<0, R6, R6
+	MOVD 0(R0), R7
+	ADD R3<<2, R7, R7
+	MOVD $0, R8
+	MOVD 24(R0), R9
+	ADD $-4, R9, R10
+l3:
+	CMP R10, R8
+	BLT l4
+	ADD $0, R10, R8
+l4:
+	ADD R8<<2, R6, R11
+	FMOVQ 0(R11), F0
+	ADD R1<<0, R11, R16
+	FMOVQ 0(R16), F1
+	ADD R1<<1, R11, R11
+	FMOVQ 0(R11), F2
+	ADD R1<<0, R11, R16
+	FMOVQ 0(R16), F3
+	WORD $0x4e813804 // zip1 v4 v0 v1
+	WORD $0x4e833845 // zip1 v5 v2 v3
+	WORD $0x4ec53886 // zip1 v6 v4 v5
+	WORD $0x4ec57884 // zip2 v4 v4 v5
+	WORD $0x4e817800 // zip2 v0 v0 v1
+	WORD $0x4e837842 // zip2 v2 v2 v3
+	WORD $0x4ec23801 // zip1 v1 v0 v2
+	WORD $0x4ec27800 // zip2 v0 v0 v2
+	MUL R2, R8, R11
+	ADD R11<<0, R7, R11
+	FMOVQ F6, 0(R11)
+	ADD R2<<0, R11, R11
+	FMOVQ F4, 0(R11)
+	ADD $4, R8, R8
+	CMP R9, R8
+	BLT l3
+	ADD $4, R3, R3
+	CMP R4, R3
+	BLT l1
+	RET
+
+// func moveTranspose2ColsF64(args *moveArgs)
+TEXT ·moveTranspose2ColsF64(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD 40(R0), R1
+	MOVD 32(R0), R2
+	MOVD $0, R3
+	MOVD 16(R0), R4
+	ADD $-2, R4, R5
+l1:
+	CMP R5, R3
+	BLT l2
+	ADD $0, R5, R3
+l2:
+	MOVD 8(R0), R6
+	MOVD 40(R0), R7
+	MUL R3, R7, R7
+	ADD R7<<0, R6, R6
+	MOVD 0(R0), R7
+	ADD R3<<3, R7, R7
+	MOVD $0, R8
+	MOVD 24(R0), R9
+	ADD $-2, R9, R10
+l3:
+	CMP R10, R8
+	BLT l4
+	ADD $0, R10, R8
+l4:
+	ADD R8<<3, R6, R11
+	FMOVQ 0(R11), F0
+	ADD R1<<0, R11, R16
+	FMOVQ 0(R16), F1
+	WORD $0x4ec13802 // zip1 v2 v0 v1
+	WORD $0x4ec17800 // zip2 v0 v0 v1
+	MUL R2, R8, R11
+	ADD R11<<0, R7, R11
+	FMOVQ F2, 0(R11)
+	ADD R2<<0, R11, R11
+	FMOVQ F0, 0(R11)
+	ADD $2, R8, R8
+	CMP R9, R8
+	BLT l3
+	ADD $2, R3, R3
+	CMP R4, R3
+	BLT l1
+	RET
+
+// func moveTranspose3ColsF32(args *moveArgs)
+TEXT ·moveTranspose3ColsF32(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD 40(R0), R1
+	MOVD 32(R0), R2
+	MOVD $0, R3
+	MOVD 16(R0), R4
+	ADD $-4, R4, R5
+l1:
+	CMP R5, R3
+	BLT l2
+	ADD $0, R5, R3
+l2:
+	MOVD 8(R0), R6
+	MOVD 40(R0), R7
+	MUL R3, R7, R7
+	ADD R7<<0, R6, R6
+	MOVD 0(R0), R7
+	ADD R3<<2, R7, R7
+	MOVD $0, R8
+	MOVD 24(R0), R9
+	ADD $-4, R9, R10
+l3:
+	CMP R10, R8
+	BLT l4
+	ADD $0, R10, R8
+l4:
+	ADD R8<<2, R6, R11
+	FMOVQ 0(R11), F0
+	ADD R1<<0, R11, R16
+	FMOVQ 0(R16), F1
+	ADD R1<<1, R11, R11
+	FMOVQ 0(R11), F2
+	ADD R1<<0, R11, R16
+	FMOVQ 0(R16), F3
+	WORD $0x4e813804 // zip1 v4 v0 v1
+	WORD $0x4e833845 // zip1 v5 v2 v3
+	WORD $0x4ec53886 // zip1 v6 v4 v5
+	WORD $0x4ec57884 // zip2 v4 v4 v5
+	WORD $0x4e817800 // zip2 v0 v0 v1
+	WORD $0x4e837842 // zip2 v2 v2 v3
+	WORD $0x4ec23801 // zip1 v1 v0 v2
+	WORD $0x4ec27800 // zip2 v0 v0 v2
+	MUL R2, R8, R11
+	ADD R11<<0, R7, R11
+	FMOVQ F6, 0(R11)
+	ADD R2<<0, R11, R11
+	FMOVQ F4, 0(R11)
+	ADD R2<<0, R11, R11
+	FMOVQ F1, 0(R11)
+	ADD $4, R8, R8
+	CMP R9, R8
+	BLT l3
+	ADD $4, R3, R3
+	CMP R4, R3
+	BLT l1
+	RET
+
+// func moveTranspose3ColsF64(args *moveArgs)
+TEXT ·moveTranspose3ColsF64(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD 40(R0), R1
+	MOVD 32(R0), R2
+	MOVD $0, R3
+	MOVD 16(R0), R4
+	ADD $-2, R4, R5
+l1:
+	CMP R5, R3
+	BLT l2
+	ADD $0, R5, R3
+l2:
+	MOVD 8(R0), R6
+	MOVD 40(R0), R7
+	MUL R3, R7, R7
+	ADD R7<<0, R6, R6
+	MOVD 0(R0), R7
+	ADD R3<<3, R7, R7
+	MOVD $0, R8
+	MOVD 24(R0), R9
+	ADD $-2, R9, R10
+l3:
+	CMP R10, R8
+	BLT l4
+	ADD $0, R10, R8
+l4:
+	ADD R8<<3, R6, R11
+	FMOVQ 0(R11), F0
+	ADD R1<<0, R11, R16
+	FMOVQ 0(R16), F1
+	WORD $0x4ec13802 // zip1 v2 v0 v1
+	WORD $0x4ec17800 // zip2 v0 v0 v1
+	MUL R2, R8, R11
+	ADD R11<<0, R7, R11
+	FMOVQ F2, 0(R11)
+	ADD R2<<0, R11, R11
+	FMOVQ F0, 0(R11)
+	ADD $2, R8, R8
+	CMP R9, R8
+	BLT l3
+	ADD $2, R3, R3
+	CMP R4, R3
+	BLT l1
+	RET
+
+// func moveTranspose2RowsF32(args *moveArgs)
+TEXT ·moveTranspose2RowsF32(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD 40(R0), R1
+	MOVD 32(R0), R2
+	MOVD $0, R3
+	MOVD 16(R0), R4
+	ADD $-2, R4, R5
+l1:
+	CMP R5, R3
+	BLT l2
+	ADD $0, R5, R3
+l2:
+	MOVD 8(R0), R6
+	MOVD 40(R0), R7
+	MUL R3, R7, R7
+	ADD R7<<0, R6, R6
+	MOVD 0(R0), R7
+	ADD R3<<2, R7, R7
+	MOVD $0, R8
+	MOVD 24(R0), R9
+	ADD $-4, R9, R10
+l3:
+	CMP R10, R8
+	BLT l4
+	ADD $0, R10, R8
+l4:
+	ADD R8<<2, R6, R11
+	FMOVQ 0(R11), F0
+	ADD R1<<0, R11, R16
+	FMOVQ 0(R16), F1
+	FMOVQ 0(R11), F2
+	FMOVQ 0(R11), F3
+	WORD $0x4e813804 // zip1 v4 v0 v1
+	WORD $0x4e833845 // zip1 v5 v2 v3
+	WORD $0x4ec53886 // zip1 v6 v4 v5
+	WORD $0x4ec57884 // zip2 v4 v4 v5
+	WORD $0x4e817800 // zip2 v0 v0 v1
+	WORD $0x4e837842 // zip2 v2 v2 v3
+	WORD $0x4ec23801 // zip1 v1 v0 v2
+	WORD $0x4ec27800 // zip2 v0 v0 v2
+	MUL R2, R8, R11
+	ADD R11<<0, R7, R11
+	FMOVQ F6, 0(R11)
+	ADD R2<<0, R11, R11
+	FMOVQ F4, 0(R11)
+	ADD R2<<0, R11, R11
+	FMOVQ F1, 0(R11)
+	ADD R2<<0, R11, R11
+	FMOVQ F0, 0(R11)
+	ADD $4, R8, R8
+	CMP R9, R8
+	BLT l3
+	ADD $2, R3, R3
+	CMP R4, R3
+	BLT l1
+	RET
+
+// func moveTranspose2RowsF64(args *moveArgs)
+TEXT ·moveTranspose2RowsF64(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD 40(R0), R1
+	MOVD 32(R0), R2
+	MOVD $0, R3
+	MOVD 16(R0), R4
+	ADD $-2, R4, R5
+l1:
+	CMP R5, R3
+	BLT l2
+	ADD $0, R5, R3
+l2:
+	MOVD 8(R0), R6
+	MOVD 40(R0), R7
+	MUL R3, R7, R7
+	ADD R7<<0, R6, R6
+	MOVD 0(R0), R7
+	ADD R3<<3, R7, R7
+	MOVD $0, R8
+	MOVD 24(R0), R9
+	ADD $-2, R9, R10
+l3:
+	CMP R10, R8
+	BLT l4
+	ADD $0, R10, R8
+l4:
+	ADD R8<<3, R6, R11
+	FMOVQ 0(R11), F0
+	ADD R1<<0, R11, R16
+	FMOVQ 0(R16), F1
+	WORD $0x4ec13802 // zip1 v2 v0 v1
+	WORD $0x4ec17800 // zip2 v0 v0 v1
+	MUL R2, R8, R11
+	ADD R11<<0, R7, R11
+	FMOVQ F2, 0(R11)
+	ADD R2<<0, R11, R11
+	FMOVQ F0, 0(R11)
+	ADD $2, R8, R8
+	CMP R9, R8
+	BLT l3
+	ADD $2, R3, R3
+	CMP R4, R3
+	BLT l1
+	RET
+
+// func moveTranspose3RowsF32(args *moveArgs)
+TEXT ·moveTranspose3RowsF32(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD 40(R0), R1
+	MOVD 32(R0), R2
+	MOVD $0, R3
+	MOVD 16(R0), R4
+	ADD $-3, R4, R5
+l1:
+	CMP R5, R3
+	BLT l2
+	ADD $0, R5, R3
+l2:
+	MOVD 8(R0), R6
+	MOVD 40(R0), R7
+	MUL R3, R7, R7
+	ADD R7<<0, R6, R6
+	MOVD 0(R0), R7
+	ADD R3<<2, R7, R7
+	MOVD $0, R8
+	MOVD 24(R0), R9
+	ADD $-4, R9, R10
+l3:
+	CMP R10, R8
+	BLT l4
+	ADD $0, R10, R8
+l4:
+	ADD R8<<2, R6, R11
+	FMOVQ 0(R11), F0
+	ADD R1<<0, R11, R16
+	FMOVQ 0(R16), F1
+	ADD R1<<1, R11, R11
+	FMOVQ 0(R11), F2
+	FMOVQ 0(R11), F3
+	WORD $0x4e813804 // zip1 v4 v0 v1
+	WORD $0x4e833845 // zip1 v5 v2 v3
+	WORD $0x4ec53886 // zip1 v6 v4 v5
+	WORD $0x4ec57884 // zip2 v4 v4 v5
+	WORD $0x4e817800 // zip2 v0 v0 v1
+	WORD $0x4e837842 // zip2 v2 v2 v3
+	WORD $0x4ec23801 // zip1 v1 v0 v2
+	WORD $0x4ec27800 // zip2 v0 v0 v2
+	MUL R2, R8, R11
+	ADD R11<<0, R7, R11
+	FMOVQ F6, 0(R11)
+	ADD R2<<0, R11, R11
+	FMOVQ F4, 0(R11)
+	ADD R2<<0, R11, R11
+	FMOVQ F1, 0(R11)
+	ADD R2<<0, R11, R11
+	FMOVQ F0, 0(R11)
+	ADD $4, R8, R8
+	CMP R9, R8
+	BLT l3
+	ADD $3, R3, R3
+	CMP R4, R3
+	BLT l1
+	RET
+
+// func moveTranspose3RowsF64(args *moveArgs)
+TEXT ·moveTranspose3RowsF64(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD 40(R0), R1
+	MOVD 32(R0), R2
+	MOVD $0, R3
+	MOVD 16(R0), R4
+	ADD $-3, R4, R5
+l1:
+	CMP R5, R3
+	BLT l2
+	ADD $0, R5, R3
+l2:
+	MOVD 8(R0), R6
+	MOVD 40(R0), R7
+	MUL R3, R7, R7
+	ADD R7<<0, R6, R6
+	MOVD 0(R0), R7
+	ADD R3<<3, R7, R7
+	MOVD $0, R8
+	MOVD 24(R0), R9
+	ADD $-2, R9, R10
+l3:
+	CMP R10, R8
+	BLT l4
+	ADD $0, R10, R8
+l4:
+	ADD R8<<3, R6, R11
+	FMOVQ 0(R11), F0
+	ADD R1<<0, R11, R16
+	FMOVQ 0(R16), F1
+	WORD $0x4ec13802 // zip1 v2 v0 v1
+	WORD $0x4ec17800 // zip2 v0 v0 v1
+	MUL R2, R8, R11
+	ADD R11<<0, R7, R11
+	FMOVQ F2, 0(R11)
+	ADD R2<<0, R11, R11
+	FMOVQ F0, 0(R11)
+	ADD $2, R8, R8
+	CMP R9, R8
+	BLT l3
+	ADD $3, R3, R3
 	CMP R4, R3
 	BLT l1
 	RET

@@ -13,7 +13,7 @@ func MatMul[F Float](c, a, b Matrix[F], add bool, s *Scratch) {
 	}
 	var p product
 	if !prepare(&p, &c, &a, &b) {
-		matMulGo(c, a, b, add)
+		matMulGo(&c, &a, &b, add)
 		return
 	}
 	p.add = add
@@ -24,7 +24,7 @@ func MatMul[F Float](c, a, b Matrix[F], add bool, s *Scratch) {
 func MatMulUpper[F Float](c, a, b Matrix[F], s *Scratch) {
 	var p product
 	if !prepare(&p, &c, &a, &b) {
-		matMulGo(c, a, b, true)
+		matMulGo(&c, &a, &b, true)
 		return
 	}
 	p.add = true
@@ -41,18 +41,26 @@ type product struct {
 	add, upper bool
 }
 
-// prepare fills in p, and reports whether there is vector code and work for it.
+// prepare fills in p, and reports whether there is vector code and enough work to repay setting it up.
 func prepare[F Float](p *product, c, a, b *Matrix[F]) bool {
 	if a.Rows != c.Rows || b.Cols != c.Cols || a.Cols != b.Rows {
 		panic("kernel: the shapes of a product do not match")
 	}
-	if !vector || c.Rows == 0 || c.Cols == 0 || a.Cols == 0 {
+	if !vector || c.Rows*c.Cols*a.Cols == 0 || c.Rows*c.Cols*(a.Cols+2) < 128 {
 		return false
 	}
 	c.into(&p.c)
 	a.into(&p.a)
 	b.into(&p.b)
 	return true
+}
+
+// adds is 1 if the stretch of k that starts at depth must add to c, and 0 if it replaces it.
+func (p *product) adds(depth int) int {
+	if p.add || depth > 0 {
+		return 1
+	}
+	return 0
 }
 
 // flip turns the product into cᵀ = bᵀ·aᵀ.
@@ -71,6 +79,10 @@ func (p *product) run(s *Scratch) {
 	if !c.colMajor() || c.rowMajor() && c.cols > c.rows {
 		p.flip()
 	}
+	if p.a.cols == 1 && !p.add && p.a.colMajor() && c.col == c.rows*c.size {
+		p.outer()
+		return
+	}
 	dots := p.dotsCost()
 	across := p.tilesCost(c.rows, c.cols, c.rowMajor(), p.b.rowMajor())
 	down := p.tilesCost(c.cols, c.rows, true, p.a.colMajor())
@@ -85,14 +97,20 @@ func (p *product) run(s *Scratch) {
 	}
 }
 
+// outer fills a column-major c that has no gaps with multiples of the one column of a.
+func (p *product) outer() {
+	args := zipArgs{dst: p.c.data, a: p.a.data, b: p.b.data, lines: p.c.cols, n: p.c.rows, bStride: p.b.col / p.b.size}
+	args.run(zipKey(Mul, false, true), p.c.size)
+}
+
 // transposeCost is the price of transposing a matrix whose lines have the given length. Like all costs, it counts the
 // fused multiply-adds that would take as long.
 func (p *product) transposeCost(lines, length int) int {
 	const call = 60
-	if lines < p.c.lanes() || length*p.c.size < 16 {
-		return call + 3*lines*length
+	if lines < p.c.lanes() {
+		return call + 6*length
 	}
-	return call + 4*p.c.vectors(lines)*length
+	return call + 4*p.c.vectors(lines)*max(length, 4)
 }
 
 // part is a run of count pieces of one size, the first of which starts at from.
@@ -112,13 +130,10 @@ func divide(n, most int) (small, large part) {
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }
 
-func matMulGo[F Float](c, a, b Matrix[F], add bool) {
+func matMulGo[F Float](c, a, b *Matrix[F], add bool) {
 	for i := range c.Rows {
 		for j := range c.Cols {
-			var sum F
-			for p := range a.Cols {
-				sum += a.Data[i*a.RowStride+p*a.ColStride] * b.Data[p*b.RowStride+j*b.ColStride]
-			}
+			sum := dotStrided(a.Data, i*a.RowStride, a.ColStride, b.Data, j*b.ColStride, b.RowStride, a.Cols)
 			cell := &c.Data[i*c.RowStride+j*c.ColStride]
 			if add {
 				sum += *cell
@@ -126,4 +141,12 @@ func matMulGo[F Float](c, a, b Matrix[F], add bool) {
 			*cell = sum
 		}
 	}
+}
+
+func dotStrided[F Float](a []F, i, aStride int, b []F, j, bStride, n int) (sum F) {
+	for range n {
+		sum += a[i] * b[j]
+		i, j = i+aStride, j+bStride
+	}
+	return sum
 }

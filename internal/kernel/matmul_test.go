@@ -53,7 +53,7 @@ func testMatMul[F Float](t *testing.T) {
 			want := got.clone()
 			MatMul(c, a, b, add, s)
 			c.Data = want.data
-			matMulGo(c, a, b, add)
+			matMulGo(&c, &a, &b, add)
 			requireClose(t, got, want, 0, "shape", shape, "layout", layout, "add", add)
 		}
 	}
@@ -85,7 +85,7 @@ func testMatMulUpper[F Float](t *testing.T) {
 			want := got.clone()
 			MatMulUpper(c, a, b, s)
 			c.Data = want.data
-			matMulGo(c, a, b, true)
+			matMulGo(&c, &a, &b, true)
 			for i := range d {
 				copy(got.data[i*c.RowStride:][:i], want.data[i*c.RowStride:])
 			}

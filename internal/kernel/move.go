@@ -6,6 +6,9 @@ const (
 	moveConvert
 	moveTranspose
 	moveTransposeTall
+	moveTransposeCols // 2 columns, and the next key for 3
+	_
+	moveTransposeRows // 2 rows, and the keys that follow for more
 )
 
 func moveKey[D, S Float]() int {
@@ -28,20 +31,32 @@ func Convert[D, S Float](dst []D, src []S) {
 
 // Transpose sets dst[j*dstStride+i] = src[i*srcStride+j] for i < rows and j < cols. The two must not overlap.
 func Transpose[F Float](dst []F, dstStride int, src []F, srcStride, rows, cols int) {
-	size := sizeOf[F]()
-	if !vector || rows < lanes[F]() || cols*size < 16 {
+	size, height := sizeOf[F](), lanes[F]()
+	width := 16 / size // of a block
+	run := func(key, blockRows, blockCols int) {
+		args := moveArgs{
+			dst: first(dst, (cols-1)*dstStride+rows), src: first(src, (rows-1)*srcStride+cols),
+			rows: blockRows, n: blockCols, dstRow: dstStride * size, srcRow: srcStride * size,
+		}
+		args.run(key, size)
+	}
+	switch {
+	case !vector || rows < 2 || cols < 2:
 		transposeGo(dst, dstStride, src, srcStride, rows, cols)
-		return
+	case cols >= width && (rows%(2*height) == 0 || rows > 8*height): // or else its last block would repeat too much
+		run(moveTransposeTall, rows, cols)
+	case cols >= width && rows >= height:
+		run(moveTranspose, rows, cols)
+	case rows > height && srcStride >= cols: // loads reach into the next row, so the last is left over
+		run(moveTransposeCols+cols-2, rows-1, width)
+		transposeGo(dst[rows-1:], dstStride, src[(rows-1)*srcStride:], srcStride, 1, cols)
+	case cols >= width+height/2 && dstStride == rows: // stores reach into the next rows of dst
+		body := cols - height/2
+		run(moveTransposeRows+rows-2, rows, body)
+		transposeGo(dst[body*rows:], rows, src[body:], srcStride, rows, cols-body)
+	default:
+		transposeGo(dst, dstStride, src, srcStride, rows, cols)
 	}
-	key := moveTranspose
-	if tall := 2 * lanes[F](); rows%tall == 0 || rows > 4*tall { // its last block would otherwise repeat too much
-		key = moveTransposeTall
-	}
-	args := moveArgs{
-		dst: first(dst, (cols-1)*dstStride+rows), src: first(src, (rows-1)*srcStride+cols),
-		rows: rows, n: cols, dstRow: dstStride * size, srcRow: srcStride * size,
-	}
-	args.run(key, size)
 }
 
 // GatherRows packs the rows of src that pick names into dst, in that order.

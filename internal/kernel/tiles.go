@@ -3,10 +3,11 @@ package kernel
 import "unsafe"
 
 const (
-	tileRows   = 6         // the most rows in a tile
-	blockBytes = 160 << 10 // of b, to stay in the second-level cache while all of a passes
-	blockDepth = 256       // k is not cut finer than this, since each cut reads and writes c again
-	streamLead = 2 << 10   // how far the prefetching of a stream runs ahead
+	tileRows       = 6         // the most rows in a tile
+	blockBytes     = 160 << 10 // of b, to stay in the second-level cache while all of a passes
+	blocblockDepth = 256       // k is not cut finer than this, since each cut reads and writes c again
+	shallow        = 64        // at this depth, the lines under any strip of a stay in the first-level cache
+	streamLead     = 2 << 10   // how far the prefetching of a stream runs ahead
 )
 
 // tilesCost is the price of an m×n result with vectors along n, given whether c and b already run that way.
@@ -77,17 +78,9 @@ func (p *product) blocks(s *Scratch) {
 		large.count--
 		panels[2] = part{vectors - large.size, 1, large.size}
 	}
-	t.pack = !p.b.rowMajor() || c.rows > 4*tileRows && p.b.row > 16*cacheLine
-
-	step := k
-	if k > blockDepth {
-		step = ceilDiv(k, ceilDiv(k, max(blockDepth, blockBytes/(vectors*vectorBytes))))
-	}
+	step := t.stage(s)
 	for ; t.depth < k; t.depth += step {
-		t.args.k = min(step, k-t.depth)
-		if p.add || t.depth > 0 {
-			t.args.add = 1
-		}
+		t.args.k, t.args.add = min(step, k-t.depth), p.adds(t.depth)
 		for i := range panels {
 			run := &panels[i]
 			batch := run.count
@@ -99,6 +92,31 @@ func (p *product) blocks(s *Scratch) {
 			}
 		}
 	}
+}
+
+// stage copies the operands that would be slow to read where they lie, and returns the depth of a block.
+func (t *tiling) stage(s *Scratch) int {
+	c, a, b, k := &t.c, &t.a, &t.b, t.a.cols
+	if !b.rowMajor() && k*b.cols*b.size < 24<<10 { // one transposition is cheaper than one for each panel
+		*b = s.b.hold(b)
+	} else {
+		t.pack = !b.rowMajor() || c.rows > 4*tileRows && b.row > 16*cacheLine
+	}
+	if k <= shallow {
+		return k
+	}
+	// A column-major a takes a cache line for each step of k, all in the same few sets if its stride is round.
+	if !a.rowMajor() && (c.cols >= 192 || c.cols >= 64 && a.col%(16*cacheLine) == 0) {
+		*a = s.a.hold(a)
+	}
+	depth := max(blocblockDepth, blockBytes/(c.cols*c.size))
+	if !a.rowMajor() && c.rows > tileRows {
+		depth = 2 * shallow
+		if b.row <= 8*cacheLine {
+			depth = shallow
+		}
+	}
+	return ceilDiv(k, ceilDiv(k, depth))
 }
 
 // block does so many panels of so many vectors each, from column left on.
@@ -149,7 +167,7 @@ func (t *tiling) aim() {
 		from, strip = args.a, args.aStrip
 	}
 	args.cursor, args.pace = int(uintptr(from))+max(streamLead, strip), 0
-	if steps := args.panels * (args.k >> 1); args.strips > 1 && strip <= steps*2*cacheLine {
+	if steps := args.panels * (args.k >> 1); t.depth == 0 && args.strips > 1 && strip <= steps*2*cacheLine {
 		args.pace = ceilDiv(strip, steps)
 	}
 }

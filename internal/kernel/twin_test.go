@@ -7,7 +7,7 @@ import (
 )
 
 // longest passes two rounds of the widest unrolled loop, and every tail after the first.
-const longest = 75
+const longest = 135
 
 func TestZip(t *testing.T) { bothWidths(t, testZip[float32], testZip[float64]) }
 
@@ -108,8 +108,9 @@ func TestTranspose(t *testing.T) { bothWidths(t, testTranspose[float32], testTra
 func testTranspose[F Float](t *testing.T) {
 	r := newRand()
 	for rows := range longest {
-		for cols := range 20 {
-			dstStride, srcStride := rows+r.IntN(3), cols+r.IntN(3)
+		for trial := range 40 {
+			cols, gaps := trial/2, trial%2
+			dstStride, srcStride := rows+gaps*r.IntN(3), cols+gaps*r.IntN(3)
 			src, got := pad[F](r, rows*srcStride, normal).data, pad[F](r, cols*dstStride, small)
 			want := got.clone()
 			Transpose(got.data, dstStride, src, srcStride, rows, cols)

@@ -5,21 +5,28 @@ import (
 	"slices"
 )
 
-// compile builds a kernel with the widest interleave for which the registers suffice. Nothing is ever spilled.
 func compile(t *target, f *family, v variant, size int, constants *pool) (*program, error) {
-	name := fmt.Sprintf("%s%sF%d", f.name, v.name, 8*size)
-	for _, interleave := range []int{4, 3, 2} {
-		p := &program{
-			target: t, family: f, name: name, key: v.key, size: size, lanes: t.vectorBytes / size,
-			interleave: interleave, pool: constants, isVector: []bool{false},
-		}
-		p.args = p.integer(step{op: opArgs})
-		v.build(p)
-		if p.allocate() {
-			return p, nil
-		}
+	p := &program{
+		target: t, family: f, name: fmt.Sprintf("%s%sF%d", f.name, v.name, 8*size), key: v.key,
+		size: size, lanes: t.vectorBytes / size, pool: constants, isVector: []bool{false},
 	}
-	return nil, fmt.Errorf("%s needs more registers than %s has", name, t.arch)
+	p.args = p.integer(step{op: opArgs})
+	v.build(p)
+	if !p.allocate() {
+		return nil, fmt.Errorf("%s needs more registers than %s has", p.name, t.arch)
+	}
+	return p, nil
+}
+
+// heirs lists the operands whose register the result of s may take, the best first.
+func (p *program) heirs(s step) []reg {
+	switch {
+	case s.op != opFMA && s.op != opFNMA:
+		return s.reads()
+	case p.anyFactor:
+		return []reg{s.src[2], s.src[0], s.src[1]}
+	}
+	return s.src[2:]
 }
 
 func (s step) reads() []reg { return append([]reg{s.mem.base, s.mem.index}, s.src...) }
@@ -56,13 +63,7 @@ func (p *program) allocate() bool {
 	for i, s := range p.steps {
 		if s.dst != 0 && home[s.dst] == 0 {
 			busy := busyUntil[p.isVector[s.dst]]
-			heirs := s.reads()
-			if s.op == opFMA || s.op == opFNMA {
-				heirs = []reg{s.src[2]}
-				if p.anyFactor {
-					heirs = append(heirs, s.src[:2]...)
-				}
-			}
+			heirs := p.heirs(s)
 			// Taking over from an operand that ends here saves a move in instructions that overwrite one.
 			if k := slices.IndexFunc(heirs, func(r reg) bool {
 				return r != 0 && last[r] == i && p.isVector[r] == p.isVector[s.dst]

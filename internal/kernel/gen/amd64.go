@@ -38,11 +38,13 @@ func assembleAMD64(programs []*program, constants *pool) ([]byte, error) {
 	}
 	for _, p := range programs {
 		c.Function(p.name)
-		c.Attributes(attr.NOSPLIT)
+		if p.frame == 0 {
+			c.Attributes(attr.NOSPLIT)
+		}
 		args := types.NewNamed(types.NewTypeName(token.NoPos, nil, p.family.name+"Args", nil), types.NewStruct(nil, nil), nil)
 		params := types.NewTuple(types.NewParam(token.NoPos, nil, "args", types.NewPointer(args)))
 		c.Signature(gotypes.NewSignature(nil, types.NewSignatureType(nil, nil, nil, params, nil, false)))
-		a := avx{c, p, table}
+		a := avx{c, p, table, c.AllocLocal(p.frame)}
 		for _, s := range p.steps {
 			switch {
 			case s.op < opArgs:
@@ -71,8 +73,8 @@ func assembleAMD64(programs []*program, constants *pool) ([]byte, error) {
 // avx lowers the steps of one program to AVX2 and FMA.
 type avx struct {
 	*build.Context
-	p     *program
-	table operand.Mem
+	p            *program
+	table, frame operand.Mem
 }
 
 func gp(r reg) x86.GPPhysical   { return amd64Ints[r-1] }
@@ -167,6 +169,10 @@ func (a avx) memory(s step) {
 		move(s.mem.amd64(), part(s.dst))
 	case opStore:
 		move(part(s.src[0]), s.mem.amd64())
+	case opSpill:
+		a.VMOVUPS(ymm(s.src[0]), a.frame.Offset(32*s.imm))
+	case opReload:
+		a.VMOVUPS(a.frame.Offset(32*s.imm), ymm(s.dst))
 	case opLoadUpper:
 		a.VINSERTF128(operand.U8(1), s.mem.amd64(), ymm(s.src[0]), ymm(s.dst))
 	case opBroadcast:

@@ -171,7 +171,7 @@ func (n *neon) memory(s step) {
 	case opConstant:
 		n.line("MOVD $constants<>+%d(SB), R17\n\tVLD1R (R17), [V%d.D2]", 8*s.imm, s.dst-1)
 	default:
-		panic("NEON vectors have no upper half")
+		panic(n.p.name + " spills or uses an upper half, which NEON code has no need to")
 	}
 }
 

@@ -60,7 +60,7 @@ const (
 	bySingles tail = true  // one at a time
 )
 
-// sweep covers the named number of elements: unroll vectors at a time, then one at a time, then the tail.
+// sweep covers the named number of elements: unroll vectors at a time, then fewer, then the tail.
 func (p *program) sweep(n string, unroll int, t tail, body func(span)) {
 	left, i := p.arg(n), p.set(0)
 	piece := func(count, elements int) func() {
@@ -69,8 +69,9 @@ func (p *program) sweep(n string, unroll int, t tail, body func(span)) {
 			p.bump(i, count*elements)
 		}
 	}
-	if unroll > 1 {
-		p.drain(left, unroll*p.lanes, 0, piece(unroll, p.lanes))
+	p.drain(left, unroll*p.lanes, 0, piece(unroll, p.lanes))
+	if unroll > 4 {
+		p.drain(left, 2*p.lanes, 0, piece(2, p.lanes))
 	}
 	p.drain(left, p.lanes, 0, piece(1, p.lanes))
 	if t == bySingles {

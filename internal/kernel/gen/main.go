@@ -16,13 +16,14 @@ type target struct {
 	vectorBytes   int
 	ints, vectors int   // registers free for allocation
 	tileVectors   []int // the most vectors across a product tile, by its number of rows
+	interleave    int   // vectors of doubles that a function takes side by side, to hide its longer polynomials
 	anyFactor     bool  // a fused multiply-add may overwrite a factor, not only the addend
 	assemble      func([]*program, *pool) ([]byte, error)
 }
 
 var targets = []*target{
-	{"amd64", 32, len(amd64Ints), len(amd64Vectors), []int{0, 8, 4, 3, 3, 2, 2}, true, assembleAMD64},
-	{"arm64", 16, len(arm64Ints), arm64Spare, []int{0, 8, 8, 6, 5, 4, 4}, false, assembleARM64},
+	{"amd64", 32, len(amd64Ints), len(amd64Vectors), []int{0, 8, 4, 3, 3, 2, 2}, 6, true, assembleAMD64},
+	{"arm64", 16, len(arm64Ints), arm64Spare, []int{0, 8, 8, 6, 5, 4, 4}, 4, false, assembleARM64},
 }
 
 // family is a set of kernels that take the same arguments, in a struct of pointers followed by integers.

@@ -1,16 +1,27 @@
 package main
 
+import "fmt"
+
 // moveFamily copies, converts or transposes rows of n elements from src to dst. Strides are in bytes, and the width of
 // a kernel is that of dst.
 var moveFamily = &family{
 	name: "move", pointers: "dst src", ints: "rows n dstRow srcRow",
-	variants: func(*target) []variant {
-		return []variant{
+	variants: func(t *target) []variant {
+		all := []variant{
 			{"Copy", "moveCopy", func(p *program) { p.copyRows(p.size) }},
 			{"Convert", "moveConvert", func(p *program) { p.copyRows(byWidth(p, 8, 4)) }},
-			{"Transpose", "moveTranspose", func(p *program) { p.transpose(1) }},
-			{"TransposeTall", "moveTransposeTall", func(p *program) { p.transpose(2) }},
+			{"Transpose", "moveTranspose", func(p *program) { p.transpose(p.lanes, 4) }},
+			{"TransposeTall", "moveTransposeTall", func(p *program) { p.transpose(2*p.lanes, 4) }},
 		}
+		for cols := 2; cols < 4; cols++ {
+			all = append(all, variant{fmt.Sprintf("Transpose%dCols", cols), fmt.Sprint("moveTransposeCols + ", cols-2),
+				func(p *program) { p.transpose(p.lanes, cols) }})
+		}
+		for rows := 2; rows < t.vectorBytes/4; rows++ {
+			all = append(all, variant{fmt.Sprintf("Transpose%dRows", rows), fmt.Sprint("moveTransposeRows + ", rows-2),
+				func(p *program) { p.transpose(rows, 4) }})
+		}
+		return all
 	},
 }
 
@@ -49,19 +60,23 @@ func (p *program) blocks(count string, size int, body func(i reg)) {
 	})
 }
 
-// transpose works in blocks of src that are 128 bits wide and so many vectors tall. Two vectors fill a cache line of
-// dst at one visit, which matters when a power-of-two stride lets few of its lines stay in the cache.
-func (p *program) transpose(tall int) {
-	side := 16 / p.size
+// transpose works in blocks of src that are 128 bits wide and so many rows tall, and writes no more than the
+// given number of their columns. Stores are whole vectors, in ascending order, so after a block that is shorter than a
+// vector each overwrites the excess of the one before. A block of two vectors fills a cache line of dst at one visit,
+// which matters when a power-of-two stride lets few of its lines stay in the cache.
+func (p *program) transpose(height, cols int) {
+	side, tall := 16/p.size, max(1, height/p.lanes)
 	srcRow, dstRow := p.arg("srcRow"), p.arg("dstRow")
-	p.blocks("rows", tall*p.lanes, func(i reg) {
+	p.blocks("rows", height, func(i reg) {
 		top := p.offset(p.arg("src"), i, "srcRow")
 		left := p.address(indexed(p.arg("dst"), i, p.size))
 		p.blocks("n", side, func(j reg) {
 			from := p.address(indexed(top, j, p.size))
 			rows := 0
 			next := func() mem {
-				if rows++; rows%2 == 0 {
+				if rows++; rows > height {
+					return at(from)
+				} else if rows%2 == 0 {
 					return indexed(from, srcRow, 1)
 				}
 				if rows > 1 {
@@ -81,7 +96,7 @@ func (p *program) transpose(tall int) {
 				turned[t] = p.turn(x)
 			}
 			to := p.address(indexed(left, p.times(j, dstRow), 1))
-			for r := range side {
+			for r := range min(side, cols) {
 				if r > 0 {
 					p.advance(to, dstRow)
 				}

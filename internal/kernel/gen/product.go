@@ -124,7 +124,7 @@ func (p *program) outer(sums []pack, holdLeft bool, left, right func(int) pack) 
 
 // dotsFamily takes dot products of rows of a with rows of b, both of length k, and writes those of each row of b side
 // by side in a row of c. A kernel covers strips × panels tiles of up to 4 rows of a by 3 of b. Strides are in bytes. A
-// cursor prefetches, and moves by pace for every vector of k.
+// cursor prefetches, and moves by pace for every vector of k. It is left where it ends.
 var dotsFamily = &family{
 	name:     "dots",
 	pointers: "c a b",
@@ -183,6 +183,7 @@ func (p *program) dots(as, bs int) {
 			}
 		})
 	})
+	p.storeArg("cursor", cursor)
 }
 
 // totals sums each of the vectors in x into one lane of a 128-bit result.

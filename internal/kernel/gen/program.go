@@ -36,6 +36,8 @@ const (
 	opBroadcast
 	opConstant // entry imm of the pool
 	opStore
+	opSpill // to slot imm of the frame
+	opReload
 
 	// Lane by lane.
 	opZero
@@ -105,7 +107,7 @@ type program struct {
 	family      *family
 	name, key   string
 	size, lanes int // bytes in an element, elements in a vector
-	interleave  int // vectors that a long calculation takes side by side
+	frame       int // bytes
 	pool        *pool
 	steps       []step
 	isVector    []bool // by register
@@ -152,6 +154,10 @@ func (p *program) move(r reg, m mem)   { p.emit(step{op: opAddress, dst: r, mem:
 func (p *program) advance(r, by reg)   { p.move(r, indexed(r, by, 1)) }
 func (p *program) bump(r reg, by int)  { p.move(r, at(r).plus(by)) }
 func (p *program) prefetch(m mem)      { p.emit(step{op: opPrefetch, mem: m}) }
+
+func (p *program) storeArg(name string, r reg) {
+	p.emit(step{op: opStoreInt, src: []reg{r}, mem: p.field(name)})
+}
 
 // offset returns base + i·stride, where stride names an argument.
 func (p *program) offset(base, i reg, stride string) reg {

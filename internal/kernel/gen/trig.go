@@ -36,7 +36,8 @@ func (p *program) periodic(sinName, cosName string) {
 		}
 	})
 	p.emit(step{op: opLabel, label: stop})
-	p.emit(step{op: opStoreInt, src: []reg{done}, mem: p.field("n")})
+	p.storeArg("n", done)
+	p.spill()
 }
 
 // trigSeries approximates -1/first! + z/(first+2)! - … for z = r² and |r| a little past π/4.

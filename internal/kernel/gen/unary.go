@@ -12,6 +12,7 @@ var unaryFamily = &family{
 			return variant{name, "int(" + name + ")", func(p *program) {
 				dst := p.arg("dst")
 				p.mapping(func(s span, x input) { p.write(dst, s, f(p, x)) })
+				p.spill()
 			}}
 		}
 		single := func(name string, o op) variant {
@@ -35,7 +36,7 @@ var unaryFamily = &family{
 
 func (p *program) mapping(body func(span, input)) {
 	a := p.arg("a")
-	p.sweep("n", p.interleave, bySingles, func(s span) { body(s, func() pack { return p.read(a, s) }) })
+	p.sweep("n", byWidth(p, 4, p.interleave), bySingles, func(s span) { body(s, func() pack { return p.read(a, s) }) })
 }
 
 func (p *program) signum(x input) pack {
