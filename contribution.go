@@ -1,3 +1,139 @@
 package expit
 
-type explainer struct{}
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/expit-go/expit/internal/encode"
+	"github.com/expit-go/expit/internal/engine"
+	"github.com/expit-go/expit/internal/fitted"
+	"github.com/expit-go/expit/internal/ir"
+	"github.com/expit-go/expit/internal/rows"
+)
+
+// A Contribution is one term's part in a row's scores.
+type Contribution struct {
+	// Term is intercept, a column such as age, a product such as a*b, a word such as
+	// message:free, or offset. A column's indicators are added up under its name.
+	Term   string
+	Scores []float64 // its share of each score
+}
+
+// Contributions splits a row's scores into shares that add up to them, for a
+// model that is a weighted sum of terms. The intercept comes first. Where f
+// standardises a column, the share is that of the column's distance from its mean.
+// A model of sparse rows leaves out the terms that add nothing.
+func (m *Model) Contributions(row Row) ([]Contribution, error) {
+	r, err := m.compiled()
+	if err != nil {
+		return nil, err
+	}
+	x, err := m.explainer.get(m, newExplainer)
+	if err != nil {
+		return nil, err
+	}
+	width := r.parts.Encoding.Width()
+	block := rows.Block{N: 1, Cols: width, Stride: width, F64: make([]float64, width)}
+	err = r.score(&row, false, func(d *desk) {
+		copy(block.F64, d.x.X)
+		for i, j := range d.x.Index {
+			block.F64[j] = d.x.Values[i]
+		}
+		block.Offset = slices.Clone(d.offset[:])
+	})
+	if err != nil {
+		return nil, err
+	}
+	features, err := engine.Map(context.Background(), x.features, &block, r.parts.Theta)
+	if err != nil {
+		return nil, fmt.Errorf("expit: %w", err)
+	}
+	shares := make([]float64, len(x.terms)*r.scores)
+	copy(shares, x.form.Constant)
+	for f, values := range features {
+		for i, value := range values {
+			for k, weight := range rowOf(x.form.Weights[f], i, r.scores) {
+				shares[x.termOf[f][i]*r.scores+k] += weight * value
+			}
+		}
+	}
+	var out []Contribution
+	for t, term := range x.terms {
+		share := rowOf(shares, t, r.scores)
+		if t == 0 || !r.parts.Encoding.Sparse || slices.ContainsFunc(share, func(v float64) bool { return v != 0 }) {
+			out = append(out, Contribution{term, share})
+		}
+	}
+	return out, nil
+}
+
+// An explainer states f as a weighted sum of features, each of which belongs to a term.
+type explainer struct {
+	form     *fitted.Linear
+	features *ir.Program
+	terms    []string
+	termOf   [][]int // for each number of each feature
+}
+
+func newExplainer(p *fitted.Parts) (*explainer, error) {
+	q := p.Scores
+	node := func(v ir.Value) ir.Node { return q.Nodes[v] }
+	learned := make([]bool, len(q.Nodes))
+	for v, n := range q.Nodes {
+		learned[v] = n.Op == ir.Arg || slices.ContainsFunc(n.Args, func(a ir.Value) bool { return learned[a] })
+	}
+	namer := fitted.NewNamer(node, true)
+	// Only what a parameter multiplies is a feature: f's last steps are not, even if f has them as constants.
+	multiplied := make([]bool, len(q.Nodes))
+	for v := len(q.Nodes) - 1; v >= 0; v-- {
+		for _, a := range q.Nodes[v].Args {
+			multiplied[a] = multiplied[a] || multiplied[v] || q.Nodes[v].Op == ir.MatMul || q.Nodes[v].Op == ir.Mul
+		}
+	}
+	form, ok := fitted.Linearize(q, p.Theta, func(v ir.Value) bool { return multiplied[v] && !learned[v] && namer.Knows(v) })
+	if !ok {
+		return nil, errors.New("the model's weights are too many to multiply out, or not all finite, so its scores do not split into contributions")
+	}
+	x := &explainer{form: form, features: &ir.Program{Nodes: q.Nodes, Outputs: form.Features}, terms: []string{"intercept"}}
+	numbers, unnamed := map[string]int{"intercept": 0}, 0
+	for _, v := range form.Features {
+		names, ok := namer.Names(v, func(j int) string { return termName(p.Encoding, j) })
+		switch {
+		case ok:
+		case q.Nodes[v].Op == ir.Offset:
+			names = []string{"offset"}
+		case learned[v]:
+			return nil, fmt.Errorf("f is not linear in its parameters, which pass through %v, so its scores do not split into contributions", q.Nodes[v].Op)
+		default:
+			for range q.Nodes[v].Size {
+				unnamed++
+				names = append(names, fmt.Sprint("feature ", unnamed))
+			}
+		}
+		termOf := make([]int, len(names))
+		for i, name := range names {
+			if termOf[i], ok = numbers[name]; !ok {
+				termOf[i], numbers[name], x.terms = len(x.terms), len(x.terms), append(x.terms, name)
+			}
+		}
+		x.termOf = append(x.termOf, termOf)
+	}
+	var b ir.Builder
+	features := b.Import(x.features, nil)
+	for f, v := range features {
+		features[f] = b.PerRow(v)
+	}
+	var err error
+	x.features, err = b.Program(features...)
+	return x, err
+}
+
+func termName(e *encode.Encoding, j int) string {
+	t := e.Term(j)
+	if t.Kind == encode.Word {
+		return t.Name
+	}
+	return t.Column
+}

@@ -19,8 +19,29 @@ type monomial []factor
 // age, x^2 or a*b, and a constant as "intercept". It sees through shifts and scales
 // by Shared values. It reports false if some number is not such a product.
 func TermNames(b *ir.Builder, phi ir.Value, name func(col int) string) ([]string, bool) {
-	terms, ok := monomials(b, phi)
-	if !ok {
+	return NewNamer(b.Node, false).Names(phi, name)
+}
+
+// A Namer does what TermNames does for many values of one program.
+type Namer struct {
+	node  func(ir.Value) ir.Node
+	loose bool
+	known map[ir.Value][]monomial
+}
+
+// NewNamer returns a namer of the given nodes. A loose one also names any
+// function of a single column, such as log x or x > 0, after that column.
+func NewNamer(node func(ir.Value) ir.Node, loose bool) *Namer {
+	return &Namer{node: node, loose: loose, known: map[ir.Value][]monomial{}}
+}
+
+// Knows reports whether Names can name v.
+func (r *Namer) Knows(v ir.Value) bool { return r.find(v) != nil }
+
+// Names names each number of v.
+func (r *Namer) Names(v ir.Value, name func(col int) string) ([]string, bool) {
+	terms := r.find(v)
+	if terms == nil {
 		return nil, false
 	}
 	names := make([]string, len(terms))
@@ -46,6 +67,12 @@ func (m monomial) name(column func(int) string) string {
 // times returns the product, or false if it is too long to serve as a name.
 func (m monomial) times(o monomial) (monomial, bool) {
 	const mostFactors, highestPower = 32, 1 << 10
+	switch {
+	case len(m) == 0:
+		return o, true
+	case len(o) == 0:
+		return m, true
+	}
 	all := slices.Concat(m, o)
 	slices.SortFunc(all, func(a, b factor) int { return cmp.Compare(a.col, b.col) })
 	out := all[:0]
@@ -61,66 +88,70 @@ func (m monomial) times(o monomial) (monomial, bool) {
 	return out, len(out) <= mostFactors
 }
 
-func monomials(b *ir.Builder, phi ir.Value) ([]monomial, bool) {
-	known := map[ir.Value][]monomial{}
-	var find func(v ir.Value) []monomial
-	find = func(v ir.Value) []monomial {
-		terms, ok := known[v]
-		if !ok {
-			terms = monomialsOf(b, b.Node(v), find)
-			known[v] = terms
-		}
-		return terms
+// find returns the terms of v, or nil.
+func (r *Namer) find(v ir.Value) []monomial {
+	terms, ok := r.known[v]
+	if !ok {
+		terms = r.derive(r.node(v))
+		r.known[v] = terms
 	}
-	terms := find(phi)
-	return terms, terms != nil
+	return terms
 }
 
-// monomialsOf returns the terms of n from those of its arguments, or nil.
-func monomialsOf(b *ir.Builder, n ir.Node, find func(ir.Value) []monomial) []monomial {
-	terms := make([]monomial, n.Size)
+func (r *Namer) derive(n ir.Node) []monomial {
 	switch {
 	case n.Class != ir.Row, n.Op == ir.PerRow:
-		return terms
+		return make([]monomial, n.Size)
 	case n.Op == ir.Input:
-		factors := make([]factor, n.Size)
+		terms, factors := make([]monomial, n.Size), make([]factor, n.Size)
 		for j := range terms {
 			factors[j] = factor{j, 1}
 			terms[j] = factors[j : j+1]
 		}
 		return terms
-	case len(n.Args) == 0, slices.ContainsFunc(n.Args, func(a ir.Value) bool { return find(a) == nil }):
+	case len(n.Args) == 0, n.Op == ir.MatMul, slices.ContainsFunc(n.Args, func(a ir.Value) bool { return !r.Knows(a) }):
 		return nil
-	case n.Op == ir.Concat:
-		terms = terms[:0]
+	}
+	terms := make([]monomial, 0, n.Size)
+	if n.Op == ir.Concat {
 		for _, a := range n.Args {
-			terms = append(terms, find(a)...)
+			terms = append(terms, r.find(a)...)
 		}
 		return terms
 	}
 	last := n.Args[len(n.Args)-1]
-	left, right := find(n.Args[0]), find(last)
-	power, _ := b.Scalar(last)
-	for i := range terms {
-		x, y, ok := left[i%len(left)], right[i%len(right)], true
+	left, right, power := r.find(n.Args[0]), r.find(last), 0.0
+	if exponent := r.node(last); n.Op == ir.Pow && len(exponent.Data) == 1 {
+		power = exponent.Data[0]
+	}
+	for i := range n.Size {
+		x, y := left[i%len(left)], right[i%len(right)]
+		var term monomial
+		ok := true
 		switch {
 		case n.Op == ir.Gather:
-			terms[i] = left[n.Index[i]]
+			term = left[n.Index[i]]
 		case n.Op == ir.Mark, n.Op == ir.Spread, n.Op == ir.Neg:
-			terms[i] = x
+			term = x
 		case n.Op == ir.Mul, n.Op == ir.Square, n.Op == ir.Div && len(y) == 0,
 			(n.Op == ir.Add || n.Op == ir.Sub) && (len(x) == 0 || len(y) == 0):
-			terms[i], ok = x.times(y)
-		case n.Op == ir.Pow && power >= 1 && power <= 64 && power == float64(int(power)):
+			term, ok = x.times(y)
+		case power >= 1 && power <= 64 && power == float64(int(power)):
 			for k := 0; k < int(power) && ok; k++ {
-				terms[i], ok = terms[i].times(x)
+				term, ok = term.times(x)
 			}
+		case r.loose && (n.Op.Kind() == ir.Unary || n.Op.Kind() == ir.Binary):
+			if term, ok = x.times(y); len(term) == 1 {
+				term = monomial{{term[0].col, 1}}
+			}
+			ok = ok && len(term) <= 1
 		default:
 			ok = false
 		}
 		if !ok {
 			return nil
 		}
+		terms = append(terms, term)
 	}
 	return terms
 }
