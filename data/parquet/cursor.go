@@ -12,6 +12,8 @@ import (
 	"github.com/parquet-go/parquet-go/encoding"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/expit-go/expit/internal/table"
 )
 
 // maxPage bounds the unpacked bytes of a page. Writers aim at 1 MiB, or at 100 MB at most.
@@ -39,12 +41,32 @@ type cursor struct {
 func (c *cursor) Read(n int, numbers []float64, texts []string) (err error) {
 	defer damaged(&err)
 	if c.asText {
-		return read(c, texts[:n], "", &c.texts, c.convert.texts)
+		return read(c, texts[:n], "", c.textEntries, c.convert.texts)
 	}
-	return read(c, numbers[:n], math.NaN(), &c.numbers, c.convert.numbers)
+	return read(c, numbers[:n], math.NaN(), c.numberEntries, c.convert.numbers)
 }
 
-func read[T string | float64](c *cursor, dst []T, null T, dictionary *[]T, convert func([]T, encoding.Values, int)) error {
+func (c *cursor) textEntries(d pq.Dictionary) []string {
+	if d != c.dictionary {
+		c.dictionary, c.texts = d, table.Resize(c.texts, d.Len())
+		c.convert.texts(c.texts, d.Page().Data(), 0)
+	}
+	return c.texts
+}
+
+func (c *cursor) numberEntries(d pq.Dictionary) []float64 {
+	values := d.Page().Data()
+	if values.Kind() == encoding.Double {
+		return values.Double()[:d.Len()]
+	}
+	if d != c.dictionary {
+		c.dictionary, c.numbers = d, table.Resize(c.numbers, d.Len())
+		c.convert.numbers(c.numbers, values, 0)
+	}
+	return c.numbers
+}
+
+func read[T string | float64](c *cursor, dst []T, null T, entriesOf func(pq.Dictionary) []T, convert func([]T, encoding.Values, int)) error {
 	present := byte(c.column.MaxDefinitionLevel())
 	for len(dst) > 0 {
 		for c.left == 0 {
@@ -62,11 +84,7 @@ func read[T string | float64](c *cursor, dst []T, null T, dictionary *[]T, conve
 		case d == nil:
 			convert(rows[:n], c.page.Data(), c.value)
 		default:
-			if d != c.dictionary {
-				c.dictionary, *dictionary = d, make([]T, d.Len())
-				convert(*dictionary, d.Page().Data(), 0)
-			}
-			data, entries := c.page.Data(), *dictionary
+			data, entries := c.page.Data(), entriesOf(d)
 			for i, k := range data.Int32()[c.value:][:n] {
 				rows[i] = entries[k]
 			}

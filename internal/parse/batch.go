@@ -2,7 +2,6 @@ package parse
 
 import (
 	"math"
-	"slices"
 	"strings"
 	"unsafe"
 
@@ -38,6 +37,7 @@ type batch struct {
 // A lane takes one column's cells.
 type lane struct {
 	fast   bool // plain numbers need nothing but to be stored
+	run    int  // how many numeric features stand side by side from this one on, short of the line's last cell
 	stride int
 	cells  []float64 // row i is at i*stride
 	*column
@@ -56,11 +56,11 @@ func (b *batch) begin(s *sheet, order int) {
 	}
 	for k := range b.lanes {
 		l, c := &b.lanes[k], p.columns[k]
-		l.column, l.seen, l.spellings = c, nil, nil
+		l.column, l.seen, l.spellings, l.run = c, nil, nil, 0
 		l.fast = c.Kind == table.Number && c.role != unused
 		l.levels.reset()
 		if c.role == target && l.fast && !c.spelled.Load() {
-			l.fast, l.spellings, l.recent = false, map[float64]string{}, [2]float64{math.NaN(), math.NaN()}
+			l.spellings, l.recent = map[float64]string{}, [2]float64{math.NaN(), math.NaN()}
 		}
 	}
 	b.fields = b.fields[:0]
@@ -71,6 +71,13 @@ func (b *batch) begin(s *sheet, order int) {
 			b.fields = append(b.fields, &b.lanes[k])
 		}
 	}
+	for j := len(b.fields) - 2; j >= 0; j-- {
+		if l, next := b.fields[j], b.fields[j+1]; l.fast && l.role == feature {
+			if l.run = 1; next.run > 0 && next.slot == l.slot+1 {
+				l.run += next.run
+			}
+		}
+	}
 	b.at, b.next, b.empty, b.sparse = spot{file: s.in.name, order: order}, -1, count{}, sparseSeen{}
 	b.chunk.N, b.chunk.Places = 0, b.chunk.Places[:0]
 	b.mark, b.pointLikely = noMark, s.pointLikely || p.markKnown
@@ -79,12 +86,10 @@ func (b *batch) begin(s *sheet, order int) {
 	}
 }
 
-func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
-
 // reserve makes room for n dense rows.
 func (b *batch) reserve(n int) {
 	c, width := &b.chunk, b.plan.width
-	if c.F64, c.Stride = resized(c.F64, n*width), width; c.F64 == nil {
+	if c.F64, c.Stride = table.Resize(c.F64, n*width), width; c.F64 == nil {
 		c.F64 = []float64{}
 	}
 	for k := range b.lanes {
@@ -93,10 +98,10 @@ func (b *batch) reserve(n int) {
 		case feature:
 			l.cells, l.stride = c.F64[l.slot:], width
 			if l.Kind == table.Text {
-				l.texts = resized(l.texts, n)
+				l.texts = table.Resize(l.texts, n)
 			}
 		default:
-			l.cells, l.stride = resized(l.cells, n), 1
+			l.cells, l.stride = table.Resize(l.cells, n), 1
 		}
 	}
 }
@@ -147,7 +152,7 @@ func (b *batch) value(l *lane, text string) float64 {
 			return v
 		}
 	}
-	c, v := l.style(b.plan).classify(text)
+	c, v := l.style(b.plan).classifyAs(l.Kind, text)
 	if l.Kind == table.Boolean && l.fixed && c.kind() == table.Number && (v == 0 || v == 1) {
 		return v
 	}

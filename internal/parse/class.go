@@ -60,12 +60,32 @@ func (s style) classify(text string) (class, float64) {
 	if c, v := s.date(text); c != word {
 		return c, v
 	}
-	if v, ok := table.ParseBool(text); ok && v {
-		return isTrue, 1
-	} else if ok {
-		return isFalse, 0
+	return boolean(text)
+}
+
+// classifyAs is classify, but quicker for a cell of the expected kind.
+func (s style) classifyAs(kind table.Kind, text string) (class, float64) {
+	c, v := word, 0.0
+	switch kind {
+	case table.Boolean:
+		c, v = boolean(text)
+	case table.Date:
+		c, v = s.date(text)
 	}
-	return word, math.NaN()
+	if c != word {
+		return c, v
+	}
+	return s.classify(text)
+}
+
+func boolean(text string) (class, float64) {
+	switch v, ok := table.ParseBool(text); {
+	case !ok:
+		return word, math.NaN()
+	case v:
+		return isTrue, 1
+	}
+	return isFalse, 0
 }
 
 func (s style) number(text string) (class, float64) {

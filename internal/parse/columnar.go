@@ -100,7 +100,7 @@ func (c *columnar) read(b *batch, part int) error {
 	b.at.record, b.at.line = true, first+1
 	b.endRow()
 	b.chunk.N = n
-	b.numbers, b.texts = resized(b.numbers, n), resized(b.texts, n)
+	b.numbers, b.texts = table.Resize(b.numbers, n), table.Resize(b.texts, n)
 	var failure error
 	for j, l := range b.fields {
 		if l.column == nil || l.role == unused {

@@ -18,7 +18,7 @@ var (
 	// These are the powers of ten that float64 holds exactly.
 	exactTens = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11,
 		1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22}
-	tens  = [...]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8}
+	tens  = [...]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7}
 	fives = func() (p [28]uint64) { // 5²⁷ < 2⁶³
 		p[0] = 1
 		for i := 1; i < len(p); i++ {
@@ -28,13 +28,22 @@ var (
 	}()
 )
 
-// digitsAt returns the eight bytes at s[p], less '0' each, and how many of them
-// in a row are digits.
-func digitsAt(s string, p int) (word uint64, n int) {
+// bytesAt returns the eight bytes at s[p], less '0' each, the first in the lowest byte.
+func bytesAt(s string, p int) uint64 {
 	s = s[p : p+8]
-	word = (uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
+	return (uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
 		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56) ^ 0x3030303030303030
-	return word, bits.TrailingZeros64((word+0x7676767676767676|word)&0x8080808080808080) >> 3
+}
+
+// nonDigits sets the top bit of each byte that is above 9. It is exact up to the first that is not ASCII.
+func nonDigits(word uint64) uint64 {
+	return (word + 0x7676767676767676 | word) & 0x8080808080808080
+}
+
+// digitsAt returns bytesAt, and how many of them in a row are digits.
+func digitsAt(s string, p int) (word uint64, n int) {
+	word = bytesAt(s, p)
+	return word, bits.TrailingZeros64(nonDigits(word)) >> 3
 }
 
 // valueOf is the number that eight digits spell, the first in the lowest byte.
@@ -44,54 +53,69 @@ func valueOf(word uint64) uint64 {
 	return word * (10000<<32 + 1) >> 32
 }
 
+// shortDecimals fills dst from the cells at s[p], for as long as each is a number
+// of at most eight bytes after its sign, and is followed by sep. It returns how
+// many it read, and where the next cell starts. Most cells of most files are such,
+// and a loop that calls nothing keeps its state in registers.
+func shortDecimals(dst []float64, s string, p int, sep, mark byte) (int, int) {
+	for i := range dst {
+		var negative uint64
+		if s[p] == '-' {
+			negative = 1
+		}
+		end := p + int(negative)
+		word := bytesAt(s, end)
+		stops := nonDigits(word)
+		n := bits.TrailingZeros64(stops) >> 3
+		if n == 0 || byte(word)|byte(stops>>8) == 0 {
+			return i, p
+		}
+		var v float64
+		if s[end+n] == mark && n < 8 {
+			length := bits.TrailingZeros64(stops&(stops-1)) >> 3
+			whole := (stops ^ (stops - 1)) >> 8
+			word = (word&whole | word>>8&^whole) << (8 * (9 - length) & 63) // the mark is squeezed out
+			v, end = float64(int64(valueOf(word)))/exactTens[(length-n-1)&7], end+length
+		} else {
+			v, end = float64(int64(valueOf(word<<(-8*n&63)))), end+n
+		}
+		if s[end] != sep {
+			return i, p
+		}
+		dst[i], p = math.Float64frombits(math.Float64bits(v)|negative<<63), end+1
+	}
+	return len(dst), p
+}
+
 // decimal reads the plain number at s[p], and returns the same bits as strconv
 // and the position after it. It returns p if there is no number, or one with a
 // leading zero such as 0742, which may be a code.
 func decimal(s string, p int, mark byte) (float64, int) {
-	var negative uint64
-	if s[p] == '-' {
-		negative = 1
-	}
-	q := p + int(negative)
-	whole, n := digitsAt(s, q)
-	if uint(n-1) >= 7 || n > 1 && byte(whole) == 0 {
-		return longDecimal(s, p, mark)
-	}
-	q += n
-	word, places := whole<<(-8*n&63), 0
-	if s[q] == mark {
-		var part uint64
-		if part, places = digitsAt(s, q+1); uint(places-1) >= 7 {
-			return longDecimal(s, p, mark)
-		}
-		q += 1 + places
-		if s[q]|0x20 == 'e' {
-			return longDecimal(s, p, mark)
-		}
-		m := valueOf(word)*tens[places&7] + valueOf(part<<(-8*places&63))
-		return math.Float64frombits(math.Float64bits(float64(int64(m))/exactTens[places&7]) | negative<<63), q
-	}
-	if s[q]|0x20 == 'e' {
-		return longDecimal(s, p, mark)
-	}
-	return math.Float64frombits(math.Float64bits(float64(int64(valueOf(word)))) | negative<<63), q
-}
-
-// longDecimal is decimal for any number of digits, and for exponents.
-func longDecimal(s string, p int, mark byte) (float64, int) {
 	q := p
 	if s[q] == '-' || s[q] == '+' {
 		q++
 	}
 	first := q
-	m, q := moreDigits(s, q, 0)
+	var m uint64
+	for ; s[q]-'0' < 10; q++ { // there are seldom many
+		m = m*10 + uint64(s[q]-'0')
+	}
 	digits, power := q-first, 0
 	if digits > 1 && s[first] == '0' {
 		return 0, p
 	}
 	if s[q] == mark {
 		point := q
-		m, q = moreDigits(s, q+1, m)
+		for q++; ; {
+			word := bytesAt(s, q)
+			n := bits.TrailingZeros64(nonDigits(word)) >> 3
+			if n == 8 {
+				m, q = m*1e8+valueOf(word), q+8
+				continue
+			}
+			m, q = m*tens[n&7]+valueOf(word<<8<<(8*(7-n)&63)), q+n
+			break
+		}
 		power = point + 1 - q
 		digits -= power
 	}
@@ -121,25 +145,11 @@ func longDecimal(s string, p int, mark byte) (float64, int) {
 		v, _ := strconv.ParseFloat(strings.Replace(s[p:q], ",", ".", 1), 64) // out of range is infinite
 		return v, q
 	}
-	v := math.Float64bits(scale(m, power))
+	var negative uint64
 	if s[p] == '-' {
-		v |= 1 << 63
+		negative = 1
 	}
-	return math.Float64frombits(v), q
-}
-
-// moreDigits appends the digits at s[p] to m, which may overflow.
-func moreDigits(s string, p int, m uint64) (uint64, int) {
-	for {
-		word, n := digitsAt(s, p)
-		if n == 0 {
-			return m, p
-		}
-		m, p = m*tens[n]+valueOf(word<<(-8*n&63)), p+n
-		if n < 8 {
-			return m, p
-		}
-	}
+	return math.Float64frombits(math.Float64bits(scale(m, power)) | negative<<63), q
 }
 
 // scale rounds m·10^power correctly, for |power| ≤ 27. Since 10ᵏ = 5ᵏ·2ᵏ, one

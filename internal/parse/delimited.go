@@ -2,10 +2,7 @@ package parse
 
 import (
 	"errors"
-	"slices"
 	"strings"
-
-	"github.com/expit-go/expit/internal/table"
 )
 
 // A delimited reads the parts of a file of separated cells.
@@ -49,11 +46,6 @@ func (d *delimited) read(b *batch, part int) error {
 	b.reserve(d.most(part) + 1)
 	s := &b.splitter
 	s.sep, s.quotes = d.sep, d.quotes
-	if part == len(d.spans)-1 {
-		if err := d.checkTotal(b, text, sp.line); err != nil {
-			return err
-		}
-	}
 	quote := -1 // the next one that opens a cell
 	b.at.line = sp.line
 	for p := 0; p < size; b.at.line++ {
@@ -83,8 +75,8 @@ func (d *delimited) read(b *batch, part int) error {
 	return nil
 }
 
-// mayBeEmpty reports whether the line at p has no visible ASCII character before
-// its end or its first other character, separators aside.
+// mayBeEmpty is false if the line at p surely has a filled cell. Spaces outside
+// ASCII are left to anyRow.
 func (d *delimited) mayBeEmpty(text string, p int) bool {
 	for ; text[p] != '\n' && text[p] < 0x80; p++ {
 		if text[p] > ' ' && text[p] != d.sep {
@@ -99,7 +91,15 @@ func (d *delimited) mayBeEmpty(text string, p int) bool {
 func (d *delimited) plainRow(b *batch, text string, p int) int {
 	sep, row, last := d.sep, b.chunk.N, len(b.fields)-1
 	mark := b.markBeside(sep)
-	for j, l := range b.fields {
+	for j := 0; j <= last; j++ {
+		l := b.fields[j]
+		if l.run > 0 {
+			var n int
+			n, p = shortDecimals(l.cells[row*l.stride:][:l.run], text, p, sep, mark)
+			if j += n; n > 0 {
+				l = b.fields[j]
+			}
+		}
 		for text[p] == ' ' || sep == ' ' && text[p] == '\t' {
 			p++
 		}
@@ -108,7 +108,9 @@ func (d *delimited) plainRow(b *batch, text string, p int) int {
 			var v float64
 			v, q = decimal(text, p, mark)
 			if c := text[q]; q > p && (c == sep || c == '\n' || c == '\r') {
-				l.cells[row*l.stride] = v
+				if l.cells[row*l.stride] = v; l.spellings != nil {
+					l.spell(v, text[p:q])
+				}
 				if c == sep && j < last {
 					p = q + 1
 					continue
@@ -159,7 +161,7 @@ func (d *delimited) anyRow(b *batch, text string, p int) (int, error) {
 	switch {
 	case err != nil:
 		return 0, b.at.errorf("%w", err)
-	case !slices.ContainsFunc(cells, func(c string) bool { return c != "" }):
+	case filled(cells) == 0:
 		b.empty.merge(count{1, b.at})
 	case len(cells) != d.width && (len(cells) != d.cells || filled(cells[d.width:]) > 0):
 		return 0, d.ragged(b, cells)
@@ -191,20 +193,4 @@ func (d *delimited) ragged(b *batch, cells []string) error {
 		advice = "put quotes around a cell that holds the separator, and give every column a name"
 	}
 	return at.errorf("%q has %s, but the table has %s separated by %q; %s, or set Separator", at.text, plural(len(cells), "cell"), plural(d.width, "column"), d.sep, advice)
-}
-
-// checkTotal refuses a last row of totals, which would otherwise pass for data
-// if its first column holds text or is not used.
-func (d *delimited) checkTotal(b *batch, text string, line int) error {
-	body := strings.TrimRight(text, " \t\r\n\""+string(d.sep))
-	start := strings.LastIndexByte(body, '\n') + 1
-	label, rest, _ := strings.Cut(strings.TrimLeft(body[start:], " \""+string(d.sep)), string(d.sep))
-	label = strings.Trim(label, " \":")
-	if !slices.Contains([]string{"total", "totals", "grandtotal", "sum"}, fold(label)) || rest == "" || start == 0 || strings.Contains(body[:start], label) {
-		return nil
-	}
-	if l := b.fields[0]; l.column != nil && l.fixed && l.Kind >= table.Category {
-		return nil
-	}
-	return d.in.at(line+strings.Count(body[:start], "\n"), "").errorf("the last row starts with %q and seems to hold totals; remove it, or list the first column in Categorical if it is data", label)
 }

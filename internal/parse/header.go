@@ -2,7 +2,6 @@ package parse
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/expit-go/expit/internal/table"
@@ -10,9 +9,36 @@ import (
 
 // expected is what the options, a schema or an earlier file say about a file's layout.
 type expected struct {
-	names     map[string]bool // folded names, some of which a header would hold
-	noHeader  bool            // the file that this one follows had none
-	oneColumn bool            // a single column would be enough
+	names    map[string]bool // folded names, some of which a header would hold
+	noHeader bool            // the file that this one follows had none
+	// single is the schema, if a file with a single column would satisfy it.
+	single *table.Schema
+}
+
+// divides reports whether the rows of a file that may have only one column are
+// like those of the schema's file, and not just texts that hold the separator.
+func (e *expected) divides(rows []record) bool {
+	s := e.single
+	if len(rows) > 1 {
+		rows = rows[1:] // perhaps a header
+	}
+	for _, r := range rows {
+		if len(r.cells) != len(rows[0].cells) {
+			return false
+		}
+	}
+	if s.Fields == nil {
+		return true
+	}
+	width := len(rows[0].cells)
+	if s.Target == nil || width != len(s.Fields) {
+		return width == len(s.Fields) || width == len(s.Fields)-1
+	}
+	j := slices.Index(s.Fields, s.Target.Name)
+	return j < 0 || slices.ContainsFunc(rows, func(r record) bool {
+		c, _ := (style{}).number(r.cells[j])
+		return s.Target.Levels == nil && c != word || slices.Contains(s.Target.Levels, r.cells[j])
+	})
 }
 
 func (e *expected) add(names ...string) {
@@ -132,12 +158,10 @@ func (h *head) find(choice Header, e *expected) (header, data int, err error) {
 			return i, i + 1, nil
 		}
 		if len(r.cells) == h.width && values > 0 && values >= words {
-			if doubt = best < 0 && i == first && (words > 0 && !h.recurs(i) || h.counts(i)); doubt && words > 0 && h.counts(i) {
-				best = i
-			}
+			doubt = i == first && (words > 0 || h.counts(i)) && !h.recurs(i)
 			break
 		}
-		if wide && words > 0 && !h.recurs(i) && (best < 0 || filled(r.cells) > filled(h.records[best].cells)) {
+		if wide && words > 0 && (filled(r.cells) <= h.width || r.cells[0] == "#") && !h.recurs(i) && (best < 0 || filled(r.cells) > filled(h.records[best].cells)) {
 			best = i
 		}
 	}
@@ -158,32 +182,31 @@ func (h *head) find(choice Header, e *expected) (header, data int, err error) {
 	return -1, first, nil
 }
 
-// counts reports whether the numbers of record i go up by one, as years or
-// numbered columns do, above a record whose numbers do not.
+// counts reports whether the numbers of record i go up by one, as years do, or
+// the 0, 1, 2 that pandas gives to columns without names.
 func (h *head) counts(i int) bool {
-	run := func(cells []string) (n int) {
-		last := 0
-		for _, cell := range cells {
-			if c, _ := (style{}).number(cell); c == word {
-				continue
-			}
-			v, err := strconv.Atoi(cell)
-			if err != nil || n > 0 && v != last+1 {
-				return 0
-			}
-			n, last = n+1, v
-		}
-		return n
-	}
-	cells := h.records[i].cells
-	if n := run(cells); n < 2 || i+1 == len(h.records) || run(h.records[i+1].cells) > 0 {
+	first, n := countingRun(h.records[i].cells)
+	if n < 2 || i+1 == len(h.records) {
 		return false
-	} else if n < len(cells) {
-		_, words := h.look(i)
-		return words > 0 || !h.recurs(i) && n > 2
 	}
-	// A row of nothing but small whole numbers is likelier data, unless fractions follow.
-	return len(cells) > 2 && cells[0] == "0" && slices.ContainsFunc(h.records[i+1].cells[:min(len(cells), len(h.records[i+1].cells))], func(c string) bool { return strings.Contains(c, ".") })
+	below := h.records[i+1].cells
+	if _, m := countingRun(below); m == n {
+		return false
+	}
+	fractions := slices.ContainsFunc(below, func(cell string) bool { return strings.Contains(cell, ".") })
+	return first >= 1900 && first < 2100 || first == 0 && n > 2 && fractions
+}
+
+// countingRun returns the first and the count of the cells' numbers, if they go up by one.
+func countingRun(cells []string) (first, n int) {
+	for _, cell := range cells {
+		if c, v := (style{}).number(cell); c == plain && (n == 0 || v == float64(first+n)) {
+			first, n = int(v)-n, n+1
+		} else if c != word {
+			return 0, 0
+		}
+	}
+	return first, n
 }
 
 // columnName is the name of column j of a file that gives none.

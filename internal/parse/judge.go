@@ -2,6 +2,7 @@ package parse
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/expit-go/expit/internal/table"
 )
@@ -141,6 +142,8 @@ func (p *plan) judgeLevels(c *column) (changed bool, err error) {
 		}
 	case others.n == 0:
 		return c.adopt(kind), nil
+	case c.role == feature && distinct[table.Category] > 10 && shareUnit(c.all.levels):
+		return false, c.errorAt(t.of[word].first, "is a number with a unit; take the unit out of the cells, or list the column in Categorical or Ignore")
 	case kind == table.Boolean || c.lenient:
 	case few(others.n, n), odd <= 3 && distinct[kind] > 10, measured && n > others.n && n > 2:
 		return false, p.stray(c, kind, others)
@@ -148,6 +151,24 @@ func (p *plan) judgeLevels(c *column) (changed bool, err error) {
 		c.note = fmt.Sprintf("column %q mixes %ss with text such as %q, and is read as categories", c.Name, kind, others.first.text)
 	}
 	return false, nil
+}
+
+// shareUnit reports whether the texts are all numbers with the same word after them, as in 12 kg.
+func shareUnit(levels []level) bool {
+	shared := ""
+	for _, l := range levels {
+		if table.IsMissing(l.text) {
+			continue
+		}
+		end := strings.LastIndexAny(l.text, "0123456789") + 1
+		unit := strings.TrimSpace(l.text[end:])
+		if c, _ := (style{}).number(l.text[:end]); c == word || c == code || unit != "" && shared != "" && unit != shared {
+			return false
+		} else if unit != "" {
+			shared = unit
+		}
+	}
+	return true
 }
 
 // stray is the error for cells that do not fit their column.

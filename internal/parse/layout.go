@@ -66,6 +66,11 @@ func openDelimited(ctx context.Context, in *input, t top, o *Options, e *expecte
 			return nil, in.at(records[header].line, "").errorf("%w", err)
 		}
 		d.quotedHeader = strings.Contains(t.text[records[header].start:start], `"`)
+		if len(s.head) > 1 && ruled(s.head[0].cells) {
+			s.notes = append(s.notes, fmt.Sprintf("%v: skipped a row of dashes below the header", in.at(s.head[0].line, "")))
+			s.head = s.head[1:]
+			start, line = s.head[0].start, s.head[0].line
+		}
 	} else if len(titles) > 0 {
 		start, line = records[data].start, records[data].line
 	}
@@ -76,7 +81,13 @@ func openDelimited(ctx context.Context, in *input, t top, o *Options, e *expecte
 	for i := range d.spans {
 		s.rows += d.most(i)
 	}
-	return s, nil
+	s.totals, err = d.findTotals()
+	return s, err
+}
+
+// ruled reports whether a row holds nothing but dashes, as a rule or a row of no units does.
+func ruled(cells []string) bool {
+	return filled(cells) > 1 && !slices.ContainsFunc(cells, func(cell string) bool { return strings.Trim(cell, "-") != "" })
 }
 
 // nameColumns takes the sheet's names from its header.

@@ -89,8 +89,8 @@ func (f *libsvm) read(b *batch, part int) error {
 		return f.in.fail(errChanged)
 	}
 	c, label := &b.chunk, b.fields[0]
-	label.cells, label.stride = resized(label.cells, sp.lines), 1
-	c.Starts, c.Index, c.Values = append(c.Starts[:0], 0), resized(c.Index, sp.colons)[:0], resized(c.Values, sp.colons)[:0]
+	label.cells, label.stride = table.Resize(label.cells, sp.lines), 1
+	c.Starts, c.Index, c.Values = append(c.Starts[:0], 0), table.Resize(c.Index, sp.colons)[:0], table.Resize(c.Values, sp.colons)[:0]
 	b.at.line = sp.line
 	for p := 0; p < size; b.at.line++ {
 		p = skipBlanks(text, p)

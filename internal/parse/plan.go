@@ -125,6 +125,11 @@ func newPlan(sheets []*sheet, o *Options) (*plan, error) {
 			return nil, s.in.fail(err)
 		}
 	}
+	for _, s := range sheets {
+		if err := p.checkTotals(s); err != nil {
+			return nil, err
+		}
+	}
 	for _, c := range p.columns {
 		c.monthFirst = o.DateOrder == table.MonthFirst || o.DateOrder == table.AnyOrder && c.Order == table.MonthFirst
 	}
@@ -260,6 +265,12 @@ func (p *plan) schema() *table.Schema {
 		}
 		if c.note != "" {
 			s.Notes = append(s.Notes, c.note)
+		}
+	}
+	if k := p.sheets[0].uses; !p.named && p.options.Schema == nil && len(s.Fields) > 1 && k[len(k)-1] != absent {
+		// A separator at the end of each row is no column that other files must have.
+		if t := p.columns[k[len(k)-1]].total; t != nil && t.of[missing].n == p.rows {
+			s.Fields = s.Fields[:len(s.Fields)-1]
 		}
 	}
 	if p.empty.n > 0 {

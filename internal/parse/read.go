@@ -76,9 +76,12 @@ func openSheets(ctx context.Context, inputs []*input, o *Options) (sheets []*she
 	e := &expected{}
 	if s := o.Schema; s == nil {
 		e.add(o.Target, o.Weights, o.Offset)
-	} else if e.noHeader, e.oneColumn = !s.Named && s.Fields != nil, s.Width == 1; s.Named {
-		for _, c := range s.Columns {
-			e.add(c.Name)
+	} else {
+		if e.noHeader = !s.Named && s.Fields != nil; s.Width == 1 {
+			e.single = s
+		}
+		for j := 0; s.Named && j < len(s.Columns); j++ {
+			e.add(s.Columns[j].Name)
 		}
 	}
 	var empty []string

@@ -62,7 +62,7 @@ func findSeparator(head string, quotes bool, e *expected, limit int) (sep byte, 
 		rows := sample(head, &splitter{sep: candidate, quotes: quotes}, limit)
 		width, share := usualWidth(rows)
 		named := slices.ContainsFunc(rows[:min(len(rows), 10)], func(r record) bool { return len(r.cells) > 1 && e.header(r.cells) })
-		if width < 2 || candidate == ' ' && share <= 0.5 || e.oneColumn && share < 1 && !named {
+		if width < 2 || candidate == ' ' && share <= 0.5 || e.single != nil && !named && !e.divides(rows) {
 			continue
 		}
 		score := share * (1 + numberShare(rows[max(0, len(rows)-3):]))
@@ -76,7 +76,7 @@ func findSeparator(head string, quotes bool, e *expected, limit int) (sep byte, 
 			sep, records, best = candidate, rows, score
 		}
 	}
-	if best == 0 || e.oneColumn {
+	if best == 0 || e.single != nil {
 		rows := sample(head, &splitter{sep: '\n', quotes: quotes}, limit)
 		if best == 0 || e.header(rows[0].cells) {
 			return '\n', rows

@@ -26,6 +26,8 @@ type sheet struct {
 	pointLikely bool
 	head        []record // first rows of data, from which kinds are guessed
 
+	totals *spot // a last row that seems to hold totals
+
 	uses []int // for each of its columns, a column of the plan or absent
 }
 
@@ -48,15 +50,15 @@ type top struct {
 }
 
 func openSheet(ctx context.Context, in *input, o *Options, e *expected) (*sheet, error) {
-	magic := make([]byte, min(in.size, 4))
+	magic := make([]byte, min(in.size, 5))
 	if err := in.fill(magic, 0); err != nil {
 		return nil, err
 	}
 	var t top
 	switch m := string(magic); {
-	case m == "PAR1" && o.Format == DetectFormat && endsWith(in, m) || m == "PAR1" && strings.HasSuffix(strings.ToLower(in.name), ".parquet"):
+	case len(m) == 5 && m[:4] == "PAR1" && m[4] < ' ' && !strings.Contains("\t\r\n", m[4:]): // not a column called PAR1
 		return openColumnar(in, o)
-	case m == "PK\x03\x04" || m == "\xd0\xcf\x11\xe0":
+	case strings.HasPrefix(m, "PK\x03\x04") || strings.HasPrefix(m, "\xd0\xcf\x11\xe0"):
 		return nil, in.fail(errors.New("this is a workbook or a zip archive; save the table as CSV, or unpack it"))
 	case strings.HasPrefix(m, "\ufeff"):
 		t.start = int64(len("\ufeff"))
@@ -83,11 +85,6 @@ func openSheet(ctx context.Context, in *input, o *Options, e *expected) (*sheet,
 		return openLIBSVM(ctx, in, t, o)
 	}
 	return openDelimited(ctx, in, t, o, e)
-}
-
-func endsWith(in *input, magic string) bool {
-	b := make([]byte, len(magic))
-	return in.fill(b, in.size-int64(len(b))) == nil && string(b) == magic
 }
 
 // partBytes is small enough for a part's text and cells to stay in a core's cache.

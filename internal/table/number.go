@@ -14,7 +14,7 @@ var Units = [...]string{"%", "$", "€", "£", "¥"}
 var groupMarks = [...]string{" ", "'", "\u2019", "\u00a0", "\u202f"}
 
 // ParseNumber reads a trimmed number as programs and spreadsheets write it:
-// -1.5e3, 1,234.5, 1 234, $5, (5.00) for -5, 12% for 0.12, and inf. With
+// -1.5e3, 1,234.5, 1 234, $5, (5.00) or 5- for -5, 12% for 0.12, and inf. With
 // decimalComma, point and comma swap their meanings.
 func ParseNumber(s string, decimalComma bool) (float64, bool) {
 	mark, group := byte('.'), ","
@@ -24,6 +24,9 @@ func ParseNumber(s string, decimalComma bool) (float64, bool) {
 	sign, s := cutSign(s)
 	if n := len(s); sign == 0 && n > 2 && s[0] == '(' && s[n-1] == ')' {
 		sign, s = '-', s[1:n-1]
+	}
+	if rest, ok := strings.CutSuffix(s, "-"); ok && sign == 0 {
+		sign, s = '-', rest
 	}
 	unit, s := cutUnit(s)
 	if sign == 0 {
