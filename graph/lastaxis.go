@@ -1,0 +1,25 @@
+package graph
+
+import (
+	G "gorgonia.org/gorgonia"
+
+	"github.com/expit-go/expit/internal/ir"
+	"github.com/expit-go/expit/internal/trace"
+)
+
+func lastAxis(x *G.Node) int { return len(trace.Shape(x)) - 1 }
+
+// Softmax returns eˣ / Σ eˣ along the last axis, without overflow.
+func Softmax(x *G.Node) *G.Node { return trace.Softmax(x, lastAxis(x)) }
+
+// LogSoftmax returns x − log Σ eˣ along the last axis, without overflow.
+func LogSoftmax(x *G.Node) *G.Node { return trace.LogSoftmax(x, lastAxis(x)) }
+
+// LogSumExp returns log Σ eˣ along the last axis, without overflow. That axis keeps a length of 1.
+func LogSumExp(x *G.Node) *G.Node { return trace.LogSumExp(x, lastAxis(x)) }
+
+// SumColumns returns the sum along the last axis, which keeps a length of 1.
+func SumColumns(x *G.Node) *G.Node { return trace.Reduce(ir.SumAxis, x, lastAxis(x)) }
+
+// Columns returns the positions from lo up to, but without, hi along the last axis. It drops no axis.
+func Columns(x *G.Node, lo, hi int) *G.Node { return trace.Slice(x, lastAxis(x), lo, hi) }

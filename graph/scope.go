@@ -1,0 +1,55 @@
+package graph
+
+import (
+	"slices"
+
+	G "gorgonia.org/gorgonia"
+
+	"github.com/expit-go/expit/internal/trace"
+)
+
+// A Func maps x, of shape (rows, columns), to raw scores of shape (rows,
+// s.Outputs()). A layer is a Func that may return any number of columns.
+//
+// A Func describes a computation and is called a few times for each fit, never
+// on the data. The row count in x's shape is a placeholder, and nodes are
+// float64 whatever the precision of the fit.
+type Func func(s *Scope, x *G.Node) (*G.Node, error)
+
+// A Scope declares the parameters of a [Func]. It is valid during that call only.
+type Scope trace.Scope
+
+// A Weight is a parameter under the prior. Its fields are Name, a string with
+// the parameter's full path, and Node, its *gorgonia.Node.
+type Weight = trace.Weight
+
+func (s *Scope) inner() *trace.Scope { return (*trace.Scope)(s) }
+
+// Outputs returns the number of columns that the whole f must return.
+func (s *Scope) Outputs() int { return s.inner().Outputs() }
+
+// Weight declares a parameter that is under the prior. With no shape it is a scalar.
+func (s *Scope) Weight(name string, init Init, shape ...int) *G.Node {
+	return s.inner().Param(name, init.inner, true, shape)
+}
+
+// Free declares a parameter that the prior leaves alone. With no shape it is a scalar.
+func (s *Scope) Free(name string, init Init, shape ...int) *G.Node {
+	return s.inner().Param(name, init.inner, false, shape)
+}
+
+// Bias declares a free parameter that starts at zero.
+func (s *Scope) Bias(name string, shape ...int) *G.Node { return s.Free(name, Init{}, shape...) }
+
+// Const returns fixed numbers, row-major. With no shape it is a scalar.
+func (s *Scope) Const(values []float64, shape ...int) *G.Node {
+	return trace.Const(s.inner().Graph(), slices.Clone(values), slices.Clone(shape)...)
+}
+
+// Column returns the model's input column of that name, with shape (rows, 1).
+// The indicator of a category's level is named like "famhist=Present".
+func (s *Scope) Column(name string) *G.Node { return s.inner().Column(name) }
+
+// Nested returns a scope in which names cannot clash with those outside. The
+// parameter "w" of the first s.Nested("block") is "block1/w", that of the second "block2/w".
+func (s *Scope) Nested(name string) *Scope { return (*Scope)(s.inner().Nested(name)) }

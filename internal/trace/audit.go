@@ -1,0 +1,88 @@
+package trace
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	G "gorgonia.org/gorgonia"
+)
+
+// audit refuses a graph in which Gorgonia may have put one node for another.
+// It keeps no record of what it merged, only of how often a node was asked for,
+// so a node that could have a look-alike may be asked for only once.
+func audit(root *G.Node) {
+	uses := make(map[*G.Node]int)
+	var natives []nativeOp
+	walk(func(n *G.Node) {
+		for _, a := range children(n) {
+			uses[a]++
+		}
+		if o := inspect(n); o.kind != "" {
+			natives = append(natives, o)
+		}
+	}, root)
+	for _, o := range natives {
+		args := children(o.node)
+		twice := func() bool { return requests(args[0], o.node) > 1 }
+		switch o.kind {
+		case "constantTensor":
+			if requests(o.node, nil) > 1 && elided(o.node) {
+				Failf("a NewConstant of shape %v is used more than once, and Gorgonia takes long constants that differ only in the middle for the same; use Scope.Const", Shape(o.node))
+			}
+		case "softmaxOp":
+			if twice() || o.flag("isLog") && uses[o.node] > 1 {
+				Failf("op %s is taken twice of one node, or used beside its logarithm, and Gorgonia confuses it with LogSoftMax; use graph.Softmax and graph.LogSoftmax", o.name())
+			}
+		case "sliceOp":
+			length := Shape(args[0])[o.int("along")]
+			if start, end, _ := o.span(length); (start >= 256 || end+256 <= length) && twice() {
+				Failf("op %s is taken twice, or Gorgonia has taken a slice 256 further on for the same; use graph.Columns", o.name())
+			}
+		case "im2colOp":
+			if twice() {
+				Failf("op %s is taken twice of one node, and Gorgonia takes two dilations for the same; call Im2Col once and use its result twice", o.name())
+			}
+		case "elemUnaryOp":
+			if o.symbol() == "ln" && isLogSumExp(args[0]) {
+				Failf("op LogSumExp is wrong in Gorgonia; use graph.LogSumExp")
+			}
+		}
+	}
+}
+
+// requests counts how often parent, or any node if that is nil, was made from child.
+// The graph's own To would drop the repeats.
+func requests(child, parent *G.Node) int {
+	if child.Graph() == nil {
+		return 0
+	}
+	edges := reflect.ValueOf(child.Graph()).Elem().FieldByName("to").MapIndex(reflect.ValueOf(child))
+	count := 0
+	for _, from := range edges.Seq2() {
+		if parent == nil || from.Pointer() == reflect.ValueOf(parent).Pointer() {
+			count++
+		}
+	}
+	return count
+}
+
+// elided reports whether the text that Gorgonia knows a constant by leaves numbers out.
+func elided(n *G.Node) bool {
+	text := fmt.Sprint(n.Value())
+	return strings.Contains(text, "...") || strings.Contains(text, "⋮")
+}
+
+// isLogSumExp recognises Σ exp(a − max a) + max a, of which Gorgonia's LogSumExp takes the logarithm.
+func isLogSumExp(n *G.Node) bool {
+	if inspect(n).symbol() != "+" {
+		return false
+	}
+	sum, top := children(n)[0], children(n)[1]
+	if inspect(sum).kind != "sumOp" || inspect(top).kind != "maxOp" || inspect(children(sum)[0]).symbol() != "exp" {
+		return false
+	}
+	rest := children(children(sum)[0])[0]
+	return inspect(rest).symbol() == "-" && slices.Equal(children(rest), G.Nodes{children(top)[0], top})
+}
