@@ -19,7 +19,7 @@ func TestEveryKindOfColumn(t *testing.T) {
 	want(t, fmt.Sprint(e.Classes, e.ClassWeights, e.Weight, e.Plain()), "[-1 1] [1 3] 4 false")
 	wantRows(t, applied(e, train, true),
 		x{10, 1, 0, 1, 1, 0, 0, 0, 0, 0}, x{20, 0, 1, 0, 3, 1, 0, 0, 1, 1}, x{40, 0, 0, 1, 2, 0, 1, 1, 1, 1}, x{10, 0, 1, 1, 2, 0, 0, 0, 0, 1})
-	want(t, fmt.Sprint(flagsOf(e, train)), "[0 2 2 0]")
+	want(t, [4]Flags(flagsOf(e, train)), [4]Flags{0, Imputed, Imputed, 0})
 	for _, note := range []string{`constant or empty: "same"`, `"US" and "us"`, `indicator: "age", "joined"`} {
 		if !strings.Contains(strings.Join(e.Notes, "\n"), note) {
 			t.Errorf("no note has %q: %q", note, e.Notes)
@@ -29,6 +29,20 @@ func TestEveryKindOfColumn(t *testing.T) {
 	want(t, terms(e), "age country=US member joined same noted missing(age) missing(country) missing(joined) missing(noted)")
 	e = must(Learn(ctx, train, Options{DropFirst: true, SkipMissing: true}))
 	want(t, terms(e), "age country=NA country=US member joined missing(age) missing(joined)")
+}
+
+func TestSpellingsOfALevel(t *testing.T) {
+	for _, c := range []struct {
+		a, b string
+		same bool
+	}{
+		{"Café", " CAFE\u0301", true}, {"New York", "new\u00a0york", true}, {"d'Or", "d’or", true}, {"US", "ＵＳ", true}, {"2", "2.0", true},
+		{"0742", "742", false}, {"1.1", "1.10", false}, {"10²", "102", false}, {"cafe", "café", false},
+	} {
+		if e := must(Learn(ctx, tab("c:c", c.a, c.b, "other"), free)); (e.Width() == 2) != c.same {
+			t.Errorf("%q and %q give %s", c.a, c.b, terms(e))
+		}
+	}
 }
 
 func TestClasses(t *testing.T) {
@@ -112,6 +126,7 @@ func TestWideOneHotIsSparse(t *testing.T) {
 
 // The figures are those of scikit-learn's CountVectorizer and TfidfVectorizer.
 func TestWords(t *testing.T) {
+	want(t, must(Learn(ctx, tab("t:t", "us ｕｓ"), free)).Validate(), nil)
 	texts := []string{"Free entry: win a FREE prize, free!", "I'll see you at 10 o'clock_sharp", "Café ÜBER prize 2x²", ""}
 	test := tab("t:t", texts[0], "prize café unknown café")
 	e := must(Learn(ctx, tab(append([]string{"t:t"}, texts...)...), free))
@@ -194,7 +209,7 @@ func FuzzValidEncodingsAreSafe(f *testing.F) {
 			values[e.Term(j).Column] = value
 		}
 		var row Row
-		if e.Strings(&row, values) == nil && !(finite(row.X) && finite(row.Values)) {
+		if e.Strings(&row, values) == nil && !finite(append(row.X, row.Values...)) {
 			t.Errorf("the row is not finite: %v %v", row.X, row.Values)
 		}
 		_ = e.Numbers(&row, make([]float64, e.NumInputs()))

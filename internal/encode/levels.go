@@ -15,25 +15,6 @@ import (
 // unseen is the cell of a category whose level was not in the training rows.
 const unseen = -1
 
-// appendKey appends what all spellings of a level share. They may differ by
-// padding, by case, and by the ".0" that a whole number gains in a data frame.
-func appendKey(b []byte, s string, exactCase bool) []byte {
-	s = strings.TrimSpace(s)
-	if whole, zeros, ok := strings.Cut(s, "."); ok && whole != "" && zeros != "" &&
-		strings.Trim(zeros, "0") == "" && strings.Trim(strings.TrimPrefix(whole, "-"), "0123456789") == "" {
-		s = whole
-	}
-	if exactCase {
-		return append(b, s...)
-	}
-	for _, r := range s {
-		b = utf8.AppendRune(b, unicode.ToLower(r))
-	}
-	return b
-}
-
-func keyOf(s string, exactCase bool) string { return string(appendKey(nil, s, exactCase)) }
-
 // A group is the spellings of one level or class.
 type group struct {
 	key, text    string // text is the commonest spelling

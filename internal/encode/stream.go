@@ -57,7 +57,11 @@ func (s *stream) pass(visit func(*rows.Block) error, pieces func(use func(table.
 }
 
 func (s *stream) Sample(ctx context.Context, n int, seed uint64) (*rows.Block, error) {
-	n = max(min(n, s.shape.Rows, sampleBytes/max(s.rowBytes(), s.t.RowBytes())), 1)
+	size := s.t.RowBytes()
+	if !s.borrowed {
+		size += s.rowBytes()
+	}
+	n = max(min(n, s.shape.Rows, sampleBytes/size), 1)
 	c, err := s.t.Sample(ctx, n, seed)
 	if err != nil {
 		return nil, err

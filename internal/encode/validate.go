@@ -79,7 +79,7 @@ func (in *Input) validate(gap bool) error {
 		return errors.New("unknown kind or date order")
 	case in.numeric() != (n == 0):
 		return fmt.Errorf("%d levels do not suit a %v", n, in.Kind)
-	case in.GapOnly && !(gap && in.numeric()):
+	case in.GapOnly && (!gap || !in.numeric()):
 		return errors.New("it has neither a value nor a gap indicator")
 	case in.Shares != nil && (in.Kind != table.Category || len(in.Shares) != n || !finite(in.Shares)):
 		return errors.New("its shares do not match its levels")
@@ -90,7 +90,10 @@ func (in *Input) validate(gap bool) error {
 	}
 	seen := make(map[string]bool, n)
 	for _, level := range in.Levels {
-		key := keyOf(level, in.ExactCase || in.Kind == table.Text)
+		key := level
+		if in.Kind == table.Category {
+			key = keyOf(level, in.ExactCase)
+		}
 		if key == "" || seen[key] {
 			return fmt.Errorf("level %q is empty or occurs twice", level)
 		}

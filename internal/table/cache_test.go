@@ -112,7 +112,7 @@ func TestFailedWriteNamesTheFolder(t *testing.T) {
 	dir := t.TempDir()
 	cache := must(NewCache(dir))
 	defer cache.Discard()
-	cache.file.File.Close()
+	cache.file.Close()
 	_, c := mixed(10)
 	wantError(t, cache.Append(c), dir, "free some space")
 }
