@@ -11,10 +11,10 @@ const dotsBytes = 3200
 
 func (p *product) dotsCost() int {
 	m, n, k := p.c.rows, p.c.cols, p.a.cols
-	const summing = 6
+	const summing = 5
 	cost := m * n * (p.c.vectors(k) + summing)
 	if min(m, n) < dotsCols { // too few sums to hide their latency
-		cost += cost / 2
+		cost += cost / (2 * min(m, n))
 	} else if min(m, n)*k*p.c.size > 2*blockBytes { // neither operand stays in the cache
 		cost += cost / 4
 	}

@@ -46,7 +46,7 @@ func prepare[F Float](p *product, c, a, b *Matrix[F]) bool {
 	if a.Rows != c.Rows || b.Cols != c.Cols || a.Cols != b.Rows {
 		panic("kernel: the shapes of a product do not match")
 	}
-	if !vector || c.Rows*c.Cols*a.Cols == 0 || c.Rows*c.Cols*(a.Cols+2) < 128 {
+	if !vector || c.Rows*c.Cols*a.Cols == 0 || c.Rows*c.Cols*(a.Cols+6) < 128 {
 		return false
 	}
 	c.into(&p.c)
@@ -108,9 +108,9 @@ func (p *product) outer() {
 func (p *product) transposeCost(lines, length int) int {
 	const call = 60
 	if lines < p.c.lanes() {
-		return call + 6*length
+		return call + 7*length
 	}
-	return call + 4*p.c.vectors(lines)*max(length, 4)
+	return call + 6*p.c.vectors(lines)*max(length, 4)
 }
 
 // part is a run of count pieces of one size, the first of which starts at from.

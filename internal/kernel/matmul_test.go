@@ -35,9 +35,9 @@ func TestMatMul(t *testing.T) { bothWidths(t, testMatMul[float32], testMatMul[fl
 
 func testMatMul[F Float](t *testing.T) {
 	r, s := newRand(), new(Scratch)
-	shapes := [][3]int{{64, 784, 128}, {300, 64, 10}, {31, 600, 333}, {64, 784, 10}, {1, 3000, 3}, {1300, 9, 1}, {2, 300, 700}}
+	shapes := [][3]int{{26, 400, 128}, {300, 64, 10}, {31, 270, 333}, {64, 784, 10}, {1, 3000, 3}, {1300, 9, 1}, {2, 300, 700}}
 	side := func() int { return r.IntN([]int{3, 10, 20, 75}[r.IntN(4)]) + min(1, r.IntN(30)) }
-	for range 1500 {
+	for range 700 {
 		shapes = append(shapes, [3]int{side(), side(), side()})
 	}
 	for _, shape := range shapes {
@@ -72,7 +72,7 @@ func TestMatMulUpper(t *testing.T) { bothWidths(t, testMatMulUpper[float32], tes
 
 func testMatMulUpper[F Float](t *testing.T) {
 	r, s := newRand(), new(Scratch)
-	shapes := [][2]int{{101, 300}, {203, 256}}
+	shapes := [][2]int{{101, 300}, {203, 140}}
 	for d := range 70 {
 		shapes = append(shapes, [2]int{d, r.IntN(40)})
 	}

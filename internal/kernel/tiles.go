@@ -136,7 +136,10 @@ func (t *tiling) block(left, panels, vectors int, s *Scratch) {
 			panel.copyTo(unsafe.Add(data, j*args.bPanel), args.bRow, b.size)
 		}
 	}
-	args.bAhead = 8 * args.bRow
+	args.bAhead = 4 * args.bRow
+	if c.rows <= tileRows { // b passes once, and may come from memory
+		args.bAhead *= 4
+	}
 
 	for i := range t.strips {
 		strip := &t.strips[i]
