@@ -14,7 +14,7 @@ func (s student) tails(t float64) float64 {
 		return t
 	case nu == 0 || math.IsInf(t*t, 0):
 		return math.Erfc(math.Abs(t) / math.Sqrt2)
-	case nu > 1e7:
+	case nu > 1e5:
 		// The continued fraction loses digits here, and this is right to O(1/ν²).
 		return math.Erfc(math.Sqrt((nu - 0.5) * math.Log1p(t*t/nu) / 2))
 	}

@@ -11,10 +11,13 @@ import (
 
 // ClassNames lists the classes, and is nil for a regression.
 func (p *Parts) ClassNames() []string {
-	if p.Classes != nil {
+	switch {
+	case len(p.Classes) > 0:
 		return p.Classes
+	case len(p.Encoding.Classes) > 0:
+		return p.Encoding.Classes
 	}
-	return p.Encoding.Classes
+	return nil
 }
 
 // NumScores is the size of f.

@@ -26,7 +26,7 @@ type Linear struct {
 // if that would be too much work, or give a number that is not finite.
 func Linearize(q *ir.Program, theta []float64, stop func(ir.Value) bool) (*Linear, bool) {
 	const mostNumbers, mostProducts = 1 << 22, 1 << 28
-	shared, err := sharedValues(q, theta)
+	shared, err := SharedValues(q, theta)
 	out := q.Outputs[0]
 	m := q.Nodes[out].Size
 	numbers, products := mostNumbers+8*len(theta)-m*m, mostProducts+8*len(theta)
@@ -76,8 +76,8 @@ func Linearize(q *ir.Program, theta []float64, stop func(ir.Value) bool) (*Linea
 	return l, finite(l.Constant)
 }
 
-// sharedValues computes each Shared node.
-func sharedValues(q *ir.Program, theta []float64) ([][]float64, error) {
+// SharedValues returns the numbers of each Shared node, which must not be changed, and nil for the others.
+func SharedValues(q *ir.Program, theta []float64) ([][]float64, error) {
 	var only ir.Program
 	moved := make([]ir.Value, len(q.Nodes))
 	computed := func(n *ir.Node) bool { return n.Class == ir.Shared && n.Op.Kind() != ir.Leaf }
