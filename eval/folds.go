@@ -1,0 +1,190 @@
+package eval
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+
+	"github.com/expit-go/expit/data"
+	"github.com/expit-go/expit/internal/strata"
+	"github.com/expit-go/expit/internal/table"
+)
+
+// A Splitter cuts a data set into folds.
+type Splitter interface {
+	Split(ctx context.Context, ds *data.Dataset) (*Split, error)
+}
+
+// A Split is a list of folds.
+type Split struct {
+	Folds []Fold
+	Notes []string // such as a class that is too rare for the folds
+}
+
+// A Fold is rows to fit to and rows to test on. Those of this package's splitters
+// are views, which share the cells of their data set and keep its order.
+type Fold struct {
+	Train, Test *data.Dataset
+	// TestRows are the places of Test's rows in the data set.
+	TestRows []int
+}
+
+// Split returns s itself, so that folds which are already cut can serve as a [Splitter].
+func (s *Split) Split(context.Context, *data.Dataset) (*Split, error) { return s, nil }
+
+// Stratified deals the rows at random into K folds, 5 by default, each with its
+// share of every class. A class with a single row cannot be both learned and
+// tested, so it stays in every training set. It is named in the notes, as is a
+// class with fewer rows than there are folds.
+type Stratified struct {
+	K    int
+	Seed uint64
+}
+
+// Split implements [Splitter].
+func (s Stratified) Split(ctx context.Context, ds *data.Dataset) (*Split, error) {
+	k, err := foldCount(s.K, ds)
+	if err != nil {
+		return nil, err
+	}
+	classes, err := strata.ByClass(ctx, ds)
+	if err != nil {
+		return nil, fmt.Errorf("eval: stratified folds need classes, and a regression needs Shuffled: %w", err)
+	}
+	return deal(ds, classes, k, s.Seed, true)
+}
+
+// Shuffled deals the rows at random into K folds, 5 by default, whatever their target.
+type Shuffled struct {
+	K    int
+	Seed uint64
+}
+
+// Split implements [Splitter].
+func (s Shuffled) Split(_ context.Context, ds *data.Dataset) (*Split, error) {
+	k, err := foldCount(s.K, ds)
+	if err != nil {
+		return nil, err
+	}
+	all, err := strata.Whole(ds)
+	if err != nil {
+		return nil, fmt.Errorf("eval: %w", err)
+	}
+	return deal(ds, all, k, s.Seed, false)
+}
+
+// Auto is [Stratified] if the target could be classes, and otherwise [Shuffled].
+// Three or more different numbers may yet be a regression's target, so every one
+// of their rows is tested.
+type Auto struct {
+	K    int
+	Seed uint64
+}
+
+// Split implements [Splitter].
+func (s Auto) Split(ctx context.Context, ds *data.Dataset) (*Split, error) {
+	k, err := foldCount(s.K, ds)
+	if err != nil {
+		return nil, err
+	}
+	classes, err := strata.ByClass(ctx, ds)
+	if err != nil { // a fault in the data comes up again in the fit
+		return Shuffled(s).Split(ctx, ds)
+	}
+	return deal(ds, classes, k, s.Seed, !classes.Numeric || len(classes.Names) == 2)
+}
+
+const (
+	defaultFolds = 5
+	// maxFoldRows bounds folds × rows, since each fold lists all of its rows.
+	maxFoldRows = 1 << 31
+	neverTested = -1
+)
+
+var errNilData = errors.New("eval: the data set is nil")
+
+func foldCount(k int, ds *data.Dataset) (int, error) {
+	switch k = cmp.Or(k, defaultFolds); {
+	case ds == nil:
+		return 0, errNilData
+	case k < 2:
+		return 0, fmt.Errorf("eval: there must be at least 2 folds, not %d", k)
+	case k > ds.Rows():
+		return 0, fmt.Errorf("eval: %d rows are too few for %d folds", ds.Rows(), k)
+	case k > maxFoldRows/ds.Rows():
+		return 0, fmt.Errorf("eval: %d folds of %d rows are past the limit of %d rows in all; use fewer folds", k, ds.Rows(), maxFoldRows)
+	}
+	return k, nil
+}
+
+func deal(ds *data.Dataset, s *strata.Strata, k int, seed uint64, areClasses bool) (*Split, error) {
+	s.Shuffle(rand.New(rand.NewPCG(seed, 0xf01d)))
+	foldOf, dealt := make([]int32, ds.Rows()), 0
+	var single, rare []string
+	for c, rows := range s.Rows {
+		if areClasses && len(rows) == 1 {
+			foldOf[rows[0]], single = neverTested, append(single, s.Names[c])
+			continue
+		}
+		if areClasses && len(rows) < k {
+			rare = append(rare, s.Names[c])
+		}
+		for _, row := range rows {
+			foldOf[row] = int32(dealt % k)
+			dealt++
+		}
+	}
+	if dealt < k {
+		return nil, fmt.Errorf("eval: %d rows can be tested, too few for %d folds", dealt, k)
+	}
+	for i, row := range s.Weightless {
+		foldOf[row] = int32(i % k)
+	}
+	split, err := cut(ds, k, func(fold, row int) (train, test bool) {
+		return int(foldOf[row]) != fold, int(foldOf[row]) == fold
+	})
+	if err != nil {
+		return nil, err
+	}
+	if single != nil {
+		split.Notes = append(split.Notes, nameClasses(single)+": a single row, which stays in every training set and is never tested")
+	}
+	if rare != nil {
+		split.Notes = append(split.Notes, fmt.Sprintf("%s: fewer rows than the %d folds, so some test sets have none", nameClasses(rare), k))
+	}
+	return split, nil
+}
+
+// cut makes the views of k folds.
+func cut(ds *data.Dataset, k int, role func(fold, row int) (train, test bool)) (*Split, error) {
+	split := &Split{Folds: make([]Fold, k)}
+	trainRows := make([]int, 0, ds.Rows())
+	for number := range split.Folds {
+		f := &split.Folds[number]
+		trainRows = trainRows[:0]
+		for row := range ds.Rows() {
+			if train, test := role(number, row); train {
+				trainRows = append(trainRows, row)
+			} else if test {
+				f.TestRows = append(f.TestRows, row)
+			}
+		}
+		var err error
+		if f.Train, err = ds.Subset(trainRows); err != nil {
+			return nil, err
+		}
+		if f.Test, err = ds.Subset(f.TestRows); err != nil {
+			return nil, err
+		}
+	}
+	return split, nil
+}
+
+func nameClasses(names []string) string {
+	if len(names) == 1 {
+		return "class " + table.List(names)
+	}
+	return "classes " + table.List(names)
+}

@@ -1,0 +1,81 @@
+package eval
+
+import (
+	"encoding/json"
+	"math"
+)
+
+// Scores are the metrics of a model on some rows. A figure that the model does
+// not have, or that the rows do not determine, is NaN. A row counts by its weight
+// in all but Rows and Unseen.
+type Scores struct {
+	Rows   int
+	Weight float64
+	Unseen int // rows with a level that was not in the training rows
+
+	// A classifier has these. Confusion is nil past 1,000 classes.
+	Classes           []string
+	Errors, ErrorRate float64
+	Confusion         Confusion
+	Cost              float64 // the mean cost of a decision, if the model has costs
+
+	// A classifier with probabilities has these. LogLoss is exact, and so infinite
+	// if a row's class was given probability 0. Calibration has up to 10 bins.
+	LogLoss, Brier float64
+	Calibration    []Bin
+
+	// A model of two classes has these, for the second. ROC has about 1,000 points at most.
+	Precision, Recall     float64
+	AUC, AveragePrecision float64
+	ROC                   []Threshold
+
+	// A regression has these.
+	RMSE, R2 float64
+
+	// LogDensity is the mean of log p(x) under a model without a target, such as a mixture.
+	LogDensity float64
+
+	Notes []string
+}
+
+// MarshalJSON writes the figures that are present, under names such as
+// "log_loss". One that is infinite is null. The ROC curve is left out.
+func (s Scores) MarshalJSON() ([]byte, error) {
+	return json.Marshal(struct {
+		Rows             int       `json:"rows"`
+		Weight           float64   `json:"weight"`
+		Unseen           int       `json:"unseen,omitzero"`
+		Classes          []string  `json:"classes,omitzero"`
+		Errors           figure    `json:"errors,omitzero"`
+		ErrorRate        figure    `json:"error_rate,omitzero"`
+		Cost             figure    `json:"cost,omitzero"`
+		LogLoss          figure    `json:"log_loss,omitzero"`
+		Brier            figure    `json:"brier,omitzero"`
+		Precision        figure    `json:"precision,omitzero"`
+		Recall           figure    `json:"recall,omitzero"`
+		AUC              figure    `json:"auc,omitzero"`
+		AveragePrecision figure    `json:"average_precision,omitzero"`
+		RMSE             figure    `json:"rmse,omitzero"`
+		R2               figure    `json:"r2,omitzero"`
+		LogDensity       figure    `json:"log_density,omitzero"`
+		Confusion        Confusion `json:"confusion,omitzero"`
+		Calibration      []Bin     `json:"calibration,omitzero"`
+		Notes            []string  `json:"notes,omitzero"`
+	}{
+		s.Rows, s.Weight, s.Unseen, s.Classes, figure(s.Errors), figure(s.ErrorRate), figure(s.Cost),
+		figure(s.LogLoss), figure(s.Brier), figure(s.Precision), figure(s.Recall), figure(s.AUC), figure(s.AveragePrecision),
+		figure(s.RMSE), figure(s.R2), figure(s.LogDensity), s.Confusion, s.Calibration, s.Notes,
+	})
+}
+
+// A figure is a number that omitzero leaves out of JSON if it is NaN.
+type figure float64
+
+func (f figure) IsZero() bool { return math.IsNaN(float64(f)) }
+
+func (f figure) MarshalJSON() ([]byte, error) {
+	if math.IsInf(float64(f), 0) {
+		return []byte("null"), nil
+	}
+	return json.Marshal(float64(f))
+}

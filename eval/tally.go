@@ -1,0 +1,202 @@
+package eval
+
+import (
+	"math"
+	"slices"
+
+	"github.com/expit-go/expit"
+	"github.com/expit-go/expit/internal/encode"
+	"github.com/expit-go/expit/internal/fitted"
+	"github.com/expit-go/expit/internal/table"
+)
+
+const (
+	maxConfusion    = 1000
+	calibrationBins = 10
+	rocStep         = 2.0 / 1000
+	streamedRanks   = 1 << 21
+)
+
+// A tally holds the sums from which Scores follow. One that the model lacks is NaN.
+type tally struct {
+	task    encode.Task
+	link    fitted.Link
+	classes []string
+	costs   []float64
+
+	rows, unseen                          int
+	weight                                float64
+	errors, cost, logLoss, brier, density float64
+	confusion                             Confusion
+	bins                                  binSums
+	residuals                             residuals
+	ranking                               *ranking // nil but for two classes
+	unknown                               map[string]int
+}
+
+func newTally(p *fitted.Parts, rows *table.Table) *tally {
+	nan := math.NaN()
+	t := &tally{task: p.Encoding.Task, link: p.Link, errors: nan, cost: nan, logLoss: nan, brier: nan, density: nan}
+	if t.task == encode.Unsupervised {
+		t.density = 0
+	}
+	if t.task != encode.Classify {
+		return t
+	}
+	t.classes, t.errors = slices.Clone(p.ClassNames()), 0
+	if t.costs = p.Costs; t.costs != nil {
+		t.cost = 0
+	}
+	if len(t.classes) <= maxConfusion {
+		t.confusion = newConfusion(len(t.classes))
+	}
+	if p.HasProba() {
+		t.logLoss, t.brier, t.bins = 0, 0, make(binSums, calibrationBins)
+	}
+	if len(t.classes) == 2 {
+		t.ranking = &ranking{}
+		room := rows.Rows()
+		if rows.Memory() == nil {
+			t.ranking.limit, room = streamedRanks, min(room, streamedRanks)
+		}
+		t.ranking.rows = make([]ranked, 0, room)
+	}
+	return t
+}
+
+func (t *tally) add(p *expit.Prediction, y, w []float64) error {
+	t.rows += p.Len()
+	var values []float64
+	for i, weight := range w {
+		t.weight += weight
+		if p.Flags(i)&expit.Unseen != 0 {
+			t.unseen++
+		}
+		switch {
+		case t.task == encode.Regress:
+			values = append(slices.Grow(values, len(w)-i), p.Value(i))
+		case weight == 0:
+		case t.task == encode.Classify:
+			t.addClass(p, i, int(y[i]), weight)
+		default:
+			density, err := p.LogDensity(i)
+			if err != nil {
+				return err
+			}
+			t.density += weight * density
+		}
+	}
+	if t.task == encode.Regress {
+		t.residuals.add(y, values, w)
+	}
+	return nil
+}
+
+func (t *tally) addClass(p *expit.Prediction, i, class int, w float64) {
+	decided := p.Class(i)
+	if decided != class {
+		t.errors += w
+	}
+	if t.confusion != nil {
+		t.confusion[class][decided] += w
+	}
+	if t.costs != nil {
+		t.cost += w * t.costs[class*len(t.classes)+decided]
+	}
+	if proba := p.Proba(i); proba != nil {
+		if proba[class] > 1e-300 {
+			t.logLoss -= w * math.Log(proba[class])
+		} else {
+			t.logLoss -= w * p.LogProba(i)[class]
+		}
+		t.brier += w * brier(proba, class)
+		t.bins.add(proba, class, w)
+	}
+	if t.ranking == nil {
+		return
+	}
+	// Log odds rank as probabilities do, but still differ where those round to 1.
+	s := p.Scores(i)
+	if t.link == fitted.Own {
+		s = p.LogProba(i)
+	}
+	margin := s[0]
+	if len(s) == 2 {
+		margin = s[1] - s[0]
+	}
+	t.ranking.add(margin, class, w)
+}
+
+// merge adds the sums of another fold, whose model may lack some classes. Rankings
+// are not merged, since the scores of two models need not have one scale.
+func (t *tally) merge(o *tally) {
+	t.rows, t.unseen, t.weight = t.rows+o.rows, t.unseen+o.unseen, t.weight+o.weight
+	t.errors, t.cost, t.density = t.errors+o.errors, t.cost+o.cost, t.density+o.density
+	t.logLoss, t.brier = t.logLoss+o.logLoss, t.brier+o.brier
+	t.residuals.merge(o.residuals)
+	for k := range min(len(t.bins), len(o.bins)) {
+		a, b := t.bins[k], o.bins[k]
+		t.bins[k] = Bin{a.Predicted + b.Predicted, a.Observed + b.Observed, a.Weight + b.Weight}
+	}
+	if t.confusion == nil || o.confusion == nil {
+		t.confusion = nil
+		return
+	}
+	place := make([]int, len(o.classes))
+	for c, name := range o.classes {
+		if place[c] = slices.Index(t.classes, name); place[c] < 0 {
+			place[c], t.classes = len(t.classes), append(t.classes, name)
+		}
+	}
+	if len(t.classes) > len(t.confusion) {
+		wider := newConfusion(len(t.classes))
+		for a, line := range t.confusion {
+			copy(wider[a], line)
+		}
+		t.confusion = wider
+	}
+	for a, line := range o.confusion {
+		for d, w := range line {
+			t.confusion[place[a]][place[d]] += w
+		}
+	}
+}
+
+// blank returns a tally of the same kind, with no rows, to merge others into.
+func (t *tally) blank() *tally {
+	b := &tally{task: t.task, classes: slices.Clone(t.classes), bins: make(binSums, len(t.bins))}
+	if t.confusion != nil {
+		b.confusion = newConfusion(len(t.classes))
+	}
+	return b
+}
+
+func (t *tally) scores() *Scores {
+	nan := math.NaN()
+	s := &Scores{
+		Rows: t.rows, Weight: t.weight, Unseen: t.unseen,
+		Classes: t.classes, Errors: t.errors, ErrorRate: t.errors / t.weight, Confusion: t.confusion, Cost: t.cost / t.weight,
+		LogLoss: t.logLoss / t.weight, Brier: t.brier / t.weight, Calibration: t.bins.means(),
+		Precision: nan, Recall: nan, AUC: nan, AveragePrecision: nan,
+		RMSE: t.residuals.rmse(), R2: t.residuals.r2(), LogDensity: t.density / t.weight,
+	}
+	if len(t.classes) == 2 {
+		s.Precision, s.Recall = t.confusion.Precision(1), t.confusion.Recall(1)
+	}
+	if math.IsInf(s.LogLoss, 0) {
+		s.Notes = append(s.Notes, "the log loss is infinite: the model gives some row's class probability 0")
+	}
+	if r := t.ranking; r != nil && r.hasBoth() {
+		sortRanked(r.rows)
+		s.AUC, s.AveragePrecision = r.areas()
+		if s.ROC = r.thresholds(rocStep); t.bins != nil {
+			for i := range s.ROC {
+				s.ROC[i].Score = 1 / (1 + math.Exp(-s.ROC[i].Score))
+			}
+		}
+		if r.blur != 0 {
+			s.Notes = append(s.Notes, "AUC and average precision are of rounded scores, to keep within memory")
+		}
+	}
+	return s
+}
