@@ -55,3 +55,6 @@ func plainRune(r rune, exactCase bool) rune {
 }
 
 func keyOf(s string, exactCase bool) string { return string(appendKey(nil, s, exactCase)) }
+
+// Key returns what the input's spellings of a level share.
+func (in *Input) Key(level string) string { return keyOf(level, in.ExactCase) }
