@@ -43,6 +43,7 @@ type lane struct {
 	*column
 	texts     []string
 	seen      *tally
+	gaps      int // missing cells, counted apart so that they need no tally
 	levels    dictionary
 	spellings map[float64]string
 	recent    [2]float64 // targets that are in spellings
@@ -56,7 +57,7 @@ func (b *batch) begin(s *sheet, order int) {
 	}
 	for k := range b.lanes {
 		l, c := &b.lanes[k], p.columns[k]
-		l.column, l.seen, l.spellings, l.run = c, nil, nil, 0
+		l.column, l.seen, l.spellings, l.run, l.gaps = c, nil, nil, 0, 0
 		l.fast = c.Kind == table.Number && c.role != unused
 		l.levels.reset()
 		if c.role == target && l.fast && !c.spelled.Load() {
@@ -133,7 +134,7 @@ func (b *batch) set(l *lane, row int, text string) {
 	case l.Kind == table.Text:
 		v, l.texts[row] = 0, strings.Clone(text)
 	case text == "":
-		l.tally().of[missing].n++
+		l.gaps++
 	case l.Kind == table.Category:
 		v = float64(l.levels.add(text, b.at.line))
 	default:
@@ -153,6 +154,10 @@ func (b *batch) value(l *lane, text string) float64 {
 		}
 	}
 	c, v := l.style(b.plan).classifyAs(l.Kind, text)
+	if c == missing {
+		l.gaps++
+		return v
+	}
 	if l.Kind == table.Boolean && l.fixed && c.kind() == table.Number && (v == 0 || v == 1) {
 		return v
 	}
@@ -221,6 +226,7 @@ func (b *batch) commit() error {
 			}
 			l.total.merge(l.seen)
 		}
+		l.missing += l.gaps
 		l.addSpellings(l.spellings)
 		if l.Kind != table.Category || l.role == unused {
 			continue

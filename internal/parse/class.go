@@ -154,7 +154,7 @@ func allDigits(s string) bool {
 	return s != ""
 }
 
-// A tally counts a column's cells by class. It leaves out most of the numbers
+// A tally counts a column's filled cells by class. It leaves out most of the numbers
 // that were read on the fast path.
 type tally struct {
 	of    [classes]count
@@ -170,7 +170,7 @@ func (t *tally) add(c class, n int, at *spot, text string) {
 		c.n += n
 	}
 	note(&t.of[c])
-	if c != missing && c.kind() == table.Number {
+	if c.kind() == table.Number {
 		for i, unit := range table.Units {
 			if strings.Contains(text, unit) {
 				note(&t.units[i])

@@ -78,7 +78,7 @@ func openColumnar(in *input, o *Options) (*sheet, error) {
 	} else if len(c.fields) == 0 {
 		return nil, in.fail(errEmpty)
 	}
-	c.step = max(1, int(partBytes(o))/4/len(c.fields))
+	c.step = max(1, int(partBytes(o, len(c.fields)))/4/len(c.fields))
 	s := &sheet{in: in, reader: c, parts: (c.rows + c.step - 1) / c.step, rows: c.rows, named: true, pointLikely: true}
 	for _, f := range c.fields {
 		s.names, s.kinds = append(s.names, strings.TrimSpace(f.Name)), append(s.kinds, f.Kind)

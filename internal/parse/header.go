@@ -161,7 +161,7 @@ func (h *head) find(choice Header, e *expected) (header, data int, err error) {
 			doubt = i == first && (words > 0 || h.counts(i)) && !h.recurs(i)
 			break
 		}
-		if wide && words > 0 && (filled(r.cells) <= h.width || r.cells[0] == "#") && !h.recurs(i) && (best < 0 || filled(r.cells) > filled(h.records[best].cells)) {
+		if wide && words > 0 && (filled(r.cells) <= h.width || r.cells[0] == "#") && (words > 1 || !h.recurs(i)) && (best < 0 || filled(r.cells) > filled(h.records[best].cells)) {
 			best = i
 		}
 	}

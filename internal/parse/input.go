@@ -18,7 +18,7 @@ import (
 // heldBytes is how much of all inputs together is kept in memory, and heldFile
 // the largest file that is kept although it could be read again.
 const (
-	heldBytes = 16 << 20
+	heldBytes = 4 << 20
 	heldFile  = 256 << 10
 )
 

@@ -33,7 +33,7 @@ func (p *plan) guess() {
 			}
 		}
 		if l.total = l.seen; l.total != nil && !l.fixed {
-			kind, _, others := l.total.majority(cells)
+			kind, _, others := l.total.majority(cells - l.gaps)
 			if others.n > 1 || others.n > 0 && kind == table.Boolean || l.total.of[code].n > 0 {
 				kind = table.Category
 			}
@@ -54,19 +54,20 @@ func (c *column) adopt(kind table.Kind) bool {
 	return kind != old
 }
 
-// majority returns the kind other than a category that most of the cells have,
+// majority returns the kind other than a category that most of the filled cells have,
 // how many have it, and the others. Cells that were not tallied are numbers.
 func (t *tally) majority(cells int) (kind table.Kind, n int, others count) {
-	cells -= t.of[missing].n
-	others = t.misfits(table.Number)
-	numbers := cells - others.n
+	var fitting [table.Text]int
+	for c := plain; c < classes; c++ {
+		fitting[c.kind()] += t.of[c].n
+	}
+	n = cells - t.misfits(table.Number).n
 	for _, k := range []table.Kind{table.Boolean, table.Date} {
-		if m := t.misfits(k); t.misfits(table.Text).n-m.n > max(numbers, cells-others.n) {
-			kind, others = k, m
-			others.n = cells - (t.misfits(table.Text).n - m.n)
+		if fitting[k] > n {
+			kind, n = k, fitting[k]
 		}
 	}
-	return kind, cells - others.n, others
+	return kind, n, count{cells - n, t.misfits(kind).first}
 }
 
 // judge holds the plan against what the last pass saw. It reports whether it
@@ -100,7 +101,7 @@ func (p *plan) judgeKind(c *column) (changed bool, err error) {
 		}
 		return false, nil
 	}
-	kind, n, others := c.total.majority(p.rows)
+	kind, n, others := c.total.majority(p.rows - c.missing)
 	switch {
 	case c.total.of[code].n > 0:
 	case others.n == 0:
@@ -125,8 +126,9 @@ func (p *plan) judgeLevels(c *column) (changed bool, err error) {
 	for _, l := range c.all.levels {
 		class, _ := c.style(p).classify(l.text)
 		s := p.sheets[l.document]
-		t.add(class, l.n, &spot{file: s.in.name, line: l.line, order: l.document, record: s.kinds != nil}, l.text)
-		if cells += l.n; class != missing {
+		if class != missing {
+			t.add(class, l.n, &spot{file: s.in.name, line: l.line, order: l.document, record: s.kinds != nil}, l.text)
+			cells += l.n
 			distinct[class.kind()]++
 			onlyDigits = onlyDigits && (class.kind() != table.Number || allDigits(l.text))
 		}

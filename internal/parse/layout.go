@@ -74,7 +74,7 @@ func openDelimited(ctx context.Context, in *input, t top, o *Options, e *expecte
 	} else if len(titles) > 0 {
 		start, line = records[data].start, records[data].line
 	}
-	if err := d.cut(ctx, t.start+int64(start), line, partBytes(o)); err != nil {
+	if err := d.cut(ctx, t.start+int64(start), line, partBytes(o, d.width)); err != nil {
 		return nil, err
 	}
 	s.parts = len(d.spans)
@@ -118,7 +118,7 @@ func (d *delimited) nameColumns(s *sheet, header record, text string) {
 	}
 	for j, name := range names {
 		if name == "" {
-			name = "column " + columnName(j)[1:]
+			name = fmt.Sprint("Unnamed: ", j) // as in pandas, whose row numbers the encoding knows by this name
 		}
 		s.names = append(s.names, strings.Clone(name))
 	}

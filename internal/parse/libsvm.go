@@ -54,7 +54,7 @@ func looksSparse(head string, schema *table.Schema) bool {
 }
 
 func openLIBSVM(ctx context.Context, in *input, t top, o *Options) (*sheet, error) {
-	spans, err := cut(ctx, in, t.start, 1, partBytes(o), func(s *span, text string) { s.colons = strings.Count(text, ":") })
+	spans, err := cut(ctx, in, t.start, 1, partBytes(o, 1), func(s *span, text string) { s.colons = strings.Count(text, ":") })
 	s := &sheet{in: in, reader: &libsvm{in, spans}, parts: len(spans), sparse: true, uses: []int{0}, pointLikely: true}
 	for _, sp := range spans {
 		s.rows, s.values = s.rows+sp.lines, s.values+sp.colons

@@ -34,6 +34,7 @@ type column struct {
 
 	// What the last pass saw.
 	total    *tally
+	missing  int
 	all      dictionary
 	spelling map[float64]string
 	spelled  atomic.Bool // spelling is full
@@ -89,7 +90,7 @@ func (p *plan) mark() byte {
 func (p *plan) reset() {
 	p.width, p.rows, p.empty, p.sparse = 0, 0, count{}, sparseSeen{}
 	for _, c := range p.columns {
-		c.total, c.all, c.spelling = nil, dictionary{}, nil
+		c.total, c.missing, c.all, c.spelling = nil, 0, dictionary{}, nil
 		c.spelled.Store(false)
 		if c.role == feature {
 			c.slot = p.width
@@ -269,7 +270,7 @@ func (p *plan) schema() *table.Schema {
 	}
 	if k := p.sheets[0].uses; !p.named && p.options.Schema == nil && len(s.Fields) > 1 && k[len(k)-1] != absent {
 		// A separator at the end of each row is no column that other files must have.
-		if t := p.columns[k[len(k)-1]].total; t != nil && t.of[missing].n == p.rows {
+		if p.columns[k[len(k)-1]].missing == p.rows {
 			s.Fields = s.Fields[:len(s.Fields)-1]
 		}
 	}

@@ -87,10 +87,11 @@ func openSheet(ctx context.Context, in *input, o *Options, e *expected) (*sheet,
 	return openDelimited(ctx, in, t, o, e)
 }
 
-// partBytes is small enough for a part's text and cells to stay in a core's cache.
-func partBytes(o *Options) int64 {
+// partBytes is small enough for a part's text and cells to stay in a core's cache,
+// but holds some dozens of rows, since each part costs a little for each column.
+func partBytes(o *Options, columns int) int64 {
 	if o.partSize > 0 {
 		return o.partSize
 	}
-	return 256 << 10
+	return min(max(256<<10, 128*int64(columns)), 8<<20)
 }
