@@ -34,8 +34,8 @@ type Problem struct {
 
 	// Scale is added to |f| wherever a tolerance is relative to f. Zero means 1.
 	Scale float64
-	// Noise is the relative rounding error of f. Zero means 1e-14.
-	Noise float64
+	// Noise returns the rounding error in a value of f. The default is 1e-13·|f|.
+	Noise func(f float64) float64
 }
 
 // An Epoch goes once through the data in batches of the given size, in an order
@@ -78,7 +78,10 @@ func (p *Problem) size(f float64) float64 { return math.Abs(f) + cmp.Or(p.Scale,
 
 // noise is the change in a value of f that rounding alone can cause.
 func (p *Problem) noise(f float64) float64 {
-	return cmp.Or(p.Noise, 1e-14) * math.Sqrt(math.Abs(f)*p.size(f))
+	if p.Noise != nil {
+		return p.Noise(f)
+	}
+	return 1e-13 * math.Abs(f)
 }
 
 // eval returns the whole objective, and the gradient of its smooth part.
@@ -148,9 +151,9 @@ func (p *Problem) product(dst []float64, s *State, v []float64) error {
 	if p.Product != nil {
 		return p.Product(dst, s.X, v)
 	}
-	h := math.Inf(1)
+	h, share := math.Inf(1), max(1e-7, math.Sqrt(p.noise(s.Loss)/p.size(s.Loss)))
 	for j, x := range s.X {
-		h = min(h, math.Sqrt(cmp.Or(p.Noise, 1e-14))*(1+math.Abs(x))/math.Abs(v[j]))
+		h = min(h, share*(1+math.Abs(x))/math.Abs(v[j]))
 	}
 	moved := make([]float64, len(v))
 	move(moved, s.X, h, v)

@@ -98,7 +98,7 @@ func (j *judge) verdict(stalled bool) (reason string, converged bool, err error)
 	// Rounding can stop a run short of GradTol. That counts as the minimum if what
 	// is left to gain is below 1e-10 of f, or below the rounding error of f.
 	stalled = stalled || j.idle >= 20
-	flat := s.GradNorm <= j.GradTol || stalled && s.GradNorm*s.GradNorm/2 <= max(1e-10, j.p.Noise)
+	flat := s.GradNorm <= j.GradTol || stalled && s.GradNorm*s.GradNorm/2 <= max(1e-10, j.p.noise(s.Loss)/j.p.size(s.Loss))
 	switch {
 	case s.HeldOut != nil && len(s.HeldOut)-1-slices.Index(s.HeldOut, slices.Min(s.HeldOut)) >= cmp.Or(j.Patience, 10):
 		return "the held-out loss stopped falling; its best parameters are kept", true, nil
@@ -110,7 +110,7 @@ func (j *judge) verdict(stalled bool) (reason string, converged bool, err error)
 		return "the gradient is below its tolerance", true, nil
 	case flat:
 		return "the loss is at its minimum to working precision", true, nil
-	case j.LossTol > 0 && j.level():
+	case j.LossTol > 0 && (stalled || j.level()):
 		return "the loss stopped improving", true, nil
 	case stalled:
 		reason = fmt.Sprintf("no step lowers the loss, though the gradient is %.2g; the function may have a kink here", s.GradNorm)

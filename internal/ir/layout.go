@@ -102,8 +102,10 @@ func (b *Builder) Concat(parts ...Value) Value {
 	switch {
 	case len(n.Args) == 1:
 		return n.Args[0]
+	case zero && perRow:
+		return b.PerRow(b.Zero(n.Size))
 	case zero:
-		return b.like(b.Zero(n.Size), n.Args[0], n.Args[0])
+		return b.Zero(n.Size)
 	}
 	return b.add(n)
 }

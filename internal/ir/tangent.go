@@ -13,7 +13,7 @@ func (b *Builder) Tangent(along func(Value) (Value, bool), outputs ...Value) []V
 	return transform(b.nodes, outputs, func(v Value, n Node, d []Value) Value {
 		if n.Op.Kind() == Leaf || n.Op == Mark {
 			if direction, ok := along(v); ok {
-				return direction
+				return b.Spread(direction, n.Size)
 			}
 		}
 		if !slices.ContainsFunc(d, func(t Value) bool { return !b.Is(t, 0) }) {

@@ -1,0 +1,72 @@
+package models
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/expit-go/expit"
+	"github.com/expit-go/expit/data"
+	"github.com/expit-go/expit/graph"
+	"github.com/expit-go/expit/losses"
+	"github.com/expit-go/expit/optimizers"
+)
+
+// Logistic models the classes' probabilities as the sigmoid, or for more than two
+// classes the softmax, of f(x;θ). It minimises
+//
+//	Σᵢ wᵢ·(−log p(yᵢ|xᵢ)) + prior(θ)
+type Logistic struct {
+	// F is f. Nil is linear, with an intercept.
+	F graph.Func
+	// Prior is one from package losses, your own, [AutoPrior] or [Firth]. Nil is maximum likelihood.
+	Prior losses.Prior
+	// Loss replaces the cross-entropy. The model has probabilities only if it is a [losses.Likelihood].
+	Loss losses.Loss
+	// Optimizer nil picks a method from the graph and the shape of the data.
+	Optimizer optimizers.Optimizer
+	Stop      optimizers.Stop
+	Precision graph.Precision
+	// Seed fixes start values, batches and samples. One seed gives the same bits on any number of threads.
+	Seed uint64
+
+	// Positive names the positive one of two classes. By default it is the later.
+	Positive string
+	// Reference fixes the first class's score at zero, so that f has one output fewer than there are classes.
+	Reference bool
+	// ClassWeights say how much an error on each class counts; a class left out has 1.
+	// Balanced multiplies them by what makes all classes count alike in total. Where
+	// a model has probabilities, they move its decision and leave those alone.
+	ClassWeights map[string]float64
+	Balanced     bool
+	// Bounds hold coefficients, named by term or by parameter, within limits.
+	Bounds map[string]Bound
+	// Start supplies the start values of the parameters that it has under the same names.
+	Start *expit.Model
+	// Uncertainty asks for standard errors and intervals.
+	Uncertainty Uncertainty
+	// RefuseUnseen makes it an error to predict for a level that training did not have.
+	RefuseUnseen bool
+	// Progress is called with the objective after each step.
+	Progress func(step int, loss float64)
+}
+
+func (l Logistic) spec() spec {
+	l.Loss = cmp.Or[losses.Loss](l.Loss, losses.CrossEntropy{})
+	return spec{Logistic: l, kind: "logistic"}
+}
+
+// Fit fits the model to a data set whose target holds classes.
+func (l Logistic) Fit(ctx context.Context, ds *data.Dataset) (*expit.Model, error) {
+	return l.spec().fit(ctx, ds)
+}
+
+// Path returns a model for each of the strengths, which multiply the prior. Each
+// fit starts from the one before, so it is quickest to go from strong to weak.
+func (l Logistic) Path(ctx context.Context, ds *data.Dataset, strengths []float64) ([]*expit.Model, error) {
+	return l.spec().path(ctx, ds, strengths)
+}
+
+// Objective compiles the objective without minimising it.
+func (l Logistic) Objective(ctx context.Context, ds *data.Dataset) (*Objective, error) {
+	return l.spec().objective(ctx, ds)
+}

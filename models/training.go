@@ -1,0 +1,59 @@
+package models
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/expit-go/expit"
+	"github.com/expit-go/expit/data"
+	"github.com/expit-go/expit/internal/encode"
+	"github.com/expit-go/expit/internal/rows"
+	"github.com/expit-go/expit/internal/table"
+)
+
+// training is a data set encoded for one fit. Its source must be closed.
+type training struct {
+	src      rows.Source
+	encoding *encode.Encoding
+}
+
+func encodeTraining(ctx context.Context, ds *data.Dataset, o encode.Options) (*training, error) {
+	if ds == nil {
+		return nil, errors.New("the data set is nil")
+	}
+	encoding, err := encode.Learn(ctx, (*table.Table)(ds), o)
+	if err != nil {
+		return nil, err
+	}
+	src, err := encoding.Apply(ctx, (*table.Table)(ds), o.Task != encode.Unsupervised)
+	if err != nil {
+		return nil, err
+	}
+	return &training{src: src, encoding: encoding}, nil
+}
+
+// report returns a report with no figures yet.
+func (t *training) report(model string) expit.Report {
+	nan := math.NaN()
+	return expit.Report{
+		Model: model, Rows: t.src.Shape().Rows, Notes: slices.Clone(t.encoding.Notes),
+		Objective: nan, LogLikelihood: nan, Lambda: nan, NoiseVariance: nan, AIC: nan, BIC: nan, LogEvidence: nan,
+	}
+}
+
+// criteria fills in AIC and BIC from the log-likelihood and the count of parameters.
+func (t *training) criteria(r *expit.Report) {
+	k := float64(r.Parameters)
+	r.AIC, r.BIC = 2*k-2*r.LogLikelihood, k*math.Log(t.encoding.Weight)-2*r.LogLikelihood
+}
+
+// baseRates returns each class's share of the training weight.
+func (t *training) baseRates() []float64 {
+	rates := slices.Clone(t.encoding.ClassWeights)
+	for c := range rates {
+		rates[c] /= t.encoding.Weight
+	}
+	return rates
+}
