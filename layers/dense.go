@@ -27,6 +27,9 @@ func Dense(units int) graph.Func {
 // would then get no gradient.
 func Output() graph.Func {
 	return func(s *graph.Scope, x *G.Node) (*G.Node, error) {
+		if hasNoTerms(x) {
+			return graph.Add(x, s.Bias("b", 1, s.Outputs())), nil
+		}
 		return trace.Affine(x, outputWeights(s, x), s.Bias("b", 1, s.Outputs())), nil
 	}
 }

@@ -16,18 +16,22 @@ const (
 )
 
 // Polynomial returns every product of one to degree columns, by rising degree
-// and then in dictionary order: a, b, a², ab, b². There is no constant term.
+// and then in dictionary order: a, b, a², ab, b². There is no constant term:
+// that is the bias of [Output], which after degree 0 is the whole model.
 // It is computed for a few rows at a time, never for the whole data.
 // The limits are degree 1,000 and 1,000,000 terms.
 func Polynomial(degree int) graph.Func {
 	return func(_ *graph.Scope, x *G.Node) (*G.Node, error) {
-		if degree < 1 || degree > maxDegree {
-			return nil, fmt.Errorf("a polynomial's degree must be between 1 and the limit of %d, not %d", maxDegree, degree)
+		if degree < 0 || degree > maxDegree {
+			return nil, fmt.Errorf("a polynomial's degree must be between 0 and the limit of %d, not %d", maxDegree, degree)
 		}
 		if degree == 1 {
 			return x, nil
 		}
 		rows, cols := trace.Matrix("layers.Polynomial", x)
+		if degree == 0 {
+			return noTerms.Apply([]int{rows, 1}, x), nil
+		}
 		terms := 0
 		for d, count := 1, 1; d <= degree; d++ {
 			count = count * (cols + d - 1) / d
@@ -39,6 +43,15 @@ func Polynomial(degree int) graph.Func {
 		return trace.Formula{Name: "polynomial", Value: p.value, Grad: p.grad}.Apply([]int{rows, terms}, x), nil
 	}
 }
+
+// noTerms is a column of zeros that stands for no columns, which a node cannot have.
+var noTerms = trace.Formula{
+	Name:  "polynomial of degree 0",
+	Value: func(b *ir.Builder, _ []ir.Value) ir.Value { return b.Const(0) },
+	Grad:  func(b *ir.Builder, _ int, x []ir.Value, _, _ ir.Value) ir.Value { return b.Zero(b.Size(x[0])) },
+}
+
+func hasNoTerms(x *G.Node) bool { return x != nil && x.Op() != nil && x.Op().String() == noTerms.Name }
 
 // A polynomial says, for each degree from 2, which column and which term of the degree before make each term.
 type polynomial []struct{ column, lower []int32 }

@@ -19,6 +19,9 @@ import (
 // becomes zero. Sparse input is scaled but not centred, so it stays sparse.
 func Standardize() graph.Func {
 	return func(scope *graph.Scope, x *G.Node) (*G.Node, error) {
+		if hasNoTerms(x) {
+			return x, nil
+		}
 		s := (*trace.Scope)(scope)
 		_, cols := trace.Matrix("layers.Standardize", x)
 		measure, y := denseSpread, x

@@ -11,7 +11,7 @@ import (
 )
 
 // CrossEntropy is −log p(class), where p is the sigmoid of one score or the
-// softmax of several. It and its derivatives keep their relative accuracy
+// softmax of several. It and its gradient keep their relative accuracy
 // however large the scores are. Targets are 0 or 1.
 type CrossEntropy struct{}
 

@@ -9,8 +9,8 @@ import (
 	G "gorgonia.org/gorgonia"
 )
 
-// audit refuses a graph in which Gorgonia may have put one node for another.
-// It keeps no record of what it merged, only of how often a node was asked for,
+// audit refuses ops that cannot be mended, and nodes that may stand for others.
+// Gorgonia keeps no record of what it merged, only of how often a node was asked for,
 // so a node that could have a look-alike may be asked for only once.
 func audit(root *G.Node) {
 	uses := make(map[*G.Node]int)
@@ -44,6 +44,10 @@ func audit(root *G.Node) {
 			if twice() {
 				Failf("op %s is taken twice of one node, and Gorgonia takes two dilations for the same; call Im2Col once and use its result twice", o.name())
 			}
+		case "dropoutOp":
+			Failf("op %s is not supported: it is random, and Gorgonia's gradient of it is wrong; use a prior", o.name())
+		case "BatchNormOp":
+			Failf("op %s mixes rows; use layers.Standardize", o.name())
 		case "elemUnaryOp":
 			if o.symbol() == "ln" && isLogSumExp(args[0]) {
 				Failf("op LogSumExp is wrong in Gorgonia; use graph.LogSumExp")

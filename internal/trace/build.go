@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
-	"slices"
 
 	G "gorgonia.org/gorgonia"
 
@@ -64,7 +62,7 @@ type job struct {
 }
 
 // rowCounts are the primes that stand for the row count.
-var rowCounts = []int{1009, 1013, 1019, 1021, 1031}
+var rowCounts = []int{1009, 1013, 1019, 1021, 1031, 1033}
 
 // Build traces, differentiates and lowers a spec. It reads src only for a layer
 // that learns from the data and for the check.
@@ -78,7 +76,7 @@ func Build(ctx context.Context, spec Spec, src rows.Source) (*Graph, error) {
 	if err != nil || !spec.Check {
 		return g, err
 	}
-	if err := j.checkRowCount(g, used); err != nil {
+	if g, err = j.confirm(g, used); err != nil {
 		return nil, err
 	}
 	if err := checkGradient(ctx, g, src, spec.Seed); err != nil {
@@ -99,45 +97,4 @@ func (j *job) traceAny(counts []int) (g *Graph, used int, first error) {
 		}
 	}
 	return nil, 0, first
-}
-
-// checkRowCount finds a row count that f has read from a shape, by tracing with another.
-func (j *job) checkRowCount(g *Graph, used int) error {
-	other, _, err := j.traceAny(rowCounts[used+1:])
-	if err != nil {
-		return err
-	}
-	step, differs := difference(g, other)
-	if !differs {
-		return nil
-	}
-	again, err := j.trace(rowCounts[used])
-	if err != nil {
-		return err
-	}
-	if _, random := difference(g, again); random {
-		return nil // f draws constants of its own, so two traces say nothing
-	}
-	return fmt.Errorf("op %v uses the row count, as from x.Shape()[0]: %w", step, errRows)
-}
-
-// difference returns the first op that does not compute the same in both graphs.
-func difference(g, h *Graph) (ir.Op, bool) {
-	p, errP := g.B.Program(g.Loss, g.Link, g.Penalty)
-	q, errQ := h.B.Program(h.Loss, h.Link, h.Penalty)
-	if errP != nil || errQ != nil {
-		return 0, false
-	}
-	sameBits := func(x, y float64) bool { return math.Float64bits(x) == math.Float64bits(y) }
-	for i, n := range p.Nodes[:min(len(p.Nodes), len(q.Nodes))] {
-		m := q.Nodes[i]
-		if n.Op == m.Op && n.Size == m.Size && slices.Equal(n.Args, m.Args) && slices.Equal(n.Index, m.Index) && slices.EqualFunc(n.Data, m.Data, sameBits) {
-			continue
-		}
-		if user := slices.IndexFunc(p.Nodes, func(u ir.Node) bool { return slices.Contains(u.Args, ir.Value(i)) }); n.Op == ir.Const && user >= 0 {
-			return p.Nodes[user].Op, true
-		}
-		return n.Op, true
-	}
-	return p.Nodes[len(p.Nodes)-1].Op, len(p.Nodes) != len(q.Nodes)
 }

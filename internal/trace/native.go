@@ -157,10 +157,6 @@ func (o nativeOp) restate(g *G.ExprGraph, args G.Nodes) *G.Node {
 		return repeat(repeat(x, 2, []int{shape[0], shape[1], shape[2], Shape(x)[3]}), 3, shape)
 	case "globalAveragePoolOp":
 		return Zip(ir.Div, Reduce(ir.SumAxis, x, 2, 3), sizeOf(g, total(Shape(x)[2:])))
-	case "dropoutOp":
-		Failf("op %s is not supported: it is random, and Gorgonia's gradient of it is wrong; use a prior", o.name())
-	case "BatchNormOp":
-		Failf("op %s mixes rows; use layers.Standardize", o.name())
 	}
 	Failf("op %s is not supported; write it with other ops, or as an op of your own", o.name())
 	return nil

@@ -55,7 +55,14 @@ func (o op) in(g *G.ExprGraph, args ...*G.Node) *G.Node {
 	if len(args) == 0 {
 		children = G.Nodes{anchor}
 	}
-	return G.NewUniqueNode(G.WithType(typeOf(o.shape)), G.WithOp(&o), G.WithChildren(children), G.In(g), G.WithShape(o.shape...))
+	return newNode(g, G.WithOp(&o), o.shape, children)
+}
+
+// newNode makes a node whose op or name is unique. It is hashed on that alone,
+// since printing its type and shape into the hash would cost more than all the rest.
+func newNode(g *G.ExprGraph, identity G.NodeConsOpt, shape []int, children G.Nodes) *G.Node {
+	hashNow := func(n *G.Node) { n.Hashcode() }
+	return G.NewUniqueNode(identity, hashNow, G.WithType(typeOf(shape)), G.WithChildren(children), G.In(g), G.WithShape(shape...))
 }
 
 func graphOf(name string, nodes ...*G.Node) *G.ExprGraph {

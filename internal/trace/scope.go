@@ -91,7 +91,7 @@ func (s *Scope) Param(name string, init Init, penalised bool, shape []int) *G.No
 
 // declare makes p's node, under a name that no node of f's own is merged with.
 func (t *tracer) declare(p Param) *G.Node {
-	n := G.NewUniqueNode(G.WithType(typeOf(p.Shape)), G.In(t.g), G.WithShape(p.Shape...), G.WithName("θ:"+p.Name))
+	n := newNode(t.g, G.WithName("θ:"+p.Name), p.Shape, nil)
 	t.done[n] = value{v: t.Arg(ir.Theta, p.At, p.Size)}
 	return n
 }
