@@ -59,7 +59,7 @@ func (b *Builder) zip(op Op, x, y Value) Value {
 		kernel.Zip(op.Binary(), out, kernel.Operand[float64]{Data: nx.Data, Scalar: nx.Size == 1},
 			kernel.Operand[float64]{Data: ny.Data, Scalar: ny.Size == 1}, 1, size)
 		return b.Const(out...)
-	case constant && c == 0 && (op == Add || op == Sub), constant && c == 1 && (op == Mul || op == Div || op == Mask):
+	case constant && c == 0 && (op == Add || op == Sub), constant && c == 1 && (op == Mul || op == Div), constant && c != 0 && op == Mask:
 		return x
 	case constant && c == 0 && op == Mul:
 		return y
