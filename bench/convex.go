@@ -1,0 +1,105 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/expit-go/expit"
+	"github.com/expit-go/expit/layers"
+	"github.com/expit-go/expit/losses"
+	"github.com/expit-go/expit/models"
+	"github.com/expit-go/expit/optimizers"
+)
+
+// convex times a fit under L2(1) to a relative gap from the optimum, each side at its loosest tolerance.
+type convex struct {
+	solvers string  // the peers', likeliest to win first
+	model   string  // "regression", "svm", or empty for logistic
+	degree  int     // of a polynomial
+	gap     float64 // 1e-6 by default
+	optimum float64 // by default that of our tightest fit, which no peer may then beat
+}
+
+func (c convex) fitter(tolerance float64) (expit.Fitter, objective) {
+	spec := models.Logistic{Prior: losses.L2(1), Stop: optimizers.Stop{GradTol: tolerance}}
+	if c.degree > 1 {
+		spec.F = layers.Chain(layers.Polynomial(c.degree), layers.Output())
+	}
+	switch c.model {
+	case "regression":
+		return models.Regression{F: spec.F, Prior: spec.Prior, Stop: spec.Stop}, objective{halfSquare, c.degree, 0, 1}
+	case "svm":
+		return models.SVM(spec), objective{hinge, c.degree, 0, 1}
+	}
+	return spec, objective{crossEntropy, c.degree, 0, 1}
+}
+
+func (c convex) run(in *input) (timing, request, error) {
+	_, goal := c.fitter(0)
+	fit := func(tolerance float64) (*expit.Model, error) {
+		spec, _ := c.fitter(tolerance)
+		ctx, cancel := context.WithTimeout(context.Background(), *patience)
+		defer cancel()
+		return spec.Fit(ctx, in.ds)
+	}
+	gap := cmp.Or(c.gap, 1e-6)
+
+	atDefaults := &timing{}
+	var m *expit.Model
+	var err error
+	if m, atDefaults.Seconds, err = bestOf(func() (*expit.Model, error) { return fit(0) }); err == nil {
+		atDefaults.Note = method(m)
+		if c.optimum == 0 {
+			c.optimum, err = goal.of(m, in)
+		}
+	} else if c.optimum != 0 && errors.Is(err, context.DeadlineExceeded) {
+		atDefaults.Unfinished, err = true, nil
+	}
+	if err != nil {
+		return timing{}, request{}, fmt.Errorf("at default settings: %w", err)
+	}
+
+	tolerance, reached, err := loosest(gap, func(tolerance float64) (float64, error) {
+		m, err := fit(tolerance)
+		if err != nil {
+			return 0, err
+		}
+		value, err := goal.of(m, in)
+		return value/c.optimum - 1, err
+	})
+	if err != nil {
+		return timing{}, request{}, err
+	}
+	m, seconds, err := bestOf(func() (*expit.Model, error) { return fit(tolerance) })
+	if err != nil {
+		return timing{}, request{}, err
+	}
+	_, check, err := bestOf(in.dataset)
+	note := fmt.Sprintf("%s, GradTol %.1e, gap %.1e; checking the data takes %s more", method(m), tolerance, reached, duration(check))
+	return timing{Seconds: seconds, Note: note, atDefaults: atDefaults},
+		request{Job: "convex", Kind: c.model, Solvers: c.solvers, Degree: c.degree, Gap: gap, Optima: []float64{c.optimum}}, err
+}
+
+// loosest halves GradTol until a fit is within gap of the optimum. The gap is about GradTol²/2.
+func loosest(gap float64, try func(tolerance float64) (reached float64, err error)) (tolerance, reached float64, err error) {
+	for tolerance = min(16*math.Sqrt(2*gap), 0.4); tolerance > 1e-9; tolerance /= 2 {
+		if reached, err = try(tolerance); err != nil {
+			return 0, 0, fmt.Errorf("at GradTol %.1e: %w", tolerance, err)
+		}
+		if reached < -gap/10 {
+			return 0, 0, fmt.Errorf("at GradTol %.1e the fit is %.1e below what was taken for the optimum", tolerance, -reached)
+		}
+		if reached <= gap {
+			return tolerance, reached, nil
+		}
+	}
+	return 0, 0, fmt.Errorf("no tolerance reaches a gap of %g; the last gave %g", gap, reached)
+}
+
+func method(m *expit.Model) string {
+	r := m.Report()
+	return fmt.Sprintf("%s, %d iterations", r.Method, r.Iterations)
+}

@@ -1,0 +1,102 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/expit-go/expit"
+	"github.com/expit-go/expit/data"
+	"github.com/expit-go/expit/graph"
+	"github.com/expit-go/expit/layers"
+	"github.com/expit-go/expit/models"
+	"github.com/expit-go/expit/optimizers"
+)
+
+// custom times one float64 loss and gradient of the named entry of functions.
+type custom string
+
+func (c custom) run(in *input) (timing, request, error) {
+	spec := models.Logistic{F: functions[string(c)], Optimizer: optimizers.GD{Rate: 0.01}, Stop: optimizers.Stop{Steps: 20}}
+	return perStep(spec, in.ds, request{Job: "custom", Kind: string(c), Agree: 1e-9, Go: c == "waves"})
+}
+
+// network times one float32 epoch of ADAM.
+type network struct {
+	hidden []int
+	batch  int
+	tanh   bool // or else ReLU
+}
+
+func (n network) spec(epochs int) models.Logistic {
+	activation := layers.ReLU
+	if n.tanh {
+		activation = layers.Tanh
+	}
+	var chain []graph.Func
+	for _, units := range n.hidden {
+		chain = append(chain, layers.Dense(units), activation)
+	}
+	return models.Logistic{
+		F:         layers.Chain(append(chain, layers.Output())...),
+		Optimizer: optimizers.Adam{Rate: 1e-3, Batch: n.batch},
+		Stop:      optimizers.Stop{Steps: epochs},
+		Precision: graph.Float32,
+		Seed:      *seed,
+	}
+}
+
+func (n network) run(in *input) (timing, request, error) {
+	ds, err := data.FromDense(convert[float32](in.x), in.cols, in.y)
+	if err != nil {
+		return timing{}, request{}, err
+	}
+	ask := request{Job: "network", Kind: "relu", Batch: n.batch, Agree: 1e-3, Go: !n.tanh && len(n.hidden) == 1 && n.batch == 128}
+	if n.tanh {
+		ask.Kind = "tanh"
+	}
+	return perStep(n.spec(10), ds, ask)
+}
+
+// perStep divides a whole fit by its steps. The peers get our start values, and must find
+// the same mean loss and length of the gradient there.
+func perStep(spec models.Logistic, ds *data.Dataset, ask request) (timing, request, error) {
+	ctx := context.Background()
+	m, seconds, err := bestOf(func() (*expit.Model, error) { return spec.Fit(ctx, ds) })
+	if err != nil {
+		return timing{}, ask, err
+	}
+	if done := m.Report().Iterations; done != spec.Stop.Steps {
+		return timing{}, ask, fmt.Errorf("the fit took %d steps, not %d", done, spec.Stop.Steps)
+	}
+	o, err := spec.Objective(ctx, ds)
+	if err != nil {
+		return timing{}, ask, err
+	}
+	defer o.Close()
+	theta := o.Start()
+	grad := make([]float64, len(theta))
+	loss, err := o.Eval(grad, theta)
+	if err != nil {
+		return timing{}, ask, err
+	}
+	start, err := o.Model(theta)
+	if err != nil {
+		return timing{}, ask, err
+	}
+	ask.Params, err = params(start)
+	return timing{Seconds: seconds / float64(spec.Stop.Steps), Note: method(m), Values: []float64{loss, floats.Norm(grad, 2)}}, ask, err
+}
+
+func params(m *expit.Model) ([]expit.Param, error) {
+	var all []expit.Param
+	for _, name := range m.ParamNames() {
+		p, err := m.Param(name)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, p)
+	}
+	return all, nil
+}
