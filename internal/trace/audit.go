@@ -27,9 +27,10 @@ func audit(root *G.Node) {
 		args := children(o.node)
 		twice := func() bool { return requests(args[0], o.node) > 1 }
 		switch o.kind {
-		case "constantTensor":
-			if requests(o.node, nil) > 1 && elided(o.node) {
-				Failf("a NewConstant of shape %v is used more than once, and Gorgonia takes long constants that differ only in the middle for the same; use Scope.Const", Shape(o.node))
+		case "constantScalar", "constantTensor":
+			if requests(o.node, nil) > 1 && !knownByValue(o.node) {
+				Failf("a named or long NewConstant of shape %v is used more than once, and Gorgonia takes constants for the same "+
+					"if their names are, or if they differ only in the middle; use Scope.Const", Shape(o.node))
 			}
 		case "softmaxOp":
 			if twice() || o.flag("isLog") && uses[o.node] > 1 {
@@ -72,10 +73,10 @@ func requests(child, parent *G.Node) int {
 	return count
 }
 
-// elided reports whether the text that Gorgonia knows a constant by leaves numbers out.
-func elided(n *G.Node) bool {
+// knownByValue reports whether the text that Gorgonia knows a constant by has all its numbers.
+func knownByValue(n *G.Node) bool {
 	text := fmt.Sprint(n.Value())
-	return strings.Contains(text, "...") || strings.Contains(text, "⋮")
+	return n.Name() == text && !strings.Contains(text, "...") && !strings.Contains(text, "⋮")
 }
 
 // isLogSumExp recognises Σ exp(a − max a) + max a, of which Gorgonia's LogSumExp takes the logarithm.

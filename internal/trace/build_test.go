@@ -143,7 +143,8 @@ func BenchmarkBuild(b *testing.B) {
 	checked.Check = true
 	for name, spec := range map[string]trace.Spec{
 		"linear": logistic(layers.Output(), 30, 1, 2), "wide": logistic(layers.Output(), 100_000, 1, 2), "softmax": logistic(layers.Output(), 30, 10, 10),
-		"cubic": logistic(layers.Chain(layers.Polynomial(3), layers.Output()), 12, 1, 2), "network": logistic(network, 30, 10, 10), "checked": checked,
+		"cubic":   logistic(layers.Chain(layers.Polynomial(3), layers.Output()), 12, 1, 2),
+		"network": logistic(layers.Chain(layers.Dense(128), layers.ReLU, layers.Output()), 784, 10, 10), "checked": checked,
 	} {
 		rows := tracetest.Rows(8, spec.Cols, 2)
 		b.Run(name, func(b *testing.B) {

@@ -71,11 +71,21 @@ func TestRefusals(t *testing.T) {
 		{4, func(_ S, h *G.Node) *G.Node {
 			return shaped(must(G.AveragePool2D(shaped(h, rowsOf(h), 1, 2, 2), []int{2, 2}, []int{0, 0}, []int{1, 1})), rowsOf(h), 1)
 		}, []string{"AveragePool"}},
+		{25, func(_ S, h *G.Node) *G.Node {
+			image := shaped(h, rowsOf(h), 1, 5, 5)
+			patches := func(dilation int) *G.Node {
+				return must(G.Im2Col(image, []int{2, 2}, []int{0, 0}, []int{5, 5}, []int{dilation, dilation}))
+			}
+			return shaped(must(G.Sub(patches(1), patches(2))), rowsOf(h), 4)
+		}, []string{"im2col", "dilations"}},
 		{5, func(_ S, h *G.Node) *G.Node { return must(G.Slice(h, nil, G.S(0, 5, 2))) }, []string{"Slice", "3 elements"}},
 		{300, func(_ S, h *G.Node) *G.Node {
 			return must(G.Sub(must(G.Slice(h, nil, G.S(1))), must(G.Slice(h, nil, G.S(257)))))
 		}, []string{"Slice", "graph.Columns"}},
 		{40, func(_ S, h *G.Node) *G.Node { return must(G.Sub(must(G.Mul(h, long(1))), must(G.Mul(h, long(2))))) }, []string{"NewConstant", "Scope.Const"}},
+		{3, func(_ S, h *G.Node) *G.Node {
+			return must(G.Add(must(G.Mul(h, G.NewConstant(2.0, G.WithName("c")))), G.NewConstant(3.0, G.WithName("c"))))
+		}, []string{"named", "Scope.Const"}},
 		{3, func(_ S, h *G.Node) *G.Node {
 			return must(G.Mul(h, G.NewMatrix(h.Graph(), G.Float64, G.WithShape(3, 3), G.WithName("mine"))))
 		}, []string{"mine", "Scope.Weight"}},
@@ -140,6 +150,13 @@ func TestMendedOps(t *testing.T) {
 		"two slices that cannot merge": {func(h *G.Node) *G.Node {
 			return must(G.Add(must(G.Slice(h, nil, G.S(1))), must(G.Slice(h, nil, G.S(1)))))
 		}, []float64{1, 2}, []float64{4}, []float64{0, 8}},
+		"constants that are close, or used twice": {func(h *G.Node) *G.Node {
+			zero := h.Graph().AddNode(number(0))
+			row := func(c float64) *G.Node { return G.NewConstant(tensor.New(tensor.WithBacking([]float64{c, 0}))) }
+			d := must(G.Mul(h, must(G.Sub(must(G.Add(row(1+0x1p-40), zero)), row(1)))))
+			tiny := number(1e-21)
+			return must(G.Div(must(G.Mul(must(G.Mul(d, tiny)), number(0x1p40))), tiny))
+		}, []float64{1, 1}, []float64{1}, []float64{1, 0}},
 		"one long constant": {func(h *G.Node) *G.Node {
 			return must(G.Sum(must(G.Mul(h, long(2))), 1))
 		}, slices.Repeat([]float64{1}, 40), []float64{2}, slices.Insert(make([]float64, 39), 20, 4)},
