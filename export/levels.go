@@ -5,7 +5,11 @@ import (
 	"math/bits"
 	"regexp"
 	"strings"
+	"sync"
 	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/expit-go/expit/internal/encode"
 )
@@ -21,7 +25,7 @@ func (g *graph) levelCode(in *encode.Input, text string) string {
 	for first := 0; first < len(in.Levels); {
 		var group []string
 		for size := 0; size < patternBytes && first+len(group) < len(in.Levels); {
-			group = append(group, spellings(in.Levels[first+len(group)], in.ExactCase))
+			group = append(group, spellings(in, in.Levels[first+len(group)]))
 			size += len(group[len(group)-1])
 		}
 		count := func(patterns []string, worth int) {
@@ -50,35 +54,53 @@ func (g *graph) matches(text, pattern string) string {
 	return g.indicator(g.opWith("RegexFullMatch", []string{text}, stringAttribute("pattern", padding+"(?:"+pattern+")"+padding)))
 }
 
-var wholeNumber = regexp.MustCompile(`^(-|-?[0-9]+)(?:\.0+)?$`)
+var wholeNumber = regexp.MustCompile(`^(-|-?[0-9]+)$`)
+
+// variants lists, for a character of a key, the others that the encoding takes for
+// it. It asks the encoding about each, so that the two cannot drift apart.
+func variants(exactCase bool) map[rune][]rune {
+	in, found := encode.Input{ExactCase: exactCase}, map[rune][]rune{}
+	for r := rune(0); r < 0x30000; r++ { // later planes have neither case nor forms
+		if key := []rune(in.Key("#" + string(r) + "#")); utf8.ValidRune(r) && len(key) == 3 && key[1] != r {
+			found[key[1]] = append(found[key[1]], r)
+		}
+	}
+	return found
+}
+
+var variantsByCase = map[bool]func() map[rune][]rune{
+	false: sync.OnceValue(func() map[rune][]rune { return variants(false) }),
+	true:  sync.OnceValue(func() map[rune][]rune { return variants(true) }),
+}
 
 // spellings returns a pattern for the texts that the encoding takes for a level.
-func spellings(level string, exactCase bool) string {
-	level = strings.TrimSpace(level)
-	if whole := wholeNumber.FindStringSubmatch(level); whole != nil {
-		return whole[1] + `(?:\.0+)?`
-	}
-	if exactCase {
-		return regexp.QuoteMeta(level)
-	}
-	// The encoding compares lower case, which is not quite the folding of (?i).
-	var b strings.Builder
-	for _, r := range level {
-		lower := unicode.ToLower(r)
-		forms := []rune{lower}
-		for other := unicode.SimpleFold(lower); other != lower; other = unicode.SimpleFold(other) {
-			if unicode.ToLower(other) == lower {
-				forms = append(forms, other)
+func spellings(in *encode.Input, level string) string {
+	others := variantsByCase[in.ExactCase]()
+	class := func(text string) (pattern string) {
+		for _, r := range text {
+			pattern += "["
+			for _, form := range append([]rune{r}, others[r]...) {
+				if form < utf8.RuneSelf && !unicode.IsLetter(form) && !unicode.IsDigit(form) {
+					pattern += fmt.Sprintf(`\x%02x`, form)
+				} else {
+					pattern += string(form)
+				}
 			}
+			pattern += "]"
 		}
-		if lower == 'i' {
-			forms = append(forms, 'İ')
-		}
-		if len(forms) == 1 {
-			b.WriteString(regexp.QuoteMeta(string(lower)))
+		return pattern
+	}
+	key := in.Key(level)
+	var b strings.Builder
+	for _, r := range key {
+		if whole, apart := string(r), norm.NFD.String(string(r)); whole == apart {
+			b.WriteString(class(whole))
 		} else {
-			fmt.Fprintf(&b, "[%s]", string(forms))
+			b.WriteString("(?:" + class(whole) + "|" + class(apart) + ")")
 		}
+	}
+	if wholeNumber.MatchString(key) {
+		b.WriteString("|" + key + `\.0+`)
 	}
 	return b.String()
 }
