@@ -12,7 +12,7 @@ import (
 )
 
 // Probabilities writes each class's probability for one row, which is as for
-// Numbers. It allocates nothing.
+// Numbers and must not overlap dst. It allocates nothing.
 func (m *Model) Probabilities(dst, row []float64) error {
 	r, err := m.compiled()
 	if err != nil {
@@ -31,8 +31,8 @@ func (m *Model) Probabilities(dst, row []float64) error {
 	return r.score(&Row{numbers: row}, true, func(d *desk) { copy(dst, d.proba) })
 }
 
-// Scores writes f(x;θ) for one row, which is as for Numbers: logits, an SVM's
-// margins, a regression's value. It allocates nothing.
+// Scores writes f(x;θ) for one row, which is as for Probabilities: logits, an
+// SVM's margins, a regression's value. It allocates nothing.
 func (m *Model) Scores(dst, row []float64) error {
 	r, err := m.compiled()
 	if err != nil {
@@ -162,10 +162,15 @@ func (r *predictor) scoreAt(d *desk, row *Row, wantProba bool) (err error) {
 			copy(d.proba, d.seat.Output(1))
 		}
 	}
-	if wantProba && p.Link == fitted.Logit {
+	// A score of −Inf is an answer, but two infinite ones may leave the probabilities without any.
+	infinite := firstBad(d.scores, true) >= 0
+	if p.Link == fitted.Logit {
+		if !wantProba && !infinite {
+			return nil
+		}
 		softmax(d.proba, d.scores)
 	}
-	if firstBad(d.scores, r.classes == nil) >= 0 || (wantProba || p.Link == fitted.Own) && firstBad(d.proba, true) >= 0 {
+	if infinite && firstBad(d.scores, r.classes == nil) >= 0 || firstBad(d.proba, true) >= 0 {
 		return errNotANumber
 	}
 	return nil
