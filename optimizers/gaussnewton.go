@@ -64,7 +64,7 @@ func (GaussNewton) Start(p *Problem, s *State) (func() error, error) {
 			if err != nil {
 				return err
 			}
-			if ratio := rise / predicted; rise < 0 && ratio > sufficientDecrease {
+			if ratio := rise / predicted; rise < 0 && ratio > sufficientDecrease && (p.limited() || !evaporates(line.grad, step, d, mu)) {
 				*damping = max(1e-20, mu*max(1.0/3, 1-math.Pow(2*ratio-1, 3))) // Nielsen's rule
 				line.accept()
 				return nil
@@ -73,4 +73,20 @@ func (GaussNewton) Start(p *Problem, s *State) (func() error, error) {
 		return ErrStalled
 	}
 	return m.run(aim, advance)
+}
+
+// evaporates reports whether a step has pushed some parameter out onto a plateau,
+// from which there is no way back. After a damped step its gradient should be
+// about μ·D·step; on a plateau it is next to nothing.
+func evaporates(grad, step, d []float64, mu float64) bool {
+	var length float64
+	for j := range step {
+		length += d[j] * step[j] * step[j]
+	}
+	for j, g := range grad {
+		if mu > 1e-6 && d[j]*step[j]*step[j] > 1e-3*length && math.Abs(g) < 1e-6*mu*d[j]*math.Abs(step[j]) {
+			return true
+		}
+	}
+	return false
 }

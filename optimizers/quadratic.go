@@ -12,16 +12,22 @@ import (
 func (p *Problem) solveQuadratic(h, x, g []float64) []float64 {
 	n := len(x)
 	q := quadratic{p: p, h: h, y: slices.Clone(x), grad: slices.Clone(g)}
-	total := 0.0
+	total, exact := 0.0, false
+	var solvedFor []float64
 	for range 100 + n {
 		gained := 0.0
 		for range 4 {
 			gained += q.sweep()
 		}
+		if exact && slices.Equal(q.pattern(), solvedFor) {
+			break // the sweeps found nothing to free or to hold
+		}
+		solvedFor = q.pattern()
 		gained += q.solveFree()
 		if total += gained; gained <= 1e-10*total {
 			break
 		}
+		exact = slices.Equal(q.pattern(), solvedFor)
 	}
 	return q.y
 }
@@ -30,6 +36,16 @@ type quadratic struct {
 	p       *Problem
 	h       []float64
 	y, grad []float64 // the point, and the model's gradient there
+}
+
+// pattern returns the cell of each parameter, which says whether it is held and on which side of a kink it is.
+func (q *quadratic) pattern() []float64 {
+	cells := make([]float64, 0, 2*len(q.y))
+	for j, y := range q.y {
+		lo, hi := q.p.cell(j, y, 0)
+		cells = append(cells, lo, hi)
+	}
+	return cells
 }
 
 // set moves one parameter.

@@ -143,13 +143,14 @@ func (f *form) direction(s *basis, i int) ir.Value {
 	return f.B.Const(s.mix[i*s.outputs:][:s.outputs]...)
 }
 
-// centredBasis returns a basis that is centred near the features' means at theta.
+// centredBasis returns a basis that is centred near the features' means at theta. It mixes
+// scores only if it is given a prior that allows that.
 func (p *Problem) centredBasis(theta []float64, prior *priorCurvature) (*basis, error) {
 	s := p.rawBasis()
 	if p.Design == nil {
 		return s, nil
 	}
-	if p.Softmax && prior.even(s.at, s.outputs) {
+	if p.Softmax && prior != nil && prior.even(s.at, s.outputs) {
 		s.mix = contrasts(s.outputs)
 	}
 	if !p.Design.Intercept || len(p.Design.Parts) == 0 {

@@ -14,6 +14,7 @@ const MaxDense = 4000
 // geometry is the basis of a model's curvature, and the programs that measure it there.
 type geometry struct {
 	basis                     *basis
+	raw                       bool // the basis keeps each parameter a coordinate
 	dense, factored, diagonal pass[float64]
 	// last is the data's part of the last dense curvature. A neighbouring problem starts from it.
 	last []float64
@@ -140,7 +141,7 @@ func (f *form) steadyBend(u ir.Value) ir.Value {
 // If that loses too many digits it goes on to all rows, and then to whitened features.
 func (g *gauge) measure(theta []float64, prior *priorCurvature, rows int, factor func(on *Problem) (weakest float64, err error)) error {
 	p := g.p
-	if p.geometry.basis == nil {
+	if p.geometry.basis == nil || p.geometry.raw {
 		s, err := p.centredBasis(theta, prior)
 		if err != nil {
 			return err
@@ -185,9 +186,6 @@ func (g *gauge) denseCurvature(theta []float64, prior *priorCurvature) (optimize
 		return geo.last, nil
 	}
 	if g.raw {
-		if geo.basis == nil {
-			geo.basis = p.rawBasis()
-		}
 		on, err := p.sample(g.rows)
 		if err != nil {
 			return optimizers.Curvature{}, err
@@ -197,6 +195,9 @@ func (g *gauge) denseCurvature(theta []float64, prior *priorCurvature) (optimize
 			return optimizers.Curvature{}, err
 		}
 		h, err := geo.basis.rawMatrix(sums, prior)
+		if p.Softmax && p.Design != nil && p.Design.Intercept && p.interceptFree() && prior.diagonal[p.Design.At[0]] == 0 {
+			p.pinIntercepts(h)
+		}
 		return optimizers.Curvature{Matrix: h}, err
 	}
 	var factor *linalg.Cholesky

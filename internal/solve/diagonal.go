@@ -31,13 +31,15 @@ func (p *Problem) diagonalCurvature(theta []float64, prior *priorCurvature) (opt
 	if p.Design.Intercept {
 		at = at[1:]
 	}
-	centred := p.Design.Intercept && !p.Limited()
+	centred := p.Design.Intercept && !p.geometry.raw
 	for f, j := range at {
 		for c := range k {
 			i := f*k + c
 			spread := inverse[i]
 			if centre[i] /= totals[c]; centred {
 				spread = max(spread-centre[i]*centre[i]*totals[c], 1e-13*spread)
+			} else if s := p.geometry.basis; p.geometry.raw && s.centre != nil {
+				spread = max(spread-(2*centre[i]-s.centre[f])*s.centre[f]*totals[c], 1e-13*spread)
 			}
 			if inverse[i] = 1 / (spread + max(0, prior.diagonal[j+c])); math.IsInf(inverse[i], 0) {
 				inverse[i] = 1 // only L1 acts on a feature that is always zero

@@ -197,8 +197,8 @@ func (p *Problem) minimizeCurved(run Run) (Result, error) {
 	if chosen {
 		run.Optimizer = g.method()
 	}
-	if _, damped := run.Optimizer.(optimizers.GaussNewton); damped && !g.raw {
-		g.raw, p.geometry = true, geometry{}
+	if _, damped := run.Optimizer.(optimizers.GaussNewton); damped {
+		g.raw = true
 	}
 	problem := p.bind(p.plain())
 	problem.Product = p.hessianTimes
@@ -223,7 +223,7 @@ func (p *Problem) minimizeCurved(run Run) (Result, error) {
 		}
 	}
 	watch := p.newWatch(run)
-	r, err := p.drive(problem, run, watch.step)
+	r, err := p.driveCurved(g, problem, run, watch.step)
 	if s := p.geometry.basis; s != nil && s.whiten != nil && r.X != nil {
 		r.Aliases = s.dropAliased(r.X)
 	}
@@ -261,7 +261,7 @@ func (p *Problem) startFromSample(g *gauge, theta []float64) error {
 	problem := few.bind(few.plain())
 	problem.Curvature = gauge.curvature
 	stop := optimizers.Stop{GradTol: 0.3 * math.Sqrt(float64(len(theta))/float64(few.shape.Rows)), MaxIter: 12}
-	r, err := optimizers.Minimize(p.ctx, problem, theta, gauge.method(), optimizers.Settings{Stop: stop})
+	r, err := few.driveCurved(gauge, problem, Run{Start: theta, Optimizer: gauge.method(), Settings: optimizers.Settings{Stop: stop}}, nil)
 	if err == nil {
 		copy(theta, r.X)
 	} else if errors.As(err, new(*optimizers.NotConvergedError)) {

@@ -27,7 +27,7 @@ func (p *Problem) Posterior(theta []float64, dispersion float64, sandwich bool) 
 	if err != nil {
 		return nil, err
 	}
-	if p.Limited() || !p.Linear {
+	if !p.Linear {
 		p.geometry = geometry{}
 	}
 	var factor *linalg.Cholesky
