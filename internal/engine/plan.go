@@ -203,7 +203,7 @@ func (p *Plan) tileRows(bytes int) int {
 		case n.Op == ir.Gram || n.Op == ir.QR || n.Op == ir.Outer && n.Size >= 1<<18 && !p.sparse:
 			rows = max(rows, 128)
 		case n.Op == ir.Moments:
-			rows = max(rows, min(n.Dims[0]*groupRows(n, bytes), 1<<14))
+			rows = max(rows, momentsTile(n, bytes))
 		case n.Op == ir.MatMul && n.Dims[1]*n.Dims[2] >= 1<<10:
 			rows = max(rows, 64)
 		}

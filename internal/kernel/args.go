@@ -55,3 +55,8 @@ type stepArgs struct {
 	x, m, v, g, rates unsafe.Pointer
 	n                 int
 }
+
+type centreArgs struct {
+	out, sums, centres, src, pick, ahead, group, w unsafe.Pointer
+	rows, n, srcRow, row                           int
+}

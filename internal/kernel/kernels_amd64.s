@@ -32640,3 +32640,637 @@ l7:
 l5:
 	VZEROUPPER
 	RET
+
+// func centreRowsF32(args *centreArgs)
+// Requires: AVX, MMX+
+TEXT ·centreRowsF32(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	MOVQ $+0, BX
+
+l1:
+	MOVQ         24(AX), CX
+	MOVQ         32(AX), DX
+	MOVLQSX      (DX)(BX*4), DX
+	MOVQ         80(AX), SI
+	IMULQ        DX, SI
+	LEAQ         (CX)(SI*1), CX
+	MOVQ         24(AX), DX
+	MOVQ         40(AX), SI
+	MOVLQSX      (SI)(BX*4), SI
+	MOVQ         80(AX), DI
+	IMULQ        SI, DI
+	LEAQ         (DX)(DI*1), DX
+	MOVQ         16(AX), SI
+	MOVQ         48(AX), DI
+	MOVLQSX      (DI)(BX*4), DI
+	MOVQ         88(AX), R8
+	IMULQ        DI, R8
+	LEAQ         (SI)(R8*1), SI
+	MOVQ         8(AX), DI
+	MOVQ         48(AX), R8
+	MOVLQSX      (R8)(BX*4), R8
+	MOVQ         88(AX), R9
+	IMULQ        R8, R9
+	LEAQ         (DI)(R9*1), DI
+	MOVQ         (AX), R8
+	MOVQ         88(AX), R9
+	IMULQ        BX, R9
+	LEAQ         (R8)(R9*1), R8
+	MOVQ         56(AX), R9
+	VBROADCASTSS (R9)(BX*4), Y0
+	MOVQ         72(AX), R9
+	LEAQ         -1(DX)(R9*4), R9
+	PREFETCHT0   (R9)
+	MOVQ         72(AX), R9
+	MOVQ         $+0, R10
+	CMPQ         R9, $+32
+	JLT          l2
+
+l3:
+	PREFETCHT0 (DX)(R10*4)
+	PREFETCHT0 64(DX)(R10*4)
+	VMOVUPS    (CX)(R10*4), Y1
+	VMOVUPS    32(CX)(R10*4), Y2
+	VMOVUPS    64(CX)(R10*4), Y3
+	VMOVUPS    96(CX)(R10*4), Y4
+	VMOVUPS    (SI)(R10*4), Y5
+	VMOVUPS    32(SI)(R10*4), Y6
+	VMOVUPS    64(SI)(R10*4), Y7
+	VMOVUPS    96(SI)(R10*4), Y8
+	VSUBPS     Y5, Y1, Y1
+	VSUBPS     Y6, Y2, Y2
+	VSUBPS     Y7, Y3, Y3
+	VSUBPS     Y8, Y4, Y4
+	VMULPS     Y0, Y1, Y5
+	VMULPS     Y0, Y2, Y6
+	VMULPS     Y0, Y3, Y7
+	VMULPS     Y0, Y4, Y8
+	VMOVUPS    (DI)(R10*4), Y9
+	VMOVUPS    32(DI)(R10*4), Y10
+	VMOVUPS    64(DI)(R10*4), Y11
+	VMOVUPS    96(DI)(R10*4), Y12
+	VADDPS     Y9, Y5, Y5
+	VADDPS     Y10, Y6, Y6
+	VADDPS     Y11, Y7, Y7
+	VADDPS     Y12, Y8, Y8
+	VMOVUPS    Y5, (DI)(R10*4)
+	VMOVUPS    Y6, 32(DI)(R10*4)
+	VMOVUPS    Y7, 64(DI)(R10*4)
+	VMOVUPS    Y8, 96(DI)(R10*4)
+	VMOVUPS    Y1, (R8)(R10*4)
+	VMOVUPS    Y2, 32(R8)(R10*4)
+	VMOVUPS    Y3, 64(R8)(R10*4)
+	VMOVUPS    Y4, 96(R8)(R10*4)
+	LEAQ       32(R10), R10
+	LEAQ       -32(R9), R9
+	CMPQ       R9, $+32
+	JGE        l3
+
+l2:
+	CMPQ R9, $+8
+	JLT  l4
+
+l5:
+	PREFETCHT0 (DX)(R10*4)
+	VMOVUPS    (CX)(R10*4), Y1
+	VMOVUPS    (SI)(R10*4), Y2
+	VSUBPS     Y2, Y1, Y1
+	VMULPS     Y0, Y1, Y2
+	VMOVUPS    (DI)(R10*4), Y3
+	VADDPS     Y3, Y2, Y2
+	VMOVUPS    Y2, (DI)(R10*4)
+	VMOVUPS    Y1, (R8)(R10*4)
+	LEAQ       8(R10), R10
+	LEAQ       -8(R9), R9
+	CMPQ       R9, $+8
+	JGE        l5
+
+l4:
+	CMPQ       R9, $+1
+	JLT        l6
+	TESTQ      $+4, R9
+	JEQ        l7
+	PREFETCHT0 (DX)(R10*4)
+	VMOVUPS    (CX)(R10*4), X1
+	VMOVUPS    (SI)(R10*4), X2
+	VSUBPS     Y2, Y1, Y1
+	VMULPS     Y0, Y1, Y2
+	VMOVUPS    (DI)(R10*4), X3
+	VADDPS     Y3, Y2, Y2
+	VMOVUPS    X2, (DI)(R10*4)
+	VMOVUPS    X1, (R8)(R10*4)
+	LEAQ       4(R10), R10
+
+l7:
+	TESTQ      $+2, R9
+	JEQ        l8
+	PREFETCHT0 (DX)(R10*4)
+	VMOVSD     (CX)(R10*4), X1
+	VMOVSD     (SI)(R10*4), X2
+	VSUBPS     Y2, Y1, Y1
+	VMULPS     Y0, Y1, Y2
+	VMOVSD     (DI)(R10*4), X3
+	VADDPS     Y3, Y2, Y2
+	VMOVSD     X2, (DI)(R10*4)
+	VMOVSD     X1, (R8)(R10*4)
+	LEAQ       2(R10), R10
+
+l8:
+	TESTQ      $+1, R9
+	JEQ        l9
+	PREFETCHT0 (DX)(R10*4)
+	VMOVSS     (CX)(R10*4), X1
+	VMOVSS     (SI)(R10*4), X2
+	VSUBPS     Y2, Y1, Y1
+	VMULPS     Y0, Y1, Y0
+	VMOVSS     (DI)(R10*4), X2
+	VADDPS     Y2, Y0, Y0
+	VMOVSS     X0, (DI)(R10*4)
+	VMOVSS     X1, (R8)(R10*4)
+	LEAQ       1(R10), R10
+
+l9:
+l6:
+	LEAQ 1(BX), BX
+	MOVQ 64(AX), CX
+	CMPQ BX, CX
+	JLT  l1
+	VZEROUPPER
+	RET
+
+// func centreRowsF64(args *centreArgs)
+// Requires: AVX, MMX+
+TEXT ·centreRowsF64(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	MOVQ $+0, BX
+
+l1:
+	MOVQ         24(AX), CX
+	MOVQ         32(AX), DX
+	MOVLQSX      (DX)(BX*4), DX
+	MOVQ         80(AX), SI
+	IMULQ        DX, SI
+	LEAQ         (CX)(SI*1), CX
+	MOVQ         24(AX), DX
+	MOVQ         40(AX), SI
+	MOVLQSX      (SI)(BX*4), SI
+	MOVQ         80(AX), DI
+	IMULQ        SI, DI
+	LEAQ         (DX)(DI*1), DX
+	MOVQ         16(AX), SI
+	MOVQ         48(AX), DI
+	MOVLQSX      (DI)(BX*4), DI
+	MOVQ         88(AX), R8
+	IMULQ        DI, R8
+	LEAQ         (SI)(R8*1), SI
+	MOVQ         8(AX), DI
+	MOVQ         48(AX), R8
+	MOVLQSX      (R8)(BX*4), R8
+	MOVQ         88(AX), R9
+	IMULQ        R8, R9
+	LEAQ         (DI)(R9*1), DI
+	MOVQ         (AX), R8
+	MOVQ         88(AX), R9
+	IMULQ        BX, R9
+	LEAQ         (R8)(R9*1), R8
+	MOVQ         56(AX), R9
+	VBROADCASTSD (R9)(BX*8), Y0
+	MOVQ         72(AX), R9
+	LEAQ         -1(DX)(R9*8), R9
+	PREFETCHT0   (R9)
+	MOVQ         72(AX), R9
+	MOVQ         $+0, R10
+	CMPQ         R9, $+16
+	JLT          l2
+
+l3:
+	PREFETCHT0 (DX)(R10*8)
+	PREFETCHT0 64(DX)(R10*8)
+	VMOVUPS    (CX)(R10*8), Y1
+	VMOVUPS    32(CX)(R10*8), Y2
+	VMOVUPS    64(CX)(R10*8), Y3
+	VMOVUPS    96(CX)(R10*8), Y4
+	VMOVUPS    (SI)(R10*8), Y5
+	VMOVUPS    32(SI)(R10*8), Y6
+	VMOVUPS    64(SI)(R10*8), Y7
+	VMOVUPS    96(SI)(R10*8), Y8
+	VSUBPD     Y5, Y1, Y1
+	VSUBPD     Y6, Y2, Y2
+	VSUBPD     Y7, Y3, Y3
+	VSUBPD     Y8, Y4, Y4
+	VMULPD     Y0, Y1, Y5
+	VMULPD     Y0, Y2, Y6
+	VMULPD     Y0, Y3, Y7
+	VMULPD     Y0, Y4, Y8
+	VMOVUPS    (DI)(R10*8), Y9
+	VMOVUPS    32(DI)(R10*8), Y10
+	VMOVUPS    64(DI)(R10*8), Y11
+	VMOVUPS    96(DI)(R10*8), Y12
+	VADDPD     Y9, Y5, Y5
+	VADDPD     Y10, Y6, Y6
+	VADDPD     Y11, Y7, Y7
+	VADDPD     Y12, Y8, Y8
+	VMOVUPS    Y5, (DI)(R10*8)
+	VMOVUPS    Y6, 32(DI)(R10*8)
+	VMOVUPS    Y7, 64(DI)(R10*8)
+	VMOVUPS    Y8, 96(DI)(R10*8)
+	VMOVUPS    Y1, (R8)(R10*8)
+	VMOVUPS    Y2, 32(R8)(R10*8)
+	VMOVUPS    Y3, 64(R8)(R10*8)
+	VMOVUPS    Y4, 96(R8)(R10*8)
+	LEAQ       16(R10), R10
+	LEAQ       -16(R9), R9
+	CMPQ       R9, $+16
+	JGE        l3
+
+l2:
+	CMPQ R9, $+4
+	JLT  l4
+
+l5:
+	PREFETCHT0 (DX)(R10*8)
+	VMOVUPS    (CX)(R10*8), Y1
+	VMOVUPS    (SI)(R10*8), Y2
+	VSUBPD     Y2, Y1, Y1
+	VMULPD     Y0, Y1, Y2
+	VMOVUPS    (DI)(R10*8), Y3
+	VADDPD     Y3, Y2, Y2
+	VMOVUPS    Y2, (DI)(R10*8)
+	VMOVUPS    Y1, (R8)(R10*8)
+	LEAQ       4(R10), R10
+	LEAQ       -4(R9), R9
+	CMPQ       R9, $+4
+	JGE        l5
+
+l4:
+	CMPQ       R9, $+1
+	JLT        l6
+	TESTQ      $+2, R9
+	JEQ        l7
+	PREFETCHT0 (DX)(R10*8)
+	VMOVUPS    (CX)(R10*8), X1
+	VMOVUPS    (SI)(R10*8), X2
+	VSUBPD     Y2, Y1, Y1
+	VMULPD     Y0, Y1, Y2
+	VMOVUPS    (DI)(R10*8), X3
+	VADDPD     Y3, Y2, Y2
+	VMOVUPS    X2, (DI)(R10*8)
+	VMOVUPS    X1, (R8)(R10*8)
+	LEAQ       2(R10), R10
+
+l7:
+	TESTQ      $+1, R9
+	JEQ        l8
+	PREFETCHT0 (DX)(R10*8)
+	VMOVSD     (CX)(R10*8), X1
+	VMOVSD     (SI)(R10*8), X2
+	VSUBPD     Y2, Y1, Y1
+	VMULPD     Y0, Y1, Y0
+	VMOVSD     (DI)(R10*8), X2
+	VADDPD     Y2, Y0, Y0
+	VMOVSD     X0, (DI)(R10*8)
+	VMOVSD     X1, (R8)(R10*8)
+	LEAQ       1(R10), R10
+
+l8:
+l6:
+	LEAQ 1(BX), BX
+	MOVQ 64(AX), CX
+	CMPQ BX, CX
+	JLT  l1
+	VZEROUPPER
+	RET
+
+// func centreSquaresF32(args *centreArgs)
+// Requires: AVX, FMA3, MMX+
+TEXT ·centreSquaresF32(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	MOVQ $+0, BX
+
+l1:
+	MOVQ         24(AX), CX
+	MOVQ         32(AX), DX
+	MOVLQSX      (DX)(BX*4), DX
+	MOVQ         80(AX), SI
+	IMULQ        DX, SI
+	LEAQ         (CX)(SI*1), CX
+	MOVQ         24(AX), DX
+	MOVQ         40(AX), SI
+	MOVLQSX      (SI)(BX*4), SI
+	MOVQ         80(AX), DI
+	IMULQ        SI, DI
+	LEAQ         (DX)(DI*1), DX
+	MOVQ         16(AX), SI
+	MOVQ         48(AX), DI
+	MOVLQSX      (DI)(BX*4), DI
+	MOVQ         88(AX), R8
+	IMULQ        DI, R8
+	LEAQ         (SI)(R8*1), SI
+	MOVQ         8(AX), DI
+	MOVQ         48(AX), R8
+	MOVLQSX      (R8)(BX*4), R8
+	MOVQ         88(AX), R9
+	IMULQ        R8, R9
+	LEAQ         (DI)(R9*1), DI
+	MOVQ         (AX), R8
+	MOVQ         48(AX), R9
+	MOVLQSX      (R9)(BX*4), R9
+	MOVQ         88(AX), R10
+	IMULQ        R9, R10
+	LEAQ         (R8)(R10*1), R8
+	MOVQ         56(AX), R9
+	VBROADCASTSS (R9)(BX*4), Y0
+	MOVQ         72(AX), R9
+	LEAQ         -1(DX)(R9*4), R9
+	PREFETCHT0   (R9)
+	MOVQ         72(AX), R9
+	MOVQ         $+0, R10
+	CMPQ         R9, $+32
+	JLT          l2
+
+l3:
+	PREFETCHT0  (DX)(R10*4)
+	PREFETCHT0  64(DX)(R10*4)
+	VMOVUPS     (CX)(R10*4), Y1
+	VMOVUPS     32(CX)(R10*4), Y2
+	VMOVUPS     64(CX)(R10*4), Y3
+	VMOVUPS     96(CX)(R10*4), Y4
+	VMOVUPS     (SI)(R10*4), Y5
+	VMOVUPS     32(SI)(R10*4), Y6
+	VMOVUPS     64(SI)(R10*4), Y7
+	VMOVUPS     96(SI)(R10*4), Y8
+	VSUBPS      Y5, Y1, Y1
+	VSUBPS      Y6, Y2, Y2
+	VSUBPS      Y7, Y3, Y3
+	VSUBPS      Y8, Y4, Y4
+	VMULPS      Y0, Y1, Y5
+	VMULPS      Y0, Y2, Y6
+	VMULPS      Y0, Y3, Y7
+	VMULPS      Y0, Y4, Y8
+	VMOVUPS     (DI)(R10*4), Y9
+	VMOVUPS     32(DI)(R10*4), Y10
+	VMOVUPS     64(DI)(R10*4), Y11
+	VMOVUPS     96(DI)(R10*4), Y12
+	VADDPS      Y9, Y5, Y9
+	VADDPS      Y10, Y6, Y10
+	VADDPS      Y11, Y7, Y11
+	VADDPS      Y12, Y8, Y12
+	VMOVUPS     Y9, (DI)(R10*4)
+	VMOVUPS     Y10, 32(DI)(R10*4)
+	VMOVUPS     Y11, 64(DI)(R10*4)
+	VMOVUPS     Y12, 96(DI)(R10*4)
+	VMOVUPS     (R8)(R10*4), Y9
+	VMOVUPS     32(R8)(R10*4), Y10
+	VMOVUPS     64(R8)(R10*4), Y11
+	VMOVUPS     96(R8)(R10*4), Y12
+	VFMADD231PS Y5, Y1, Y9
+	VFMADD231PS Y6, Y2, Y10
+	VFMADD231PS Y7, Y3, Y11
+	VFMADD231PS Y8, Y4, Y12
+	VMOVUPS     Y9, (R8)(R10*4)
+	VMOVUPS     Y10, 32(R8)(R10*4)
+	VMOVUPS     Y11, 64(R8)(R10*4)
+	VMOVUPS     Y12, 96(R8)(R10*4)
+	LEAQ        32(R10), R10
+	LEAQ        -32(R9), R9
+	CMPQ        R9, $+32
+	JGE         l3
+
+l2:
+	CMPQ R9, $+8
+	JLT  l4
+
+l5:
+	PREFETCHT0  (DX)(R10*4)
+	VMOVUPS     (CX)(R10*4), Y1
+	VMOVUPS     (SI)(R10*4), Y2
+	VSUBPS      Y2, Y1, Y1
+	VMULPS      Y0, Y1, Y2
+	VMOVUPS     (DI)(R10*4), Y3
+	VADDPS      Y3, Y2, Y3
+	VMOVUPS     Y3, (DI)(R10*4)
+	VMOVUPS     (R8)(R10*4), Y3
+	VFMADD231PS Y2, Y1, Y3
+	VMOVUPS     Y3, (R8)(R10*4)
+	LEAQ        8(R10), R10
+	LEAQ        -8(R9), R9
+	CMPQ        R9, $+8
+	JGE         l5
+
+l4:
+	CMPQ        R9, $+1
+	JLT         l6
+	TESTQ       $+4, R9
+	JEQ         l7
+	PREFETCHT0  (DX)(R10*4)
+	VMOVUPS     (CX)(R10*4), X1
+	VMOVUPS     (SI)(R10*4), X2
+	VSUBPS      Y2, Y1, Y1
+	VMULPS      Y0, Y1, Y2
+	VMOVUPS     (DI)(R10*4), X3
+	VADDPS      Y3, Y2, Y3
+	VMOVUPS     X3, (DI)(R10*4)
+	VMOVUPS     (R8)(R10*4), X3
+	VFMADD231PS Y2, Y1, Y3
+	VMOVUPS     X3, (R8)(R10*4)
+	LEAQ        4(R10), R10
+
+l7:
+	TESTQ       $+2, R9
+	JEQ         l8
+	PREFETCHT0  (DX)(R10*4)
+	VMOVSD      (CX)(R10*4), X1
+	VMOVSD      (SI)(R10*4), X2
+	VSUBPS      Y2, Y1, Y1
+	VMULPS      Y0, Y1, Y2
+	VMOVSD      (DI)(R10*4), X3
+	VADDPS      Y3, Y2, Y3
+	VMOVSD      X3, (DI)(R10*4)
+	VMOVSD      (R8)(R10*4), X3
+	VFMADD231PS Y2, Y1, Y3
+	VMOVSD      X3, (R8)(R10*4)
+	LEAQ        2(R10), R10
+
+l8:
+	TESTQ       $+1, R9
+	JEQ         l9
+	PREFETCHT0  (DX)(R10*4)
+	VMOVSS      (CX)(R10*4), X1
+	VMOVSS      (SI)(R10*4), X2
+	VSUBPS      Y2, Y1, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVSS      (DI)(R10*4), X2
+	VADDPS      Y2, Y0, Y2
+	VMOVSS      X2, (DI)(R10*4)
+	VMOVSS      (R8)(R10*4), X2
+	VFMADD231PS Y0, Y1, Y2
+	VMOVSS      X2, (R8)(R10*4)
+	LEAQ        1(R10), R10
+
+l9:
+l6:
+	LEAQ 1(BX), BX
+	MOVQ 64(AX), CX
+	CMPQ BX, CX
+	JLT  l1
+	VZEROUPPER
+	RET
+
+// func centreSquaresF64(args *centreArgs)
+// Requires: AVX, FMA3, MMX+
+TEXT ·centreSquaresF64(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	MOVQ $+0, BX
+
+l1:
+	MOVQ         24(AX), CX
+	MOVQ         32(AX), DX
+	MOVLQSX      (DX)(BX*4), DX
+	MOVQ         80(AX), SI
+	IMULQ        DX, SI
+	LEAQ         (CX)(SI*1), CX
+	MOVQ         24(AX), DX
+	MOVQ         40(AX), SI
+	MOVLQSX      (SI)(BX*4), SI
+	MOVQ         80(AX), DI
+	IMULQ        SI, DI
+	LEAQ         (DX)(DI*1), DX
+	MOVQ         16(AX), SI
+	MOVQ         48(AX), DI
+	MOVLQSX      (DI)(BX*4), DI
+	MOVQ         88(AX), R8
+	IMULQ        DI, R8
+	LEAQ         (SI)(R8*1), SI
+	MOVQ         8(AX), DI
+	MOVQ         48(AX), R8
+	MOVLQSX      (R8)(BX*4), R8
+	MOVQ         88(AX), R9
+	IMULQ        R8, R9
+	LEAQ         (DI)(R9*1), DI
+	MOVQ         (AX), R8
+	MOVQ         48(AX), R9
+	MOVLQSX      (R9)(BX*4), R9
+	MOVQ         88(AX), R10
+	IMULQ        R9, R10
+	LEAQ         (R8)(R10*1), R8
+	MOVQ         56(AX), R9
+	VBROADCASTSD (R9)(BX*8), Y0
+	MOVQ         72(AX), R9
+	LEAQ         -1(DX)(R9*8), R9
+	PREFETCHT0   (R9)
+	MOVQ         72(AX), R9
+	MOVQ         $+0, R10
+	CMPQ         R9, $+16
+	JLT          l2
+
+l3:
+	PREFETCHT0  (DX)(R10*8)
+	PREFETCHT0  64(DX)(R10*8)
+	VMOVUPS     (CX)(R10*8), Y1
+	VMOVUPS     32(CX)(R10*8), Y2
+	VMOVUPS     64(CX)(R10*8), Y3
+	VMOVUPS     96(CX)(R10*8), Y4
+	VMOVUPS     (SI)(R10*8), Y5
+	VMOVUPS     32(SI)(R10*8), Y6
+	VMOVUPS     64(SI)(R10*8), Y7
+	VMOVUPS     96(SI)(R10*8), Y8
+	VSUBPD      Y5, Y1, Y1
+	VSUBPD      Y6, Y2, Y2
+	VSUBPD      Y7, Y3, Y3
+	VSUBPD      Y8, Y4, Y4
+	VMULPD      Y0, Y1, Y5
+	VMULPD      Y0, Y2, Y6
+	VMULPD      Y0, Y3, Y7
+	VMULPD      Y0, Y4, Y8
+	VMOVUPS     (DI)(R10*8), Y9
+	VMOVUPS     32(DI)(R10*8), Y10
+	VMOVUPS     64(DI)(R10*8), Y11
+	VMOVUPS     96(DI)(R10*8), Y12
+	VADDPD      Y9, Y5, Y9
+	VADDPD      Y10, Y6, Y10
+	VADDPD      Y11, Y7, Y11
+	VADDPD      Y12, Y8, Y12
+	VMOVUPS     Y9, (DI)(R10*8)
+	VMOVUPS     Y10, 32(DI)(R10*8)
+	VMOVUPS     Y11, 64(DI)(R10*8)
+	VMOVUPS     Y12, 96(DI)(R10*8)
+	VMOVUPS     (R8)(R10*8), Y9
+	VMOVUPS     32(R8)(R10*8), Y10
+	VMOVUPS     64(R8)(R10*8), Y11
+	VMOVUPS     96(R8)(R10*8), Y12
+	VFMADD231PD Y5, Y1, Y9
+	VFMADD231PD Y6, Y2, Y10
+	VFMADD231PD Y7, Y3, Y11
+	VFMADD231PD Y8, Y4, Y12
+	VMOVUPS     Y9, (R8)(R10*8)
+	VMOVUPS     Y10, 32(R8)(R10*8)
+	VMOVUPS     Y11, 64(R8)(R10*8)
+	VMOVUPS     Y12, 96(R8)(R10*8)
+	LEAQ        16(R10), R10
+	LEAQ        -16(R9), R9
+	CMPQ        R9, $+16
+	JGE         l3
+
+l2:
+	CMPQ R9, $+4
+	JLT  l4
+
+l5:
+	PREFETCHT0  (DX)(R10*8)
+	VMOVUPS     (CX)(R10*8), Y1
+	VMOVUPS     (SI)(R10*8), Y2
+	VSUBPD      Y2, Y1, Y1
+	VMULPD      Y0, Y1, Y2
+	VMOVUPS     (DI)(R10*8), Y3
+	VADDPD      Y3, Y2, Y3
+	VMOVUPS     Y3, (DI)(R10*8)
+	VMOVUPS     (R8)(R10*8), Y3
+	VFMADD231PD Y2, Y1, Y3
+	VMOVUPS     Y3, (R8)(R10*8)
+	LEAQ        4(R10), R10
+	LEAQ        -4(R9), R9
+	CMPQ        R9, $+4
+	JGE         l5
+
+l4:
+	CMPQ        R9, $+1
+	JLT         l6
+	TESTQ       $+2, R9
+	JEQ         l7
+	PREFETCHT0  (DX)(R10*8)
+	VMOVUPS     (CX)(R10*8), X1
+	VMOVUPS     (SI)(R10*8), X2
+	VSUBPD      Y2, Y1, Y1
+	VMULPD      Y0, Y1, Y2
+	VMOVUPS     (DI)(R10*8), X3
+	VADDPD      Y3, Y2, Y3
+	VMOVUPS     X3, (DI)(R10*8)
+	VMOVUPS     (R8)(R10*8), X3
+	VFMADD231PD Y2, Y1, Y3
+	VMOVUPS     X3, (R8)(R10*8)
+	LEAQ        2(R10), R10
+
+l7:
+	TESTQ       $+1, R9
+	JEQ         l8
+	PREFETCHT0  (DX)(R10*8)
+	VMOVSD      (CX)(R10*8), X1
+	VMOVSD      (SI)(R10*8), X2
+	VSUBPD      Y2, Y1, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVSD      (DI)(R10*8), X2
+	VADDPD      Y2, Y0, Y2
+	VMOVSD      X2, (DI)(R10*8)
+	VMOVSD      (R8)(R10*8), X2
+	VFMADD231PD Y0, Y1, Y2
+	VMOVSD      X2, (R8)(R10*8)
+	LEAQ        1(R10), R10
+
+l8:
+l6:
+	LEAQ 1(BX), BX
+	MOVQ 64(AX), CX
+	CMPQ BX, CX
+	JLT  l1
+	VZEROUPPER
+	RET

@@ -602,6 +602,21 @@ func (args *stepArgs) run(key, size int) {
 	}
 }
 
+func (args *centreArgs) run(key, size int) {
+	switch key<<1 | size>>3 {
+	case (centreRows)<<1 | 0:
+		centreRowsF32(args)
+	case (centreRows)<<1 | 1:
+		centreRowsF64(args)
+	case (centreSquares)<<1 | 0:
+		centreSquaresF32(args)
+	case (centreSquares)<<1 | 1:
+		centreSquaresF64(args)
+	default:
+		panic("kernel: no such operation")
+	}
+}
+
 //go:noescape
 func tile1x1F32(args *tileArgs)
 
@@ -1387,3 +1402,15 @@ func stepNesterovF32(args *stepArgs)
 
 //go:noescape
 func stepNesterovF64(args *stepArgs)
+
+//go:noescape
+func centreRowsF32(args *centreArgs)
+
+//go:noescape
+func centreRowsF64(args *centreArgs)
+
+//go:noescape
+func centreSquaresF32(args *centreArgs)
+
+//go:noescape
+func centreSquaresF64(args *centreArgs)

@@ -36674,3 +36674,635 @@ l3:
 l6:
 l5:
 	RET
+
+// func centreRowsF32(args *centreArgs)
+TEXT ·centreRowsF32(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD $0, R1
+l1:
+	MOVD 24(R0), R2
+	MOVD 32(R0), R3
+	ADD R1<<2, R3, R16
+	MOVW 0(R16), R3
+	MOVD 80(R0), R4
+	MUL R3, R4, R4
+	ADD R4<<0, R2, R2
+	MOVD 24(R0), R3
+	MOVD 40(R0), R4
+	ADD R1<<2, R4, R16
+	MOVW 0(R16), R4
+	MOVD 80(R0), R5
+	MUL R4, R5, R5
+	ADD R5<<0, R3, R3
+	MOVD 16(R0), R4
+	MOVD 48(R0), R5
+	ADD R1<<2, R5, R16
+	MOVW 0(R16), R5
+	MOVD 88(R0), R6
+	MUL R5, R6, R6
+	ADD R6<<0, R4, R4
+	MOVD 8(R0), R5
+	MOVD 48(R0), R6
+	ADD R1<<2, R6, R16
+	MOVW 0(R16), R6
+	MOVD 88(R0), R7
+	MUL R6, R7, R7
+	ADD R7<<0, R5, R5
+	MOVD 0(R0), R6
+	MOVD 88(R0), R7
+	MUL R1, R7, R7
+	ADD R7<<0, R6, R6
+	MOVD 56(R0), R7
+	ADD R1<<2, R7, R16
+	VLD1R (R16), [V0.S4]
+	MOVD 72(R0), R7
+	ADD R7<<2, R3, R16
+	ADD $-1, R16, R7
+	PRFM 0(R7), PLDL1KEEP
+	MOVD 72(R0), R7
+	MOVD $0, R8
+	CMP $16, R7
+	BLT l2
+l3:
+	ADD R8<<2, R3, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R8<<2, R2, R16
+	FMOVQ 0(R16), F1
+	FMOVQ 16(R16), F2
+	FMOVQ 32(R16), F3
+	FMOVQ 48(R16), F4
+	ADD R8<<2, R4, R16
+	FMOVQ 0(R16), F5
+	FMOVQ 16(R16), F6
+	FMOVQ 32(R16), F7
+	FMOVQ 48(R16), F8
+	WORD $0x4ea5d421 // fsub v1 v1 v5
+	WORD $0x4ea6d442 // fsub v2 v2 v6
+	WORD $0x4ea7d463 // fsub v3 v3 v7
+	WORD $0x4ea8d484 // fsub v4 v4 v8
+	WORD $0x6e20dc25 // fmul v5 v1 v0
+	WORD $0x6e20dc46 // fmul v6 v2 v0
+	WORD $0x6e20dc67 // fmul v7 v3 v0
+	WORD $0x6e20dc88 // fmul v8 v4 v0
+	ADD R8<<2, R5, R16
+	FMOVQ 0(R16), F9
+	FMOVQ 16(R16), F10
+	FMOVQ 32(R16), F11
+	FMOVQ 48(R16), F12
+	WORD $0x4e29d4a5 // fadd v5 v5 v9
+	WORD $0x4e2ad4c6 // fadd v6 v6 v10
+	WORD $0x4e2bd4e7 // fadd v7 v7 v11
+	WORD $0x4e2cd508 // fadd v8 v8 v12
+	FMOVQ F5, 0(R16)
+	FMOVQ F6, 16(R16)
+	FMOVQ F7, 32(R16)
+	FMOVQ F8, 48(R16)
+	ADD R8<<2, R6, R16
+	FMOVQ F1, 0(R16)
+	FMOVQ F2, 16(R16)
+	FMOVQ F3, 32(R16)
+	FMOVQ F4, 48(R16)
+	ADD $16, R8, R8
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE l3
+l2:
+	CMP $4, R7
+	BLT l4
+l5:
+	ADD R8<<2, R3, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R8<<2, R2, R16
+	FMOVQ 0(R16), F1
+	ADD R8<<2, R4, R16
+	FMOVQ 0(R16), F2
+	WORD $0x4ea2d421 // fsub v1 v1 v2
+	WORD $0x6e20dc22 // fmul v2 v1 v0
+	ADD R8<<2, R5, R16
+	FMOVQ 0(R16), F3
+	WORD $0x4e23d442 // fadd v2 v2 v3
+	FMOVQ F2, 0(R16)
+	ADD R8<<2, R6, R16
+	FMOVQ F1, 0(R16)
+	ADD $4, R8, R8
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE l5
+l4:
+	CMP $1, R7
+	BLT l6
+	TST $2, R7
+	BEQ l7
+	ADD R8<<2, R3, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R8<<2, R2, R16
+	FMOVD 0(R16), F1
+	ADD R8<<2, R4, R16
+	FMOVD 0(R16), F2
+	WORD $0x4ea2d421 // fsub v1 v1 v2
+	WORD $0x6e20dc22 // fmul v2 v1 v0
+	ADD R8<<2, R5, R16
+	FMOVD 0(R16), F3
+	WORD $0x4e23d442 // fadd v2 v2 v3
+	FMOVD F2, 0(R16)
+	ADD R8<<2, R6, R16
+	FMOVD F1, 0(R16)
+	ADD $2, R8, R8
+l7:
+	TST $1, R7
+	BEQ l8
+	ADD R8<<2, R3, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R8<<2, R2, R16
+	FMOVS 0(R16), F1
+	ADD R8<<2, R4, R16
+	FMOVS 0(R16), F2
+	WORD $0x4ea2d421 // fsub v1 v1 v2
+	WORD $0x6e20dc20 // fmul v0 v1 v0
+	ADD R8<<2, R5, R16
+	FMOVS 0(R16), F2
+	WORD $0x4e22d400 // fadd v0 v0 v2
+	FMOVS F0, 0(R16)
+	ADD R8<<2, R6, R16
+	FMOVS F1, 0(R16)
+	ADD $1, R8, R8
+l8:
+l6:
+	ADD $1, R1, R1
+	MOVD 64(R0), R2
+	CMP R2, R1
+	BLT l1
+	RET
+
+// func centreRowsF64(args *centreArgs)
+TEXT ·centreRowsF64(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD $0, R1
+l1:
+	MOVD 24(R0), R2
+	MOVD 32(R0), R3
+	ADD R1<<2, R3, R16
+	MOVW 0(R16), R3
+	MOVD 80(R0), R4
+	MUL R3, R4, R4
+	ADD R4<<0, R2, R2
+	MOVD 24(R0), R3
+	MOVD 40(R0), R4
+	ADD R1<<2, R4, R16
+	MOVW 0(R16), R4
+	MOVD 80(R0), R5
+	MUL R4, R5, R5
+	ADD R5<<0, R3, R3
+	MOVD 16(R0), R4
+	MOVD 48(R0), R5
+	ADD R1<<2, R5, R16
+	MOVW 0(R16), R5
+	MOVD 88(R0), R6
+	MUL R5, R6, R6
+	ADD R6<<0, R4, R4
+	MOVD 8(R0), R5
+	MOVD 48(R0), R6
+	ADD R1<<2, R6, R16
+	MOVW 0(R16), R6
+	MOVD 88(R0), R7
+	MUL R6, R7, R7
+	ADD R7<<0, R5, R5
+	MOVD 0(R0), R6
+	MOVD 88(R0), R7
+	MUL R1, R7, R7
+	ADD R7<<0, R6, R6
+	MOVD 56(R0), R7
+	ADD R1<<3, R7, R16
+	VLD1R (R16), [V0.D2]
+	MOVD 72(R0), R7
+	ADD R7<<3, R3, R16
+	ADD $-1, R16, R7
+	PRFM 0(R7), PLDL1KEEP
+	MOVD 72(R0), R7
+	MOVD $0, R8
+	CMP $8, R7
+	BLT l2
+l3:
+	ADD R8<<3, R3, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R8<<3, R2, R16
+	FMOVQ 0(R16), F1
+	FMOVQ 16(R16), F2
+	FMOVQ 32(R16), F3
+	FMOVQ 48(R16), F4
+	ADD R8<<3, R4, R16
+	FMOVQ 0(R16), F5
+	FMOVQ 16(R16), F6
+	FMOVQ 32(R16), F7
+	FMOVQ 48(R16), F8
+	WORD $0x4ee5d421 // fsub v1 v1 v5
+	WORD $0x4ee6d442 // fsub v2 v2 v6
+	WORD $0x4ee7d463 // fsub v3 v3 v7
+	WORD $0x4ee8d484 // fsub v4 v4 v8
+	WORD $0x6e60dc25 // fmul v5 v1 v0
+	WORD $0x6e60dc46 // fmul v6 v2 v0
+	WORD $0x6e60dc67 // fmul v7 v3 v0
+	WORD $0x6e60dc88 // fmul v8 v4 v0
+	ADD R8<<3, R5, R16
+	FMOVQ 0(R16), F9
+	FMOVQ 16(R16), F10
+	FMOVQ 32(R16), F11
+	FMOVQ 48(R16), F12
+	WORD $0x4e69d4a5 // fadd v5 v5 v9
+	WORD $0x4e6ad4c6 // fadd v6 v6 v10
+	WORD $0x4e6bd4e7 // fadd v7 v7 v11
+	WORD $0x4e6cd508 // fadd v8 v8 v12
+	FMOVQ F5, 0(R16)
+	FMOVQ F6, 16(R16)
+	FMOVQ F7, 32(R16)
+	FMOVQ F8, 48(R16)
+	ADD R8<<3, R6, R16
+	FMOVQ F1, 0(R16)
+	FMOVQ F2, 16(R16)
+	FMOVQ F3, 32(R16)
+	FMOVQ F4, 48(R16)
+	ADD $8, R8, R8
+	ADD $-8, R7, R7
+	CMP $8, R7
+	BGE l3
+l2:
+	CMP $2, R7
+	BLT l4
+l5:
+	ADD R8<<3, R3, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R8<<3, R2, R16
+	FMOVQ 0(R16), F1
+	ADD R8<<3, R4, R16
+	FMOVQ 0(R16), F2
+	WORD $0x4ee2d421 // fsub v1 v1 v2
+	WORD $0x6e60dc22 // fmul v2 v1 v0
+	ADD R8<<3, R5, R16
+	FMOVQ 0(R16), F3
+	WORD $0x4e63d442 // fadd v2 v2 v3
+	FMOVQ F2, 0(R16)
+	ADD R8<<3, R6, R16
+	FMOVQ F1, 0(R16)
+	ADD $2, R8, R8
+	ADD $-2, R7, R7
+	CMP $2, R7
+	BGE l5
+l4:
+	CMP $1, R7
+	BLT l6
+	TST $1, R7
+	BEQ l7
+	ADD R8<<3, R3, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R8<<3, R2, R16
+	FMOVD 0(R16), F1
+	ADD R8<<3, R4, R16
+	FMOVD 0(R16), F2
+	WORD $0x4ee2d421 // fsub v1 v1 v2
+	WORD $0x6e60dc20 // fmul v0 v1 v0
+	ADD R8<<3, R5, R16
+	FMOVD 0(R16), F2
+	WORD $0x4e62d400 // fadd v0 v0 v2
+	FMOVD F0, 0(R16)
+	ADD R8<<3, R6, R16
+	FMOVD F1, 0(R16)
+	ADD $1, R8, R8
+l7:
+l6:
+	ADD $1, R1, R1
+	MOVD 64(R0), R2
+	CMP R2, R1
+	BLT l1
+	RET
+
+// func centreSquaresF32(args *centreArgs)
+TEXT ·centreSquaresF32(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD $0, R1
+l1:
+	MOVD 24(R0), R2
+	MOVD 32(R0), R3
+	ADD R1<<2, R3, R16
+	MOVW 0(R16), R3
+	MOVD 80(R0), R4
+	MUL R3, R4, R4
+	ADD R4<<0, R2, R2
+	MOVD 24(R0), R3
+	MOVD 40(R0), R4
+	ADD R1<<2, R4, R16
+	MOVW 0(R16), R4
+	MOVD 80(R0), R5
+	MUL R4, R5, R5
+	ADD R5<<0, R3, R3
+	MOVD 16(R0), R4
+	MOVD 48(R0), R5
+	ADD R1<<2, R5, R16
+	MOVW 0(R16), R5
+	MOVD 88(R0), R6
+	MUL R5, R6, R6
+	ADD R6<<0, R4, R4
+	MOVD 8(R0), R5
+	MOVD 48(R0), R6
+	ADD R1<<2, R6, R16
+	MOVW 0(R16), R6
+	MOVD 88(R0), R7
+	MUL R6, R7, R7
+	ADD R7<<0, R5, R5
+	MOVD 0(R0), R6
+	MOVD 48(R0), R7
+	ADD R1<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 88(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	MOVD 56(R0), R7
+	ADD R1<<2, R7, R16
+	VLD1R (R16), [V0.S4]
+	MOVD 72(R0), R7
+	ADD R7<<2, R3, R16
+	ADD $-1, R16, R7
+	PRFM 0(R7), PLDL1KEEP
+	MOVD 72(R0), R7
+	MOVD $0, R8
+	CMP $16, R7
+	BLT l2
+l3:
+	ADD R8<<2, R3, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R8<<2, R2, R16
+	FMOVQ 0(R16), F1
+	FMOVQ 16(R16), F2
+	FMOVQ 32(R16), F3
+	FMOVQ 48(R16), F4
+	ADD R8<<2, R4, R16
+	FMOVQ 0(R16), F5
+	FMOVQ 16(R16), F6
+	FMOVQ 32(R16), F7
+	FMOVQ 48(R16), F8
+	WORD $0x4ea5d421 // fsub v1 v1 v5
+	WORD $0x4ea6d442 // fsub v2 v2 v6
+	WORD $0x4ea7d463 // fsub v3 v3 v7
+	WORD $0x4ea8d484 // fsub v4 v4 v8
+	WORD $0x6e20dc25 // fmul v5 v1 v0
+	WORD $0x6e20dc46 // fmul v6 v2 v0
+	WORD $0x6e20dc67 // fmul v7 v3 v0
+	WORD $0x6e20dc88 // fmul v8 v4 v0
+	ADD R8<<2, R5, R16
+	FMOVQ 0(R16), F9
+	FMOVQ 16(R16), F10
+	FMOVQ 32(R16), F11
+	FMOVQ 48(R16), F12
+	WORD $0x4e29d4a9 // fadd v9 v5 v9
+	WORD $0x4e2ad4ca // fadd v10 v6 v10
+	WORD $0x4e2bd4eb // fadd v11 v7 v11
+	WORD $0x4e2cd50c // fadd v12 v8 v12
+	FMOVQ F9, 0(R16)
+	FMOVQ F10, 16(R16)
+	FMOVQ F11, 32(R16)
+	FMOVQ F12, 48(R16)
+	ADD R8<<2, R6, R16
+	FMOVQ 0(R16), F9
+	FMOVQ 16(R16), F10
+	FMOVQ 32(R16), F11
+	FMOVQ 48(R16), F12
+	WORD $0x4e21cca9 // fmla v9 v5 v1
+	WORD $0x4e22ccca // fmla v10 v6 v2
+	WORD $0x4e23cceb // fmla v11 v7 v3
+	WORD $0x4e24cd0c // fmla v12 v8 v4
+	FMOVQ F9, 0(R16)
+	FMOVQ F10, 16(R16)
+	FMOVQ F11, 32(R16)
+	FMOVQ F12, 48(R16)
+	ADD $16, R8, R8
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE l3
+l2:
+	CMP $4, R7
+	BLT l4
+l5:
+	ADD R8<<2, R3, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R8<<2, R2, R16
+	FMOVQ 0(R16), F1
+	ADD R8<<2, R4, R16
+	FMOVQ 0(R16), F2
+	WORD $0x4ea2d421 // fsub v1 v1 v2
+	WORD $0x6e20dc22 // fmul v2 v1 v0
+	ADD R8<<2, R5, R16
+	FMOVQ 0(R16), F3
+	WORD $0x4e23d443 // fadd v3 v2 v3
+	FMOVQ F3, 0(R16)
+	ADD R8<<2, R6, R16
+	FMOVQ 0(R16), F3
+	WORD $0x4e21cc43 // fmla v3 v2 v1
+	FMOVQ F3, 0(R16)
+	ADD $4, R8, R8
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE l5
+l4:
+	CMP $1, R7
+	BLT l6
+	TST $2, R7
+	BEQ l7
+	ADD R8<<2, R3, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R8<<2, R2, R16
+	FMOVD 0(R16), F1
+	ADD R8<<2, R4, R16
+	FMOVD 0(R16), F2
+	WORD $0x4ea2d421 // fsub v1 v1 v2
+	WORD $0x6e20dc22 // fmul v2 v1 v0
+	ADD R8<<2, R5, R16
+	FMOVD 0(R16), F3
+	WORD $0x4e23d443 // fadd v3 v2 v3
+	FMOVD F3, 0(R16)
+	ADD R8<<2, R6, R16
+	FMOVD 0(R16), F3
+	WORD $0x4e21cc43 // fmla v3 v2 v1
+	FMOVD F3, 0(R16)
+	ADD $2, R8, R8
+l7:
+	TST $1, R7
+	BEQ l8
+	ADD R8<<2, R3, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R8<<2, R2, R16
+	FMOVS 0(R16), F1
+	ADD R8<<2, R4, R16
+	FMOVS 0(R16), F2
+	WORD $0x4ea2d421 // fsub v1 v1 v2
+	WORD $0x6e20dc20 // fmul v0 v1 v0
+	ADD R8<<2, R5, R16
+	FMOVS 0(R16), F2
+	WORD $0x4e22d402 // fadd v2 v0 v2
+	FMOVS F2, 0(R16)
+	ADD R8<<2, R6, R16
+	FMOVS 0(R16), F2
+	WORD $0x4e21cc02 // fmla v2 v0 v1
+	FMOVS F2, 0(R16)
+	ADD $1, R8, R8
+l8:
+l6:
+	ADD $1, R1, R1
+	MOVD 64(R0), R2
+	CMP R2, R1
+	BLT l1
+	RET
+
+// func centreSquaresF64(args *centreArgs)
+TEXT ·centreSquaresF64(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD $0, R1
+l1:
+	MOVD 24(R0), R2
+	MOVD 32(R0), R3
+	ADD R1<<2, R3, R16
+	MOVW 0(R16), R3
+	MOVD 80(R0), R4
+	MUL R3, R4, R4
+	ADD R4<<0, R2, R2
+	MOVD 24(R0), R3
+	MOVD 40(R0), R4
+	ADD R1<<2, R4, R16
+	MOVW 0(R16), R4
+	MOVD 80(R0), R5
+	MUL R4, R5, R5
+	ADD R5<<0, R3, R3
+	MOVD 16(R0), R4
+	MOVD 48(R0), R5
+	ADD R1<<2, R5, R16
+	MOVW 0(R16), R5
+	MOVD 88(R0), R6
+	MUL R5, R6, R6
+	ADD R6<<0, R4, R4
+	MOVD 8(R0), R5
+	MOVD 48(R0), R6
+	ADD R1<<2, R6, R16
+	MOVW 0(R16), R6
+	MOVD 88(R0), R7
+	MUL R6, R7, R7
+	ADD R7<<0, R5, R5
+	MOVD 0(R0), R6
+	MOVD 48(R0), R7
+	ADD R1<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 88(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	MOVD 56(R0), R7
+	ADD R1<<3, R7, R16
+	VLD1R (R16), [V0.D2]
+	MOVD 72(R0), R7
+	ADD R7<<3, R3, R16
+	ADD $-1, R16, R7
+	PRFM 0(R7), PLDL1KEEP
+	MOVD 72(R0), R7
+	MOVD $0, R8
+	CMP $8, R7
+	BLT l2
+l3:
+	ADD R8<<3, R3, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R8<<3, R2, R16
+	FMOVQ 0(R16), F1
+	FMOVQ 16(R16), F2
+	FMOVQ 32(R16), F3
+	FMOVQ 48(R16), F4
+	ADD R8<<3, R4, R16
+	FMOVQ 0(R16), F5
+	FMOVQ 16(R16), F6
+	FMOVQ 32(R16), F7
+	FMOVQ 48(R16), F8
+	WORD $0x4ee5d421 // fsub v1 v1 v5
+	WORD $0x4ee6d442 // fsub v2 v2 v6
+	WORD $0x4ee7d463 // fsub v3 v3 v7
+	WORD $0x4ee8d484 // fsub v4 v4 v8
+	WORD $0x6e60dc25 // fmul v5 v1 v0
+	WORD $0x6e60dc46 // fmul v6 v2 v0
+	WORD $0x6e60dc67 // fmul v7 v3 v0
+	WORD $0x6e60dc88 // fmul v8 v4 v0
+	ADD R8<<3, R5, R16
+	FMOVQ 0(R16), F9
+	FMOVQ 16(R16), F10
+	FMOVQ 32(R16), F11
+	FMOVQ 48(R16), F12
+	WORD $0x4e69d4a9 // fadd v9 v5 v9
+	WORD $0x4e6ad4ca // fadd v10 v6 v10
+	WORD $0x4e6bd4eb // fadd v11 v7 v11
+	WORD $0x4e6cd50c // fadd v12 v8 v12
+	FMOVQ F9, 0(R16)
+	FMOVQ F10, 16(R16)
+	FMOVQ F11, 32(R16)
+	FMOVQ F12, 48(R16)
+	ADD R8<<3, R6, R16
+	FMOVQ 0(R16), F9
+	FMOVQ 16(R16), F10
+	FMOVQ 32(R16), F11
+	FMOVQ 48(R16), F12
+	WORD $0x4e61cca9 // fmla v9 v5 v1
+	WORD $0x4e62ccca // fmla v10 v6 v2
+	WORD $0x4e63cceb // fmla v11 v7 v3
+	WORD $0x4e64cd0c // fmla v12 v8 v4
+	FMOVQ F9, 0(R16)
+	FMOVQ F10, 16(R16)
+	FMOVQ F11, 32(R16)
+	FMOVQ F12, 48(R16)
+	ADD $8, R8, R8
+	ADD $-8, R7, R7
+	CMP $8, R7
+	BGE l3
+l2:
+	CMP $2, R7
+	BLT l4
+l5:
+	ADD R8<<3, R3, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R8<<3, R2, R16
+	FMOVQ 0(R16), F1
+	ADD R8<<3, R4, R16
+	FMOVQ 0(R16), F2
+	WORD $0x4ee2d421 // fsub v1 v1 v2
+	WORD $0x6e60dc22 // fmul v2 v1 v0
+	ADD R8<<3, R5, R16
+	FMOVQ 0(R16), F3
+	WORD $0x4e63d443 // fadd v3 v2 v3
+	FMOVQ F3, 0(R16)
+	ADD R8<<3, R6, R16
+	FMOVQ 0(R16), F3
+	WORD $0x4e61cc43 // fmla v3 v2 v1
+	FMOVQ F3, 0(R16)
+	ADD $2, R8, R8
+	ADD $-2, R7, R7
+	CMP $2, R7
+	BGE l5
+l4:
+	CMP $1, R7
+	BLT l6
+	TST $1, R7
+	BEQ l7
+	ADD R8<<3, R3, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R8<<3, R2, R16
+	FMOVD 0(R16), F1
+	ADD R8<<3, R4, R16
+	FMOVD 0(R16), F2
+	WORD $0x4ee2d421 // fsub v1 v1 v2
+	WORD $0x6e60dc20 // fmul v0 v1 v0
+	ADD R8<<3, R5, R16
+	FMOVD 0(R16), F2
+	WORD $0x4e62d402 // fadd v2 v0 v2
+	FMOVD F2, 0(R16)
+	ADD R8<<3, R6, R16
+	FMOVD 0(R16), F2
+	WORD $0x4e61cc02 // fmla v2 v0 v1
+	FMOVD F2, 0(R16)
+	ADD $1, R8, R8
+l7:
+l6:
+	ADD $1, R1, R1
+	MOVD 64(R0), R2
+	CMP R2, R1
+	BLT l1
+	RET

@@ -31,3 +31,5 @@ func (*gatherArgs) run(key, size int) { panic("kernel: no vector code") }
 func (*sparseArgs) run(key, size int) { panic("kernel: no vector code") }
 
 func (*stepArgs) run(key, size int) { panic("kernel: no vector code") }
+
+func (*centreArgs) run(key, size int) { panic("kernel: no vector code") }

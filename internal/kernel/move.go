@@ -76,12 +76,14 @@ func GatherRows[D, S Float](dst []D, src []S, stride, cols int, pick []int32) {
 			args.run(moveKey[D, S](), sizeOf[D]())
 		}
 	}
-	// Prefetching a page's worth ahead keeps enough lines on their way from memory.
-	lead := min(len(pick), 1+4096/(cols*sizeOf[S]()+128))
+	lead := min(len(pick), rowsAhead(cols*sizeOf[S]()))
 	body := len(pick) - lead
 	run(dst, pick[:body], pick[lead:])
 	run(dst[body*cols:], pick[body:], pick[body:])
 }
+
+// rowsAhead is how many rows to prefetch ahead. A page's worth keeps enough lines on their way from memory.
+func rowsAhead(rowBytes int) int { return 1 + 4096/(rowBytes+128) }
 
 func convertGo[D, S Float](dst []D, src []S) {
 	dst = dst[:len(src)]

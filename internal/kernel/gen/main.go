@@ -41,7 +41,7 @@ type variant struct {
 
 var families = []*family{
 	tileFamily, dotsFamily, unaryFamily, zipFamily, foldFamily, axpyFamily,
-	moveFamily, gatherFamily, sparseFamily, stepFamily,
+	moveFamily, gatherFamily, sparseFamily, stepFamily, centreFamily,
 }
 
 func main() {
