@@ -65,8 +65,18 @@ func (e *Encoding) applyRemote(ctx context.Context, t *table.Table, labelled boo
 		return nil, err
 	}
 	shape := rows.Shape{Rows: t.Rows(), Cols: e.Width(), Sparse: e.Sparse}
-	if e.Sparse {
+	switch {
+	case t.Schema().Sparse:
 		shape.Nonzeros = t.Whole().Nonzeros
+	case e.Sparse:
+		shape.Nonzeros = t.Rows() * e.NumInputs()
+		for _, words := range t.Whole().Words {
+			weight := 0.0
+			for _, w := range words {
+				weight += w
+			}
+			shape.Nonzeros += int(weight / t.Whole().Weight * float64(t.Rows()))
+		}
 	}
 	return t.Remote().Encoded(ctx, encoded, shape, labelled)
 }

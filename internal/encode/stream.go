@@ -16,6 +16,7 @@ type stream struct {
 	*binding
 	shape    rows.Shape
 	blockers sync.Pool
+	samples  rows.SampleMemo
 }
 
 // newStream reads the table once if any row might be refused, so that no later
@@ -62,6 +63,10 @@ func (s *stream) Sample(ctx context.Context, n int, seed uint64) (*rows.Block, e
 		size += s.rowBytes()
 	}
 	n = max(min(n, s.shape.Rows, sampleBytes/size), 1)
+	return s.samples.Get(n, seed, func() (*rows.Block, error) { return s.draw(ctx, n, seed) })
+}
+
+func (s *stream) draw(ctx context.Context, n int, seed uint64) (*rows.Block, error) {
 	c, err := s.t.Sample(ctx, n, seed)
 	if err != nil {
 		return nil, err

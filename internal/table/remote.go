@@ -16,7 +16,7 @@ var errRemote = errors.New("the rows of this data set are on other machines, so 
 // any other. Workers then apply that encoding to their own tables.
 type Remote interface {
 	// Encoded returns the rows under an encoding, which is given as JSON. The
-	// shape's Nonzeros is 0 where only encoding the rows would tell.
+	// shape's Nonzeros is an estimate where only encoding the rows would tell.
 	Encoded(ctx context.Context, encoding []byte, shape rows.Shape, labelled bool) (rows.Remote, error)
 	// Close releases what the workers hold.
 	Close() error
