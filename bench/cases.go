@@ -1,5 +1,10 @@
 package main
 
+import (
+	"github.com/expit-go/expit/models"
+	"github.com/expit-go/expit/optimizers"
+)
+
 // A job times our side on an input, and says what to ask of the peers.
 type job interface {
 	run(in *input) (timing, request, error)
@@ -16,19 +21,55 @@ type race struct {
 // fashionOptimum is from scikit-learn's newton-cg at a tolerance of 1e-8, which takes minutes.
 const fashionOptimum = 20993.568344
 
-var mlp = network{hidden: []int{128}, batch: 128}
+var (
+	mlp     = network{hidden: []int{128}, batch: 128, peers: "jax torch gomlx"}
+	mixture = models.Mixture{Components: 8, Stop: optimizers.Stop{Steps: 20}}
+	// batches has a whole number of batches of every size that is used.
+	batches = fashion.sized(59_392, 784)
+)
 
-// headline are the workloads that the library was tuned on.
+// headline are the workloads that set the library's goals.
 var headline = []race{
-	{"custom", "own nonlinear f, one loss and gradient", wavy, 10, custom("waves")},
+	{"custom", "own nonlinear f, one loss and gradient", wavy, 10, custom{"waves", "jax/tiled jax torch gomlx"}},
 	{"mlp", "784-128-10, one float32 ADAM epoch", fashion.sized(59_904, 784), 2, mlp},
 	{"fashion", "softmax", fashion, 20, convex{solvers: "newton-cg/f32", gap: 1e-3, optimum: fashionOptimum}},
 	{"tall", "correlated columns", tall, 10, convex{solvers: "newton-cholesky/f32 newton-cholesky glum"}},
+	{"nb", "Gaussian naive Bayes", tall, 20, generative{"GaussianNB", models.NaiveBayes{}, 1e-4}},
+	{"lda", "linear discriminant", tall, 15, generative{"LinearDiscriminantAnalysis", models.LDA{}, 1e-4}},
+	{"qda", "quadratic discriminant", tall, 5, generative{"QuadraticDiscriminantAnalysis", models.QDA{}, 1e-4}},
+	{"mixture", "8 components, 20 EM steps", tall.sized(200_000, 16), 20, generative{"GaussianMixture", mixture, 1e-2}},
 	{"raw", "business units, rare positives", raw, 10, convex{solvers: "glum newton-cholesky"}},
 	{"file", "CSV of raw to a model, whole command", raw, 4, wholeCommand{}},
 	{"poly", "degree 3, 454 terms", cubic, 8, convex{solvers: "lbfgs/f32 lbfgs newton-cg/f32", degree: 3}},
 	{"text", "sparse", text, 5, convex{solvers: "liblinear/dual newton-cg"}},
+	{"nb-text", "multinomial naive Bayes", text, 4, generative{"MultinomialNB", models.NaiveBayes{Distribution: models.Multinomial}, 1e-6}},
 	{"small", "breast cancer", cancer, 5, convex{solvers: "liblinear newton-cholesky lbfgs"}},
 	{"score", "one row", cancer, 1, oneRow{}},
 	{"cv", "10 priors × 5 folds", tall.sized(200_000, 100), 20, crossValidation{}},
+}
+
+// untuned are other shapes and features, which show whether the headline carries over.
+var untuned = []race{
+	{"rows-50", "few rows", tall.sized(50, 10), 2, convex{solvers: "liblinear newton-cholesky lbfgs"}},
+	{"rows-5m", "many rows", tall.sized(5_000_000, 10), 2, convex{solvers: "newton-cholesky/f32 newton-cholesky glum"}},
+	{"cols-2", "few columns", tall.sized(1_000_000, 2), 2, convex{solvers: "newton-cholesky/f32 lbfgs glum"}},
+	{"cols-5000", "many columns", tall.sized(10_000, 5_000), 2, convex{solvers: "newton-cg/f32 lbfgs/f32 liblinear/dual"}},
+	{"classes-3", "softmax", tall.sized(200_000, 50).with(3), 2, convex{solvers: "newton-cholesky/f32 lbfgs/f32"}},
+	{"classes-100", "softmax", tall.sized(50_000, 50).with(100), 2, convex{solvers: "newton-cg/f32 lbfgs/f32"}},
+	{"regression", "ridge", tall.sized(500_000, 100).with(0), 2, convex{solvers: "cholesky/f32 cholesky", model: "regression"}},
+	{"svm", "linear, to a gap of 1e-3", tall.sized(100_000, 50), 2, convex{solvers: "liblinear/dual", model: "svm", gap: 1e-3}},
+	{"errors", "a fit with standard errors", tall.sized(300_000, 60), 2, convex{solvers: "newton-cholesky/f32 newton-cholesky glum", errors: true}},
+	{"lasso", "L1 path of 20 strengths", tall.sized(50_000, 100), 2, lassoPath{}},
+	{"lasso-sparse", "L1 path of 20 strengths", text.sized(20_000, 20_000), 2, lassoPath{}},
+	{"batch-32", "784-128-10, one epoch", batches, 2, network{hidden: []int{128}, batch: 32, peers: "jax torch"}},
+	{"batch-1024", "784-128-10, one epoch", batches, 2, network{hidden: []int{128}, batch: 1024, peers: "jax torch"}},
+	{"deep", "784-256-128-64-10, one epoch", batches, 2, network{hidden: []int{256, 128, 64}, batch: 128, peers: "jax torch"}},
+	{"predict-mlp", "784-128-10, all rows", batches, 2, allRows(mlp)},
+	{"tanh", "20-64-64-1, one epoch", wavy.sized(256_000, 20), 2, network{hidden: []int{64, 64}, batch: 256, tanh: true, peers: "jax torch"}},
+	{"experts", "own f: a mixture of 6 experts", wavy.sized(500_000, 12), 2, custom{"experts", "jax/tiled jax"}},
+	{"factors", "own f: a factorisation machine", wavy.sized(300_000, 40), 2, custom{"factors", "jax/tiled jax"}},
+	{"saturation", "own f: a curve for each column", wavy.sized(500_000, 20), 2, custom{"saturation", "jax/tiled jax"}},
+	{"predict", "logistic, all rows", tall.sized(1_000_000, 30), 2, allRows{batch: 1024}},
+	{"metrics", "AUC, average precision, log loss", tall.sized(1_000_000, 2), 2, metrics{}},
+	{"parquet", "reading", raw, 2, readParquet{}},
 }

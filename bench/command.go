@@ -61,8 +61,10 @@ func (wholeCommand) run(in *input) (timing, request, error) {
 		return timing{}, request{}, err
 	}
 	ours, err := timeCommand(path, "--prior", "l2:1")
+	optimum := ours.Values
+	ours.Values = nil // The peers check the gap instead.
 	if info, err := os.Stat(path); err == nil {
 		ours.Note += fmt.Sprintf(", %d MB", info.Size()/1e6)
 	}
-	return ours, request{Job: "file", File: path, Gap: 1e-6, Optima: ours.Values, Agree: 2e-6}, err
+	return ours, request{Job: "file", Solvers: "newton-cholesky glum", File: path, Gap: 1e-6, Optima: optimum}, err
 }

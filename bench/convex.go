@@ -19,6 +19,7 @@ type convex struct {
 	solvers string  // the peers', likeliest to win first
 	model   string  // "regression", "svm", or empty for logistic
 	degree  int     // of a polynomial
+	errors  bool    // with standard errors, on whose mean the sides must agree
 	gap     float64 // 1e-6 by default
 	optimum float64 // by default that of our tightest fit, which no peer may then beat
 }
@@ -27,6 +28,9 @@ func (c convex) fitter(tolerance float64) (expit.Fitter, objective) {
 	spec := models.Logistic{Prior: losses.L2(1), Stop: optimizers.Stop{GradTol: tolerance}}
 	if c.degree > 1 {
 		spec.F = layers.Chain(layers.Polynomial(c.degree), layers.Output())
+	}
+	if c.errors {
+		spec.Uncertainty = models.StandardErrors
 	}
 	switch c.model {
 	case "regression":
@@ -39,9 +43,14 @@ func (c convex) fitter(tolerance float64) (expit.Fitter, objective) {
 
 func (c convex) run(in *input) (timing, request, error) {
 	_, goal := c.fitter(0)
+	known := c.optimum != 0
 	fit := func(tolerance float64) (*expit.Model, error) {
 		spec, _ := c.fitter(tolerance)
-		ctx, cancel := context.WithTimeout(context.Background(), *patience)
+		limit := *patience
+		if known && tolerance == 0 { // Nothing rests on this fit, so a bound will do.
+			limit /= 3
+		}
+		ctx, cancel := context.WithTimeout(context.Background(), limit)
 		defer cancel()
 		return spec.Fit(ctx, in.ds)
 	}
@@ -52,10 +61,10 @@ func (c convex) run(in *input) (timing, request, error) {
 	var err error
 	if m, atDefaults.Seconds, err = bestOf(func() (*expit.Model, error) { return fit(0) }); err == nil {
 		atDefaults.Note = method(m)
-		if c.optimum == 0 {
+		if !known {
 			c.optimum, err = goal.of(m, in)
 		}
-	} else if c.optimum != 0 && errors.Is(err, context.DeadlineExceeded) {
+	} else if known && errors.Is(err, context.DeadlineExceeded) {
 		atDefaults.Unfinished, err = true, nil
 	}
 	if err != nil {
@@ -79,8 +88,18 @@ func (c convex) run(in *input) (timing, request, error) {
 	}
 	_, check, err := bestOf(in.dataset)
 	note := fmt.Sprintf("%s, GradTol %.1e, gap %.1e; checking the data takes %s more", method(m), tolerance, reached, duration(check))
-	return timing{Seconds: seconds, Note: note, atDefaults: atDefaults},
-		request{Job: "convex", Kind: c.model, Solvers: c.solvers, Degree: c.degree, Gap: gap, Optima: []float64{c.optimum}}, err
+	ours := timing{Seconds: seconds, Note: note, atDefaults: atDefaults}
+	if c.errors {
+		table := m.Report().Coefficients
+		ours.Values = make([]float64, 1)
+		for _, line := range table {
+			ours.Values[0] += line.StdError / float64(len(table))
+		}
+	}
+	return ours, request{
+		Job: "convex", Kind: c.model, Solvers: c.solvers, Degree: c.degree, Errors: c.errors,
+		Gap: gap, Optima: []float64{c.optimum}, agree: 2e-3,
+	}, err
 }
 
 // loosest halves GradTol until a fit is within gap of the optimum. The gap is about GradTol²/2.

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"math"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -24,7 +23,7 @@ func (crossValidation) run(in *input) (timing, request, error) {
 	// The folds differ, so the sides may choose neighbouring strengths, whose losses are close.
 	loss, err := objective{loss: crossEntropy}.of(m, in)
 	note := fmt.Sprintf("%s, λ = %.3g", method(m), m.Report().Lambda)
-	return timing{Seconds: seconds, Note: note, Values: []float64{loss}}, request{Job: "cv", Strengths: grid, Agree: 1e-3}, err
+	return timing{Seconds: seconds, Note: note, Values: []float64{loss}}, request{Job: "cv", Solvers: "newton-cholesky lbfgs", Strengths: grid, agree: 1e-3}, err
 }
 
 // generative times a fit beside scikit-learn's model of the given name.
@@ -48,7 +47,7 @@ func (g generative) run(in *input) (timing, request, error) {
 	if err != nil {
 		return timing{}, request{}, err
 	}
-	mixture := g.peer == "mixture"
+	mixture := g.peer == "GaussianMixture"
 	p, err := m.PredictContext(ctx, ds, expit.PredictOptions{LogDensity: mixture})
 	if err != nil {
 		return timing{}, request{}, err
@@ -63,8 +62,5 @@ func (g generative) run(in *input) (timing, request, error) {
 		}
 		mean -= log / float64(len(first))
 	}
-	if math.IsInf(mean, 0) {
-		return timing{}, request{}, fmt.Errorf("the mean loss is %v", mean)
-	}
-	return timing{Seconds: seconds, Note: method(m), Values: []float64{mean}}, request{Job: "generative", Kind: g.peer, Agree: g.agree}, nil
+	return timing{Seconds: seconds, Values: []float64{mean}}, request{Job: "generative", Solvers: g.peer, agree: g.agree}, nil
 }

@@ -1,4 +1,7 @@
-// Bench times expit beside its peers. Run it from the root of the repository.
+// Bench times expit beside its peers on the same inputs, and prints the ratios as Markdown.
+// Run it from the root of the repository:
+//
+//	go run ./bench [flags] [case…]
 package main
 
 import (
@@ -9,54 +12,105 @@ import (
 	"path/filepath"
 	"runtime/pprof"
 	"slices"
+	"strings"
 	"time"
 )
 
 var (
-	_          = flag.Bool("ours", false, "time our side only")
-	once       = flag.Bool("once", false, "time everything once, to see that it runs")
+	oursOnly   = flag.Bool("ours", false, "time our side only, by default on the headline cases")
+	once       = flag.Bool("once", false, "repeat no timing, to see quickly that a case runs")
 	seed       = flag.Uint64("seed", 0, "seed of the inputs")
 	cache      = flag.String("cache", "", "`folder` for inputs and environments (default expit-bench in the user's cache)")
-	patience   = flag.Duration("patience", 30*time.Second, "give up on a fit after this long")
+	patience   = flag.Duration("patience", time.Minute, "give up on a fit after this long")
 	profile    = flag.String("cpuprofile", "", "write a CPU profile to `file`; pprof -tagfocus phase=timed leaves out the set-up")
 	fashionDir = flag.String("fashion", "/usr/share/datasets/fashion-mnist", "`folder` of Fashion-MNIST")
 )
 
 func main() {
-	flag.Parse()
-	if *cache == "" {
-		dir, _ := os.UserCacheDir()
-		*cache = filepath.Join(dir, "expit-bench")
+	log.SetFlags(0)
+	flag.Usage = func() {
+		log.Println("usage: go run ./bench [flags] [case or group…]")
+		log.Println("  headline:", strings.Join(names(headline), " "))
+		log.Println("  untuned:", strings.Join(names(untuned), " "))
+		log.Println("  checks:", strings.Join(names(checks), " "))
+		log.Println("  only if named:", huge.name)
+		flag.PrintDefaults()
 	}
-	if err := os.MkdirAll(*cache, 0o755); err != nil {
+	flag.Parse()
+	if err := run(flag.Args()); err != nil {
 		log.Fatal(err)
+	}
+}
+
+func run(wanted []string) error {
+	groups := []string{"headline", "untuned", "checks"}
+	known := slices.Concat(groups, names(headline), names(untuned), names(checks), []string{huge.name})
+	for _, name := range wanted {
+		if !slices.Contains(known, name) {
+			return fmt.Errorf("there is no case %q; -help lists them", name)
+		}
+	}
+	if len(wanted) == 0 {
+		if wanted = groups; *oursOnly {
+			wanted = groups[:1]
+		}
+	}
+	if err := openCache(); err != nil {
+		return err
 	}
 	if *profile != "" {
 		f, err := os.Create(*profile)
-		if err == nil {
-			err = pprof.StartCPUProfile(f)
-		}
 		if err != nil {
-			log.Fatal(err)
+			return err
+		}
+		defer f.Close()
+		if err := pprof.StartCPUProfile(f); err != nil {
+			return err
 		}
 		defer pprof.StopCPUProfile()
 	}
-	for _, r := range headline {
-		if flag.NArg() > 0 && !slices.Contains(flag.Args(), r.name) {
-			continue
-		}
-		in, err := r.workload.make(*seed)
-		var t timing
-		if err == nil {
-			t, _, err = r.job.run(in)
-		}
-		if err != nil {
-			fmt.Println(r.name, "failed:", err)
-			continue
-		}
-		fmt.Printf("%-10s %-22s %10s  %s\n", r.name, in.shape(), t, t.Note)
-		if t.atDefaults != nil {
-			fmt.Printf("%-10s %-22s %10s  %s\n", "", "at defaults", t.atDefaults, t.atDefaults.Note)
-		}
+
+	r := report{w: os.Stdout, oursOnly: *oursOnly, versions: map[string]bool{}}
+	r.races(pick(headline, "headline", wanted))
+	r.races(pick(untuned, "untuned", wanted))
+	r.checks(append(pick(checks, "checks", wanted), pick([]check{huge}, huge.name, wanted)...))
+	r.setting()
+	if len(r.failed) > 0 {
+		return fmt.Errorf("failed: %s", strings.Join(r.failed, " "))
 	}
+	return nil
+}
+
+func openCache() (err error) {
+	if _, err := os.Stat(filepath.Join("bench", "peers")); err != nil {
+		return fmt.Errorf("run this from the root of the repository: %w", err)
+	}
+	if *cache == "" {
+		dir, err := os.UserCacheDir()
+		if err != nil {
+			return fmt.Errorf("%w; set -cache", err)
+		}
+		*cache = filepath.Join(dir, "expit-bench")
+	}
+	if *cache, err = filepath.Abs(*cache); err != nil {
+		return err
+	}
+	return os.MkdirAll(*cache, 0o755)
+}
+
+func (r race) String() string  { return r.name }
+func (c check) String() string { return c.name }
+
+func names[T fmt.Stringer](cases []T) []string {
+	var all []string
+	for _, c := range cases {
+		all = append(all, c.String())
+	}
+	return all
+}
+
+func pick[T fmt.Stringer](cases []T, group string, wanted []string) []T {
+	return slices.DeleteFunc(slices.Clone(cases), func(c T) bool {
+		return !slices.Contains(wanted, group) && !slices.Contains(wanted, c.String())
+	})
 }

@@ -7,6 +7,9 @@ import (
 	"math"
 	"testing"
 
+	"github.com/expit-go/expit"
+	"github.com/expit-go/expit/data"
+	"github.com/expit-go/expit/eval"
 	"github.com/expit-go/expit/losses"
 	"github.com/expit-go/expit/models"
 )
@@ -50,5 +53,48 @@ func (oneRow) run(in *input) (timing, request, error) {
 	})
 	loop.Name = "a hand-written Go loop"
 	ours.Note = fmt.Sprintf("%g allocations", testing.AllocsPerRun(100, func() { _ = m.Probabilities(p, in.x[:in.cols]) }))
-	return ours, request{Agree: 1e-12, timed: []timing{loop}}, errors.Join(errOurs, errLoop)
+	return ours, request{agree: 1e-12, timed: []timing{loop}}, errors.Join(errOurs, errLoop)
+}
+
+// allRows times the probabilities of all rows, given as float32, under a briefly trained model.
+// The peer runs the same parameters as a plain float32 graph.
+type allRows network
+
+func (a allRows) run(in *input) (timing, request, error) {
+	ds, err := data.FromDense(convert[float32](in.x), in.cols, in.y)
+	if err != nil {
+		return timing{}, request{}, err
+	}
+	m, err := network(a).spec(1).Fit(context.Background(), ds)
+	if err != nil {
+		return timing{}, request{}, err
+	}
+	p, seconds, err := bestOf(func() (*expit.Prediction, error) { return m.Predict(ds) })
+	if err != nil {
+		return timing{}, request{}, err
+	}
+	sum := 0.0
+	for i := range p.Len() {
+		sum += p.Proba(i)[1]
+	}
+	ask := request{Job: "predict", Solvers: "onnxruntime", agree: 1e-5}
+	ask.Params, err = params(m)
+	return timing{Seconds: seconds, Values: []float64{sum}}, ask, err
+}
+
+// metrics times ROC AUC, average precision and log loss, with the sigmoid of the first column as the probability.
+type metrics struct{}
+
+func (metrics) run(in *input) (timing, request, error) {
+	y, p := convert[int](in.y), make([]float64, in.rows)
+	for i := range p {
+		p[i] = 1 / (1 + math.Exp(-in.x[i*in.cols]))
+	}
+	values, seconds, err := bestOf(func() ([]float64, error) {
+		auc, errAUC := eval.AUC(y, p, nil)
+		precision, errPrecision := eval.AveragePrecision(y, p, nil)
+		loss, errLoss := eval.LogLoss(y, p, nil)
+		return []float64{auc, precision, loss}, errors.Join(errAUC, errPrecision, errLoss)
+	})
+	return timing{Seconds: seconds, Values: values}, request{Job: "metrics", Solvers: "metrics", agree: 1e-9}, err
 }

@@ -15,11 +15,11 @@ import (
 )
 
 // custom times one float64 loss and gradient of the named entry of functions.
-type custom string
+type custom struct{ function, peers string }
 
 func (c custom) run(in *input) (timing, request, error) {
-	spec := models.Logistic{F: functions[string(c)], Optimizer: optimizers.GD{Rate: 0.01}, Stop: optimizers.Stop{Steps: 20}}
-	return perStep(spec, in.ds, request{Job: "custom", Kind: string(c), Agree: 1e-9, Go: c == "waves"})
+	spec := models.Logistic{F: functions[c.function], Optimizer: optimizers.GD{Rate: 0.01}, Stop: optimizers.Stop{Steps: 20}}
+	return perStep(spec, in.ds, request{Job: "custom", Kind: c.function, Solvers: c.peers, agree: 1e-9})
 }
 
 // network times one float32 epoch of ADAM.
@@ -27,6 +27,7 @@ type network struct {
 	hidden []int
 	batch  int
 	tanh   bool // or else ReLU
+	peers  string
 }
 
 func (n network) spec(epochs int) models.Logistic {
@@ -52,7 +53,7 @@ func (n network) run(in *input) (timing, request, error) {
 	if err != nil {
 		return timing{}, request{}, err
 	}
-	ask := request{Job: "network", Kind: "relu", Batch: n.batch, Agree: 1e-3, Go: !n.tanh && len(n.hidden) == 1 && n.batch == 128}
+	ask := request{Job: "network", Kind: "relu", Solvers: n.peers, Batch: n.batch, agree: 1e-3}
 	if n.tanh {
 		ask.Kind = "tanh"
 	}

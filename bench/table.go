@@ -2,7 +2,9 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"strconv"
+	"strings"
 )
 
 // duration gives three digits in the unit that suits.
@@ -38,4 +40,57 @@ func (t timing) String() string {
 		return "> " + duration(t.Seconds)
 	}
 	return duration(t.Seconds)
+}
+
+func tableRow(w io.Writer, cells ...string) {
+	fmt.Fprintln(w, "|", strings.Join(cells, " | "), "|")
+}
+
+func tableHead(w io.Writer, names ...string) {
+	tableRow(w, names...)
+	fmt.Fprintln(w, "|"+strings.Repeat("---|", len(names)))
+}
+
+// defaults is our time at default settings, where the case has one.
+func (t timing) defaults() string {
+	if t.atDefaults == nil {
+		return ""
+	}
+	return t.atDefaults.String()
+}
+
+// detail is how our side got its time.
+func (t timing) detail() string {
+	if t.atDefaults == nil || t.atDefaults.Note == "" {
+		return t.Note
+	}
+	return t.Note + "; at defaults " + t.atDefaults.Note
+}
+
+// ratio is the peer's time over ours. It is only a bound if the peer was given up, and a loss is in bold.
+func ratio(peer, ours timing) string {
+	r := peer.Seconds / ours.Seconds
+	s := fmt.Sprintf("%.1f×", r)
+	switch {
+	case peer.Unfinished:
+		return "> " + s
+	case r < 1:
+		return fmt.Sprintf("**%.2f×**", r)
+	}
+	return s
+}
+
+// footnote gives every side's time and method.
+func footnote(name string, ours timing, peers []timing) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "- %s:", name)
+	ours.Name, ours.Note = "expit", ours.detail()
+	for _, t := range append([]timing{ours}, peers...) {
+		fmt.Fprintf(&b, " %s %s", t.Name, t)
+		if t.Note != "" {
+			fmt.Fprintf(&b, " (%s)", t.Note)
+		}
+		b.WriteByte('.')
+	}
+	return b.String()
 }

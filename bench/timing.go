@@ -17,6 +17,9 @@ type timing struct {
 	Note       string
 	// Values are what the run computed. The two sides must agree on them.
 	Values []float64
+	// Tolerance is where a peer's search ended.
+	Tolerance float64
+	Version   string
 
 	atDefaults *timing
 }

@@ -1,0 +1,72 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/expit-go/expit"
+	"github.com/expit-go/expit/losses"
+	"github.com/expit-go/expit/models"
+	"github.com/expit-go/expit/optimizers"
+)
+
+// lassoPath times 20 fits under L1, down to a hundredth of the strength at which the first
+// weight leaves zero. Every one of them must come within 1e-6 of its optimum.
+type lassoPath struct{}
+
+func (lassoPath) run(in *input) (timing, request, error) {
+	const gap = 1e-6
+	top := strongest(in)
+	strengths := floats.LogSpan(make([]float64, 20), top, top/100)
+	fit := func(tolerance float64) ([]*expit.Model, error) {
+		ctx, cancel := context.WithTimeout(context.Background(), *patience)
+		defer cancel()
+		return models.Logistic{Prior: losses.L1(1), Stop: optimizers.Stop{GradTol: tolerance}}.Path(ctx, in.ds, strengths)
+	}
+	objectives := func(path []*expit.Model, err error) ([]float64, error) {
+		values := make([]float64, len(strengths))
+		for i := 0; i < len(path) && err == nil; i++ {
+			values[i], err = objective{loss: crossEntropy, l1: strengths[i]}.of(path[i], in)
+		}
+		return values, err
+	}
+	path, atDefaults, err := bestOf(func() ([]*expit.Model, error) { return fit(0) })
+	optima, err := objectives(path, err)
+	if err != nil {
+		return timing{}, request{}, fmt.Errorf("at default settings: %w", err)
+	}
+	tolerance, reached, err := loosest(gap, func(tolerance float64) (float64, error) {
+		values, err := objectives(fit(tolerance))
+		floats.Div(values, optima)
+		return floats.Max(values) - 1, err
+	})
+	if err != nil {
+		return timing{}, request{}, err
+	}
+	path, seconds, err := bestOf(func() ([]*expit.Model, error) { return fit(tolerance) })
+	if err != nil {
+		return timing{}, request{}, err
+	}
+	note := fmt.Sprintf("last fit: %s; GradTol %.1e, worst gap %.1e", method(path[len(path)-1]), tolerance, reached)
+	return timing{Seconds: seconds, Note: note, atDefaults: &timing{Seconds: atDefaults}},
+		request{Solvers: "glmnet", Strengths: strengths, Optima: optima, Gap: gap}, nil
+}
+
+// strongest is maxⱼ |Σᵢ xᵢⱼ(yᵢ − ȳ)|, the least L1 strength that leaves only the intercept.
+func strongest(in *input) float64 {
+	mean, grad := stat.Mean(in.y, nil), make([]float64, in.cols)
+	for i, y := range in.y {
+		x, index := in.row(i)
+		if index == nil {
+			floats.AddScaled(grad, y-mean, x)
+		}
+		for n, j := range index {
+			grad[j] += (y - mean) * x[n]
+		}
+	}
+	return floats.Norm(grad, math.Inf(1))
+}
