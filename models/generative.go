@@ -129,6 +129,11 @@ func (f *jointFit) record(logLikelihood float64, free int, notes []string) {
 
 func (f *jointFit) termName(j int) string { return f.encoding.Term(j).Name }
 
+func (f *jointFit) isIndicator(j int) bool {
+	kind := f.encoding.Term(j).Kind
+	return kind != encode.Numeric && kind != encode.Word
+}
+
 // logOdds turns lines of a number for each class into scores: of two classes, the second less the first.
 func (f *jointFit) logOdds(b *ir.Builder, v ir.Value) ir.Value {
 	if len(f.priors) != 2 {

@@ -93,7 +93,7 @@ func (m Mixture) estimate(f *jointFit, floor float64) ([]*gaussian.Mixture, erro
 	o := gaussian.MixtureOptions{
 		Form: gaussian.Form(m.Covariance), Components: m.Components, MostComponents: cmp.Or(m.MaxComponents, 10), Restarts: m.Restarts,
 		Floor: cmp.Or(m.Floor, floor), Seed: m.Seed, Steps: m.Stop.Steps, MaxIter: cmp.Or(m.Stop.MaxIter, 10_000), Tol: m.Stop.LossTol,
-		Progress: m.Progress, Classes: e.Classes, Name: f.termName,
+		Progress: m.Progress, Classes: e.Classes, Name: f.termName, Indicator: f.isIndicator,
 	}
 	for _, k := range e.Gaps {
 		for j := e.Start(k); j < e.Start(k+1); j++ {

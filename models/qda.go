@@ -58,7 +58,7 @@ func (q QDA) estimate(f *jointFit, form gaussian.Form) (*gaussian.Set, *gaussian
 		return nil, nil, err
 	}
 	fit, err := gaussian.FitClasses(f.ctx, m, gaussian.Options{
-		Unbiased: q.Unbiased, Shrink: q.Shrink, Floor: q.Floor, Rows: f.summary.Rows, Classes: f.encoding.Classes, Name: f.termName,
+		Unbiased: q.Unbiased, Shrink: q.Shrink, Floor: q.Floor, Rows: f.summary.Rows, Classes: f.encoding.Classes, Name: f.termName, Indicator: f.isIndicator,
 	})
 	if err != nil {
 		return nil, nil, err

@@ -17,6 +17,10 @@ import (
 // tiny one would make a class that happens never to vary in a column win every row.
 const coarseFloor = 0.01
 
+// indicatorFloor does the same for an indicator. At 1/12, the variance of a unit
+// interval, the density at a certain level is near its probability, 1.
+func indicatorFloor(scale float64) float64 { return min(scale, 1.0/12) }
+
 // Options say how the moments of classes become laws.
 type Options struct {
 	// Unbiased divides by the weight less the number of means.
@@ -29,6 +33,8 @@ type Options struct {
 	Rows    int
 	Classes []string
 	Name    func(j int) string
+	// Indicator, which only full and tied forms need, reports whether a column is 0 or 1 by its kind.
+	Indicator func(j int) bool
 }
 
 // A ClassFit is a law for each class.
@@ -126,8 +132,12 @@ func (f *classFitter) fitMatrix(c int) (logLikelihood float64, notes []string, e
 		} else {
 			repeated = append(repeated, f.Name(j))
 		}
-		cov[j*d+j] += f.Floor * scale
-		factor.R[j*d+j] = math.Sqrt(f.Floor * scale)
+		floor := f.Floor * scale
+		if f.Indicator(j) {
+			floor = max(floor, indicatorFloor(scale))
+		}
+		cov[j*d+j] += floor
+		factor.R[j*d+j] = math.Sqrt(floor)
 	}
 	if notes = append(notes, f.flatNote(c, flat)...); repeated != nil {
 		notes = append(notes, fmt.Sprintf("in %s, earlier columns determine %s; what is left of each variance is set to a floor", f.subject(c), table.List(repeated)))

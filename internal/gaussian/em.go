@@ -33,6 +33,8 @@ type MixtureOptions struct {
 	// Imputed lists the columns in which missing cells were filled in.
 	Imputed []int
 	Name    func(j int) string
+	// Indicator reports whether a column is 0 or 1 by its kind.
+	Indicator func(j int) bool
 }
 
 // A Mixture is weighted normal laws, and the record of the run that found them.

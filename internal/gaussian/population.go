@@ -33,7 +33,7 @@ func populations(ctx context.Context, src rows.Source, o *MixtureOptions) (all [
 	if live == 0 {
 		return nil, nil, errors.New("every column is constant, so there is no density to fit")
 	}
-	// Components are bound to settle on one value of an indicator, or on an imputed value.
+	// Components are bound to settle on one value of a column of 0s and 1s, or on an imputed value.
 	discrete := make([]bool, d)
 	for j, p := range mean {
 		discrete[j] = math.Abs(p*(1-p)-variance[j]) <= 1e-9*variance[j]
@@ -57,6 +57,8 @@ func populations(ctx context.Context, src rows.Source, o *MixtureOptions) (all [
 			switch {
 			case few:
 				p.least[j] = max(o.Floor, 0.5) * s
+			case s > 0 && o.Indicator(j):
+				p.least[j] = max(o.Floor*s, indicatorFloor(s))
 			case s > 0 && (discrete[j] || p.variance[j] == 0):
 				p.least[j] = max(o.Floor, coarseFloor) * s
 			default:
