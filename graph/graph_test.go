@@ -116,7 +116,9 @@ func TestNISTFormulas(t *testing.T) {
 			func(x *G.Node, b []*G.Node) *G.Node {
 				return graph.Mul(graph.Div(b[0], b[1]), graph.Exp(graph.Mul(-0.5, graph.Square(graph.Div(graph.Sub(x, b[2]), b[1])))))
 			},
-			func(x float64, b []float64) float64 { return b[0] / b[1] * math.Exp(-0.5*math.Pow((x-b[2])/b[1], 2)) }},
+			func(x float64, b []float64) float64 {
+				return b[0] / b[1] * math.Exp(-0.5*(x-b[2])*(x-b[2])/(b[1]*b[1]))
+			}},
 		"Rat43": {[]float64{100, 10, 1, 1}, []float64{1, 15},
 			func(x *G.Node, b []*G.Node) *G.Node {
 				return graph.Div(b[0], graph.Pow(graph.Add(1, graph.Exp(graph.Sub(b[1], graph.Mul(b[2], x)))), graph.Div(1, b[3])))

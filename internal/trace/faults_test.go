@@ -127,6 +127,7 @@ func TestBadResults(t *testing.T) {
 // TestMendedOps takes f of one row plus a bias of zero, and the gradient of ½Σf² by that bias.
 func TestMendedOps(t *testing.T) {
 	e := math.Exp(-1)
+	cubed := (1 + e) * (1 + e) * (1 + e)
 	for name, c := range map[string]struct {
 		f              func(h *G.Node) *G.Node
 		x, value, grad []float64
@@ -143,7 +144,7 @@ func TestMendedOps(t *testing.T) {
 		}, []float64{50}, []float64{50}, []float64{50}},
 		"SoftMax far from zero": {func(h *G.Node) *G.Node {
 			return must(G.Slice(must(G.SoftMax(h)), nil, G.S(1)))
-		}, []float64{800, 801}, []float64{1 / (1 + e)}, []float64{-e / math.Pow(1+e, 3), e / math.Pow(1+e, 3)}},
+		}, []float64{800, 801}, []float64{1 / (1 + e)}, []float64{-e / cubed, e / cubed}},
 		"a vector plus a column": {func(h *G.Node) *G.Node {
 			return must(G.Add(must(G.Sum(h, 1)), must(G.Square(h))))
 		}, []float64{3}, []float64{12}, []float64{12 * 7}},
