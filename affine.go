@@ -61,10 +61,26 @@ func (a *affine) build(b *ir.Builder) ir.Value {
 func (a *affine) dense(dst, x []float64) bool {
 	zero := 0.0
 	for k, bias := range a.bias {
-		dst[k] = bias + kernel.Dot(x, a.byScore[k*a.width:])
+		dst[k] = bias + dot(x, a.byScore[k*a.width:])
 		zero += dst[k] - dst[k]
 	}
 	return zero == 0
+}
+
+// dot keeps short rows out of the kernel, whose call costs as much as a few dozen products.
+func dot(x, w []float64) float64 {
+	if len(x) > 32 {
+		return kernel.Dot(x, w)
+	}
+	var a, b, c, d float64
+	j := 0
+	for w = w[:len(x)]; j < len(x)-3; j += 4 {
+		a, b, c, d = a+x[j]*w[j], b+x[j+1]*w[j+1], c+x[j+2]*w[j+2], d+x[j+3]*w[j+3]
+	}
+	for ; j < len(x); j++ {
+		a += x[j] * w[j]
+	}
+	return (a + b) + (c + d)
 }
 
 // encoded writes the scores of an encoded row.

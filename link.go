@@ -24,12 +24,13 @@ func lacksProba(p *fitted.Parts) error {
 
 // sigmoids returns σ(−s) and σ(s), each to full relative precision.
 func sigmoids(s float64) (float64, float64) {
-	e := math.Exp(-math.Abs(s))
-	large := 1 / (1 + e)
-	if s < 0 {
-		return large, e * large
+	// A branch on the sign would be mispredicted for every other row.
+	if s < -700 {
+		return 1, math.Exp(s)
 	}
-	return e * large, large
+	e := math.Exp(-s)
+	p := 1 / (1 + e)
+	return e * p, p
 }
 
 // softmax writes the probabilities for logits. The scores may be the start of dst.
@@ -81,7 +82,7 @@ func argmax(values []float64) int {
 
 // firstBad returns the position of the first NaN, or of an infinity if those are bad too, else -1.
 func firstBad(values []float64, infinities bool) int {
-	if sum := kernel.Dot(values, values); sum-sum == 0 {
+	if sum := dot(values, values); sum-sum == 0 {
 		return -1
 	}
 	for i, v := range values {

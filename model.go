@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/internal/fitted"
@@ -23,6 +24,8 @@ type Model struct {
 	density   lazy[*routine]
 	intervals lazy[*routine]
 	explainer lazy[*explainer]
+	// binary is the predictor's affine form, once that is known to be all that two classes' probabilities need.
+	binary atomic.Pointer[affine]
 }
 
 var errNoModel = errors.New("expit: the model is empty; fit or load one")

@@ -14,6 +14,14 @@ import (
 // Probabilities writes each class's probability for one row, which is as for
 // Numbers and must not overlap dst. It allocates nothing.
 func (m *Model) Probabilities(dst, row []float64) error {
+	if m != nil && len(dst) == 2 {
+		if a := m.binary.Load(); a != nil && len(row) == a.width {
+			if s := a.bias[0] + dot(row, a.weights); s-s == 0 {
+				dst[0], dst[1] = sigmoids(s)
+				return nil
+			}
+		}
+	}
 	r, err := m.compiled()
 	if err != nil {
 		return err
@@ -25,7 +33,9 @@ func (m *Model) Probabilities(dst, row []float64) error {
 		return fmt.Errorf("expit: dst has room for %d probabilities, but the model has %d classes", len(dst), len(r.classes))
 	}
 	if len(row) == r.direct && r.affine.dense(dst, row) {
-		softmax(dst, dst[:r.scores])
+		if softmax(dst, dst[:r.scores]); r.scores < len(dst) {
+			m.binary.Store(r.affine)
+		}
 		return nil
 	}
 	return r.score(&Row{numbers: row}, true, func(d *desk) { copy(dst, d.proba) })
