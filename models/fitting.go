@@ -43,6 +43,10 @@ type fitting struct {
 	checked  bool         // the gradient has been checked
 	problem  *solve.Problem
 	notes    []string
+
+	journal *journal[descent] // nil without a checkpoint
+	stages  int               // begun so far
+	ended   *solve.Result     // of the last stage that ran
 }
 
 func (s spec) fit(ctx context.Context, ds *data.Dataset) (*expit.Model, error) {
@@ -52,19 +56,25 @@ func (s spec) fit(ctx context.Context, ds *data.Dataset) (*expit.Model, error) {
 	}
 	defer f.src.Close()
 	start, err := f.startValues()
+	if err == nil {
+		err = f.openCheckpoint(start)
+	}
 	if auto, ok := s.Prior.(AutoPrior); ok && err == nil {
-		start, err = f.choosePrior(auto, start)
+		start, err = f.settlePrior(auto, start)
 	}
 	if err != nil {
 		return nil, s.named(err)
 	}
 	m, _, err := f.fitFrom(solve.Run{Start: start})
-	return m, s.named(err)
+	return m, s.named(f.journal.close(err))
 }
 
 func (s spec) path(ctx context.Context, ds *data.Dataset, strengths []float64) ([]*expit.Model, error) {
 	if s.Prior == nil || s.firth() || slices.ContainsFunc(strengths, func(x float64) bool { return !(x > 0) || math.IsInf(x, 1) }) {
 		return nil, s.named(errors.New("a path needs a prior such as L2(1), and positive strengths to multiply it by"))
+	}
+	if s.Checkpoint != (Checkpoint{}) {
+		return nil, s.named(errors.New("a path takes no checkpoint; fit each strength by itself, with the model before as Start"))
 	}
 	f, err := s.begin(ctx, ds)
 	if err != nil {
@@ -242,7 +252,7 @@ func (f *fitting) fitFrom(run solve.Run) (*expit.Model, []float64, error) {
 		defer src.Close()
 		run.HeldOut = f.watch(src)
 	}
-	r, stopped := f.minimize(run)
+	r, stopped := f.minimizeSaving(run)
 	interrupted := stopped != nil && errors.Is(stopped, f.ctx.Err()) && r.Step > 0
 	if stopped != nil && !interrupted && !errors.As(stopped, new(*optimizers.NotConvergedError)) {
 		return nil, nil, stopped

@@ -48,6 +48,8 @@ type Logistic struct {
 	RefuseUnseen bool
 	// Progress is called with the objective after each step.
 	Progress func(step int, loss float64)
+	// Checkpoint saves a long fit as it goes, and resumes it.
+	Checkpoint Checkpoint
 }
 
 func (l Logistic) spec() spec {

@@ -35,6 +35,7 @@ type Regression struct {
 	Uncertainty  Uncertainty
 	RefuseUnseen bool
 	Progress     func(step int, loss float64)
+	Checkpoint   Checkpoint
 }
 
 func (r Regression) spec() spec {
@@ -42,6 +43,7 @@ func (r Regression) spec() spec {
 		F: r.F, Prior: r.Prior, Loss: cmp.Or[losses.Loss](r.Loss, losses.Squared{}),
 		Optimizer: r.Optimizer, Stop: r.Stop, Precision: r.Precision, Seed: r.Seed,
 		Bounds: r.Bounds, Start: r.Start, Uncertainty: r.Uncertainty, RefuseUnseen: r.RefuseUnseen, Progress: r.Progress,
+		Checkpoint: r.Checkpoint,
 	}}
 }
 

@@ -55,7 +55,10 @@ func (f *fitting) minimizeCornered(run solve.Run) (solve.Result, error) {
 		if err != nil {
 			return r, err
 		}
-		stage, err := p.Minimize(run)
+		stage, err := f.stage(run, p.Minimize)
+		if f.ctx.Err() != nil && stage.Step == 0 && r.X != nil { // interrupted between stages
+			return r, f.ctx.Err()
+		}
 		if stage.X == nil || f.ctx.Err() != nil {
 			return stage, err
 		}

@@ -1,6 +1,7 @@
 package optimizers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,6 +33,8 @@ type State struct {
 	History, HeldOut []float64
 	// Best is X where HeldOut was lowest.
 	Best []float64
+	// Lowest is X where Loss was lowest, which an interrupted run returns.
+	Lowest []float64
 }
 
 // Settings steer the driver.
@@ -68,13 +71,11 @@ var ErrDiverged = errors.New("the loss diverged")
 var ErrStalled = errors.New("no step lowers the loss")
 
 // Minimize runs a method from start, which it does not change. A nil method is
-// LBFGS. With any error the result holds the last point that was reached.
+// LBFGS. With any error the result holds the last point that was reached or, if
+// ctx ended the run, the one with the lowest loss.
 func Minimize(ctx context.Context, p Problem, start []float64, method Optimizer, set Settings) (Result, error) {
-	r := Result{State: State{X: start, Loss: math.NaN(), GradNorm: math.NaN()}}
-	if set.Resume != nil {
-		r.State = *set.Resume
-	}
-	r.State = r.clone()
+	var r Result
+	r.Set(cmp.Or(set.Resume, &State{X: start, Loss: math.NaN(), GradNorm: math.NaN()}))
 	if method == nil {
 		method = LBFGS{}
 	}
@@ -90,6 +91,8 @@ func Minimize(ctx context.Context, p Problem, start []float64, method Optimizer,
 	err := r.run(ctx, &p, method, set)
 	if r.Best != nil && !slices.Equal(r.Best, r.X) {
 		r.X, r.Grad, r.Loss = r.Best, nil, r.History[slices.Index(r.HeldOut, slices.Min(r.HeldOut))]
+	} else if r.Best == nil && r.Lowest != nil && err != nil && ctx.Err() != nil && slices.Min(r.History) < r.Loss {
+		r.X, r.Grad, r.Loss = r.Lowest, nil, slices.Min(r.History)
 	}
 	if err != nil && r.Reason == "" {
 		r.Reason = err.Error()
@@ -103,6 +106,7 @@ func (r *Result) run(ctx context.Context, p *Problem, method Optimizer, set Sett
 		return err
 	}
 	judge := newJudge(p, set.Stop, &r.State)
+	lowest := slices.Min(append([]float64{math.Inf(1)}, r.History...))
 	for stalled := false; ; {
 		if r.Reason, r.Converged, err = judge.verdict(stalled); r.Reason != "" {
 			return err
@@ -116,6 +120,9 @@ func (r *Result) run(ctx context.Context, p *Problem, method Optimizer, set Sett
 		}
 		r.Step++
 		r.History = append(r.History, r.Loss)
+		if r.Loss < lowest {
+			lowest, r.Lowest = r.Loss, append(r.Lowest[:0], r.X...)
+		}
 		if err := judge.observe(); err != nil {
 			return err
 		}
@@ -127,16 +134,23 @@ func (r *Result) run(ctx context.Context, p *Problem, method Optimizer, set Sett
 	}
 }
 
-func (s *State) clone() State {
-	c := *s
-	c.Grad, c.Memory = nil, slices.Clone(s.Memory)
-	for _, v := range []*[]float64{&c.X, &c.History, &c.HeldOut, &c.Best} {
-		*v = slices.Clone(*v)
+// Set makes s a copy of from to resume from, in the memory that s has.
+func (s *State) Set(from *State) {
+	into := func(old, v []float64) []float64 {
+		if v == nil {
+			return nil
+		}
+		return append(old[:0], v...)
 	}
-	for i := range c.Memory {
-		c.Memory[i] = slices.Clone(c.Memory[i])
+	memory := append(s.Memory, make([][]float64, max(0, len(from.Memory)-len(s.Memory)))...)[:len(from.Memory)]
+	for i, v := range from.Memory {
+		memory[i] = into(memory[i], v)
 	}
-	return c
+	*s = State{
+		Step: from.Step, Loss: from.Loss, GradNorm: from.GradNorm, Memory: memory, X: into(s.X, from.X),
+		History: into(s.History, from.History), HeldOut: into(s.HeldOut, from.HeldOut),
+		Best: into(s.Best, from.Best), Lowest: into(s.Lowest, from.Lowest),
+	}
 }
 
 // begin evaluates the problem at a run's first point.

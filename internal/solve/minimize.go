@@ -25,6 +25,8 @@ type Run struct {
 	HeldOut func(theta []float64) (float64, error)
 	// Standardised runs the optimiser on the parameters of a standardised model.
 	Standardised bool
+	// Settled, unless nil, is where the watch for separation keeps what it needs to resume.
+	Settled *[]float64
 }
 
 // A Result is where a run ended. X is θ.

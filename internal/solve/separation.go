@@ -54,6 +54,7 @@ type watch struct {
 	active  bool
 	asked   bool      // the user set the number of steps
 	settled []float64 // θ when the gradient first was small
+	kept    *[]float64
 	since   int
 	found   *Separation
 }
@@ -62,8 +63,8 @@ var errSeparated = errors.New("separated")
 
 func (p *Problem) newWatch(run Run) *watch {
 	w := &watch{p: p, active: run.HeldOut == nil && p.separable(), asked: run.Stop.Steps > 0}
-	if run.Resume != nil {
-		w.settled = slices.Clone(run.Resume.X)
+	if w.kept = cmp.Or(run.Settled, new([]float64)); run.Resume != nil {
+		w.settled = *w.kept
 	}
 	return w
 }
@@ -74,6 +75,7 @@ func (w *watch) step(s *optimizers.State) (err error) {
 	}
 	if w.settled == nil && s.GradNorm < 1e-3 {
 		w.settled, w.since = slices.Clone(s.X), s.Step
+		*w.kept = w.settled
 	}
 	// Where rows have weight 1, a total loss below ln 2 puts each on the right side.
 	if s.Loss*float64(w.p.shape.Rows) < 0.1 && (w.p.Linear || s.Loss < 1e-9) {
