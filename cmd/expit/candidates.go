@@ -1,0 +1,79 @@
+package main
+
+import (
+	"context"
+	"math"
+
+	"github.com/expit-go/expit"
+	"github.com/expit-go/expit/data"
+	"github.com/expit-go/expit/eval"
+	"github.com/expit-go/expit/graph"
+	"github.com/expit-go/expit/layers"
+	"github.com/expit-go/expit/losses"
+	"github.com/expit-go/expit/models"
+)
+
+// isQuantity reports whether a target's values are better taken as a quantity than as classes.
+func isQuantity(ds *data.Dataset) bool {
+	const mostClasses = 30
+	values, err := ds.Targets()
+	seen, whole := map[float64]bool{}, true
+	for i := 0; i < len(values) && len(seen) <= mostClasses; i++ {
+		if y := values[i]; !math.IsNaN(y) {
+			seen[y], whole = true, whole && y == math.Trunc(y)
+		}
+	}
+	return err == nil && len(seen) > 2 && (!whole || len(seen) > min(mostClasses, len(values)/2))
+}
+
+// candidates lists the models that suit the data, each named by the flags of expit fit that give it.
+func candidates(ctx context.Context, ds *data.Dataset, regression, text bool, seed uint64) (list []eval.Candidate, err error) {
+	// A quick fit shows which columns are used, and faults that every model would meet.
+	var quick expit.Fitter = models.NaiveBayes{}
+	if regression || ds.Schema().OffsetName != "" {
+		quick = models.Regression{F: layers.Chain(layers.Polynomial(0), layers.Output()), Prior: losses.L2(1)}
+	}
+	if !regression && ds.Schema().OffsetName != "" {
+		quick = models.Logistic{Prior: losses.L2(1)}
+	}
+	m, err := quick.Fit(ctx, ds)
+	if err != nil {
+		return nil, err
+	}
+	width := m.Schema().Width
+	for _, column := range m.Schema().Columns {
+		width += max(0, len(column.Levels)-1)
+	}
+	if text {
+		width = math.MaxInt
+	}
+	add := func(mostColumns int, name string, f expit.Fitter) {
+		if width <= mostColumns {
+			list = append(list, eval.Candidate{Name: name, Fitter: f})
+		}
+	}
+	polynomial := func(degree int) graph.Func {
+		return layers.Chain(layers.Standardize(), layers.Polynomial(degree), layers.Output())
+	}
+	const all = math.MaxInt
+	auto, network := models.AutoPrior{}, layers.Chain(layers.Dense(32), layers.ReLU, layers.Output())
+	if regression {
+		add(all, "regression", models.Regression{Prior: auto, Seed: seed})
+		add(30, "regression --degree 2", models.Regression{F: polynomial(2), Prior: auto, Seed: seed})
+		add(8, "regression --degree 3", models.Regression{F: polynomial(3), Prior: auto, Seed: seed})
+		add(200, "regression --hidden 32", models.Regression{F: network, Prior: auto, Seed: seed})
+		return list, nil
+	}
+	add(all, "logistic", models.Logistic{Prior: auto, Seed: seed})
+	add(60/len(m.Classes()), "logistic --degree 2", models.Logistic{F: polynomial(2), Prior: auto, Seed: seed})
+	add(200, "logistic --hidden 32", models.Logistic{F: network, Prior: auto, Seed: seed})
+	add(all, "svm", models.SVM{Prior: auto, Seed: seed})
+	add(all, "perceptron", models.Perceptron{Seed: seed})
+	if ds.Schema().OffsetName == "" {
+		add(all, "nb", models.NaiveBayes{})
+		add(1000, "lda", models.LDA{})
+		add(300, "qda", models.QDA{})
+		add(30, "gmm --max-components 4", models.MixtureClassifier{MaxComponents: 4, Seed: seed})
+	}
+	return list, nil
+}

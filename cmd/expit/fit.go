@@ -1,0 +1,168 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/expit-go/expit"
+	"github.com/expit-go/expit/data"
+	"github.com/expit-go/expit/eval"
+	"github.com/expit-go/expit/eval/plot"
+	"github.com/expit-go/expit/models"
+)
+
+// A fit is one run of expit fit.
+type fit struct {
+	*console
+	reading     reading
+	modelling   modelling
+	deciding    deciding
+	tests       []string
+	out, report string
+	json        bool
+}
+
+func fitCommand(c *console) *cobra.Command {
+	f := &fit{console: c, modelling: modelling{model: "logistic"}}
+	results := newGroup("Results")
+	results.StringArrayVar(&f.tests, "test", nil, "also measure the model on this `FILE`; repeat it for several")
+	value(results, &f.out, "out", notEmpty, "save the `MODEL` to this file")
+	results.BoolVar(&f.json, "json", false, "print JSON in place of the summary")
+	value(results, &f.report, "report", notEmpty, "write an HTML page with pictures to this `FILE`")
+	groups := slices.Concat([]group{results, f.reading.columnFlags()}, f.modelling.flags(), []group{f.deciding.flags(), f.reading.layoutFlags()})
+	cmd := &cobra.Command{
+		Use:   "fit FILE... --target COL",
+		Short: "Fit a model to data files",
+		Long:  "Fit a model to the rows of CSV, TSV, LIBSVM or Parquet files, gzipped or not. The file - is standard input.",
+		Example: `  expit fit train.csv --target fraud --test test.csv --out fraud.model
+  expit fit train.csv --target fraud --degree 2 --report fraud.html
+  expit fit train.csv --target fraud --prior none --json
+  expit fit messages.tsv --target 1 --text 2 --model nb`,
+		Args: takes("FILE..."),
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			fitter, err := f.prepare(&call{flags: cmd.Flags()}, groups, paths)
+			if err != nil {
+				return err
+			}
+			return f.run(cmd.Context(), fitter, paths)
+		},
+	}
+	addGroups(cmd, groups...)
+	return cmd
+}
+
+// prepare finds every fault that needs no data, and returns the model's specification.
+func (f *fit) prepare(c *call, groups []group, paths []string) (expit.Fitter, error) {
+	inputs := slices.Concat(paths, f.tests)
+	c.suits(f.modelling.model, groups)
+	if err := cmp.Or(f.reading.check(c, inputs...), f.deciding.check(c)); err != nil {
+		return nil, err
+	}
+	fitter, notes, err := f.modelling.fitter(c, f.progress.step)
+	if err != nil {
+		return nil, err
+	}
+	f.note(notes...)
+	return fitter, checkOutputs(append(inputs, f.modelling.start), output{"out", f.out}, output{"report", f.report})
+}
+
+func (f *fit) run(ctx context.Context, fitter expit.Fitter, paths []string) error {
+	read := f.reading.readLabelled
+	if _, alone := fitter.(models.Mixture); alone {
+		read = f.reading.read
+	}
+	train, err := read(ctx, f.console, paths)
+	if err != nil {
+		return err
+	}
+	defer train.Close()
+	// The test files are read first, so that a fault in them costs no long fit.
+	var test *data.Dataset
+	if f.tests != nil {
+		r := f.reading.like(train.Schema())
+		r.MaxMemory /= 8 // the training rows have the rest
+		if test, err = r.read(ctx, f.console, f.tests); err != nil {
+			return err
+		}
+		defer test.Close()
+	}
+	if err := f.deciding.rehearse(ctx, train); err != nil {
+		return err
+	}
+
+	f.progress.begin("fitting", f.modelling.stop.Steps)
+	m, unfinished := fitter.Fit(ctx, train)
+	if unfinished != nil && ctx.Err() != nil {
+		unfinished = errInterrupted
+	}
+	if m == nil {
+		if errors.Is(unfinished, errInterrupted) && f.out != "" {
+			return fmt.Errorf("%w before there was a model to save", unfinished)
+		}
+		return unfinished
+	}
+	if m, err = f.deciding.apply(m); err != nil {
+		return err
+	}
+	saved := f.save(m, unfinished == nil)
+	if errors.Is(unfinished, errInterrupted) {
+		return errors.Join(unfinished, saved)
+	}
+	return errors.Join(unfinished, saved, f.present(ctx, m, paths[0], train, test))
+}
+
+// save writes the model if --out asks for it. An unfinished one replaces no earlier file.
+func (f *fit) save(m *expit.Model, finished bool) error {
+	path := f.out
+	switch _, err := os.Stat(path); {
+	case path == "":
+		return nil
+	case finished:
+		return m.SaveFile(path)
+	case err == nil:
+		path += ".unfinished"
+	}
+	if err := m.SaveFile(path); err != nil {
+		return err
+	}
+	f.note("the model so far is saved in " + path + ", marked as not converged")
+	return nil
+}
+
+// present measures the model and prints the results. It prints what it has even if the test rows fail.
+func (f *fit) present(ctx context.Context, m *expit.Model, title string, train, test *data.Dataset) error {
+	s := newSummary(m)
+	f.note(s.report.Notes...)
+	measure := func(name string, ds *data.Dataset) (*eval.Scores, error) {
+		if ds == nil {
+			return nil, nil
+		}
+		f.progress.begin("measuring", 0)
+		scores, err := eval.Score(ctx, m, ds)
+		if err != nil {
+			return nil, fmt.Errorf("%s rows: %w", name, err)
+		}
+		f.noteScores(name+" rows: ", scores)
+		return scores, nil
+	}
+	var badTrain, badTest, err error
+	s.train, badTrain = measure("training", train)
+	s.test, badTest = measure("test", test)
+	if f.json {
+		err = f.printJSON(s)
+	} else {
+		err = f.print(s.text(false))
+	}
+	if err := cmp.Or(badTrain, badTest, err); err != nil || f.report == "" {
+		return err
+	}
+	f.progress.begin("drawing", 0)
+	return plot.Report{Title: filepath.Base(title), Model: m, Train: train, Test: test}.Save(ctx, f.report)
+}

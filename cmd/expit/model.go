@@ -1,0 +1,75 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/expit-go/expit"
+	"github.com/expit-go/expit/models"
+	"github.com/expit-go/expit/optimizers"
+)
+
+var (
+	functions   = []string{"logistic", "regression", "svm", "perceptron"} // those with an f
+	classifiers = []string{"logistic", "svm", "perceptron", "nb", "lda", "qda", "gmm"}
+)
+
+// modelling holds the flags that specify a model.
+type modelling struct {
+	model    string
+	seed     uint64
+	positive string
+	stop     optimizers.Stop
+	function
+	training
+	generative
+}
+
+func (m *modelling) flags() []group {
+	kind := newGroup("Model")
+	choice(kind, &m.model, "model", words(append([]string{"regression"}, classifiers...)...),
+		"the `NAME` of the model: logistic (default), regression, svm, perceptron, nb, lda, qda or gmm")
+	kind.Uint64Var(&m.seed, "seed", 0, "the `N` that fixes start values, batches and folds")
+	classes := newGroup("Classes", classifiers...)
+	value(classes, &m.positive, "positive", notEmpty, "the `LABEL` of the positive one of two classes (default: the later)")
+	stop := newGroup("Stopping", "logistic", "regression", "svm", "perceptron", "gmm")
+	value(stop, &m.stop.Steps, "steps", atLeast(1), "take exactly `N` steps; with batches a step is an epoch")
+	value(stop, &m.stop.MaxIter, "max-iter", atLeast(1), "give up after `N` steps")
+	value(stop, &m.stop.LossTol, "loss-tol", positive, "stop once the loss improves by less than `X`")
+	groups := append([]group{kind, m.function.flags()}, m.training.flags(&m.stop)...)
+	return append(append(groups, stop, classes), m.generative.flags()...)
+}
+
+// fitter returns the model that the flags specify, and notes on what they left open.
+func (m *modelling) fitter(c *call, progress func(int, float64)) (_ expit.Fitter, notes []string, _ error) {
+	c.excludes("steps", "max-iter", "grad-tol", "loss-tol")
+	switch m.model {
+	case "nb", "lda", "qda", "gmm":
+		f, err := m.generative.fitter(c, m, progress)
+		return f, nil, err
+	}
+	l := models.Logistic{Stop: m.stop, Seed: m.seed, Positive: m.positive, Progress: progress}
+	notes, err := m.training.apply(c, m.model, &l)
+	_, auto := l.Prior.(models.AutoPrior)
+	l.F = m.function.build(c, auto)
+	if err := cmp.Or(c.err, err); err != nil {
+		return nil, nil, err
+	}
+	if m.start != "" {
+		if l.Start, err = expit.LoadFile(m.start); err != nil {
+			return nil, nil, fmt.Errorf("--start: %w", err)
+		}
+	}
+	switch m.model {
+	case "regression":
+		return models.Regression{
+			F: l.F, Prior: l.Prior, Optimizer: l.Optimizer, Stop: l.Stop, Precision: l.Precision, Seed: l.Seed,
+			Bounds: l.Bounds, Start: l.Start, Uncertainty: l.Uncertainty, RefuseUnseen: l.RefuseUnseen, Progress: l.Progress,
+		}, notes, nil
+	case "svm":
+		return models.SVM(l), notes, nil
+	case "perceptron":
+		return models.Perceptron(l), notes, nil
+	}
+	return l, notes, nil
+}

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/expit-go/expit"
+	"github.com/expit-go/expit/data"
+)
+
+func predictCommand(c *console) *cobra.Command {
+	var r reading
+	var o expit.CSVOptions
+	more := newGroup("Results")
+	value(more, &o.Level, "level", fraction, "add an interval that holds with this `CHANCE`, such as 0.95")
+	more.BoolVar(&o.LogDensity, "log-density", false, "add log p(x) under a generative model")
+	more.BoolVar(&o.Flags, "flags", false, "add a column that marks rows with unseen levels or missing cells")
+	value(more, &o.CostColumn, "cost-column", notEmpty, "the `COL` that holds each row's cost of missing the positive class")
+	cmd := &cobra.Command{
+		Use:   "predict MODEL FILE...",
+		Short: "Write a model's predictions as CSV",
+		Long: `Write CSV with a row for each row of the files: the prediction, then p_<class> for each class.
+Columns are matched by name. The file - is standard input.`,
+		Example: "  expit predict fraud.model new.csv > predictions.csv",
+		Args:    takes("MODEL", "FILE..."),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := r.check(&call{flags: cmd.Flags()}, args[1:]...); err != nil {
+				return err
+			}
+			m, err := loadModel(c, args[0])
+			if err != nil {
+				return err
+			}
+			ds, err := r.like(forPrediction(m.Schema(), o.CostColumn)).read(cmd.Context(), c, args[1:])
+			if err != nil {
+				return err
+			}
+			defer ds.Close()
+			var unseen, imputed flagged
+			o.Flagged = func(row int, flags expit.Flags) {
+				unseen.add(row, flags&expit.Unseen != 0)
+				imputed.add(row, flags&expit.Imputed != 0)
+			}
+			c.progress.end()
+			if err := m.WriteCSV(cmd.Context(), c.stdout, ds, o); err != nil {
+				return err
+			}
+			unseen.report(c, "a level or index that training did not have")
+			imputed.report(c, "a missing cell")
+			return nil
+		},
+	}
+	addGroups(cmd, more, r.layoutFlags())
+	return cmd
+}
+
+// forPrediction asks for the cost column, if there is one, and not for weights, which new rows seldom have.
+func forPrediction(s *data.Schema, cost string) *data.Schema {
+	unweighted := *s
+	unweighted.WeightName = ""
+	if cost != "" {
+		return unweighted.WithNumber(cost)
+	}
+	return &unweighted
+}
+
+// flagged counts the rows with one flag, and keeps the numbers of the first few.
+type flagged struct {
+	rows  int
+	first []string
+}
+
+const mostFlagged = 10
+
+func (f *flagged) add(row int, has bool) {
+	if !has {
+		return
+	}
+	if f.rows++; f.rows <= mostFlagged {
+		f.first = append(f.first, fmt.Sprint(row+1))
+	}
+}
+
+func (f *flagged) report(c *console, what string) {
+	list := strings.Join(f.first, ", ")
+	if f.rows > mostFlagged {
+		list += ", …; --flags marks them all"
+	}
+	if f.rows > 0 {
+		c.note(fmt.Sprintf("%s had %s: row %s", count(f.rows, "row"), what, list))
+	}
+}

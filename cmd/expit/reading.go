@@ -1,0 +1,123 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+	"unicode/utf8"
+
+	"github.com/expit-go/expit"
+	"github.com/expit-go/expit/data"
+)
+
+// reading holds the flags that say how to read data files.
+type reading struct {
+	data.Options
+	header, noHeader bool
+}
+
+func (r *reading) columnFlags() group {
+	g := newGroup("Columns, by name or by number from 1")
+	value(g, &r.Target, "target", notEmpty, "the `COL` to predict; a LIBSVM file and a mixture need none")
+	list(g, &r.Features, "features", "use only these `COLS`, as in a,b")
+	list(g, &r.Ignore, "ignore", "leave these `COLS` out")
+	list(g, &r.Categorical, "categorical", "read these `COLS` as categories")
+	list(g, &r.Numeric, "numeric", "read these `COLS` as numbers")
+	list(g, &r.Dates, "dates", "read these `COLS` as dates")
+	list(g, &r.Text, "text", "read these `COLS` as free text, and count their words")
+	g.BoolVar(&r.TFIDF, "tfidf", false, "weigh the words of --text by tf-idf")
+	value(g, &r.Weights, "weights", notEmpty, "the `COL` of row weights")
+	value(g, &r.Offset, "offset", notEmpty, "a `COL` to add to each row's score")
+	return g
+}
+
+func (r *reading) layoutFlags() group {
+	g := newGroup("Reading; the layout is detected unless it is given")
+	choice(g, &r.Format, "format", map[string]data.Format{"csv": data.CSV, "libsvm": data.LIBSVM}, "the `NAME` of the format: csv or libsvm")
+	value(g, &r.Separator, "separator", separator, "the `SIGN` between cells, or tab, or space for runs of spaces")
+	g.BoolVar(&r.header, "header", false, "the first row names the columns")
+	g.BoolVar(&r.noHeader, "no-header", false, "the first row is data")
+	choice(g, &r.Decimal, "decimal", map[string]rune{".": '.', ",": ',', "point": '.', "comma": ','}, "the decimal `MARK`: . or ,")
+	choice(g, &r.DateOrder, "date-order", map[string]data.DateOrder{"day-first": data.DayFirst, "month-first": data.MonthFirst},
+		"the `ORDER` in 01/02/2024: day-first or month-first")
+	g.BoolVar(&r.NoQuotes, "no-quotes", false, "read quotes as ordinary text")
+	value(g, &r.MaxMemory, "max-memory", byteSize, "stream data that needs more than this `SIZE`, such as 512M (default: half the machine's memory)")
+	value(g, &r.TempDir, "temp-dir", notEmpty, "the `DIR` for the cache of streamed data")
+	return g
+}
+
+func separator(text string) (rune, error) {
+	if sign, ok := map[string]rune{"tab": '\t', `\t`: '\t', "space": ' ', "comma": ',', "semicolon": ';'}[text]; ok {
+		return sign, nil
+	}
+	if len(text) != 1 || text[0] >= utf8.RuneSelf {
+		return 0, errors.New("it must be one ASCII sign, or tab, space, comma or semicolon")
+	}
+	return rune(text[0]), nil
+}
+
+// check refuses flags and paths that contradict each other.
+func (r *reading) check(c *call, paths ...string) error {
+	c.excludes("features", "ignore")
+	c.excludes("header", "no-header")
+	c.needs(c.has("text"), "--text", "tfidf")
+	c.needs(r.Format != data.LIBSVM, "a table, not --format libsvm", "separator", "header", "no-header", "decimal", "date-order", "no-quotes")
+	c.needs(len(r.Features) > 0, "at least one column", "features")
+	if i := slices.Index(paths, "-"); c.err == nil && i >= 0 && slices.Contains(paths[i+1:], "-") {
+		return wrongCallf("standard input (-) can be read only once")
+	}
+	if r.header {
+		r.Header = data.WithHeader
+	} else if r.noHeader {
+		r.Header = data.NoHeader
+	}
+	return c.err
+}
+
+// like returns the reading of files with a known schema.
+func (r reading) like(schema *data.Schema) reading {
+	r.Features, r.Ignore, r.Categorical, r.Numeric, r.Dates, r.Text, r.TFIDF = nil, nil, nil, nil, nil, nil, false
+	r.Schema = schema
+	return r
+}
+
+// read returns the rows of the files as one set, which must be closed.
+func (r reading) read(ctx context.Context, c *console, paths []string) (*data.Dataset, error) {
+	c.progress.begin("reading", 0)
+	var ds *data.Dataset
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		ds, err = data.ReadFiles(ctx, paths, r.Options)
+		done <- err
+	}()
+	// A reader that waits on a silent pipe never sees an interrupt. Any other has time to tidy up.
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, func() { done <- ctx.Err() }) })()
+	if err := <-done; err != nil {
+		return nil, err
+	}
+	c.note(ds.Notes()...)
+	return ds, nil
+}
+
+// readLabelled is read for files that must have a target.
+func (r reading) readLabelled(ctx context.Context, c *console, paths []string) (*data.Dataset, error) {
+	ds, err := r.read(ctx, c, paths)
+	if err == nil && ds.Schema().Target == nil {
+		return nil, errors.Join(wrongCallf("--target is missing: name the column to predict, one of %s", brief(ds.Schema().Names())), ds.Close())
+	}
+	return ds, err
+}
+
+// loadModel loads a model, and warns if its fit did not converge.
+func loadModel(c *console, path string) (*expit.Model, error) {
+	m, err := expit.LoadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	if r := m.Report(); !r.Converged {
+		c.note("this model's fit did not converge: " + r.Reason)
+	}
+	return m, nil
+}
