@@ -232,6 +232,15 @@ func TestGenerativeModelsOnRealTables(t *testing.T) {
 	}
 }
 
+func TestQDAWithRareLevelsBeatsTheCommonestClass(t *testing.T) {
+	ds := external(t, "messy/adult.data", data.Options{Target: "15"})
+	m := must(models.QDA{}.Fit(t.Context(), ds))
+	wantNote(t, m, "every indicator")
+	if share := float64(mistakes(m, ds)) / float64(ds.Rows()); share > 0.2 { // the smaller class is 0.24
+		t.Errorf("it errs on %.3f of its rows", share)
+	}
+}
+
 func TestConvertedModelsGiveTheSameProbabilities(t *testing.T) {
 	rng := rand.New(rand.NewPCG(6, 0))
 	counts, y := make([]float64, 300*6), make([]float64, 300)

@@ -17,9 +17,9 @@ import (
 // tiny one would make a class that happens never to vary in a column win every row.
 const coarseFloor = 0.01
 
-// indicatorFloor does the same for an indicator. At 1/12, the variance of a unit
-// interval, the density at a certain level is near its probability, 1.
-func indicatorFloor(scale float64) float64 { return min(scale, 1.0/12) }
+// blur is the variance of a unit interval. An indicator that is spread so far has a
+// density near its probability, where a sharp one would reward a class for each rare level.
+const blur = 1.0 / 12
 
 // Options say how the moments of classes become laws.
 type Options struct {
@@ -33,7 +33,7 @@ type Options struct {
 	Rows    int
 	Classes []string
 	Name    func(j int) string
-	// Indicator, which only full and tied forms need, reports whether a column is 0 or 1 by its kind.
+	// Indicator, which only the full form needs, reports whether a column is 0 or 1 by its kind.
 	Indicator func(j int) bool
 }
 
@@ -51,6 +51,7 @@ type classFitter struct {
 	m                     *Moments
 	set                   *Set
 	mean, variance, scale []float64
+	blurred               []int   // indicators
 	live                  int     // columns that are not constant
 	rowsPerWeight         float64 // above 1 where weights are shares and not counts
 }
@@ -64,7 +65,7 @@ func FitClasses(ctx context.Context, m *Moments, o Options) (*ClassFit, error) {
 	f.Floor = cmp.Or(o.Floor, coarseFloor)
 	f.mean, f.variance, f.scale = m.overall()
 	f.live = countLive(f.scale)
-	blocks := m.blocks()
+	shared, blocks := append(constantNote(f.scale, o.Name), f.blurIndicators()...), m.blocks()
 	likelihoods, notes, errs := make([]float64, blocks), make([][]string, blocks), make([]error, blocks)
 	team.Run(team.Func(func(_, c int) {
 		switch errs[c] = ctx.Err(); {
@@ -78,7 +79,30 @@ func FitClasses(ctx context.Context, m *Moments, o Options) (*ClassFit, error) {
 	if err := cmp.Or(errs...); err != nil {
 		return nil, err
 	}
-	return &ClassFit{f.set, total(likelihoods), append(constantNote(f.scale, o.Name), Abridge(slices.Concat(notes...))...)}, nil
+	return &ClassFit{f.set, total(likelihoods), append(shared, Abridge(slices.Concat(notes...))...)}, nil
+}
+
+// blurIndicators marks all indicators for blurring if one is constant in some class,
+// which leaves the likelihood without a maximum.
+func (f *classFitter) blurIndicators() (notes []string) {
+	if f.m.Form != Full {
+		return nil
+	}
+	for j, scale := range f.scale {
+		if scale == 0 || !f.Indicator(j) {
+			continue
+		}
+		f.blurred = append(f.blurred, j)
+		for c := 0; c < f.m.K && notes == nil; c++ {
+			if f.m.block(f.m.Cov, c)[f.m.onDiagonal(j)] == 0 {
+				notes = []string{fmt.Sprintf("%s has no spread in column %q, so 1/12 is added to the variance of every indicator in every class", f.subject(c), f.Name(j))}
+			}
+		}
+	}
+	if notes == nil {
+		f.blurred = nil
+	}
+	return notes
 }
 
 func (f *classFitter) fitDiagonal(c int) (logLikelihood float64, notes []string) {
@@ -115,6 +139,9 @@ func (f *classFitter) fitMatrix(c int) (logLikelihood float64, notes []string, e
 	}
 	clearConstant(cov, f.scale)
 	f.shrink(cov, f.Shrink)
+	for _, j := range f.blurred {
+		cov[j*d+j] += blur
+	}
 	factor := linalg.Factor(slices.Clone(cov), d, dependent)
 	if _, rank := factor.LogDet(); rank < f.live && math.Round(n*f.rowsPerWeight)-means < float64(f.live) {
 		share := f.oracleShare(cov, n*f.rowsPerWeight)
@@ -132,12 +159,8 @@ func (f *classFitter) fitMatrix(c int) (logLikelihood float64, notes []string, e
 		} else {
 			repeated = append(repeated, f.Name(j))
 		}
-		floor := f.Floor * scale
-		if f.Indicator(j) {
-			floor = max(floor, indicatorFloor(scale))
-		}
-		cov[j*d+j] += floor
-		factor.R[j*d+j] = math.Sqrt(floor)
+		cov[j*d+j] += f.Floor * scale
+		factor.R[j*d+j] = math.Sqrt(f.Floor * scale)
 	}
 	if notes = append(notes, f.flatNote(c, flat)...); repeated != nil {
 		notes = append(notes, fmt.Sprintf("in %s, earlier columns determine %s; what is left of each variance is set to a floor", f.subject(c), table.List(repeated)))

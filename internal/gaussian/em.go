@@ -145,6 +145,11 @@ func (o *MixtureOptions) run(ctx context.Context, s *stepper, rng *rand.Rand) (*
 		if err != nil {
 			return nil, err
 		}
+		if o.Components == 0 && step > 0 { // BIC would pass over a collapse, so the run need not go on
+			if collapsed, err := s.collapses(ctx, mix); collapsed != nil || err != nil {
+				return mix, err
+			}
+		}
 		if mix.LogLikelihood, m, err = s.pass(ctx, mix); err != nil {
 			return nil, err
 		}
@@ -184,40 +189,50 @@ func permute[T any](all []T, order []int32) []T {
 	return out
 }
 
-// inspect notes components that are empty, or lie on the floor in more directions than the rows as a whole.
-func (p *stepper) inspect(ctx context.Context, mix *Mixture) error {
-	shared := slices.Min(mix.pressed)
-	if shared > 0 && mix.K > 1 {
+// collapses lists the components that lie on the floor in more directions than the rows as a whole.
+func (p *stepper) collapses(ctx context.Context, mix *Mixture) (components []string, err error) {
+	if mix.K == 1 || slices.Max(mix.pressed) == 0 {
+		return nil, nil
+	}
+	if p.flat < 0 {
 		one := &stepper{Layout: Layout{p.Form, 1, p.D}, population: p.population}
-		m := &Moments{Layout: one.Layout, Weights: []float64{1}, Means: p.mean}
-		m.Cov = make([]float64, m.size())
-		for range 2 { // the first round turns any law into the moments of all rows
-			whole, err := one.maximise(ctx, m)
-			if err != nil {
-				return err
-			}
-			shared = whole.pressed[0]
-			if _, m, err = one.pass(ctx, whole); err != nil {
-				return err
-			}
+		whole, err := one.maximise(ctx, &Moments{Layout: one.Layout, Weights: []float64{1}, Means: p.mean, Cov: make([]float64, one.size())})
+		if err != nil {
+			return nil, err
+		}
+		_, m, err := one.pass(ctx, whole) // gives the moments of all rows, whatever the one law is
+		if err != nil {
+			return nil, err
+		}
+		if whole, err = one.maximise(ctx, m); err != nil {
+			return nil, err
+		}
+		p.flat = whole.pressed[0]
+	}
+	for c := range mix.K {
+		if mix.pressed[c%mix.blocks()] > p.flat {
+			components = append(components, strconv.Itoa(c+1))
 		}
 	}
-	if shared > 0 {
+	return components, nil
+}
+
+// inspect notes what is amiss with the components.
+func (p *stepper) inspect(ctx context.Context, mix *Mixture) error {
+	collapsed, err := p.collapses(ctx, mix)
+	if err != nil {
+		return err
+	}
+	if p.flat > 0 || mix.K == 1 && mix.pressed[0] > 0 {
 		mix.Notes = append(mix.Notes, "some columns determine others; the variance that is left is set to the floor, on which the log density depends")
-	}
-	var collapsed, empty []string
-	for c, w := range mix.Weights {
-		if w*p.rows < 1e-3 {
-			empty = append(empty, strconv.Itoa(c+1))
-		} else if mix.pressed[c%mix.blocks()] > shared {
-			collapsed = append(collapsed, strconv.Itoa(c+1))
-		}
 	}
 	if mix.collapsed = collapsed != nil; mix.collapsed {
 		mix.Notes = append(mix.Notes, fmt.Sprintf("component %s collapsed onto rows with no spread in some direction, so that the floor sets its variance and inflates the likelihood; use fewer components, or raise Floor", strings.Join(collapsed, ", ")))
 	}
-	if empty != nil {
-		mix.Notes = append(mix.Notes, fmt.Sprintf("component %s has no rows; use fewer components", strings.Join(empty, ", ")))
+	for c, w := range mix.Weights {
+		if w*p.rows < 1e-3 {
+			mix.Notes = append(mix.Notes, fmt.Sprintf("component %d has no rows; use fewer components", c+1))
+		}
 	}
 	return nil
 }

@@ -19,6 +19,8 @@ type population struct {
 	weight, rows   float64
 	mean, variance []float64
 	notes          []string
+	// flat is the number of directions in which one Gaussian of all the rows lies on the floor, or -1 until that is needed.
+	flat int
 }
 
 // populations measures the rows, and returns those of each class.
@@ -43,7 +45,7 @@ func populations(ctx context.Context, src rows.Source, o *MixtureOptions) (all [
 	}
 	for c, part := range split(src, k) {
 		p := &population{
-			floor: floor{make([]float64, d), make([]bool, d)}, src: part, whole: src, class: c,
+			floor: floor{make([]float64, d), make([]bool, d)}, src: part, whole: src, class: c, flat: -1,
 			weight: m.Weights[c], rows: math.Round(m.Weights[c] * rowsPerWeight), mean: m.Means[c*d:][:d], variance: m.block(m.Cov, c),
 		}
 		if k == 1 {
@@ -55,10 +57,10 @@ func populations(ctx context.Context, src rows.Source, o *MixtureOptions) (all [
 		}
 		for j, s := range scale {
 			switch {
+			case s > 0 && o.Indicator(j):
+				p.least[j] = max(o.Floor*s, blur)
 			case few:
 				p.least[j] = max(o.Floor, 0.5) * s
-			case s > 0 && o.Indicator(j):
-				p.least[j] = max(o.Floor*s, indicatorFloor(s))
 			case s > 0 && (discrete[j] || p.variance[j] == 0):
 				p.least[j] = max(o.Floor, coarseFloor) * s
 			default:
