@@ -1,0 +1,124 @@
+package plot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/expit-go/expit"
+	"github.com/expit-go/expit/data"
+	"github.com/expit-go/expit/internal/encode"
+	"github.com/expit-go/expit/internal/fitted"
+	"github.com/expit-go/expit/internal/rows"
+	"github.com/expit-go/expit/internal/table"
+	"gonum.org/v1/plot/vg"
+)
+
+const mostDots = 2000
+
+var errNoModel = errors.New("plot: the model is empty; fit or load one")
+
+// A sample is the rows to draw beside a model of a few numeric columns.
+type sample struct {
+	model   *expit.Model
+	parts   fitted.Parts
+	inputs  []encode.Input
+	columns [][]float64 // of each input
+	y       []float64   // the class's number or the target; 0 for a model without one
+}
+
+// numericInputs is the number of a model's columns if all are numbers or dates, and otherwise 0.
+func numericInputs(p *fitted.Parts) int {
+	for _, in := range p.Encoding.Inputs {
+		if in.Kind != table.Number && in.Kind != table.Date {
+			return 0
+		}
+	}
+	if p.NeedsOffset() {
+		return 0
+	}
+	return p.Encoding.NumInputs()
+}
+
+func newSample(ctx context.Context, m *expit.Model, ds *data.Dataset, inputs int) (*sample, error) {
+	s := &sample{model: m}
+	if s.parts, _ = expit.Disassemble(m); s.parts.Scores == nil {
+		return nil, errNoModel
+	}
+	e := s.parts.Encoding
+	if numericInputs(&s.parts) != inputs {
+		return nil, fmt.Errorf("plot: this picture needs a model of exactly %d numeric columns and no offset, not of %s", inputs, table.List(m.Schema().Names()))
+	}
+	if ds == nil || ds.Rows() == 0 {
+		return nil, errors.New("plot: there are no rows to draw")
+	}
+	few, err := ds.Subset(rows.Spread(ds.Rows(), min(ds.Rows(), mostDots), 1))
+	if err != nil {
+		return nil, err
+	}
+	for k := range inputs {
+		s.inputs = append(s.inputs, e.Input(k))
+	}
+	s.columns = make([][]float64, inputs)
+	return s, e.Each(ctx, (*table.Table)(few), true, func(_ int, b *rows.Block, flags []encode.Flags) error {
+		for i := range b.N {
+			at := b.Stored(i)
+			if b.W != nil && b.W[at] == 0 || flags != nil && flags[i]&encode.Imputed != 0 {
+				continue
+			}
+			for k := range s.columns {
+				s.columns[k] = append(s.columns[k], cell(b, at, e.Start(k)))
+			}
+			if s.y = append(s.y, 0); b.Y != nil && e.Task != encode.Unsupervised {
+				s.y[len(s.y)-1] = b.Y[at]
+			}
+		}
+		return nil
+	})
+}
+
+func cell(b *rows.Block, row, col int) float64 {
+	switch {
+	case b.F32 != nil:
+		return float64(b.F32[row*b.Stride+col])
+	case b.Starts == nil:
+		return b.F64[row*b.Stride+col]
+	}
+	for k := b.Starts[row]; k < b.Starts[row+1]; k++ {
+		if int(b.Index[k]) == col {
+			return b.Values[k]
+		}
+	}
+	return 0
+}
+
+// axis spans input k.
+func (s *sample) axis(k int) axis {
+	a := axis{dates: s.inputs[k].Kind == table.Date}
+	a.include(s.columns[k]...)
+	a.fix()
+	return a
+}
+
+// predict runs the model on made-up rows, given by column.
+func (s *sample) predict(ctx context.Context, o expit.PredictOptions, columns ...[]float64) (*expit.Prediction, error) {
+	e, n := s.parts.Encoding, len(columns[0])
+	schema, width := e.Schema(), e.Schema().Width
+	chunk := &table.Chunk{N: n, Stride: width, F64: make([]float64, n*width)}
+	for k, column := range columns {
+		for i, v := range column {
+			chunk.F64[i*width+k] = v
+		}
+	}
+	t, err := table.New(&table.Schema{Width: width, Columns: schema.Columns, Named: schema.Named}, chunk)
+	if err != nil {
+		return nil, fmt.Errorf("plot: %w", err)
+	}
+	return s.model.PredictContext(ctx, (*data.Dataset)(t), o)
+}
+
+// radius shrinks the dots as they crowd.
+func (s *sample) radius() vg.Length {
+	return vg.Length(min(3, max(1.3, 30/math.Sqrt(float64(len(s.y))))))
+}
