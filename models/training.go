@@ -23,7 +23,7 @@ func encodeTraining(ctx context.Context, ds *data.Dataset, o encode.Options) (*t
 	if ds == nil {
 		return nil, errors.New("the data set is nil")
 	}
-	encoding, err := encode.Learn(ctx, (*table.Table)(ds), o)
+	encoding, err := learnEncoding(ctx, ds, o)
 	if err != nil {
 		return nil, err
 	}

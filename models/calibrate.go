@@ -1,0 +1,231 @@
+package models
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	G "gorgonia.org/gorgonia"
+
+	"github.com/expit-go/expit"
+	"github.com/expit-go/expit/data"
+	"github.com/expit-go/expit/graph"
+	"github.com/expit-go/expit/internal/encode"
+	"github.com/expit-go/expit/internal/fitted"
+	"github.com/expit-go/expit/internal/ir"
+	"github.com/expit-go/expit/internal/strata"
+)
+
+// A Calibration is a way to turn a classifier's scores s, or its
+// log-probabilities if it has those, into probabilities that come true.
+type Calibration uint8
+
+const (
+	// Platt is the sigmoid or softmax of a·s + b, with a b for each class.
+	Platt Calibration = iota
+	// Temperature is the sigmoid or softmax of s/T. The likeliest class stays the same.
+	Temperature
+)
+
+// Calibrated fits a model to most of the rows, and calibrates it on the rest.
+type Calibrated struct {
+	Model  expit.Fitter
+	Method Calibration
+	// HoldOut is the share of each class that is kept for calibration: 0.25 by default.
+	HoldOut float64
+	Seed    uint64
+}
+
+// Fit fits the model to a data set whose target holds classes.
+func (c Calibrated) Fit(ctx context.Context, ds *data.Dataset) (*expit.Model, error) {
+	named, share := spec{kind: "calibration"}.named, cmp.Or(c.HoldOut, 0.25)
+	switch {
+	case c.Model == nil:
+		return nil, named(errors.New("there is no Model; give one such as models.SVM{}"))
+	case !(share > 0 && share < 1):
+		return nil, named(fmt.Errorf("HoldOut must be between 0 and 1, not %v", share))
+	}
+	classes, err := strata.ByClass(ctx, ds)
+	if err != nil {
+		return nil, named(err)
+	}
+	classes.Shuffle(rand.New(rand.NewPCG(c.Seed, 0xca11)))
+	kept, held := classes.Cut(1 - share)
+	train, err := ds.Subset(kept)
+	if err != nil {
+		return nil, named(err)
+	}
+	heldOut, err := ds.Subset(held)
+	if err != nil {
+		return nil, named(err)
+	}
+	m, stopped := c.Model.Fit(ctx, train)
+	if stopped != nil && !notConverged(m, stopped) {
+		return nil, stopped
+	}
+	if m, err = Calibrate(ctx, m, heldOut, c.Method); err != nil {
+		return nil, err
+	}
+	return m, stopped
+}
+
+// Calibrate returns a classifier whose probabilities are fitted to held-out rows,
+// which m must not have been trained on. It gives an SVM probabilities. Scores and
+// costs stay as they are, and decisions follow the new probabilities.
+//
+// As in Platt's paper, a row of a class with n rows counts 1/(n+2) for its nearest
+// rival, so the fit is finite even if m makes no error.
+func Calibrate(ctx context.Context, m *expit.Model, heldOut *data.Dataset, method Calibration) (*expit.Model, error) {
+	calibrated, err := calibrate(ctx, m, heldOut, method)
+	return calibrated, spec{kind: "calibration"}.named(err)
+}
+
+func calibrate(ctx context.Context, m *expit.Model, heldOut *data.Dataset, method Calibration) (*expit.Model, error) {
+	parts, report := expit.Disassemble(m)
+	switch {
+	case parts.Scores == nil:
+		return nil, errors.New("the model is empty; fit or load one")
+	case parts.Encoding.Task != encode.Classify:
+		return nil, errors.New("the model must be a classifier")
+	case method > Temperature:
+		return nil, fmt.Errorf("there is no method %d; use Platt or Temperature", method)
+	case heldOut == nil:
+		return nil, errors.New("the held-out data set is nil")
+	}
+	var b ir.Builder
+	s := parts.ImportScores(&b)
+	if parts.HasProba() {
+		s = finiteLogProba(&b, &parts, -1e4)
+	}
+	s = oneScoreForTwo(&b, s)
+	raw, err := b.Program(s)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := newCalibrationRows(ctx, fitted.Parts{Encoding: parts.Encoding, Theta: parts.Theta, Scores: raw, Link: fitted.None}, heldOut)
+	if err != nil {
+		return nil, err
+	}
+	slope, shift, err := rows.fit(ctx, method)
+	if err != nil {
+		return nil, err
+	}
+	note := fmt.Sprintf("probabilities are calibrated on %d held-out rows, ", heldOut.Rows())
+	switch {
+	case method == Platt:
+		note += fmt.Sprintf("by Platt's method with slope %.4g", slope)
+		parts.BaseRates = rows.shares
+	case slope > 0:
+		note += fmt.Sprintf("at temperature %.4g", 1/slope)
+	default:
+		slope = 1e-9 / rows.scale
+		note += "on which the scores are no better than chance, so all classes are nearly as likely"
+	}
+	logits := fitted.Parts{Encoding: parts.Encoding, Link: fitted.Logit}
+	if parts.Proba, err = b.Program(logits.ImportProba(&b, b.Add(b.Mul(s, b.Const(slope)), b.Const(shift...)))); err != nil {
+		return nil, err
+	}
+	// What was said of the old probabilities no longer holds.
+	if parts.Link, parts.Variance = fitted.Own, nil; parts.Estimates != nil {
+		estimates := *parts.Estimates
+		estimates.Odds, parts.Estimates = false, &estimates
+	}
+	report.LogLikelihood, report.AIC, report.BIC, report.LogEvidence = math.NaN(), math.NaN(), math.NaN(), math.NaN()
+	report.Notes = append(report.Notes, note)
+	return expit.Assemble(parts, report)
+}
+
+// calibrationRows are held-out scores, each twice: under its class and under its nearest rival.
+type calibrationRows struct {
+	x, y, w []float64
+	width   int
+	scale   float64 // what x was divided by
+	shares  []float64
+}
+
+func newCalibrationRows(ctx context.Context, raw fitted.Parts, ds *data.Dataset) (*calibrationRows, error) {
+	m, err := expit.Assemble(raw, expit.Report{})
+	if err != nil {
+		return nil, err
+	}
+	l, err := readLabelling(ctx, raw.Encoding, ds)
+	if err != nil {
+		return nil, err
+	}
+	counts := make([]float64, len(raw.ClassNames()))
+	for i, y := range l.y {
+		counts[int(y)] += l.w[i]
+	}
+	if present := slices.DeleteFunc(slices.Clone(counts), func(n float64) bool { return n == 0 }); len(present) < 2 {
+		return nil, fmt.Errorf("the held-out rows have none of class %q; calibration needs rows of at least two classes", raw.ClassNames()[slices.Index(counts, 0)])
+	}
+	r := &calibrationRows{width: raw.NumScores()}
+	add := func(scores []float64, class int, w float64) {
+		r.x, r.y, r.w = append(r.x, scores...), append(r.y, float64(class)), append(r.w, w)
+	}
+	err = eachPrediction(ctx, m, ds, func(row int, p *expit.Prediction, i int) {
+		scores, class, w := p.Scores(i), int(l.y[row]), l.w[row]
+		if w == 0 {
+			return
+		}
+		rival := 1 - min(class, 1)
+		for c, s := range scores {
+			if r.scale += w * math.Abs(s) / l.total / float64(r.width); r.width > 1 && c != class && s > scores[rival] {
+				rival = c
+			}
+		}
+		doubt := w / (counts[class] + 2)
+		add(scores, class, w-doubt)
+		add(scores, rival, doubt)
+	})
+	r.scale = cmp.Or(r.scale, 1)
+	for i := range r.x {
+		r.x[i] /= r.scale
+	}
+	// A class that no held-out row has gets half a row with even scores, which keeps its b finite.
+	total := l.total
+	for c := range counts {
+		if counts[c] == 0 {
+			counts[c], total = 0.5, total+0.5
+			add(make([]float64, r.width), c, 0.5)
+		}
+	}
+	for _, n := range counts {
+		r.shares = append(r.shares, n/total)
+	}
+	return r, err
+}
+
+// fit is a logistic model with one slope for all of its inputs.
+func (r *calibrationRows) fit(ctx context.Context, method Calibration) (slope float64, shift []float64, err error) {
+	ds, err := data.FromDense(r.x, r.width, r.y)
+	if err == nil {
+		ds, err = ds.WithWeights(r.w)
+	}
+	if err != nil {
+		return 0, nil, err
+	}
+	m, err := Logistic{F: func(s *graph.Scope, x *G.Node) (*G.Node, error) {
+		logits := graph.Mul(x, s.Free("slope", graph.Values(0)))
+		if method == Platt {
+			logits = graph.Add(logits, s.Bias("shift", 1, r.width))
+		}
+		return logits, nil
+	}}.Fit(ctx, ds)
+	if err != nil {
+		return 0, nil, err
+	}
+	a, err := m.Param("slope")
+	if err != nil {
+		return 0, nil, err
+	}
+	b := expit.Param{Values: []float64{0}}
+	if method == Platt {
+		b, err = m.Param("shift")
+	}
+	return a.Values[0] / r.scale, b.Values, err
+}

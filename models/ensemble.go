@@ -1,0 +1,208 @@
+package models
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/expit-go/expit"
+	"github.com/expit-go/expit/data"
+	"github.com/expit-go/expit/internal/encode"
+	"github.com/expit-go/expit/internal/fitted"
+	"github.com/expit-go/expit/internal/ir"
+	"github.com/expit-go/expit/internal/rows"
+	"github.com/expit-go/expit/internal/table"
+	"github.com/expit-go/expit/optimizers"
+)
+
+const maxMembers = 1000
+
+// An ensemble fits members that read one x, so that their programs can be joined.
+type ensemble struct {
+	ctx     context.Context // carries the commonRows
+	fitter  expit.Fitter
+	members []fitted.Parts
+
+	encoding   []byte // of the first member, as JSON
+	report     expit.Report
+	unfinished error // of the first member that did not converge
+}
+
+// commonRows are those from which all of an ensemble's members learn their encoding.
+// They travel in the context, so that they reach our models through a user's own Fitter.
+type commonRows struct{ table *table.Table }
+
+type commonRowsKey struct{}
+
+func commonRowsOf(ctx context.Context, ds *data.Dataset) *table.Table {
+	if c, ok := ctx.Value(commonRowsKey{}).(commonRows); ok && c.table.Whole() == (*table.Table)(ds).Whole() {
+		return c.table
+	}
+	return nil
+}
+
+// learnEncoding learns from ds or, for an ensemble's member, from the ensemble's
+// rows. The totals are always those of ds.
+func learnEncoding(ctx context.Context, ds *data.Dataset, o encode.Options) (*encode.Encoding, error) {
+	own, err := encode.Learn(ctx, (*table.Table)(ds), o)
+	common := commonRowsOf(ctx, ds)
+	if err != nil || common == nil {
+		return own, err
+	}
+	e, err := encode.Learn(ctx, common, o)
+	if err != nil {
+		return nil, err
+	}
+	e.Weight = own.Weight
+	clear(e.ClassWeights)
+	for c, name := range own.Classes {
+		if at, ok := e.Class(name); ok {
+			e.ClassWeights[at] += own.ClassWeights[c]
+		}
+	}
+	return e, nil
+}
+
+func newEnsemble(ctx context.Context, kind string, f expit.Fitter, members int, ds *data.Dataset) (*ensemble, error) {
+	switch {
+	case f == nil:
+		return nil, errors.New("there is no Member; give a model such as models.Logistic{}")
+	case members < 1 || members > maxMembers:
+		return nil, fmt.Errorf("there must be from 1 to %d members, not %d", maxMembers, members)
+	case ds == nil:
+		return nil, errors.New("the data set is nil")
+	}
+	if commonRowsOf(ctx, ds) == nil {
+		ctx = context.WithValue(ctx, commonRowsKey{}, commonRows{(*table.Table)(ds)})
+	}
+	nan := math.NaN()
+	return &ensemble{ctx: ctx, fitter: f, report: expit.Report{
+		Model: kind, Rows: ds.Rows(), Converged: true, Objective: nan, LogLikelihood: nan, Lambda: nan,
+	}}, nil
+}
+
+// notConverged reports whether an error comes with a model that can be used.
+func notConverged(m *expit.Model, err error) bool {
+	return m != nil && errors.As(err, new(*optimizers.NotConvergedError))
+}
+
+// fit adds a member.
+func (e *ensemble) fit(ds *data.Dataset) (*expit.Model, error) {
+	number := len(e.members) + 1
+	m, err := e.fitter.Fit(e.ctx, ds)
+	if err != nil {
+		if err = fmt.Errorf("member %d: %w", number, err); !notConverged(m, err) {
+			return nil, err
+		}
+	}
+	parts, r := expit.Disassemble(m)
+	if parts.Scores == nil {
+		return nil, fmt.Errorf("member %d is an empty model", number)
+	}
+	if parts.Encoding.Task == encode.Unsupervised {
+		return nil, errors.New("the members must predict a target; the components of two mixtures have nothing to do with each other")
+	}
+	if e.unfinished == nil {
+		e.unfinished = err
+	}
+	if e.report.Converged && (err != nil || !r.Converged) {
+		e.report.Converged, e.report.Reason = false, fmt.Sprintf("member %d: %s", number, r.Reason)
+	}
+	encoding, err := json.Marshal(parts.Encoding)
+	if err != nil {
+		return nil, err
+	}
+	if number == 1 {
+		e.encoding, e.report.Method, e.report.Notes = encoding, r.Model+" members", slices.Clone(parts.Encoding.Notes)
+	} else if first := &e.members[0]; !bytes.Equal(encoding, e.encoding) || parts.HasProba() != first.HasProba() || parts.NumScores() != first.NumScores() {
+		return nil, fmt.Errorf("member %d differs from the first in its columns, classes or kind; a Fitter of your own must pass its context and its data set on", number)
+	}
+	e.report.Parameters += r.Parameters
+	e.members = append(e.members, parts)
+	return m, nil
+}
+
+// frozen returns a member with its parameters as constants, since all members have theirs in the same slot.
+func frozen(p fitted.Parts, withOffset bool) (_ *fitted.Parts, err error) {
+	for _, program := range []**ir.Program{&p.Scores, &p.Proba} {
+		if *program == nil || err != nil {
+			continue
+		}
+		var b ir.Builder
+		bind := b.Bind(ir.Theta, p.Theta)
+		*program, err = b.Program(b.Import(*program, func(n ir.Node) (ir.Value, bool) {
+			if n.Op == ir.Offset && !withOffset {
+				return b.PerRow(b.Zero(1)), true
+			}
+			return bind(n)
+		})...)
+	}
+	return &p, err
+}
+
+// model states the members' joint scores as a model. The parts lack only those and the encoding.
+func (e *ensemble) model(b *ir.Builder, scores ir.Value, parts fitted.Parts, reason string) (*expit.Model, error) {
+	var err error
+	if parts.Scores, err = b.Program(b.PerRow(scores)); err != nil {
+		return nil, err
+	}
+	parts.Encoding, e.report.Iterations = e.members[0].Encoding, len(e.members)
+	if e.report.Converged {
+		e.report.Reason = reason
+	}
+	m, err := expit.Assemble(parts, e.report)
+	if err != nil {
+		return nil, err
+	}
+	return m, e.unfinished
+}
+
+// finiteLogProba is a model's log-probabilities, held above a floor so that they can be subtracted.
+func finiteLogProba(b *ir.Builder, p *fitted.Parts, floor float64) ir.Value {
+	_, logProba := p.ImportProba(b, p.ImportScores(b))
+	return b.Zip(ir.Max, logProba, b.Const(floor))
+}
+
+// oneScoreForTwo turns the scores of two classes into their difference, and leaves any others alone.
+func oneScoreForTwo(b *ir.Builder, scores ir.Value) ir.Value {
+	if b.Size(scores) != 2 {
+		return scores
+	}
+	return b.Sub(b.Slice(scores, 1, 2), b.Slice(scores, 0, 1))
+}
+
+// A labelling has each row's class number or target, weight and offset.
+type labelling struct {
+	y, w, offset []float64 // offset is nil if the rows have none
+	total        float64
+}
+
+func readLabelling(ctx context.Context, e *encode.Encoding, ds *data.Dataset) (*labelling, error) {
+	l := &labelling{y: make([]float64, 0, ds.Rows()), w: make([]float64, 0, ds.Rows())}
+	return l, e.Each(ctx, (*table.Table)(ds), true, func(_ int, b *rows.Block, _ []encode.Flags) error {
+		for i := range b.N {
+			at, w := b.Stored(i), 1.0
+			if b.W != nil {
+				w = b.W[at]
+			}
+			if l.y, l.w, l.total = append(l.y, b.Y[at]), append(l.w, w), l.total+w; b.Offset != nil {
+				l.offset = append(l.offset, b.Offset[at])
+			}
+		}
+		return nil
+	})
+}
+
+// eachPrediction visits a model's answer for each row, as row i of p.
+func eachPrediction(ctx context.Context, m *expit.Model, ds *data.Dataset, visit func(row int, p *expit.Prediction, i int)) error {
+	return m.PredictChunks(ctx, ds, expit.PredictOptions{}, func(p *expit.Prediction) error {
+		for i := range p.Len() {
+			visit(p.First()+i, p, i)
+		}
+		return nil
+	})
+}
