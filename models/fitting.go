@@ -136,6 +136,9 @@ func (s spec) begin(ctx context.Context, ds *data.Dataset) (_ *fitting, err erro
 
 // holdOut splits a random share of the rows off.
 func holdOut(ds *data.Dataset, share float64, seed uint64) (kept, held *data.Dataset, err error) {
+	if (*table.Table)(ds).Remote() != nil {
+		return nil, nil, errors.New("rows on other machines cannot be held out; leave HoldOut at 0")
+	}
 	order := rand.New(rand.NewPCG(seed, 2)).Perm(ds.Rows())
 	n := min(len(order), max(1, int(share*float64(len(order)))))
 	slices.Sort(order[:n])

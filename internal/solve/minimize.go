@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/expit-go/expit/internal/rows"
 	"github.com/expit-go/expit/optimizers"
 )
 
@@ -135,7 +136,8 @@ func methodName(o optimizers.Optimizer) string {
 // minimizeNetwork runs until the loss stops improving, since the gradient of a network need never vanish.
 func (p *Problem) minimizeNetwork(run Run) (Result, error) {
 	const fewRows = 4000
-	if n := p.shape.Rows; run.Optimizer == nil && n > fewRows {
+	_, remote := p.src.(rows.Remote) // which gives no batches
+	if n := p.shape.Rows; run.Optimizer == nil && n > fewRows && !remote {
 		run.Optimizer = optimizers.Adam{Rate: 4e-3, Batch: min(max(n/128&^31, 64), 1024), Schedule: optimizers.InverseTime(0.02)}
 		return p.minimizeRescaled(run)
 	}
