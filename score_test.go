@@ -56,9 +56,15 @@ func zoo() map[string]*expit.Model {
 
 // The reference is the program as it was given, neither folded nor joined to its link.
 func TestEveryWayToScoreARowAgrees(t *testing.T) {
-	const n = 40
+	const n = 20
 	x := ft.Normal(n*cols, 9)
-	for name, m := range zoo() {
+	all := zoo()
+	for seed := range uint64(120) {
+		d := ft.New(ft.Numeric(cols, 3))
+		d.Parts.Encoding.Sparse = seed%3 == 0
+		all[fmt.Sprint("tangle ", seed)] = assemble(d.Finish(d.Tangle(seed, 3)))
+	}
+	for name, m := range all {
 		parts, _ := expit.Disassemble(m)
 		k := m.NumScores()
 		reference := must(engine.Map(t.Context(), parts.Scores, &rows.Block{N: n, Cols: cols, Stride: cols, F64: x}, parts.Theta))[0]

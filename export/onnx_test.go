@@ -80,6 +80,10 @@ func TestEveryOpAgreesWithOnnxruntime(t *testing.T) {
 		return d.Map(ir.Abs, d.Mul(d.Add(d.Map(ir.Abs, d.X), d.Const(1e-100)), d.Const(1+2e-8)))
 	})
 	add("constant", true, func(d *ft.Draft) ir.Value { return d.Random(cols) })
+	for seed := range uint64(60) {
+		d := ft.New(ft.Numeric(5, 3))
+		trials = append(trials, trial{name: fmt.Sprint("tangle_", seed), model: assemble(d.Finish(d.Tangle(seed, 3))), rows: must(data.FromDense(x[:200], 5, nil))})
+	}
 	for op := range ir.Custom {
 		if !covered[op] && op != ir.Target && op != ir.Weight && op.Kind() != ir.OverRows {
 			t.Errorf("no trial has %v", op)
