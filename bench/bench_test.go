@@ -28,6 +28,9 @@ func TestEveryCase(t *testing.T) {
 			}
 			if fit, ok := c.job.(convex); ok {
 				fit.optimum = 0
+				if fit.errors { // glum's leave out the prior, which matters on few rows.
+					c.workload.rows = 100_000
+				}
 				c.job = fit
 			}
 			if _, ok := c.job.(wholeCommand); ok && *python.dir == "" {

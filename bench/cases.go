@@ -41,7 +41,7 @@ var headline = []race{
 	{"raw", "business units, rare positives", raw, 10, convex{solvers: "glum newton-cholesky"}},
 	{"file", "CSV of raw to a model, whole command", raw, 4, wholeCommand{}},
 	{"poly", "degree 3, 454 terms", cubic, 8, convex{solvers: "lbfgs/f32 lbfgs newton-cg/f32", degree: 3}},
-	{"text", "sparse", text, 5, convex{solvers: "liblinear/dual newton-cg"}},
+	{"text", "sparse", text, 5, convex{solvers: "liblinear/dual liblinear/dual/scaled newton-cg"}},
 	{"nb-text", "multinomial naive Bayes", text, 4, generative{"MultinomialNB", models.NaiveBayes{Distribution: models.Multinomial}, 1e-6}},
 	{"small", "breast cancer", cancer, 5, convex{solvers: "liblinear newton-cholesky lbfgs"}},
 	{"score", "one row", cancer, 1, oneRow{}},

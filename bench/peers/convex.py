@@ -36,9 +36,9 @@ def estimator(ask, rows):
     if ask.Kind == "svm":
         return lambda tol: LinearSVC(loss="hinge", tol=tol, max_iter=10**7, random_state=0)
     # LIBLINEAR puts the intercept under the prior. Scaling loosens that, but slows the dual method.
-    scaling = 10 if ask.Solvers == "liblinear" else 1
+    scaling = {"liblinear": 10, "liblinear/dual/scaled": 3}.get(ask.Solvers, 1)
     return lambda tol: LogisticRegression(
-        solver=solver, dual=variant == "dual", tol=tol, max_iter=10_000, intercept_scaling=scaling, random_state=0
+        solver=solver, dual=variant.startswith("dual"), tol=tol, max_iter=10_000, intercept_scaling=scaling, random_state=0
     )
 
 
@@ -52,7 +52,8 @@ def label(ask, timer, prefix=""):
 
 def search(ask, timer, run, judge):
     """Times run at the first tolerance whose model comes within the gap."""
-    start = ask.Tolerance or (3 if ask.Solvers.startswith("liblinear") else 0.1)
+    liblinear, gaps = ask.Solvers.startswith("liblinear"), []
+    start = ask.Tolerance or (3 if liblinear else 0.1)
     for tol in (t for t in TOLERANCES if t <= start):
         timer.result["Tolerance"] = tol
         model = timer.once(lambda: run(tol))
@@ -63,6 +64,9 @@ def search(ask, timer, run, judge):
             timer.repeat(lambda: run(tol))
             timer.result["Note"] = f"tolerance {tol:g}, gap {gap:.1e}"
             return
+        gaps.append(gap)
+        if liblinear and tol <= 1e-4 and gap > 0.99 * gaps[-3]:
+            break  # It has converged, and the prior on its intercept keeps it away.
     timer.finish(Unfinished=True, Note=f"never gets below a gap of {gap:.1e}")
 
 
