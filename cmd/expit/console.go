@@ -69,6 +69,7 @@ var phraseFlags = strings.NewReplacer(
 	"set a prior (automatic, L2, or Firth for two classes)", "set --prior to auto, l2:1, or firth for two classes",
 	"set a prior", "set --prior",
 	"use an L2 prior", "use --prior l2:1",
+	"no column is left to learn from", "no column is left to learn from (--text reads one as free text, --categorical as levels)",
 	"fit a regression", "use --model regression",
 	"a smaller rate", "a smaller --rate",
 	"change the rate", "change --rate",

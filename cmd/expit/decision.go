@@ -20,13 +20,14 @@ type deciding struct {
 }
 
 func (d *deciding) flags() group {
-	g := newGroup("Decisions", "logistic", "nb", "lda", "qda", "gmm")
+	g := newGroup("Decisions", classifiers...)
 	list(g, &d.costList, "costs", "decide by least expected cost; `COSTS` are ACTUAL:DECIDED=X, as in fraud:ok=20, and other errors cost 1")
 	list(g, &d.rateList, "base-rates", "correct the probabilities to these `SHARES` of the classes, as in fraud=0.002; one class may be left out")
 	return g
 }
 
-func (d *deciding) check(c *call) (err error) {
+func (d *deciding) check(c *call, model string) (err error) {
+	c.needs(model != "svm" && model != "perceptron" || c.has("calibrate"), "probabilities; add --calibrate platt", "costs", "base-rates")
 	c.excludes("costs", "class-weights", "balanced")
 	var badRates error
 	d.rates, badRates = pairs("base-rates", d.rateList, fraction)

@@ -62,7 +62,7 @@ func fitCommand(c *console) *cobra.Command {
 func (f *fit) prepare(c *call, groups []group, paths []string) (expit.Fitter, error) {
 	inputs := slices.Concat(paths, f.tests)
 	c.suits(f.modelling.model, groups)
-	if err := cmp.Or(f.reading.check(c, inputs...), f.deciding.check(c)); err != nil {
+	if err := cmp.Or(f.reading.check(c, inputs...), f.deciding.check(c, f.modelling.model)); err != nil {
 		return nil, err
 	}
 	fitter, notes, err := f.modelling.fitter(c, f.progress.step)
@@ -97,7 +97,7 @@ func (f *fit) run(ctx context.Context, fitter expit.Fitter, paths []string) erro
 		return err
 	}
 
-	f.progress.begin("fitting", f.modelling.stop.Steps)
+	f.progress.begin("fitting", f.modelling.totalSteps())
 	m, unfinished := fitter.Fit(ctx, train)
 	if unfinished != nil && ctx.Err() != nil {
 		unfinished = errInterrupted

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/models"
@@ -23,6 +24,7 @@ type modelling struct {
 	function
 	training
 	generative
+	combining
 }
 
 func (m *modelling) flags() []group {
@@ -37,11 +39,25 @@ func (m *modelling) flags() []group {
 	value(stop, &m.stop.MaxIter, "max-iter", atLeast(1), "give up after `N` steps")
 	value(stop, &m.stop.LossTol, "loss-tol", positive, "stop once the loss improves by less than `X`")
 	groups := append([]group{kind, m.function.flags()}, m.training.flags(&m.stop)...)
-	return append(append(groups, stop, classes), m.generative.flags()...)
+	return slices.Concat(groups, []group{stop, classes}, m.generative.flags(), m.combining.flags())
 }
 
 // fitter returns the model that the flags specify, and notes on what they left open.
 func (m *modelling) fitter(c *call, progress func(int, float64)) (_ expit.Fitter, notes []string, _ error) {
+	f, notes, err := m.single(c, progress)
+	f = m.combining.wrap(c, f, m.seed)
+	return f, notes, cmp.Or(err, c.err)
+}
+
+// totalSteps is how many steps the whole fit takes, or 0 if that is not known.
+func (m *modelling) totalSteps() int {
+	if m.model == "gmm" || m.bagging+m.boosting > 0 {
+		return 0
+	}
+	return m.stop.Steps
+}
+
+func (m *modelling) single(c *call, progress func(int, float64)) (_ expit.Fitter, notes []string, _ error) {
 	c.excludes("steps", "max-iter", "grad-tol", "loss-tol")
 	switch m.model {
 	case "nb", "lda", "qda", "gmm":

@@ -45,6 +45,9 @@ func checkOutputs(inputs []string, outputs ...output) error {
 
 // sameFile reports whether two paths lead to one file, which need not exist yet. The first may be "-".
 func sameFile(a, b string) bool {
+	if a == "" {
+		return false
+	}
 	same := func(a, b string) bool {
 		x, errX := os.Stat(a)
 		if a == "-" {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/expit-go/expit/graph"
@@ -86,7 +87,7 @@ func (t *training) apply(c *call, model string, l *models.Logistic) (notes []str
 	c.excludes("no-uncertainty", "uncertainty", "sandwich")
 	if t.sandwich {
 		l.Uncertainty = models.SandwichErrors
-	} else if t.uncertainty || (model == "logistic" || model == "regression") && !t.noUncertainty && !c.has("hidden") {
+	} else if t.uncertainty || (model == "logistic" || model == "regression") && !slices.ContainsFunc([]string{"no-uncertainty", "hidden", "bagging", "boosting"}, c.has) {
 		l.Uncertainty = models.StandardErrors
 	}
 	c.needs(l.Stop.Steps == 0 || l.Stop.HoldOut > 0, "--hold-out where there is --steps", "patience")

@@ -1,0 +1,86 @@
+package main
+
+import (
+	"encoding/csv"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+// predicted returns the CSV with its numbers rounded, and standard error.
+func predicted(t *testing.T, line string) (table, stderr string) {
+	t.Helper()
+	out, stderr := expect(t, 0, "predict "+line)
+	records, err := csv.NewReader(strings.NewReader(out)).ReadAll()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, record := range records {
+		for j, cell := range record {
+			if x, err := strconv.ParseFloat(cell, 64); err == nil {
+				record[j] = fmt.Sprint(math.Round(x*1e4) / 1e4)
+			}
+		}
+	}
+	return fmt.Sprint(records), stderr
+}
+
+func TestPredictions(t *testing.T) {
+	inFolder(t, "new.csv", "amount,x\n10,0\n0.1,1\n", "w.csv", "x,y,w\n0,0,3\n0,1,1\n1,0,1\n1,1,3\n", "gap.csv", "x,w\n0,\n1,\n",
+		"labels.csv", strings.NewReplacer(",0\n", ",-1\n", ",1\n", ",=A1\n").Replace(d8))
+	const plain = "[[prediction p_0 p_1] [0 0.75 0.25] [1 0.25 0.75]]"
+	for _, c := range []struct{ fit, predict, want string }{
+		{"d8.csv --prior none", "new.csv", plain},
+		{"w.csv --prior none --weights w", "gap.csv", plain},
+		{"labels.csv --prior none", "new.csv", "[[prediction p_-1 p_=A1] [-1 0.75 0.25] ['=A1 0.25 0.75]]"},
+		{"d8.csv --prior none --costs 1:0=4", "new.csv", "[[prediction p_0 p_1] [1 0.75 0.25] [1 0.25 0.75]]"},
+		{"d8.csv --prior none --class-weights 0=4", "new.csv", "[[prediction p_0 p_1] [0 0.75 0.25] [0 0.25 0.75]]"},
+		{"d8.csv --prior none --base-rates 1=0.1", "new.csv", "[[prediction p_0 p_1] [0 0.9643 0.0357] [0 0.75 0.25]]"},
+		{"d8.csv --prior none", "new.csv --cost-column amount", "[[prediction p_0 p_1] [1 0.75 0.25] [0 0.25 0.75]]"},
+		// The logit is ∓log 3 ± 1.96·√(4/3).
+		{"d8.csv --prior none", "new.csv --level 0.95", "[[prediction p_0 p_1 lower upper] [0 0.75 0.25 0.0335 0.7622] [1 0.25 0.75 0.2378 0.9665]]"},
+		{"d8.csv --prior none --model regression", "new.csv", "[[prediction] [0.25] [0.75]]"},
+		{"d8.csv --model svm --loss least-squares --prior l2:0", "new.csv", "[[prediction score] [0 -0.5] [1 0.5]]"},
+		{"d8.csv --model nb --smoothing 0", "new.csv --log-density", "[[prediction p_0 p_1 log_density] [0 0.75 0.25 -0.6931] [1 0.25 0.75 -0.6931]]"},
+	} {
+		expect(t, 0, "fit --target y --out m "+c.fit)
+		if got, _ := predicted(t, "m "+c.predict); got != c.want {
+			t.Errorf("fit %s, predict %s:\n got %s\nwant %s", c.fit, c.predict, got, c.want)
+		}
+	}
+}
+
+func TestFlaggedRows(t *testing.T) {
+	inFolder(t, "train.csv", "k,x,y\na,1,0\na,2,1\nb,3,0\nb,4,1\na,5,1\n", "new.csv", "x,k\n1,a\n2,z\n,b\n", "lacks.csv", "k,other\na,1\n")
+	expect(t, 0, "fit train.csv --target y --out m")
+	got, errs := predicted(t, "m new.csv --flags")
+	has(t, got, "flags]", " unseen] ", " imputed]]")
+	has(t, errs, "training did not have: row 2\n", "a missing cell: row 3\n")
+	out, errs := expect(t, 1, "predict m lacks.csv")
+	if has(t, errs, `"x"`); out != "" {
+		t.Errorf("a failure printed %q", out)
+	}
+	expect(t, 0, "fit train.csv --target y --out m --refuse-unseen")
+	expect(t, 1, "predict m new.csv")
+}
+
+func TestLongFileKeepsItsOrder(t *testing.T) {
+	const rows = 70_001
+	var long, want strings.Builder
+	for i := range rows {
+		fmt.Fprintln(&long, i*i%7%2)
+		fmt.Fprint(&want, i*i%7%2)
+	}
+	inFolder(t, "long.csv", "x\n"+long.String())
+	expect(t, 0, "fit d8.csv --target y --prior none --out m")
+	out, _ := expect(t, 0, "predict m long.csv")
+	var got []byte
+	for line := range strings.Lines(out) {
+		got = append(got, line[0])
+	}
+	if string(got) != "p"+want.String() {
+		t.Errorf("%d lines do not follow the %d rows", len(got), rows)
+	}
+}
