@@ -303,3 +303,46 @@ func TestGenerativeRefusals(t *testing.T) {
 		}
 	}
 }
+
+// Tiny tables of ties, gaps, extreme units and odd weights give an error or a model with finite outputs.
+func TestDegenerateTables(t *testing.T) {
+	fits := 0
+	for seed := range uint64(1500) {
+		rng := rand.New(rand.NewPCG(seed, 7))
+		n, d, k := 2+rng.IntN(9), 1+rng.IntN(4), 2+rng.IntN(2)
+		x, y, w := make([]float64, n*d), make([]float64, n), make([]float64, n)
+		unit, shift := []float64{1, 1, 1e-100, 1e100}[rng.IntN(4)], []float64{0, 0, 0.1, 1e9}[rng.IntN(4)]
+		for i := range x {
+			if x[i] = (float64(rng.IntN(3)) + shift) * unit; seed%3 == 0 && rng.IntN(4) == 0 {
+				x[i] = math.NaN()
+			}
+			y[i/d], w[i/d] = float64(rng.IntN(k)), []float64{1, 1, 1, 0, 1e-9, 1e9}[rng.IntN(1+int(seed%6))]
+		}
+		shape := covariances[rng.IntN(4)]
+		spec := []expit.Fitter{
+			models.NaiveBayes{Distribution: models.Distribution(rng.IntN(5)), Unsmoothed: seed%2 == 0}, models.LDA{}, models.QDA{},
+			models.Mixture{Components: rng.IntN(3), Covariance: shape}, models.MixtureClassifier{Components: rng.IntN(3), Covariance: shape},
+		}[rng.IntN(5)]
+		ds := must([]*data.Dataset{dense(x, y...), compressed(x, y)}[rng.IntN(2)].WithWeights(w))
+		m, err := spec.Fit(t.Context(), ds)
+		if err != nil {
+			continue
+		}
+		fits++
+		values := append(outputs(m, ds), m.Report().LogLikelihood)
+		if slices.ContainsFunc(values, func(v float64) bool { return v-v != 0 }) {
+			t.Errorf("seed %d: %T%+[2]v gave %v", seed, spec, values)
+		}
+	}
+	if fits < 1000 {
+		t.Errorf("only %d tables were fitted", fits)
+	}
+}
+
+func TestTableWithCategoriesStartsALogisticFit(t *testing.T) {
+	ds := messyTable(200)
+	lda := must(models.LDA{}.Fit(t.Context(), ds))
+	objective := must(models.Logistic{Start: must(models.ToLogistic(lda))}.Objective(t.Context(), ds))
+	defer objective.Close()
+	allNear(t, "probabilities", allProba(must(objective.Model(objective.Start())), ds), allProba(lda, ds), 1e-12)
+}

@@ -39,7 +39,8 @@ func classify(n *Node, before []Node) (Class, error) {
 		}
 		class = Total
 	}
-	d, ok := n.Dims, false
+	var ok bool
+	d := n.Dims
 	switch n.Op {
 	case Input:
 		class, ok = Row, true
