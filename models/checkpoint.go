@@ -77,6 +77,7 @@ type journal[S any] struct {
 	Checkpoint
 	record[S]
 	resumed bool
+	written bool
 	unsaved bool
 	due     time.Time
 }
@@ -159,6 +160,7 @@ func (j *journal[S]) write() error {
 	if err != nil {
 		return fmt.Errorf("cannot write checkpoint %s: %w", j.Path, err)
 	}
+	j.written = true
 	j.wait(time.Since(began))
 	return nil
 }
@@ -167,9 +169,9 @@ func (j *journal[S]) write() error {
 func (j *journal[S]) close(err error) error {
 	switch {
 	case j == nil:
-	case err == nil:
-		_ = os.Remove(j.Path) // there may be none, and one that stays is no reason to lose the model
-	case j.unsaved:
+	case err == nil && (j.resumed || j.written):
+		_ = os.Remove(j.Path) // a file that stays is no reason to lose the model
+	case err != nil && j.unsaved:
 		return errors.Join(err, j.write())
 	}
 	return err

@@ -1,6 +1,7 @@
 package models
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -267,7 +268,7 @@ func (f *fitting) fitFrom(run solve.Run) (*expit.Model, []float64, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	return m, r.X, stopped
+	return m, r.X, cmp.Or(stopped, f.ctx.Err())
 }
 
 func (f *fitting) watch(heldOut rows.Source) func([]float64) (float64, error) {

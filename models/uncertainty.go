@@ -53,7 +53,10 @@ func (o *outcome) uncertainty() error {
 		dispersion = o.parts.NoiseVariance
 	}
 	post, err := p.Posterior(o.result.X, dispersion, kind == SandwichErrors)
-	if err != nil {
+	if err != nil && o.ctx.Err() != nil { // the fit itself is done, and worth keeping
+		o.Notes = append(o.Notes, "no standard errors: interrupted")
+		return nil
+	} else if err != nil {
 		return err
 	}
 	if post.Singular {
