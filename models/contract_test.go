@@ -58,6 +58,12 @@ func contracts() []contract {
 		{name: "qda", spec: models.QDA{Shrink: 0.1}, tol: closed},
 		{name: "mixture classifier", spec: models.MixtureClassifier{Components: 2, Stop: optimizers.Stop{Steps: 25}}, tol: iterated},
 		{name: "mixture by BIC", spec: models.Mixture{MaxComponents: 2}, tol: iterated, anyTarget: true},
+		{name: "bagging", spec: models.Bagging{Member: models.Logistic{Prior: l2}, Members: 3}, tol: iterated, byRow: true},
+		{name: "bagged regression", spec: models.Bagging{Member: models.Regression{}, Members: 3}, tol: 1e-9, byRow: true, anyTarget: true},
+		{name: "boosting", spec: models.Boosting{Member: models.LDA{}, Members: 3}, tol: 1e-9},
+		{name: "boosted regression", spec: models.Boosting{Member: models.Regression{Prior: l2}, Members: 3}, tol: 1e-9, anyTarget: true},
+		{name: "Platt", spec: models.Calibrated{Model: models.LDA{}}, tol: iterated, byRow: true},
+		{name: "temperature", spec: models.Calibrated{Model: models.NaiveBayes{}, Method: models.Temperature}, tol: iterated, byRow: true},
 	}
 	for d, name := range []string{"by column", "Gaussian", "Bernoulli", "multinomial", "categorical"} {
 		all = append(all, contract{name: "naive Bayes " + name, spec: models.NaiveBayes{Distribution: models.Distribution(d)}, tol: closed})

@@ -73,8 +73,8 @@ func newEnsemble(ctx context.Context, kind string, f expit.Fitter, members int, 
 		return nil, errors.New("there is no Member; give a model such as models.Logistic{}")
 	case members < 1 || members > maxMembers:
 		return nil, fmt.Errorf("there must be from 1 to %d members, not %d", maxMembers, members)
-	case ds == nil:
-		return nil, errors.New("the data set is nil")
+	case ds == nil || ds.Rows() == 0:
+		return nil, errors.New("the data set is empty")
 	}
 	if commonRowsOf(ctx, ds) == nil {
 		ctx = context.WithValue(ctx, commonRowsKey{}, commonRows{(*table.Table)(ds)})
