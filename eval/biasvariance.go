@@ -40,8 +40,10 @@ func BiasVariance(ctx context.Context, f expit.Fitter, train, test *data.Dataset
 	switch {
 	case f == nil:
 		return Decomposition{}, errors.New("eval: the fitter is nil")
-	case train == nil || test == nil || test.Schema() == nil:
+	case train == nil || test == nil:
 		return Decomposition{}, errNilData
+	case train.Rows() == 0 || test.Rows() == 0:
+		return Decomposition{}, errNoWeight
 	case rounds < 2:
 		return Decomposition{}, fmt.Errorf("eval: a variance needs at least 2 rounds, not %d", rounds)
 	}

@@ -2,6 +2,7 @@ package plot
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"time"
 
@@ -64,7 +65,7 @@ func (a *axis) fix() {
 // at returns the value at a share of the range.
 func (a axis) at(share float64) float64 { return a.min + share*(a.max-a.min) }
 
-func (a axis) apply(to *plot.Axis, l *lettering, label string, length, spacing, nameRoom vg.Length) {
+func (a axis) apply(to *plot.Axis, l *lettering, label string, length, nameRoom vg.Length) {
 	to.Min, to.Max = a.padded()
 	to.Padding, to.Color, to.Width = 0, rule, 0.75
 	to.Tick.Color, to.Tick.Width, to.Tick.Length = rule, 0.75, 3
@@ -73,7 +74,7 @@ func (a axis) apply(to *plot.Axis, l *lettering, label string, length, spacing, 
 		plain := l.style(size, ink)
 		style.Font, style.Handler, style.Color = plain.Font, l, ink
 	}
-	ticks := a.ticks(to.Min, to.Max, max(float64(length/spacing), 3))
+	ticks := a.ticks(to.Min, to.Max, min(max(float64(length)/32, 3), 7))
 	if a.names != nil {
 		ticks = nil
 		for i, name := range a.names {
@@ -83,6 +84,25 @@ func (a axis) apply(to *plot.Axis, l *lettering, label string, length, spacing, 
 	if to.Tick.Marker = plot.ConstantTicks(ticks); a.log {
 		to.Scale = plot.LogScale{}
 	}
+}
+
+// widest is the width of the axis's longest tick label.
+func widest(a *plot.Axis) (width vg.Length) {
+	for _, t := range a.Tick.Marker.Ticks(a.Min, a.Max) {
+		width = max(width, a.Tick.Label.Width(t.Label))
+	}
+	return width
+}
+
+// uncrowd leaves out ticks of a horizontal axis until their labels stand apart.
+func uncrowd(a *plot.Axis, length vg.Length) {
+	all := a.Tick.Marker.Ticks(a.Min, a.Max)
+	every := 1 + int(vg.Length(len(all))*(widest(a)+10)/max(length, 1))
+	var kept plot.ConstantTicks
+	for run := range slices.Chunk(all, every) {
+		kept = append(kept, run[0])
+	}
+	a.Tick.Marker = kept
 }
 
 // ticks returns about so many round values. Gonum's own take no account of an axis's length.
@@ -100,9 +120,6 @@ func (a axis) ticks(lo, hi, count float64) (ticks []plot.Tick) {
 			}
 		}
 		return ticks
-	}
-	if a.dates || max(math.Abs(lo), math.Abs(hi)) > 1e4*(hi-lo) { // long labels
-		count = max(count*0.6, 2)
 	}
 	step := math.Pow(10, math.Floor(math.Log10((hi-lo)/count)))
 	switch ratio := (hi - lo) / count / step; {

@@ -83,10 +83,12 @@ func save(path string, write func(io.Writer) error) error {
 	return nil
 }
 
-// svgFixes name fonts of the same widths for machines without ours, and give a PNG its true type.
+// svgFixes name fonts of the same widths for machines without ours, and have an
+// image state its true type and fill its box, as it does in a PNG.
 var svgFixes = strings.NewReplacer(
 	`"font-family:Liberation Sans;`, `"font-family:Liberation Sans,Arial,Helvetica,sans-serif;`,
 	`"data:image/jpg;`, `"data:image/png;`,
+	`<image `, `<image preserveAspectRatio="none" `,
 )
 
 // WriteSVG writes the picture as SVG.
@@ -152,8 +154,9 @@ func (p *Picture) draw(c draw.Canvas, l *lettering) {
 	lines := draw.LineStyle{Color: faint, Width: 0.5}
 	g.Add(&plotter.Grid{Vertical: lines, Horizontal: lines})
 	g.Add(p.layers...)
-	p.x.apply(&g.X, l, p.XLabel, c.Size().X-40, 55, 0)
-	p.y.apply(&g.Y, l, p.YLabel, c.Size().Y-30, 32, c.Size().X*0.45)
+	p.y.apply(&g.Y, l, p.YLabel, c.Size().Y-30, c.Size().X*0.45)
+	p.x.apply(&g.X, l, p.XLabel, c.Size().X-30-widest(&g.Y), 0)
+	uncrowd(&g.X, c.Size().X-30-widest(&g.Y))
 	g.Draw(c)
 }
 

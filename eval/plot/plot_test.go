@@ -124,7 +124,7 @@ func TestEveryPicture(t *testing.T) {
 		}
 		all = append(all, p.Picture)
 	}
-	for i, ending := range []string{"1.png", "2.PNG"} {
+	for i, ending := range []string{"1.png", "2.png"} {
 		path := filepath.Join(folder(t), "pictures"+ending)
 		if err := Grid(2, all[6*i:][:6]...).Save(path); err != nil {
 			t.Fatal(err)
@@ -139,10 +139,14 @@ func TestEveryPicture(t *testing.T) {
 func TestRegionsAreTheRightWayUp(t *testing.T) {
 	ds := must(data.FromDense([]float64{0, 0, 1, 0, 0, 1, 1, 1}, 2, []float64{0, 0, 1, 1}))
 	var file bytes.Buffer
-	if err := must(Regions(t.Context(), must(models.SVM{}.Fit(t.Context(), ds)), ds)).WritePNG(&file); err != nil {
+	p := must(Regions(t.Context(), must(models.SVM{}.Fit(t.Context(), ds)), ds))
+	if err := p.WritePNG(&file); err != nil {
 		t.Fatal(err)
 	}
 	picture := must(png.Decode(&file))
+	if file.Reset(); p.WriteSVG(&file) != nil || !strings.Contains(file.String(), `<image preserveAspectRatio="none"`) {
+		t.Error("in the SVG the regions do not fill the axes")
+	}
 	for at, warm := range map[image.Point]bool{{440, 150}: true, {440, 470}: false} {
 		if r, _, b, _ := picture.At(at.X, at.Y).RGBA(); r == b || r > b != warm {
 			t.Errorf("the colour at %v is %v", at, picture.At(at.X, at.Y))
