@@ -1,23 +1,16 @@
 package parquet
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"math"
 
 	pq "github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding"
-	"github.com/parquet-go/parquet-go/encoding/thrift"
-	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/expit-go/expit/internal/table"
 )
-
-// maxPage bounds the unpacked bytes of a page. Writers aim at 1 MiB, or at 100 MB at most.
-const maxPage = 512 << 20
 
 // A cursor reads one column, a page at a time.
 type cursor struct {
@@ -132,44 +125,4 @@ func (c *cursor) Close() {
 		_ = c.pages.Close()
 	}
 	c.page, c.pages = nil, nil
-}
-
-// checkPages holds the headers of a column chunk's pages against the footer.
-// parquet-go allocates whatever a header asks for, and a chunk with too few
-// values would shift its column against the others.
-func checkPages(f *pq.File, chunk *format.ColumnMetaData) error {
-	start := chunk.DataPageOffset
-	if chunk.DictionaryPageOffset != 0 {
-		start = chunk.DictionaryPageOffset
-	}
-	if start < 0 || chunk.TotalCompressedSize < 0 || chunk.TotalCompressedSize > f.Size()-start {
-		return errors.New("a column lies outside the file")
-	}
-	section := io.NewSectionReader(f, start, chunk.TotalCompressedSize)
-	buffer := bufio.NewReaderSize(section, 1024)
-	decoder := thrift.NewDecoder(new(thrift.CompactProtocol).NewReader(buffer))
-	left := chunk.NumValues
-	for at := int64(0); at < section.Size(); {
-		var h format.PageHeader
-		if err := decoder.Decode(&h); err != nil {
-			return err
-		}
-		size := int64(h.UncompressedPageSize)
-		if size > maxPage {
-			return fmt.Errorf("a page is larger than the limit of %d MiB", maxPage>>20)
-		}
-		var err error
-		if at, err = section.Seek(int64(h.CompressedPageSize)-int64(buffer.Buffered()), io.SeekCurrent); err != nil {
-			return err
-		}
-		buffer.Reset(section)
-		values := int64(max(h.DataPageHeader.V.NumValues, h.DataPageHeaderV2.V.NumValues))
-		if left -= values; h.CompressedPageSize < 0 || at > section.Size() || size > chunk.TotalUncompressedSize || int64(h.DictionaryPageHeader.V.NumValues) > 8*size {
-			return errors.New("a page is larger than its column")
-		}
-	}
-	if left != 0 {
-		return errRowCounts
-	}
-	return nil
 }

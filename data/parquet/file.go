@@ -32,6 +32,9 @@ func damaged(err *error) {
 
 func open(r io.ReaderAt, size int64) (_ parse.ColumnFile, err error) {
 	defer damaged(&err)
+	if err := checkFooter(r, size); err != nil {
+		return nil, err
+	}
 	f := &file{}
 	if f.File, err = pq.OpenFile(r, size, pq.SkipPageIndex(true), pq.SkipBloomFilters(true), pq.ReadBufferSize(32<<10)); err != nil {
 		return nil, err

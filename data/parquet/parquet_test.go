@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log"
 	"math"
+	"runtime/metrics"
 	"slices"
 	"strings"
 	"testing"
@@ -145,27 +146,53 @@ func TestErrorsNameTheirCause(t *testing.T) {
 	}
 }
 
-func FuzzParquet(f *testing.F) {
+func smallFiles(t testing.TB) (files [][]byte) {
 	type small struct {
 		X *float64
 		S string `parquet:"S,dict"`
-		B bool
+		B bool   `parquet:"B,snappy"`
 	}
 	for version := 1; version <= 2; version++ {
 		var b bytes.Buffer
 		if err := pq.Write(&b, []small{{new(1.5), "a", true}, {nil, "b", false}}, pq.DataPageVersion(version)); err != nil {
-			f.Fatal(err)
+			t.Fatal(err)
 		}
-		f.Add(b.Bytes())
+		files = append(files, b.Bytes())
 	}
-	f.Fuzz(func(t *testing.T, file []byte) {
-		if ds, err := data.Read(bytes.NewReader(file), data.Options{MaxMemory: 1 << 20}); err == nil {
-			if ds.Rows() == 0 {
-				t.Error("a set with no rows")
-			}
-			ds.Close()
+	return files
+}
+
+// readWithinBounds reads what may be anything, and fails on a panic or an outsized allocation.
+func readWithinBounds(t *testing.T, file []byte) {
+	allocated := func() uint64 {
+		sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+		metrics.Read(sample)
+		return sample[0].Value.Uint64()
+	}
+	before := allocated()
+	if ds, err := data.Read(bytes.NewReader(file), data.Options{MaxMemory: 1 << 20}); err == nil {
+		ds.Close()
+	}
+	if n := allocated() - before; n > 64<<20+1000*uint64(len(file)) {
+		t.Errorf("%d MiB allocated for %q", n>>20, file)
+	}
+}
+
+func TestHugeCountsAnywhereAllocateLittle(t *testing.T) {
+	for _, file := range smallFiles(t) {
+		for at := 4; at < len(file)-13; at++ {
+			spoiled := slices.Clone(file)
+			copy(spoiled[at:], "\xfe\xff\xff\xff\x03") // 2²⁹ or 2³⁰ as a varint
+			readWithinBounds(t, spoiled)
 		}
-	})
+	}
+}
+
+func FuzzParquet(f *testing.F) {
+	for _, file := range smallFiles(f) {
+		f.Add(file)
+	}
+	f.Fuzz(readWithinBounds)
 }
 
 func Example() {

@@ -56,7 +56,7 @@ func read(ctx context.Context, files int, o *Options, open func(*opener, int) (*
 	var s store
 	defer s.discard()
 	for again := true; again; {
-		if again, err = p.review(p.pass(ctx, &s)); err != nil {
+		if again, err = p.review(ctx, p.pass(ctx, &s)); err != nil {
 			return nil, err
 		}
 	}
@@ -142,11 +142,10 @@ func (p *plan) pass(ctx context.Context, s *store) error {
 }
 
 // review looks at the outcome of a pass, and reports whether the plan now calls for another.
-func (p *plan) review(err error) (again bool, _ error) {
+func (p *plan) review(ctx context.Context, err error) (again bool, _ error) {
 	if e, ok := errors.AsType[*bareQuotes](err); ok {
-		e.reader.quotes = false
-		p.notes = append(p.notes, fmt.Sprintf("%v: a quote does not enclose a cell, so all quotes in the file are read as text", e.at))
-		return true, nil
+		p.unquote(ctx, e)
+		return true, ctx.Err()
 	}
 	if e, ok := errors.AsType[*tooManyLevels](err); ok {
 		return true, p.relieve(e)
@@ -155,4 +154,25 @@ func (p *plan) review(err error) (again bool, _ error) {
 		return false, err
 	}
 	return p.judge()
+}
+
+// unquote makes quotes text in the sheet that asked for it, and in the later ones
+// that would: a new pass for each of many shards would take quadratic time.
+func (p *plan) unquote(ctx context.Context, first *bareQuotes) {
+	settle := func(e *bareQuotes) {
+		e.reader.quotes = false
+		p.notes = append(p.notes, fmt.Sprintf("%v: a quote does not enclose a cell, so all quotes in the file are read as text", e.at))
+	}
+	settle(first)
+	b := &batch{plan: p}
+	for i := first.at.order + 1; i < len(p.sheets); i++ {
+		s := p.sheets[i]
+		d, ok := s.reader.(*delimited)
+		for part := 0; ok && d.sep == '\t' && d.quotes && part < s.parts && ctx.Err() == nil; part++ {
+			b.begin(s, i)
+			if e, bare := errors.AsType[*bareQuotes](d.read(b, part)); bare {
+				settle(e)
+			}
+		}
+	}
 }

@@ -45,6 +45,17 @@ func TestFilesFormOneSet(t *testing.T) {
 	}
 }
 
+func TestEachShardKeepsItsOwnQuoting(t *testing.T) {
+	bare, proper := write(t, "bare", "n\tt\n1\t\"a\" b\n"), write(t, "proper", "n\tt\n2\t\"c\"\n")
+	tab, err := Files(t.Context(), []string{bare, proper, bare}, Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := show(t, tab); got != `n:n t:c | 1 "a" b | 2 c | 1 "a" b` {
+		t.Error(got)
+	}
+}
+
 func TestCancelling(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
@@ -127,7 +138,9 @@ func fuzz(f *testing.F, base Options, seeds ...string) {
 		}
 		whole, notes := outcome(t, text, o)
 		o.partSize = 1 + int64(choice>>4)
-		if cut, cutNotes := outcome(t, text, o); (cut != whole || cutNotes != notes) && !(strings.HasPrefix(cut, "error") && strings.HasPrefix(whole, "error")) {
+		cut, cutNotes := outcome(t, text, o)
+		bothFail := strings.HasPrefix(cut, "error") && strings.HasPrefix(whole, "error")
+		if (cut != whole || cutNotes != notes) && !bothFail {
 			t.Errorf("whole: %q %q\n  cut: %q %q", whole, notes, cut, cutNotes)
 		}
 	})
