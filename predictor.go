@@ -90,15 +90,15 @@ func newPredictor(p *fitted.Parts) (*predictor, error) {
 		return nil, err
 	}
 	r.batch.args[ir.Extra] = folded
+	single := r.batch
 	switch {
-	case p.Link == fitted.Own:
-		outputs = outputs[:2]
-	case r.affine != nil:
+	case p.Link != fitted.Own && r.affine != nil:
 		return r, nil
-	default:
-		outputs = outputs[:1]
+	case p.Link == fitted.Own:
+		single, err = newRoutine(p, &b, outputs[:2]...)
+	case p.Link == fitted.Logit:
+		single, err = newRoutine(p, &b, outputs[:1]...)
 	}
-	single, err := newRoutine(p, &b, outputs...)
 	if err != nil {
 		return nil, err
 	}

@@ -21,7 +21,7 @@ func (g *graph) program(q *ir.Program, theta []float64, x, offset string) ([]str
 	if err != nil {
 		return nil, err
 	}
-	tensors := make([]string, len(q.Nodes))
+	tensors, matrices := make([]string, len(q.Nodes)), map[[2]int]string{}
 	for v := range q.Nodes {
 		switch n := &q.Nodes[v]; {
 		case n.Class != ir.Row:
@@ -35,7 +35,11 @@ func (g *graph) program(q *ir.Program, theta []float64, x, offset string) ([]str
 			if n.Trans[1] {
 				rows, transposed = n.Dims[2], 1
 			}
-			tensors[v] = g.opWith("Gemm", []string{tensors[n.Args[0]], g.matrix(rows, shared[n.Args[1]])}, intAttribute("transB", transposed))
+			key := [2]int{int(n.Args[1]), rows}
+			if matrices[key] == "" {
+				matrices[key] = g.matrix(rows, shared[n.Args[1]])
+			}
+			tensors[v] = g.opWith("Gemm", []string{tensors[n.Args[0]], matrices[key]}, intAttribute("transB", transposed))
 		default:
 			args := make([]string, len(n.Args))
 			for i, a := range n.Args {

@@ -24,10 +24,14 @@ func TermNames(b *ir.Builder, phi ir.Value, name func(col int) string) ([]string
 
 // A Namer does what TermNames does for many values of one program.
 type Namer struct {
-	node  func(ir.Value) ir.Node
-	loose bool
-	known map[ir.Value][]monomial
+	node    func(ir.Value) ir.Node
+	loose   bool
+	known   map[ir.Value][]monomial
+	spelled int // bytes of names so far
 }
+
+// mostNameBytes keeps a small program from repeating a long name without end.
+const mostNameBytes = 1 << 28
 
 // NewNamer returns a namer of the given nodes. A loose one also names any
 // function of a single column, such as log x or x > 0, after that column.
@@ -47,6 +51,9 @@ func (r *Namer) Names(v ir.Value, name func(col int) string) ([]string, bool) {
 	names := make([]string, len(terms))
 	for i, t := range terms {
 		names[i] = t.name(name)
+		if r.spelled += len(names[i]); r.spelled > mostNameBytes {
+			return nil, false
+		}
 	}
 	return names, true
 }
@@ -66,7 +73,7 @@ func (m monomial) name(column func(int) string) string {
 
 // times returns the product, or false if it is too long to serve as a name.
 func (m monomial) times(o monomial) (monomial, bool) {
-	const mostFactors, highestPower = 32, 1 << 10
+	const mostFactors, highestPower = 12, 1 << 10
 	switch {
 	case len(m) == 0:
 		return o, true
