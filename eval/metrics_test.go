@@ -97,7 +97,7 @@ func TestClosedForms(t *testing.T) {
 		t.Errorf("bins of the likeliest class are %v", bins)
 	}
 	// Many tiles, far from zero: y = 1e9 + i has variance (n²−1)/12.
-	const n = 5000
+	const n = 150_000
 	y, predicted := make([]float64, n), make([]float64, n)
 	for i := range y {
 		y[i], predicted[i] = 1e9+float64(i), 1e9+float64(i)+100
@@ -160,6 +160,8 @@ func TestMetricsRefuseBadInput(t *testing.T) {
 		"of one class":            second(AveragePrecision([]int{1, 1}, p, nil)),
 		"score of row 1 is NaN":   second(ROC(y, []float64{nan, 1}, nil)),
 		"row 2 has target NaN":    second(RMSE([]float64{1, nan}, p, nil)),
+		"row 1 has weight -1":     second(RMSE(p, p, []float64{-1, 2})),
+		"row 2 has weight +Inf":   second(R2(p, p, []float64{1, math.Inf(1)})),
 		"1 predictions for 2 row": second(R2(p, p[:1], nil)),
 		"bins, not 0":             second(Calibration(y, p, nil, 0)),
 	})

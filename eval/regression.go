@@ -3,6 +3,8 @@ package eval
 import (
 	"fmt"
 	"math"
+
+	"github.com/expit-go/expit/internal/team"
 )
 
 // RMSE is the root of the mean squared error.
@@ -28,18 +30,30 @@ func sumResiduals(y, predicted, w []float64) (residuals, error) {
 	if len(predicted) != len(y) {
 		return residuals{}, lengthError("predictions", len(predicted), len(y))
 	}
-	if _, err := totalWeight(w, len(y)); err != nil {
-		return residuals{}, err
+	if w != nil && len(w) != len(y) {
+		return residuals{}, lengthError("weights", len(w), len(y))
 	}
-	var r residuals
-	const tile = 1024
-	for lo := 0; lo < len(y); lo += tile {
-		hi := min(lo+tile, len(y))
-		var weights []float64
-		if w != nil {
-			weights = w[lo:hi]
+	const tile, part = 1 << 10, 1 << 16
+	parts := make([]residuals, (len(y)+part-1)/part)
+	team.Run(team.Func(func(_, k int) {
+		for lo := k * part; lo < min((k+1)*part, len(y)); lo += tile {
+			hi := min(lo+tile, len(y))
+			var weights []float64
+			if w != nil {
+				weights = w[lo:hi]
+			}
+			parts[k].add(y[lo:hi], predicted[lo:hi], weights)
 		}
-		r.add(y[lo:hi], predicted[lo:hi], weights)
+	}), len(parts), team.Size())
+	var r residuals
+	for _, p := range parts {
+		r.merge(p)
+	}
+	// Bad input shows in the sums, so good input is read only once.
+	if !(r.weight > 0) || math.IsInf(r.weight, 0) {
+		if _, err := totalWeight(w, len(y)); err != nil {
+			return residuals{}, err
+		}
 	}
 	for i := 0; r.squared-r.squared != 0 && i < len(y); i++ {
 		if d := y[i] - predicted[i]; d-d != 0 && weightAt(w, i) > 0 {
@@ -54,7 +68,10 @@ func (r *residuals) add(y, predicted, w []float64) {
 	var weight, squared, origin, sum, squares float64
 	for i, v := range y {
 		u := weightAt(w, i)
-		if u == 0 {
+		if u <= 0 {
+			if u < 0 {
+				weight = math.NaN()
+			}
 			continue
 		}
 		if weight == 0 {

@@ -7,6 +7,7 @@ import (
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/internal/encode"
 	"github.com/expit-go/expit/internal/fitted"
+	"github.com/expit-go/expit/internal/kernel"
 	"github.com/expit-go/expit/internal/table"
 )
 
@@ -66,7 +67,7 @@ func newTally(p *fitted.Parts, rows *table.Table) *tally {
 
 func (t *tally) add(p *expit.Prediction, y, w []float64) error {
 	t.rows += p.Len()
-	var values []float64
+	values := make([]float64, len(w)) // a regression's, or the probability of each row's class
 	for i, weight := range w {
 		t.weight += weight
 		if p.Flags(i)&expit.Unseen != 0 {
@@ -74,10 +75,11 @@ func (t *tally) add(p *expit.Prediction, y, w []float64) error {
 		}
 		switch {
 		case t.task == encode.Regress:
-			values = append(slices.Grow(values, len(w)-i), p.Value(i))
+			values[i] = p.Value(i)
 		case weight == 0:
+			values[i] = 1
 		case t.task == encode.Classify:
-			t.addClass(p, i, int(y[i]), weight)
+			values[i] = t.addClass(p, i, int(y[i]), weight)
 		default:
 			density, err := p.LogDensity(i)
 			if err != nil {
@@ -88,11 +90,15 @@ func (t *tally) add(p *expit.Prediction, y, w []float64) error {
 	}
 	if t.task == encode.Regress {
 		t.residuals.add(y, values, w)
+	} else if t.bins != nil {
+		kernel.Map(kernel.Log, values, values)
+		t.logLoss -= kernel.Dot(values, w)
 	}
 	return nil
 }
 
-func (t *tally) addClass(p *expit.Prediction, i, class int, w float64) {
+// addClass returns the probability whose logarithm is still to be added to the loss.
+func (t *tally) addClass(p *expit.Prediction, i, class int, w float64) (likelihood float64) {
 	decided := p.Class(i)
 	if decided != class {
 		t.errors += w
@@ -104,16 +110,14 @@ func (t *tally) addClass(p *expit.Prediction, i, class int, w float64) {
 		t.cost += w * t.costs[class*len(t.classes)+decided]
 	}
 	if proba := p.Proba(i); proba != nil {
-		if proba[class] > 1e-300 {
-			t.logLoss -= w * math.Log(proba[class])
-		} else {
-			t.logLoss -= w * p.LogProba(i)[class]
+		if likelihood = proba[class]; likelihood < 1e-300 {
+			likelihood, t.logLoss = 1, t.logLoss-w*p.LogProba(i)[class]
 		}
 		t.brier += w * brier(proba, class)
 		t.bins.add(proba, class, w)
 	}
 	if t.ranking == nil {
-		return
+		return likelihood
 	}
 	// Log odds rank as probabilities do, but still differ where those round to 1.
 	s := p.Scores(i)
@@ -125,6 +129,7 @@ func (t *tally) addClass(p *expit.Prediction, i, class int, w float64) {
 		margin = s[1] - s[0]
 	}
 	t.ranking.add(margin, class, w)
+	return likelihood
 }
 
 // merge adds the sums of another fold, whose model may lack some classes. Rankings
