@@ -115,38 +115,34 @@ func (f *fitter) refuseNegative(ctx context.Context) error {
 func (f *fitter) fitMultinomials(probabilities []float64) error {
 	k, d := f.k, f.values()
 	logs, lengths := make([]float64, f.model.Width()*k), make([]float64, len(f.laws)*k)
+	totals, smoothings, scales := make([]float64, k), make([]float64, k), make([]float64, k)
+	type line = kernel.Operand[float64]
 	for l, law := range f.laws {
 		size := 0
+		clear(totals)
 		for _, s := range law {
 			size += s.hi - s.lo
+			kernel.Fold(kernel.Add, scales, f.sums[s.lo*k:s.hi*k], s.hi-s.lo)
+			kernel.Axpy(totals, 1, scales)
 		}
 		f.Free += k * (size - 1)
-		for c := range k {
-			total, smoothing := 0.0, f.Smoothing
-			for _, s := range law {
-				for j := s.lo; j < s.hi; j++ {
-					total += f.sums[j*k+c]
-				}
-			}
+		for c, total := range totals {
 			if math.IsInf(total, 0) {
 				return fmt.Errorf("the counts of class %q are too large to add up; scale them down", f.Classes[c])
 			}
-			if lengths[l*k+c] = total / f.ClassWeights[c]; total == 0 {
-				smoothing = 1
+			if lengths[l*k+c], smoothings[c] = total/f.ClassWeights[c], f.Smoothing; total == 0 {
+				smoothings[c] = 1
 			}
-			scale := 1 / (total + smoothing*float64(size))
-			for _, s := range law {
-				for j := s.lo; j < s.hi; j++ {
-					p := (f.sums[j*k+c] + smoothing) * scale
-					probabilities[c*d+j], logs[j*k+c] = p, p
-				}
-			}
+			scales[c] = total + smoothings[c]*float64(size)
 		}
 		for _, s := range law {
-			part := logs[s.lo*k : s.hi*k]
+			part, sums, n := logs[s.lo*k:s.hi*k], f.sums[s.lo*k:], s.hi-s.lo
+			kernel.Zip(kernel.Add, part, line{Data: sums, Stride: k}, line{Data: smoothings}, n, k)
+			kernel.Zip(kernel.Div, part, line{Data: part, Stride: k}, line{Data: scales}, n, k)
+			kernel.Transpose(probabilities[s.lo:], d, part, k, n, k)
 			kernel.Map(kernel.Log, part, part)
-			kernel.Zip(kernel.Max, part, kernel.Operand[float64]{Data: part}, kernel.Operand[float64]{Data: []float64{never}, Scalar: true}, 1, len(part))
-			f.LogLikelihood += kernel.Dot(part, f.sums[s.lo*k:])
+			kernel.Zip(kernel.Max, part, line{Data: part}, line{Data: []float64{never}, Scalar: true}, 1, len(part))
+			f.LogLikelihood += kernel.Dot(part, sums)
 		}
 	}
 	f.parts.Append("lengths", lengths, len(f.laws), k)

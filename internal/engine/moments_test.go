@@ -58,3 +58,17 @@ func TestGatherLeavesWideRowsSparse(t *testing.T) {
 	got := must(Map(t.Context(), must(b.Program(b.Add(b.Gather(x, []int32{cols - 1, 9}), b.Slice(x, 5, 7)))), block))
 	near(t, "picked columns", got[0], []float64{3, 0, 0, 7}, 0)
 }
+
+func TestSparseSumsByClassMatchDense(t *testing.T) {
+	const n, d, k = 500, 7, 9
+	rng := rand.New(rand.NewPCG(1, 5))
+	blocks, y := layouts(rng, n, d), make([]float64, n)
+	for i := range y {
+		y[i] = float64(rng.IntN(k + 1)) // the last is no class
+	}
+	blocks[0].Y, blocks[1].Y = y, y
+	var b ir.Builder
+	x, byClass := b.Input(d), b.Mul(b.OneHot(b.Target(), k), b.Weight())
+	program := must(b.Program(b.Concat(b.Outer(x, byClass), b.Outer(x, b.Add(byClass, b.OneHot(b.Const(2), k))))))
+	near(t, "sums", must(Sum(t.Context(), program, blocks[1]))[0], must(Sum(t.Context(), program, blocks[0]))[0], 1e-13)
+}

@@ -85,3 +85,27 @@ func (f *frame[F]) gatherSparse(lines []F, v ir.Value, lineOf []int32) {
 		}
 	}
 }
+
+// addSparseOuter adds xᵀ·d to sum. Where each row of d has one number that is not zero, as
+// when counts are summed by class, it touches that column alone.
+func addSparseOuter[F kernel.Float](sum []F, x kernel.Sparse[F], d []F, m int) {
+	const leastColumns = 6
+	nonzero := func(v F) bool { return v != 0 }
+	oneHot := m >= leastColumns
+	for i := 0; oneHot && i < len(x.Starts)-1; i++ {
+		row := d[i*m:][:m]
+		oneHot = !slices.ContainsFunc(row[slices.IndexFunc(row, nonzero)+1:], nonzero)
+	}
+	if !oneHot {
+		kernel.SparseMulT(sum, x, d, m)
+		return
+	}
+	for i := range len(x.Starts) - 1 {
+		if c := slices.IndexFunc(d[i*m:][:m], nonzero); c >= 0 {
+			w, column, values := d[i*m+c], sum[c:], x.Values[x.Starts[i]:x.Starts[i+1]]
+			for at, j := range x.Index[x.Starts[i]:][:len(values)] {
+				column[int(j)*m] += w * values[at]
+			}
+		}
+	}
+}

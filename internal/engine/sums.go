@@ -30,7 +30,7 @@ func (f *frame[F]) accumulate(node *ir.Node, sum []F) {
 	}
 	switch {
 	case node.Op == ir.Outer && sparseA:
-		kernel.SparseMulT(sum, f.sparseMatrix(a), f.byRows(b), db)
+		addSparseOuter(sum, f.sparseMatrix(a), f.byRows(b), db)
 	case node.Op == ir.Outer:
 		for i := range da {
 			kernel.SparseMulT(sum[i*db:][:db], f.sparseMatrix(b), f.at(a)[i*n:][:n], 1)
