@@ -33,7 +33,7 @@ func TestCrossValidateEqualsScikitLearn(t *testing.T) {
 	near(t, "setosa", v.Scores.Confusion[0][0], 50, 0)
 	squares := 0.0
 	for _, s := range v.Folds {
-		squares += math.Pow(s.LogLoss-v.Scores.LogLoss, 2)
+		squares += (s.LogLoss - v.Scores.LogLoss) * (s.LogLoss - v.Scores.LogLoss)
 	}
 	near(t, "standard error", v.StdError(ByLogLoss), math.Sqrt(squares/4/5), 1e-12)
 }
