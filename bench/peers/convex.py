@@ -4,7 +4,7 @@ import inputs
 import numpy as np
 from scipy.special import expit, logsumexp
 
-TOLERANCES = [float(f"{m}e{e}") for e in range(0, -11, -1) for m in (3, 1)]
+TOLERANCES = [float(f"{m}e{e}") for e in range(1, -11, -1) for m in (3, 1)]
 
 
 def objective(kind, x, y, model):
@@ -53,7 +53,7 @@ def label(ask, timer, prefix=""):
 def search(ask, timer, run, judge):
     """Times run at the first tolerance whose model comes within the gap."""
     liblinear, gaps = ask.Solvers.startswith("liblinear"), []
-    start = ask.Tolerance or (3 if liblinear else 0.1)
+    start = ask.Tolerance or (30 if liblinear else 1)
     for tol in (t for t in TOLERANCES if t <= start):
         timer.result["Tolerance"] = tol
         model = timer.once(lambda: run(tol))
