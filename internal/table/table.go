@@ -60,7 +60,7 @@ func (t *Table) Whole() *Stats { return t.whole }
 
 // Weighted reports whether the rows have weights.
 func (t *Table) Weighted() bool {
-	return t.schema.WeightName != "" || t.w != nil || t.memory != nil && t.memory.W != nil || t.disk != nil && t.disk.has.w
+	return t.schema != nil && t.schema.WeightName != "" || t.w != nil || t.memory != nil && t.memory.W != nil || t.disk != nil && t.disk.has.w
 }
 
 // RowBytes is the mean size of a stored row.
