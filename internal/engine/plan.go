@@ -151,14 +151,20 @@ func (p *Plan) keepsZeros(n *ir.Node) bool {
 
 // pairSinCos lets the sine and cosine of one value share their range reduction.
 func (p *Plan) pairSinCos() {
+	if p.sparse || p.program.Find(ir.Cos) == nil {
+		return
+	}
+	sines := map[ir.Value]ir.Value{}
+	for s := range p.nodes {
+		if sin := &p.nodes[s]; sin.Op == ir.Sin && sin.Class == ir.Row {
+			sines[sin.Args[0]] = ir.Value(s)
+		}
+	}
 	for c := range p.nodes {
-		if cos := &p.nodes[c]; cos.Op == ir.Cos && cos.Class == ir.Row && !p.sparse {
-			for s := range p.nodes {
-				if p.nodes[s].Op == ir.Sin && p.nodes[s].Args[0] == cos.Args[0] && !p.values[s].paired {
-					p.values[s].paired, p.values[s].twin = true, ir.Value(c)
-					p.values[c].paired, p.values[c].twin = true, ir.Value(s)
-					break
-				}
+		if cos := &p.nodes[c]; cos.Op == ir.Cos {
+			if s, ok := sines[cos.Args[0]]; ok && !p.values[s].paired {
+				p.values[s].paired, p.values[s].twin = true, ir.Value(c)
+				p.values[c].paired, p.values[c].twin = true, s
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package ir
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 )
 
@@ -15,12 +16,11 @@ type Builder struct {
 }
 
 type nodeKey struct {
-	op          Op
-	first, last Value
-	size        int
-	dims        [3]int
-	trans       [2]bool
-	table       uint64
+	op    Op
+	size  int
+	dims  [3]int
+	trans [2]bool
+	hash  uint64 // of the arguments and tables
 }
 
 // Err returns the first fault.
@@ -44,13 +44,15 @@ func (b *Builder) add(n Node) Value {
 		return b.Const(math.NaN())
 	}
 	key := nodeKey{op: n.Op, size: n.Size, dims: n.Dims, trans: n.Trans}
-	if len(n.Args) > 0 {
-		key.first, key.last = n.Args[0], n.Args[len(n.Args)-1]
+	mix := func(x uint64) { key.hash = bits.RotateLeft64((key.hash^x)*0x9e3779b97f4a7c15, 29) }
+	for _, v := range n.Args {
+		mix(uint64(v))
 	}
-	if len(n.Index) > 0 {
-		key.table = uint64(n.Index[0])<<32 | uint64(n.Index[len(n.Index)-1])
-	} else if len(n.Data) > 0 {
-		key.table = math.Float64bits(n.Data[0])
+	for _, i := range n.Index {
+		mix(uint64(i))
+	}
+	for _, x := range n.Data {
+		mix(math.Float64bits(x))
 	}
 	for _, v := range b.known[key] {
 		o := &b.nodes[v]

@@ -304,7 +304,7 @@ func (p *Problem) review(r *Result, run Run) error {
 	if gap := (ours - best) / (math.Abs(best) + 1e-3*p.targetVariance); err == nil && gap > allowed {
 		r.Converged = false
 		if run.Stop.Steps == 0 {
-			r.Reason = fmt.Sprintf("%s, but the objective is %.2g%% above its minimum; change the rate, standardise the columns, or let the fit choose its optimiser", r.Reason, 100*gap)
+			r.Reason = fmt.Sprintf("%s, but the objective is %.0f%% above its minimum; change the rate, standardise the columns, or let the fit choose its optimiser", r.Reason, 100*gap)
 			return &optimizers.NotConvergedError{Steps: r.Step, Reason: r.Reason}
 		}
 	}
