@@ -71,6 +71,12 @@ func longFits() map[string]longFit {
 		"auto lasso":     {logistic(models.Logistic{Prior: models.AutoPrior{L1: true}}), 1, false},
 		"firth":          {logistic(models.Logistic{Prior: models.Firth{}}), 2, false},
 		"hinge":          {withCheckpoint[models.SVM](models.Logistic{}), 12, false},
+		"mixture": {func(c models.Checkpoint, progress func(int, float64)) expit.Fitter {
+			return models.Mixture{MaxComponents: 3, Restarts: 1, Stop: steps, Checkpoint: c, Progress: progress}
+		}, 50, true},
+		"mixture classifier": {func(c models.Checkpoint, progress func(int, float64)) expit.Fitter {
+			return models.MixtureClassifier{Components: 2, Stop: steps, Checkpoint: c, Progress: progress}
+		}, 30, true},
 		"regression": {func(c models.Checkpoint, progress func(int, float64)) expit.Fitter {
 			return models.Regression{F: net, Stop: steps, Checkpoint: c, Progress: progress}
 		}, 7, true},
@@ -110,7 +116,8 @@ func TestKilledFitResumes(t *testing.T) {
 			var whole, rest int
 			want := must(fit.spec(models.Checkpoint{}, func(int, float64) { whole++ }).Fit(t.Context(), longSet()))
 			got := must(fit.spec(models.Checkpoint{Path: path, Resume: true}, func(int, float64) { rest++ }).Fit(t.Context(), longSet()))
-			if rest >= whole || fit.exact && rest > whole-fit.stop {
+			// EM repeats the last step of each run that had ended, and the one in hand.
+			if rest >= whole || fit.exact && rest > whole-fit.stop+3 {
 				t.Errorf("resuming after %d of %d steps took %d more", fit.stop, whole, rest)
 			}
 			sameResult(t, got, want, fit.exact)
@@ -245,6 +252,7 @@ func TestWrongCheckpointIsRefused(t *testing.T) {
 		refused(want, l, longSet(), saved, want)
 	}
 	refused("another model", models.SVM(base), longSet(), saved, "another model")
+	refused("a mixture", models.MixtureClassifier{Checkpoint: base.Checkpoint}, longSet(), saved, "another model")
 	x, y := longRows(600)
 	refused("fewer rows", base, dense(x[4:], y[1:]...), saved, "600 rows, not 599")
 	x[1000] += 1e-3
@@ -272,5 +280,30 @@ func TestInterruptBeforeStandardErrorsKeepsTheFit(t *testing.T) {
 	}}.Fit(ctx, longSet())
 	if !errors.Is(err, context.Canceled) || m == nil || m.Report().Objective != want.Objective {
 		t.Errorf("model %v, error %v", m, err)
+	}
+}
+
+func TestInterruptedMixtureKeepsItsBestRun(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	spec := models.Mixture{Components: 3, Stop: optimizers.Stop{Steps: 30}}
+	first, steps := must(spec.Fit(ctx, longSet())), 0
+	spec.Restarts, spec.Checkpoint.Path, spec.Progress = 2, filepath.Join(t.TempDir(), "c"), func(int, float64) {
+		if steps++; steps == 31 {
+			cancel()
+		}
+	}
+	m, err := spec.Fit(ctx, longSet())
+	if !errors.Is(err, context.Canceled) || m == nil || m.Report().Converged {
+		t.Fatalf("model %v, error %v", m, err)
+	}
+	if got, want := must(m.Param("means")).Values, must(first.Param("means")).Values; !slices.Equal(got, want) {
+		t.Errorf("means %v, but the first run ended at %v", got, want)
+	}
+	x, y := longRows(600)
+	x[1000] += 1e-3
+	spec.Checkpoint.Resume = true
+	if _, err := spec.Fit(t.Context(), dense(x, y...)); err == nil || !strings.Contains(err.Error(), "other data") {
+		t.Errorf("resuming on other data: %v", err)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/internal/encode"
 	"github.com/expit-go/expit/internal/fitted"
+	"github.com/expit-go/expit/internal/gaussian"
 	"github.com/expit-go/expit/internal/ir"
 	"github.com/expit-go/expit/internal/rows"
 	"github.com/expit-go/expit/internal/table"
@@ -43,6 +44,7 @@ type jointFit struct {
 	priors  []float64 // nil without classes
 	parts   fitted.Parts
 	summary expit.Report
+	journal *journal[gaussian.Trail] // of a mixture with a checkpoint
 }
 
 // fit encodes the data and lets estimate finish the model. An error names the model.
@@ -70,7 +72,8 @@ func (g generative) fit(ctx context.Context, ds *data.Dataset, estimate func(*jo
 			return nil, err
 		}
 	}
-	return estimate(f)
+	m, err = estimate(f)
+	return m, f.journal.close(err)
 }
 
 func refuseOffset(ctx context.Context, t *training) error {

@@ -50,6 +50,8 @@ type Mixture struct {
 	Seed uint64
 	// Progress is called after each step of each run with the mean negative log-likelihood.
 	Progress func(step int, loss float64)
+	// Checkpoint saves a long fit as it goes, and resumes it.
+	Checkpoint Checkpoint
 }
 
 // Fit estimates the model. If it reaches MaxIter, it returns the model so far with a *optimizers.NotConvergedError.
@@ -100,8 +102,8 @@ func (m Mixture) estimate(f *jointFit, floor float64) ([]*gaussian.Mixture, erro
 			o.Imputed = append(o.Imputed, j)
 		}
 	}
-	mixtures, notes, err := gaussian.FitMixtures(f.ctx, f.src, o)
-	if err != nil {
+	mixtures, notes, err := f.fitMixtures(o, m.Checkpoint)
+	if mixtures == nil {
 		return nil, err
 	}
 	r.Method, r.Notes = "em", append(r.Notes, notes...)
@@ -116,6 +118,8 @@ func (m Mixture) estimate(f *jointFit, floor float64) ([]*gaussian.Mixture, erro
 		r.History = append(r.History, objective)
 	}
 	switch {
+	case err != nil: // an interrupt, which assemble reports
+		r.Reason = err.Error()
 	case m.Stop.Steps > 0:
 		r.Reason = fmt.Sprintf("ran the %d steps asked for", m.Stop.Steps)
 	case r.Converged:
@@ -128,6 +132,7 @@ func (m Mixture) estimate(f *jointFit, floor float64) ([]*gaussian.Mixture, erro
 
 func (m Mixture) assemble(f *jointFit, b *ir.Builder, scores, joint ir.Value) (*expit.Model, error) {
 	model, err := f.assemble(b, scores, joint)
+	err = cmp.Or(err, f.ctx.Err())
 	if r := &f.summary; err == nil && !r.Converged && m.Stop.Steps == 0 {
 		err = &optimizers.NotConvergedError{Steps: r.Iterations, Reason: r.Reason}
 	}

@@ -27,6 +27,7 @@ type MixtureClassifier struct {
 	Stop                      optimizers.Stop
 	Seed                      uint64
 	Progress                  func(step int, loss float64)
+	Checkpoint                Checkpoint
 
 	// ClassPriors gives π by label, up to a common factor. Nil means the classes' shares of the training weight.
 	ClassPriors map[string]float64
@@ -38,7 +39,7 @@ type MixtureClassifier struct {
 func (c MixtureClassifier) Fit(ctx context.Context, ds *data.Dataset) (*expit.Model, error) {
 	each := Mixture{
 		Components: c.Components, MaxComponents: c.MaxComponents, Covariance: c.Covariance, Restarts: c.Restarts,
-		Floor: c.Floor, Stop: c.Stop, Seed: c.Seed, Progress: c.Progress,
+		Floor: c.Floor, Stop: c.Stop, Seed: c.Seed, Progress: c.Progress, Checkpoint: c.Checkpoint,
 	}
 	g := generative{name: mixtureClassifierName, encode: encode.Options{Positive: c.Positive, DropFirst: true}, classPriors: c.ClassPriors, invalid: each.check()}
 	return g.fit(ctx, ds, func(f *jointFit) (*expit.Model, error) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -27,6 +26,11 @@ type MixtureOptions struct {
 	Steps, MaxIter int
 	Tol            float64
 	Progress       func(step int, loss float64)
+	// Trail, unless nil, resumes a fit. Moved, unless nil, is told the trail after each step.
+	Trail  Trail
+	Moved  func(Trail) error
+	runs   int // begun so far
+	pocket pocket
 
 	// Classes, unless nil, get a mixture each.
 	Classes []string
@@ -55,6 +59,7 @@ type Mixture struct {
 func (m *Mixture) Free() int { return m.Set.Free() + m.K - 1 }
 
 // FitMixtures returns one mixture, or one for each class, and the notes that they share.
+// If ctx ends the fit of one mixture, the best so far comes with the error.
 func FitMixtures(ctx context.Context, src rows.Source, o MixtureOptions) ([]*Mixture, []string, error) {
 	layout := Layout{o.Form, min(max(o.Components, 1), ir.MaxSize) * max(len(o.Classes), 1), src.Shape().Cols}
 	if err := layout.Check(); err != nil {
@@ -66,7 +71,9 @@ func FitMixtures(ctx context.Context, src rows.Source, o MixtureOptions) ([]*Mix
 	}
 	mixtures := make([]*Mixture, len(all))
 	for c, p := range all {
-		if mixtures[c], err = o.choose(ctx, p); err != nil {
+		if mixtures[c], err = o.choose(ctx, p); err != nil && ctx.Err() != nil && o.Classes == nil && o.pocket.mix != nil {
+			return []*Mixture{o.pocket.take(p)}, slices.Concat(notes, p.notes), err
+		} else if err != nil {
 			return nil, nil, err
 		}
 		mixtures[c].Notes = slices.Concat(p.notes, mixtures[c].Notes)
@@ -97,7 +104,7 @@ func (o *MixtureOptions) choose(ctx context.Context, p *population) (*Mixture, e
 		if err != nil {
 			return nil, err
 		}
-		bic := float64(mix.Free())*math.Log(max(p.rows, 1)) - 2*mix.LogLikelihood*max(1, p.rows/p.weight)
+		bic := p.bic(mix)
 		if mix.collapsed { // its likelihood is the floor's doing
 			tried = append(tried, fmt.Sprintf("%d: collapsed", k))
 			continue
@@ -138,9 +145,9 @@ func (o *MixtureOptions) run(ctx context.Context, s *stepper, rng *rand.Rand) (*
 	if err != nil {
 		return nil, err
 	}
-	var history []float64
-	before, lastGain := math.Inf(-1), math.Inf(1)
-	for step := 0; ; step++ {
+	at := o.footing(m)
+	m, history, before, lastGain := at.Moments, at.History, at.Before, at.LastGain
+	for step := at.Step; ; step++ {
 		mix, err := s.maximise(ctx, m)
 		if err != nil {
 			return nil, err
@@ -158,16 +165,20 @@ func (o *MixtureOptions) run(ctx context.Context, s *stepper, rng *rand.Rand) (*
 				o.Progress(step, -mix.LogLikelihood/s.weight)
 			}
 		}
+		o.pocket.offer(s.population, mix, history)
 		// By default a run goes on past its tolerance while more digits come cheaply.
 		gain := (mix.LogLikelihood - before) / s.weight
 		mix.Converged = gain <= cmp.Or(o.Tol, 1e-6)
 		settled := mix.Converged && (o.Tol > 0 || gain <= 1e-13 || gain > 0.7*lastGain)
-		if step == cmp.Or(o.Steps, o.MaxIter) || settled && o.Steps == 0 {
+		if step >= cmp.Or(o.Steps, o.MaxIter) || settled && o.Steps == 0 {
 			mix.History = history
 			mix.sort(slices.IndexFunc(s.least, func(v float64) bool { return v > 0 }))
 			return mix, ctx.Err()
 		}
 		before, lastGain = mix.LogLikelihood, gain
+		if err := o.advance(Footing{step + 1, m, history, before, lastGain}); err != nil {
+			return nil, err
+		}
 	}
 }
 
