@@ -1,0 +1,113 @@
+package distributed
+
+import (
+	"bytes"
+	"context"
+	"encoding/gob"
+	"fmt"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/io/filesystem"
+
+	"github.com/expit-go/expit/data"
+	"github.com/expit-go/expit/internal/rows"
+	"github.com/expit-go/expit/internal/table"
+)
+
+// A job is what a pass asks of each shard.
+type job int
+
+const (
+	describeJob job = iota
+	sumJob
+	sampleJob
+)
+
+// A request is what every worker needs for one pass.
+type request struct {
+	Job     job
+	Set     string
+	Options data.Options
+
+	Encoding []byte
+	Labelled bool
+	Shape    rows.Shape
+
+	Program []byte
+	Args    [][]float64
+
+	Draws int
+	Seed  uint64
+}
+
+// A tally is the answer of some shards.
+type tally struct {
+	Shards int
+	Sums   []float64
+	Parts  []part // what cannot be merged in any order
+	// Failure is the error of Failed, the first shard that had one. As data it
+	// reaches the user without the runner's retries and stack traces.
+	Failure string
+	Failed  int
+}
+
+// A part is one shard's statistics, which are nil if it has no rows, or its share of a sample.
+type part struct {
+	Shard    int
+	Checksum string
+	Stats    *table.Stats
+	Sample   *rows.Block
+}
+
+func pack[T request | tally](message T) ([]byte, error) {
+	var b bytes.Buffer
+	err := gob.NewEncoder(&b).Encode(message)
+	return b.Bytes(), err
+}
+
+func unpack[T request | tally](b []byte) (message T, err error) {
+	err = gob.NewDecoder(bytes.NewReader(b)).Decode(&message)
+	return message, err
+}
+
+func store[T request | tally](ctx context.Context, path string, message T) error {
+	b, err := pack(message)
+	if err != nil {
+		return err
+	}
+	fs, err := filesystem.New(ctx, path)
+	if err != nil {
+		return err
+	}
+	defer fs.Close()
+	if err := filesystem.Write(ctx, fs, path, b); err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	return nil
+}
+
+func load[T request | tally](ctx context.Context, path string) (message T, err error) {
+	fs, err := filesystem.New(ctx, path)
+	if err != nil {
+		return message, err
+	}
+	defer fs.Close()
+	b, err := filesystem.Read(ctx, fs, path)
+	if err != nil {
+		return message, err
+	}
+	return unpack[T](b)
+}
+
+// remove deletes what it can of some files in one folder. A failed pass has not written them all.
+func remove(ctx context.Context, paths ...string) {
+	fs, err := filesystem.New(ctx, paths[0])
+	if err != nil {
+		return
+	}
+	defer fs.Close()
+	if remover, ok := fs.(filesystem.Remover); ok {
+		for _, path := range paths {
+			_ = remover.Remove(ctx, path)
+		}
+	}
+}

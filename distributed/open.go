@@ -1,0 +1,133 @@
+package distributed
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/io/filesystem"
+
+	"github.com/expit-go/expit/data"
+	"github.com/expit-go/expit/internal/parse"
+	"github.com/expit-go/expit/internal/table"
+)
+
+// Open has the workers read some files, and returns their rows as one data set,
+// which must be closed. A name may be a pattern such as gs://bucket/part-*.csv,
+// in any file system that Beam knows.
+//
+// Each file is a shard, and must be readable on its own: it has its own header,
+// if any. MaxMemory and TempDir apply to each worker process.
+//
+// The set can be fitted by any method that needs only sums over rows. It cannot
+// give mini-batches, subsets or predictions.
+func Open(ctx context.Context, files []string, o data.Options) (*data.Dataset, error) {
+	c, err := newCluster(o)
+	if err != nil {
+		return nil, fmt.Errorf("distributed: %w", err)
+	}
+	stats, err := c.survey(ctx, files)
+	if err != nil {
+		return nil, fmt.Errorf("distributed: %w", errors.Join(err, c.Close()))
+	}
+	return (*data.Dataset)(table.NewRemote(stats, c)), nil
+}
+
+// survey finds the shards, and returns their merged statistics.
+func (c *cluster) survey(ctx context.Context, files []string) (*table.Stats, error) {
+	for _, pattern := range files {
+		paths, err := list(ctx, pattern)
+		if err != nil {
+			return nil, err
+		}
+		for _, path := range paths {
+			c.shards = append(c.shards, shard{Number: len(c.shards), Path: path})
+		}
+	}
+	if len(c.shards) == 0 {
+		return nil, errors.New("there are no files to read")
+	}
+	parts, err := c.describe(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// One shard may see only numbers where another sees text, and only the
+	// column's different values in all shards can tell what it is.
+	disputes := c.disputes(parts)
+	if len(disputes) > 0 {
+		c.options.Categorical = slices.Clone(c.options.Categorical)
+		for _, d := range disputes {
+			c.options.Categorical = append(c.options.Categorical, d.column)
+		}
+		c.forget()
+		if parts, err = c.describe(ctx); err != nil {
+			return nil, err
+		}
+	}
+	merged, err := c.merge(parts)
+	for i := 0; i < len(disputes) && err == nil; i++ {
+		err = disputes[i].settle(merged)
+	}
+	return merged, err
+}
+
+func list(ctx context.Context, pattern string) ([]string, error) {
+	fs, err := filesystem.New(ctx, pattern)
+	if err != nil {
+		return nil, err
+	}
+	defer fs.Close()
+	paths, err := fs.List(ctx, pattern)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", pattern, err)
+	}
+	if len(paths) == 0 {
+		return nil, fmt.Errorf("no file matches %s", pattern)
+	}
+	slices.Sort(paths)
+	return paths, nil
+}
+
+// describe returns a part for each shard, and notes the shards' checksums.
+func (c *cluster) describe(ctx context.Context) ([]part, error) {
+	t, err := c.run(ctx, request{Job: describeJob}, c.shards)
+	for _, p := range t.Parts {
+		c.shards[p.Shard].Checksum = p.Checksum
+	}
+	return t.Parts, err
+}
+
+// merge adds the statistics up in the shards' order, and drops shards without rows.
+func (c *cluster) merge(parts []part) (merged *table.Stats, err error) {
+	const mostNotes = 20
+	var filled []shard
+	var notes []string
+	merged = &table.Stats{}
+	for _, p := range parts {
+		s := c.shards[p.Shard]
+		if p.Stats == nil {
+			notes = append(notes, fmt.Sprintf("%s: %v", s.Path, parse.ErrEmpty))
+			continue
+		}
+		s.First, s.Rows = merged.Rows, p.Stats.Rows
+		if merged, err = table.Merge(merged, p.Stats); err != nil {
+			return nil, fmt.Errorf("%s does not go with %s: %w", s.Path, filled[0].Path, err)
+		}
+		filled = append(filled, s)
+		for _, note := range p.Stats.Schema.Notes {
+			if !slices.ContainsFunc(notes, func(n string) bool { return strings.HasPrefix(note, "column") && strings.HasSuffix(n, note) }) {
+				notes = append(notes, s.Path+": "+note)
+			}
+		}
+	}
+	if filled == nil {
+		return nil, errors.New(notes[0])
+	}
+	if len(notes) > mostNotes {
+		notes = append(notes[:mostNotes], fmt.Sprintf("there are %d more notes on shards", len(notes)-mostNotes))
+	}
+	c.shards, merged.Schema.Notes = filled, notes
+	return merged, nil
+}

@@ -1,0 +1,87 @@
+package distributed
+
+import (
+	"context"
+	"errors"
+
+	"github.com/expit-go/expit/internal/rows"
+)
+
+// sampleBytes bounds a sample, which travels to the driver as one element.
+const sampleBytes = 64 << 20
+
+// A source is the cluster's rows under one encoding.
+type source struct {
+	cluster *cluster
+	request request
+	samples rows.SampleMemo
+}
+
+// Encoded implements table.Remote.
+func (c *cluster) Encoded(_ context.Context, encoding []byte, shape rows.Shape, labelled bool) (rows.Remote, error) {
+	return &source{cluster: c, request: request{Encoding: encoding, Shape: shape, Labelled: labelled}}, nil
+}
+
+func (s *source) Shape() rows.Shape { return s.request.Shape }
+
+func (s *source) Close() error { return nil }
+
+func (s *source) Each(context.Context, func(*rows.Block) error) error {
+	return errors.New("this needs the rows one by one, and those of a distributed data set stay on the workers; read the files with data.ReadFiles")
+}
+
+func (s *source) Shuffled(context.Context, uint64, func(*rows.Block) error) error {
+	return errors.New("a distributed data set cannot give mini-batches, as each would cost a pipeline; use an optimiser without batches, or stream the files with data.ReadFiles")
+}
+
+func (s *source) Sums(ctx context.Context, program []byte, args [][]float64) ([]float64, error) {
+	r := s.request
+	r.Job, r.Program, r.Args = sumJob, program, args
+	t, err := s.cluster.run(ctx, r, s.cluster.shards)
+	return t.Sums, err
+}
+
+func (s *source) Sample(ctx context.Context, n int, seed uint64) (*rows.Block, error) {
+	shape := s.Shape()
+	size := 8*shape.Cols + 24
+	if shape.Sparse {
+		size = 12*shape.Nonzeros/shape.Rows + 32
+	}
+	r := s.request
+	r.Job, r.Draws, r.Seed = sampleJob, max(min(n, shape.Rows, sampleBytes/size), 1), seed
+	return s.samples.Get(r.Draws, seed, func() (*rows.Block, error) {
+		t, err := s.cluster.run(ctx, r, s.cluster.shards)
+		sample := new(rows.Block)
+		for _, p := range t.Parts {
+			appendRows(sample, p.Sample)
+		}
+		return sample, err
+	})
+}
+
+// appendRows copies the rows of src, which are in float64, to the end of dst.
+func appendRows(dst, src *rows.Block) {
+	for r := range src.N {
+		i := src.Stored(r)
+		if dst.Cols = src.Cols; src.Starts == nil {
+			dst.F64, dst.Stride = append(dst.F64, src.F64[i*src.Stride:][:src.Cols]...), src.Cols
+		} else {
+			if dst.N == 0 {
+				dst.Starts = []int{0}
+			}
+			dst.Index = append(dst.Index, src.Index[src.Starts[i]:src.Starts[i+1]]...)
+			dst.Values = append(dst.Values, src.Values[src.Starts[i]:src.Starts[i+1]]...)
+			dst.Starts = append(dst.Starts, len(dst.Index))
+		}
+		if src.Y != nil {
+			dst.Y = append(dst.Y, src.Y[i])
+		}
+		if src.W != nil {
+			dst.W = append(dst.W, src.W[i])
+		}
+		if src.Offset != nil {
+			dst.Offset = append(dst.Offset, src.Offset[i])
+		}
+		dst.N++
+	}
+}
