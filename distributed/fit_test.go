@@ -137,7 +137,7 @@ func TestShardsOfOtherFormatsAndOrders(t *testing.T) {
 	}
 	var columnar strings.Builder
 	must(0, parquet.Write(&columnar, third))
-	agree(t, logistic, writeFiles(t, first, second, columnar.String(), "x,town,y\n"), data.Options{Target: "y"}, 13)
+	agree(t, logistic, writeFiles(t, first, second, columnar.String(), "x,town,y\n"), data.Options{Target: "y"}, 14)
 }
 
 func TestSampleDrawsTheRowsOfMemory(t *testing.T) {
