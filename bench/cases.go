@@ -53,7 +53,7 @@ var untuned = []race{
 	{"rows-50", "few rows", tall.sized(50, 10), 2, convex{solvers: "liblinear newton-cholesky lbfgs"}},
 	{"rows-5m", "many rows", tall.sized(5_000_000, 10), 2, convex{solvers: "newton-cholesky/f32 newton-cholesky glum"}},
 	{"cols-2", "few columns", tall.sized(1_000_000, 2), 2, convex{solvers: "newton-cholesky/f32 lbfgs glum"}},
-	{"cols-5000", "many columns", tall.sized(10_000, 5_000), 2, convex{solvers: "newton-cg/f32 lbfgs/f32 liblinear/dual"}},
+	{"cols-5000", "many columns", tall.sized(4_000, 5_000), 2, convex{solvers: "newton-cg/f32 lbfgs/f32 liblinear/dual"}},
 	{"classes-3", "softmax", tall.sized(200_000, 50).with(3), 2, convex{solvers: "newton-cholesky/f32 lbfgs/f32"}},
 	{"classes-100", "softmax", tall.sized(50_000, 50).with(100), 2, convex{solvers: "newton-cg/f32 lbfgs/f32"}},
 	{"regression", "ridge", tall.sized(500_000, 100).with(0), 2, convex{solvers: "cholesky/f32 cholesky", model: "regression"}},

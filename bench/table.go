@@ -27,8 +27,8 @@ func digits(v float64) string {
 
 func count(n int) string {
 	switch {
-	case n%1e6 == 0:
-		return strconv.Itoa(n/1e6) + "M"
+	case n >= 1e6:
+		return fmt.Sprintf("%gM", float64(n)/1e6)
 	case n%1e3 == 0:
 		return strconv.Itoa(n/1e3) + "k"
 	}
