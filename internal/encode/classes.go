@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/expit-go/expit/internal/table"
 )
@@ -86,6 +87,11 @@ func checkClasses(classes []string, s *table.Stats) error {
 		return fmt.Errorf("target %q has %d classes, past the limit of %d", name, n, table.MaxClasses)
 	case n > 100 && rare:
 		return fmt.Errorf("target %q has %d different labels in %d rows, like an identifier; choose another column", name, n, s.Counted)
+	}
+	for _, class := range classes {
+		if bare, dotted := strings.CutSuffix(class, "."); dotted && slices.Contains(classes, bare) {
+			return fmt.Errorf("target %q has the labels %q and %q, which differ by a full stop alone; spell them alike, or rename one", name, bare, class)
+		}
 	}
 	return nil
 }
