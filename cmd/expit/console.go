@@ -70,6 +70,7 @@ var phraseFlags = strings.NewReplacer(
 	"set a prior", "set --prior",
 	"use an L2 prior", "use --prior l2:1",
 	"no column is left to learn from", "no column is left to learn from (--text reads one as free text, --categorical as levels)",
+	"context canceled", "interrupted",
 	"fit a regression", "use --model regression",
 	"a smaller rate", "a smaller --rate",
 	"change the rate", "change --rate",

@@ -40,8 +40,8 @@ func layerSizes(text string) (sizes []int, _ error) {
 	return sizes, nil
 }
 
-// build returns f, which is nil for the plain linear one.
-func (f *function) build(c *call, autoPrior bool) graph.Func {
+// chain returns f, which is nil for the plain linear one.
+func (f *function) chain(c *call, autoPrior bool) graph.Func {
 	c.excludes("degree", "hidden")
 	c.needs(f.hidden != nil, "--hidden", "activation")
 	c.needs(f.degree > 0, "a --degree of 1 or more", "no-intercept")

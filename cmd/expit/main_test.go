@@ -123,7 +123,7 @@ func TestWrongCalls(t *testing.T) {
 		fit + "--model lda --offset x": "--offset", fit + "--model svm --prior none": "margin", fit + "--model svm --costs 1:0=2": "--calibrate",
 		fit + "--model regression --prior firth": "firth", fit + "--model perceptron --prior auto": "perceptron",
 		fit + "--prior none --folds 3": "--prior auto", fit + "--bounds x=2:1": "range", fit + "--class-weights 1": "NAME=VALUE",
-		fit + "--balanced --costs 1:0=2": "together", fit + "--out=": "empty",
+		fit + "--balanced --costs 1:0=2": "together", fit + "--out=": "empty", fit + "--ignore y": "another flag", fit + "--separator 5": "one sign",
 		fit + "--out ./d8.csv": "overwrite", fit + "--test iris.csv --report iris.csv": "overwrite", fit + "--out a --report ./a": "same file",
 		"export d8.csv --onnx d8.csv": "overwrite",
 	} {
@@ -157,7 +157,7 @@ func TestManualListsEveryFlag(t *testing.T) {
 }
 
 func TestFailuresNameFlags(t *testing.T) {
-	inFolder(t, "word.csv", "x,y\n"+strings.Repeat("1.5,0\n2.5,1\n3.5,1\n", 20)+"oops,1\n", "date.csv", "d,y\n01/02/2024,0\n03/04/2024,1\n")
+	inFolder(t, "word.csv", "x,y\n"+strings.Repeat("1.5,0\n2.5,1\n3.5,1\n", 20)+"oops,1\n", "dot.csv", "x,y\n1,no\n2,yes\n3,no\n4,yes.\n", "date.csv", "d,y\n01/02/2024,0\n03/04/2024,1\n")
 	for line, want := range map[string]string{
 		"fit nowhere.csv --target y":                                "nowhere.csv",
 		"fit d8.csv --target z":                                     `--target names "z"`,
@@ -169,6 +169,7 @@ func TestFailuresNameFlags(t *testing.T) {
 		"fit d8.csv --target y --costs 1:7=3":                       `"1:7"`,
 		"fit nowhere.csv --target y --out no/such/m":                "--out no/such/m cannot be written",
 		"fit d8.csv --target y --report .":                          "directory",
+		"fit dot.csv --target y":                                    `"yes" and "yes."`,
 		"show d8.csv":                                               "model",
 	} {
 		out, errs := expect(t, 1, line)

@@ -45,7 +45,7 @@ func (m *modelling) flags() []group {
 // fitter returns the model that the flags specify, and notes on what they left open.
 func (m *modelling) fitter(c *call, progress func(int, float64)) (_ expit.Fitter, notes []string, _ error) {
 	f, notes, err := m.single(c, progress)
-	f = m.combining.wrap(c, f, m.seed)
+	f = m.wrap(c, f, m.seed)
 	return f, notes, cmp.Or(err, c.err)
 }
 
@@ -65,9 +65,9 @@ func (m *modelling) single(c *call, progress func(int, float64)) (_ expit.Fitter
 		return f, nil, err
 	}
 	l := models.Logistic{Stop: m.stop, Seed: m.seed, Positive: m.positive, Progress: progress}
-	notes, err := m.training.apply(c, m.model, &l)
+	notes, err := m.apply(c, m.model, &l)
 	_, auto := l.Prior.(models.AutoPrior)
-	l.F = m.function.build(c, auto)
+	l.F = m.chain(c, auto)
 	if err := cmp.Or(c.err, err); err != nil {
 		return nil, nil, err
 	}

@@ -56,8 +56,8 @@ func parseSchedule(text string) (func(steps int) optimizers.Schedule, error) {
 	return nil, errors.New("it must be like cosine, inverse-time:0.01 or step-decay:10,0.5")
 }
 
-// build returns the optimiser, which is nil if the fit is to choose.
-func (o *optimizing) build(c *call, steps int) optimizers.Optimizer {
+// method returns the optimiser, which is nil if the fit is to choose.
+func (o *optimizing) method(c *call, steps int) optimizers.Optimizer {
 	batches := slices.Contains([]string{"sgd", "momentum", "adam"}, o.optimizer)
 	c.needs(batches || o.optimizer == "gd", "--optimizer gd, sgd, momentum or adam", "rate", "schedule")
 	c.needs(batches, "--optimizer sgd, momentum or adam", "batch")

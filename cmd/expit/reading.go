@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
@@ -51,8 +51,8 @@ func separator(text string) (rune, error) {
 	if sign, ok := map[string]rune{"tab": '\t', `\t`: '\t', "space": ' ', "comma": ',', "semicolon": ';'}[text]; ok {
 		return sign, nil
 	}
-	if len(text) != 1 || text[0] >= utf8.RuneSelf {
-		return 0, errors.New("it must be one ASCII sign, or tab, space, comma or semicolon")
+	if len(text) != 1 || !strings.Contains(" \t,;|:~^!#&*/=@_", text) {
+		return 0, errors.New("it must be one sign such as , ; | or :, or tab, space, comma or semicolon")
 	}
 	return rune(text[0]), nil
 }
@@ -66,6 +66,12 @@ func (r *reading) check(c *call, paths ...string) error {
 	c.needs(len(r.Features) > 0, "at least one column", "features")
 	if i := slices.Index(paths, "-"); c.err == nil && i >= 0 && slices.Contains(paths[i+1:], "-") {
 		return wrongCallf("standard input (-) can be read only once")
+	}
+	used := slices.Concat([]string{r.Target, r.Weights, r.Offset}, r.Categorical, r.Numeric, r.Dates, r.Text)
+	for _, column := range r.Ignore {
+		if c.err == nil && column != "" && slices.Contains(used, column) {
+			return wrongCallf("--ignore leaves out %q, which another flag uses", column)
+		}
 	}
 	if r.header {
 		r.Header = data.WithHeader

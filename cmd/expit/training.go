@@ -62,7 +62,7 @@ func (t *training) flags(stop *optimizers.Stop) []group {
 
 // apply sets the fields of l that the flags stand for, but for Start.
 func (t *training) apply(c *call, model string, l *models.Logistic) (notes []string, err error) {
-	l.Prior, l.Loss, l.Optimizer = t.prior, t.loss, t.optimizing.build(c, l.Stop.Steps)
+	l.Prior, l.Loss, l.Optimizer = t.prior, t.loss, t.method(c, l.Stop.Steps)
 	l.Precision, l.Balanced, l.Reference, l.RefuseUnseen = t.precision, t.balanced, t.reference, t.refuseUnseen
 	switch {
 	case c.has("prior") || model == "perceptron":
