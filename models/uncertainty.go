@@ -1,6 +1,8 @@
 package models
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"math"
 )
@@ -53,7 +55,7 @@ func (o *outcome) uncertainty() error {
 		dispersion = o.parts.NoiseVariance
 	}
 	post, err := p.Posterior(o.result.X, dispersion, kind == SandwichErrors)
-	if err != nil && o.ctx.Err() != nil { // the fit itself is done, and worth keeping
+	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) { // the fit itself is done, and worth keeping
 		o.Notes = append(o.Notes, "no standard errors: interrupted")
 		return nil
 	} else if err != nil {

@@ -70,7 +70,7 @@ func (f *fit) prepare(c *call, groups []group, paths []string) (expit.Fitter, er
 		return nil, err
 	}
 	f.note(notes...)
-	return fitter, checkOutputs(append(inputs, f.modelling.start), output{"out", f.out}, output{"report", f.report})
+	return fitter, checkOutputs(append(inputs, f.modelling.start), output{"out", f.out}, output{"report", f.report}, output{"checkpoint", f.modelling.checkpoint.Path})
 }
 
 func (f *fit) run(ctx context.Context, fitter expit.Fitter, paths []string) error {
@@ -99,7 +99,9 @@ func (f *fit) run(ctx context.Context, fitter expit.Fitter, paths []string) erro
 
 	f.progress.begin("fitting", f.modelling.totalSteps())
 	m, unfinished := fitter.Fit(ctx, train)
-	if unfinished != nil && ctx.Err() != nil {
+	if unwritten, ok := errors.AsType[*os.PathError](unfinished); ok && ctx.Err() != nil {
+		unfinished = fmt.Errorf("%w, and the checkpoint is not saved: %w", errInterrupted, unwritten)
+	} else if unfinished != nil && ctx.Err() != nil {
 		unfinished = errInterrupted
 	}
 	if m == nil {

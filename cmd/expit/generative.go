@@ -64,11 +64,11 @@ func (g *generative) fitter(c *call, m *modelling, progress func(int, float64)) 
 	case c.has("target"):
 		return models.MixtureClassifier{
 			Components: g.components, MaxComponents: g.maxComponents, Covariance: g.covariance, Restarts: g.restarts,
-			Floor: g.floor, Stop: m.stop, Seed: m.seed, Progress: progress, ClassPriors: priors, Positive: m.positive,
+			Floor: g.floor, Stop: m.stop, Seed: m.seed, Progress: progress, Checkpoint: m.checkpoint, ClassPriors: priors, Positive: m.positive,
 		}, nil
 	}
 	return models.Mixture{
 		Components: g.components, MaxComponents: g.maxComponents, Covariance: g.covariance, Restarts: g.restarts,
-		Floor: g.floor, Stop: m.stop, Seed: m.seed, Progress: progress,
+		Floor: g.floor, Stop: m.stop, Seed: m.seed, Progress: progress, Checkpoint: m.checkpoint,
 	}, nil
 }

@@ -17,10 +17,11 @@ var (
 
 // modelling holds the flags that specify a model.
 type modelling struct {
-	model    string
-	seed     uint64
-	positive string
-	stop     optimizers.Stop
+	model      string
+	seed       uint64
+	positive   string
+	stop       optimizers.Stop
+	checkpoint models.Checkpoint
 	function
 	training
 	generative
@@ -38,6 +39,8 @@ func (m *modelling) flags() []group {
 	value(stop, &m.stop.Steps, "steps", atLeast(1), "take exactly `N` steps; with batches a step is an epoch")
 	value(stop, &m.stop.MaxIter, "max-iter", atLeast(1), "give up after `N` steps")
 	value(stop, &m.stop.LossTol, "loss-tol", positive, "stop once the loss improves by less than `X`")
+	value(stop, &m.checkpoint.Path, "checkpoint", notEmpty, "keep the fit's state in this `FILE` until it ends")
+	stop.BoolVar(&m.checkpoint.Resume, "resume", false, "go on from the --checkpoint file, if it is there")
 	groups := append([]group{kind, m.function.flags()}, m.training.flags(&m.stop)...)
 	return slices.Concat(groups, []group{stop, classes}, m.generative.flags(), m.combining.flags())
 }
@@ -58,13 +61,15 @@ func (m *modelling) totalSteps() int {
 }
 
 func (m *modelling) single(c *call, progress func(int, float64)) (_ expit.Fitter, notes []string, _ error) {
+	c.needs(c.has("checkpoint"), "--checkpoint", "resume")
+	c.excludes("checkpoint", "bagging", "boosting")
 	c.excludes("steps", "max-iter", "grad-tol", "loss-tol")
 	switch m.model {
 	case "nb", "lda", "qda", "gmm":
 		f, err := m.generative.fitter(c, m, progress)
 		return f, nil, err
 	}
-	l := models.Logistic{Stop: m.stop, Seed: m.seed, Positive: m.positive, Progress: progress}
+	l := models.Logistic{Stop: m.stop, Seed: m.seed, Positive: m.positive, Progress: progress, Checkpoint: m.checkpoint}
 	notes, err := m.apply(c, m.model, &l)
 	_, auto := l.Prior.(models.AutoPrior)
 	l.F = m.chain(c, auto)
@@ -81,6 +86,7 @@ func (m *modelling) single(c *call, progress func(int, float64)) (_ expit.Fitter
 		return models.Regression{
 			F: l.F, Prior: l.Prior, Optimizer: l.Optimizer, Stop: l.Stop, Precision: l.Precision, Seed: l.Seed,
 			Bounds: l.Bounds, Start: l.Start, Uncertainty: l.Uncertainty, RefuseUnseen: l.RefuseUnseen, Progress: l.Progress,
+			Checkpoint: l.Checkpoint,
 		}, notes, nil
 	case "svm":
 		return models.SVM(l), notes, nil
