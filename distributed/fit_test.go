@@ -75,7 +75,7 @@ func TestFitsEqualThoseInMemory(t *testing.T) {
 		{"categories that differ", logistic, data.Options{Target: "two", Features: mixed}, 13},
 		{"weights, offset and sandwich", models.Logistic{Uncertainty: models.SandwichErrors}, data.Options{Target: "two", Features: mixed, Weights: "w", Offset: "c"}, 14},
 		{"regression", models.Regression{Uncertainty: models.StandardErrors}, data.Options{Target: "amount", Features: mixed}, 6},
-		{"automatic prior", models.Logistic{Prior: models.AutoPrior{}}, data.Options{Target: "two", Features: mixed}, 10},
+		{"automatic prior", models.Logistic{Prior: models.AutoPrior{}}, data.Options{Target: "two", Features: mixed}, 11},
 		{"lasso on learned scales", models.Logistic{F: layers.Chain(layers.Standardize(), layers.Output()), Prior: losses.L1(20)}, data.Options{Target: "two", Features: numbers}, 14},
 	} {
 		t.Run(c.name, func(t *testing.T) { agree(t, c.spec, paths, c.options, c.pipelines) })
