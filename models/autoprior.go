@@ -211,7 +211,17 @@ func (f *fitting) folds(count int) (_ []fold, how string, _ error) {
 	}
 	// A class's only row is never held out, since no fit without it could predict it.
 	rng, place, dealt := rand.New(rand.NewPCG(f.Seed, 3)), make([]int, b.N), 0
+	// Many rows are dealt in stretches, which the engine reads where they lie.
+	stretch := min(b.N/(32*count), 1024)
+	turns := rng.Perm(b.N/max(stretch, 128) + 1)
 	for _, group := range groups {
+		if stretch >= 128 && len(group) >= 4*stretch {
+			for _, i := range group {
+				place[i] = 1 + (turns[i/stretch/count]+i/stretch)%count
+			}
+			dealt += len(group)
+			continue
+		}
 		rng.Shuffle(len(group), func(i, j int) { group[i], group[j] = group[j], group[i] })
 		for i := 0; i < len(group) && len(group) > 1; i++ {
 			place[group[i]] = 1 + dealt%count

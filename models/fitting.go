@@ -188,10 +188,9 @@ func (f *fitting) build(loss losses.Loss) (*solve.Problem, error) {
 	}
 	f.checked = true
 	_, squared := loss.(losses.Squared)
-	_, spiky := f.Loss.(cornered)
 	p, err := solve.New(f.ctx, g, f.src, e.Weight, solve.Options{
 		Classes: classes, Likelihood: probabilistic && !f.regression, Softmax: crossEntropy && t.Outputs == classes,
-		Squared: squared && f.regression, Spiky: spiky, Float32: f.Precision == graph.Float32, Shuffle: f.Seed,
+		Squared: squared && f.regression, Float32: f.Precision == graph.Float32, Shuffle: f.Seed,
 	})
 	if err != nil {
 		return nil, err

@@ -5,6 +5,9 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
@@ -46,14 +49,19 @@ func (s spec) rounded(width float64) (losses.Loss, bool) {
 
 // minimizeCornered follows the minimum as the corner is made sharper, until the true objective stops falling.
 func (f *fitting) minimizeCornered(run solve.Run) (solve.Result, error) {
-	const tolerance = 1e-5
+	gap := max(1e-5, run.Stop.GradTol*run.Stop.GradTol/2)
 	var r solve.Result
+	var last []float64
 	best := math.Inf(1)
 	for width := 1.0; ; width /= 10 {
 		loss, _ := f.rounded(width)
 		p, err := f.build(loss)
 		if err != nil {
 			return r, err
+		}
+		// Curvature near a sharp corner holds only for short steps, so it understates what is left.
+		if p.Corner = width; p.Linear {
+			run.Stop.GradTol = math.Sqrt(gap * width / 10)
 		}
 		stage, err := f.stage(run, p.Minimize)
 		if f.ctx.Err() != nil && stage.Step == 0 && r.X != nil { // interrupted between stages
@@ -66,13 +74,20 @@ func (f *fitting) minimizeCornered(run solve.Run) (solve.Result, error) {
 		if failed != nil {
 			return r, failed
 		}
-		stage.Step, stage.History = r.Step+stage.Step, append(r.History, stage.History...)
+		// While the same rows stay on the margin, the minimum is linear in the width.
+		if run.Start = slices.Clone(stage.X); last != nil && p.Linear && !p.Limited() {
+			floats.Scale(1.1, run.Start)
+			floats.AddScaled(run.Start, -0.1, last)
+		}
+		last, stage.Step, stage.History = stage.X, r.Step+stage.Step, append(r.History, stage.History...)
 		gain := best - (sum + penalty)
 		if gain < 0 {
 			stage.X = r.X
 		}
-		r, best, run.Start = stage, min(best, sum+penalty), stage.X
-		if done := gain <= tolerance*best || width < 1e-8 || run.Stop.Steps > 0 || !p.Linear; done || err != nil && !errors.As(err, new(*optimizers.NotConvergedError)) {
+		r, best = stage, min(best, sum+penalty)
+		// Each stage gains at most a tenth of what the one before did.
+		done := gain <= 3*gap*best || width < 1e-8 || run.Stop.Steps > 0 || !p.Linear && width < 0.05
+		if done || err != nil && !errors.As(err, new(*optimizers.NotConvergedError)) {
 			r.Method += " on a smoothed hinge"
 			return r, err
 		}

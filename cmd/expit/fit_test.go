@@ -31,7 +31,7 @@ func TestJSON(t *testing.T) {
 func TestEveryModelServes(t *testing.T) {
 	inFolder(t)
 	for _, model := range []string{
-		"logistic", "regression", "svm", "perceptron", "nb", "lda", "qda", "gmm", "logistic --hidden 4,3 --activation tanh --prior l2:1",
+		"logistic", "regression", "svm", "perceptron", "nb", "lda", "qda", "gmm", "gmm --prior l2:1", "logistic --hidden 4,3 --activation tanh --prior l2:1",
 		"svm --loss squared-hinge --calibrate platt --costs 1:0=3", "lda --bagging 3", "logistic --prior l2:1 --boosting 3",
 		"logistic --prior elastic:1,1 --precision float32", "logistic --prior l1:auto --folds 3", "logistic --prior firth",
 		"logistic --standardize --optimizer momentum --nesterov --schedule cosine --steps 30", "logistic --hold-out 0.2 --prior l2:1",

@@ -174,11 +174,12 @@ func (c *call) excludes(name string, others ...string) {
 	}
 }
 
-// suits refuses the flags of the groups that do not apply to the model.
+// suits refuses the flags of the groups that do not apply to the model. A needless
+// --prior gets only a note, so that one line can be run with each --model.
 func (c *call) suits(model string, groups []group) {
 	for _, g := range groups {
 		g.VisitAll(func(f *pflag.Flag) {
-			if c.err == nil && g.models != nil && !slices.Contains(g.models, model) && c.has(f.Name) {
+			if c.err == nil && g.models != nil && !slices.Contains(g.models, model) && c.has(f.Name) && f.Name != "prior" {
 				c.err = wrongCallf("--%s does not apply to --model %s, only to %s", f.Name, model, strings.Join(g.models, ", "))
 			}
 		})

@@ -119,7 +119,7 @@ func TestWrongCalls(t *testing.T) {
 		fit + "--degree 2 --hidden 4": "together", fit + "--features x --ignore x": "together", fit + "--steps 5 --max-iter 9": "together",
 		fit + "--rate 0.1": "--optimizer", fit + "--optimizer gd --batch 4": "--batch", fit + "--optimizer newton --rate 1": "--rate",
 		fit + "--optimizer sgd --schedule cosine": "--steps", fit + "--activation tanh": "--hidden", fit + "--tfidf": "--text",
-		fit + "--model nb --prior l2:1": "does not apply", fit + "--components 2": "does not apply", fit + "--model regression --positive 1": "does not apply",
+		fit + "--model nb --degree 2": "does not apply", fit + "--components 2": "does not apply", fit + "--model regression --positive 1": "does not apply",
 		fit + "--model lda --offset x": "--offset", fit + "--model svm --prior none": "margin", fit + "--model svm --costs 1:0=2": "--calibrate",
 		fit + "--model regression --prior firth": "firth", fit + "--model perceptron --prior auto": "perceptron",
 		fit + "--prior none --folds 3": "--prior auto", fit + "--bounds x=2:1": "range", fit + "--class-weights 1": "NAME=VALUE",

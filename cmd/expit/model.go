@@ -66,8 +66,11 @@ func (m *modelling) single(c *call, progress func(int, float64)) (_ expit.Fitter
 	c.excludes("steps", "max-iter", "grad-tol", "loss-tol")
 	switch m.model {
 	case "nb", "lda", "qda", "gmm":
+		if c.has("prior") {
+			notes = append(notes, fmt.Sprintf("--prior is not used: --model %s has no weights for it to hold", m.model))
+		}
 		f, err := m.generative.fitter(c, m, progress)
-		return f, nil, err
+		return f, notes, err
 	}
 	l := models.Logistic{Stop: m.stop, Seed: m.seed, Positive: m.positive, Progress: progress, Checkpoint: m.checkpoint}
 	notes, err := m.apply(c, m.model, &l)

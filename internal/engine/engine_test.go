@@ -132,7 +132,16 @@ func layouts(rng *rand.Rand, n, cols int) []*rows.Block {
 		sparse.Starts = append(sparse.Starts, len(sparse.Index))
 	}
 	all := ir.Table(n, func(i int) int { return i })
-	return []*rows.Block{dense, sparse, padded, dense.View(all), sparse.View(all)}
+	// The same rows again, stored backwards and picked in order.
+	back := ir.Table(n, func(i int) int { return n - 1 - i })
+	denseBack, sparseBack := &rows.Block{Cols: cols, Stride: cols}, &rows.Block{Cols: cols, Starts: []int{0}}
+	for _, i := range back {
+		lo, hi := sparse.Starts[i], sparse.Starts[i+1]
+		denseBack.F64, denseBack.W = append(denseBack.F64, dense.F64[int(i)*cols:][:cols]...), append(denseBack.W, dense.W[i])
+		sparseBack.Index, sparseBack.Values = append(sparseBack.Index, sparse.Index[lo:hi]...), append(sparseBack.Values, sparse.Values[lo:hi]...)
+		sparseBack.Starts, sparseBack.W = append(sparseBack.Starts, len(sparseBack.Index)), denseBack.W
+	}
+	return []*rows.Block{dense, sparse, padded, dense.View(all), sparse.View(all), denseBack.View(back), sparseBack.View(back)}
 }
 
 func near(t *testing.T, what string, got, want []float64, tol float64) {

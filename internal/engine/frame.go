@@ -16,6 +16,7 @@ type frame[F kernel.Float] struct {
 	// The tile: rows lo to lo+n of block. Steps on Shared and Total values run with n = 1.
 	block *rows.Block
 	lo, n int
+	first int              // where the rows are stored, or −1 unless they are stored side by side
 	x     kernel.Matrix[F] // dense input
 	csr   kernel.Sparse[F] // sparse input
 
@@ -91,7 +92,10 @@ func (f *frame[F]) runOnce(steps []ir.Value) {
 
 // runTile runs the steps on rows lo to lo+n of a block.
 func (f *frame[F]) runTile(b *rows.Block, lo, n int) {
-	f.block, f.lo, f.n = b, lo, n
+	f.block, f.lo, f.n, f.first = b, lo, n, b.Stored(lo)
+	if b.Pick != nil && !ir.Contiguous(b.Pick[lo:][:n]) {
+		f.first = -1
+	}
 	f.mem[tileSpace] = grown(&f.mem[tileSpace], f.lines*n)
 	for _, v := range f.perTile {
 		f.step(v)

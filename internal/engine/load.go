@@ -13,20 +13,20 @@ func same[F, S kernel.Float](src []S) ([]F, bool) {
 // loadDense points x at the tile's rows, copying them only to pick or convert.
 func loadDense[F, S kernel.Float](f *frame[F], src []S) {
 	b := f.block
-	if data, ok := same[F](src); ok && b.Pick == nil {
-		f.x = kernel.Matrix[F]{Data: data[f.lo*b.Stride:], Rows: f.n, Cols: b.Cols, RowStride: b.Stride, ColStride: 1}
+	if data, ok := same[F](src); ok && f.first >= 0 {
+		f.x = kernel.Matrix[F]{Data: data[f.first*b.Stride:], Rows: f.n, Cols: b.Cols, RowStride: b.Stride, ColStride: 1}
 		return
 	}
 	dst := grown(&f.copied, f.n*b.Cols)
 	f.x = rowMajor(dst, f.n, b.Cols)
 	switch {
-	case b.Pick != nil:
+	case f.first < 0:
 		kernel.GatherRows(dst, src, b.Stride, b.Cols, b.Pick[f.lo:][:f.n])
 	case b.Stride == b.Cols:
-		kernel.Convert(dst, src[f.lo*b.Cols:][:len(dst)])
+		kernel.Convert(dst, src[f.first*b.Cols:][:len(dst)])
 	default:
 		for i := range f.n {
-			kernel.Convert(dst[i*b.Cols:][:b.Cols], src[(f.lo+i)*b.Stride:][:b.Cols])
+			kernel.Convert(dst[i*b.Cols:][:b.Cols], src[(f.first+i)*b.Stride:][:b.Cols])
 		}
 	}
 }
@@ -41,8 +41,8 @@ func (f *frame[F]) loadSparse() {
 		f.starts = append(f.starts, count)
 	}
 	f.csr.Starts = f.starts
-	if values, ok := same[F](b.Values); ok && b.Pick == nil {
-		first := b.Starts[f.lo]
+	if values, ok := same[F](b.Values); ok && f.first >= 0 {
+		first := b.Starts[f.first]
 		f.csr.Index, f.csr.Values = b.Index[first:][:count], values[first:][:count]
 		return
 	}
@@ -60,8 +60,8 @@ func (f *frame[F]) loadColumn(dst []F, column []float64, absent F) {
 	switch {
 	case column == nil:
 		fill(dst, absent)
-	case f.block.Pick == nil:
-		kernel.Convert(dst, column[f.lo:][:f.n])
+	case f.first >= 0:
+		kernel.Convert(dst, column[f.first:][:f.n])
 	default:
 		for i, r := range f.block.Pick[f.lo:][:f.n] {
 			dst[i] = F(column[r])

@@ -15,7 +15,9 @@ func TestMomentsMatchPlainGo(t *testing.T) {
 		n, d, k := []int{1, 40, 2777}[seed%3], []int{1, 3, 9, 21}[seed%4], 1+rng.IntN(5)
 		blocks, centres, y := layouts(rng, n, d), normals(rng, k*d), make([]float64, n)
 		if seed%5 < 2 {
-			fill(blocks[0].W, 1)
+			for _, block := range blocks {
+				fill(block.W, 1)
+			}
 		}
 		firsts, squares, products, pooled := make([]float64, k+k*d), make([]float64, k*d), make([]float64, k*d*d), make([]float64, d*d)
 		for r := range n {
@@ -40,7 +42,10 @@ func TestMomentsMatchPlainGo(t *testing.T) {
 			program := must(b.Program(b.Moments(x, b.Target(), b.Weight(), at, ir.Seconds(seconds)),
 				b.Moments(b.Add(x, b.Const(1)), b.Target(), b.Weight(), b.Add(at, b.Const(1)), ir.Seconds(seconds)), b.Top(b.Map(ir.Abs, x))))
 			for _, block := range blocks {
-				block.Y = y
+				block.Y = make([]float64, n)
+				for i, class := range y {
+					block.Y[block.Stored(i)] = class
+				}
 				got := must(Sum(t.Context(), program, block, centres))
 				near(t, "moments", got[0], slices.Concat(firsts, want), 1e-12)
 				near(t, "moments of lines", got[1], slices.Concat(firsts, want), 1e-12)

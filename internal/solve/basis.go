@@ -18,6 +18,7 @@ type basis struct {
 	centre  []float64        // of each feature but the intercept; nil for none
 	whiten  *linalg.Cholesky // of the centred features; nil for none
 	mix     []float64        // directions × outputs, orthonormal; nil for the scores themselves
+	fragile bool             // float32 would lose too much of the features
 }
 
 // rawBasis returns the basis that only reorders θ.
@@ -160,18 +161,22 @@ func (p *Problem) centredBasis(theta []float64, prior *priorCurvature) (*basis, 
 	if err != nil {
 		return nil, err
 	}
-	means, err := few.sum(theta, p.weighted(p.share(), func(phi ir.Value) ir.Value { return phi }))
-	if err == nil {
-		s.centre = means[0]
+	powers, err := few.sum(theta, p.powers(p.share())...)
+	if err != nil {
+		return nil, err
 	}
-	return s, err
+	s.centre = powers[0]
+	for k, squares := range powers[1] {
+		s.fragile = s.fragile || squares-s.centre[k]*s.centre[k] < 1e-5*squares || squares != 0 && (squares < 1e-20 || squares > 1e20)
+	}
+	return s, nil
 }
 
-// weighted sums w times a function of each feature but the intercept. The result has w's numbers side by side.
-func (f *form) weighted(w ir.Value, of func(phi ir.Value) ir.Value) ir.Value {
-	sums := make([]ir.Value, len(f.Design.Parts))
-	for i, phi := range f.Design.Parts {
-		sums[i] = f.B.Outer(of(phi), w)
+// powers are the sums of w times each feature but the intercept, and times its square. They have w's numbers side by side.
+func (f *form) powers(w ir.Value) []ir.Value {
+	var first, second []ir.Value
+	for _, phi := range f.Design.Parts {
+		first, second = append(first, f.B.Outer(phi, w)), append(second, f.B.Outer(f.B.Map(ir.Square, phi), w))
 	}
-	return f.B.Concat(sums...)
+	return []ir.Value{f.B.Concat(first...), f.B.Concat(second...)}
 }

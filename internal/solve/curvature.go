@@ -1,6 +1,7 @@
 package solve
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/expit-go/expit/internal/ir"
@@ -13,9 +14,10 @@ const MaxDense = 4000
 
 // geometry is the basis of a model's curvature, and the programs that measure it there.
 type geometry struct {
-	basis                     *basis
-	raw                       bool // the basis keeps each parameter a coordinate
-	dense, factored, diagonal pass[float64]
+	basis           *basis
+	raw             bool // the basis keeps each parameter a coordinate
+	dense, factored widths
+	diagonal        pass[float64]
 	// last is the data's part of the last dense curvature. A neighbouring problem starts from it.
 	last []float64
 }
@@ -63,13 +65,14 @@ type gauge struct {
 	// tentative is set on a sample, where dependent features prove nothing.
 	tentative bool
 	reuse     bool
+	narrow    bool // measure in float32
 	calls     int
 }
 
 func (p *Problem) newGauge() *gauge {
 	g := &gauge{p: p, costs: p.costs(), raw: p.Limited() || !p.Linear}
 	n, size := p.shape.Rows, len(p.Start)
-	if g.rows = max(n/8, 20*size); 2*g.rows > n || float64(n)*g.row[dense] < 2e7 || p.Spiky {
+	if g.rows = max(n/8, int(20*float64(size)/cmp.Or(p.Corner/4, 1))); 2*g.rows > n || float64(n)*g.row[dense] < 2e7 {
 		g.rows = n
 	}
 	switch unpenalised := !p.penalised(); {
@@ -105,6 +108,7 @@ func (g *gauge) curvature(theta []float64) (optimizers.Curvature, error) {
 	}
 	g.calls++
 	var c optimizers.Curvature
+	measured := g.sampleSize(g.structure)
 	switch g.structure {
 	case diagonal:
 		c, err = p.diagonalCurvature(theta, prior)
@@ -121,7 +125,7 @@ func (g *gauge) curvature(theta []float64) (optimizers.Curvature, error) {
 			g.structure, c.Cost = dense, g.passes(dense)
 		}
 	}
-	if g.exact {
+	if g.exact || g.structure == dense && c.Cost < 8 && g.p.shape.Rows == measured {
 		c.Cost = 0
 	}
 	return c, err
@@ -153,9 +157,12 @@ func (g *gauge) measure(theta []float64, prior *priorCurvature, rows int, factor
 		if err != nil {
 			return err
 		}
-		weakest, err := factor(on)
 		s := p.geometry.basis
+		g.narrow = !s.fragile && !g.exact && float64(on.shape.Rows)*g.row[g.structure] > 2e7
+		weakest, err := factor(on)
 		switch {
+		case err == nil && g.narrow && !(weakest > shaky32):
+			s.fragile = true
 		case err != nil || weakest > shaky || g.tentative:
 			return err
 		case rows < p.shape.Rows:
@@ -164,7 +171,7 @@ func (g *gauge) measure(theta []float64, prior *priorCurvature, rows int, factor
 			if s.whiten, err = p.triangle(s, theta, prior, nil, nil); err != nil {
 				return err
 			}
-			p.geometry = geometry{basis: s}
+			p.geometry, s.fragile = geometry{basis: s}, true
 		default:
 			return nil
 		}
@@ -179,10 +186,11 @@ func (g *gauge) denseCurvature(theta []float64, prior *priorCurvature) (optimize
 			return geo.last, nil
 		}
 		g.reuse = false
-		if err := geo.dense.run(on, on.src, theta, func() []ir.Value { return []ir.Value{p.gram(geo.basis, p.steadyBend)} }); err != nil {
+		out, err := geo.dense.sum(on, g.narrow, theta, func() []ir.Value { return []ir.Value{p.gram(geo.basis, p.steadyBend)} })
+		if err != nil {
 			return nil, err
 		}
-		geo.last = geo.dense.runner.Output(0)
+		geo.last = out[0]
 		return geo.last, nil
 	}
 	if g.raw {

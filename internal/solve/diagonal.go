@@ -10,23 +10,19 @@ import (
 // diagonalCurvature is the Hessian's diagonal for features that are centred, score
 // by score. It costs a pass, and keeps sparse features sparse.
 func (p *Problem) diagonalCurvature(theta []float64, prior *priorCurvature) (optimizers.Curvature, error) {
-	b, k, run := p.B, p.outputs(), &p.geometry.diagonal
-	err := run.run(p, p.src, theta, func() []ir.Value {
+	b, k := p.B, p.outputs()
+	sums, err := p.geometry.diagonal.sum(p, theta, func() []ir.Value {
 		own := make([]ir.Value, k)
 		for c := range own {
 			own[c] = b.Slice(p.steadyBend(p.unit(c)), c, c+1)
 		}
 		h := b.Map(ir.Abs, b.Concat(own...))
-		return []ir.Value{
-			b.SumRows(h),
-			p.weighted(h, func(phi ir.Value) ir.Value { return phi }),
-			p.weighted(h, func(phi ir.Value) ir.Value { return b.Map(ir.Square, phi) }),
-		}
+		return append(p.powers(h), b.SumRows(h))
 	})
 	if err != nil {
 		return optimizers.Curvature{}, err
 	}
-	totals, centre, inverse := run.output(0), run.output(1), run.output(2)
+	centre, inverse, totals := sums[0], sums[1], sums[2]
 	at := p.Design.At
 	if p.Design.Intercept {
 		at = at[1:]

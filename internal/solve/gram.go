@@ -76,7 +76,8 @@ func (s *basis) addPrior(h []float64, prior *priorCurvature) error {
 
 // A Cholesky factor squares the features' condition. Below shaky it has lost half
 // its digits, and below singular all of them.
-const shaky, singular = 1e-8, 1e-14
+// Shaky32 is as shaky, for sums in float32.
+const shaky32, shaky, singular = 1e-4, 1e-8, 1e-14
 
 // factor returns the factor of the blocks from gram plus the prior.
 func (s *basis) factor(blocks []float64, prior *priorCurvature) (*linalg.Cholesky, error) {

@@ -18,7 +18,7 @@ func (g *gauge) kroneckerCurvature(theta []float64, prior *priorCurvature) (opti
 	var mixed basis
 	var factors []*linalg.Cholesky
 	err := g.measure(theta, prior, g.sampleSize(kronecker), func(on *Problem) (weakest float64, err error) {
-		err = geo.factored.run(on, on.src, theta, func() []ir.Value {
+		sums, err := geo.factored.sum(on, g.narrow, theta, func() []ir.Value {
 			columns, trace := make([]ir.Value, k), b.Const(0)
 			for c := range columns {
 				column := p.steadyBend(p.unit(c))
@@ -31,7 +31,7 @@ func (g *gauge) kroneckerCurvature(theta []float64, prior *priorCurvature) (opti
 		}
 		mixed = *geo.basis
 		var shares []float64
-		mixed.mix, shares = principal(geo.factored.output(0), geo.basis)
+		mixed.mix, shares = principal(sums[0], geo.basis)
 		// One score's features, under the first score's prior.
 		single := *geo.basis
 		single.outputs, single.mix = 1, nil
@@ -46,7 +46,7 @@ func (g *gauge) kroneckerCurvature(theta []float64, prior *priorCurvature) (opti
 				continue
 			}
 			h := make([]float64, len(priorPart))
-			for j, a := range geo.factored.runner.Output(1) {
+			for j, a := range sums[1] {
 				h[j] = share*a + priorPart[j]
 			}
 			factors[i] = linalg.Factor(h, single.size(), singular)

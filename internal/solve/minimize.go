@@ -239,12 +239,13 @@ func (g *gauge) method() optimizers.Optimizer {
 	switch p := g.p; {
 	case !p.Linear && g.exact:
 		return optimizers.GaussNewton{}
-	case g.structure == dense && (p.Limited() || p.Spiky):
+	case g.structure == dense && (p.Limited() || p.Corner > 0 && g.rows == p.shape.Rows):
 		return optimizers.Newton{}
 	case g.structure == dense && g.rows == p.shape.Rows && g.passes(dense) < 8:
 		return optimizers.Newton{}
 	}
-	return optimizers.LBFGS{Memory: 20}
+	// Each remembered step costs four sweeps over θ, which must stay small beside a pass over the data.
+	return optimizers.LBFGS{Memory: min(20, 3+int(g.pass*float64(g.p.shape.Rows))/(100*len(g.p.Start)))}
 }
 
 // startFromSample moves theta to the solution on the rows that curvature is

@@ -9,11 +9,10 @@ import (
 	"github.com/expit-go/expit/optimizers"
 )
 
-// An objective is a value and its gradient, in either width.
+// An objective is a value and its gradient.
 type objective struct {
 	values func() []ir.Value
-	wide   pass[float64]
-	narrow pass[float32]
+	widths
 }
 
 func (p *Problem) plain() *objective {

@@ -31,7 +31,7 @@ func (p *Problem) Posterior(theta []float64, dispersion float64, sandwich bool) 
 		p.geometry = geometry{}
 	}
 	var factor *linalg.Cholesky
-	g := &gauge{p: p}
+	g := &gauge{p: p, exact: true}
 	err = g.measure(theta, prior, p.shape.Rows, func(*Problem) (float64, error) {
 		blocks, err := p.sum(theta, p.gram(p.geometry.basis, p.bend))
 		if err == nil {

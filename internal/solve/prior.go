@@ -2,6 +2,7 @@ package solve
 
 import (
 	"math"
+	"slices"
 
 	"github.com/expit-go/expit/internal/ir"
 )
@@ -24,7 +25,7 @@ func (p *Problem) priorAt(theta []float64) (*priorCurvature, error) {
 		if err != nil {
 			return nil, err
 		}
-		return p.priorProduct.output(0), nil
+		return slices.Clone(p.priorProduct.runner.Output(0)), nil
 	}
 	if p.B.Is(p.Penalty, 0) {
 		return c, nil

@@ -25,8 +25,9 @@ type Options struct {
 	Softmax bool
 	// Squared is set if the loss is half the squared residual.
 	Squared bool
-	// Spiky is set if few rows carry the curvature, so that a sample of rows misses it.
-	Spiky   bool
+	// Corner, unless 0, is the width of the only stretch of scores in which the loss bends.
+	// About that share of the rows then carry all the curvature.
+	Corner  float64
 	Float32 bool
 	// Shuffle seeds the order of batches and the choice of samples.
 	Shuffle uint64
@@ -138,8 +139,9 @@ func (p *Problem) sum(theta []float64, outputs ...ir.Value) ([][]float64, error)
 
 // A pass is a program that is compiled when it is first run.
 type pass[F kernel.Float] struct {
-	runner *engine.Runner[F]
-	args   [ir.Slots][]F
+	runner  *engine.Runner[F]
+	args    [ir.Slots][]F
+	outputs int
 }
 
 // ready compiles the outputs, unless that was done.
@@ -153,7 +155,7 @@ func (s *pass[F]) ready(p *Problem, outputs func() []ir.Value) error {
 	}
 	plan, err := engine.Compile(program, p.shape.Sparse)
 	if err == nil {
-		s.runner = engine.NewRunner[F](plan)
+		s.runner, s.outputs = engine.NewRunner[F](plan), len(program.Outputs)
 	}
 	return err
 }
@@ -174,11 +176,30 @@ func (s *pass[F]) run(p *Problem, src rows.Source, theta []float64, outputs func
 	return s.runner.Sum(p.ctx, src, s.args[:]...)
 }
 
-// output returns a copy of an output of the last run.
-func (s *pass[F]) output(i int) []float64 {
-	out := make([]float64, len(s.runner.Output(i)))
-	kernel.Convert(out, s.runner.Output(i))
-	return out
+// sum runs the pass over p's rows and returns copies of its outputs.
+func (s *pass[F]) sum(p *Problem, theta []float64, outputs func() []ir.Value) ([][]float64, error) {
+	if err := s.run(p, p.src, theta, outputs); err != nil {
+		return nil, err
+	}
+	out := make([][]float64, s.outputs)
+	for i := range out {
+		out[i] = make([]float64, len(s.runner.Output(i)))
+		kernel.Convert(out[i], s.runner.Output(i))
+	}
+	return out, nil
+}
+
+// widths is a pass in either width.
+type widths struct {
+	wide   pass[float64]
+	narrow pass[float32]
+}
+
+func (w *widths) sum(p *Problem, narrow bool, theta []float64, outputs func() []ir.Value) ([][]float64, error) {
+	if narrow {
+		return w.narrow.sum(p, theta, outputs)
+	}
+	return w.wide.sum(p, theta, outputs)
 }
 
 func scaled(x []float64, a float64) []float64 {

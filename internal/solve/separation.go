@@ -144,9 +144,7 @@ func (p *Problem) carriers(way []float64) ([]int, error) {
 	if p.Design == nil || !p.Linear || len(p.Design.Parts) == 0 {
 		return nil, nil
 	}
-	b := p.B
-	out, err := p.sum(nil, p.weighted(p.share(), func(phi ir.Value) ir.Value { return phi }),
-		p.weighted(p.share(), func(phi ir.Value) ir.Value { return b.Map(ir.Square, phi) }))
+	out, err := p.sum(nil, p.powers(p.share())...)
 	if err != nil {
 		return nil, err
 	}

@@ -112,7 +112,7 @@ func (p *Problem) leastSquares(theta []float64) (bool, error) {
 	d, step := len(s.at), make([]float64, len(theta))
 	s.push(step, r.Explain(d))
 	kernel.Axpy(theta, 1, step)
-	s.whiten = &linalg.Cholesky{N: d}
+	s.whiten, s.fragile = &linalg.Cholesky{N: d}, true
 	for k := range d {
 		s.whiten.R = append(s.whiten.R, r.R[k*r.N:][:d]...)
 	}
