@@ -128,9 +128,9 @@ func (o *outcome) table() error {
 // figures fills in the objective and what follows from it.
 func (o *outcome) figures() error {
 	r, p, weight := o.result, o.problem, o.encoding.Weight
-	// A smooth run in float64 ends knowing its objective. An interrupted one cannot afford another pass.
+	// A smooth run ends knowing its objective. An interrupted one cannot afford another pass.
 	_, cornered := o.rounded(1)
-	known := r.Grad != nil && !cornered && !o.firth() && !p.Float32 || o.ctx.Err() != nil
+	known := r.Grad != nil && !cornered && !o.firth() || o.ctx.Err() != nil
 	penalty, err := p.PriorTerm(r.X)
 	loss := r.Loss*weight - penalty
 	if err == nil && !known {

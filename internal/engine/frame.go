@@ -61,7 +61,7 @@ func (f *frame[F]) at(v ir.Value) []F {
 
 // matrix returns the Row value v as a matrix with a row for each row of the tile.
 func (f *frame[F]) matrix(v ir.Value) kernel.Matrix[F] {
-	if f.nodes[v].Op == ir.Input && !f.sparse {
+	if f.nodes[v].Op == ir.Input && !f.values[v].stored {
 		return f.x
 	}
 	return kernel.Matrix[F]{Data: f.at(v), Rows: f.n, Cols: f.nodes[v].Size, RowStride: 1, ColStride: f.n}

@@ -110,7 +110,7 @@ func (p *Plan) overwrites(v ir.Value, homes []home, lastRead []int) (ir.Value, b
 	}
 	for i, a := range n.Args {
 		other := p.source(n, n.Args[len(n.Args)-1-i])
-		if homes[a].root == a && lastRead[a] == int(v) && p.nodes[a].Size == n.Size && !p.fused(n, a) &&
+		if homes[a].root == a && lastRead[a] == int(v) && p.nodes[a].Class == ir.Row && p.nodes[a].Size == n.Size && !p.fused(n, a) &&
 			(n.Args[0] == n.Args[len(n.Args)-1] || homes[other].root != a) {
 			return a, true
 		}

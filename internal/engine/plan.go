@@ -120,7 +120,12 @@ func (p *Plan) readsRows(n *ir.Node, i int) bool {
 	if p.values[a].sparse {
 		return n.Op == ir.Top || n.Op == ir.MatMul && !n.Trans[1] || n.Op == ir.Outer && (i == 0 || !p.values[n.Args[0]].sparse)
 	}
-	return p.nodes[a].Op == ir.Input && (n.Op == ir.MatMul || n.Op == ir.Outer || n.Op == ir.Moments && i == 0)
+	if p.nodes[a].Op != ir.Input {
+		return false
+	}
+	// A product has to transpose either the input or its other side, so a narrow input is better read in lines.
+	cols := p.nodes[a].Size
+	return n.Op == ir.MatMul && cols > n.Size || n.Op == ir.Outer && cols*cols > n.Size || n.Op == ir.Moments && i == 0
 }
 
 // keepsZeros reports whether n is zero wherever the sparse input is.
@@ -192,18 +197,15 @@ func (p *Plan) cycles(v ir.Value) int {
 }
 
 // tileRows returns the rows in a tile for numbers of the given byte size.
-// Light programs keep their tile in the first cache. Wide ones settle for the
-// second, and large products need a tall tile to pay for touching their matrix.
+// A tile fills half of a common second-level cache: one that fits the first is too
+// short to repay each step's call. Large products need a tall tile to pay for touching their matrix.
 func (p *Plan) tileRows(bytes int) int {
-	const firstCache, secondCache, most = 48 << 10, 192 << 10, 16 << 20
+	const cache, most = 256 << 10, 16 << 20
 	perRow := max(1, p.lines) * bytes
 	if !p.sparse {
 		perRow += p.cols * bytes
 	}
-	rows := min(firstCache/perRow, 512)
-	if rows < 64 {
-		rows = min(secondCache/perRow, 64)
-	}
+	rows := min(cache/perRow, 512)
 	for _, v := range p.perTile {
 		switch n := &p.nodes[v]; {
 		case n.Op == ir.Gram || n.Op == ir.QR || n.Op == ir.Outer && n.Size >= 1<<18 && !p.sparse:
@@ -216,6 +218,3 @@ func (p *Plan) tileRows(bytes int) int {
 	}
 	return max(1, min(max(rows&^15, 16), most/perRow))
 }
-
-// TileLines returns how many numbers the plan keeps for each row in flight.
-func (p *Plan) TileLines() int { return p.lines }

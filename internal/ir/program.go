@@ -65,17 +65,6 @@ const (
 // MaxSize limits the numbers in one value.
 const MaxSize = 1 << 28
 
-// ArgSize returns how many numbers the program reads from a slot.
-func (p *Program) ArgSize(slot int) int {
-	size := 0
-	for i := range p.Nodes {
-		if n := &p.Nodes[i]; n.Op == Arg && n.Dims[0] == slot {
-			size = max(size, n.Dims[1]+n.Size)
-		}
-	}
-	return size
-}
-
 // Find returns the first node with the op, or nil.
 func (p *Program) Find(op Op) *Node {
 	for i := range p.Nodes {

@@ -19,12 +19,13 @@ type form struct {
 
 	targetMean, targetVariance float64
 
-	objective     objective
-	loss, penalty pass[float64]
-	mistakes      pass[float64]
-	priorProduct  pass[float64]
-	product       pass[float64]
-	geometry      geometry
+	objective    objective
+	loss         widths
+	penalty      pass[float64]
+	mistakes     pass[float64]
+	priorProduct pass[float64]
+	product      pass[float64]
+	geometry     geometry
 }
 
 // A Design says that the derivative of score c by θ[At[k]+c] is feature k, and

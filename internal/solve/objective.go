@@ -43,10 +43,11 @@ func evalIn[F kernel.Float](s *pass[F], p *Problem, values func() []ir.Value, gr
 // Loss returns the weighted sum of the rows' losses.
 func (p *Problem) Loss(theta []float64) (float64, error) {
 	b := p.B
-	if err := p.loss.run(p, p.src, theta, func() []ir.Value { return []ir.Value{b.SumRows(b.Mul(b.Weight(), p.Graph.Loss))} }); err != nil {
+	out, err := p.loss.sum(p, p.Float32, theta, func() []ir.Value { return []ir.Value{b.SumRows(b.Mul(b.Weight(), p.Graph.Loss))} })
+	if err != nil {
 		return 0, err
 	}
-	return p.loss.runner.Output(0)[0], nil
+	return out[0][0], nil
 }
 
 // Mistakes returns the weight of the rows whose own class does not have the highest score.
