@@ -155,6 +155,7 @@ func (f *fitting) try(p *solve.Problem, folds []fold, strength float64, before [
 			}
 		} else {
 			run.Optimizer, run.Stop = f.Optimizer, f.Stop
+			run.Stop.HoldOut = 0
 		}
 		r, err := p.On(fold.train, strength).Minimize(run)
 		if err != nil && !errors.As(err, new(*optimizers.NotConvergedError)) {

@@ -76,7 +76,7 @@ func ExampleObjective() {
 		log.Fatal(err)
 	}
 	defer objective.Close()
-	r, err := optimizers.Minimize(ctx, optimizers.Problem{Func: objective.Eval}, objective.Start(), optimizers.LBFGS{}, optimizers.Settings{})
+	r, err := optimizers.Minimize(ctx, objective.Problem(), objective.Start(), optimizers.LBFGS{}, optimizers.Settings{})
 
 	fmt.Printf("%.4f %v\n", r.X, err)
 	// Output: [2.1972 -1.0986] <nil>

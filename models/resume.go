@@ -115,7 +115,7 @@ func (f *fitting) stage(run solve.Run, minimize func(solve.Run) (solve.Result, e
 	}
 	progress := run.Progress
 	run.Settled, run.Progress = &d.Settled, func(s *optimizers.State) error {
-		d.Now.Set(s)
+		d.Now.CopyFrom(s)
 		if err := f.journal.changed(); err != nil {
 			return err
 		}

@@ -87,7 +87,7 @@ func (s simulation) imbalance(m *expit.Model, l1, l2 float64) (worst float64) {
 	return worst
 }
 
-// The shapes lead to each kind of curvature: exact, sampled, Kronecker and diagonal.
+// The shapes lead to each kind of curvature: exact, sampled, by class and diagonal.
 func TestEveryShapeReachesTheOptimum(t *testing.T) {
 	for i, shape := range [][3]int{{60, 3, 2}, {30_000, 30, 2}, {20_000, 12, 4}, {1500, 120, 9}, {80, 700, 2}, {30, 4100, 2}, {200, 8, 30}} {
 		s := simulate(uint64(i), shape[0], shape[1], shape[2])
@@ -302,7 +302,7 @@ func TestMarginClassifiers(t *testing.T) {
 	near(t, "slope", coefficient(svm, "x1").Estimate, 1, 1e-4)
 	near(t, "intercept", coefficient(svm, "intercept").Estimate, -2, 1e-4)
 	wine := shipped("wine.csv", data.Options{Target: "cultivar"})
-	for _, spec := range []expit.Fitter{models.Perceptron{}, models.SVM{Prior: losses.L2(0.01)}, models.SVM{Loss: losses.SquaredHinge{}, Prior: losses.L2(0.01)}, models.SVM{Loss: losses.LeastSquares{}, Prior: losses.L2(0.01)}} {
+	for _, spec := range []expit.Fitter{models.Perceptron{}, models.SVM{Prior: losses.L2(0.01)}, models.SVM{Loss: losses.SquaredHinge{}, Prior: losses.L2(0.01)}, models.SVM{Loss: losses.SquaredMargin{}, Prior: losses.L2(0.01)}} {
 		m := must(spec.Fit(t.Context(), wine))
 		if m.HasProbabilities() || !m.Report().Converged || mistakes(m, wine) != 0 {
 			t.Errorf("%+v: %d errors, %s", spec, mistakes(m, wine), m.Report().Reason)

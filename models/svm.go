@@ -89,6 +89,7 @@ func (f *fitting) minimizeCornered(run solve.Run) (solve.Result, error) {
 		done := gain <= 3*gap*best || width < 1e-8 || run.Stop.Steps > 0 || !p.Linear && width < 0.05
 		if done || err != nil && !errors.As(err, new(*optimizers.NotConvergedError)) {
 			r.Method += " on a smoothed hinge"
+			r.Converged = r.Converged && run.Stop.Steps == 0 // the steps all went to the roundest corner
 			return r, err
 		}
 	}

@@ -1,6 +1,7 @@
 package models
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -67,7 +68,7 @@ func (f *fitting) newTerms(p *solve.Problem) (*terms, error) {
 	if err != nil {
 		return nil, err
 	}
-	out, err := engine.Map(f.ctx, program, &rows.Block{N: 1})
+	out, err := engine.Map(context.WithoutCancel(f.ctx), program, &rows.Block{N: 1})
 	if err == nil && (t.intercept || !slices.ContainsFunc(out[1], func(shift float64) bool { return shift != 0 })) {
 		t.scale, t.shift, t.rescaled = out[0], out[1], false
 	}

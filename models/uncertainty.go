@@ -8,7 +8,8 @@ import (
 )
 
 // Uncertainty chooses a kind of standard error. Any kind also gives each
-// prediction an interval. They cost a pass of about rows·parameters² operations.
+// prediction an interval. They cost a pass of about rows·parameters² operations. Under
+// L1 or bounds, away from an optimum, or past 1,000 parameters, the report has a note instead.
 type Uncertainty uint8
 
 const (
@@ -61,7 +62,7 @@ func (o *outcome) uncertainty() error {
 	} else if err != nil {
 		return err
 	}
-	if post.Singular {
+	if post.Singular || post.Aliased > len(o.result.Aliases) {
 		o.Notes = append(o.Notes, "no standard errors: the data does not determine all of f's parameters; set a prior")
 		return nil
 	}

@@ -75,7 +75,7 @@ var ErrStalled = errors.New("no step lowers the loss")
 // ctx ended the run, the one with the lowest loss.
 func Minimize(ctx context.Context, p Problem, start []float64, method Optimizer, set Settings) (Result, error) {
 	var r Result
-	r.Set(cmp.Or(set.Resume, &State{X: start, Loss: math.NaN(), GradNorm: math.NaN()}))
+	r.CopyFrom(cmp.Or(set.Resume, &State{X: start, Loss: math.NaN(), GradNorm: math.NaN()}))
 	if method == nil {
 		method = LBFGS{}
 	}
@@ -84,6 +84,9 @@ func Minimize(ctx context.Context, p Problem, start []float64, method Optimizer,
 	}
 	if err := errors.Join(p.check(len(start)), set.Stop.check()); err != nil {
 		return r, err
+	}
+	if set.Stop.HoldOut > 0 && p.HeldOut == nil {
+		return r, errors.New("optimizers: HoldOut is set, but the problem has no HeldOut")
 	}
 	for j := 0; j < len(start) && p.limited(); j++ {
 		r.X[j] = p.prox(j, r.X[j], 0)
@@ -134,8 +137,8 @@ func (r *Result) run(ctx context.Context, p *Problem, method Optimizer, set Sett
 	}
 }
 
-// Set makes s a copy of from to resume from, in the memory that s has.
-func (s *State) Set(from *State) {
+// CopyFrom makes s a copy of from to resume from, in the memory that s has.
+func (s *State) CopyFrom(from *State) {
 	into := func(old, v []float64) []float64 {
 		if v == nil {
 			return nil

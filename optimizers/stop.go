@@ -14,14 +14,14 @@ type Stop struct {
 	Steps int
 	// MaxIter is where a run gives up: 10,000 steps, or 1,000 epochs.
 	MaxIter int
-	// GradTol ends the run once State.GradNorm is below it: 1e-8. With batches it
-	// is off by default, as it costs a pass over the data for each epoch.
+	// GradTol ends the run once State.GradNorm is below it: 1e-8, which a model loosens
+	// in float32 or without a dense Hessian. With batches it is off by default, as it costs a pass for each epoch.
 	GradTol float64
 	// LossTol ends the run once Patience steps have improved the loss by less than
 	// this share each: 1e-4 with batches, and otherwise off.
 	LossTol float64
 	// HoldOut is the share of rows that a model keeps aside for early stopping.
-	// Minimize itself stops early when Problem.HeldOut is set.
+	// Minimize itself needs Problem.HeldOut for that.
 	HoldOut float64
 	// Patience is the steps without improvement that LossTol and early stopping
 	// wait for: 10, but 1 for LossTol without batches.
@@ -110,7 +110,9 @@ func (j *judge) verdict(stalled bool) (reason string, converged bool, err error)
 		return "the gradient is below its tolerance", true, nil
 	case flat:
 		return "the loss is at its minimum to working precision", true, nil
-	case j.LossTol > 0 && (stalled || j.level()):
+	case j.LossTol > 0 && j.level() && j.bouncing():
+		reason = "the loss stays well above its lowest value; use a smaller rate"
+	case j.LossTol > 0 && (j.level() || stalled && s.Step > 1):
 		return "the loss stopped improving", true, nil
 	case stalled:
 		reason = fmt.Sprintf("no step lowers the loss, though the gradient is %.2g; the function may have a kink here", s.GradNorm)
@@ -120,6 +122,12 @@ func (j *judge) verdict(stalled bool) (reason string, converged bool, err error)
 		return "", false, nil
 	}
 	return reason, false, &NotConvergedError{Steps: s.Step, Reason: reason}
+}
+
+// bouncing reports whether the loss has given back most of what it had gained.
+func (j *judge) bouncing() bool {
+	lowest := slices.Min(j.s.History)
+	return j.s.Loss-lowest > (j.s.History[0]-lowest)/2+0.05*j.p.size(lowest)
 }
 
 // level reports whether the last steps improved the loss by less than LossTol.

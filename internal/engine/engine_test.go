@@ -118,6 +118,9 @@ func normals(rng *rand.Rand, size int) []float64 {
 // layouts returns the same n rows stored in every way.
 func layouts(rng *rand.Rand, n, cols int) []*rows.Block {
 	dense := &rows.Block{N: n, Cols: cols, Stride: cols, F64: normals(rng, n*cols), W: normals(rng, n)}
+	for i := n / 2; i < n; i++ {
+		dense.W[i] *= float64(i % 5 / 4) // mostly zero
+	}
 	sparse := &rows.Block{N: n, Cols: cols, Starts: []int{0}, W: dense.W}
 	padded := &rows.Block{N: n, Cols: cols, Stride: cols + 1, F32: make([]float32, n*(cols+1)), W: dense.W}
 	for i := range n {

@@ -27,7 +27,8 @@ type frame[F kernel.Float] struct {
 	copied   []F // input that had to be picked or converted
 	starts   []int
 	index    []int32
-	nonzeros [][]F // of each sparse value
+	nonzeros [][]F        // of each sparse value
+	queues   [][]queue[F] // of each Gram sum
 	temp     []F
 	grouping grouping[F]
 	scratch  kernel.Scratch

@@ -197,6 +197,7 @@ func (r *Runner[F]) runPart(worker, part int) {
 			kernel.Convert(out[lo*size:][:f.n*size], f.byRows(v))
 		}
 	}
+	f.flushAll()
 }
 
 // slices is the number of pieces that the merging of sums is cut into.

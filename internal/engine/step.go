@@ -19,16 +19,17 @@ func (f *frame[F]) step(v ir.Value) {
 	dst := f.at(v)
 	switch node.Op {
 	case ir.SumRows, ir.MaxRows, ir.Outer, ir.Gram, ir.QR, ir.Moments, ir.Top:
-		if f.sums != nil {
-			dst = f.sums[val.sumAt:][:node.Size]
-		}
-		f.accumulate(node, dst)
+		f.accumulate(v)
 	case ir.Target:
 		f.loadColumn(dst, f.block.Y, 0)
 	case ir.Weight:
 		f.loadColumn(dst, f.block.W, 1)
 	case ir.Offset:
 		f.loadColumn(dst, f.block.Offset, 0)
+	case ir.Draw:
+		for i := range dst {
+			dst[i] = F(uint32(f.lo+i)*0x9e3779b9>>8) / (1 << 24) // multiples of the golden ratio
+		}
 	case ir.Spread:
 		for done := copy(dst, f.at(node.Args[0])); done < len(dst); {
 			done += copy(dst[done:], dst[:done])

@@ -16,8 +16,17 @@ func reset[F kernel.Float](op kernel.Binary, dst []F) {
 	}
 }
 
+// sum returns where the frame adds up v.
+func (f *frame[F]) sum(v ir.Value) []F {
+	if f.sums != nil {
+		return f.sums[f.values[v].sumAt:][:f.nodes[v].Size]
+	}
+	return f.at(v)
+}
+
 // accumulate adds the tile's rows to a sum.
-func (f *frame[F]) accumulate(node *ir.Node, sum []F) {
+func (f *frame[F]) accumulate(v ir.Value) {
+	node, sum := &f.nodes[v], f.sum(v)
 	a, b := node.Args[0], node.Args[len(node.Args)-1]
 	da, db, n := f.nodes[a].Size, f.nodes[b].Size, f.n
 	sparseA, sparseB := f.values[a].sparse, f.values[b].sparse
@@ -36,11 +45,7 @@ func (f *frame[F]) accumulate(node *ir.Node, sum []F) {
 			kernel.SparseMulT(sum[i*db:][:db], f.sparseMatrix(b), f.at(a)[i*n:][:n], 1)
 		}
 	case node.Op == ir.Gram:
-		x, scaled := f.at(a), grown(&f.temp, da*n)
-		for k := range db {
-			kernel.Zip(kernel.Mul, scaled, kernel.Operand[F]{Data: x, Stride: n}, kernel.Operand[F]{Data: f.at(b)[k*n:]}, da, n)
-			kernel.MatMulUpper(rowMajor(sum[k*da*da:][:da*da], da, da), rowMajor(scaled, da, n), rowMajor(x, da, n).T(), &f.scratch)
-		}
+		f.gram(v, sum)
 	case node.Op == ir.Moments:
 		f.moments(node, sum)
 	case node.Op == ir.Top && !sparseA:

@@ -94,7 +94,7 @@ func (p *Parts) checkProgram(name string, q *ir.Program, mostOutputs, size int) 
 	}
 	for i := range q.Nodes {
 		switch n := &q.Nodes[i]; {
-		case n.Op == ir.Target, n.Op == ir.Weight, n.Op.Kind() == ir.OverRows, n.Op == ir.Arg && n.Dims[0] != ir.Theta:
+		case n.Op == ir.Target, n.Op == ir.Weight, n.Op == ir.Draw, n.Op.Kind() == ir.OverRows, n.Op == ir.Arg && n.Dims[0] != ir.Theta:
 			return fmt.Errorf("the program for the %s uses %v, which a prediction does not have", name, n.Op)
 		case n.Op == ir.Input && n.Size != p.Encoding.Width():
 			return fmt.Errorf("the program for the %s takes %d values, but the encoding gives %d", name, n.Size, p.Encoding.Width())

@@ -82,6 +82,9 @@ func (b *Builder) Weight() Value { return b.add(Node{Op: Weight, Size: 1}) }
 // Offset is the row's offset.
 func (b *Builder) Offset() Value { return b.add(Node{Op: Offset, Size: 1}) }
 
+// Draw is a number for sampling rows by.
+func (b *Builder) Draw() Value { return b.add(Node{Op: Draw, Size: 1}) }
+
 // Arg is size numbers of an argument slot, starting at the given one.
 func (b *Builder) Arg(slot, at, size int) Value {
 	return b.add(Node{Op: Arg, Size: size, Dims: [3]int{slot, at}})

@@ -44,7 +44,7 @@ func classify(n *Node, before []Node) (Class, error) {
 	switch n.Op {
 	case Input:
 		class, ok = Row, true
-	case Target, Weight, Offset:
+	case Target, Weight, Offset, Draw:
 		class, ok = Row, n.Size == 1
 	case Arg:
 		ok = d[0] >= 0 && d[0] < Slots && d[1] >= 0 && d[1] <= MaxSize

@@ -15,6 +15,7 @@ const (
 	Target           // the row's class number or target
 	Weight           // the row's weight
 	Offset           // the row's offset
+	Draw             // a number in [0, 1) that is spread evenly over any run of rows
 	Arg              // numbers from slot Dims[0], starting at Dims[1]
 	Const            // Data
 
@@ -103,6 +104,7 @@ func init() {
 		Target: {name: "target", kind: Leaf},
 		Weight: {name: "weight", kind: Leaf},
 		Offset: {name: "offset", kind: Leaf},
+		Draw:   {name: "draw", kind: Leaf},
 		Arg:    {name: "arg", kind: Leaf},
 		Const:  {name: "const", kind: Leaf},
 

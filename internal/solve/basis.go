@@ -2,6 +2,7 @@ package solve
 
 import (
 	"math"
+	"slices"
 
 	"github.com/expit-go/expit/internal/ir"
 	"github.com/expit-go/expit/internal/kernel"
@@ -18,6 +19,7 @@ type basis struct {
 	centre  []float64        // of each feature but the intercept; nil for none
 	whiten  *linalg.Cholesky // of the centred features; nil for none
 	mix     []float64        // directions × outputs, orthonormal; nil for the scores themselves
+	pinned  []int            // where a softmax's free biases are in the basis, unless scores are mixed
 	fragile bool             // float32 would lose too much of the features
 }
 
@@ -144,17 +146,34 @@ func (f *form) direction(s *basis, i int) ir.Value {
 	return f.B.Const(s.mix[i*s.outputs:][:s.outputs]...)
 }
 
-// centredBasis returns a basis that is centred near the features' means at theta. It mixes
-// scores only if it is given a prior that allows that.
+// freeBiases returns where, in an unmixed basis, a softmax has biases that nothing holds.
+func (f *form) freeBiases(prior *priorCurvature) (at []int) {
+	if !f.Softmax {
+		return nil
+	}
+	i := slices.Index(f.pullBack(f.Seed), f.B.SumRows(f.Seed))
+	if i < 0 || f.Params[i].Penalised && f.penalised() || !f.unlimited(f.Params[i].At, f.outputs()) || prior.diagonal[f.Params[i].At] != 0 {
+		return nil
+	}
+	for c := range f.outputs() {
+		if f.Design == nil {
+			at = append(at, f.Params[i].At+c)
+		} else {
+			at = append(at, c*len(f.Design.At)+slices.Index(f.Design.At, f.Params[i].At))
+		}
+	}
+	return at
+}
+
+// centredBasis returns a basis that is centred near the features' means at theta.
 func (p *Problem) centredBasis(theta []float64, prior *priorCurvature) (*basis, error) {
 	s := p.rawBasis()
-	if p.Design == nil {
-		return s, nil
-	}
-	if p.Softmax && prior != nil && prior.even(s.at, s.outputs) {
+	if p.balanced(prior) {
 		s.mix = contrasts(s.outputs)
+	} else {
+		s.pinned = p.freeBiases(prior)
 	}
-	if !p.Design.Intercept || len(p.Design.Parts) == 0 {
+	if p.Design == nil || !p.Design.Intercept || len(p.Design.Parts) == 0 {
 		return s, nil
 	}
 	few, err := p.sample(4096)

@@ -13,14 +13,23 @@ import (
 
 // coordinateBasis returns the basis for such methods.
 func (p *Problem) coordinateBasis(theta []float64) (*basis, error) {
-	if !p.Linear || p.Design == nil || !p.Design.Intercept || !p.interceptFree() {
-		return p.rawBasis(), nil
+	prior, err := p.priorAt(theta)
+	if err != nil {
+		return nil, err
 	}
-	return p.centredBasis(theta, nil)
+	s := p.rawBasis()
+	if p.Linear && p.Design != nil && p.Design.Intercept && p.unlimited(p.Design.At[0], p.outputs()) {
+		if s, err = p.centredBasis(theta, prior); err != nil {
+			return nil, err
+		}
+	}
+	s.mix, s.pinned = nil, p.freeBiases(prior)
+	return s, nil
 }
 
-func (f *form) interceptFree() bool {
-	for j := f.Design.At[0]; j < f.Design.At[0]+f.outputs(); j++ {
+// unlimited reports whether a stretch of θ is under no L1 and no bound.
+func (f *form) unlimited(at, size int) bool {
+	for j := at; j < at+size; j++ {
 		if f.L1 != nil && f.L1[j] != 0 || f.Lower != nil && !math.IsInf(f.Lower[j], -1) || f.Upper != nil && !math.IsInf(f.Upper[j], 1) {
 			return false
 		}
@@ -79,19 +88,4 @@ func (p *Problem) driveCurved(g *gauge, problem optimizers.Problem, run Run, wat
 	})
 	r.X = s.shifted(r.X, -1)
 	return r, err
-}
-
-// pinIntercepts adds curvature along the sum of a softmax's intercepts, which the
-// objective does not depend on, so that rounding cannot send them adrift.
-func (f *form) pinIntercepts(h []float64) {
-	n, at, k := len(f.Start), f.Design.At[0], f.outputs()
-	var pin float64
-	for j := at; j < at+k; j++ {
-		pin += h[j*n+j] / float64(k*k)
-	}
-	for i := at; i < at+k; i++ {
-		for j := at; j < at+k; j++ {
-			h[i*n+j] += pin
-		}
-	}
 }

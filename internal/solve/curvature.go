@@ -12,12 +12,15 @@ import (
 // MaxDense is the most parameters, or features, that a dense matrix is made for.
 const MaxDense = 4000
 
+// maxBlocks is the most numbers in the matrices of all scores together.
+const maxBlocks = 1 << 25
+
 // geometry is the basis of a model's curvature, and the programs that measure it there.
 type geometry struct {
-	basis           *basis
-	raw             bool // the basis keeps each parameter a coordinate
-	dense, factored widths
-	diagonal        pass[float64]
+	basis            *basis
+	raw              bool // the basis keeps each parameter a coordinate
+	dense, blocks    widths
+	diagonal, totals pass[float64]
 	// last is the data's part of the last dense curvature. A neighbouring problem starts from it.
 	last []float64
 }
@@ -27,7 +30,7 @@ type structure int
 
 const (
 	diagonal structure = iota
-	kronecker
+	blocks
 	dense
 )
 
@@ -45,8 +48,8 @@ func (p *Problem) costs() costs {
 		c.pass = float64(p.shape.Nonzeros)/float64(max(1, p.shape.Rows))*(50+4*k) + 100*k
 	}
 	gram := d * (d + 40)
-	c.row = [3]float64{2*c.pass + 50*k*k, gram + 50*k*k, gram*k*(k+1)/2 + c.pass}
-	c.setUp = [3]float64{0, d * d * d * min(k, 10), size * size * (size + 100)}
+	c.row = [3]float64{2 * c.pass, gram * k / 2, gram*k*(k+1)/2*min(1, cmp.Or(2*p.Corner, 1)) + c.pass}
+	c.setUp = [3]float64{0, k*d*d*(d/3+100) + c.row[diagonal]*float64(p.shape.Rows), size * size * (size/2 + 100)}
 	if p.Design == nil {
 		c.row[dense] = 2 * k * gram
 	}
@@ -78,8 +81,8 @@ func (p *Problem) newGauge() *gauge {
 	switch unpenalised := !p.penalised(); {
 	case size <= MaxDense && (g.passes(dense) <= 30 || g.passes(dense)*g.pass*float64(n) < 5e7 || p.Design == nil || unpenalised && p.outputs() == 1):
 		g.structure = dense
-	case p.Design != nil && p.outputs() > 1 && len(p.Design.At) <= MaxDense && !g.raw && (g.passes(kronecker) <= 50 || unpenalised):
-		g.structure = kronecker
+	case p.Design != nil && p.outputs() > 1 && len(p.Design.At) <= MaxDense && size*len(p.Design.At) <= maxBlocks && !g.raw && (g.passes(blocks) <= 50 || unpenalised):
+		g.structure = blocks
 	}
 	return g
 }
@@ -89,8 +92,8 @@ func (g *gauge) sampleSize(s structure) int {
 	switch n := g.p.shape.Rows; s {
 	case diagonal:
 		return n
-	case kronecker:
-		return min(n, max(n/8, 20*len(g.p.Design.At)))
+	case blocks:
+		return min(n, max(n/32, (1+2*g.calls)*len(g.p.Design.At), 1000))
 	}
 	return g.rows
 }
@@ -106,21 +109,22 @@ func (g *gauge) curvature(theta []float64) (optimizers.Curvature, error) {
 	if err != nil {
 		return optimizers.Curvature{}, err
 	}
+	prior.makeConvex()
 	g.calls++
 	var c optimizers.Curvature
 	measured := g.sampleSize(g.structure)
 	switch g.structure {
 	case diagonal:
 		c, err = p.diagonalCurvature(theta, prior)
-	case kronecker:
-		c, err = g.kroneckerCurvature(theta, prior)
+	case blocks:
+		c, err = g.blockCurvature(theta, prior)
 	case dense:
 		c, err = g.denseCurvature(theta, prior)
 		g.rows = min(4*g.rows, p.shape.Rows)
 	}
 	// The waits between cheap measurements double, until the dense one costs no more than the next wait.
 	if c.Cost = g.passes(g.structure); g.structure != dense {
-		c.Cost = max(4, c.Cost) * math.Exp2(float64(g.calls-1))
+		c.Cost = max(3, c.Cost/2) * math.Exp2(float64(g.calls-1))
 		if len(theta) <= MaxDense && g.passes(dense) <= 2*c.Cost {
 			g.structure, c.Cost = dense, g.passes(dense)
 		}
@@ -131,6 +135,8 @@ func (g *gauge) curvature(theta []float64) (optimizers.Curvature, error) {
 	return c, err
 }
 
+const traceOfBend = 1e-12
+
 // steadyBend is bend with a trace of curvature added. Without it a parameter whose rows
 // are all saturated, or all on a straight part of the loss, would seem to have converged.
 func (f *form) steadyBend(u ir.Value) ir.Value {
@@ -138,12 +144,12 @@ func (f *form) steadyBend(u ir.Value) ir.Value {
 	if f.outputs() == 1 {
 		bent = b.Map(ir.Abs, bent)
 	}
-	return b.Add(bent, b.Mul(f.share(), b.Mul(u, b.Const(1e-12))))
+	return b.Add(bent, b.Mul(f.share(), b.Mul(u, b.Const(traceOfBend))))
 }
 
 // measure runs a Gram program on some rows, in the model's basis, and factorises it.
 // If that loses too many digits it goes on to all rows, and then to whitened features.
-func (g *gauge) measure(theta []float64, prior *priorCurvature, rows int, factor func(on *Problem) (weakest float64, err error)) error {
+func (g *gauge) measure(theta []float64, prior *priorCurvature, rows int, factor func(rows int) (weakest float64, err error)) error {
 	p := g.p
 	if p.geometry.basis == nil || p.geometry.raw {
 		s, err := p.centredBasis(theta, prior)
@@ -153,13 +159,9 @@ func (g *gauge) measure(theta []float64, prior *priorCurvature, rows int, factor
 		p.geometry = geometry{basis: s}
 	}
 	for {
-		on, err := p.sample(rows)
-		if err != nil {
-			return err
-		}
 		s := p.geometry.basis
-		g.narrow = !s.fragile && !g.exact && float64(on.shape.Rows)*g.row[g.structure] > 2e7
-		weakest, err := factor(on)
+		g.narrow = !s.fragile && !g.exact && float64(rows)*g.row[g.structure] > 2e7
+		weakest, err := factor(rows)
 		switch {
 		case err == nil && g.narrow && !(weakest > shaky32):
 			s.fragile = true
@@ -180,37 +182,45 @@ func (g *gauge) measure(theta []float64, prior *priorCurvature, rows int, factor
 
 func (g *gauge) denseCurvature(theta []float64, prior *priorCurvature) (optimizers.Curvature, error) {
 	p, geo := g.p, &g.p.geometry
-	blocks := func(on *Problem) ([]float64, error) {
+	gram := func(rows int) ([]float64, error) {
 		if g.reuse && geo.last != nil {
 			g.reuse = false
 			return geo.last, nil
 		}
 		g.reuse = false
-		out, err := geo.dense.sum(on, g.narrow, theta, func() []ir.Value { return []ir.Value{p.gram(geo.basis, p.steadyBend)} })
+		on, err := p.sample(rows)
+		if err != nil {
+			return nil, err
+		}
+		out, err := geo.dense.sum(on, g.narrow, theta, func() []ir.Value {
+			if p.Corner > 0 && p.outputs() == 1 { // most rows have only the trace of curvature
+				return []ir.Value{p.gram(geo.basis, func(u ir.Value) ir.Value {
+					return p.thinned(p.steadyBend(u), p.B.Mul(p.share(), p.B.Const(100*traceOfBend)))
+				})}
+			}
+			return []ir.Value{p.gram(geo.basis, p.steadyBend)}
+		})
 		if err != nil {
 			return nil, err
 		}
 		geo.last = out[0]
 		return geo.last, nil
 	}
-	if g.raw {
-		on, err := p.sample(g.rows)
-		if err != nil {
-			return optimizers.Curvature{}, err
-		}
-		sums, err := blocks(on)
+	for g.raw {
+		sums, err := gram(g.rows)
 		if err != nil {
 			return optimizers.Curvature{}, err
 		}
 		h, err := geo.basis.rawMatrix(sums, prior)
-		if p.Softmax && p.Design != nil && p.Design.Intercept && p.interceptFree() && prior.diagonal[p.Design.At[0]] == 0 {
-			p.pinIntercepts(h)
+		// A sample may miss all the rows of a rare column.
+		if err != nil || g.rows == p.shape.Rows || g.tentative || !geo.basis.missesFeature(sums) {
+			return optimizers.Curvature{Matrix: h}, err
 		}
-		return optimizers.Curvature{Matrix: h}, err
+		g.rows = p.shape.Rows
 	}
 	var factor *linalg.Cholesky
-	err := g.measure(theta, prior, g.rows, func(on *Problem) (float64, error) {
-		sums, err := blocks(on)
+	err := g.measure(theta, prior, g.rows, func(rows int) (float64, error) {
+		sums, err := gram(rows)
 		if err == nil {
 			factor, err = geo.basis.factor(sums, prior)
 		}

@@ -12,11 +12,7 @@ import (
 func (p *Problem) diagonalCurvature(theta []float64, prior *priorCurvature) (optimizers.Curvature, error) {
 	b, k := p.B, p.outputs()
 	sums, err := p.geometry.diagonal.sum(p, theta, func() []ir.Value {
-		own := make([]ir.Value, k)
-		for c := range own {
-			own[c] = b.Slice(p.steadyBend(p.unit(c)), c, c+1)
-		}
-		h := b.Map(ir.Abs, b.Concat(own...))
+		h := p.ownBends()
 		return append(p.powers(h), b.SumRows(h))
 	})
 	if err != nil {
@@ -42,7 +38,7 @@ func (p *Problem) diagonalCurvature(theta []float64, prior *priorCurvature) (opt
 			}
 		}
 	}
-	even := p.Softmax && !p.Limited() && prior.even(p.Design.At, k)
+	even := p.balanced(prior)
 	return optimizers.Curvature{Rough: true, Solve: func(v []float64) {
 		for c := range k {
 			var intercept, moved float64

@@ -32,7 +32,7 @@ func (p *Problem) Firth(run Run) (Result, error) {
 	b, s, d := p.B, p.geometry.basis, len(p.Start)
 	var gram, leverage pass[float64]
 	var factor *linalg.Cholesky
-	problem := p.bind(p.plain())
+	problem := p.Plain()
 	problem.Epoch, problem.Epoch32, problem.Scale = nil, nil, 1
 	problem.Func = func(grad, theta []float64) (float64, error) {
 		loss, err := p.Eval(grad, theta)

@@ -19,13 +19,13 @@ type form struct {
 
 	targetMean, targetVariance float64
 
-	objective    objective
-	loss         widths
-	penalty      pass[float64]
-	mistakes     pass[float64]
-	priorProduct pass[float64]
-	product      pass[float64]
-	geometry     geometry
+	objective                objective
+	loss                     widths
+	penalty                  pass[float64]
+	mistakes                 pass[float64]
+	priorProduct, priorSlope pass[float64]
+	product                  pass[float64]
+	geometry                 geometry
 }
 
 // A Design says that the derivative of score c by θ[At[k]+c] is feature k, and
@@ -41,7 +41,8 @@ type Design struct {
 type Layer struct {
 	Input   ir.Value
 	Weights trace.Param
-	Bias    int // where in θ the bias of the same outputs starts, or −1
+	Bias    int  // where in θ the bias of the same outputs starts, or −1
+	Hidden  bool // its outputs are not the scores
 }
 
 func analyse(g *trace.Graph, o Options) *form {
@@ -111,7 +112,7 @@ func (f *form) Layers() []Layer {
 		if !ok || f.B.Class(phi) != ir.Row || f.B.UsesSlot(phi, ir.Theta) {
 			continue
 		}
-		layer := Layer{Input: phi, Weights: param, Bias: -1}
+		layer := Layer{Input: phi, Weights: param, Bias: -1, Hidden: seed != f.Seed}
 		if j := slices.Index(grads, f.B.SumRows(seed)); j >= 0 && !biased[j] {
 			layer.Bias, biased[j] = f.Params[j].At, true
 		}
@@ -124,7 +125,7 @@ func (f *form) Layers() []Layer {
 // then one of many, and often at a kink or infinitely far away.
 func (f *form) Network() bool {
 	return !f.Linear && slices.ContainsFunc(f.Layers(), func(l Layer) bool {
-		return !l.Weights.Given && l.Weights.Size > f.B.Size(l.Input)*f.outputs() || len(f.Start) > maxFormula
+		return l.Hidden && !l.Weights.Given && l.Weights.Size > f.B.Size(l.Input) || len(f.Start) > maxFormula
 	})
 }
 

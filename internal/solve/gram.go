@@ -44,7 +44,32 @@ func (s *basis) assemble(blocks []float64) []float64 {
 			blocks = blocks[d*d:]
 		}
 	}
+	// Curvature along the sum of a softmax's biases, on which the objective does not depend, keeps that sum in place.
+	var pin float64
+	for _, i := range s.pinned {
+		pin += h[i*size+i] / float64(len(s.pinned))
+	}
+	for _, i := range s.pinned {
+		for _, j := range s.pinned {
+			h[i*size+j] += pin
+		}
+	}
 	return h
+}
+
+// missesFeature reports whether some feature is constant over the rows that the first of gram's blocks sums.
+func (s *basis) missesFeature(blocks []float64) bool {
+	d := len(s.at)
+	for k := range d {
+		own, explained := blocks[k*d+k], 0.0
+		if k > 0 && s.centre != nil {
+			explained = blocks[k] * blocks[k] / blocks[0]
+		}
+		if !(own-explained > shaky*own) {
+			return true
+		}
+	}
+	return false
 }
 
 // addPrior adds the prior's Hessian to h, and 1 on the diagonal for aliased features, whose rows are zero.

@@ -75,7 +75,7 @@ func (p *Problem) Minimize(run Run) (Result, error) {
 	if run.Standardised {
 		return p.minimizeRescaled(run)
 	}
-	r, err := p.drive(p.bind(p.plain()), run, nil)
+	r, err := p.drive(p.Plain(), run, nil)
 	if err == nil || errors.As(err, new(*optimizers.NotConvergedError)) {
 		err = cmp.Or(p.review(&r, run), err)
 	}
@@ -138,7 +138,7 @@ func (p *Problem) minimizeNetwork(run Run) (Result, error) {
 	const fewRows = 4000
 	_, remote := p.src.(rows.Remote) // which gives no batches
 	if n := p.shape.Rows; run.Optimizer == nil && n > fewRows && !remote {
-		run.Optimizer = optimizers.Adam{Rate: 4e-3, Batch: min(max(n/128&^31, 64), 1024), Schedule: optimizers.InverseTime(0.02)}
+		run.Optimizer = optimizers.Adam{Rate: 4e-3, Batch: min(max(n/128&^31, 64), 1024), Schedule: optimizers.InverseTime(0.02), Epsilon: 1e-8 * cmp.Or(p.targetVariance, 1)}
 		return p.minimizeRescaled(run)
 	}
 	run.Optimizer = cmp.Or[optimizers.Optimizer](run.Optimizer, optimizers.LBFGS{Memory: 20})
@@ -166,7 +166,7 @@ func (p *Problem) minimizeRescaled(run Run) (Result, error) {
 	problem := p.bind(&scaling.objective)
 	problem.L1, problem.Lower, problem.Upper = scaling.times(problem.L1, 1), scaling.times(p.Lower, -1), scaling.times(p.Upper, -1)
 	problem.Scale = cmp.Or(p.targetVariance, 1)
-	run.Stop.GradTol *= math.Sqrt(problem.Scale)
+	run.Stop.GradTol *= problem.Scale
 	if _, batches := run.Optimizer.(optimizers.Adam); !batches && run.Stop.GradTol == 0 && p.Network() {
 		run.Stop.GradTol = 1e-8 * problem.Scale
 	}
@@ -204,7 +204,7 @@ func (p *Problem) minimizeCurved(run Run) (Result, error) {
 	if _, damped := run.Optimizer.(optimizers.GaussNewton); damped {
 		g.raw = true
 	}
-	problem := p.bind(p.plain())
+	problem := p.Plain()
 	problem.Product = p.hessianTimes
 	if p.Linear && (g.structure == dense || p.Design != nil) || g.structure == dense && (g.exact || len(p.Start) <= maxFormula) {
 		problem.Curvature = g.curvature
@@ -218,15 +218,21 @@ func (p *Problem) minimizeCurved(run Run) (Result, error) {
 	if !p.Linear && (p.kinked() || p.Network()) {
 		run.Stop.LossTol, run.Stop.Patience = cmp.Or(run.Stop.LossTol, 1e-8), cmp.Or(run.Stop.Patience, 10)
 	}
-	if g.reuse = run.Near; warm && p.Linear && p.Softmax && p.Design != nil && !p.Limited() {
-		p.balance(run.Start)
+	if g.reuse = run.Near; p.Softmax {
+		prior, err := p.priorAt(run.Start)
+		if err != nil {
+			return Result{}, err
+		}
+		if p.balanced(prior) {
+			p.balance(run.Start)
+		}
 	}
 	if free && !warm && p.Linear {
 		if err := p.startFromSample(g, run.Start); err != nil {
 			return Result{}, err
 		}
 	}
-	watch := p.newWatch(run)
+	watch := p.newWatch(&run)
 	r, err := p.driveCurved(g, problem, run, watch.step)
 	if s := p.geometry.basis; s != nil && s.whiten != nil && r.X != nil {
 		r.Aliases = s.dropAliased(r.X)
@@ -263,7 +269,7 @@ func (p *Problem) startFromSample(g *gauge, theta []float64) error {
 	if err := few.startFromSample(gauge, theta); err != nil {
 		return err
 	}
-	problem := few.bind(few.plain())
+	problem := few.Plain()
 	problem.Curvature = gauge.curvature
 	stop := optimizers.Stop{GradTol: 0.3 * math.Sqrt(float64(len(theta))/float64(few.shape.Rows)), MaxIter: 12}
 	r, err := few.driveCurved(gauge, problem, Run{Start: theta, Optimizer: gauge.method(), Settings: optimizers.Settings{Stop: stop}}, nil)
@@ -271,43 +277,6 @@ func (p *Problem) startFromSample(g *gauge, theta []float64) error {
 		copy(theta, r.X)
 	} else if errors.As(err, new(*optimizers.NotConvergedError)) {
 		return nil // this sample is no guide; the start stays
-	}
-	return err
-}
-
-// review checks what a method that knows no curvature found for a linear model, by
-// finding the minimum itself: such a method can stop far from it, and cannot see separation.
-func (p *Problem) review(r *Result, run Run) error {
-	c := p.costs()
-	cheap := float64(p.shape.Rows)*c.row[dense]+c.setUp[dense] < 1e8
-	if !p.Linear || !p.Likelihood && p.Classes > 0 || run.HeldOut != nil || !r.Converged && !((cheap || run.Stop.Steps == 0) && p.separable()) {
-		return nil
-	}
-	exact, err := p.minimizeCurved(Run{})
-	if r.Separation = exact.Separation; r.Separation != nil {
-		r.Converged = false
-		return nil
-	}
-	if err != nil || !r.Converged {
-		return p.ctx.Err()
-	}
-	grad := make([]float64, len(r.X))
-	ours, err := p.Eval(grad, r.X)
-	if err != nil {
-		return err
-	}
-	best, err := p.Eval(grad, exact.X)
-	for j, l1 := range p.L1 {
-		ours, best = ours+p.prior*l1*math.Abs(r.X[j]), best+p.prior*l1*math.Abs(exact.X[j])
-	}
-	// The user's own tolerance, or the noise of batches, may leave this much.
-	allowed := max(0.01, 1e3*run.Stop.LossTol, 10*run.Stop.GradTol)
-	if gap := (ours - best) / (math.Abs(best) + 1e-3*p.targetVariance); err == nil && gap > allowed {
-		r.Converged = false
-		if run.Stop.Steps == 0 {
-			r.Reason = fmt.Sprintf("%s, but the objective is %.0f%% above its minimum; change the rate, standardise the columns, or let the fit choose its optimiser", r.Reason, 100*gap)
-			return &optimizers.NotConvergedError{Steps: r.Step, Reason: r.Reason}
-		}
 	}
 	return err
 }

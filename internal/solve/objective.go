@@ -89,6 +89,9 @@ func (p *Problem) PriorTerm(theta []float64) (float64, error) {
 	return term * p.prior * p.weight, nil
 }
 
+// Plain states the objective for the optimisers, without curvature.
+func (p *Problem) Plain() optimizers.Problem { return p.bind(p.plain()) }
+
 // bind states an objective for the optimisers.
 func (p *Problem) bind(o *objective) optimizers.Problem {
 	q := optimizers.Problem{

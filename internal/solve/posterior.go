@@ -12,7 +12,8 @@ type Posterior struct {
 	// Root has Columns numbers for each parameter. Its product with its transpose is the covariance.
 	Root    []float64
 	Columns int
-	// Singular is set if some direction is undetermined for another reason than aliasing.
+	// Aliased counts the features that repeat others. Singular is set if some other direction is undetermined.
+	Aliased  int
 	Singular bool
 	// LogOccam is log ∫ prior·exp(−½ΔᵀHΔ), less the prior's exponent at the minimum, with a
 	// flat prior of density 1 on free parameters. It is NaN unless the prior is Gaussian.
@@ -32,7 +33,7 @@ func (p *Problem) Posterior(theta []float64, dispersion float64, sandwich bool) 
 	}
 	var factor *linalg.Cholesky
 	g := &gauge{p: p, exact: true}
-	err = g.measure(theta, prior, p.shape.Rows, func(*Problem) (float64, error) {
+	err = g.measure(theta, prior, p.shape.Rows, func(int) (float64, error) {
 		blocks, err := p.sum(theta, p.gram(p.geometry.basis, p.bend))
 		if err == nil {
 			factor, err = p.geometry.basis.factor(blocks[0], prior)
@@ -48,6 +49,11 @@ func (p *Problem) Posterior(theta []float64, dispersion float64, sandwich bool) 
 	s, size := p.geometry.basis, factor.N
 	post := &Posterior{Columns: size, Singular: factor.Weakest < 100*singular, Root: make([]float64, len(theta)*size)}
 	post.LogOccam, _ = p.logOccam(s, factor, prior, dispersion)
+	for k := range s.at {
+		if s.aliased(k) {
+			post.Aliased++
+		}
+	}
 	var meat *linalg.Cholesky
 	if sandwich {
 		b := p.B
@@ -56,7 +62,9 @@ func (p *Problem) Posterior(theta []float64, dispersion float64, sandwich bool) 
 		if err != nil {
 			return nil, err
 		}
-		meat, dispersion = linalg.Factor(s.assemble(blocks[0]), size, singular), 1
+		free := *s
+		free.pinned = nil
+		meat, dispersion = linalg.Factor(free.assemble(blocks[0]), size, singular), 1
 	}
 	column := make([]float64, len(theta))
 	for i := range size {
@@ -90,7 +98,7 @@ func (p *Problem) logOccam(s *basis, factor *linalg.Cholesky, prior *priorCurvat
 			twice += height(precision)
 		}
 	}
-	if !prior.separable || p.B.UsesSlot(p.B.Tangent(p.B.AlongSlot(ir.Direction), p.priorGradient())[0], ir.Theta) {
+	if !prior.separable || s.pinned != nil || p.B.UsesSlot(p.B.Tangent(p.B.AlongSlot(ir.Direction), p.priorGradient())[0], ir.Theta) {
 		twice = math.NaN()
 	}
 	return twice / 2, rank

@@ -195,6 +195,11 @@ type widths struct {
 	narrow pass[float32]
 }
 
+func (w *widths) set(slot int, values ...float64) {
+	w.wide.set(slot, values...)
+	w.narrow.set(slot, values...)
+}
+
 func (w *widths) sum(p *Problem, narrow bool, theta []float64, outputs func() []ir.Value) ([][]float64, error) {
 	if narrow {
 		return w.narrow.sum(p, theta, outputs)

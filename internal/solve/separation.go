@@ -32,7 +32,9 @@ func (p *Problem) separable() bool {
 		return false
 	}
 	for _, param := range p.Params {
-		for j := param.At; j < param.At+param.Size && param.Penalised; j++ {
+		// An intercept separates nothing, since every class has rows.
+		intercept := p.Design != nil && p.Design.Intercept && param.At == p.Design.At[0]
+		for j := param.At; j < param.At+param.Size && !intercept; j++ {
 			if p.unheld(prior, j) {
 				return true
 			}
@@ -50,21 +52,28 @@ func (p *Problem) unheld(prior *priorCurvature, j int) bool {
 // goes on adding about 1 to some rows' margins with each step. So the way that it
 // went in its last stretch is the direction to test, and testing costs one pass.
 type watch struct {
-	p       *Problem
-	active  bool
-	asked   bool      // the user set the number of steps
-	settled []float64 // θ when the gradient first was small
-	kept    *[]float64
-	since   int
-	found   *Separation
+	p         *Problem
+	active    bool
+	asked     bool // the user set the number of steps
+	tolerance float64
+	// early is θ when the gradient first was small, and late when it last was well above the tolerance.
+	early []float64
+	late  *[]float64
+	found *Separation
 }
 
 var errSeparated = errors.New("separated")
 
-func (p *Problem) newWatch(run Run) *watch {
-	w := &watch{p: p, active: run.HeldOut == nil && p.separable(), asked: run.Stop.Steps > 0}
-	if w.kept = cmp.Or(run.Settled, new([]float64)); run.Resume != nil {
-		w.settled = *w.kept
+// newWatch also tightens tolerances that would end the run before separation could show.
+func (p *Problem) newWatch(run *Run) *watch {
+	w := &watch{p: p, active: run.HeldOut == nil && p.separable(), asked: run.Stop.Steps > 0, late: cmp.Or(run.Settled, new([]float64))}
+	if stop := &run.Stop; w.active && p.Linear {
+		loosest := 1e-6
+		if p.Float32 {
+			loosest = 1e-4
+		}
+		stop.GradTol, stop.LossTol = min(cmp.Or(stop.GradTol, 1e-8), loosest), 0
+		w.tolerance = stop.GradTol
 	}
 	return w
 }
@@ -73,9 +82,11 @@ func (w *watch) step(s *optimizers.State) (err error) {
 	if !w.active || w.found != nil {
 		return nil
 	}
-	if w.settled == nil && s.GradNorm < 1e-3 {
-		w.settled, w.since = slices.Clone(s.X), s.Step
-		*w.kept = w.settled
+	if w.early == nil && s.GradNorm < 1e-3 {
+		w.early = slices.Clone(s.X)
+	}
+	if s.GradNorm > 100*w.tolerance {
+		*w.late = append((*w.late)[:0], s.X...)
 	}
 	// Where rows have weight 1, a total loss below ln 2 puts each on the right side.
 	if s.Loss*float64(w.p.shape.Rows) < 0.1 && (w.p.Linear || s.Loss < 1e-9) {
@@ -89,9 +100,14 @@ func (w *watch) step(s *optimizers.State) (err error) {
 // conclude looks for separation at the end of a run, and returns the run's error unless separation explains it.
 func (w *watch) conclude(r *Result, err error) error {
 	short := errors.As(err, new(*optimizers.NotConvergedError))
-	if w.active && w.found == nil && w.p.Linear && w.settled != nil && (err == nil || short) && r.Step-w.since >= 3 {
+	from := *w.late
+	if r.GradNorm > w.tolerance { // rounding or the limit on steps cut the last stretch short
+		from = w.early
+	}
+	still := func(a, b float64) bool { return math.Abs(a-b) <= 0.01*math.Abs(a) }
+	if w.active && w.found == nil && w.p.Linear && from != nil && (err == nil || short) && !slices.EqualFunc(r.X, from, still) {
 		var failed error
-		if w.found, failed = w.p.separates(r.X, w.settled); failed != nil {
+		if w.found, failed = w.p.separates(r.X, from); failed != nil {
 			return failed
 		}
 	}
@@ -132,7 +148,7 @@ func (p *Problem) separates(theta, from []float64) (*Separation, error) {
 		return nil, err
 	}
 	gain, loss := slices.Max(out[0]), slices.Max(out[1])
-	if from == nil && loss >= 0 || from != nil && !(gain > 1 && loss <= 0.01*min(gain, 10)) {
+	if from == nil && loss >= 0 || from != nil && !(gain > 2 && loss <= 0.01*min(gain, 10)) {
 		return nil, nil
 	}
 	features, err := p.carriers(way)
