@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/expit-go/expit"
+	"github.com/expit-go/expit/internal/bridge"
 	"github.com/expit-go/expit/internal/encode"
 	ft "github.com/expit-go/expit/internal/fitted/fittedtest"
 	"github.com/expit-go/expit/internal/ir"
@@ -64,7 +65,7 @@ func BenchmarkRawRow(b *testing.B) {
 	var r expit.Result
 	b.ReportAllocs()
 	for b.Loop() {
-		if err := m.PredictRow(&r, expit.Strings(row)); err != nil {
+		if err := m.PredictRow(&r, expit.StringRow(row)); err != nil {
 			b.Fatal(err)
 		}
 	}
@@ -84,16 +85,16 @@ func BenchmarkPredict(b *testing.B) {
 }
 
 func BenchmarkAssembleAndFirstRow(b *testing.B) {
-	parts, report := expit.Disassemble(benchModel(30, 0, 2))
+	parts, report := bridge.Disassemble(benchModel(30, 0, 2))
 	dst, row := make([]float64, 2), ft.Normal(30, 1)
 	b.Run("assemble", func(b *testing.B) {
 		for b.Loop() {
-			must(expit.Assemble(parts, report))
+			must(bridge.Assemble(parts, report))
 		}
 	})
 	b.Run("first-row", func(b *testing.B) {
 		for b.Loop() {
-			must(dst, must(expit.Assemble(parts, report)).Probabilities(dst, row))
+			must(dst, must(bridge.Assemble(parts, report)).Probabilities(dst, row))
 		}
 	})
 }

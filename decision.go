@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/expit-go/expit/internal/encode"
 	"github.com/expit-go/expit/internal/fitted"
 	"github.com/expit-go/expit/internal/ir"
 	"github.com/expit-go/expit/internal/table"
@@ -28,7 +29,7 @@ func (m *Model) WithCosts(costs [][]float64) (*Model, error) {
 	if i := firstBad(p.Costs, true); i >= 0 {
 		return nil, fmt.Errorf("expit: the cost of deciding %q for class %q is not finite", classes[i%len(classes)], classes[i/len(classes)])
 	}
-	return Assemble(p, m.report)
+	return assemble(p, m.report)
 }
 
 // Costs returns a copy of the cost matrix, or nil if the model takes the likeliest class.
@@ -73,7 +74,22 @@ func (m *Model) WithBaseRates(rates []float64) (*Model, error) {
 	p.Link, p.Proba, p.BaseRates, p.LogDensity = fitted.Own, program, slices.Clone(rates), nil
 	r := m.report.clone()
 	r.Notes = append(r.Notes, fmt.Sprintf("probabilities are corrected from base rates %.4g to %.4g", []float64(m.parts.BaseRates), rates))
-	return Assemble(p, r)
+	return assemble(p, r)
+}
+
+// WithRefuseUnseen returns a model for which it is an error to predict for a
+// category's level that training did not have. With false, as after a fit, such a
+// row is scored and flagged [Unseen]. The choice is saved with the model.
+func (m *Model) WithRefuseUnseen(refuse bool) (*Model, error) {
+	if m.empty() {
+		return nil, errNoModel
+	}
+	p, encoding := m.parts, *m.parts.Encoding
+	if encoding.Unseen = encode.Neutral; refuse {
+		encoding.Unseen = encode.Refuse
+	}
+	p.Encoding = &encoding
+	return &Model{parts: p, report: m.report}, nil
 }
 
 func (m *Model) needProba() error {

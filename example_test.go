@@ -48,7 +48,7 @@ func ExampleLoad() {
 func ExampleModel_PredictRow() {
 	m, _ := trial()
 	var result expit.Result
-	err := m.PredictRow(&result, expit.Strings(map[string]string{"dose": "0", "ward": "east"}))
+	err := m.PredictRow(&result, expit.StringRow(map[string]string{"dose": "0", "ward": "east"}))
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -86,7 +86,7 @@ func ExampleModel_WithCosts() {
 
 func ExampleModel_Contributions() {
 	m, _ := trial()
-	shares, err := m.Contributions(expit.Numbers([]float64{1}))
+	shares, err := m.Contributions(expit.NumberRow([]float64{1}))
 	if err != nil {
 		log.Fatal(err)
 	}

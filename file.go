@@ -8,9 +8,8 @@ import (
 	"io"
 	"os"
 
-	"github.com/moby/sys/atomicwriter"
-
 	"github.com/expit-go/expit/internal/fitted"
+	"github.com/expit-go/expit/internal/wholefile"
 )
 
 // docs/serving.md describes the format. A file that any release wrote must always load.
@@ -50,12 +49,8 @@ func (m *Model) SaveFile(path string) error {
 	if err != nil {
 		return err
 	}
-	mode := os.FileMode(0o644)
-	if old, err := os.Stat(path); err == nil {
-		mode = old.Mode().Perm()
-	}
-	if err := atomicwriter.WriteFile(path, file, mode); err != nil {
-		return fmt.Errorf("expit: saving %s: %w", path, err)
+	if err := wholefile.Write(path, file); err != nil {
+		return fmt.Errorf("expit: %w", err)
 	}
 	return nil
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/export"
+	"github.com/expit-go/expit/internal/bridge"
 	"github.com/expit-go/expit/internal/encode"
 	"github.com/expit-go/expit/internal/fitted"
 	ft "github.com/expit-go/expit/internal/fitted/fittedtest"
@@ -54,10 +55,10 @@ func everything(t testing.TB) *expit.Model {
 	d := ft.New(ft.Learn(t, ft.Table(60, 1), encode.Options{DropFirst: true}))
 	d.Parts.Variance, d.Parts.Freedom = d.Build(d.Sum(d.Map(ir.Square, d.X))), 4
 	d.Parts.Estimates = &fitted.Estimates{Name: func(int) (string, string) { return "<a>", "yes" }, Values: []float64{1}, StdErrors: []float64{2}}
-	m := must(expit.Assemble(d.Finish(d.Dense(d.X, 1)), expit.Report{Model: "logistic", Notes: []string{"a & b"}, History: []float64{2, 1}}))
-	parts, report := expit.Disassemble(must(must(m.WithBaseRates([]float64{0.8, 0.2})).WithCosts([][]float64{{0, 1}, {2, 0}})))
+	m := must(bridge.Assemble(d.Finish(d.Dense(d.X, 1)), expit.Report{Model: "logistic", Notes: []string{"a & b"}, History: []float64{2, 1}}))
+	parts, report := bridge.Disassemble(must(must(m.WithBaseRates([]float64{0.8, 0.2})).WithCosts([][]float64{{0, 1}, {2, 0}})))
 	parts.LogDensity = parts.Variance
-	return must(expit.Assemble(parts, report))
+	return must(bridge.Assemble(parts, report))
 }
 
 func TestLoadingGivesTheSameBits(t *testing.T) {
@@ -171,15 +172,15 @@ func use(t *testing.T, file string) {
 	for _, name := range m.ParamNames() {
 		must(m.Param(name))
 	}
-	row := make([]float64, m.Schema().Width)
+	row := make([]float64, m.Schema().Width())
 	var r expit.Result
-	if m.PredictRow(&r, expit.Numbers(row)) == nil && strings.Contains(fmt.Sprint(r.Scores, r.Proba), "NaN") {
+	if m.PredictRow(&r, expit.NumberRow(row)) == nil && strings.Contains(fmt.Sprint(r.Scores, r.Proba), "NaN") {
 		t.Errorf("NaN in %v", r)
 	}
 	_ = m.Probabilities(make([]float64, len(m.Classes())), row)
-	_, _ = m.Contributions(expit.Numbers(row))
+	_, _ = m.Contributions(expit.NumberRow(row))
 	ds := ft.Table(3, 1)
-	if m.Schema().Columns == nil {
+	if parts, _ := bridge.Disassemble(m); parts.Encoding.Inputs == nil {
 		ds = dense(len(row), append(row, row...)...)
 	}
 	for _, o := range []expit.PredictOptions{{}, {Level: 0.9}, {LogDensity: true}} {

@@ -67,13 +67,13 @@ func TestEveryKindOfModelLoadsAndScoresRawValues(t *testing.T) {
 				for _, name := range kind.Data.Schema().Names() {
 					row[name] = must(kind.Data.Strings(name))[i]
 				}
-				check(t, loaded.PredictRow(&r, expit.Strings(row)))
+				check(t, loaded.PredictRow(&r, expit.StringRow(row)))
 				near(t, "scores", r.Scores, 1e-11, pred.Scores(i)...)
 				if near(t, "probabilities", r.Proba, 1e-11, pred.Proba(i)...); r.Class != pred.Class(i) || r.Flags != pred.Flags(i) {
 					t.Errorf("row %d: %v", i, r)
 				}
 			}
-			shares, err := m.Contributions(expit.Strings(row))
+			shares, err := m.Contributions(expit.StringRow(row))
 			t.Log(shares, err)
 		})
 	}

@@ -48,10 +48,10 @@ func (l *lazy[T]) get(m *Model, build func(*fitted.Parts) (T, error)) (T, error)
 	return l.value, l.err
 }
 
-// Assemble is for expit's own packages. It borrows the parts. The report's
-// coefficients and noise variance come from them, and an AIC, BIC or evidence
-// that was left at zero is absent.
-func Assemble(parts fitted.Parts, report Report) (*Model, error) {
+func init() { fitted.Hooks.Assemble, fitted.Hooks.Disassemble = assemble, disassemble }
+
+// assemble and disassemble are described in package bridge.
+func assemble(parts fitted.Parts, report Report) (*Model, error) {
 	if err := parts.Check(); err != nil {
 		return nil, fmt.Errorf("expit: %w", err)
 	}
@@ -70,9 +70,7 @@ func Assemble(parts fitted.Parts, report Report) (*Model, error) {
 	return &Model{parts: parts, report: r}, nil
 }
 
-// Disassemble is for expit's own packages. It returns what Assemble took, and
-// what the parts point to must not be changed. An empty model has no Scores.
-func Disassemble(m *Model) (fitted.Parts, Report) {
+func disassemble(m *Model) (fitted.Parts, Report) {
 	if m == nil {
 		return fitted.Parts{}, Report{}
 	}
@@ -106,7 +104,7 @@ func (m *Model) Schema() *data.Schema {
 	if m.empty() {
 		return &data.Schema{}
 	}
-	return (*data.Schema)(m.parts.Encoding.Schema())
+	return (*data.Schema)(table.Seal(m.parts.Encoding.Schema()))
 }
 
 // A Param is a named piece of θ.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
+	"github.com/expit-go/expit/internal/bridge"
 	"github.com/expit-go/expit/internal/fitted"
 	ft "github.com/expit-go/expit/internal/fitted/fittedtest"
 	"github.com/expit-go/expit/internal/ir"
@@ -16,7 +17,7 @@ import (
 
 func must[T any](value T, err error) T { return ft.Must(value, err) }
 
-func assemble(p fitted.Parts) *expit.Model { return must(expit.Assemble(p, expit.Report{})) }
+func assemble(p fitted.Parts) *expit.Model { return must(bridge.Assemble(p, expit.Report{})) }
 
 func check(t testing.TB, err error) {
 	t.Helper()
@@ -66,7 +67,7 @@ func TestServingLinksNeitherGorgoniaNorGonum(t *testing.T) {
 
 func TestAModelHandsOutCopies(t *testing.T) {
 	d := ft.New(ft.Numeric(1, 2))
-	m := must(expit.Assemble(d.Finish(d.Mul(d.X, d.Param(2))), expit.Report{Notes: []string{"note"}, History: []float64{1}}))
+	m := must(bridge.Assemble(d.Finish(d.Mul(d.X, d.Param(2))), expit.Report{Notes: []string{"note"}, History: []float64{1}}))
 	costs := [][]float64{{0, 1}, {5, 0}}
 	m = must(m.WithCosts(costs))
 	costs[1][0], m.Costs()[1][0], m.Classes()[0], m.Report().Notes[0], m.Report().History[0] = 0, 0, "", "", 0
@@ -86,7 +87,7 @@ func TestAnEmptyModelIsAnError(t *testing.T) {
 		} {
 			refused(t, err, "empty")
 		}
-		if m.Classes() != nil || m.ParamNames() != nil || m.Costs() != nil || m.HasProbabilities() || m.NumScores()+m.Schema().Width+m.Report().Rows != 0 {
+		if m.Classes() != nil || m.ParamNames() != nil || m.Costs() != nil || m.HasProbabilities() || m.NumScores()+m.Schema().Width()+m.Report().Rows != 0 {
 			t.Error("an empty model has something")
 		}
 	}
@@ -113,6 +114,6 @@ func TestPartsThatDoNotFitAreRefused(t *testing.T) {
 	} {
 		d := identity(3, 3)
 		spoil(d)
-		refused(t, errOf(expit.Assemble(d.Parts, expit.Report{})), want)
+		refused(t, errOf(bridge.Assemble(d.Parts, expit.Report{})), want)
 	}
 }

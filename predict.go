@@ -118,7 +118,7 @@ func (m *Model) newJob(ds *data.Dataset, o PredictOptions) (j *job, err error) {
 		}
 	}
 	// A file that was read without the model's schema has the offset among its features.
-	if name := m.parts.Encoding.OffsetName; j.model.offset && name != "" && slices.ContainsFunc(ds.Schema().Columns, func(c table.Column) bool { return c.Name == name }) {
+	if name := m.parts.Encoding.OffsetName; j.model.offset && name != "" && slices.ContainsFunc(j.table.Schema().Columns, func(c table.Column) bool { return c.Name == name }) {
 		j.offset, err = wholeColumn(ds, name, "offset")
 	}
 	return j, err

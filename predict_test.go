@@ -125,13 +125,13 @@ func TestAnOffsetIsNeverTakenForZero(t *testing.T) {
 	refused(t, m.Scores(make([]float64, 1), []float64{1}), "offset")
 	var r expit.Result
 	for _, row := range []expit.Row{
-		expit.Numbers([]float64{1}).WithOffset(3), expit.Strings(map[string]string{"x": "1", "exposure": " 3"}), expit.Values(map[string]any{"x": 1, "exposure": 3}),
+		expit.NumberRow([]float64{1}).WithOffset(3), expit.StringRow(map[string]string{"x": "1", "exposure": " 3"}), expit.ValueRow(map[string]any{"x": 1, "exposure": 3}),
 	} {
 		check(t, m.PredictRow(&r, row))
 		near(t, "score", r.Scores, 0, 5)
 	}
-	refused(t, m.PredictRow(&r, expit.Strings(map[string]string{"x": "1", "exposure": ""})), "offset")
-	refused(t, assemble(identity(1, 2).Parts).PredictRow(&r, expit.Numbers([]float64{1}).WithOffset(3)), "without one")
+	refused(t, m.PredictRow(&r, expit.StringRow(map[string]string{"x": "1", "exposure": ""})), "offset")
+	refused(t, assemble(identity(1, 2).Parts).PredictRow(&r, expit.NumberRow([]float64{1}).WithOffset(3)), "without one")
 }
 
 func TestIntervals(t *testing.T) {

@@ -28,7 +28,8 @@ type Report struct {
 	LogEvidence float64
 
 	// Uncertainty says what the standard errors are: "maximum likelihood",
-	// "sandwich" or "Laplace posterior". It is empty if there are none.
+	// "sandwich", "Firth's penalised likelihood" or "Laplace posterior". It is
+	// empty if there are none.
 	Uncertainty  string
 	Coefficients []Coefficient
 }

@@ -2,39 +2,12 @@ package expit
 
 import (
 	"encoding/json"
-	"math"
-	"strconv"
 
 	"github.com/expit-go/expit/internal/ir"
+	"github.com/expit-go/expit/internal/jsonnum"
 )
 
-// A figure is a float64 that JSON can hold whatever its value: NaN is null, and the infinities are "+Inf" and "-Inf".
-type figure float64
-
-func (f figure) MarshalJSON() ([]byte, error) {
-	switch x := float64(f); {
-	case math.IsNaN(x):
-		return []byte("null"), nil
-	case math.IsInf(x, 0):
-		return json.Marshal(strconv.FormatFloat(x, 'g', -1, 64))
-	default:
-		return json.Marshal(x)
-	}
-}
-
-func (f *figure) UnmarshalJSON(text []byte) error {
-	switch string(text) {
-	case "null":
-		*f = figure(math.NaN())
-	case `"+Inf"`:
-		*f = figure(math.Inf(1))
-	case `"-Inf"`:
-		*f = figure(math.Inf(-1))
-	default:
-		return json.Unmarshal(text, (*float64)(f))
-	}
-	return nil
-}
+type figure = jsonnum.Float
 
 // A savedReport is a Report as a model file has it, apart from the coefficients.
 type savedReport struct {

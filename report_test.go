@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/expit-go/expit"
+	"github.com/expit-go/expit/internal/bridge"
 	"github.com/expit-go/expit/internal/fitted"
 )
 
@@ -16,7 +17,7 @@ func TestTheCoefficientTableIsSpelledOutOnDemand(t *testing.T) {
 		Name:   func(i int) (string, string) { calls++; return []string{"x", "twin"}[i], "" },
 		Values: []float64{2.197225, 0}, StdErrors: []float64{1.632993, math.NaN()}, AliasedWith: map[int]string{1: "x"}, Odds: true,
 	}
-	m := must(expit.Assemble(d.Parts, expit.Report{Objective: math.Inf(1), BIC: 3}))
+	m := must(bridge.Assemble(d.Parts, expit.Report{Objective: math.Inf(1), BIC: 3}))
 	if must(m.Predict(dense(1, 1))); calls > 0 {
 		t.Error("names were made before the report was read")
 	}

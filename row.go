@@ -31,22 +31,22 @@ const (
 	valuesForm
 )
 
-// Numbers is a row with a number for each column of the model's Schema, in that
+// NumberRow is a row with a number for each column of the model's Schema, in that
 // order. NaN is a missing cell, and a date is days since 1970.
-func Numbers(values []float64) Row { return Row{numbers: values} }
+func NumberRow(values []float64) Row { return Row{numbers: values} }
 
-// Sparse is a row of numbers that is zero but for the given columns, which count from 0.
-func Sparse(index []int32, values []float64) Row {
+// SparseRow is a row of numbers that is zero but for the given columns, which count from 0.
+func SparseRow(index []int32, values []float64) Row {
 	return Row{form: sparseForm, index: index, numbers: values}
 }
 
-// Strings is a row of raw values by column name, spelled as in a file. An empty
+// StringRow is a row of raw values by column name, spelled as in a file. An empty
 // value is a missing cell. Extra names are ignored, and an absent one is an error.
-func Strings(values map[string]string) Row { return Row{form: stringsForm, strings: values} }
+func StringRow(values map[string]string) Row { return Row{form: stringsForm, strings: values} }
 
-// Values is like Strings for values as encoding/json decodes them, or as a program
+// ValueRow is like StringRow for values as encoding/json decodes them, or as a program
 // has them: strings, numbers, booleans, time.Time, and nil for a missing cell.
-func Values(values map[string]any) Row { return Row{form: valuesForm, values: values} }
+func ValueRow(values map[string]any) Row { return Row{form: valuesForm, values: values} }
 
 // WithOffset gives the row an offset, for a model that was fitted with one. A row
 // by name may instead hold it under the name of the offset's column.

@@ -12,7 +12,7 @@ import (
 )
 
 // Probabilities writes each class's probability for one row, which is as for
-// Numbers and must not overlap dst. It allocates nothing.
+// NumberRow and must not overlap dst. It allocates nothing.
 func (m *Model) Probabilities(dst, row []float64) error {
 	if m != nil && len(dst) == 2 {
 		if a := m.binary.Load(); a != nil && len(row) == a.width {
@@ -58,7 +58,7 @@ func (m *Model) Scores(dst, row []float64) error {
 }
 
 // Label returns the class that the model decides on for one row, which is as for
-// Numbers. It allocates nothing.
+// NumberRow. It allocates nothing.
 func (m *Model) Label(row []float64) (label string, err error) {
 	r, err := m.compiled()
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
+	"github.com/expit-go/expit/internal/bridge"
 	"github.com/expit-go/expit/internal/encode"
 	"github.com/expit-go/expit/internal/engine"
 	"github.com/expit-go/expit/internal/fitted"
@@ -65,7 +66,7 @@ func TestEveryWayToScoreARowAgrees(t *testing.T) {
 		all[fmt.Sprint("tangle ", seed)] = assemble(d.Finish(d.Tangle(seed, 3)))
 	}
 	for name, m := range all {
-		parts, _ := expit.Disassemble(m)
+		parts, _ := bridge.Disassemble(m)
 		k := m.NumScores()
 		reference := must(engine.Map(t.Context(), parts.Scores, &rows.Block{N: n, Cols: cols, Stride: cols, F64: x}, parts.Theta))[0]
 		var group sync.WaitGroup
@@ -96,7 +97,7 @@ func TestEveryWayToScoreARowAgrees(t *testing.T) {
 					for j, v := range row {
 						texts[fmt.Sprint("x", j+1)], values[fmt.Sprint("x", j+1)] = fmt.Sprint(v), v
 					}
-					for _, form := range []expit.Row{expit.Numbers(row), expit.Sparse([]int32{0, 1, 2, 3, 4, 5}, row), expit.Strings(texts), expit.Values(values)} {
+					for _, form := range []expit.Row{expit.NumberRow(row), expit.SparseRow([]int32{0, 1, 2, 3, 4, 5}, row), expit.StringRow(texts), expit.ValueRow(values)} {
 						err := m.PredictRow(&r, form)
 						same("row", r.Scores, r.Proba, r.Label, err)
 					}
@@ -124,7 +125,7 @@ func TestScoringARowAllocatesNothing(t *testing.T) {
 		}); n > 0 {
 			t.Errorf("%s: %v allocations", name, n)
 		}
-		sparse := expit.Sparse([]int32{4, 1}, []float64{1, 2})
+		sparse := expit.SparseRow([]int32{4, 1}, []float64{1, 2})
 		if n := testing.AllocsPerRun(20, func() { check(t, m.PredictRow(&r, sparse)) }); n > 0 {
 			t.Errorf("%s: %v allocations for a sparse row", name, n)
 		}
@@ -134,8 +135,8 @@ func TestScoringARowAllocatesNothing(t *testing.T) {
 	texts := map[string]string{"town": "OSLO", "age": "", "plan": "none", "member": "yes", "balance": "1,200.5"}
 	values := map[string]any{"town": nil, "age": 31, "plan": 7.0, "member": true, "balance": 0.5}
 	if n := testing.AllocsPerRun(20, func() {
-		check(t, m.PredictRow(&r, expit.Values(values)))
-		check(t, m.PredictRow(&r, expit.Strings(texts)))
+		check(t, m.PredictRow(&r, expit.ValueRow(values)))
+		check(t, m.PredictRow(&r, expit.StringRow(texts)))
 	}); n > 0 || r.Flags != expit.Unseen|expit.Imputed {
 		t.Errorf("%v allocations for raw values, flags %q", n, r.Flags)
 	}
@@ -156,8 +157,8 @@ func TestBadRowsAreErrors(t *testing.T) {
 	refused(t, m.Probabilities(dst[:1], []float64{1, 2}), "2 classes")
 	refused(t, m.Scores(dst, []float64{1, 2}), "gives 1")
 	refused(t, m.Probabilities(dst, []float64{1, math.Inf(1)}), `"x2"`)
-	refused(t, m.PredictRow(new(expit.Result), expit.Sparse([]int32{2}, []float64{1})), "index 2")
-	refused(t, m.PredictRow(new(expit.Result), expit.Strings(nil)), `"x1"`)
+	refused(t, m.PredictRow(new(expit.Result), expit.SparseRow([]int32{2}, []float64{1})), "index 2")
+	refused(t, m.PredictRow(new(expit.Result), expit.StringRow(nil)), `"x1"`)
 	refused(t, m.PredictRow(nil, expit.Row{}), "Result")
 }
 
@@ -182,14 +183,14 @@ func TestContributions(t *testing.T) {
 	size, b := d.Slice(z, 0, 1), d.Slice(z, 2, 3)
 	phi := d.Concat(z, d.Mul(size, size), d.Mul(size, b))
 	m := assemble(d.Finish(d.Add(d.Add(d.Linear(phi, d.Param(1, 10, -20, 100, 3, 5)), d.Param(0.5)), d.Offset())))
-	got := fmt.Sprint(must(m.Contributions(expit.Strings(map[string]string{"size": "7", "kind": "b"}).WithOffset(4))))
+	got := fmt.Sprint(must(m.Contributions(expit.StringRow(map[string]string{"size": "7", "kind": "b"}).WithOffset(4))))
 	if want := "[{intercept [0.5]} {size [2]} {kind [-20]} {size^2 [12]} {size*kind [10]} {offset [4]}]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 
 	row := ft.Normal(cols, 4)
 	for name, m := range zoo() {
-		shares, err := m.Contributions(expit.Numbers(row))
+		shares, err := m.Contributions(expit.NumberRow(row))
 		if name[:7] == "network" {
 			refused(t, err, "pass through tanh")
 			continue

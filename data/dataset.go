@@ -28,7 +28,7 @@ func wrap(t *table.Table, err error) (*Dataset, error) {
 func (d *Dataset) Rows() int { return d.table().Rows() }
 
 // Schema describes the columns.
-func (d *Dataset) Schema() *Schema { return (*Schema)(d.table().Schema()) }
+func (d *Dataset) Schema() *Schema { return (*Schema)(table.Seal(d.table().Schema())) }
 
 // Notes tell what was decided while the data was read.
 func (d *Dataset) Notes() []string { return slices.Clone(d.table().Schema().Notes) }

@@ -3,6 +3,7 @@ package data
 import (
 	"github.com/expit-go/expit/internal/parse"
 	"github.com/expit-go/expit/internal/table"
+	"slices"
 )
 
 // Options say how to read a file. With the zero value every column is a feature,
@@ -43,9 +44,12 @@ type Options struct {
 
 	// Schema, from a model or its training set, reads a file for testing or
 	// prediction as the training file was read. It takes the place of the options
-	// that choose columns and kinds. The target may be absent, and columns that the
-	// schema does not have are not read.
+	// that choose columns and kinds. The target and the weights may be absent, and
+	// columns that the schema does not have are not read. Weights that are there
+	// are read, unless Ignore has the name that Schema.Weights gives.
 	Schema *Schema
+	// Extra names numeric columns to read beside those of Schema, such as one of costs.
+	Extra []string
 }
 
 // Format is the syntax of a text file. Parquet and gzip are known by their first bytes.
@@ -84,6 +88,27 @@ func (o Options) internal() parse.Options {
 		Categorical: o.Categorical, Numeric: o.Numeric, Dates: o.Dates, Text: o.Text, TFIDF: o.TFIDF,
 		Format: parse.Format(o.Format), Separator: o.Separator, Header: parse.Header(o.Header),
 		Decimal: o.Decimal, DateOrder: table.DateOrder(o.DateOrder), NoQuotes: o.NoQuotes,
-		MaxMemory: o.MaxMemory, TempDir: o.TempDir, Schema: (*table.Schema)(o.Schema),
+		MaxMemory: o.MaxMemory, TempDir: o.TempDir, Schema: o.schema(),
 	}
+}
+
+// schema returns Schema as Ignore and Extra amend it, or nil.
+func (o Options) schema() *table.Schema {
+	if o.Schema == nil {
+		return nil
+	}
+	s := *o.Schema.open()
+	if slices.Contains(o.Ignore, s.WeightName) {
+		s.WeightName = ""
+	}
+	for _, name := range o.Extra {
+		columns := make([]table.Column, s.Width, s.Width+1)
+		for j := range columns {
+			columns[j] = s.Column(j)
+		}
+		if !slices.ContainsFunc(columns, func(c table.Column) bool { return c.Name == name }) {
+			s.Width, s.Columns = s.Width+1, append(columns, table.Column{Name: name, Declared: true})
+		}
+	}
+	return &s
 }

@@ -3,6 +3,7 @@ package data_test
 import (
 	"encoding/csv"
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -60,14 +61,14 @@ func TestReferenceFilesNeedOnlyATarget(t *testing.T) {
 			continue
 		}
 		kinds := ""
-		for _, column := range ds.Schema().Columns {
+		for _, column := range ds.Schema().Columns() {
 			kinds += column.Kind.String()[:1]
 		}
 		if c.kinds == "" {
 			kinds = strings.Trim(kinds, "n")
 		}
-		if ds.Rows() != c.rows || ds.Schema().Width != c.width || kinds != c.kinds {
-			t.Errorf("%s: %d × %d, %s; want %d × %d, %s", c.file, ds.Rows(), ds.Schema().Width, kinds, c.rows, c.width, c.kinds)
+		if ds.Rows() != c.rows || ds.Schema().Width() != c.width || kinds != c.kinds {
+			t.Errorf("%s: %d × %d, %s; want %d × %d, %s", c.file, ds.Rows(), ds.Schema().Width(), kinds, c.rows, c.width, c.kinds)
 		}
 		if again, err := data.ReadFile(path, data.Options{Schema: ds.Schema()}); err != nil || again.Rows() != c.rows || again.Schema().String() != ds.Schema().String() {
 			t.Errorf("%s reads otherwise with its own schema: %v", c.file, err)
@@ -87,7 +88,7 @@ func TestCSVSpectrum(t *testing.T) {
 			t.Fatal(path, err)
 		}
 		ds, err := data.ReadFile(path, data.Options{})
-		if err != nil || ds.Rows() != len(want) || ds.Schema().Width != len(want[0]) {
+		if err != nil || ds.Rows() != len(want) || ds.Schema().Width() != len(want[0]) {
 			t.Fatalf("%s has the wrong shape: %v", path, err)
 		}
 		for name := range want[0] {
@@ -158,5 +159,26 @@ func TestReadersLinkNoHeavyLibrary(t *testing.T) {
 		if strings.Contains(string(out), library) {
 			t.Errorf("package data links %s", library)
 		}
+	}
+}
+
+func TestSchemaGivesCopiesAndReadsLaterFiles(t *testing.T) {
+	read := func(text string, o data.Options) *data.Schema {
+		ds, err := data.Read(strings.NewReader(text), o)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return ds.Schema()
+	}
+	s := read("x,town,w,y\n1,a,2,no\n2,b,1,yes\n", data.Options{Target: "y", Weights: "w"})
+	s.Columns()[1].Levels[0], s.Target().Levels[0] = "changed", "changed"
+	if got := fmt.Sprint(s.Columns(), *s.Target()); got != "[{x number []} {town category [a b]}] {y category [no yes]}" {
+		t.Error(got)
+	}
+	if next := read("cost,town,x\n5,a,1\n", data.Options{Schema: s, Extra: []string{"cost", "x"}}); fmt.Sprint(next.Names()) != "[x town cost]" || s.Width() != 2 {
+		t.Errorf("read %v by %v", next.Names(), s.Names())
+	}
+	if next := read("x,town,w\n1,a,\n", data.Options{Schema: s, Ignore: []string{"w"}}); next.Weights() != "" || s.Weights() != "w" {
+		t.Errorf("read weights %q by %q", next.Weights(), s.Weights())
 	}
 }

@@ -2,50 +2,110 @@ package data
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/expit-go/expit/internal/table"
 )
 
-// A Schema describes the columns of a data set, or those that a model needs.
-// It must not be changed.
-type Schema table.Schema
+// A Schema describes the columns of a data set, or those that a model needs. It is immutable.
+type Schema table.Sealed
+
+func (s *Schema) open() *table.Schema { return (*table.Sealed)(s).Open() }
+
+// A Kind says what a column's cells mean.
+type Kind uint8
+
+// The kinds of column.
+const (
+	Number   = Kind(table.Number)
+	Boolean  = Kind(table.Boolean)
+	Date     = Kind(table.Date)
+	Category = Kind(table.Category)
+	Text     = Kind(table.Text) // free text
+)
+
+func (k Kind) String() string { return table.Kind(k).String() }
+
+// A ColumnInfo describes one column.
+type ColumnInfo struct {
+	Name   string
+	Kind   Kind
+	Levels []string // of a Category
+}
+
+// Width is the number of feature columns.
+func (s *Schema) Width() int { return s.open().Width }
 
 // Names lists the feature columns.
 func (s *Schema) Names() []string {
-	names := make([]string, s.Width)
+	t := s.open()
+	names := make([]string, t.Width)
 	for j := range names {
-		names[j] = (*table.Schema)(s).Column(j).Name
+		names[j] = t.Column(j).Name
 	}
 	return names
 }
 
+// Columns describes the feature columns. The result is a copy.
+func (s *Schema) Columns() []ColumnInfo {
+	t := s.open()
+	columns := make([]ColumnInfo, t.Width)
+	for j := range columns {
+		c := t.Column(j)
+		if columns[j] = (ColumnInfo{Name: c.Name, Kind: Kind(c.Kind)}); c.Kind == table.Category {
+			columns[j].Levels = slices.Clone(c.Levels)
+		}
+	}
+	return columns
+}
+
+// Target describes the column to predict, and is nil if there is none. Its kind is
+// Number if every label is one, even where they stand for classes, and otherwise Category.
+func (s *Schema) Target() *ColumnInfo {
+	switch t := s.open().Target; {
+	case t == nil:
+		return nil
+	case t.Levels == nil:
+		return &ColumnInfo{Name: t.Name, Kind: Number}
+	default:
+		return &ColumnInfo{Name: t.Name, Kind: Category, Levels: slices.Clone(t.Levels)}
+	}
+}
+
+// Weights names the column of row weights, if there is one.
+func (s *Schema) Weights() string { return s.open().WeightName }
+
+// Offset names the column that is added to each row's score, if there is one.
+func (s *Schema) Offset() string { return s.open().OffsetName }
+
 // String gives a line for each column, with its kind.
 func (s *Schema) String() string {
+	t := s.open()
 	var b strings.Builder
 	w := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
-	if t := (*table.Schema)(s); s.Columns == nil && s.Width > 0 {
+	if t.Columns == nil && t.Width > 0 {
 		kind := "numbers"
-		if s.Sparse {
+		if t.Sparse {
 			kind = "sparse numbers"
 		}
-		fmt.Fprintf(w, "%s to %s\t%s\n", t.Column(0).Name, t.Column(s.Width-1).Name, kind)
+		fmt.Fprintf(w, "%s to %s\t%s\n", t.Column(0).Name, t.Column(t.Width-1).Name, kind)
 	}
-	for _, c := range s.Columns {
+	for _, c := range t.Columns {
 		if c.Kind != table.Category {
 			c.Levels = nil
 		}
 		fmt.Fprintf(w, "%s\t%v%s\n", c.Name, c.Kind, someLevels(c.Levels))
 	}
-	if s.Target != nil {
-		fmt.Fprintf(w, "%s\ttarget%s\n", s.Target.Name, someLevels(s.Target.Levels))
+	if t.Target != nil {
+		fmt.Fprintf(w, "%s\ttarget%s\n", t.Target.Name, someLevels(t.Target.Levels))
 	}
-	if s.WeightName != "" {
-		fmt.Fprintf(w, "%s\tweights\n", s.WeightName)
+	if t.WeightName != "" {
+		fmt.Fprintf(w, "%s\tweights\n", t.WeightName)
 	}
-	if s.OffsetName != "" {
-		fmt.Fprintf(w, "%s\toffset\n", s.OffsetName)
+	if t.OffsetName != "" {
+		fmt.Fprintf(w, "%s\toffset\n", t.OffsetName)
 	}
 	w.Flush()
 	return b.String()

@@ -76,7 +76,11 @@ func (c *cluster) run(ctx context.Context, r request, shards []shard) (tally, er
 	name := fmt.Sprintf("%s/expit-%s-%d", strings.TrimSuffix(c.folder, "/"), c.id, c.passes.Add(1))
 	question, answer := name+".request", name+".answer"
 	defer remove(context.WithoutCancel(ctx), question, answer)
-	r.Set, r.Options = c.id, c.options
+	packed, err := packOptions(c.options)
+	if err != nil {
+		return tally{}, err
+	}
+	r.Set, r.Options = c.id, packed
 	if err := store(ctx, question, r); err != nil {
 		return tally{}, err
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/gob"
+	"encoding/json"
 	"fmt"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/io/filesystem"
@@ -26,7 +27,7 @@ const (
 type request struct {
 	Job     job
 	Set     string
-	Options data.Options
+	Options options
 
 	Encoding []byte
 	Labelled bool
@@ -37,6 +38,26 @@ type request struct {
 
 	Draws int
 	Seed  uint64
+}
+
+// options are data.Options that can travel: gob refuses a type as opaque as data.Schema.
+type options struct {
+	Plain  []byte // all but the schema, as JSON
+	Schema *table.Schema
+}
+
+func packOptions(o data.Options) (packed options, err error) {
+	if o.Schema != nil {
+		packed.Schema, o.Schema = (*table.Sealed)(o.Schema).Open(), nil
+	}
+	packed.Plain, err = json.Marshal(o)
+	return packed, err
+}
+
+func (packed options) unpack() (o data.Options, err error) {
+	err = json.Unmarshal(packed.Plain, &o)
+	o.Schema = (*data.Schema)(table.Seal(packed.Schema))
+	return o, err
 }
 
 // A tally is the answer of some shards.

@@ -113,7 +113,7 @@ func (p *parsed) encoded(ctx context.Context, t *task) (rows.Source, error) {
 		if shape.Sparse {
 			size = 12 * int64(shape.Nonzeros)
 		}
-		if held.charge(p, raw, 0); size > held.room(t.Options) {
+		if held.charge(p, raw, 0); size > held.room(t.reading) {
 			return src, nil
 		}
 		held.charge(p, raw+size, 0)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/internal/encode"
 	"github.com/expit-go/expit/internal/engine"
 	"github.com/expit-go/expit/internal/ir"
@@ -16,6 +17,7 @@ import (
 // A task is a request made ready on a worker.
 type task struct {
 	request
+	reading  data.Options
 	encoding encode.Encoding
 	plan     *engine.Plan
 	drawn    func() []int // the rows of a sample, among those of all shards
@@ -23,10 +25,13 @@ type task struct {
 
 func loadTask(ctx context.Context, path string) (*task, error) {
 	r, err := load[request](ctx, path)
-	if err != nil || r.Job == describeJob {
-		return &task{request: r}, err
+	if err != nil {
+		return nil, err
 	}
 	t := &task{request: r, drawn: sync.OnceValue(func() []int { return rows.Spread(r.Shape.Rows, r.Draws, r.Seed) })}
+	if t.reading, err = r.Options.unpack(); err != nil || r.Job == describeJob {
+		return t, err
+	}
 	if err := json.Unmarshal(r.Encoding, &t.encoding); err != nil {
 		return nil, err
 	}
@@ -43,7 +48,7 @@ func loadTask(ctx context.Context, path string) (*task, error) {
 
 // visit does the task on one shard.
 func (t *task) visit(ctx context.Context, s shard) (answer tally, err error) {
-	err = held.use(ctx, t.Set, s, t.Options, func(p *parsed) (err error) {
+	err = held.use(ctx, t.Set, s, t.reading, func(p *parsed) (err error) {
 		mine := part{Shard: s.Number, Checksum: p.checksum}
 		switch {
 		case t.Job == sumJob:

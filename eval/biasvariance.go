@@ -9,6 +9,7 @@ import (
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
+	"github.com/expit-go/expit/internal/bridge"
 	"github.com/expit-go/expit/internal/encode"
 	"github.com/expit-go/expit/internal/strata"
 	"github.com/expit-go/expit/internal/table"
@@ -78,7 +79,7 @@ type spread struct {
 }
 
 func (s *spread) start(ctx context.Context, m *expit.Model, test *data.Dataset) error {
-	parts, _ := expit.Disassemble(m)
+	parts, _ := bridge.Disassemble(m)
 	if parts.Scores == nil || parts.Encoding.Task == encode.Unsupervised {
 		return errors.New("bias needs a model of a target")
 	}

@@ -67,11 +67,11 @@ func (r *run) try(ctx context.Context, trials []Trial, candidates ...Candidate) 
 	return trials, nil
 }
 
-func (t *Trial) scores() *Scores {
+func (t *Trial) scores() *Metrics {
 	if t.Validation == nil {
 		return nil
 	}
-	return t.Validation.Scores
+	return t.Validation.Metrics
 }
 
 // standing is 0 for a trial that can win.
@@ -89,7 +89,7 @@ func (t *Trial) standing() int {
 
 func (r *run) rank(trials []Trial) (*Comparison, error) {
 	c := &Comparison{Trials: slices.Clone(trials), Notes: slices.Clone(r.split.Notes)}
-	var all []*Scores
+	var all []*Metrics
 	for _, t := range trials {
 		if t.Validation == nil {
 			continue

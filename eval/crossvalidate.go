@@ -16,8 +16,8 @@ import (
 
 // Options steer cross-validation. The zero value works.
 type Options struct {
-	// Folds is Auto{} if nil.
-	Folds Splitter
+	// Splitter is AutoFolds{} if nil.
+	Splitter Splitter
 	// Metric is what models are ranked by. It is log loss by default, wherever all have it.
 	Metric Metric
 	// Progress, unless nil, is called after each fit.
@@ -26,14 +26,14 @@ type Options struct {
 
 // A Validation is the result of cross-validating one model.
 type Validation struct {
-	// Scores are those of all test rows together, each under the model that did not
+	// Metrics are those of all test rows together, each under the model that did not
 	// see it. AUC and average precision are means over the folds, and ROC is nil.
-	Scores *Scores
-	Folds  []*Scores // of each fold's test rows
-	// Train has the scores of each fold's training rows. Only curves ask for them.
-	Train   []*Scores
+	Metrics *Metrics
+	Folds   []*Metrics    // of each fold's test rows
 	FitTime time.Duration // of all folds
 	Notes   []string
+
+	train []*Metrics // of each fold's training rows; only curves ask for them
 }
 
 // StdError is the standard error of a metric's mean over the folds. Folds share
@@ -42,12 +42,12 @@ func (v *Validation) StdError(m Metric) float64 {
 	if v == nil {
 		return math.NaN()
 	}
-	_, stdError := meanOver(v.Folds, m.resolve(v.Scores))
+	_, stdError := meanOver(v.Folds, m.resolve(v.Metrics))
 	return stdError
 }
 
 // meanOver passes over the folds that lack the metric.
-func meanOver(folds []*Scores, m Metric) (mean, stdError float64) {
+func meanOver(folds []*Metrics, m Metric) (mean, stdError float64) {
 	var n, weight, squares float64
 	for _, s := range folds {
 		if v := m.Of(s); !math.IsNaN(v) {
@@ -103,10 +103,10 @@ func newRun(ctx context.Context, ds *data.Dataset, o Options, models int) (*run,
 	if models == 0 {
 		return nil, errors.New("eval: there is nothing to try; give at least one model or value")
 	}
-	if o.Folds == nil {
-		o.Folds = Auto{}
+	if o.Splitter == nil {
+		o.Splitter = AutoFolds{}
 	}
-	split, err := o.Folds.Split(ctx, ds)
+	split, err := o.Splitter.Split(ctx, ds)
 	if err != nil {
 		return nil, err
 	}
@@ -166,11 +166,11 @@ func (r *run) validate(ctx context.Context, f expit.Fitter, folds []Fold) (*Vali
 		}
 		pooled.merge(t)
 		if v.Folds = append(v.Folds, t.scores()); r.scoreTrain {
-			s, err := Score(ctx, m, fold.Train)
+			s, err := Measure(ctx, m, fold.Train)
 			if err != nil {
 				return nil, inFold(err)
 			}
-			v.Train = append(v.Train, s)
+			v.train = append(v.train, s)
 		}
 		r.advance(1)
 	}
@@ -185,8 +185,8 @@ func (r *run) validate(ctx context.Context, f expit.Fitter, folds []Fold) (*Vali
 	if pooled.weight == 0 {
 		return nil, errors.New("no test row could be scored: each has weight 0, or a class that its training rows lack")
 	}
-	v.Scores = pooled.scores()
-	v.Scores.AUC, _ = meanOver(v.Folds, ByAUC)
-	v.Scores.AveragePrecision, _ = meanOver(v.Folds, ByAveragePrecision)
+	v.Metrics = pooled.scores()
+	v.Metrics.AUC, _ = meanOver(v.Folds, ByAUC)
+	v.Metrics.AveragePrecision, _ = meanOver(v.Folds, ByAveragePrecision)
 	return &v, unfinished
 }

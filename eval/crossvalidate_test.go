@@ -27,24 +27,24 @@ func everyFifth(ds *data.Dataset) *Split {
 
 func TestCrossValidateEqualsScikitLearn(t *testing.T) {
 	ds := shipped("iris.csv", "species")
-	v := must(CrossValidate(t.Context(), ridged(1), ds, Options{Folds: everyFifth(ds)}))
-	near(t, "log loss", v.Scores.LogLoss, 0.14349200109971788, 1e-7)
-	near(t, "errors", v.Scores.Errors, 6, 0)
-	near(t, "setosa", v.Scores.Confusion[0][0], 50, 0)
+	v := must(CrossValidate(t.Context(), ridged(1), ds, Options{Splitter: everyFifth(ds)}))
+	near(t, "log loss", v.Metrics.LogLoss, 0.14349200109971788, 1e-7)
+	near(t, "errors", v.Metrics.Errors, 6, 0)
+	near(t, "setosa", v.Metrics.Confusion[0][0], 50, 0)
 	squares := 0.0
 	for _, s := range v.Folds {
-		squares += (s.LogLoss - v.Scores.LogLoss) * (s.LogLoss - v.Scores.LogLoss)
+		squares += (s.LogLoss - v.Metrics.LogLoss) * (s.LogLoss - v.Metrics.LogLoss)
 	}
 	near(t, "standard error", v.StdError(ByLogLoss), math.Sqrt(squares/4/5), 1e-12)
 }
 
 func TestAClassThatTrainingLacksIsNamed(t *testing.T) {
-	v := must(CrossValidate(t.Context(), ridged(1), numbered("bcbcbcabcabc"), Options{Folds: TimeOrdered{K: 2}}))
-	if notes := fmt.Sprint(v.Notes); !strings.Contains(notes, `class "a": absent`) || v.Scores.Rows != 7 {
-		t.Errorf("%d rows are scored, with notes %s", v.Scores.Rows, notes)
+	v := must(CrossValidate(t.Context(), ridged(1), numbered("bcbcbcabcabc"), Options{Splitter: TimeOrdered{K: 2}}))
+	if notes := fmt.Sprint(v.Notes); !strings.Contains(notes, `class "a": absent`) || v.Metrics.Rows != 7 {
+		t.Errorf("%d rows are scored, with notes %s", v.Metrics.Rows, notes)
 	}
-	for k, class := range v.Scores.Classes {
-		_, actual, _ := v.Scores.Confusion.margins(k)
+	for k, class := range v.Metrics.Classes {
+		_, actual, _ := v.Metrics.Confusion.margins(k)
 		near(t, "rows of "+class, actual, map[string]float64{"a": 1, "b": 3, "c": 3}[class], 0)
 	}
 }
@@ -90,7 +90,7 @@ func TestCompareSurvivesFailures(t *testing.T) {
 
 func TestSearches(t *testing.T) {
 	ds := shipped("iris.csv", "species")
-	o := Options{Folds: everyFifth(ds)}
+	o := Options{Splitter: everyFifth(ds)}
 	values := []float64{100, 10, 1, 0.1, 0.01, 1e-3, 1e-4}
 	grid := must(GridSearch(t.Context(), values, ridged, ds, o))
 	curve := must(ValidationCurve(t.Context(), values, ridged, ds, o))
@@ -116,7 +116,7 @@ func TestSearches(t *testing.T) {
 
 func TestLearningCurve(t *testing.T) {
 	ds := shipped("iris.csv", "species")
-	c := must(LearningCurve(t.Context(), ridged(1), []float64{0.001, 0.5, 1}, ds, Options{Folds: everyFifth(ds)}))
+	c := must(LearningCurve(t.Context(), []float64{0.001, 0.5, 1}, ridged(1), ds, Options{Splitter: everyFifth(ds)}))
 	for i, rows := range []float64{3, 60, 120} {
 		near(t, "training rows", c.Points[i].X, rows, 0)
 	}
@@ -167,7 +167,7 @@ func TestBiasVariance(t *testing.T) {
 		mean := 0.0
 		watched := fitterFunc(func(ctx context.Context, resample *data.Dataset) (*expit.Model, error) {
 			m := must(f.Fit(ctx, resample))
-			if s := must(Score(ctx, m, ds)); m.HasProbabilities() {
+			if s := must(Measure(ctx, m, ds)); m.HasProbabilities() {
 				mean += s.Brier / 4
 			} else {
 				mean += s.ErrorRate / 4

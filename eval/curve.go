@@ -48,7 +48,7 @@ func ValidationCurve[T int | float64](ctx context.Context, values []T, fitter fu
 // LearningCurve cross-validates a model on growing shares of each fold's training
 // rows: 0.1, 0.2, 0.4, 0.7 and 1 if shares is nil. A share keeps every class, and
 // holds the smaller shares. The curve fails only if every point does.
-func LearningCurve(ctx context.Context, f expit.Fitter, shares []float64, ds *data.Dataset, o Options) (*Curve, error) {
+func LearningCurve(ctx context.Context, shares []float64, f expit.Fitter, ds *data.Dataset, o Options) (*Curve, error) {
 	if shares == nil {
 		shares = []float64{0.1, 0.2, 0.4, 0.7, 1}
 	}
@@ -99,7 +99,7 @@ func (r *run) curve(trials []Trial, x func(i int) float64) (*Curve, error) {
 	for _, t := range c.Trials {
 		p := Point{X: x(t.index), Train: math.NaN(), Test: math.NaN(), StdError: math.NaN(), Err: t.Err}
 		if t.Err == nil {
-			p.Train, _ = meanOver(t.Validation.Train, c.Metric)
+			p.Train, _ = meanOver(t.Validation.train, c.Metric)
 			p.Test, p.StdError = t.Value, t.StdError
 		}
 		curve.Points[t.index] = p

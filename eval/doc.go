@@ -1,7 +1,7 @@
 // Package eval measures models and chooses between them. It takes any
 // [expit.Fitter], and links no Gorgonia.
 //
-// [Score] gives every metric of a model on a data set. [CrossValidate] does so on
+// [Measure] gives every metric of a model on a data set. [CrossValidate] does so on
 // held-out folds, and [Compare], [GridSearch], [ValidationCurve] and
 // [LearningCurve] build on it.
 //

@@ -26,13 +26,13 @@ func ExampleAUC() {
 	// Output: 0.75 <nil>
 }
 
-func ExampleScore() {
+func ExampleMeasure() {
 	ctx, train, test := context.Background(), read("fraud_one_region_train.csv", "fraud"), read("fraud_one_region_test.csv", "fraud")
 	m, err := models.Logistic{}.Fit(ctx, train)
 	if err != nil {
 		log.Fatal(err)
 	}
-	s, err := eval.Score(ctx, m, test)
+	s, err := eval.Measure(ctx, m, test)
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -45,7 +45,7 @@ func ExampleCompare() {
 	c, err := eval.Compare(ctx, []eval.Candidate{
 		{Name: "logistic", Fitter: models.Logistic{Prior: losses.L2(1)}},
 		{Name: "lda", Fitter: models.LDA{}},
-	}, ds, eval.Options{Folds: eval.Stratified{K: 10}})
+	}, ds, eval.Options{Splitter: eval.Stratified{K: 10}})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -75,16 +75,16 @@ func (s Shuffled) Split(_ context.Context, ds *data.Dataset) (*Split, error) {
 	return deal(ds, all, k, s.Seed, false)
 }
 
-// Auto is [Stratified] if the target could be classes, and otherwise [Shuffled].
+// AutoFolds is [Stratified] if the target could be classes, and otherwise [Shuffled].
 // Three or more different numbers may yet be a regression's target, so every one
 // of their rows is tested.
-type Auto struct {
+type AutoFolds struct {
 	K    int
 	Seed uint64
 }
 
 // Split implements [Splitter].
-func (s Auto) Split(ctx context.Context, ds *data.Dataset) (*Split, error) {
+func (s AutoFolds) Split(ctx context.Context, ds *data.Dataset) (*Split, error) {
 	k, err := foldCount(s.K, ds)
 	if err != nil {
 		return nil, err

@@ -56,7 +56,7 @@ func TestStratified(t *testing.T) {
 func TestAutoTestsEveryRowOfANumber(t *testing.T) {
 	for _, y := range [][]float64{{1, 1, 1, 2, 2, 2, 90}, {0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7}} {
 		tested := 0
-		for _, f := range must(Auto{K: 3}.Split(t.Context(), must(data.FromDense(y, 1, y)))).Folds {
+		for _, f := range must(AutoFolds{K: 3}.Split(t.Context(), must(data.FromDense(y, 1, y)))).Folds {
 			tested += f.Test.Rows()
 		}
 		if tested != len(y) {
@@ -100,8 +100,8 @@ func TestSplittersRefuseBadInput(t *testing.T) {
 	ctx, ds := t.Context(), numbered("aabb")
 	y := []float64{0.1, 0.2, 0.3, 0.4}
 	wantErrors(t, map[string]error{
-		"is nil":                second(Auto{}.Split(ctx, nil)),
-		"0 rows are too few":    second(Auto{}.Split(ctx, &data.Dataset{})),
+		"is nil":                second(AutoFolds{}.Split(ctx, nil)),
+		"0 rows are too few":    second(AutoFolds{}.Split(ctx, &data.Dataset{})),
 		"at least 2 folds":      second(Shuffled{K: 1}.Split(ctx, ds)),
 		"needs Shuffled":        second(Stratified{K: 2}.Split(ctx, must(data.FromDense(y, 1, y)))),
 		"row 3 has no label":    second(Stratified{K: 2}.Split(ctx, numbered("aa bb"))),

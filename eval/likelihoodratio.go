@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/expit-go/expit"
+	"github.com/expit-go/expit/internal/bridge"
 )
 
 // A RatioTest is the result of [LikelihoodRatio].
@@ -24,7 +25,7 @@ type RatioTest struct {
 func LikelihoodRatio(smaller, larger *expit.Model) (RatioTest, error) {
 	var reports [2]expit.Report
 	for i, m := range []*expit.Model{smaller, larger} {
-		parts, r := expit.Disassemble(m)
+		parts, r := bridge.Disassemble(m)
 		which := [...]string{"smaller", "larger"}[i]
 		switch {
 		case parts.Scores == nil:

@@ -5,7 +5,7 @@ import (
 	"math"
 )
 
-// A Metric is the figure of [Scores] that a choice goes by. Its value is the figure's name in JSON.
+// A Metric is the figure of [Metrics] that a choice goes by. Its value is the figure's name in JSON.
 type Metric string
 
 // The metrics. The empty one is the first that every model has of log loss, error
@@ -24,20 +24,20 @@ const (
 var metrics = map[Metric]struct {
 	name string
 	sign float64 // 1 if less is better
-	of   func(*Scores) float64
+	of   func(*Metrics) float64
 }{
-	ByLogLoss:          {"log loss", 1, func(s *Scores) float64 { return s.LogLoss }},
-	ByErrorRate:        {"error rate", 1, func(s *Scores) float64 { return s.ErrorRate }},
-	ByBrier:            {"Brier score", 1, func(s *Scores) float64 { return s.Brier }},
-	ByCost:             {"cost", 1, func(s *Scores) float64 { return s.Cost }},
-	ByAUC:              {"AUC", -1, func(s *Scores) float64 { return s.AUC }},
-	ByAveragePrecision: {"average precision", -1, func(s *Scores) float64 { return s.AveragePrecision }},
-	ByRMSE:             {"RMSE", 1, func(s *Scores) float64 { return s.RMSE }},
-	ByLogDensity:       {"log density", -1, func(s *Scores) float64 { return s.LogDensity }},
+	ByLogLoss:          {"log loss", 1, func(s *Metrics) float64 { return s.LogLoss }},
+	ByErrorRate:        {"error rate", 1, func(s *Metrics) float64 { return s.ErrorRate }},
+	ByBrier:            {"Brier score", 1, func(s *Metrics) float64 { return s.Brier }},
+	ByCost:             {"cost", 1, func(s *Metrics) float64 { return s.Cost }},
+	ByAUC:              {"AUC", -1, func(s *Metrics) float64 { return s.AUC }},
+	ByAveragePrecision: {"average precision", -1, func(s *Metrics) float64 { return s.AveragePrecision }},
+	ByRMSE:             {"RMSE", 1, func(s *Metrics) float64 { return s.RMSE }},
+	ByLogDensity:       {"log density", -1, func(s *Metrics) float64 { return s.LogDensity }},
 }
 
 // Of returns the metric's figure, which is NaN if the scores are nil or lack it.
-func (m Metric) Of(s *Scores) float64 {
+func (m Metric) Of(s *Metrics) float64 {
 	if entry, ok := metrics[m]; ok && s != nil {
 		return entry.of(s)
 	}
@@ -60,7 +60,7 @@ func (m Metric) check() error {
 }
 
 // resolve settles the empty metric: on the one that most of the scores have.
-func (m Metric) resolve(scores ...*Scores) Metric {
+func (m Metric) resolve(scores ...*Metrics) Metric {
 	if m != "" {
 		return m
 	}

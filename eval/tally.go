@@ -18,7 +18,7 @@ const (
 	streamedRanks   = 1 << 21
 )
 
-// A tally holds the sums from which Scores follow. One that the model lacks is NaN.
+// A tally holds the sums from which Metrics follow. One that the model lacks is NaN.
 type tally struct {
 	task    encode.Task
 	link    fitted.Link
@@ -176,9 +176,9 @@ func (t *tally) blank() *tally {
 	return b
 }
 
-func (t *tally) scores() *Scores {
+func (t *tally) scores() *Metrics {
 	nan := math.NaN()
-	s := &Scores{
+	s := &Metrics{
 		Rows: t.rows, Weight: t.weight, Unseen: t.unseen,
 		Classes: t.classes, Errors: t.errors, ErrorRate: t.errors / t.weight, Confusion: t.confusion, Cost: t.cost / t.weight,
 		LogLoss: t.logLoss / t.weight, Brier: t.brier / t.weight, Calibration: t.bins.means(),

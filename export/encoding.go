@@ -17,7 +17,7 @@ func splitInputs(e *encode.Encoding) (numbers, categories []int, err error) {
 		case e.Inputs[k].Kind == table.Text:
 			return nil, nil, fmt.Errorf("column %q is free text, which ONNX cannot cut into words as expit does; fit without it, or serve the model from Go", e.Inputs[k].Name)
 		case e.Unseen == encode.Refuse:
-			return nil, nil, fmt.Errorf("the model refuses unseen levels of column %q, and an ONNX graph cannot refuse a row; fit it with the default policy", e.Inputs[k].Name)
+			return nil, nil, fmt.Errorf("the model refuses unseen levels of column %q, and an ONNX graph cannot refuse a row; export it without that rule", e.Inputs[k].Name)
 		default:
 			categories = append(categories, k)
 		}

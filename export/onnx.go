@@ -1,14 +1,17 @@
 package export
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 
 	"github.com/expit-go/expit"
+	"github.com/expit-go/expit/internal/bridge"
 	"github.com/expit-go/expit/internal/fitted"
 	"github.com/expit-go/expit/internal/ir"
+	"github.com/expit-go/expit/internal/wholefile"
 )
 
 // ONNX writes the model, with its imputing and its categories, as a graph of
@@ -25,12 +28,24 @@ import (
 // A model that ONNX cannot match, such as one of free text, is an error that
 // names the column or op, and then nothing is written.
 func ONNX(w io.Writer, m *expit.Model) error {
-	parts, _ := expit.Disassemble(m)
+	parts, _ := bridge.Disassemble(m)
 	model, err := translate(&parts)
 	if err == nil {
 		_, err = w.Write(model)
 	}
 	if err != nil {
+		return fmt.Errorf("export: %w", err)
+	}
+	return nil
+}
+
+// ONNXFile is ONNX to a path. The file is replaced whole or not at all, and keeps its permissions.
+func ONNXFile(path string, m *expit.Model) error {
+	var file bytes.Buffer
+	if err := ONNX(&file, m); err != nil {
+		return err
+	}
+	if err := wholefile.Write(path, file.Bytes()); err != nil {
 		return fmt.Errorf("export: %w", err)
 	}
 	return nil

@@ -4,19 +4,22 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/export"
+	"github.com/expit-go/expit/internal/bridge"
 	"github.com/expit-go/expit/internal/encode"
 	"github.com/expit-go/expit/internal/fitted"
 	ft "github.com/expit-go/expit/internal/fitted/fittedtest"
 	"github.com/expit-go/expit/internal/ir"
 )
 
-func assemble(p fitted.Parts) *expit.Model { return must(expit.Assemble(p, expit.Report{})) }
+func assemble(p fitted.Parts) *expit.Model { return must(bridge.Assemble(p, expit.Report{})) }
 
 func TestEveryOpAgreesWithOnnxruntime(t *testing.T) {
 	const cols = 12
@@ -149,5 +152,19 @@ func TestWhatCannotMatchIsRefusedByName(t *testing.T) {
 		if err := export.ONNX(&file, m); err == nil || !strings.Contains(err.Error(), want) || file.Len() > 0 {
 			t.Errorf("error %v after %d bytes, want one with %s", err, file.Len(), want)
 		}
+	}
+}
+
+func TestONNXFileKeepsPermissions(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "private.onnx")
+	if err := os.WriteFile(path, nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	before := must(os.Stat(path))
+	if err := export.ONNXFile(path, assemble(linear(ft.Learn(t, ft.Table(50, 1), encode.Options{}), 1).Parts)); err != nil {
+		t.Fatal(err)
+	}
+	if after := must(os.Stat(path)); after.Mode() != before.Mode() || after.Size() == 0 {
+		t.Errorf("%d bytes with mode %v, which was %v", after.Size(), after.Mode(), before.Mode())
 	}
 }

@@ -19,9 +19,11 @@ type Func func(s *Scope, x *G.Node) (*G.Node, error)
 // A Scope declares the parameters of a [Func]. It is valid during that call only.
 type Scope trace.Scope
 
-// A Weight is a parameter under the prior. Its fields are Name, a string with
-// the parameter's full path, and Node, its *gorgonia.Node.
-type Weight = trace.Weight
+// A Weight is a parameter under the prior.
+type Weight struct {
+	Name string // the parameter's full path
+	Node *G.Node
+}
 
 func (s *Scope) inner() *trace.Scope { return (*trace.Scope)(s) }
 

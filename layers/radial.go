@@ -10,6 +10,7 @@ import (
 	G "gorgonia.org/gorgonia"
 
 	"github.com/expit-go/expit/graph"
+	"github.com/expit-go/expit/internal/seeding"
 	"github.com/expit-go/expit/internal/trace"
 )
 
@@ -42,18 +43,17 @@ func RadialBasis(centres int, width float64) graph.Func {
 	}
 }
 
-// spreadOut draws up to n points, each with odds of its weight times its squared distance from those before.
+// spreadOut draws up to n different points. Its distances are exact, so that a repeated point's is 0.
 func spreadOut(points [][]float64, weights []float64, n int, rng *rand.Rand) (chosen [][]float64) {
-	odds, running := slices.Clone(weights), make([]float64, len(weights))
-	for len(chosen) < n && floats.Sum(odds) > 0 {
-		floats.CumSum(running, odds)
-		at, _ := slices.BinarySearch(running, (1-rng.Float64())*running[len(running)-1])
-		chosen = append(chosen, points[at])
+	distances := func(drawn []int) []float64 {
+		line := make([]float64, len(points))
 		for i, p := range points {
-			if d := weights[i] * squaredDistance(p, points[at]); len(chosen) == 1 || d < odds[i] {
-				odds[i] = d
-			}
+			line[i] = squaredDistance(p, points[drawn[0]])
 		}
+		return line
+	}
+	for _, at := range seeding.Spread(weights, n, 1, rng, distances) {
+		chosen = append(chosen, points[at])
 	}
 	return chosen
 }

@@ -45,8 +45,8 @@ func TestValuesAndSlopes(t *testing.T) {
 		wantLoss float64
 	}{
 		{losses.Squared{}, 2.5, []float64{0.5}, []float64{-2}, 2},
-		{losses.LeastSquares{}, 0, []float64{2}, []float64{3}, 4.5},
-		{losses.LeastSquares{}, 1, []float64{0, 3, -1}, []float64{1, 2, 0}, 2.5},
+		{losses.SquaredMargin{}, 0, []float64{2}, []float64{3}, 4.5},
+		{losses.SquaredMargin{}, 1, []float64{0, 3, -1}, []float64{1, 2, 0}, 2.5},
 		{losses.Hinge{}, 1, []float64{0.25}, []float64{-1}, 0.75},
 		{losses.Hinge{}, 0, []float64{-2}, []float64{0}, 0},
 		{losses.Hinge{}, 2, []float64{0.5, -3, -1}, []float64{1, 0, -1}, 3.5},
@@ -118,12 +118,12 @@ func TestCrossEntropyInTheTails(t *testing.T) {
 
 func TestGradients(t *testing.T) {
 	for _, loss := range []losses.Loss{
-		losses.CrossEntropy{}, losses.Squared{}, losses.LeastSquares{}, losses.Hinge{}, losses.Hinge{}.Smooth(0.7), losses.SquaredHinge{}, losses.Perceptron{},
+		losses.CrossEntropy{}, losses.Squared{}, losses.SquaredMargin{}, losses.Hinge{}, losses.Hinge{}.Smooth(0.7), losses.SquaredHinge{}, losses.Perceptron{},
 	} {
 		for _, c := range [][2]int{{1, 2}, {5, 5}, {4, 5}} {
 			t.Run(fmt.Sprintf("%T%v", loss, c), func(t *testing.T) {
 				spec := tracetest.Spec(layers.Output(), 3, c[0])
-				spec.Loss, spec.Classes, spec.Prior, spec.Check = loss.Rows, c[1], losses.L2(2).Term, true
+				spec.Loss, spec.Classes, spec.Prior, spec.Check = loss.Rows, c[1], tracetest.Prior(losses.L2(2)), true
 				tracetest.Build(t, spec, tracetest.Rows(67, 3, c[1])).CheckGradient()
 			})
 		}
@@ -135,7 +135,7 @@ func under(prior losses.Prior) trace.Spec {
 		u, v := s.Weight("u", graph.Values(1, -2), 2, 1), s.Weight("v", graph.Values(3))
 		return graph.Add(graph.MatMul(x, u), v, s.Free("free", graph.Values(5))), nil
 	}, 2, 1)
-	spec.Prior = prior.Term
+	spec.Prior = tracetest.Prior(prior)
 	return spec
 }
 

@@ -16,11 +16,11 @@ func (Squared) Rows(scores, target *G.Node) (*G.Node, error) {
 	}).apply("squared loss", scores, target)
 }
 
-// LeastSquares is ½(score − y)² for classes, with y = 1 for the row's class and −1 for each other.
-type LeastSquares struct{}
+// SquaredMargin is ½(score − y)² for classes, with y = 1 for the row's class and −1 for each other.
+type SquaredMargin struct{}
 
 // Rows implements [Loss].
-func (LeastSquares) Rows(scores, target *G.Node) (*G.Node, error) {
+func (SquaredMargin) Rows(scores, target *G.Node) (*G.Node, error) {
 	return rowRule(func(b *ir.Builder, z, t, g ir.Value) (loss, grad ir.Value) {
 		return halfSquare(b, b.Add(z, against(b, t)), g)
 	}).apply("least-squares loss", scores, target)

@@ -29,7 +29,7 @@ type Bagging struct {
 // Fit fits the members one after another, and joins them into one model.
 func (g Bagging) Fit(ctx context.Context, ds *data.Dataset) (*expit.Model, error) {
 	m, err := g.fit(ctx, ds)
-	return m, spec{kind: "bagging"}.named(err)
+	return m, named("bagging", err)
 }
 
 func (g Bagging) fit(ctx context.Context, ds *data.Dataset) (*expit.Model, error) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
+	"github.com/expit-go/expit/internal/bridge"
 	"github.com/expit-go/expit/internal/fitted"
 	"github.com/expit-go/expit/internal/ir"
 	"github.com/expit-go/expit/internal/table"
@@ -39,7 +40,7 @@ type Boosting struct {
 // Fit fits the members, and joins them into one model.
 func (g Boosting) Fit(ctx context.Context, ds *data.Dataset) (*expit.Model, error) {
 	m, err := g.fit(ctx, ds)
-	return m, spec{kind: "boosting"}.named(err)
+	return m, named("boosting", err)
 }
 
 func (g Boosting) fit(ctx context.Context, ds *data.Dataset) (*expit.Model, error) {
@@ -120,7 +121,7 @@ func (g Boosting) classify(e *ensemble, ds *data.Dataset, l *labelling) (*expit.
 func (e *ensemble) lastVote(b *ir.Builder, ds *data.Dataset, l *labelling, wrong []bool) (vote ir.Value, share float64, err error) {
 	parts := e.members[len(e.members)-1]
 	parts.Costs = nil
-	m, err := expit.Assemble(parts, expit.Report{})
+	m, err := bridge.Assemble(parts, expit.Report{})
 	if err != nil {
 		return 0, 0, err
 	}

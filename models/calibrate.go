@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	G "gorgonia.org/gorgonia"
@@ -14,10 +13,10 @@ import (
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/graph"
+	"github.com/expit-go/expit/internal/bridge"
 	"github.com/expit-go/expit/internal/encode"
 	"github.com/expit-go/expit/internal/fitted"
 	"github.com/expit-go/expit/internal/ir"
-	"github.com/expit-go/expit/internal/strata"
 )
 
 // A Calibration is a way to turn a classifier's scores s, or its
@@ -33,7 +32,7 @@ const (
 
 // Calibrated fits a model to most of the rows, and calibrates it on the rest.
 type Calibrated struct {
-	Model  expit.Fitter
+	Member expit.Fitter
 	Method Calibration
 	// HoldOut is the share of each class that is kept for calibration: 0.25 by default.
 	HoldOut float64
@@ -42,28 +41,18 @@ type Calibrated struct {
 
 // Fit fits the model to a data set whose target holds classes.
 func (c Calibrated) Fit(ctx context.Context, ds *data.Dataset) (*expit.Model, error) {
-	named, share := spec{kind: "calibration"}.named, cmp.Or(c.HoldOut, 0.25)
+	share := cmp.Or(c.HoldOut, 0.25)
 	switch {
-	case c.Model == nil:
-		return nil, named(errors.New("there is no Model; give one such as models.SVM{}"))
+	case c.Member == nil:
+		return nil, named("calibration", errors.New("there is no Member; give one such as models.SVM{}"))
 	case !(share > 0 && share < 1):
-		return nil, named(fmt.Errorf("HoldOut must be between 0 and 1, not %v", share))
+		return nil, named("calibration", fmt.Errorf("HoldOut must be between 0 and 1, not %v", share))
 	}
-	classes, err := strata.ByClass(ctx, ds)
+	train, heldOut, err := holdOut(ctx, ds, true, share, c.Seed)
 	if err != nil {
-		return nil, named(err)
+		return nil, named("calibration", err)
 	}
-	classes.Shuffle(rand.New(rand.NewPCG(c.Seed, 0xca11)))
-	kept, held := classes.Cut(1 - share)
-	train, err := ds.Subset(kept)
-	if err != nil {
-		return nil, named(err)
-	}
-	heldOut, err := ds.Subset(held)
-	if err != nil {
-		return nil, named(err)
-	}
-	m, stopped := c.Model.Fit(ctx, train)
+	m, stopped := c.Member.Fit(ctx, train)
 	if stopped != nil && !notConverged(m, stopped) {
 		return nil, stopped
 	}
@@ -81,11 +70,11 @@ func (c Calibrated) Fit(ctx context.Context, ds *data.Dataset) (*expit.Model, er
 // rival, so the fit is finite even if m makes no error.
 func Calibrate(ctx context.Context, m *expit.Model, heldOut *data.Dataset, method Calibration) (*expit.Model, error) {
 	calibrated, err := calibrate(ctx, m, heldOut, method)
-	return calibrated, spec{kind: "calibration"}.named(err)
+	return calibrated, named("calibration", err)
 }
 
 func calibrate(ctx context.Context, m *expit.Model, heldOut *data.Dataset, method Calibration) (*expit.Model, error) {
-	parts, report := expit.Disassemble(m)
+	parts, report := bridge.Disassemble(m)
 	switch {
 	case parts.Scores == nil:
 		return nil, errors.New("the model is empty; fit or load one")
@@ -136,7 +125,7 @@ func calibrate(ctx context.Context, m *expit.Model, heldOut *data.Dataset, metho
 	}
 	report.LogLikelihood, report.AIC, report.BIC, report.LogEvidence = math.NaN(), math.NaN(), math.NaN(), math.NaN()
 	report.Notes = append(report.Notes, note)
-	return expit.Assemble(parts, report)
+	return bridge.Assemble(parts, report)
 }
 
 // calibrationRows are held-out scores, each twice: under its class and under its nearest rival.
@@ -148,7 +137,7 @@ type calibrationRows struct {
 }
 
 func newCalibrationRows(ctx context.Context, raw fitted.Parts, ds *data.Dataset) (*calibrationRows, error) {
-	m, err := expit.Assemble(raw, expit.Report{})
+	m, err := bridge.Assemble(raw, expit.Report{})
 	if err != nil {
 		return nil, err
 	}

@@ -307,3 +307,13 @@ func TestInterruptedMixtureKeepsItsBestRun(t *testing.T) {
 		t.Errorf("resuming on other data: %v", err)
 	}
 }
+
+func TestAnInterruptedFitSaysSo(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	ds := must(data.FromDense([]float64{0, 1, 2, 3}, 1, []float64{0, 1, 0, 1}))
+	m, err := models.Logistic{Optimizer: optimizers.GD{Rate: 0.01}, Progress: func(int, float64) { cancel() }}.Fit(ctx, ds)
+	if r := m.Report(); !errors.Is(err, context.Canceled) || r.Reason != "interrupted" || r.Converged {
+		t.Errorf("%q, %v", r.Reason, err)
+	}
+}

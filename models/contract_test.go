@@ -18,6 +18,7 @@ import (
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/graph"
+	"github.com/expit-go/expit/internal/bridge"
 	raw "github.com/expit-go/expit/internal/table"
 	"github.com/expit-go/expit/layers"
 	"github.com/expit-go/expit/losses"
@@ -62,8 +63,8 @@ func contracts() []contract {
 		{name: "bagged regression", spec: models.Bagging{Member: models.Regression{}, Members: 3}, tol: 1e-9, byRow: true, anyTarget: true},
 		{name: "boosting", spec: models.Boosting{Member: models.LDA{}, Members: 3}, tol: 1e-9},
 		{name: "boosted regression", spec: models.Boosting{Member: models.Regression{Prior: l2}, Members: 3}, tol: 1e-9, anyTarget: true},
-		{name: "Platt", spec: models.Calibrated{Model: models.LDA{}}, tol: iterated, byRow: true},
-		{name: "temperature", spec: models.Calibrated{Model: models.NaiveBayes{}, Method: models.Temperature}, tol: iterated, byRow: true},
+		{name: "Platt", spec: models.Calibrated{Member: models.LDA{}}, tol: iterated, byRow: true},
+		{name: "temperature", spec: models.Calibrated{Member: models.NaiveBayes{}, Method: models.Temperature}, tol: iterated, byRow: true},
 	}
 	for d, name := range []string{"by column", "Gaussian", "Bernoulli", "multinomial", "categorical"} {
 		all = append(all, contract{name: "naive Bayes " + name, spec: models.NaiveBayes{Distribution: models.Distribution(d)}, tol: closed})
@@ -129,7 +130,7 @@ func reloaded(m *expit.Model) *expit.Model {
 
 // outputs lists each row's scores, probabilities and log density, as far as the model has them.
 func outputs(m *expit.Model, ds *data.Dataset) (all []float64) {
-	parts, _ := expit.Disassemble(m)
+	parts, _ := bridge.Disassemble(m)
 	pred := must(m.PredictContext(context.Background(), ds, expit.PredictOptions{LogDensity: parts.LogDensity != nil}))
 	for i := range pred.Len() {
 		if all = append(append(all, pred.Scores(i)...), pred.Proba(i)...); parts.LogDensity != nil {

@@ -1,7 +1,9 @@
 // Package models turns a specification and a data set into a fitted model.
 //
-// Specifications are plain structs whose zero value works, and all have the same
-// Fit. [Logistic] and [Regression] model p(y|x) with any f(x;θ). [SVM] and
+// Specifications are plain structs, and all have the same Fit. The zero value
+// works, except that [Bagging], [Boosting] and [Calibrated] need a Member to wrap.
+//
+// [Logistic] and [Regression] model p(y|x) with any f(x;θ). [SVM] and
 // [Perceptron] fit the decision directly. [NaiveBayes], [LDA], [QDA] and
 // [Mixture] model the rows themselves.
 //

@@ -11,10 +11,10 @@ import (
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
+	"github.com/expit-go/expit/internal/bridge"
 	"github.com/expit-go/expit/internal/encode"
 	"github.com/expit-go/expit/internal/fitted"
 	"github.com/expit-go/expit/internal/ir"
-	"github.com/expit-go/expit/internal/rows"
 	"github.com/expit-go/expit/internal/table"
 	"github.com/expit-go/expit/optimizers"
 )
@@ -43,28 +43,6 @@ func commonRowsOf(ctx context.Context, ds *data.Dataset) *table.Table {
 		return c.table
 	}
 	return nil
-}
-
-// learnEncoding learns from ds or, for an ensemble's member, from the ensemble's
-// rows. The totals are always those of ds.
-func learnEncoding(ctx context.Context, ds *data.Dataset, o encode.Options) (*encode.Encoding, error) {
-	own, err := encode.Learn(ctx, (*table.Table)(ds), o)
-	common := commonRowsOf(ctx, ds)
-	if err != nil || common == nil {
-		return own, err
-	}
-	e, err := encode.Learn(ctx, common, o)
-	if err != nil {
-		return nil, err
-	}
-	e.Weight = own.Weight
-	clear(e.ClassWeights)
-	for c, name := range own.Classes {
-		if at, ok := e.Class(name); ok {
-			e.ClassWeights[at] += own.ClassWeights[c]
-		}
-	}
-	return e, nil
 }
 
 func newEnsemble(ctx context.Context, kind string, f expit.Fitter, members int, ds *data.Dataset) (*ensemble, error) {
@@ -99,7 +77,7 @@ func (e *ensemble) fit(ds *data.Dataset) (*expit.Model, error) {
 			return nil, err
 		}
 	}
-	parts, r := expit.Disassemble(m)
+	parts, r := bridge.Disassemble(m)
 	if parts.Scores == nil {
 		return nil, fmt.Errorf("member %d is an empty model", number)
 	}
@@ -154,7 +132,7 @@ func (e *ensemble) model(b *ir.Builder, scores ir.Value, parts fitted.Parts, rea
 	if e.report.Converged {
 		e.report.Reason = reason
 	}
-	m, err := expit.Assemble(parts, e.report)
+	m, err := bridge.Assemble(parts, e.report)
 	if err != nil {
 		return nil, err
 	}
@@ -173,36 +151,4 @@ func oneScoreForTwo(b *ir.Builder, scores ir.Value) ir.Value {
 		return scores
 	}
 	return b.Sub(b.Slice(scores, 1, 2), b.Slice(scores, 0, 1))
-}
-
-// A labelling has each row's class number or target, weight and offset.
-type labelling struct {
-	y, w, offset []float64 // offset is nil if the rows have none
-	total        float64
-}
-
-func readLabelling(ctx context.Context, e *encode.Encoding, ds *data.Dataset) (*labelling, error) {
-	l := &labelling{y: make([]float64, 0, ds.Rows()), w: make([]float64, 0, ds.Rows())}
-	return l, e.Each(ctx, (*table.Table)(ds), true, func(_ int, b *rows.Block, _ []encode.Flags) error {
-		for i := range b.N {
-			at, w := b.Stored(i), 1.0
-			if b.W != nil {
-				w = b.W[at]
-			}
-			if l.y, l.w, l.total = append(l.y, b.Y[at]), append(l.w, w), l.total+w; b.Offset != nil {
-				l.offset = append(l.offset, b.Offset[at])
-			}
-		}
-		return nil
-	})
-}
-
-// eachPrediction visits a model's answer for each row, as row i of p.
-func eachPrediction(ctx context.Context, m *expit.Model, ds *data.Dataset, visit func(row int, p *expit.Prediction, i int)) error {
-	return m.PredictChunks(ctx, ds, expit.PredictOptions{}, func(p *expit.Prediction) error {
-		for i := range p.Len() {
-			visit(p.First()+i, p, i)
-		}
-		return nil
-	})
 }

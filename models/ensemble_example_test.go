@@ -15,7 +15,7 @@ func ExampleCalibrated() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	m, err := models.Calibrated{Model: models.SVM{}}.Fit(ctx, ds)
+	m, err := models.Calibrated{Member: models.SVM{}}.Fit(ctx, ds)
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -52,7 +52,7 @@ func TestBaggingIsTheMeanOfItsMembers(t *testing.T) {
 	ds, l2 := ensembleTable(), losses.L2(1)
 	for name, member := range map[string]expit.Fitter{
 		"logistic": models.Logistic{Prior: l2}, "svm": models.SVM{}, "regression": models.Regression{}, "naive Bayes": models.NaiveBayes{},
-		"calibrated": models.Calibrated{Model: models.SVM{}}, "boosted": models.Boosting{Member: models.Logistic{Prior: l2}, Members: 2},
+		"calibrated": models.Calibrated{Member: models.SVM{}}, "boosted": models.Boosting{Member: models.Logistic{Prior: l2}, Members: 2},
 	} {
 		w := &ensembleWitness{Fitter: member}
 		m, err := models.Bagging{Member: w, Members: 4}.Fit(t.Context(), ds)
@@ -91,7 +91,7 @@ func TestBaggingTamesAnOverfit(t *testing.T) {
 	train, test := shipped("fraud_two_region_train.csv", data.Options{Target: "fraud"}), shipped("fraud_two_region_test.csv", data.Options{Target: "fraud"})
 	net := models.Logistic{F: layers.Chain(layers.Standardize(), layers.Dense(12), layers.Tanh, layers.Output()), Optimizer: optimizers.LBFGS{}, Stop: optimizers.Stop{Steps: 150}}
 	loss := func(f expit.Fitter) float64 {
-		return must(eval.Score(t.Context(), must(f.Fit(t.Context(), train)), test)).LogLoss
+		return must(eval.Measure(t.Context(), must(f.Fit(t.Context(), train)), test)).LogLoss
 	}
 	if one, bagged := loss(net), loss(models.Bagging{Member: net, Members: 10}); !(bagged < one) {
 		t.Errorf("the test loss goes from %v to %v", one, bagged)
@@ -138,7 +138,7 @@ func TestBoostedRegressionInClosedForm(t *testing.T) {
 func TestEnsemblesReportWhatWentWrong(t *testing.T) {
 	ds, ridge := ensembleTable(), models.Logistic{Prior: losses.L2(1)}
 	hasty := models.Logistic{Prior: losses.L2(1), Optimizer: optimizers.GD{}, Stop: optimizers.Stop{MaxIter: 2}}
-	for _, f := range []expit.Fitter{models.Bagging{Member: hasty, Members: 2}, models.Boosting{Member: hasty, Members: 2}, models.Calibrated{Model: hasty}} {
+	for _, f := range []expit.Fitter{models.Bagging{Member: hasty, Members: 2}, models.Boosting{Member: hasty, Members: 2}, models.Calibrated{Member: hasty}} {
 		if m, err := f.Fit(t.Context(), ds); m == nil || m.Report().Converged || !errors.As(err, new(*optimizers.NotConvergedError)) {
 			t.Errorf("%T of unfinished fits: %v", f, err)
 		}
@@ -149,10 +149,10 @@ func TestEnsemblesReportWhatWentWrong(t *testing.T) {
 		"the rate must be":         models.Boosting{Member: ridge, Rate: 2},
 		"must predict a target":    models.Bagging{Member: models.Mixture{Components: 1}},
 		"must pass its context":    models.Bagging{Member: ensembleStray{ridge}},
-		"no Model":                 models.Calibrated{},
-		"HoldOut must be":          models.Calibrated{Model: ridge, HoldOut: 1},
-		"must be a classifier":     models.Calibrated{Model: models.Regression{}},
-		"use Platt or Temperature": models.Calibrated{Model: ridge, Method: 9},
+		"no Member; give one":      models.Calibrated{},
+		"HoldOut must be":          models.Calibrated{Member: ridge, HoldOut: 1},
+		"must be a classifier":     models.Calibrated{Member: models.Regression{}},
+		"use Platt or Temperature": models.Calibrated{Member: ridge, Method: 9},
 	} {
 		if _, err := f.Fit(t.Context(), messyTable(100)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

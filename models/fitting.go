@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	G "gorgonia.org/gorgonia"
@@ -53,33 +52,33 @@ type fitting struct {
 func (s spec) fit(ctx context.Context, ds *data.Dataset) (*expit.Model, error) {
 	f, err := s.begin(ctx, ds)
 	if err != nil {
-		return nil, s.named(err)
+		return nil, named(s.kind, err)
 	}
 	defer f.src.Close()
 	start, err := f.startValues()
 	if err == nil {
 		err = f.openCheckpoint(start)
 	}
-	if auto, ok := s.Prior.(AutoPrior); ok && err == nil {
+	if auto, ok := f.Prior.(AutoPrior); ok && err == nil {
 		start, err = f.settlePrior(auto, start)
 	}
 	if err != nil {
-		return nil, s.named(err)
+		return nil, named(s.kind, err)
 	}
 	m, _, err := f.fitFrom(solve.Run{Start: start})
-	return m, s.named(f.journal.close(err))
+	return m, named(s.kind, f.journal.close(err))
 }
 
 func (s spec) path(ctx context.Context, ds *data.Dataset, strengths []float64) ([]*expit.Model, error) {
 	if s.Prior == nil || s.firth() || slices.ContainsFunc(strengths, func(x float64) bool { return !(x > 0) || math.IsInf(x, 1) }) {
-		return nil, s.named(errors.New("a path needs a prior such as L2(1), and positive strengths to multiply it by"))
+		return nil, named(s.kind, errors.New("a path needs a prior such as L2(1), and positive strengths to multiply it by"))
 	}
 	if s.Checkpoint != (Checkpoint{}) {
-		return nil, s.named(errors.New("a path takes no checkpoint; fit each strength by itself, with the model before as Start"))
+		return nil, named(s.kind, errors.New("a path takes no checkpoint; fit each strength by itself, with the model before as Start"))
 	}
 	f, err := s.begin(ctx, ds)
 	if err != nil {
-		return nil, s.named(err)
+		return nil, named(s.kind, err)
 	}
 	defer f.src.Close()
 	theta, err := f.startValues()
@@ -91,30 +90,34 @@ func (s spec) path(ctx context.Context, ds *data.Dataset, strengths []float64) (
 			path = append(path, m)
 		}
 	}
-	return path, s.named(err)
+	return path, named(s.kind, err)
 }
 
-func (s spec) named(err error) error {
+// named puts the kind of model before an error, if there is one.
+func named(kind string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("%s: %w", s.kind, err)
+	return fmt.Errorf("%s: %w", kind, err)
 }
 
 // begin encodes the data and compiles the objective.
 func (s spec) begin(ctx context.Context, ds *data.Dataset) (_ *fitting, err error) {
+	if err := errors.Join(byValue(&s.Loss), byValue(&s.Prior), byValue(&s.Optimizer)); err != nil {
+		return nil, err
+	}
 	f := &fitting{spec: s, ctx: ctx, prior: s.Prior, strength: 1}
 	if s.Stop.HoldOut > 0 && s.Stop.HoldOut < 1 && ds != nil {
-		if ds, f.heldOut, err = holdOut(ds, s.Stop.HoldOut, s.Seed); err != nil {
+		if (*table.Table)(ds).Remote() != nil {
+			return nil, errors.New("rows on other machines cannot be held out; leave HoldOut at 0")
+		}
+		if ds, f.heldOut, err = holdOut(ctx, ds, !s.regression, s.Stop.HoldOut, s.Seed); err != nil {
 			return nil, err
 		}
 	}
 	options := encode.Options{Positive: s.Positive, DropFirst: !s.shrinks(), KeepConstant: s.F != nil}
 	if s.regression {
 		options.Task = encode.Regress
-	}
-	if s.RefuseUnseen {
-		options.Unseen = encode.Refuse
 	}
 	if f.training, err = encodeTraining(ctx, ds, options); err != nil {
 		return nil, err
@@ -135,21 +138,6 @@ func (s spec) begin(ctx context.Context, ds *data.Dataset) (_ *fitting, err erro
 	return f, nil
 }
 
-// holdOut splits a random share of the rows off.
-func holdOut(ds *data.Dataset, share float64, seed uint64) (kept, held *data.Dataset, err error) {
-	if (*table.Table)(ds).Remote() != nil {
-		return nil, nil, errors.New("rows on other machines cannot be held out; leave HoldOut at 0")
-	}
-	order := rand.New(rand.NewPCG(seed, 2)).Perm(ds.Rows())
-	n := min(len(order), max(1, int(share*float64(len(order)))))
-	slices.Sort(order[:n])
-	slices.Sort(order[n:])
-	if held, err = ds.Subset(order[:n]); err == nil {
-		kept, err = ds.Subset(order[n:])
-	}
-	return kept, held, err
-}
-
 // build traces the model under a loss.
 func (f *fitting) build(loss losses.Loss) (*solve.Problem, error) {
 	e, fn := f.encoding, f.F
@@ -167,6 +155,9 @@ func (f *fitting) build(loss losses.Loss) (*solve.Problem, error) {
 	if classes == 2 || f.Reference {
 		t.Outputs = classes - 1
 	}
+	if f.offset && classes > 2 && !f.Reference {
+		return nil, errors.New("an offset on every class's score would change no decision; use two classes, or set Reference")
+	}
 	likelihood, probabilistic := loss.(losses.Likelihood)
 	_, crossEntropy := loss.(losses.CrossEntropy)
 	if probabilistic && !crossEntropy {
@@ -180,7 +171,14 @@ func (f *fitting) build(loss losses.Loss) (*solve.Problem, error) {
 		t.Loss = weighClasses(loss, weights)
 	}
 	if f.prior != nil {
-		t.Prior = f.prior.Term
+		prior := f.prior
+		t.Prior = func(traced []trace.Weight) (*G.Node, error) {
+			weights := make([]graph.Weight, len(traced))
+			for i, w := range traced {
+				weights[i] = graph.Weight(w)
+			}
+			return prior.Term(weights)
+		}
 	}
 	g, err := trace.Build(f.ctx, t, f.src)
 	if err != nil {
@@ -201,7 +199,7 @@ func (f *fitting) build(loss losses.Loss) (*solve.Problem, error) {
 // builtIn reports whether the loss and the prior are ours, whose gradients need no check.
 func builtIn(loss losses.Loss, prior losses.Prior) bool {
 	switch loss.(type) {
-	case losses.CrossEntropy, losses.Squared, losses.Hinge, losses.SquaredHinge, losses.Perceptron, losses.LeastSquares:
+	case losses.CrossEntropy, losses.Squared, losses.Hinge, losses.SquaredHinge, losses.Perceptron, losses.SquaredMargin:
 		switch prior.(type) {
 		case nil, losses.L2, losses.L1, losses.ElasticNet, losses.L2Each:
 			return true
@@ -259,6 +257,9 @@ func (f *fitting) fitFrom(run solve.Run) (*expit.Model, []float64, error) {
 	interrupted := stopped != nil && errors.Is(stopped, f.ctx.Err()) && r.Step > 0
 	if stopped != nil && !interrupted && !errors.As(stopped, new(*optimizers.NotConvergedError)) {
 		return nil, nil, stopped
+	}
+	if interrupted {
+		r.Reason = reasonInterrupted
 	}
 	if r.Separation != nil && f.Stop.Steps == 0 {
 		return nil, nil, f.separation(r.Separation)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
+	"github.com/expit-go/expit/internal/bridge"
 	"github.com/expit-go/expit/internal/encode"
 	"github.com/expit-go/expit/internal/fitted"
 	"github.com/expit-go/expit/internal/gaussian"
@@ -159,7 +160,7 @@ func (f *jointFit) assemble(b *ir.Builder, scores, joint ir.Value) (_ *expit.Mod
 	}
 	f.summary.Objective = -f.summary.LogLikelihood
 	f.criteria(&f.summary)
-	return expit.Assemble(f.parts, f.summary)
+	return bridge.Assemble(f.parts, f.summary)
 }
 
 // checkShare refuses an option outside 0 to 1.

@@ -44,8 +44,6 @@ type Logistic struct {
 	Start *expit.Model
 	// Uncertainty asks for standard errors and intervals.
 	Uncertainty Uncertainty
-	// RefuseUnseen makes it an error to predict for a level that training did not have.
-	RefuseUnseen bool
 	// Progress is called with the objective after each step.
 	Progress func(step int, loss float64)
 	// Checkpoint saves a long fit as it goes, and resumes it.

@@ -21,10 +21,10 @@ type Covariance uint8
 
 // The shapes.
 const (
-	Full      = Covariance(gaussian.Full)      // a matrix for each component
-	Diagonal  = Covariance(gaussian.Diagonal)  // a variance for each component and column
-	Tied      = Covariance(gaussian.Tied)      // one matrix for all components
-	Spherical = Covariance(gaussian.Spherical) // one variance for each component
+	FullCovariance      = Covariance(gaussian.Full)      // a matrix for each component
+	DiagonalCovariance  = Covariance(gaussian.Diagonal)  // a variance for each component and column
+	TiedCovariance      = Covariance(gaussian.Tied)      // one matrix for all components
+	SphericalCovariance = Covariance(gaussian.Spherical) // one variance for each component
 )
 
 // Mixture is a mixture of normal laws, fitted by EM from a k-means++ start,
@@ -34,7 +34,7 @@ const (
 // It needs no target. The model's classes are its components, "1", "2" and so on in the
 // order of their means in the first column, and its probabilities are their responsibilities.
 // Its parameters are "weights", "means" (components × columns), and "covariances" or, for
-// Diagonal and Spherical, "variances". The limits are those of QDA.
+// DiagonalCovariance and SphericalCovariance, "variances". The limits are those of QDA.
 type Mixture struct {
 	// Components is their number. Zero lets BIC choose, up to MaxComponents, which is 10.
 	Components, MaxComponents int
@@ -48,7 +48,7 @@ type Mixture struct {
 	// By default that is 1e-6, and a run goes on beyond it while the gains shrink quickly.
 	Stop optimizers.Stop
 	Seed uint64
-	// Progress is called after each step of each run with the mean negative log-likelihood.
+	// Progress is called after each step of each run with the negative log-likelihood, summed over the rows.
 	Progress func(step int, loss float64)
 	// Checkpoint saves a long fit as it goes, and resumes it.
 	Checkpoint Checkpoint
@@ -79,7 +79,7 @@ func (m Mixture) check() error {
 	switch {
 	case m.Components < 0 || m.MaxComponents < 0 || m.Restarts < 0:
 		return errors.New("the numbers of components and restarts cannot be negative")
-	case m.Covariance > Spherical:
+	case m.Covariance > SphericalCovariance:
 		return fmt.Errorf("there is no Covariance %d", m.Covariance)
 	case s.Steps < 0 || s.MaxIter < 0 || !(s.LossTol >= 0):
 		return fmt.Errorf("stopping rules cannot be negative: %+v", s)
@@ -119,7 +119,7 @@ func (m Mixture) estimate(f *jointFit, floor float64) ([]*gaussian.Mixture, erro
 	}
 	switch {
 	case err != nil: // an interrupt, which assemble reports
-		r.Reason = err.Error()
+		r.Reason = reasonInterrupted
 	case m.Stop.Steps > 0:
 		r.Reason = fmt.Sprintf("ran the %d steps asked for", m.Stop.Steps)
 	case r.Converged:

@@ -16,7 +16,7 @@ import (
 	"github.com/expit-go/expit/optimizers"
 )
 
-var covariances = []models.Covariance{models.Full, models.Diagonal, models.Tied, models.Spherical}
+var covariances = []models.Covariance{models.FullCovariance, models.DiagonalCovariance, models.TiedCovariance, models.SphericalCovariance}
 
 func TestOldFaithful(t *testing.T) {
 	ds := external(t, "classic/faithful.csv", data.Options{Ignore: []string{"rownames"}})
@@ -109,7 +109,7 @@ func TestMixtureOfFloat32FarFromZero(t *testing.T) {
 
 func TestCollapseIsReported(t *testing.T) {
 	ds := must(data.FromDense([]float64{0, 0, 0, 0, 5, 6, 7, 8}, 1, nil))
-	for _, shape := range []models.Covariance{models.Full, models.Diagonal, models.Spherical} {
+	for _, shape := range []models.Covariance{models.FullCovariance, models.DiagonalCovariance, models.SphericalCovariance} {
 		wantNote(t, must(models.Mixture{Components: 2, Covariance: shape}.Fit(t.Context(), ds)), "component 1 collapsed")
 	}
 	m := must(models.Mixture{}.Fit(t.Context(), ds))

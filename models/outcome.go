@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/expit-go/expit"
+	"github.com/expit-go/expit/internal/bridge"
 	"github.com/expit-go/expit/internal/fitted"
 	"github.com/expit-go/expit/internal/ir"
 	"github.com/expit-go/expit/internal/solve"
@@ -39,7 +40,7 @@ func (f *fitting) model(r solve.Result) (_ *expit.Model, err error) {
 			return nil, err
 		}
 	}
-	return expit.Assemble(o.parts, o.Report)
+	return bridge.Assemble(o.parts, o.Report)
 }
 
 // padded gives a value of each score a zero for a reference class.

@@ -30,19 +30,18 @@ type Regression struct {
 	Precision graph.Precision
 	Seed      uint64
 
-	Bounds       map[string]Bound
-	Start        *expit.Model
-	Uncertainty  Uncertainty
-	RefuseUnseen bool
-	Progress     func(step int, loss float64)
-	Checkpoint   Checkpoint
+	Bounds      map[string]Bound
+	Start       *expit.Model
+	Uncertainty Uncertainty
+	Progress    func(step int, loss float64)
+	Checkpoint  Checkpoint
 }
 
 func (r Regression) spec() spec {
 	return spec{kind: "regression", regression: true, Logistic: Logistic{
 		F: r.F, Prior: r.Prior, Loss: cmp.Or[losses.Loss](r.Loss, losses.Squared{}),
 		Optimizer: r.Optimizer, Stop: r.Stop, Precision: r.Precision, Seed: r.Seed,
-		Bounds: r.Bounds, Start: r.Start, Uncertainty: r.Uncertainty, RefuseUnseen: r.RefuseUnseen, Progress: r.Progress,
+		Bounds: r.Bounds, Start: r.Start, Uncertainty: r.Uncertainty, Progress: r.Progress,
 		Checkpoint: r.Checkpoint,
 	}}
 }

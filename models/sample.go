@@ -11,6 +11,7 @@ import (
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/internal/bayes"
+	"github.com/expit-go/expit/internal/bridge"
 	"github.com/expit-go/expit/internal/decode"
 	"github.com/expit-go/expit/internal/fitted"
 	"github.com/expit-go/expit/internal/gaussian"
@@ -21,7 +22,7 @@ import (
 // stands for a category or a boolean, a draw gives the nearest level. The number of
 // words or counts in a row is Poisson, with its class's mean. The limit is 2²⁸ cells.
 func Sample(m *expit.Model, n int, seed uint64) (*data.Dataset, error) {
-	p, report := expit.Disassemble(m)
+	p, report := bridge.Disassemble(m)
 	if p.LogDensity == nil {
 		return nil, errors.New("sample: only a generative model can be sampled")
 	}

@@ -32,7 +32,7 @@ func TestFitToASampleRecoversTheModel(t *testing.T) {
 		{models.NaiveBayes{Distribution: models.Multinomial}, compressed(counts, y), []string{"probabilities"}, 0.02},
 		{models.NaiveBayes{}, words, []string{"priors", "probabilities"}, 0.025},
 		{models.Mixture{Components: 2}, dense(x, y...), []string{"weights", "means", "covariances"}, 0.15},
-		{models.MixtureClassifier{Components: 2, Covariance: models.Tied}, twoBlobsEach(), []string{"1/weights", "1/means", "0/covariances"}, 0.15},
+		{models.MixtureClassifier{Components: 2, Covariance: models.TiedCovariance}, twoBlobsEach(), []string{"1/weights", "1/means", "0/covariances"}, 0.15},
 	} {
 		m := must(c.spec.Fit(t.Context(), c.ds))
 		again := must(c.spec.Fit(t.Context(), must(models.Sample(reloaded(m), 20_000, 1))))

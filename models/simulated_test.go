@@ -290,7 +290,8 @@ func TestEarlyStoppingLimitsOverfitting(t *testing.T) {
 		return sum, m.Report()
 	}
 	late, _ := logLoss(optimizers.Stop{Steps: 100})
-	if early, r := logLoss(optimizers.Stop{Steps: 100, HoldOut: 0.25}); early > late/2 || r.Rows != 150 || !strings.Contains(r.Reason, "held-out") {
+	// Three quarters of each class, rounded, are 151 rows.
+	if early, r := logLoss(optimizers.Stop{Steps: 100, HoldOut: 0.25}); early > late/2 || r.Rows != 151 || !strings.Contains(r.Reason, "held-out") {
 		t.Errorf("log loss %g against %g; %d rows; %s", early, late, r.Rows, r.Reason)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/expit-go/expit"
+	"github.com/expit-go/expit/internal/bridge"
 	"github.com/expit-go/expit/internal/fitted"
 	"github.com/expit-go/expit/internal/gaussian"
 	"github.com/expit-go/expit/internal/ir"
@@ -18,7 +19,7 @@ import (
 // on the terms of layers.Polynomial(2), which keeps fewer digits than QDA itself where a
 // column's mean is many times its spread.
 func ToLogistic(m *expit.Model) (*expit.Model, error) {
-	from, report := expit.Disassemble(m)
+	from, report := bridge.Disassemble(m)
 	if from.Scores == nil {
 		return nil, errors.New("the model is empty; fit or load one")
 	}
@@ -33,7 +34,7 @@ func ToLogistic(m *expit.Model) (*expit.Model, error) {
 	}
 	to.Estimates = softmaxTable(&b, &to, features)
 	nan := math.NaN()
-	return expit.Assemble(to, expit.Report{
+	return bridge.Assemble(to, expit.Report{
 		Model: "logistic", Method: "converted from " + report.Model, Rows: report.Rows, Notes: report.Notes, Parameters: len(to.Theta),
 		Converged: report.Converged, Reason: report.Reason, Objective: nan, LogLikelihood: nan, Lambda: nan,
 	})

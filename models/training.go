@@ -34,6 +34,9 @@ func encodeTraining(ctx context.Context, ds *data.Dataset, o encode.Options) (*t
 	return &training{src: src, encoding: encoding}, nil
 }
 
+// reasonInterrupted is the Reason of a fit whose context ended.
+const reasonInterrupted = "interrupted"
+
 // report returns a report with no figures yet.
 func (t *training) report(model string) expit.Report {
 	nan := math.NaN()
@@ -56,4 +59,26 @@ func (t *training) baseRates() []float64 {
 		rates[c] /= t.encoding.Weight
 	}
 	return rates
+}
+
+// learnEncoding learns from ds or, for an ensemble's member, from the ensemble's
+// rows. The totals are always those of ds.
+func learnEncoding(ctx context.Context, ds *data.Dataset, o encode.Options) (*encode.Encoding, error) {
+	own, err := encode.Learn(ctx, (*table.Table)(ds), o)
+	common := commonRowsOf(ctx, ds)
+	if err != nil || common == nil {
+		return own, err
+	}
+	e, err := encode.Learn(ctx, common, o)
+	if err != nil {
+		return nil, err
+	}
+	e.Weight = own.Weight
+	clear(e.ClassWeights)
+	for c, name := range own.Classes {
+		if at, ok := e.Class(name); ok {
+			e.ClassWeights[at] += own.ClassWeights[c]
+		}
+	}
+	return e, nil
 }

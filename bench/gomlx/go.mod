@@ -1,6 +1,6 @@
 module github.com/expit-go/expit/bench/gomlx
 
-go 1.26.8
+go 1.26.0
 
 require github.com/gomlx/gomlx v0.27.2
 

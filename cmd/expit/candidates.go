@@ -30,22 +30,23 @@ func isQuantity(ds *data.Dataset) bool {
 func candidates(ctx context.Context, ds *data.Dataset, regression, text bool, seed uint64) (list []eval.Candidate, err error) {
 	// A quick fit shows which columns are used, and faults that every model would meet.
 	var quick expit.Fitter = models.NaiveBayes{}
-	if regression || ds.Schema().OffsetName != "" {
+	if regression || ds.Schema().Offset() != "" {
 		quick = models.Regression{F: layers.Chain(layers.Polynomial(0), layers.Output()), Prior: losses.L2(1)}
 	}
-	if !regression && ds.Schema().OffsetName != "" {
+	if !regression && ds.Schema().Offset() != "" {
 		quick = models.Logistic{Prior: losses.L2(1)}
 	}
 	m, err := quick.Fit(ctx, ds)
 	if err != nil {
 		return nil, err
 	}
-	width := m.Schema().Width
-	for _, column := range m.Schema().Columns {
-		width += max(0, len(column.Levels)-1)
-	}
-	if text {
+	width := m.Schema().Width()
+	if text || width > 1<<20 { // past every limit below, and too many to list
 		width = math.MaxInt
+	} else {
+		for _, column := range m.Schema().Columns() {
+			width += max(0, len(column.Levels)-1)
+		}
 	}
 	add := func(mostColumns int, name string, f expit.Fitter) {
 		if width <= mostColumns {
@@ -69,7 +70,7 @@ func candidates(ctx context.Context, ds *data.Dataset, regression, text bool, se
 	add(200, "logistic --hidden 32", models.Logistic{F: network, Prior: auto, Seed: seed})
 	add(all, "svm", models.SVM{Prior: auto, Seed: seed})
 	add(all, "perceptron", models.Perceptron{Seed: seed})
-	if ds.Schema().OffsetName == "" {
+	if ds.Schema().Offset() == "" {
 		add(all, "nb", models.NaiveBayes{})
 		add(1000, "lda", models.LDA{})
 		add(300, "qda", models.QDA{})

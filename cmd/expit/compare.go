@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/expit-go/expit/eval"
+	"github.com/expit-go/expit/internal/jsonnum"
 )
 
 // A comparison is one run of expit compare.
@@ -63,13 +64,13 @@ func (c *comparison) run(ctx context.Context, paths []string) error {
 	}
 	defer ds.Close()
 	regression := c.task == "regression" || c.metric == eval.ByRMSE
-	o := eval.Options{Folds: eval.Stratified{K: c.folds, Seed: c.seed}, Metric: c.metric}
+	o := eval.Options{Splitter: eval.Stratified{K: c.folds, Seed: c.seed}, Metric: c.metric}
 	if c.task == "" && c.metric == "" && isQuantity(ds) {
 		regression = true
 		c.note("the target is taken for a quantity; if it holds classes, add --task classification")
 	}
 	if regression {
-		o.Folds = eval.Shuffled{K: c.folds, Seed: c.seed}
+		o.Splitter = eval.Shuffled{K: c.folds, Seed: c.seed}
 	}
 	list, err := candidates(ctx, ds, regression, c.reading.Text != nil, c.seed)
 	if err != nil {
@@ -110,7 +111,7 @@ func (c *comparison) text(result *eval.Comparison, rows int) string {
 		if result.Metric == eval.ByErrorRate {
 			spread = figure("%.2f%%", 100*trial.StdError)
 		}
-		s := trial.Validation.Scores
+		s := trial.Validation.Metrics
 		t.add(rank, trial.Name, figure("%.2f%%", 100*s.ErrorRate), figure("%.4f", s.LogLoss), figure("%.4f", s.Brier), figure("%.4f", s.AUC),
 			figure("%.4f", s.AveragePrecision), figure("%.6g", s.RMSE), figure("%.4f", s.R2), spread, remark)
 	}
@@ -119,17 +120,17 @@ func (c *comparison) text(result *eval.Comparison, rows int) string {
 
 func (c *comparison) object(result *eval.Comparison, rows int) any {
 	type trial struct {
-		Model    string     `json:"model"`
-		Value    nullable   `json:"value"`
-		StdError nullable   `json:"std_error"`
-		Scores   scoresJSON `json:"scores"`
-		Error    string     `json:"error,omitempty"`
+		Model    string        `json:"model"`
+		Value    jsonnum.Float `json:"value"`
+		StdError jsonnum.Float `json:"std_error"`
+		Scores   scoresJSON    `json:"scores"`
+		Error    string        `json:"error,omitempty"`
 	}
 	trials := make([]trial, len(result.Trials))
 	for i, t := range result.Trials {
-		trials[i] = trial{Model: t.Name, Value: nullable(t.Value), StdError: nullable(t.StdError)}
+		trials[i] = trial{Model: t.Name, Value: jsonnum.Float(t.Value), StdError: jsonnum.Float(t.StdError)}
 		if t.Validation != nil {
-			trials[i].Scores.scores = t.Validation.Scores
+			trials[i].Scores.scores = t.Validation.Metrics
 		}
 		if t.Err != nil {
 			trials[i].Error = inFlags(t.Err.Error())

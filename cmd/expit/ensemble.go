@@ -36,7 +36,7 @@ func (e *combining) wrap(c *call, f expit.Fitter, seed uint64) expit.Fitter {
 		f = models.Boosting{Member: f, Members: e.boosting, Rate: e.boostingRate}
 	}
 	if c.has("calibrate") {
-		f = models.Calibrated{Model: f, Method: e.calibration, Seed: seed}
+		f = models.Calibrated{Member: f, Method: e.calibration, Seed: seed}
 	}
 	return f
 }

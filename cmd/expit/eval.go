@@ -31,7 +31,7 @@ func evalCommand(c *console) *cobra.Command {
 			}
 			defer ds.Close()
 			c.progress.begin("measuring", 0)
-			scores, err := eval.Score(cmd.Context(), m, ds)
+			scores, err := eval.Measure(cmd.Context(), m, ds)
 			if err != nil {
 				return err
 			}

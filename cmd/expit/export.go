@@ -1,9 +1,6 @@
 package main
 
 import (
-	"bytes"
-
-	"github.com/moby/sys/atomicwriter"
 	"github.com/spf13/cobra"
 
 	"github.com/expit-go/expit/export"
@@ -29,11 +26,7 @@ func exportCommand(c *console) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			var file bytes.Buffer
-			if err := export.ONNX(&file, m); err != nil {
-				return err
-			}
-			return atomicwriter.WriteFile(path, file.Bytes(), 0o644)
+			return export.ONNXFile(path, m)
 		},
 	}
 	addGroups(cmd, results)

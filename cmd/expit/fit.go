@@ -21,12 +21,12 @@ import (
 // A fit is one run of expit fit.
 type fit struct {
 	*console
-	reading     reading
-	modelling   modelling
-	deciding    deciding
-	tests       []string
-	out, report string
-	json        bool
+	reading            reading
+	modelling          modelling
+	deciding           deciding
+	tests              []string
+	out, report        string
+	json, refuseUnseen bool
 }
 
 func fitCommand(c *console) *cobra.Command {
@@ -36,6 +36,7 @@ func fitCommand(c *console) *cobra.Command {
 	value(results, &f.out, "out", notEmpty, "save the `MODEL` to this file")
 	results.BoolVar(&f.json, "json", false, "print JSON in place of the summary")
 	value(results, &f.report, "report", notEmpty, "write an HTML page with pictures to this `FILE`")
+	results.BoolVar(&f.refuseUnseen, "refuse-unseen", false, "make it an error to predict for a level that training did not have")
 	groups := slices.Concat([]group{results, f.reading.columnFlags()}, f.modelling.flags(), []group{f.deciding.flags(), f.reading.layoutFlags()})
 	cmd := &cobra.Command{
 		Use:   "fit FILE... --target COL",
@@ -113,6 +114,9 @@ func (f *fit) run(ctx context.Context, fitter expit.Fitter, paths []string) erro
 	if m, err = f.deciding.apply(m); err != nil {
 		return err
 	}
+	if m, err = m.WithRefuseUnseen(f.refuseUnseen); err != nil {
+		return err
+	}
 	saved := f.save(m, unfinished == nil)
 	if errors.Is(unfinished, errInterrupted) {
 		return errors.Join(unfinished, saved)
@@ -142,12 +146,12 @@ func (f *fit) save(m *expit.Model, finished bool) error {
 func (f *fit) present(ctx context.Context, m *expit.Model, title string, train, test *data.Dataset) error {
 	s := newSummary(m)
 	f.note(s.report.Notes...)
-	measure := func(name string, ds *data.Dataset) (*eval.Scores, error) {
+	measure := func(name string, ds *data.Dataset) (*eval.Metrics, error) {
 		if ds == nil {
 			return nil, nil
 		}
 		f.progress.begin("measuring", 0)
-		scores, err := eval.Score(ctx, m, ds)
+		scores, err := eval.Measure(ctx, m, ds)
 		if err != nil {
 			return nil, fmt.Errorf("%s rows: %w", name, err)
 		}
@@ -166,5 +170,5 @@ func (f *fit) present(ctx context.Context, m *expit.Model, title string, train, 
 		return err
 	}
 	f.progress.begin("drawing", 0)
-	return plot.Report{Title: filepath.Base(title), Model: m, Train: train, Test: test}.Save(ctx, f.report)
+	return plot.Report{Title: filepath.Base(title), Model: m, Train: train, Test: test}.SaveFile(ctx, f.report)
 }

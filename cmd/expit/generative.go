@@ -20,7 +20,7 @@ type generative struct {
 func (g *generative) flags() []group {
 	all := newGroup("Generative models", "nb", "lda", "qda", "gmm")
 	list(all, &g.classPriors, "class-priors", "the classes' prior `SHARES`, as in ok=0.99,fraud=0.01")
-	value(all, &g.floor, "floor", fraction, "the least variance, as a `SHARE` of the column's")
+	value(all, &g.floor, "floor", fraction, "a `SHARE` of the column's variance: for gmm the least variance, and for the others what replaces a variance of zero")
 
 	bayes := newGroup("Naive Bayes", "nb")
 	choice(bayes, &g.distribution, "distribution", map[string]models.Distribution{
@@ -36,7 +36,7 @@ func (g *generative) flags() []group {
 	value(mixture, &g.components, "components", atLeast(1), "`N` components (default: chosen by BIC)")
 	value(mixture, &g.maxComponents, "max-components", atLeast(1), "let BIC choose up to `N` (default 10)")
 	choice(mixture, &g.covariance, "covariance", map[string]models.Covariance{
-		"full": models.Full, "diagonal": models.Diagonal, "tied": models.Tied, "spherical": models.Spherical,
+		"full": models.FullCovariance, "diagonal": models.DiagonalCovariance, "tied": models.TiedCovariance, "spherical": models.SphericalCovariance,
 	}, "the components' `SHAPE`: full (default), diagonal, tied or spherical")
 	value(mixture, &g.restarts, "restarts", atLeast(0), "keep the best of `N` further runs")
 	return []group{all, bayes, normal, mixture}

@@ -138,6 +138,9 @@ func TestWrongCalls(t *testing.T) {
 }
 
 func TestHelp(t *testing.T) {
+	expect(t, 0, "help")
+	expect(t, 0, "help fit")
+	expect(t, 2, "help nope")
 	for _, command := range []string{"", "fit", "predict", "eval", "compare", "show", "export"} {
 		out, _ := expect(t, 0, command+" --help")
 		has(t, out, "Usage:", "Examples:", "expit "+command)

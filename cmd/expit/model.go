@@ -88,7 +88,7 @@ func (m *modelling) single(c *call, progress func(int, float64)) (_ expit.Fitter
 	case "regression":
 		return models.Regression{
 			F: l.F, Prior: l.Prior, Optimizer: l.Optimizer, Stop: l.Stop, Precision: l.Precision, Seed: l.Seed,
-			Bounds: l.Bounds, Start: l.Start, Uncertainty: l.Uncertainty, RefuseUnseen: l.RefuseUnseen, Progress: l.Progress,
+			Bounds: l.Bounds, Start: l.Start, Uncertainty: l.Uncertainty, Progress: l.Progress,
 			Checkpoint: l.Checkpoint,
 		}, notes, nil
 	case "svm":

@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/expit-go/expit"
-	"github.com/expit-go/expit/data"
 )
 
 func predictCommand(c *console) *cobra.Command {
@@ -33,7 +32,14 @@ Columns are matched by name. The file - is standard input.`,
 			if err != nil {
 				return err
 			}
-			ds, err := r.like(forPrediction(m.Schema(), o.CostColumn)).read(cmd.Context(), c, args[1:])
+			r := r.like(m.Schema())
+			if weights := m.Schema().Weights(); weights != "" {
+				r.Ignore = []string{weights} // new rows may leave the column blank
+			}
+			if o.CostColumn != "" {
+				r.Extra = []string{o.CostColumn}
+			}
+			ds, err := r.read(cmd.Context(), c, args[1:])
 			if err != nil {
 				return err
 			}
@@ -54,16 +60,6 @@ Columns are matched by name. The file - is standard input.`,
 	}
 	addGroups(cmd, more, r.layoutFlags())
 	return cmd
-}
-
-// forPrediction asks for the cost column, if there is one, and not for weights, which new rows seldom have.
-func forPrediction(s *data.Schema, cost string) *data.Schema {
-	unweighted := *s
-	unweighted.WeightName = ""
-	if cost != "" {
-		return unweighted.WithNumber(cost)
-	}
-	return &unweighted
 }
 
 // flagged counts the rows with one flag, and keeps the numbers of the first few.

@@ -62,8 +62,11 @@ func TestFlaggedRows(t *testing.T) {
 	if has(t, errs, `"x"`); out != "" {
 		t.Errorf("a failure printed %q", out)
 	}
-	expect(t, 0, "fit train.csv --target y --out m --refuse-unseen")
-	expect(t, 1, "predict m new.csv")
+	for _, model := range []string{"logistic", "nb", "lda", "nb --bagging 2"} {
+		expect(t, 0, "fit train.csv --target y --out m --refuse-unseen --model "+model)
+		expect(t, 0, "predict m train.csv")
+		expect(t, 1, "predict m new.csv")
+	}
 }
 
 func TestLongFileKeepsItsOrder(t *testing.T) {

@@ -110,7 +110,7 @@ func (r reading) read(ctx context.Context, c *console, paths []string) (*data.Da
 // readLabelled is read for files that must have a target.
 func (r reading) readLabelled(ctx context.Context, c *console, paths []string) (*data.Dataset, error) {
 	ds, err := r.read(ctx, c, paths)
-	if err == nil && ds.Schema().Target == nil {
+	if err == nil && ds.Schema().Target() == nil {
 		return nil, errors.Join(wrongCallf("--target is missing: name the column to predict, one of %s", brief(ds.Schema().Names())), ds.Close())
 	}
 	return ds, err

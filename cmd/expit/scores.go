@@ -7,7 +7,7 @@ import (
 )
 
 // scoreTable has a line for each of the scores that is not nil.
-func scoreTable(names []string, all ...*eval.Scores) string {
+func scoreTable(names []string, all ...*eval.Metrics) string {
 	t := newTable(1, "", "rows", "errors", "error rate", "cost", "log loss", "Brier", "AUC", "avg precision", "RMSE", "R²", "log density")
 	for i, s := range all {
 		if s != nil {
@@ -20,7 +20,7 @@ func scoreTable(names []string, all ...*eval.Scores) string {
 }
 
 // classTable has each class's precision and recall and, if there are few, its line of the confusion matrix.
-func classTable(s *eval.Scores) string {
+func classTable(s *eval.Metrics) string {
 	if s.Confusion == nil {
 		return ""
 	}
@@ -42,14 +42,14 @@ func classTable(s *eval.Scores) string {
 	return t.String()
 }
 
-func (c *console) noteScores(prefix string, s *eval.Scores) {
+func (c *console) noteScores(prefix string, s *eval.Metrics) {
 	for _, note := range s.Notes {
 		c.note(prefix + note)
 	}
 }
 
 // scoresJSON has "errors" and "log_loss" for every model, if only as null.
-type scoresJSON struct{ scores *eval.Scores }
+type scoresJSON struct{ scores *eval.Metrics }
 
 func (s scoresJSON) MarshalJSON() ([]byte, error) {
 	if s.scores == nil {

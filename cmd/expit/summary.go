@@ -3,12 +3,12 @@ package main
 import (
 	"encoding/json"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/eval"
+	"github.com/expit-go/expit/internal/jsonnum"
 	"github.com/expit-go/expit/internal/printable"
 )
 
@@ -16,7 +16,7 @@ import (
 type summary struct {
 	model       *expit.Model
 	report      expit.Report
-	train, test *eval.Scores // nil where there are none
+	train, test *eval.Metrics // nil where there are none
 }
 
 func newSummary(m *expit.Model) *summary { return &summary{model: m, report: m.Report()} }
@@ -43,7 +43,7 @@ func (s *summary) facts() string {
 		}
 	}
 	fact("model", fmt.Sprintf("%s with %s, fitted to %s", r.Model, count(r.Parameters, "parameter"), count(r.Rows, "row")))
-	if len(classes) == 2 && s.model.Schema().Target != nil {
+	if len(classes) == 2 && s.model.Schema().Target() != nil {
 		fact("classes", brief(classes)+" (positive)")
 	} else {
 		fact("classes", brief(classes))
@@ -137,15 +137,15 @@ func (s *summary) parameters(whole bool) string {
 // MarshalJSON adds to the report's own keys.
 func (s *summary) MarshalJSON() ([]byte, error) {
 	type param struct {
-		Name   string     `json:"name"`
-		Shape  []int      `json:"shape"`
-		Values []nullable `json:"values"`
+		Name   string          `json:"name"`
+		Shape  []int           `json:"shape"`
+		Values []jsonnum.Float `json:"values"`
 	}
 	params := []param{}
 	for _, p := range s.params() {
-		values := make([]nullable, len(p.Values))
+		values := make([]jsonnum.Float, len(p.Values))
 		for i, x := range p.Values {
-			values[i] = nullable(x)
+			values[i] = jsonnum.Float(x)
 		}
 		params = append(params, param{p.Name, p.Shape, values})
 	}
@@ -170,14 +170,4 @@ func withDefaults(object json.Marshaler, further map[string]any) ([]byte, error)
 		further[key] = value
 	}
 	return json.Marshal(further)
-}
-
-// A nullable is a number that is null in JSON unless it is finite.
-type nullable float64
-
-func (n nullable) MarshalJSON() ([]byte, error) {
-	if x := float64(n); !math.IsNaN(x) && !math.IsInf(x, 0) {
-		return json.Marshal(x)
-	}
-	return []byte("null"), nil
 }

@@ -23,7 +23,7 @@ type training struct {
 	folds                                int
 	bounds, classWeights                 []string
 	start                                string
-	balanced, reference, refuseUnseen    bool
+	balanced, reference                  bool
 	uncertainty, noUncertainty, sandwich bool
 }
 
@@ -33,7 +33,6 @@ func (t *training) flags(stop *optimizers.Stop) []group {
 		"(default: auto, which chooses an L2 prior by held-out loss; but none with --steps)")
 	value(objective, &t.folds, "folds", atLeast(2), "choose the automatic prior on `N` folds of all rows")
 	list(objective, &t.bounds, "bounds", "keep coefficients within `LIMITS`, as in age=0:,debt=-1:1")
-	objective.BoolVar(&t.refuseUnseen, "refuse-unseen", false, "make it an error to predict for a level that training did not have")
 
 	method := t.optimizing.flags()
 	choice(method, &t.precision, "precision", map[string]graph.Precision{"float64": graph.Float64, "float32": graph.Float32},
@@ -55,7 +54,7 @@ func (t *training) flags(stop *optimizers.Stop) []group {
 
 	margin := newGroup("Margins", "svm")
 	choice(margin, &t.loss, "loss", map[string]losses.Loss{
-		"hinge": losses.Hinge{}, "squared-hinge": losses.SquaredHinge{}, "least-squares": losses.LeastSquares{},
+		"hinge": losses.Hinge{}, "squared-hinge": losses.SquaredHinge{}, "least-squares": losses.SquaredMargin{},
 	}, "the `NAME` of the loss: hinge (default), squared-hinge or least-squares")
 	return []group{objective, method, uncertainty, classes, margin}
 }
@@ -63,7 +62,7 @@ func (t *training) flags(stop *optimizers.Stop) []group {
 // apply sets the fields of l that the flags stand for, but for Start.
 func (t *training) apply(c *call, model string, l *models.Logistic) (notes []string, err error) {
 	l.Prior, l.Loss, l.Optimizer = t.prior, t.loss, t.method(c, l.Stop.Steps)
-	l.Precision, l.Balanced, l.Reference, l.RefuseUnseen = t.precision, t.balanced, t.reference, t.refuseUnseen
+	l.Precision, l.Balanced, l.Reference = t.precision, t.balanced, t.reference
 	switch {
 	case c.has("prior") || model == "perceptron":
 	case l.Stop.Steps == 0:

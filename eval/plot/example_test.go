@@ -31,8 +31,8 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(picture.Save(filepath.Join(folder, "regions.svg")))
-	fmt.Println(plot.Report{Title: "Fraud", Model: m, Train: ds}.Save(ctx, filepath.Join(folder, "fit.html")))
+	fmt.Println(picture.SaveFile(filepath.Join(folder, "regions.svg")))
+	fmt.Println(plot.Report{Title: "Fraud", Model: m, Train: ds}.SaveFile(ctx, filepath.Join(folder, "fit.html")))
 	// Output:
 	// <nil>
 	// <nil>

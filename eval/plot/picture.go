@@ -6,17 +6,17 @@ import (
 	"fmt"
 	"image/color"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 
-	"github.com/moby/sys/atomicwriter"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgimg"
 	"gonum.org/v1/plot/vg/vgsvg"
+
+	"github.com/expit-go/expit/internal/wholefile"
 )
 
 // A Picture is a plot, or a grid of them.
@@ -57,8 +57,8 @@ func Grid(columns int, pictures ...*Picture) *Picture {
 
 func (p *Picture) rows() int { return (len(p.panels) + p.columns - 1) / p.columns }
 
-// Save writes the picture as SVG or PNG, by the path's ending. The file is replaced whole or not at all.
-func (p *Picture) Save(path string) error {
+// SaveFile writes the picture as SVG or PNG, by the path's ending. The file is replaced whole or not at all.
+func (p *Picture) SaveFile(path string) error {
 	switch strings.ToLower(filepath.Ext(path)) {
 	case ".svg":
 		return save(path, p.WriteSVG)
@@ -73,12 +73,8 @@ func save(path string, write func(io.Writer) error) error {
 	if err := write(&file); err != nil {
 		return err
 	}
-	mode := os.FileMode(0o644)
-	if old, err := os.Stat(path); err == nil {
-		mode = old.Mode().Perm()
-	}
-	if err := atomicwriter.WriteFile(path, file.Bytes(), mode); err != nil {
-		return fmt.Errorf("plot: saving %s: %w", path, err)
+	if err := wholefile.Write(path, file.Bytes()); err != nil {
+		return fmt.Errorf("plot: %w", err)
 	}
 	return nil
 }

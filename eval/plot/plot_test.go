@@ -91,7 +91,7 @@ func TestEveryPicture(t *testing.T) {
 	ctx, ds, two, one := t.Context(), awkwardRows(1, awkward...), awkwardRows(1, awkward[6], awkward[1]), awkwardRows(1, awkward[3])
 	spec := models.Logistic{Uncertainty: models.StandardErrors}
 	m := must(spec.Fit(ctx, ds))
-	results := []Scored{{"train", must(eval.Score(ctx, m, ds))}, {"test", must(eval.Score(ctx, m, awkwardRows(2, awkward...)))}}
+	results := []Measured{{"train", must(eval.Measure(ctx, m, ds))}, {"test", must(eval.Measure(ctx, m, awkwardRows(2, awkward...)))}}
 	lasso := func(lambda float64) expit.Fitter { return models.Logistic{Prior: losses.L1(lambda)} }
 	strengths := []float64{100, 50, 20, 10, 5, 2, 1, 0.3, 0.1}
 	days, y := make([]time.Time, 40), make([]float64, 40)
@@ -112,7 +112,7 @@ func TestEveryPicture(t *testing.T) {
 		{"calibration", "test", must(Calibration(results...))},
 		{"coefficients", "<script>", must(Coefficients(m))},
 		{"path", awkward[2], must(RegularizationPath(must(models.Logistic{Prior: losses.L1(1)}.Path(ctx, ds, strengths))))},
-		{"learning", "log loss", must(LearningCurve(must(eval.LearningCurve(ctx, lasso(1), nil, ds, eval.Options{}))))},
+		{"learning", "log loss", must(LearningCurve(must(eval.LearningCurve(ctx, nil, lasso(1), ds, eval.Options{}))))},
 		{"validation", "λ", must(ValidationCurve(must(eval.ValidationCurve(ctx, strengths, lasso, ds, eval.Options{})), "λ"))},
 		{"losses", "and 31 more", must(Losses(slices.Repeat([]Series{{"a series with a longish name", []float64{9, 1, math.NaN(), 1e-2, 1e-3, math.Inf(1)}}}, 37)...))},
 		{"descent", "שלום gd", must(Descent(bowl, Trail{"שלום gd", [][2]float64{{3, 1}, {2, -0.6}, {1.2, 0.3}, {0.1, 0}}}))},
@@ -126,7 +126,7 @@ func TestEveryPicture(t *testing.T) {
 	}
 	for i, ending := range []string{"1.png", "2.png"} {
 		path := filepath.Join(folder(t), "pictures"+ending)
-		if err := Grid(2, all[6*i:][:6]...).Save(path); err != nil {
+		if err := Grid(2, all[6*i:][:6]...).SaveFile(path); err != nil {
 			t.Fatal(err)
 		}
 		if size := must(png.DecodeConfig(bytes.NewReader(must(os.ReadFile(path))))); size.Width != 1760 || size.Height != 1800 {
@@ -172,11 +172,11 @@ func TestExtremeRanges(t *testing.T) {
 func TestAFailedSaveKeepsTheOldFile(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "loss.svg")
 	p := must(Losses(Series{Values: []float64{2, 1}}))
-	if err := p.Save(path); err != nil {
+	if err := p.SaveFile(path); err != nil {
 		t.Fatal(err)
 	}
 	before := must(os.ReadFile(path))
-	if p.Width = math.NaN(); p.Save(path) == nil || (Report{}).Save(t.Context(), path) == nil || !bytes.Equal(must(os.ReadFile(path)), before) {
+	if p.Width = math.NaN(); p.SaveFile(path) == nil || (Report{}).SaveFile(t.Context(), path) == nil || !bytes.Equal(must(os.ReadFile(path)), before) {
 		t.Error("the file was not kept")
 	}
 }
@@ -188,14 +188,14 @@ func TestBadInput(t *testing.T) {
 	for want, err := range map[string]error{
 		"exactly 2 numeric columns": failure(Regions(t.Context(), m, ds)),
 		"model is empty":            failure(FittedCurve(t.Context(), nil, ds)),
-		"no probabilities":          failure(Calibration(Scored{"svm", must(eval.Score(t.Context(), m, ds))})),
-		"no ROC curve":              failure(ROC(Scored{})),
+		"no probabilities":          failure(Calibration(Measured{"svm", must(eval.Measure(t.Context(), m, ds))})),
+		"no ROC curve":              failure(ROC(Measured{})),
 		"no losses":                 failure(Losses()),
 		"needs a loss":              failure(Descent(nil)),
 		"at least two models":       failure(RegularizationPath(nil)),
 		"no points":                 failure(LearningCurve(nil)),
 		"picture is empty":          Grid(2, nil, nil).WriteSVG(io.Discard),
-		"must end in .svg or .png":  must(Coefficients(m)).Save(filepath.Join(t.TempDir(), "a.gif")),
+		"must end in .svg or .png":  must(Coefficients(m)).SaveFile(filepath.Join(t.TempDir(), "a.gif")),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -225,7 +225,7 @@ func TestReport(t *testing.T) {
 		}
 		m, _ := c.spec.Fit(t.Context(), rows)
 		path := filepath.Join(folder(t), name+".html")
-		if err := (Report{Title: "<script>alert(1)</script> 顧客.csv", Model: m, Train: c.train, Test: c.test}).Save(t.Context(), path); err != nil {
+		if err := (Report{Title: "<script>alert(1)</script> 顧客.csv", Model: m, Train: c.train, Test: c.test}).SaveFile(t.Context(), path); err != nil {
 			t.Fatal(err)
 		}
 		page := string(must(os.ReadFile(path)))

@@ -16,6 +16,7 @@ import (
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/eval"
+	"github.com/expit-go/expit/internal/bridge"
 )
 
 // A Report is one HTML page on a fitted model: how it was fitted, its scores, its
@@ -29,13 +30,13 @@ type Report struct {
 	Pictures []*Picture
 }
 
-// Save writes the page to a file, which is replaced whole or not at all.
-func (r Report) Save(ctx context.Context, path string) error {
-	return save(path, func(w io.Writer) error { return r.Write(ctx, w) })
+// SaveFile writes the page to a file, which is replaced whole or not at all.
+func (r Report) SaveFile(ctx context.Context, path string) error {
+	return save(path, func(w io.Writer) error { return r.WriteHTML(ctx, w) })
 }
 
-// Write writes the page.
-func (r Report) Write(ctx context.Context, w io.Writer) error {
+// WriteHTML writes the page.
+func (r Report) WriteHTML(ctx context.Context, w io.Writer) error {
 	const mostCoefficients, mostClasses = 300, 30
 	if r.Model.NumScores() == 0 {
 		return errNoModel
@@ -47,15 +48,15 @@ func (r Report) Write(ctx context.Context, w io.Writer) error {
 			continue
 		}
 		name := [...]string{"train", "test"}[i]
-		s, err := eval.Score(ctx, r.Model, ds)
+		s, err := eval.Measure(ctx, r.Model, ds)
 		if err != nil {
 			return fmt.Errorf("plot: scoring the %s rows: %w", name, err)
 		}
 		for _, note := range s.Notes {
 			p.Notes = append(p.Notes, name+": "+note)
 		}
-		if p.Results = append(p.Results, Scored{name, s}); s.Confusion != nil && len(s.Classes) <= mostClasses {
-			p.Confusion = &Scored{name, s}
+		if p.Results = append(p.Results, Measured{name, s}); s.Confusion != nil && len(s.Classes) <= mostClasses {
+			p.Confusion = &Measured{name, s}
 		}
 	}
 	pictures, err := r.pictures(ctx, &p)
@@ -86,7 +87,7 @@ func (r Report) pictures(ctx context.Context, p *page) (pictures []*Picture, err
 			pictures = append(pictures, picture)
 		}
 	}
-	parts, _ := expit.Disassemble(r.Model)
+	parts, _ := bridge.Disassemble(r.Model)
 	switch ds, inputs := cmp.Or(r.Train, r.Test), numericInputs(&parts); {
 	case ds == nil:
 	case inputs == 1 && hasCurve(&parts):
@@ -94,10 +95,10 @@ func (r Report) pictures(ctx context.Context, p *page) (pictures []*Picture, err
 	case inputs == 2 && parts.ClassNames() != nil:
 		add(Regions(ctx, r.Model, ds))
 	}
-	if ranked := slices.DeleteFunc(slices.Clone(p.Results), func(s Scored) bool { return s.Scores.ROC == nil }); len(ranked) > 0 {
+	if ranked := slices.DeleteFunc(slices.Clone(p.Results), func(s Measured) bool { return s.Metrics.ROC == nil }); len(ranked) > 0 {
 		add(ROC(ranked...))
 	}
-	if len(p.Results) > 0 && p.Results[0].Scores.Calibration != nil {
+	if len(p.Results) > 0 && p.Results[0].Metrics.Calibration != nil {
 		add(Calibration(p.Results...))
 	}
 	if len(p.History) > 1 {
@@ -116,8 +117,8 @@ func (r Report) pictures(ctx context.Context, p *page) (pictures []*Picture, err
 type page struct {
 	expit.Report
 	Title                        string
-	Results                      []Scored
-	Confusion                    *Scored
+	Results                      []Measured
+	Confusion                    *Measured
 	Figures                      []figure
 	Terms                        int // before the table was cut short
 	HasClass, HasErrors, HasOdds bool
@@ -148,7 +149,7 @@ func (p *page) Facts() []line {
 func (p *page) Metrics() []line {
 	var lines []line
 	for k, r := range p.Results {
-		s := r.Scores
+		s := r.Metrics
 		for i, m := range []struct {
 			name  string
 			value float64

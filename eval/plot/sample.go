@@ -8,6 +8,7 @@ import (
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
+	"github.com/expit-go/expit/internal/bridge"
 	"github.com/expit-go/expit/internal/encode"
 	"github.com/expit-go/expit/internal/fitted"
 	"github.com/expit-go/expit/internal/rows"
@@ -43,7 +44,7 @@ func numericInputs(p *fitted.Parts) int {
 
 func newSample(ctx context.Context, m *expit.Model, ds *data.Dataset, inputs int) (*sample, error) {
 	s := &sample{model: m}
-	if s.parts, _ = expit.Disassemble(m); s.parts.Scores == nil {
+	if s.parts, _ = bridge.Disassemble(m); s.parts.Scores == nil {
 		return nil, errNoModel
 	}
 	e := s.parts.Encoding

@@ -64,11 +64,11 @@ func run(ctx context.Context, out io.Writer) error {
 		if err != nil {
 			return err
 		}
-		seen, err := eval.Score(ctx, m, train)
+		seen, err := eval.Measure(ctx, m, train)
 		if err != nil {
 			return err
 		}
-		unseen, err := eval.Score(ctx, m, test)
+		unseen, err := eval.Measure(ctx, m, test)
 		if err != nil {
 			return err
 		}

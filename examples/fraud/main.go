@@ -64,7 +64,7 @@ func run(ctx context.Context, out io.Writer, dir string) error {
 		if err != nil {
 			return err
 		}
-		scores, err := eval.Score(ctx, m, test)
+		scores, err := eval.Measure(ctx, m, test)
 		if err != nil {
 			return err
 		}

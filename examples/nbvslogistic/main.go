@@ -35,13 +35,13 @@ func run(ctx context.Context, out io.Writer, file, target string) error {
 		return err
 	}
 	shares, o := []float64{0.02, 0.04, 0.08, 0.16, 0.32, 0.64, 1}, eval.Options{Metric: eval.ByErrorRate}
-	bayes, err := eval.LearningCurve(ctx, models.NaiveBayes{}, shares, ds, o)
+	bayes, err := eval.LearningCurve(ctx, shares, models.NaiveBayes{}, ds, o)
 	if err != nil {
 		return err
 	}
 	// So few rows are separable, which calls for a prior.
 	spec := models.Logistic{F: layers.Chain(layers.Standardize(), layers.Output()), Prior: losses.L2(1)}
-	logistic, err := eval.LearningCurve(ctx, spec, shares, ds, o)
+	logistic, err := eval.LearningCurve(ctx, shares, spec, ds, o)
 	if err != nil {
 		return err
 	}

@@ -80,7 +80,7 @@ func run(ctx context.Context, w io.Writer, out string) error {
 	if err != nil {
 		return err
 	}
-	return picture.Save(filepath.Join(out, "overfit-degrees.png"))
+	return picture.SaveFile(filepath.Join(out, "overfit-degrees.png"))
 }
 
 // A study fits models to a few rows, and tests them on many more from the same source.
@@ -108,11 +108,11 @@ func (s study) show(ctx context.Context, w io.Writer, path string) error {
 		if err != nil {
 			return err
 		}
-		seen, err := eval.Score(ctx, m, train)
+		seen, err := eval.Measure(ctx, m, train)
 		if err != nil {
 			return err
 		}
-		unseen, err := eval.Score(ctx, m, test)
+		unseen, err := eval.Measure(ctx, m, test)
 		if err != nil {
 			return err
 		}
@@ -125,7 +125,7 @@ func (s study) show(ctx context.Context, w io.Writer, path string) error {
 		panel.Width, panel.Height = 320, 230
 		panels = append(panels, panel)
 	}
-	return plot.Grid(2, panels...).Save(path)
+	return plot.Grid(2, panels...).SaveFile(path)
 }
 
 // sine is sin(πx) plus noise, at evenly spaced x from −1 to 1.

@@ -54,7 +54,7 @@ func routes(m *expit.Model) http.Handler {
 			return
 		}
 		var result expit.Result
-		if err := m.PredictRow(&result, expit.Values(row)); err != nil {
+		if err := m.PredictRow(&result, expit.ValueRow(row)); err != nil {
 			http.Error(w, err.Error(), http.StatusUnprocessableEntity)
 			return
 		}

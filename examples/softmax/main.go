@@ -45,7 +45,7 @@ func run(ctx context.Context, w io.Writer, file, out string) error {
 		if err != nil {
 			return err
 		}
-		s, err := eval.Score(ctx, m, ds)
+		s, err := eval.Measure(ctx, m, ds)
 		if err != nil {
 			return err
 		}
@@ -57,5 +57,5 @@ func run(ctx context.Context, w io.Writer, file, out string) error {
 		panel.Title, panel.Width, panel.Height = c.Name+" softmax", 320, 260
 		panels = append(panels, panel)
 	}
-	return plot.Grid(2, panels...).Save(filepath.Join(out, "softmax.png"))
+	return plot.Grid(2, panels...).SaveFile(filepath.Join(out, "softmax.png"))
 }

@@ -107,8 +107,8 @@ func run(ctx context.Context, w io.Writer, file, out string) error {
 		return err
 	}
 	picture.Title, picture.YLabel = "Gradient descent at four rates", "mean log loss"
-	if err := picture.Save(filepath.Join(out, "stepsizes-losses.png")); err != nil {
+	if err := picture.SaveFile(filepath.Join(out, "stepsizes-losses.png")); err != nil {
 		return err
 	}
-	return plot.Grid(2, panels...).Save(filepath.Join(out, "stepsizes-paths.png"))
+	return plot.Grid(2, panels...).SaveFile(filepath.Join(out, "stepsizes-paths.png"))
 }

@@ -54,7 +54,7 @@ func run(ctx context.Context, out io.Writer, dir, picture string) error {
 		if err != nil {
 			return err
 		}
-		scores, err := eval.Score(ctx, m, test)
+		scores, err := eval.Measure(ctx, m, test)
 		if err != nil {
 			return err
 		}
@@ -71,5 +71,5 @@ func run(ctx context.Context, out io.Writer, dir, picture string) error {
 	if picture == "" {
 		return nil
 	}
-	return plot.Grid(len(panels), panels...).Save(picture)
+	return plot.Grid(len(panels), panels...).SaveFile(picture)
 }

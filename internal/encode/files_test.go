@@ -46,7 +46,7 @@ func TestRealFiles(t *testing.T) {
 			streamed := read(t, c.file, data.Options{Target: c.target, MaxMemory: 1})
 			want(t, streamed.Memory(), nil)
 			wantRows(t, applied(must(Learn(ctx, streamed, Options{})), streamed, true), reference...)
-			like := data.Options{Schema: (*data.Schema)(e.Schema())}
+			like := data.Options{Schema: (*data.Schema)(table.Seal(e.Schema()))}
 			wantRows(t, applied(e, read(t, c.file, like), true), reference...)
 			if c.test != "" {
 				wantRows(t, applied(e, read(t, c.test, like), false), applied(e, read(t, c.test, data.Options{Target: c.target}), false)...)
@@ -58,7 +58,7 @@ func TestRealFiles(t *testing.T) {
 
 func TestAdultTestLabelsAreUnknown(t *testing.T) {
 	e := must(Learn(ctx, read(t, "messy/adult.data", data.Options{Target: "15"}), Options{}))
-	_, err := e.Apply(ctx, read(t, "messy/adult.test", data.Options{Schema: (*data.Schema)(e.Schema())}), true)
+	_, err := e.Apply(ctx, read(t, "messy/adult.test", data.Options{Schema: (*data.Schema)(table.Seal(e.Schema()))}), true)
 	wantError(t, err, `adult.test line 2: unknown label "<=50K."`)
 }
 

@@ -1,5 +1,5 @@
 // Package fitted says what a fitted model is made of. The packages that fit
-// models fill in Parts and hand them to expit.Assemble.
+// models fill in Parts and hand them to bridge.Assemble.
 package fitted
 
 import (
@@ -75,3 +75,6 @@ func WeightCosts(weights []float64) []float64 {
 	}
 	return costs
 }
+
+// Hooks are set by package expit, whose types cannot be named here. Package bridge gives them their types back.
+var Hooks struct{ Assemble, Disassemble any }

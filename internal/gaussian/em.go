@@ -162,7 +162,7 @@ func (o *MixtureOptions) run(ctx context.Context, s *stepper, rng *rand.Rand) (*
 		}
 		if step > 0 {
 			if history = append(history, -mix.LogLikelihood); o.Progress != nil {
-				o.Progress(step, -mix.LogLikelihood/s.weight)
+				o.Progress(step, -mix.LogLikelihood)
 			}
 		}
 		o.pocket.offer(s.population, mix, history)

@@ -5,12 +5,12 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"sort"
 
 	"github.com/expit-go/expit/internal/engine"
 	"github.com/expit-go/expit/internal/ir"
 	"github.com/expit-go/expit/internal/kernel"
 	"github.com/expit-go/expit/internal/linalg"
+	"github.com/expit-go/expit/internal/seeding"
 )
 
 // A cloud is a sample of weighted rows in standard units, on which EM's start is found.
@@ -118,36 +118,18 @@ func (c *cloud) distances(centres []float64) []float64 {
 	return out
 }
 
-// seeds is greedy k-means++ (Arthur and Vassilvitskii, 2007): each centre is the best of
-// a few rows, drawn in proportion to weight times squared distance from the centres so far.
-func (c *cloud) seeds(k int, rng *rand.Rand) (centres []float64) {
-	n := len(c.w)
-	nearest, odds := slices.Repeat([]float64{math.Inf(1)}, n), make([]float64, n)
-	for len(centres) < k*c.d {
-		sum, trials := 0.0, 1
-		for i, w := range c.w {
-			if centres != nil {
-				w, trials = w*nearest[i], 2+int(math.Log(float64(k)))
-			}
-			sum += w
-			odds[i] = sum
-		}
-		var drawn []float64
-		for range trials {
-			row := min(sort.SearchFloat64s(odds, rng.Float64()*sum), n-1)
-			drawn = append(drawn, c.x[row*c.d:][:c.d]...)
-		}
-		distances, best, least := c.distances(drawn), 0, math.Inf(1)
-		for t := range trials {
-			line := distances[t*n:][:n]
-			kernel.Zip(kernel.Min, line, kernel.Operand[float64]{Data: line}, kernel.Operand[float64]{Data: nearest}, 1, n)
-			if inertia := kernel.Dot(line, c.w); inertia < least {
-				best, least = t, inertia
-			}
-		}
-		centres, nearest = append(centres, drawn[best*c.d:][:c.d]...), distances[best*n:][:n]
+// seeds is greedy k-means++. Where there are too few different rows, the first is repeated.
+func (c *cloud) seeds(k int, rng *rand.Rand) []float64 {
+	chosen := make([]int, k)
+	copy(chosen, seeding.Spread(c.w, k, 2+int(math.Log(float64(k))), rng, func(drawn []int) []float64 { return c.distances(c.gather(drawn)) }))
+	return c.gather(chosen)
+}
+
+func (c *cloud) gather(rows []int) (x []float64) {
+	for _, row := range rows {
+		x = append(x, c.x[row*c.d:][:c.d]...)
 	}
-	return centres
+	return x
 }
 
 // assign finds each row's nearest centre, and returns the weighted sum of squared distances.

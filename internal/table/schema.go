@@ -114,3 +114,22 @@ func AppendDefaultName(b []byte, j int, numbered bool, base int) []byte {
 	}
 	return strconv.AppendInt(append(b, 'x'), int64(j+base), 10)
 }
+
+// Sealed hides a schema's fields from users, who know it as data.Schema.
+type Sealed struct{ schema *Schema }
+
+// Seal returns nil for nil.
+func Seal(s *Schema) *Sealed {
+	if s == nil {
+		return nil
+	}
+	return &Sealed{s}
+}
+
+// Open returns the schema, which must not be changed, or an empty one if there is none.
+func (s *Sealed) Open() *Schema {
+	if s == nil || s.schema == nil {
+		return &Schema{}
+	}
+	return s.schema
+}

@@ -63,6 +63,11 @@ func (t *Table) Weighted() bool {
 	return t.schema != nil && t.schema.WeightName != "" || t.w != nil || t.memory != nil && t.memory.W != nil || t.disk != nil && t.disk.has.w
 }
 
+// HasOffset reports whether the rows have offsets.
+func (t *Table) HasOffset() bool {
+	return t.Schema().OffsetName != "" || t.offset != nil || t.Memory() != nil && t.Memory().Offset != nil
+}
+
 // RowBytes is the mean size of a stored row.
 func (t *Table) RowBytes() int {
 	if t.disk != nil {

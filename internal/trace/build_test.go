@@ -18,7 +18,7 @@ import (
 
 func logistic(f graph.Func, cols, outputs, classes int) trace.Spec {
 	spec := tracetest.Spec(f, cols, outputs)
-	spec.Classes, spec.Loss, spec.Link, spec.Prior = classes, losses.CrossEntropy{}.Rows, losses.CrossEntropy{}.Probabilities, losses.L2(0.5).Term
+	spec.Classes, spec.Loss, spec.Link, spec.Prior = classes, losses.CrossEntropy{}.Rows, losses.CrossEntropy{}.Probabilities, tracetest.Prior(losses.L2(0.5))
 	return spec
 }
 
@@ -87,7 +87,7 @@ func TestMarksSeparateTheLossFromF(t *testing.T) {
 
 func TestCostByHand(t *testing.T) {
 	spec := tracetest.Spec(layers.Output(), 1, 1)
-	spec.Offset, spec.Prior = true, losses.L2(4).Term
+	spec.Offset, spec.Prior = true, tracetest.Prior(losses.L2(4))
 	b := tracetest.Dense(1, 1, 2)
 	b.Y, b.W, b.Offset = []float64{1, 0}, []float64{2, 3}, []float64{10, 0}
 	m := tracetest.Build(t, spec, b)

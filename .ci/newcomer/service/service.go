@@ -15,7 +15,7 @@ func Handler(m *expit.Model) http.HandlerFunc {
 		var result expit.Result
 		err := json.NewDecoder(r.Body).Decode(&row)
 		if err == nil {
-			err = m.PredictRow(&result, expit.Values(row))
+			err = m.PredictRow(&result, expit.ValueRow(row))
 		}
 		if err != nil {
 			http.Error(w, err.Error(), http.StatusBadRequest)

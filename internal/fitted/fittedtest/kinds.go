@@ -52,5 +52,8 @@ func Kinds() []Kind {
 		{"qda", models.QDA{}, iris},
 		{"mixture", models.Mixture{Components: 3}, flowers},
 		{"mixture_classifier", models.MixtureClassifier{Components: 2}, fraud},
+		{"bagged", models.Bagging{Member: models.Logistic{Prior: prior}, Members: 3}, iris},
+		{"boosted", models.Boosting{Member: models.Logistic{F: layers.Chain(layers.Standardize(), layers.Polynomial(2), layers.Output()), Prior: prior}, Members: 3}, fraud},
+		{"calibrated", models.Calibrated{Member: models.SVM{F: layers.Chain(layers.Standardize(), layers.Output()), Prior: prior}}, fraud},
 	}
 }

@@ -176,3 +176,14 @@ func Near(t testing.TB, what string, got, want []float64, tolerance float64) {
 		}
 	}
 }
+
+// Prior states a prior as a Spec takes it.
+func Prior(p losses.Prior) func([]trace.Weight) (*G.Node, error) {
+	return func(traced []trace.Weight) (*G.Node, error) {
+		var weights []graph.Weight
+		for _, w := range traced {
+			weights = append(weights, graph.Weight(w))
+		}
+		return p.Term(weights)
+	}
+}

@@ -9,16 +9,17 @@ import (
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
+	"github.com/expit-go/expit/internal/bridge"
 	"github.com/expit-go/expit/internal/encode"
 	"github.com/expit-go/expit/internal/table"
 )
 
-// Score measures a model on a data set, in one pass. A label that is missing, or
+// Measure gives the metrics of a model on a data set, in one pass. A label that is missing, or
 // is not among the model's classes, is an error.
 //
 // A streamed set needs bounded memory: past a million different scores they are
 // rounded for AUC and average precision, and a note says so.
-func Score(ctx context.Context, m *expit.Model, ds *data.Dataset) (*Scores, error) {
+func Measure(ctx context.Context, m *expit.Model, ds *data.Dataset) (*Metrics, error) {
 	t, err := measure(ctx, m, ds, false)
 	if err != nil {
 		return nil, err
@@ -28,7 +29,7 @@ func Score(ctx context.Context, m *expit.Model, ds *data.Dataset) (*Scores, erro
 
 // measure tallies a model's predictions. If lenient, it sets the rows of unknown classes aside.
 func measure(ctx context.Context, m *expit.Model, ds *data.Dataset, lenient bool) (*tally, error) {
-	parts, _ := expit.Disassemble(m)
+	parts, _ := bridge.Disassemble(m)
 	if parts.Scores == nil {
 		return nil, errors.New("eval: the model is empty; fit or load one")
 	}

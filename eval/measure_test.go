@@ -27,7 +27,7 @@ func TestScoreInClosedForm(t *testing.T) {
 	m := must(models.Logistic{}.Fit(t.Context(), eight()))
 	weighted := must(must(data.FromDense([]float64{0, 0, 1, 1, 5}, 1, []float64{0, 1, 0, 1, 7})).WithWeights([]float64{3, 1, 1, 3, 0}))
 	for _, ds := range []*data.Dataset{eight(), weighted} {
-		s := must(Score(t.Context(), must(m.WithCosts([][]float64{{0, 1}, {2, 0}})), ds))
+		s := must(Measure(t.Context(), must(m.WithCosts([][]float64{{0, 1}, {2, 0}})), ds))
 		for name, pair := range map[string][2]float64{
 			"errors": {s.Errors, 2}, "error rate": {s.ErrorRate, 0.25}, "log loss": {s.LogLoss, 4.498681 / 8}, "Brier": {s.Brier, 3.0 / 16},
 			"AUC": {s.AUC, 0.75}, "average precision": {s.AveragePrecision, 0.75*0.75 + 0.25*0.5}, "cost": {s.Cost, 3.0 / 8},
@@ -38,12 +38,12 @@ func TestScoreInClosedForm(t *testing.T) {
 		}
 	}
 	far := must(data.FromDense([]float64{-1000}, 1, []float64{1}))
-	near(t, "log loss where p underflows", must(Score(t.Context(), m, far)).LogLoss, 2001*math.Log(3), 1e-3)
+	near(t, "log loss where p underflows", must(Measure(t.Context(), m, far)).LogLoss, 2001*math.Log(3), 1e-3)
 
-	s := must(Score(t.Context(), must(models.Regression{}.Fit(t.Context(), eight())), eight()))
+	s := must(Measure(t.Context(), must(models.Regression{}.Fit(t.Context(), eight())), eight()))
 	near(t, "RMSE", s.RMSE, math.Sqrt(3.0/16), 1e-12)
 	near(t, "R²", s.R2, 0.25, 1e-12)
-	s = must(Score(t.Context(), must(models.Mixture{Components: 1}.Fit(t.Context(), eight())), eight()))
+	s = must(Measure(t.Context(), must(models.Mixture{Components: 1}.Fit(t.Context(), eight())), eight()))
 	near(t, "log density", s.LogDensity, -(math.Log(2*math.Pi/4)+1)/2, 1e-5)
 }
 
@@ -56,7 +56,7 @@ func TestWhatAModelLacksIsAbsent(t *testing.T) {
 		{Candidate{"regression", models.Regression{}}, []string{"rmse", "r2"}, []string{"errors", "log_loss", "auc", "log_density"}},
 		{Candidate{"mixture", models.Mixture{Components: 1}}, []string{"log_density"}, []string{"errors", "rmse", "r2", "classes"}},
 	} {
-		text := string(must(json.Marshal(must(Score(t.Context(), must(c.Fitter.Fit(t.Context(), eight())), eight())))))
+		text := string(must(json.Marshal(must(Measure(t.Context(), must(c.Fitter.Fit(t.Context(), eight())), eight())))))
 		for want, keys := range map[bool][]string{true: c.has, false: c.lacks} {
 			for _, key := range keys {
 				if strings.Contains(text, `"`+key+`":`) != want {
@@ -65,8 +65,8 @@ func TestWhatAModelLacksIsAbsent(t *testing.T) {
 			}
 		}
 	}
-	if text := string(must(json.Marshal(Scores{LogLoss: math.Inf(1)}))); !strings.Contains(text, `"errors":0,`) || !strings.Contains(text, `"log_loss":null`) {
-		t.Errorf("want 0 errors and a null loss in %s", text)
+	if text := string(must(json.Marshal(Metrics{LogLoss: math.Inf(1)}))); !strings.Contains(text, `"errors":0,`) || !strings.Contains(text, `"log_loss":"+Inf"`) {
+		t.Errorf("want 0 errors and an infinite loss in %s", text)
 	}
 }
 
@@ -83,7 +83,7 @@ func TestScoreOfAStreamedSet(t *testing.T) {
 		t.Fatal("the set is in memory")
 	}
 	m := must(models.Logistic{Prior: losses.L2(1)}.Fit(t.Context(), ds))
-	s, predicted := must(Score(t.Context(), m, ds)), must(m.Predict(ds))
+	s, predicted := must(Measure(t.Context(), m, ds)), must(m.Predict(ds))
 	for i := range p {
 		p[i] = predicted.Proba(i)[1]
 	}
@@ -98,13 +98,13 @@ func TestScoreRefusesBadInput(t *testing.T) {
 	ctx := t.Context()
 	m := must(models.Logistic{Prior: losses.L2(1)}.Fit(ctx, numbered("abab")))
 	wantErrors(t, map[string]error{
-		`row 2: unknown label "c"; the model's classes are "a"`: second(Score(ctx, m, numbered("ac"))),
-		"row 3 has no label":        second(Score(ctx, m, numbered("ab "))),
-		"has no target":             second(Score(ctx, m, must(data.FromDense([]float64{1}, 1, nil)))),
-		"no rows":                   second(Score(ctx, m, must(numbered("ab").Subset([]int{})))),
-		"model is empty":            second(Score(ctx, nil, eight())),
-		"is nil":                    second(Score(ctx, m, nil)),
-		"regression needs a number": second(Score(ctx, must(models.Regression{}.Fit(ctx, eight())), numbered("ab"))),
+		`row 2: unknown label "c"; the model's classes are "a"`: second(Measure(ctx, m, numbered("ac"))),
+		"row 3 has no label":        second(Measure(ctx, m, numbered("ab "))),
+		"has no target":             second(Measure(ctx, m, must(data.FromDense([]float64{1}, 1, nil)))),
+		"no rows":                   second(Measure(ctx, m, must(numbered("ab").Subset([]int{})))),
+		"model is empty":            second(Measure(ctx, nil, eight())),
+		"is nil":                    second(Measure(ctx, m, nil)),
+		"regression needs a number": second(Measure(ctx, must(models.Regression{}.Fit(ctx, eight())), numbered("ab"))),
 	})
 }
 
@@ -117,6 +117,6 @@ func BenchmarkScoreMillionRows(b *testing.B) {
 	ds := must(data.FromDense(p, 1, target))
 	m := must(models.Logistic{}.Fit(b.Context(), ds))
 	for b.Loop() {
-		must(Score(b.Context(), m, ds))
+		must(Measure(b.Context(), m, ds))
 	}
 }

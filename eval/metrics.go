@@ -2,13 +2,14 @@ package eval
 
 import (
 	"encoding/json"
-	"math"
+
+	"github.com/expit-go/expit/internal/jsonnum"
 )
 
-// Scores are the metrics of a model on some rows. A figure that the model does
+// Metrics say how well a model does on some rows. A figure that the model does
 // not have, or that the rows do not determine, is NaN. A row counts by its weight
 // in all but Rows and Unseen.
-type Scores struct {
+type Metrics struct {
 	Rows   int
 	Weight float64
 	Unseen int // rows with a level that was not in the training rows
@@ -39,8 +40,8 @@ type Scores struct {
 }
 
 // MarshalJSON writes the figures that are present, under names such as
-// "log_loss". One that is infinite is null. The ROC curve is left out.
-func (s Scores) MarshalJSON() ([]byte, error) {
+// "log_loss". One that is infinite is "+Inf" or "-Inf". The ROC curve is left out.
+func (s Metrics) MarshalJSON() ([]byte, error) {
 	return json.Marshal(struct {
 		Rows             int       `json:"rows"`
 		Weight           float64   `json:"weight"`
@@ -68,14 +69,4 @@ func (s Scores) MarshalJSON() ([]byte, error) {
 	})
 }
 
-// A figure is a number that omitzero leaves out of JSON if it is NaN.
-type figure float64
-
-func (f figure) IsZero() bool { return math.IsNaN(float64(f)) }
-
-func (f figure) MarshalJSON() ([]byte, error) {
-	if math.IsInf(float64(f), 0) {
-		return []byte("null"), nil
-	}
-	return json.Marshal(float64(f))
-}
+type figure = jsonnum.Float
