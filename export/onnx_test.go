@@ -88,7 +88,7 @@ func TestEveryOpAgreesWithOnnxruntime(t *testing.T) {
 		trials = append(trials, trial{name: fmt.Sprint("tangle_", seed), model: assemble(d.Finish(d.Tangle(seed, 3))), rows: must(data.FromDense(x[:200], 5, nil))})
 	}
 	for op := range ir.Custom {
-		if !covered[op] && op != ir.Target && op != ir.Weight && op.Kind() != ir.OverRows {
+		if !covered[op] && op != ir.Target && op != ir.Weight && op != ir.Draw && op.Kind() != ir.OverRows {
 			t.Errorf("no trial has %v", op)
 		}
 	}

@@ -80,11 +80,12 @@ type trial struct {
 
 // choosePrior sets the strength, and returns parameters to start the real fit from.
 func (f *fitting) choosePrior(a AutoPrior, start []float64) ([]float64, error) {
-	p, err := f.problem, error(nil)
+	p := f.problem
 	if _, perceptron := f.Loss.(losses.Perceptron); perceptron {
 		return nil, errors.New("a perceptron's loss has no scale for a prior to be chosen against; use an SVM")
 	}
 	if loss, cornered := f.rounded(0.5); cornered {
+		var err error
 		if p, err = f.build(loss); err != nil {
 			return nil, err
 		}

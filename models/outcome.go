@@ -27,7 +27,7 @@ type outcome struct {
 func (f *fitting) model(r solve.Result) (_ *expit.Model, err error) {
 	o := &outcome{fitting: f, result: r, Report: f.report(f.kind), parts: fitted.Parts{Encoding: f.encoding, Theta: slices.Clone(r.X)}}
 	o.Method, o.Iterations, o.Converged, o.Reason = r.Method, r.Step, r.Converged, r.Reason
-	o.Report.Prior, o.Lambda = f.describePrior()
+	o.Prior, o.Lambda = f.describePrior()
 	o.Notes = append(o.Notes, f.notes...)
 	for _, loss := range r.History {
 		o.History = append(o.History, loss*f.encoding.Weight)

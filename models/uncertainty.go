@@ -68,16 +68,16 @@ func (o *outcome) uncertainty() error {
 	}
 	switch {
 	case kind == SandwichErrors:
-		o.Report.Uncertainty = "sandwich"
+		o.Uncertainty = "sandwich"
 	case o.firth():
-		o.Report.Uncertainty = "Firth's penalised likelihood"
+		o.Uncertainty = "Firth's penalised likelihood"
 	case o.shrinks():
-		o.Report.Uncertainty = "Laplace posterior"
+		o.Uncertainty = "Laplace posterior"
 		if o.LogEvidence = post.LogOccam - o.Objective/dispersion; p.Squared {
 			o.LogEvidence -= o.encoding.Weight / 2 * math.Log(2*math.Pi*dispersion)
 		}
 	default:
-		o.Report.Uncertainty = "maximum likelihood"
+		o.Uncertainty = "maximum likelihood"
 	}
 	e := o.parts.Estimates
 	e.StdErrors = make([]float64, len(e.Values))

@@ -35,7 +35,7 @@ type adamRule[F kernel.Float] struct {
 	rates kernel.AdamRates[F]
 }
 
-func (r *adamRule[F]) prepare(rate float64, t int) {
+func (r *adamRule[F]) Prepare(rate float64, t int) {
 	r.rates = kernel.AdamRates[F]{
 		Beta1: F(r.Beta1), Beta2: F(r.Beta2), Epsilon: F(r.Epsilon),
 		Step:  F(rate / (1 - math.Pow(r.Beta1, float64(t)))),
@@ -43,8 +43,8 @@ func (r *adamRule[F]) prepare(rate float64, t int) {
 	}
 }
 
-func (r *adamRule[F]) update(x, grad, m, v []F) { kernel.Adam(x, m, v, grad, r.rates) }
+func (r *adamRule[F]) Update(x, grad, m, v []F) { kernel.Adam(x, m, v, grad, r.rates) }
 
-func (r *adamRule[F]) reach(v F) float64 {
+func (r *adamRule[F]) Reach(v F) float64 {
 	return float64(r.rates.Step) / (float64(r.rates.Scale)*math.Sqrt(float64(v)) + r.Epsilon)
 }

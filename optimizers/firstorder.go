@@ -10,13 +10,13 @@ import (
 
 // A rule is a first-order method's update, in one width.
 type rule[F kernel.Float] interface {
-	// prepare comes before update number t, from 1.
-	prepare(rate float64, t int)
-	// update changes a stretch of the parameters and of the rule's own vectors.
-	update(x, grad, first, second []F)
-	// reach is how far a steady unit gradient would move a parameter in one
+	// Prepare comes before update number t, from 1.
+	Prepare(rate float64, t int)
+	// Update changes a stretch of the parameters and of the rule's own vectors.
+	Update(x, grad, first, second []F)
+	// Reach is how far a steady unit gradient would move a parameter in one
 	// update, which is the rate of the proximal step.
-	reach(second F) float64
+	Reach(second F) float64
 }
 
 // firstOrder is what GD, SGD and Adam share.
@@ -74,7 +74,7 @@ func startDescent[F kernel.Float](m firstOrder, p *Problem, s *State, r rule[F],
 	update := func(grad []F) {
 		*updates++
 		d.grad = grad
-		r.prepare(rate, int(*updates))
+		r.Prepare(rate, int(*updates))
 		team.Run(d, d.pieces, d.pieces)
 	}
 	return func() error {
@@ -102,8 +102,8 @@ func (d *descent[F]) Do(_, piece int) {
 	if piece+1 < d.pieces {
 		hi = len(d.x) * (piece + 1) / d.pieces &^ 63
 	}
-	d.rule.update(d.x[lo:hi], d.grad[lo:hi], d.first[lo:hi], d.second[lo:hi])
+	d.rule.Update(d.x[lo:hi], d.grad[lo:hi], d.first[lo:hi], d.second[lo:hi])
 	for j := lo; j < hi && d.p.limited(); j++ {
-		d.x[j] = F(d.p.prox(j, float64(d.x[j]), d.rule.reach(d.second[j])))
+		d.x[j] = F(d.p.prox(j, float64(d.x[j]), d.rule.Reach(d.second[j])))
 	}
 }

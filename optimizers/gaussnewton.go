@@ -65,7 +65,8 @@ func (GaussNewton) Start(p *Problem, s *State) (func() error, error) {
 				return err
 			}
 			if ratio := rise / predicted; rise < 0 && ratio > sufficientDecrease && (p.limited() || !evaporates(line.grad, step, d, mu)) {
-				*damping = max(1e-20, mu*max(1.0/3, 1-math.Pow(2*ratio-1, 3))) // Nielsen's rule
+				fit := 2*ratio - 1
+				*damping = max(1e-20, mu*max(1.0/3, 1-fit*fit*fit)) // Nielsen's rule
 				line.accept()
 				return nil
 			}

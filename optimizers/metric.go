@@ -41,7 +41,7 @@ func (m *metric) apply(v []float64) {
 
 // worn reports, after a step and with GradNorm set, whether renewing would pay.
 func (m *metric) worn() bool {
-	const fast = 0.25
+	fast := min(0.25, m.Cost/20) // the cheaper a fresh one is, the more is asked of this one
 	if !(m.s.GradNorm < fast*m.norm) {
 		m.slow++
 	}

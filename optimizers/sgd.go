@@ -40,9 +40,9 @@ func (m SGD) Start(p *Problem, s *State) (func() error, error) {
 
 type sgdRule[F kernel.Float] struct{ SGD }
 
-func (r *sgdRule[F]) prepare(rate float64, _ int) { r.Rate = rate }
+func (r *sgdRule[F]) Prepare(rate float64, _ int) { r.Rate = rate }
 
-func (r *sgdRule[F]) update(x, grad, velocity, _ []F) {
+func (r *sgdRule[F]) Update(x, grad, velocity, _ []F) {
 	if r.Momentum == 0 {
 		kernel.Axpy(x, F(-r.Rate), grad)
 	} else {
@@ -50,4 +50,4 @@ func (r *sgdRule[F]) update(x, grad, velocity, _ []F) {
 	}
 }
 
-func (r *sgdRule[F]) reach(F) float64 { return r.Rate / (1 - r.Momentum) }
+func (r *sgdRule[F]) Reach(F) float64 { return r.Rate / (1 - r.Momentum) }

@@ -72,7 +72,7 @@ def search(ask, timer, run, judge):
 
 def standard_errors(x, y, model):
     if hasattr(model, "std_errors"):
-        return model.std_errors(x, y, robust=False)
+        return model.std_errors(x, y, robust=False, dispersion=1.0)
     p = expit(x @ model.coef_[0] + model.intercept_)
     root = np.sqrt(p * (1 - p))
     scaled = x * root[:, None]

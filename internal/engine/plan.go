@@ -216,5 +216,8 @@ func (p *Plan) tileRows(bytes int) int {
 			rows = max(rows, 64)
 		}
 	}
-	return max(1, min(max(rows&^15, 16), most/perRow))
+	if rows >= 16 {
+		rows &^= 15
+	}
+	return max(1, min(max(rows&^3, 4), most/perRow))
 }

@@ -75,7 +75,7 @@ type gauge struct {
 func (p *Problem) newGauge() *gauge {
 	g := &gauge{p: p, costs: p.costs(), raw: p.Limited() || !p.Linear}
 	n, size := p.shape.Rows, len(p.Start)
-	if g.rows = max(n/8, int(20*float64(size)/cmp.Or(p.Corner/4, 1))); 2*g.rows > n || float64(n)*g.row[dense] < 2e7 {
+	if g.rows = max(n/16, int(32*float64(size)/cmp.Or(p.Corner/4, 1))); 2*g.rows > n || float64(n)*g.row[dense] < 2e7 {
 		g.rows = n
 	}
 	switch unpenalised := !p.penalised(); {
@@ -129,8 +129,10 @@ func (g *gauge) curvature(theta []float64) (optimizers.Curvature, error) {
 			g.structure, c.Cost = dense, g.passes(dense)
 		}
 	}
-	if g.exact || g.structure == dense && c.Cost < 8 && g.p.shape.Rows == measured {
+	if g.exact {
 		c.Cost = 0
+	} else if g.structure == dense && c.Cost < 8 && g.p.shape.Rows == measured {
+		c.Cost = 1 // a whole Newton step is worth that many stale ones
 	}
 	return c, err
 }
@@ -160,7 +162,7 @@ func (g *gauge) measure(theta []float64, prior *priorCurvature, rows int, factor
 	}
 	for {
 		s := p.geometry.basis
-		g.narrow = !s.fragile && !g.exact && float64(rows)*g.row[g.structure] > 2e7
+		g.narrow = !s.fragile && !g.exact && float64(rows)*g.row[g.structure] > 1e6
 		weakest, err := factor(rows)
 		switch {
 		case err == nil && g.narrow && !(weakest > shaky32):

@@ -18,7 +18,7 @@ func (p *Problem) review(r *Result, run Run) error {
 	if !p.Linear || !p.Likelihood && p.Classes > 0 {
 		return p.reviewProgress(r, run)
 	}
-	if !r.Converged && !((cheap || run.Stop.Steps == 0) && p.separable()) {
+	if !r.Converged && (!cheap && run.Stop.Steps > 0 || !p.separable()) {
 		return nil
 	}
 	exact, err := p.minimizeCurved(Run{})
