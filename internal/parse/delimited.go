@@ -3,6 +3,7 @@ package parse
 import (
 	"errors"
 	"strings"
+	"unicode"
 )
 
 // A delimited reads the parts of a file of separated cells.
@@ -56,8 +57,9 @@ func (d *delimited) read(b *batch, part int) error {
 				}
 			}
 		}
-		if (quote == size || strings.IndexByte(text[p:quote], '\n') >= 0) && !d.mayBeEmpty(text, p) {
-			if next := d.plainRow(b, padded, p); next >= 0 {
+		quoted := quote < size && strings.IndexByte(text[p:quote], '\n') < 0
+		if quoted && d.simplyQuoted(text, p) || !quoted && !d.mayBeEmpty(text, p) {
+			if next := d.plainRow(b, padded, p, quoted); next >= 0 {
 				b.endRow()
 				p = next
 				continue
@@ -86,9 +88,31 @@ func (d *delimited) mayBeEmpty(text string, p int) bool {
 	return true
 }
 
-// plainRow splits and parses a line without quotes in one sweep. It returns where
-// the next line starts, or -1 if the row is ragged.
-func (d *delimited) plainRow(b *batch, text string, p int) int {
+// simplyQuoted reports whether plainRow can take the line at p in spite of its
+// quotes: each pair wraps a whole cell, and some cell is filled.
+func (d *delimited) simplyQuoted(text string, p int) bool {
+	if d.sep == ' ' || d.cells != d.width {
+		return false
+	}
+	line, _ := lineAt(text, p)
+	for i := 0; i < len(line); i++ {
+		if line[i] != '"' {
+			continue
+		}
+		n := strings.IndexByte(line[i+1:], '"')
+		if n < 0 || i > 0 && line[i-1] != d.sep {
+			return false
+		}
+		if i += n + 2; i < len(line) && line[i] != d.sep {
+			return false
+		}
+	}
+	return strings.ContainsFunc(line, func(r rune) bool { return r != '"' && r != rune(d.sep) && !unicode.IsSpace(r) })
+}
+
+// plainRow splits and parses in one sweep a line that is simply quoted, or else has
+// no quoted cell. It returns where the next line starts, or -1 if the row is ragged.
+func (d *delimited) plainRow(b *batch, text string, p int, quoted bool) int {
 	sep, row, last := d.sep, b.chunk.N, len(b.fields)-1
 	mark := b.markBeside(sep)
 	for j := 0; j <= last; j++ {
@@ -104,7 +128,11 @@ func (d *delimited) plainRow(b *batch, text string, p int) int {
 			p++
 		}
 		q := p
-		if l.fast {
+		if quoted && text[p] == '"' {
+			q += 2 + strings.IndexByte(text[p+1:], '"')
+			b.set(l, row, strings.TrimSpace(text[p+1:q-1]))
+			mark = b.markBeside(sep)
+		} else if l.fast {
 			var v float64
 			v, q = decimal(text, p, mark)
 			if c := text[q]; q > p && (c == sep || c == '\n' || c == '\r') {

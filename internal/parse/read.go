@@ -122,6 +122,7 @@ func (p *plan) pass(ctx context.Context, s *store) error {
 	}
 	batches := make([]batch, workersFor(tasks))
 	claims := make([]claim, len(batches))
+	var waste garbage
 	return inOrder(ctx, tasks, len(batches), func(worker, task int, turn func() bool) (err error) {
 		i, _ := slices.BinarySearch(ends, task+1)
 		b, sh := &batches[worker], p.sheets[i]
@@ -130,6 +131,8 @@ func (p *plan) pass(ctx context.Context, s *store) error {
 		if err := sh.reader.read(b, task-ends[i]+sh.parts); err != nil || !turn() {
 			return err
 		}
+		waste.add(b.splitter.copied)
+		b.splitter.copied = 0
 		b.finish()
 		if err := b.commit(); err != nil {
 			return err

@@ -22,6 +22,7 @@ type splitter struct {
 	cells  []string
 	csv    *csv.Reader
 	feeder feeder
+	copied int // bytes that went through encoding/csv, which allocates each record
 }
 
 // A feeder gives encoding/csv one line at a time, so that it never reads past a record.
@@ -100,7 +101,9 @@ func (s *splitter) quoted(text string, p int) ([]string, error) {
 		s.csv.Comma = '\uffff' // not a character, so not in the text
 	}
 	s.feeder = feeder{text, p}
-	return s.csv.Read()
+	cells, err := s.csv.Read()
+	s.copied += s.feeder.p - p
+	return cells, err
 }
 
 // opening returns the position of the first quote from p on that opens a cell, or -1.
@@ -167,6 +170,8 @@ func (s *splitter) recordEnd(text string, p int, open bool) (end int, ok bool) {
 // unpadded removes the spaces around quoted cells, which encoding/csv refuses.
 func (s *splitter) unpadded(record string) string {
 	var b strings.Builder
+	b.Grow(len(record))
+	s.copied += len(record)
 	for s.sep != ' ' {
 		from := s.opening(record, 0)
 		if from < 0 {
@@ -182,7 +187,8 @@ func (s *splitter) unpadded(record string) string {
 			b.WriteByte(' ') // still an error, and not an escaped quote
 		}
 	}
-	return b.String() + record
+	b.WriteString(record)
+	return b.String()
 }
 
 func filled(cells []string) (n int) {
