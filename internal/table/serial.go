@@ -44,6 +44,12 @@ var (
 	// Names are compared in lower case, without punctuation.
 	identifierNames = []string{"id", "rowid", "rowname", "rownames", "rownum", "rownumber", "rowindex", "unnamed0", "indexlevel0"}
 	counterNames    = []string{"", "index", "idx", "row", "no", "nr", "number", "obs", "case", "record", "serial", "sno", "srno", "slno"}
+	// In one letter case, only the stem tells CUSTOMERID from ACID.
+	identifiedNames = []string{
+		"account", "applicant", "application", "booking", "case", "claim", "client", "contract", "customer", "device", "employee",
+		"event", "invoice", "item", "listing", "loan", "member", "order", "participant", "passenger", "patient", "person", "player",
+		"policy", "product", "record", "respondent", "sample", "session", "student", "subject", "ticket", "transaction", "user", "visit",
+	}
 )
 
 func (t *tally) findSerials() {
@@ -63,8 +69,9 @@ func (t *tally) findSerials() {
 			}
 			return r
 		}, lower)
+		stem, cut := strings.CutSuffix(bare, "id")
 		switch {
-		case slices.Contains(identifierNames, bare) || endsInID(c.Name):
+		case slices.Contains(identifierNames, bare) || endsInID(c.Name) || cut && slices.Contains(identifiedNames, stem):
 			t.Serials[j] = Serial{Named: true}
 		case slices.Contains(counterNames, bare) || j == 0 && !s.Named:
 			t.Serials[j] = Serial{}

@@ -234,6 +234,8 @@ func TestSerials(t *testing.T) {
 		want bool
 	}{
 		{"PassengerId", func(i int) int { return i + 1 }, true},
+		{"PASSENGERID", func(i int) int { return i + 1 }, true},
+		{"customerid", func(i int) int { return 1000 + i*37%101 }, true},
 		{"row.names", func(i int) int { return i + 1 }, true},
 		{"Unnamed: 0", func(i int) int { return i }, true},
 		{"customer_id", func(i int) int { return 1000 + i*37%101 }, true},
