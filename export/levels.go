@@ -99,6 +99,9 @@ func spellings(in *encode.Input, level string) string {
 			b.WriteString("(?:" + class(whole) + "|" + class(apart) + ")")
 		}
 	}
+	if in.Key(key+".") == key {
+		b.WriteString(class(".") + "?")
+	}
 	if wholeNumber.MatchString(key) {
 		b.WriteString("|" + key + `\.0+`)
 	}

@@ -14,6 +14,9 @@ func classKey(label string, exactCase bool) string {
 	if v, ok := table.ParseLabel(label); ok {
 		return table.FormatNumber(v)
 	}
+	if label = strings.TrimSpace(label); withoutStop(label) != label {
+		return keyOf(label, exactCase) + "." // classes are not merged on a guess
+	}
 	return keyOf(label, exactCase)
 }
 

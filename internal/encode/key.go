@@ -12,10 +12,11 @@ import (
 var composers = sync.Pool{New: func() any { return new(norm.Iter) }}
 
 // appendKey appends what all spellings of a level share. They may differ by
-// padding, by case, by Unicode form, and by the ".0" that a whole number gains in
-// a data frame. The form is NFC, since NFKC would take 10² for 102.
+// padding, by case, by Unicode form, by a full stop after the last word, and by the
+// ".0" that a whole number gains in a data frame. The form is NFC, since NFKC would
+// take 10² for 102.
 func appendKey(b []byte, s string, exactCase bool) []byte {
-	s = strings.TrimSpace(s)
+	s = withoutStop(strings.TrimSpace(s))
 	if whole, zeros, ok := strings.Cut(s, "."); ok && whole != "" && zeros != "" &&
 		strings.Trim(zeros, "0") == "" && strings.Trim(strings.TrimPrefix(whole, "-"), "0123456789") == "" {
 		s = whole
@@ -35,6 +36,16 @@ func appendKey(b []byte, s string, exactCase bool) []byte {
 		}
 	}
 	return b
+}
+
+func withoutStop(s string) string {
+	if last, n := utf8.DecodeLastRuneInString(s); last == '.' || last == '．' {
+		bare := s[:len(s)-n]
+		if r, _ := utf8.DecodeLastRuneInString(bare); unicode.IsLetter(r) || unicode.IsMark(r) {
+			return bare
+		}
+	}
+	return s
 }
 
 // plainRune undoes what keyboards and word processors put in place of ASCII.

@@ -217,3 +217,11 @@ func FuzzValidEncodingsAreSafe(f *testing.F) {
 		_, _ = e.Apply(ctx, train, true)
 	})
 }
+
+func TestAFinalFullStopIsNoNewLevel(t *testing.T) {
+	e := must(Learn(ctx, tab("plan:c|y", "pro|0", "pro|1", "pro.|0", "v1|1", "v1.|0"), Options{}))
+	want(t, terms(e), "plan=pro plan=v1 plan=v1.")
+	if notes := strings.Join(e.Notes, "\n"); !strings.Contains(notes, `"pro" and "pro."`) {
+		t.Errorf("no note names the spellings: %q", notes)
+	}
+}
