@@ -27,6 +27,7 @@ func BenchmarkRead(b *testing.B) {
 		{"long", 20_000, 50, ",", number("%.17g")},
 		{"levels", 100_000, 15, ",", level("level %d")},
 		{"quoted", 100_000, 15, ",", level(`"level %d"`)},
+		{"escaped", 100_000, 15, ",", level(`"level ""%d"""`)},
 		{"wide", 50, 50_000, ",", number("%.4f")},
 		{"libsvm", 20_000, 80, " ", func(j int) string { return fmt.Sprintf("%d:%.7e", 1+500*j+r.IntN(500), r.Float64()) }},
 	} {
