@@ -80,7 +80,7 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if best := ranking.Entries[0].Name; best != "seasonal" {
+	if best := ranking.Trials[0].Name; best != "seasonal" {
 		return fmt.Errorf("%s beat the true form", best)
 	}
 	m, err := own.Fit(ctx, ds)
