@@ -140,3 +140,25 @@ func TestPointersMeanTheSame(t *testing.T) {
 		t.Error("a nil pointer was taken")
 	}
 }
+
+// Products of raw measurements are correlated enough to defeat a diagonal curvature.
+func TestLassoOnARawPolynomial(t *testing.T) {
+	spec, ds := models.Logistic{F: polynomial(2), Prior: losses.L1(20)}, shipped("breast_cancer.csv", data.Options{Target: "31"})
+	spec.Start = must(spec.Fit(t.Context(), ds))
+	o := must(spec.Objective(t.Context(), ds))
+	theta, grad := o.Start(), o.Start()
+	must(o.Eval(grad, theta))
+	for j, w := range theta[:len(theta)-1] {
+		if pull := grad[j] * float64(ds.Rows()) / 20; w != 0 {
+			near(t, "pull on a free weight", pull, -math.Copysign(1, w), 0.01)
+		} else {
+			near(t, "pull on a zero weight", pull, 0, 1.01)
+		}
+	}
+}
+
+func TestAHugeValueIsNamed(t *testing.T) {
+	if _, err := (models.Logistic{}).Fit(t.Context(), dense([]float64{1, 2, math.MaxFloat64, 3}, 0, 1, 0, 1)); err == nil || !strings.Contains(err.Error(), `"x1"`) {
+		t.Errorf("error %v", err)
+	}
+}

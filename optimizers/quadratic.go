@@ -1,6 +1,7 @@
 package optimizers
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/expit-go/expit/internal/kernel"
@@ -10,24 +11,25 @@ import (
 // problem's L1 and bounds. Coordinate descent finds which parameters are free;
 // since it crawls where columns are correlated, those are then solved for at once.
 func (p *Problem) solveQuadratic(h, x, g []float64) []float64 {
-	n := len(x)
+	const rounds = 30 // the next step goes on from whatever these reach
 	q := quadratic{p: p, h: h, y: slices.Clone(x), grad: slices.Clone(g)}
-	total, exact := 0.0, false
-	var solvedFor []float64
-	for range 100 + n {
-		gained := 0.0
-		for range 4 {
-			gained += q.sweep()
+	q.chooseWorking()
+	var total float64
+	var solved []float64
+	for range rounds {
+		gained := q.sweep() + q.sweep()
+		// Solve until no parameter is stopped on the way. Sweeping sooner would only free those again.
+		cells := q.pattern()
+		for range len(q.working) {
+			if slices.Equal(cells, solved) {
+				break
+			}
+			gained += q.solveFree()
+			solved, cells = cells, q.pattern()
 		}
-		if exact && slices.Equal(q.pattern(), solvedFor) {
-			break // the sweeps found nothing to free or to hold
-		}
-		solvedFor = q.pattern()
-		gained += q.solveFree()
-		if total += gained; gained <= 1e-10*total {
+		if total += gained; gained <= 1e-8*total {
 			break
 		}
-		exact = slices.Equal(q.pattern(), solvedFor)
 	}
 	return q.y
 }
@@ -36,6 +38,24 @@ type quadratic struct {
 	p       *Problem
 	h       []float64
 	y, grad []float64 // the point, and the model's gradient there
+	working []int     // the parameters that may move
+}
+
+// chooseWorking takes the free parameters, and about as many of the held ones that
+// pull hardest. Freeing all at once would make a large and singular system.
+func (q *quadratic) chooseWorking() {
+	n := len(q.y)
+	pulls := q.p.slopes(make([]float64, n), q.y, q.grad)
+	var held []int
+	for j, y := range q.y {
+		if lo, hi := q.p.cell(j, y, 0); lo < hi {
+			q.working = append(q.working, j)
+		} else {
+			held, pulls[j] = append(held, j), pulls[j]*pulls[j]/max(q.h[j*n+j], 1e-100)
+		}
+	}
+	slices.SortStableFunc(held, func(i, j int) int { return cmp.Compare(pulls[j], pulls[i]) })
+	q.working = append(q.working, held[:min(len(held), 64+len(q.working)/2)]...)
 }
 
 // pattern returns the cell of each parameter, which says whether it is held and on which side of a kink it is.
@@ -58,7 +78,8 @@ func (q *quadratic) set(j int, to float64) {
 
 // sweep minimises over each parameter in turn, and returns a measure of the gain.
 func (q *quadratic) sweep() (gained float64) {
-	for j, y := range q.y {
+	for _, j := range q.working {
+		y := q.y[j]
 		curvature := max(q.h[j*len(q.y)+j], 1e-100)
 		to := q.p.prox(j, y-q.grad[j]/curvature, 1/curvature)
 		gained += curvature * (to - y) * (to - y)

@@ -112,6 +112,9 @@ func (e *Encoding) learnInputs(s *table.Stats, serials map[int]table.Serial, o O
 		if s.Columns != nil && (!schema.Sparse || s.Columns[j].Missing > 0) {
 			c = s.Columns[j]
 		}
+		if math.Abs(c.Sum) > 1e150*c.Present || math.Abs(c.Value) > 1e150 {
+			return fmt.Errorf("column %q holds a value beyond 1e150, whose square is no number; rescale the column, or mark the cell as missing", schema.Column(j).Name)
+		}
 		in, mean, gap := Input{Position: j}, 0.0, c.Missing > 0 && (c.Present > 0 || o.SkipMissing)
 		if schema.Columns != nil {
 			column := &schema.Columns[j]

@@ -125,7 +125,7 @@ func (g *gauge) curvature(theta []float64) (optimizers.Curvature, error) {
 	// The waits between cheap measurements double, until the dense one costs no more than the next wait.
 	if c.Cost = g.passes(g.structure); g.structure != dense {
 		c.Cost = max(3, c.Cost/2) * math.Exp2(float64(g.calls-1))
-		if len(theta) <= MaxDense && g.passes(dense) <= 2*c.Cost {
+		if len(theta) <= MaxDense && !p.Limited() && g.passes(dense) <= 2*c.Cost {
 			g.structure, c.Cost = dense, g.passes(dense)
 		}
 	}

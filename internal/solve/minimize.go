@@ -112,6 +112,11 @@ func (p *Problem) drive(problem optimizers.Problem, run Run, watch func(*optimiz
 
 func methodName(o optimizers.Optimizer) string {
 	switch o := o.(type) {
+	case relay:
+		if o.gauge.structure == dense {
+			return "lbfgs, then newton"
+		}
+		return "lbfgs"
 	case optimizers.GD:
 		return "gd"
 	case optimizers.SGD:
@@ -251,7 +256,11 @@ func (g *gauge) method() optimizers.Optimizer {
 		return optimizers.Newton{}
 	}
 	// Each remembered step costs four sweeps over θ, which must stay small beside a pass over the data.
-	return optimizers.LBFGS{Memory: min(20, 3+int(g.pass*float64(g.p.shape.Rows))/(100*len(g.p.Start)))}
+	method := optimizers.LBFGS{Memory: min(20, 3+int(g.pass*float64(g.p.shape.Rows))/(100*len(g.p.Start)))}
+	if g.p.Limited() && g.p.Linear && len(g.p.Start) <= MaxDense {
+		return relay{g, method, int(min(2*g.passes(dense), 500))}
+	}
+	return method
 }
 
 // startFromSample moves theta to the solution on the rows that curvature is
