@@ -144,7 +144,10 @@ func TestPointersMeanTheSame(t *testing.T) {
 // Products of raw measurements are correlated enough to defeat a diagonal curvature.
 func TestLassoOnARawPolynomial(t *testing.T) {
 	spec, ds := models.Logistic{F: polynomial(2), Prior: losses.L1(20)}, shipped("breast_cancer.csv", data.Options{Target: "31"})
+	byDefault := must(spec.Fit(t.Context(), ds)).Report().Objective
+	spec.Stop.GradTol = 1e-10 // since terms reach 1e7, and their gradients with them
 	spec.Start = must(spec.Fit(t.Context(), ds))
+	near(t, "objective at default settings", byDefault, spec.Start.Report().Objective, 1e-8)
 	o := must(spec.Objective(t.Context(), ds))
 	theta, grad := o.Start(), o.Start()
 	must(o.Eval(grad, theta))

@@ -112,9 +112,6 @@ func (e *Encoding) learnInputs(s *table.Stats, serials map[int]table.Serial, o O
 		if s.Columns != nil && (!schema.Sparse || s.Columns[j].Missing > 0) {
 			c = s.Columns[j]
 		}
-		if math.Abs(c.Sum) > 1e150*c.Present || math.Abs(c.Value) > 1e150 {
-			return fmt.Errorf("column %q holds a value beyond 1e150, whose square is no number; rescale the column, or mark the cell as missing", schema.Column(j).Name)
-		}
 		in, mean, gap := Input{Position: j}, 0.0, c.Missing > 0 && (c.Present > 0 || o.SkipMissing)
 		if schema.Columns != nil {
 			column := &schema.Columns[j]
@@ -137,8 +134,8 @@ func (e *Encoding) learnInputs(s *table.Stats, serials map[int]table.Serial, o O
 			e.Inputs = append(e.Inputs, in)
 		}
 		if in.numeric() {
-			if mean = c.Mean(); mean-mean != 0 {
-				return fmt.Errorf("column %q has values too large to add up; scale them down", schema.Column(j).Name)
+			if mean = c.Mean(); !(max(math.Abs(mean), math.Abs(c.Value)) <= 1e150) {
+				return fmt.Errorf("column %q has values too large to add up and square (the limit is 1e150); rescale it, or mark them as missing", schema.Column(j).Name)
 			}
 		}
 		if gap {
