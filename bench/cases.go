@@ -22,7 +22,7 @@ type race struct {
 const fashionOptimum = 20993.568344
 
 var (
-	mlp     = network{hidden: []int{128}, batch: 128, peers: "jax torch gomlx"}
+	mlp     = network{hidden: []int{128}, batch: 128, peers: "jax torch"}
 	mixture = models.Mixture{Components: 8, Stop: optimizers.Stop{Steps: 20}}
 	// batches has a whole number of batches of every size that is used.
 	batches = fashion.sized(59_392, 784)
@@ -62,6 +62,7 @@ var untuned = []race{
 	{"lasso", "L1 path of 20 strengths", tall.sized(50_000, 100), 2, lassoPath{}},
 	{"lasso-sparse", "L1 path of 20 strengths", text.sized(20_000, 20_000), 2, lassoPath{}},
 	{"batch-32", "784-128-10, one epoch", batches, 2, network{hidden: []int{128}, batch: 32, peers: "jax torch"}},
+	{"gomlx", "784-128-10, one epoch, beside the Go peer alone", fashion.sized(4_096, 784), 2, network{hidden: []int{128}, batch: 128, peers: "gomlx"}},
 	{"batch-1024", "784-128-10, one epoch", batches, 2, network{hidden: []int{128}, batch: 1024, peers: "jax torch"}},
 	{"deep", "784-256-128-64-10, one epoch", batches, 2, network{hidden: []int{256, 128, 64}, batch: 128, peers: "jax torch"}},
 	{"predict-mlp", "784-128-10, all rows", batches, 2, allRows(mlp)},

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
@@ -105,31 +106,42 @@ func prepare[F float32 | float64](backend backends.Backend, ask request, loss mo
 		}
 	}
 
-	gradient := context.MustNewExec(backend, ctx, func(_ *context.Context, x, y *g.Node) (*g.Node, *g.Node) {
+	gradient := context.MustNewExec(backend, ctx, func(_ *context.Context, x, y *g.Node) []*g.Node {
 		t := theta(x)
 		value := loss(t, x, y)
-		square := g.ZerosLike(value)
-		for _, grad := range g.Gradient(value, t...) {
-			square = g.Add(square, g.L2NormSquare(grad))
-		}
-		return value, g.Sqrt(square)
+		return append([]*g.Node{value}, g.Gradient(value, t...)...)
 	})
-	all := batch(0, len(y))
-	for _, out := range gradient.MustExec(all...) {
-		values = append(values, float64(tensors.ToScalar[F](out)))
+	// A network's gradient on all rows at once does not fit in memory, so it is the mean over the batches.
+	var batches [][]any
+	size := cmp.Or(ask.Batch, len(y))
+	for lo := 0; lo < len(y); lo += size {
+		batches = append(batches, batch(lo, size))
+	}
+	var mean []float64
+	for _, b := range batches {
+		at := 0
+		for _, out := range gradient.MustExec(b...) {
+			for _, v := range tensors.MustCopyFlatData[F](out) {
+				if at == len(mean) {
+					mean = append(mean, 0)
+				}
+				mean[at] += float64(v) / float64(len(batches))
+				at++
+			}
+		}
+	}
+	values = []float64{mean[0], 0}
+	for _, v := range mean[1:] {
+		values[1] = math.Hypot(values[1], v)
 	}
 	if ask.Batch == 0 {
-		return func() { gradient.MustExec(all...) }, values
+		return func() { gradient.MustExec(batches[0]...) }, values
 	}
 
 	adam := optimizers.Adam().LearningRate(1e-3).Done()
 	step := context.MustNewExec(backend, ctx.Checked(false), func(ctx *context.Context, x, y *g.Node) {
 		adam.UpdateGraph(ctx, x.Graph(), loss(theta(x), x, y))
 	})
-	var batches [][]any
-	for lo := 0; lo < len(y); lo += ask.Batch {
-		batches = append(batches, batch(lo, ask.Batch))
-	}
 	step.MustExec(batches[0]...)
 	return func() {
 		for _, b := range batches {
