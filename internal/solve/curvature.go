@@ -6,6 +6,7 @@ import (
 
 	"github.com/expit-go/expit/internal/ir"
 	"github.com/expit-go/expit/internal/linalg"
+	"github.com/expit-go/expit/internal/rows"
 	"github.com/expit-go/expit/optimizers"
 )
 
@@ -75,7 +76,11 @@ type gauge struct {
 func (p *Problem) newGauge() *gauge {
 	g := &gauge{p: p, costs: p.costs(), raw: p.Limited() || !p.Linear}
 	n, size := p.shape.Rows, len(p.Start)
-	if g.rows = max(n/16, int(32*float64(size)/cmp.Or(p.Corner/4, 1))); 2*g.rows > n || float64(n)*g.row[dense] < 2e7 {
+	share := 16
+	if _, remote := p.src.(rows.Remote); remote { // where a pass costs far more than a larger sample
+		share = 8
+	}
+	if g.rows = max(n/share, int(32*float64(size)/cmp.Or(p.Corner/4, 1))); 2*g.rows > n || float64(n)*g.row[dense] < 2e7 {
 		g.rows = n
 	}
 	switch unpenalised := !p.penalised(); {
