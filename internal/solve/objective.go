@@ -82,11 +82,15 @@ func (p *Problem) PriorTerm(theta []float64) (float64, error) {
 	if err := p.penalty.run(p, nil, theta, func() []ir.Value { return []ir.Value{p.Penalty} }); err != nil {
 		return 0, err
 	}
-	term := p.penalty.runner.Output(0)[0]
-	for j, l1 := range p.L1 {
-		term += l1 * math.Abs(theta[j])
+	return (p.penalty.runner.Output(0)[0] + p.l1Term(theta)) * p.prior * p.weight, nil
+}
+
+// l1Term is the prior's L1 part at strength 1.
+func (f *form) l1Term(theta []float64) (sum float64) {
+	for j, l1 := range f.L1 {
+		sum += l1 * math.Abs(theta[j])
 	}
-	return term * p.prior * p.weight, nil
+	return sum
 }
 
 // Plain states the objective for the optimisers, without curvature.

@@ -98,7 +98,7 @@ func (p *Problem) logOccam(s *basis, factor *linalg.Cholesky, prior *priorCurvat
 			twice += height(precision)
 		}
 	}
-	if !prior.separable || s.pinned != nil || p.B.UsesSlot(p.B.Tangent(p.B.AlongSlot(ir.Direction), p.priorGradient())[0], ir.Theta) {
+	if !prior.separable || s.pinned != nil || !p.quadraticPrior() {
 		twice = math.NaN()
 	}
 	return twice / 2, rank

@@ -19,13 +19,19 @@ type priorCurvature struct {
 	times     func(v []float64) ([]float64, error)
 }
 
+// priorBend is the prior's Hessian times the direction.
+func (f *form) priorBend() ir.Value {
+	return f.B.Tangent(f.B.AlongSlot(ir.Direction), f.priorGradient())[0]
+}
+
+// quadraticPrior reports whether the prior's Hessian is the same at every θ.
+func (f *form) quadraticPrior() bool { return !f.B.UsesSlot(f.priorBend(), ir.Theta) }
+
 func (p *Problem) priorAt(theta []float64) (*priorCurvature, error) {
 	c := &priorCurvature{diagonal: make([]float64, len(theta)), separable: true, centred: true}
 	c.times = func(v []float64) ([]float64, error) {
 		p.priorProduct.set(ir.Direction, v...)
-		err := p.priorProduct.run(p, nil, theta, func() []ir.Value {
-			return p.B.Tangent(p.B.AlongSlot(ir.Direction), p.priorGradient())
-		})
+		err := p.priorProduct.run(p, nil, theta, func() []ir.Value { return []ir.Value{p.priorBend()} })
 		if err != nil {
 			return nil, err
 		}

@@ -38,9 +38,7 @@ func (p *Problem) review(r *Result, run Run) error {
 		return err
 	}
 	best, err := p.Eval(grad, exact.X)
-	for j, l1 := range p.L1 {
-		ours, best = ours+p.prior*l1*math.Abs(r.X[j]), best+p.prior*l1*math.Abs(exact.X[j])
-	}
+	ours, best = ours+p.prior*p.l1Term(r.X), best+p.prior*p.l1Term(exact.X)
 	// The user's own tolerance, or the noise of batches, may leave this much.
 	allowed := max(0.01, 1e3*run.Stop.LossTol, 10*run.Stop.GradTol)
 	if gap := (ours - best) / (math.Abs(best) + 1e-3*p.targetVariance); err == nil && gap > allowed {

@@ -94,8 +94,7 @@ func (p *Problem) leastSquares(theta []float64) (bool, error) {
 		return false, err
 	}
 	s, err := p.centredBasis(theta, prior)
-	if err != nil || !prior.separable || s.centre != nil && prior.diagonal[s.at[0]] != 0 ||
-		b.UsesSlot(b.Tangent(b.AlongSlot(ir.Direction), p.priorGradient())[0], ir.Theta) {
+	if err != nil || !prior.separable || s.centre != nil && prior.diagonal[s.at[0]] != 0 || !p.quadraticPrior() {
 		return false, err
 	}
 	noRows := *p
