@@ -3,11 +3,11 @@ package expit
 import (
 	"slices"
 
-	"github.com/expit-go/expit/internal/encode"
+	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/cpu/kernel"
+	"github.com/expit-go/expit/internal/data/encode"
+	"github.com/expit-go/expit/internal/data/table"
 	"github.com/expit-go/expit/internal/fitted"
-	"github.com/expit-go/expit/internal/ir"
-	"github.com/expit-go/expit/internal/kernel"
-	"github.com/expit-go/expit/internal/table"
 )
 
 // An affine f is multiplied out into one dot product for each score.

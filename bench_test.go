@@ -7,9 +7,9 @@ import (
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/internal/bridge"
-	"github.com/expit-go/expit/internal/encode"
+	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/data/encode"
 	ft "github.com/expit-go/expit/internal/fitted/fittedtest"
-	"github.com/expit-go/expit/internal/ir"
 )
 
 // benchModel is linear in standardised columns, or a network if it has hidden units.

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/expit-go/expit/internal/encode"
-	"github.com/expit-go/expit/internal/engine"
+	"github.com/expit-go/expit/internal/compiler/engine"
+	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/data/encode"
+	"github.com/expit-go/expit/internal/data/rows"
 	"github.com/expit-go/expit/internal/fitted"
-	"github.com/expit-go/expit/internal/ir"
-	"github.com/expit-go/expit/internal/rows"
 )
 
 // A Contribution is one term's part in a row's scores.

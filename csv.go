@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/expit-go/expit/data"
-	"github.com/expit-go/expit/internal/printable"
-	"github.com/expit-go/expit/internal/team"
+	"github.com/expit-go/expit/internal/cpu/team"
+	"github.com/expit-go/expit/internal/emit"
 )
 
 // CSVOptions add to what WriteCSV writes.
@@ -132,7 +132,7 @@ func (t *csvTable) appendRow(b []byte, p *Prediction, i int) []byte {
 
 // csvCell quotes text for a spreadsheet of any locale, which may split at a semicolon or a tab.
 func csvCell(text string) string {
-	text = printable.String(text, "\t\n")
+	text = emit.Printable(text, "\t\n")
 	if strings.IndexAny(strings.TrimSpace(text), "=+-@＝＋－＠") == 0 {
 		if number, _ := regexp.MatchString(`^[+-](\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?$|^[+-]$`, text); !number {
 			text = "'" + text

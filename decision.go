@@ -6,10 +6,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/expit-go/expit/internal/encode"
+	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/data/encode"
+	"github.com/expit-go/expit/internal/data/table"
 	"github.com/expit-go/expit/internal/fitted"
-	"github.com/expit-go/expit/internal/ir"
-	"github.com/expit-go/expit/internal/table"
 )
 
 // WithCosts returns a model that decides by Bayes' rule: it labels a row with the

@@ -8,8 +8,8 @@ import (
 	"io"
 	"os"
 
+	"github.com/expit-go/expit/internal/emit"
 	"github.com/expit-go/expit/internal/fitted"
-	"github.com/expit-go/expit/internal/wholefile"
 )
 
 // docs/serving.md describes the format. A file that any release wrote must always load.
@@ -49,7 +49,7 @@ func (m *Model) SaveFile(path string) error {
 	if err != nil {
 		return err
 	}
-	if err := wholefile.Write(path, file); err != nil {
+	if err := emit.WriteFile(path, file); err != nil {
 		return fmt.Errorf("expit: %w", err)
 	}
 	return nil

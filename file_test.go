@@ -18,10 +18,10 @@ import (
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/export"
 	"github.com/expit-go/expit/internal/bridge"
-	"github.com/expit-go/expit/internal/encode"
+	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/data/encode"
 	"github.com/expit-go/expit/internal/fitted"
 	ft "github.com/expit-go/expit/internal/fitted/fittedtest"
-	"github.com/expit-go/expit/internal/ir"
 )
 
 func saved(t testing.TB, m *expit.Model) string {

@@ -3,8 +3,8 @@ package expit
 import (
 	"errors"
 
+	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/fitted"
-	"github.com/expit-go/expit/internal/ir"
 )
 
 // An Interval is a range that holds a quantity with the probability asked for.

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"math"
 
+	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/cpu/kernel"
 	"github.com/expit-go/expit/internal/fitted"
-	"github.com/expit-go/expit/internal/ir"
-	"github.com/expit-go/expit/internal/kernel"
 )
 
 var errNotANumber = errors.New("the model gives no number for this row; look for a value that is huge, or outside the domain of f")

@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 
 	"github.com/expit-go/expit/data"
+	"github.com/expit-go/expit/internal/data/table"
 	"github.com/expit-go/expit/internal/fitted"
-	"github.com/expit-go/expit/internal/table"
 )
 
 // A Model is a fitted model of any kind. It is immutable, and any number of

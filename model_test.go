@@ -10,9 +10,9 @@ import (
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/internal/bridge"
+	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/fitted"
 	ft "github.com/expit-go/expit/internal/fitted/fittedtest"
-	"github.com/expit-go/expit/internal/ir"
 )
 
 func must[T any](value T, err error) T { return ft.Must(value, err) }
@@ -55,7 +55,7 @@ func TestServingLinksNeitherGorgoniaNorGonum(t *testing.T) {
 	out, err := exec.Command("go", "list", "-deps", ".", "./export").Output()
 	check(t, err)
 	packages := strings.Fields(string(out))
-	if !slices.Contains(packages, "github.com/expit-go/expit/internal/engine") {
+	if !slices.Contains(packages, "github.com/expit-go/expit/internal/compiler/engine") {
 		t.Fatalf("the list lacks the engine: %v", packages)
 	}
 	for _, p := range packages {

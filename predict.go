@@ -8,11 +8,11 @@ import (
 	"slices"
 
 	"github.com/expit-go/expit/data"
-	"github.com/expit-go/expit/internal/encode"
+	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/data/encode"
+	"github.com/expit-go/expit/internal/data/rows"
+	"github.com/expit-go/expit/internal/data/table"
 	"github.com/expit-go/expit/internal/fitted"
-	"github.com/expit-go/expit/internal/ir"
-	"github.com/expit-go/expit/internal/rows"
-	"github.com/expit-go/expit/internal/table"
 )
 
 // PredictOptions ask for more than labels, scores and probabilities. Asking for

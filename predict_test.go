@@ -10,10 +10,10 @@ import (
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
-	"github.com/expit-go/expit/internal/encode"
+	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/data/encode"
 	"github.com/expit-go/expit/internal/fitted"
 	ft "github.com/expit-go/expit/internal/fitted/fittedtest"
-	"github.com/expit-go/expit/internal/ir"
 )
 
 func sigmoid(s float64) float64 { return 1 / (1 + math.Exp(-s)) }

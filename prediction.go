@@ -4,7 +4,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/expit-go/expit/internal/encode"
+	"github.com/expit-go/expit/internal/data/encode"
 	"github.com/expit-go/expit/internal/fitted"
 )
 

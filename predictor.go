@@ -4,10 +4,10 @@ import (
 	"context"
 	"sync"
 
-	"github.com/expit-go/expit/internal/engine"
+	"github.com/expit-go/expit/internal/compiler/engine"
+	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/data/rows"
 	"github.com/expit-go/expit/internal/fitted"
-	"github.com/expit-go/expit/internal/ir"
-	"github.com/expit-go/expit/internal/rows"
 )
 
 // A routine is a compiled program, with runners to lend to those who call it at the same time.

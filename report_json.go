@@ -3,11 +3,11 @@ package expit
 import (
 	"encoding/json"
 
-	"github.com/expit-go/expit/internal/ir"
-	"github.com/expit-go/expit/internal/jsonnum"
+	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/emit"
 )
 
-type figure = jsonnum.Float
+type figure = emit.Float
 
 // A savedReport is a Report as a model file has it, apart from the coefficients.
 type savedReport struct {

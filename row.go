@@ -7,8 +7,8 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/expit-go/expit/internal/encode"
-	"github.com/expit-go/expit/internal/table"
+	"github.com/expit-go/expit/internal/data/encode"
+	"github.com/expit-go/expit/internal/data/table"
 )
 
 // A Row is one row to score. It borrows what it is made from.

@@ -4,11 +4,11 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/expit-go/expit/internal/encode"
-	"github.com/expit-go/expit/internal/engine"
+	"github.com/expit-go/expit/internal/compiler/engine"
+	"github.com/expit-go/expit/internal/data/encode"
+	"github.com/expit-go/expit/internal/data/rows"
+	"github.com/expit-go/expit/internal/data/table"
 	"github.com/expit-go/expit/internal/fitted"
-	"github.com/expit-go/expit/internal/rows"
-	"github.com/expit-go/expit/internal/table"
 )
 
 // Probabilities writes each class's probability for one row, which is as for

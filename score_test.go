@@ -11,12 +11,12 @@ import (
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/internal/bridge"
-	"github.com/expit-go/expit/internal/encode"
-	"github.com/expit-go/expit/internal/engine"
+	"github.com/expit-go/expit/internal/compiler/engine"
+	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/data/encode"
+	"github.com/expit-go/expit/internal/data/rows"
 	"github.com/expit-go/expit/internal/fitted"
 	ft "github.com/expit-go/expit/internal/fitted/fittedtest"
-	"github.com/expit-go/expit/internal/ir"
-	"github.com/expit-go/expit/internal/rows"
 )
 
 const cols = 6

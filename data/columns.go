@@ -5,7 +5,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/expit-go/expit/internal/table"
+	"github.com/expit-go/expit/internal/data/table"
 )
 
 // A Column is a named column for FromColumns.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/expit-go/expit/internal/table"
+	"github.com/expit-go/expit/internal/data/table"
 )
 
 // A Dataset is an immutable set of rows, safe to use from many goroutines. It

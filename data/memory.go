@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"reflect"
 
-	"github.com/expit-go/expit/internal/table"
-	"github.com/expit-go/expit/internal/team"
+	"github.com/expit-go/expit/internal/cpu/team"
+	"github.com/expit-go/expit/internal/data/table"
 )
 
 const defaultTarget = "y"

@@ -1,8 +1,8 @@
 package data
 
 import (
-	"github.com/expit-go/expit/internal/parse"
-	"github.com/expit-go/expit/internal/table"
+	"github.com/expit-go/expit/internal/data/parse"
+	"github.com/expit-go/expit/internal/data/table"
 	"slices"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"io"
 
-	"github.com/expit-go/expit/internal/parse"
+	"github.com/expit-go/expit/internal/data/parse"
 )
 
 // ReadFile reads a CSV, TSV or LIBSVM file, gzipped or not. It reads Parquet too

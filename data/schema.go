@@ -6,7 +6,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/expit-go/expit/internal/table"
+	"github.com/expit-go/expit/internal/data/table"
 )
 
 // A Schema describes the columns of a data set, or those that a model needs. It is immutable.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/expit-go/expit/data"
-	"github.com/expit-go/expit/internal/parse"
+	"github.com/expit-go/expit/internal/data/parse"
 )
 
 const (

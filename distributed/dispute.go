@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/expit-go/expit/internal/parse"
-	"github.com/expit-go/expit/internal/table"
+	"github.com/expit-go/expit/internal/data/parse"
+	"github.com/expit-go/expit/internal/data/table"
 )
 
 // A dispute is a column that two shards read as different kinds.

@@ -10,8 +10,8 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/io/filesystem"
 
 	"github.com/expit-go/expit/data"
-	"github.com/expit-go/expit/internal/parse"
-	"github.com/expit-go/expit/internal/table"
+	"github.com/expit-go/expit/internal/data/parse"
+	"github.com/expit-go/expit/internal/data/table"
 )
 
 // Open has the workers read some files, and returns their rows as one data set,

@@ -15,9 +15,9 @@ import (
 
 	"github.com/expit-go/expit/data"
 	_ "github.com/expit-go/expit/data/parquet" // so that every worker reads Parquet
-	"github.com/expit-go/expit/internal/parse"
-	"github.com/expit-go/expit/internal/rows"
-	"github.com/expit-go/expit/internal/table"
+	"github.com/expit-go/expit/internal/data/parse"
+	"github.com/expit-go/expit/internal/data/rows"
+	"github.com/expit-go/expit/internal/data/table"
 )
 
 var errChanged = errors.New("the file has changed since the data set was opened")

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/expit-go/expit/internal/rows"
+	"github.com/expit-go/expit/internal/data/rows"
 )
 
 // sampleBytes bounds a sample, which travels to the driver as one element.

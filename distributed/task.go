@@ -7,11 +7,11 @@ import (
 	"sync"
 
 	"github.com/expit-go/expit/data"
-	"github.com/expit-go/expit/internal/encode"
-	"github.com/expit-go/expit/internal/engine"
-	"github.com/expit-go/expit/internal/ir"
-	"github.com/expit-go/expit/internal/rows"
-	"github.com/expit-go/expit/internal/table"
+	"github.com/expit-go/expit/internal/compiler/engine"
+	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/data/encode"
+	"github.com/expit-go/expit/internal/data/rows"
+	"github.com/expit-go/expit/internal/data/table"
 )
 
 // A task is a request made ready on a worker.

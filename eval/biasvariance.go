@@ -10,9 +10,9 @@ import (
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/internal/bridge"
-	"github.com/expit-go/expit/internal/encode"
-	"github.com/expit-go/expit/internal/strata"
-	"github.com/expit-go/expit/internal/table"
+	"github.com/expit-go/expit/internal/data/encode"
+	"github.com/expit-go/expit/internal/data/strata"
+	"github.com/expit-go/expit/internal/data/table"
 )
 
 // A Decomposition splits the expected squared loss on test rows: Loss = Bias + Variance.

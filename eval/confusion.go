@@ -3,7 +3,7 @@ package eval
 import (
 	"fmt"
 
-	"github.com/expit-go/expit/internal/table"
+	"github.com/expit-go/expit/internal/data/table"
 )
 
 // A Confusion holds, at [a][d], the weight of the rows of class a that were decided as d.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
-	"github.com/expit-go/expit/internal/strata"
+	"github.com/expit-go/expit/internal/data/strata"
 )
 
 // A Curve follows a metric on training rows and on held-out rows. A model

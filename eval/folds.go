@@ -8,8 +8,8 @@ import (
 	"math/rand/v2"
 
 	"github.com/expit-go/expit/data"
-	"github.com/expit-go/expit/internal/strata"
-	"github.com/expit-go/expit/internal/table"
+	"github.com/expit-go/expit/internal/data/strata"
+	"github.com/expit-go/expit/internal/data/table"
 )
 
 // A Splitter cuts a data set into folds.

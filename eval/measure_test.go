@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/expit-go/expit/data"
-	"github.com/expit-go/expit/internal/table"
+	"github.com/expit-go/expit/internal/data/table"
 	"github.com/expit-go/expit/internal/testfile"
 	"github.com/expit-go/expit/losses"
 	"github.com/expit-go/expit/models"

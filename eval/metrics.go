@@ -3,7 +3,7 @@ package eval
 import (
 	"encoding/json"
 
-	"github.com/expit-go/expit/internal/jsonnum"
+	"github.com/expit-go/expit/internal/emit"
 )
 
 // Metrics say how well a model does on some rows. A figure that the model does
@@ -69,4 +69,4 @@ func (s Metrics) MarshalJSON() ([]byte, error) {
 	})
 }
 
-type figure = jsonnum.Float
+type figure = emit.Float

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/expit-go/expit/internal/kernel"
+	"github.com/expit-go/expit/internal/cpu/kernel"
 )
 
 // epsilon is the spacing of float64 at 1.

@@ -4,7 +4,7 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/expit-go/expit/internal/team"
+	"github.com/expit-go/expit/internal/cpu/team"
 )
 
 // A ranked row has a key that ascends as its score falls, and a weight that is

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/expit-go/expit/internal/team"
+	"github.com/expit-go/expit/internal/cpu/team"
 )
 
 // RMSE is the root of the mean squared error.

@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"github.com/expit-go/expit"
-	"github.com/expit-go/expit/internal/encode"
+	"github.com/expit-go/expit/internal/cpu/kernel"
+	"github.com/expit-go/expit/internal/data/encode"
+	"github.com/expit-go/expit/internal/data/table"
 	"github.com/expit-go/expit/internal/fitted"
-	"github.com/expit-go/expit/internal/kernel"
-	"github.com/expit-go/expit/internal/table"
 )
 
 const (

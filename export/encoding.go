@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/expit-go/expit/internal/encode"
-	"github.com/expit-go/expit/internal/table"
+	"github.com/expit-go/expit/internal/data/encode"
+	"github.com/expit-go/expit/internal/data/table"
 )
 
 // splitInputs lists the inputs that are numbers to ONNX, and those that are categories.

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/expit-go/expit/internal/encode"
+	"github.com/expit-go/expit/internal/data/encode"
 )
 
 // levelCode returns the number, from 1, of the level that each text spells, or 0.

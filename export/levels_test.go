@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"testing"
 
-	"github.com/expit-go/expit/internal/encode"
+	"github.com/expit-go/expit/internal/data/encode"
 )
 
 func TestSpellingsAgreeWithTheEncoding(t *testing.T) {

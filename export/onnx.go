@@ -9,9 +9,9 @@ import (
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/internal/bridge"
+	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/emit"
 	"github.com/expit-go/expit/internal/fitted"
-	"github.com/expit-go/expit/internal/ir"
-	"github.com/expit-go/expit/internal/wholefile"
 )
 
 // ONNX writes the model, with its imputing and its categories, as a graph of
@@ -45,7 +45,7 @@ func ONNXFile(path string, m *expit.Model) error {
 	if err := ONNX(&file, m); err != nil {
 		return err
 	}
-	if err := wholefile.Write(path, file.Bytes()); err != nil {
+	if err := emit.WriteFile(path, file.Bytes()); err != nil {
 		return fmt.Errorf("export: %w", err)
 	}
 	return nil

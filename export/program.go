@@ -3,8 +3,8 @@ package export
 import (
 	"fmt"
 
+	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/fitted"
-	"github.com/expit-go/expit/internal/ir"
 )
 
 // sameOps have an ONNX operator that onnxruntime runs in float64 to full precision.

@@ -3,8 +3,8 @@ package graph
 import (
 	G "gorgonia.org/gorgonia"
 
-	"github.com/expit-go/expit/internal/ir"
-	"github.com/expit-go/expit/internal/trace"
+	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/compiler/trace"
 )
 
 // An Operand is a node or a plain number. At least one operand of a call must be a node.

@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/expit-go/expit/internal/trace"
+	"github.com/expit-go/expit/internal/compiler/trace"
 )
 
 // An Init gives a parameter its start values. The zero Init starts it at zero.

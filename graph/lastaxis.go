@@ -3,8 +3,8 @@ package graph
 import (
 	G "gorgonia.org/gorgonia"
 
-	"github.com/expit-go/expit/internal/ir"
-	"github.com/expit-go/expit/internal/trace"
+	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/compiler/trace"
 )
 
 func lastAxis(x *G.Node) int { return len(trace.Shape(x)) - 1 }

@@ -8,7 +8,7 @@ import (
 	G "gorgonia.org/gorgonia"
 
 	"github.com/expit-go/expit/graph"
-	"github.com/expit-go/expit/internal/trace"
+	"github.com/expit-go/expit/internal/compiler/trace"
 )
 
 // Chain feeds each layer's result to the next. The last layer's parameters keep

@@ -6,7 +6,7 @@ import (
 	G "gorgonia.org/gorgonia"
 
 	"github.com/expit-go/expit/graph"
-	"github.com/expit-go/expit/internal/trace"
+	"github.com/expit-go/expit/internal/compiler/trace"
 )
 
 // Dense is x·w + b with the given number of columns. Its weights start as

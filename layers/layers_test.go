@@ -10,9 +10,9 @@ import (
 	G "gorgonia.org/gorgonia"
 
 	"github.com/expit-go/expit/graph"
-	"github.com/expit-go/expit/internal/ir"
-	"github.com/expit-go/expit/internal/rows"
-	"github.com/expit-go/expit/internal/trace/tracetest"
+	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/compiler/trace/tracetest"
+	"github.com/expit-go/expit/internal/data/rows"
 	"github.com/expit-go/expit/layers"
 )
 

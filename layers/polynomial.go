@@ -6,8 +6,8 @@ import (
 	G "gorgonia.org/gorgonia"
 
 	"github.com/expit-go/expit/graph"
-	"github.com/expit-go/expit/internal/ir"
-	"github.com/expit-go/expit/internal/trace"
+	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/compiler/trace"
 )
 
 const (

@@ -10,8 +10,8 @@ import (
 	G "gorgonia.org/gorgonia"
 
 	"github.com/expit-go/expit/graph"
-	"github.com/expit-go/expit/internal/seeding"
-	"github.com/expit-go/expit/internal/trace"
+	"github.com/expit-go/expit/internal/compiler/trace"
+	"github.com/expit-go/expit/internal/fitting/seeding"
 )
 
 const maxCentres = 10_000

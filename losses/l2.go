@@ -8,8 +8,8 @@ import (
 	G "gorgonia.org/gorgonia"
 
 	"github.com/expit-go/expit/graph"
-	"github.com/expit-go/expit/internal/ir"
-	"github.com/expit-go/expit/internal/trace"
+	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/compiler/trace"
 )
 
 // L2 is the Gaussian prior (λ/2)·Σ w². Its value λ is the prior's precision, and equals scikit-learn's 1/C.

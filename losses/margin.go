@@ -6,7 +6,7 @@ import (
 
 	G "gorgonia.org/gorgonia"
 
-	"github.com/expit-go/expit/internal/ir"
+	"github.com/expit-go/expit/internal/compiler/ir"
 )
 
 // margin makes a loss of r = want − y·score, where y is ±1, from its value and slope at r.

@@ -3,7 +3,7 @@ package losses
 import (
 	G "gorgonia.org/gorgonia"
 
-	"github.com/expit-go/expit/internal/ir"
+	"github.com/expit-go/expit/internal/compiler/ir"
 )
 
 // Squared is ½(score − target)², the loss of regression with Gaussian noise.

@@ -11,8 +11,8 @@ import (
 	G "gorgonia.org/gorgonia"
 
 	"github.com/expit-go/expit/graph"
-	"github.com/expit-go/expit/internal/rows"
-	"github.com/expit-go/expit/internal/solve"
+	"github.com/expit-go/expit/internal/data/rows"
+	"github.com/expit-go/expit/internal/fitting/solve"
 	"github.com/expit-go/expit/losses"
 	"github.com/expit-go/expit/optimizers"
 )

@@ -7,9 +7,9 @@ import (
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
+	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/data/strata"
 	"github.com/expit-go/expit/internal/fitted"
-	"github.com/expit-go/expit/internal/ir"
-	"github.com/expit-go/expit/internal/strata"
 )
 
 // Bagging averages models that are fitted to resamples of the rows, which lowers

@@ -10,9 +10,9 @@ import (
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/internal/bridge"
+	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/data/table"
 	"github.com/expit-go/expit/internal/fitted"
-	"github.com/expit-go/expit/internal/ir"
-	"github.com/expit-go/expit/internal/table"
 )
 
 // Boosting adds up weak models, each fitted to what those before it got wrong.

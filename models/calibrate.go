@@ -14,9 +14,9 @@ import (
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/graph"
 	"github.com/expit-go/expit/internal/bridge"
-	"github.com/expit-go/expit/internal/encode"
+	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/data/encode"
 	"github.com/expit-go/expit/internal/fitted"
-	"github.com/expit-go/expit/internal/ir"
 )
 
 // A Calibration is a way to turn a classifier's scores s, or its

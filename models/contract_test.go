@@ -19,7 +19,7 @@ import (
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/graph"
 	"github.com/expit-go/expit/internal/bridge"
-	raw "github.com/expit-go/expit/internal/table"
+	raw "github.com/expit-go/expit/internal/data/table"
 	"github.com/expit-go/expit/layers"
 	"github.com/expit-go/expit/losses"
 	"github.com/expit-go/expit/models"

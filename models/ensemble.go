@@ -12,10 +12,10 @@ import (
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/internal/bridge"
-	"github.com/expit-go/expit/internal/encode"
+	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/data/encode"
+	"github.com/expit-go/expit/internal/data/table"
 	"github.com/expit-go/expit/internal/fitted"
-	"github.com/expit-go/expit/internal/ir"
-	"github.com/expit-go/expit/internal/table"
 	"github.com/expit-go/expit/optimizers"
 )
 

@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/expit-go/expit/data"
-	"github.com/expit-go/expit/internal/strata"
+	"github.com/expit-go/expit/internal/data/strata"
 )
 
 // holdOut splits a random share of the rows off. By class, it takes that share of

@@ -5,8 +5,8 @@ import (
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
-	"github.com/expit-go/expit/internal/gaussian"
-	"github.com/expit-go/expit/internal/ir"
+	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/fitting/gaussian"
 )
 
 // LDA is linear discriminant analysis: the classes are normal laws that share one covariance,

@@ -9,10 +9,10 @@ import (
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
-	"github.com/expit-go/expit/internal/encode"
+	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/data/encode"
 	"github.com/expit-go/expit/internal/fitted"
-	"github.com/expit-go/expit/internal/gaussian"
-	"github.com/expit-go/expit/internal/ir"
+	"github.com/expit-go/expit/internal/fitting/gaussian"
 	"github.com/expit-go/expit/optimizers"
 )
 

@@ -9,9 +9,9 @@ import (
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
-	"github.com/expit-go/expit/internal/bayes"
-	"github.com/expit-go/expit/internal/encode"
-	"github.com/expit-go/expit/internal/ir"
+	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/data/encode"
+	"github.com/expit-go/expit/internal/fitting/bayes"
 )
 
 // A Distribution is the law that naive Bayes gives a column in each class.

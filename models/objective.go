@@ -9,7 +9,7 @@ import (
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
-	"github.com/expit-go/expit/internal/solve"
+	"github.com/expit-go/expit/internal/fitting/solve"
 	"github.com/expit-go/expit/optimizers"
 )
 

@@ -8,9 +8,9 @@ import (
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/internal/bridge"
+	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/fitted"
-	"github.com/expit-go/expit/internal/ir"
-	"github.com/expit-go/expit/internal/solve"
+	"github.com/expit-go/expit/internal/fitting/solve"
 	"github.com/expit-go/expit/losses"
 )
 

@@ -8,7 +8,7 @@ import (
 	G "gorgonia.org/gorgonia"
 
 	"github.com/expit-go/expit/graph"
-	"github.com/expit-go/expit/internal/solve"
+	"github.com/expit-go/expit/internal/fitting/solve"
 	"github.com/expit-go/expit/losses"
 )
 

@@ -6,9 +6,9 @@ import (
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
-	"github.com/expit-go/expit/internal/encode"
-	"github.com/expit-go/expit/internal/gaussian"
-	"github.com/expit-go/expit/internal/ir"
+	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/data/encode"
+	"github.com/expit-go/expit/internal/fitting/gaussian"
 )
 
 // QDA is quadratic discriminant analysis: each class is a normal law with its own

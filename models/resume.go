@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/expit-go/expit/internal/solve"
+	"github.com/expit-go/expit/internal/fitting/solve"
 	"github.com/expit-go/expit/optimizers"
 )
 

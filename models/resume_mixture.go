@@ -3,7 +3,7 @@ package models
 import (
 	"fmt"
 
-	"github.com/expit-go/expit/internal/gaussian"
+	"github.com/expit-go/expit/internal/fitting/gaussian"
 )
 
 // fitMixtures runs EM under a checkpoint, which the caller must close.

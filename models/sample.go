@@ -10,11 +10,11 @@ import (
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
-	"github.com/expit-go/expit/internal/bayes"
 	"github.com/expit-go/expit/internal/bridge"
-	"github.com/expit-go/expit/internal/decode"
+	"github.com/expit-go/expit/internal/data/decode"
 	"github.com/expit-go/expit/internal/fitted"
-	"github.com/expit-go/expit/internal/gaussian"
+	"github.com/expit-go/expit/internal/fitting/bayes"
+	"github.com/expit-go/expit/internal/fitting/gaussian"
 )
 
 // Sample draws n rows from a generative model, fitted or loaded. They have the model's

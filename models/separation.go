@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/expit-go/expit/internal/solve"
+	"github.com/expit-go/expit/internal/fitting/solve"
 )
 
 // A SeparationError says that the likelihood has no maximum: some combination of

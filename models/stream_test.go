@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/expit-go/expit/data"
-	stored "github.com/expit-go/expit/internal/table"
+	stored "github.com/expit-go/expit/internal/data/table"
 	"github.com/expit-go/expit/models"
 	"github.com/expit-go/expit/optimizers"
 )

@@ -8,13 +8,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/expit-go/expit/internal/encode"
-	"github.com/expit-go/expit/internal/engine"
+	"github.com/expit-go/expit/internal/compiler/engine"
+	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/compiler/trace"
+	"github.com/expit-go/expit/internal/data/encode"
+	"github.com/expit-go/expit/internal/data/rows"
 	"github.com/expit-go/expit/internal/fitted"
-	"github.com/expit-go/expit/internal/ir"
-	"github.com/expit-go/expit/internal/rows"
-	"github.com/expit-go/expit/internal/solve"
-	"github.com/expit-go/expit/internal/trace"
+	"github.com/expit-go/expit/internal/fitting/solve"
 )
 
 // terms turn θ into the lines of the coefficient table. They hold no data, since a model keeps them.

@@ -7,9 +7,9 @@ import (
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/internal/bridge"
+	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/fitted"
-	"github.com/expit-go/expit/internal/gaussian"
-	"github.com/expit-go/expit/internal/ir"
+	"github.com/expit-go/expit/internal/fitting/gaussian"
 )
 
 // ToLogistic returns the logistic model that gives the same probabilities as a generative

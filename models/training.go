@@ -8,9 +8,9 @@ import (
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
-	"github.com/expit-go/expit/internal/encode"
-	"github.com/expit-go/expit/internal/rows"
-	"github.com/expit-go/expit/internal/table"
+	"github.com/expit-go/expit/internal/data/encode"
+	"github.com/expit-go/expit/internal/data/rows"
+	"github.com/expit-go/expit/internal/data/table"
 )
 
 // training is a data set encoded for one fit. Its source must be closed.

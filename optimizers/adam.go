@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/expit-go/expit/internal/kernel"
+	"github.com/expit-go/expit/internal/cpu/kernel"
 )
 
 // Adam is the method of Kingma and Ba. For the gradient g of batch number t,

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/expit-go/expit/internal/kernel"
-	"github.com/expit-go/expit/internal/team"
+	"github.com/expit-go/expit/internal/cpu/kernel"
+	"github.com/expit-go/expit/internal/cpu/team"
 )
 
 // A rule is a first-order method's update, in one width.

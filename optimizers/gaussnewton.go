@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/expit-go/expit/internal/kernel"
-	"github.com/expit-go/expit/internal/linalg"
+	"github.com/expit-go/expit/internal/cpu/kernel"
+	"github.com/expit-go/expit/internal/fitting/linalg"
 )
 
 // GaussNewton is the Levenberg-Marquardt method: it steps by −(H + μD)⁻¹∇f, where

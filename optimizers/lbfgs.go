@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/expit-go/expit/internal/kernel"
-	"github.com/expit-go/expit/internal/linalg"
+	"github.com/expit-go/expit/internal/cpu/kernel"
+	"github.com/expit-go/expit/internal/fitting/linalg"
 )
 
 // LBFGS builds a Hessian from its last steps and gradient changes, starting from

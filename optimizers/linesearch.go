@@ -5,7 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/optimize"
 
-	"github.com/expit-go/expit/internal/kernel"
+	"github.com/expit-go/expit/internal/cpu/kernel"
 )
 
 // A search moves a state to lower points. After a move, x and grad hold the point before.

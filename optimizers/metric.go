@@ -4,7 +4,7 @@ import (
 	"errors"
 	"math"
 
-	"github.com/expit-go/expit/internal/kernel"
+	"github.com/expit-go/expit/internal/cpu/kernel"
 )
 
 // A metric is the curvature that a run keeps, and the rule for renewing it: once

@@ -8,7 +8,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/expit-go/expit/internal/kernel"
+	"github.com/expit-go/expit/internal/cpu/kernel"
 )
 
 // An Optimizer describes a method. Start begins a run from s and returns the

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"math"
 
-	"github.com/expit-go/expit/internal/linalg"
+	"github.com/expit-go/expit/internal/fitting/linalg"
 )
 
 // Newton searches along −H⁻¹∇f. With L1 or bounds it searches towards the

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"math"
 
-	"github.com/expit-go/expit/internal/kernel"
-	"github.com/expit-go/expit/internal/linalg"
+	"github.com/expit-go/expit/internal/cpu/kernel"
+	"github.com/expit-go/expit/internal/fitting/linalg"
 )
 
 // NewtonCG solves H·d = −∇f roughly, by conjugate gradients on Hessian-vector

@@ -7,7 +7,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/expit-go/expit/internal/linalg"
+	"github.com/expit-go/expit/internal/fitting/linalg"
 )
 
 // A Problem is f(x) + Σⱼ L1ⱼ·|xⱼ|, to be minimised for Lower ≤ x ≤ Upper. Only Func is required.

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/expit-go/expit/internal/kernel"
+	"github.com/expit-go/expit/internal/cpu/kernel"
 )
 
 // solveQuadratic returns the y that minimises gᵀ(y−x) + ½(y−x)ᵀH(y−x) under the

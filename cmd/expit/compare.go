@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/expit-go/expit/eval"
-	"github.com/expit-go/expit/internal/jsonnum"
+	"github.com/expit-go/expit/internal/emit"
 )
 
 // A comparison is one run of expit compare.
@@ -120,15 +120,15 @@ func (c *comparison) text(result *eval.Comparison, rows int) string {
 
 func (c *comparison) object(result *eval.Comparison, rows int) any {
 	type trial struct {
-		Model    string        `json:"model"`
-		Value    jsonnum.Float `json:"value"`
-		StdError jsonnum.Float `json:"std_error"`
-		Scores   scoresJSON    `json:"scores"`
-		Error    string        `json:"error,omitempty"`
+		Model    string     `json:"model"`
+		Value    emit.Float `json:"value"`
+		StdError emit.Float `json:"std_error"`
+		Scores   scoresJSON `json:"scores"`
+		Error    string     `json:"error,omitempty"`
 	}
 	trials := make([]trial, len(result.Trials))
 	for i, t := range result.Trials {
-		trials[i] = trial{Model: t.Name, Value: jsonnum.Float(t.Value), StdError: jsonnum.Float(t.StdError)}
+		trials[i] = trial{Model: t.Name, Value: emit.Float(t.Value), StdError: emit.Float(t.StdError)}
 		if t.Validation != nil {
 			trials[i].Scores.scores = t.Validation.Metrics
 		}

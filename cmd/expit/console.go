@@ -7,7 +7,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/expit-go/expit/internal/printable"
+	"github.com/expit-go/expit/internal/advice"
+	"github.com/expit-go/expit/internal/emit"
 )
 
 // A console is the command's two streams. No control character from data gets through it.
@@ -24,7 +25,7 @@ func newConsole(stdout, stderr io.Writer) *console {
 // print writes a result.
 func (c *console) print(text string) error {
 	c.progress.end()
-	_, err := io.WriteString(c.stdout, printable.String(text, "\n"))
+	_, err := io.WriteString(c.stdout, emit.Printable(text, "\n"))
 	return err
 }
 
@@ -42,13 +43,13 @@ func (c *console) note(notes ...string) {
 		if !c.noted[note] {
 			c.noted[note] = true
 			c.progress.end()
-			fmt.Fprintln(c.stderr, "note:", printable.String(inFlags(note), ""))
+			fmt.Fprintln(c.stderr, "note:", emit.Printable(inFlags(note), ""))
 		}
 	}
 }
 
 func (c *console) fail(err error) {
-	fmt.Fprintln(c.stderr, "expit:", printable.String(inFlags(strings.TrimPrefix(err.Error(), "expit: ")), "\n"))
+	fmt.Fprintln(c.stderr, "expit:", emit.Printable(inFlags(strings.TrimPrefix(advice.Word(err, flagFor), "expit: ")), "\n"))
 }
 
 // fieldFlags gives the flag for each name that the library's messages use.

@@ -8,8 +8,7 @@ import (
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/eval"
-	"github.com/expit-go/expit/internal/jsonnum"
-	"github.com/expit-go/expit/internal/printable"
+	"github.com/expit-go/expit/internal/emit"
 )
 
 // A summary is what fit and show say about a model.
@@ -39,7 +38,7 @@ func (s *summary) facts() string {
 	r, classes := s.report, s.model.Classes()
 	fact := func(name, text string) {
 		if text != "" {
-			fmt.Fprintf(&b, "%-16s%s\n", name, printable.String(text, ""))
+			fmt.Fprintf(&b, "%-16s%s\n", name, emit.Printable(text, ""))
 		}
 	}
 	fact("model", fmt.Sprintf("%s with %s, fitted to %s", r.Model, count(r.Parameters, "parameter"), count(r.Rows, "row")))
@@ -137,15 +136,15 @@ func (s *summary) parameters(whole bool) string {
 // MarshalJSON adds to the report's own keys.
 func (s *summary) MarshalJSON() ([]byte, error) {
 	type param struct {
-		Name   string          `json:"name"`
-		Shape  []int           `json:"shape"`
-		Values []jsonnum.Float `json:"values"`
+		Name   string       `json:"name"`
+		Shape  []int        `json:"shape"`
+		Values []emit.Float `json:"values"`
 	}
 	params := []param{}
 	for _, p := range s.params() {
-		values := make([]jsonnum.Float, len(p.Values))
+		values := make([]emit.Float, len(p.Values))
 		for i, x := range p.Values {
-			values[i] = jsonnum.Float(x)
+			values[i] = emit.Float(x)
 		}
 		params = append(params, param{p.Name, p.Shape, values})
 	}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/rivo/uniseg"
 
-	"github.com/expit-go/expit/internal/printable"
+	"github.com/expit-go/expit/internal/emit"
 )
 
 // A table is lines of cells under a header. Its first columns are text, and the rest figures.
@@ -26,7 +26,7 @@ func newTable(textColumns int, header ...string) *table {
 
 func (t *table) add(cells ...string) {
 	for i, cell := range cells {
-		cells[i] = printable.String(cell, "")
+		cells[i] = emit.Printable(cell, "")
 	}
 	t.lines = append(t.lines, cells)
 }

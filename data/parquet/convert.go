@@ -12,8 +12,8 @@ import (
 	"github.com/parquet-go/parquet-go/encoding"
 	"github.com/parquet-go/parquet-go/format"
 
-	"github.com/expit-go/expit/internal/parse"
-	"github.com/expit-go/expit/internal/table"
+	"github.com/expit-go/expit/internal/data/parse"
+	"github.com/expit-go/expit/internal/data/table"
 )
 
 func logicalType(t pq.Type) format.LogicalTypeValue {

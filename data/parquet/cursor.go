@@ -9,7 +9,7 @@ import (
 	pq "github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding"
 
-	"github.com/expit-go/expit/internal/table"
+	"github.com/expit-go/expit/internal/data/table"
 )
 
 // A cursor reads one column, a page at a time.

@@ -8,7 +8,7 @@ import (
 
 	pq "github.com/parquet-go/parquet-go"
 
-	"github.com/expit-go/expit/internal/parse"
+	"github.com/expit-go/expit/internal/data/parse"
 )
 
 func init() { parse.OpenParquet = open }

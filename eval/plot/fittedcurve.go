@@ -8,7 +8,7 @@ import (
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
-	"github.com/expit-go/expit/internal/encode"
+	"github.com/expit-go/expit/internal/data/encode"
 	"github.com/expit-go/expit/internal/fitted"
 )
 

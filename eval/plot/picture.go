@@ -16,7 +16,7 @@ import (
 	"gonum.org/v1/plot/vg/vgimg"
 	"gonum.org/v1/plot/vg/vgsvg"
 
-	"github.com/expit-go/expit/internal/wholefile"
+	"github.com/expit-go/expit/internal/emit"
 )
 
 // A Picture is a plot, or a grid of them.
@@ -73,7 +73,7 @@ func save(path string, write func(io.Writer) error) error {
 	if err := write(&file); err != nil {
 		return err
 	}
-	if err := wholefile.Write(path, file.Bytes()); err != nil {
+	if err := emit.WriteFile(path, file.Bytes()); err != nil {
 		return fmt.Errorf("plot: %w", err)
 	}
 	return nil

@@ -12,8 +12,8 @@ import (
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
-	"github.com/expit-go/expit/internal/encode"
-	"github.com/expit-go/expit/internal/table"
+	"github.com/expit-go/expit/internal/data/encode"
+	"github.com/expit-go/expit/internal/data/table"
 )
 
 // Regions draws the class that a model of two numeric columns decides on at each

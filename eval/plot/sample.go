@@ -9,10 +9,10 @@ import (
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/internal/bridge"
-	"github.com/expit-go/expit/internal/encode"
+	"github.com/expit-go/expit/internal/data/encode"
+	"github.com/expit-go/expit/internal/data/rows"
+	"github.com/expit-go/expit/internal/data/table"
 	"github.com/expit-go/expit/internal/fitted"
-	"github.com/expit-go/expit/internal/rows"
-	"github.com/expit-go/expit/internal/table"
 	"gonum.org/v1/plot/vg"
 )
 

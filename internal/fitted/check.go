@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/expit-go/expit/internal/ir"
+	"github.com/expit-go/expit/internal/compiler/ir"
 )
 
 // ClassNames lists the classes, and is nil for a regression.

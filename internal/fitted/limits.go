@@ -3,7 +3,7 @@ package fitted
 import (
 	"fmt"
 
-	"github.com/expit-go/expit/internal/ir"
+	"github.com/expit-go/expit/internal/compiler/ir"
 )
 
 // What a saved model may ask for: an allowance, and more for each byte of its file.

@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/expit-go/expit/internal/engine"
-	"github.com/expit-go/expit/internal/ir"
-	"github.com/expit-go/expit/internal/kernel"
+	"github.com/expit-go/expit/internal/compiler/engine"
+	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/cpu/kernel"
 )
 
 // A Linear form states scores as a constant plus a weighted sum of features.

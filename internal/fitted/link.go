@@ -1,6 +1,6 @@
 package fitted
 
-import "github.com/expit-go/expit/internal/ir"
+import "github.com/expit-go/expit/internal/compiler/ir"
 
 // HasProba reports whether the model gives class probabilities.
 func (p *Parts) HasProba() bool { return p.Link == Logit || p.Link == Own }

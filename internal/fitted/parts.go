@@ -3,8 +3,8 @@
 package fitted
 
 import (
-	"github.com/expit-go/expit/internal/encode"
-	"github.com/expit-go/expit/internal/ir"
+	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/data/encode"
 )
 
 // A Link says what a model's scores mean.

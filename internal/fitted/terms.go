@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/expit-go/expit/internal/ir"
+	"github.com/expit-go/expit/internal/compiler/ir"
 )
 
 // A factor is an input column, raised to a power.

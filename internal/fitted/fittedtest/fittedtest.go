@@ -9,10 +9,10 @@ import (
 	"testing"
 
 	"github.com/expit-go/expit/data"
-	"github.com/expit-go/expit/internal/encode"
+	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/data/encode"
+	"github.com/expit-go/expit/internal/data/table"
 	"github.com/expit-go/expit/internal/fitted"
-	"github.com/expit-go/expit/internal/ir"
-	"github.com/expit-go/expit/internal/table"
 )
 
 // Must returns the value, and panics on an error.

@@ -3,7 +3,7 @@ package fittedtest
 import (
 	"math/rand/v2"
 
-	"github.com/expit-go/expit/internal/ir"
+	"github.com/expit-go/expit/internal/compiler/ir"
 )
 
 // Tangle returns a seeded random function of x with the given number of

@@ -1,0 +1,41 @@
+package engine
+
+import (
+	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/data/rows"
+)
+
+// A Scorer is a plan whose Shared values have been computed, ready for single
+// rows. It is immutable.
+type Scorer struct {
+	plan *Plan
+	mem  [tileSpace][]float64
+}
+
+// NewScorer borrows the arguments, which are the program's slots in order.
+func NewScorer(p *Plan, args ...[]float64) (*Scorer, error) {
+	f := newFrame[float64](p)
+	copy(f.mem[:ir.Slots], args)
+	f.runOnce(p.once)
+	return &Scorer{plan: p, mem: [tileSpace][]float64(f.mem[:tileSpace])}, f.err
+}
+
+// A Seat is where one goroutine runs a Scorer. Only its first run allocates.
+type Seat struct{ frame frame[float64] }
+
+// NewSeat returns a seat that shares the scorer's values.
+func (s *Scorer) NewSeat() *Seat {
+	seat := &Seat{frame[float64]{Plan: s.plan}}
+	copy(seat.frame.mem[:], s.mem[:])
+	return seat
+}
+
+// Run runs the first row of b, which must have the width and storage that the plan was made for.
+func (s *Seat) Run(b *rows.Block) error {
+	s.frame.err = nil
+	s.frame.runTile(b, 0, 1)
+	return s.frame.err
+}
+
+// Output returns an output, valid until the next run.
+func (s *Seat) Output(i int) []float64 { return s.frame.at(s.frame.program.Outputs[i]) }

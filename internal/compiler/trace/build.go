@@ -1,0 +1,100 @@
+package trace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	G "gorgonia.org/gorgonia"
+
+	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/data/rows"
+)
+
+// A Spec is what a graph is built from.
+type Spec struct {
+	Cols    int
+	Name    func(col int) string
+	Outputs int // columns of f
+	Classes int // 0 for regression
+	Offset  bool
+	Seed    uint64
+	F       func(*Scope, *G.Node) (*G.Node, error)
+	// Loss and Link see a zero column before the scores if there is one fewer
+	// of those than of classes, and more than one. The target has the same shape.
+	Loss  func(scores, target *G.Node) (*G.Node, error)
+	Link  func(scores *G.Node) (*G.Node, error)   // optional
+	Prior func(weights []Weight) (*G.Node, error) // optional, and may return a nil node
+	// Check tests the gradient against finite differences, and that nothing uses the row count as a number.
+	Check bool
+}
+
+// A Param is a stretch of θ, row-major.
+type Param struct {
+	Name      string
+	Shape     []int
+	At, Size  int
+	Penalised bool
+	Given     bool // its start values were given, not drawn or zero
+}
+
+// A Graph is a lowered cost with its gradient.
+type Graph struct {
+	B      *ir.Builder
+	Params []Param
+	Start  []float64
+
+	Scores  ir.Value // a mark of f(x;θ) + offset
+	Seed    ir.Value // a mark of ∂Cost/∂Scores
+	Loss    ir.Value // of one row, unweighted
+	Link    ir.Value // Scores where the spec has none
+	Penalty ir.Value // zero where there is no prior
+	Cost    ir.Value // Σ a·weight·Loss + b·Penalty, with a and b from ir.Scales
+	Grads   []ir.Value
+}
+
+// A job is what all traces of one spec share.
+type job struct {
+	ctx     context.Context
+	spec    Spec
+	src     rows.Source
+	learned [][][]float64
+}
+
+// rowCounts are the primes that stand for the row count.
+var rowCounts = []int{1009, 1013, 1019, 1021, 1031, 1033}
+
+// Build traces, differentiates and lowers a spec. It reads src only for a layer
+// that learns from the data and for the check.
+func Build(ctx context.Context, spec Spec, src rows.Source) (*Graph, error) {
+	fits := spec.Outputs == max(spec.Classes, 1) || spec.Outputs == spec.Classes-1
+	if spec.Cols < 1 || spec.Cols > ir.MaxSize || spec.Outputs < 1 || !fits {
+		return nil, fmt.Errorf("a model cannot map %d columns to %d scores for %d classes", spec.Cols, spec.Outputs, spec.Classes)
+	}
+	j := &job{ctx: ctx, spec: spec, src: src}
+	g, used, err := j.traceAny(rowCounts[:3])
+	if err != nil || !spec.Check {
+		return g, err
+	}
+	if g, err = j.confirm(g, used); err != nil {
+		return nil, err
+	}
+	if err := checkGradient(ctx, g, src, spec.Seed); err != nil {
+		return nil, err
+	}
+	return g, nil
+}
+
+// traceAny returns the trace of the first row count that no other length is confused with, and its position.
+func (j *job) traceAny(counts []int) (g *Graph, used int, first error) {
+	for i, count := range counts {
+		g, err := j.trace(count)
+		if !errors.Is(err, errRows) {
+			return g, i, err
+		}
+		if first == nil {
+			first = err
+		}
+	}
+	return nil, 0, first
+}

@@ -1,0 +1,172 @@
+package encode
+
+import (
+	"fmt"
+
+	"github.com/expit-go/expit/internal/cpu/team"
+	"github.com/expit-go/expit/internal/data/rows"
+	"github.com/expit-go/expit/internal/data/table"
+)
+
+// blockBytes bounds the encoded rows that are held at a time, where they need not all be.
+const blockBytes = 4 << 20
+
+// A blocker encodes pieces of a table, into memory that it reuses.
+type blocker struct {
+	*binding
+	block rows.Block
+	flags []Flags // for each row of the block, or nil if none has any
+
+	x, y, w, offset []float64
+	starts          []int
+	index           []int32
+	marks           []Flags
+	pick            []int32
+	parts           []part
+}
+
+// A part is one task's rows.
+type part struct {
+	writer
+	flagged bool
+	err     error
+}
+
+// rowBytes estimates the size of an encoded row.
+func (b *binding) rowBytes() int {
+	if b.e.Sparse {
+		return 2*b.t.RowBytes() + 32
+	}
+	return 8*b.e.Width() + 32
+}
+
+// each encodes a piece in blocks of bounded size, unless it can be borrowed whole.
+func (b *blocker) each(p table.Piece, visit func(first int) error) error {
+	n, step := p.Len(), max(blockBytes/b.rowBytes(), 1)
+	if b.borrowed || step >= n {
+		if err := b.encode(p); err != nil {
+			return err
+		}
+		return visit(p.First)
+	}
+	for lo := 0; lo < n; lo += step {
+		b.pick = table.Resize(b.pick, min(step, n-lo))
+		for r := range b.pick {
+			b.pick[r] = int32(p.Stored(lo + r))
+		}
+		if err := b.encode(table.Piece{Chunk: p.Chunk, Pick: b.pick, First: p.First + lo}); err != nil {
+			return err
+		}
+		if err := visit(p.First + lo); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// encode sets the block and the flags.
+func (b *blocker) encode(p table.Piece) error {
+	out := &b.block
+	*out, b.flags = rows.Block{N: p.Len(), Cols: b.e.Width(), W: p.W, Offset: p.Offset}, nil
+	if b.labels != nil {
+		out.Y = p.Y
+		if inPlace := b.borrowed || p.Pick == nil; !inPlace || !b.labels.same {
+			if b.y = table.Resize(b.y, out.N); inPlace {
+				b.y = table.Resize(b.y, p.N)
+			}
+			if err := b.labels.fill(b.y, b.t, p, inPlace); err != nil {
+				return err
+			}
+			out.Y = b.y
+		}
+	}
+	if !b.borrowed {
+		out.W, out.Offset = gather(&b.w, p.W, p.Pick), gather(&b.offset, p.Offset, p.Pick)
+		return b.write(p)
+	}
+	switch out.Pick, out.Stride = p.Pick, p.Stride; {
+	case b.e.Sparse:
+		out.Starts, out.Index, out.Values = p.Starts, p.Index, p.Values
+	case p.F32 != nil:
+		out.F32 = p.F32[b.first:]
+	default:
+		out.F64 = p.F64[b.first:]
+	}
+	return nil
+}
+
+func gather(into *[]float64, values []float64, pick []int32) []float64 {
+	if values == nil || pick == nil {
+		return values
+	}
+	*into = table.Resize(*into, len(pick))
+	for r, i := range pick {
+		(*into)[r] = values[i]
+	}
+	return *into
+}
+
+// write encodes the features, on all cores.
+func (b *blocker) write(p table.Piece) error {
+	out := &b.block
+	n, width := out.N, out.Cols
+	tasks := max(min(n*b.rowBytes()>>17, n, 8*team.Size()), 1)
+	for len(b.parts) < tasks {
+		b.parts = append(b.parts, part{})
+	}
+	if b.marks = table.Resize(b.marks, n); b.e.Sparse {
+		b.starts = table.Resize(b.starts, n+1)
+	} else {
+		b.x = table.Resize(b.x, n*width)
+	}
+	team.Run(team.Func(func(_, task int) {
+		w := &b.parts[task]
+		if w.use(b.e); p.Starts == nil || !w.l.numeric {
+			w.blank()
+		}
+		w.index, w.values, w.flagged, w.err = w.index[:0], w.values[:0], false, nil
+		for r := task * n / tasks; r < (task+1)*n/tasks; r++ {
+			if !b.e.Sparse {
+				w.dense = b.x[r*width:][:width]
+			}
+			if err := b.writeRow(&w.writer, p.Chunk, p.Stored(r)); err != nil {
+				w.err = fmt.Errorf("%s: %w", b.t.Where(p.First+r), err)
+				return
+			}
+			if b.marks[r], w.flagged = w.flags, w.flagged || w.flags != 0; b.e.Sparse {
+				b.starts[r+1] = len(w.index)
+			}
+		}
+	}), tasks, team.Size())
+	for task := range tasks {
+		if w := &b.parts[task]; w.err != nil {
+			return w.err
+		} else if w.flagged {
+			b.flags = b.marks
+		}
+	}
+	if b.e.Sparse {
+		b.join(b.parts[:tasks])
+	} else {
+		out.F64, out.Stride = b.x, width
+	}
+	return nil
+}
+
+// join puts the parts' sparse rows end to end.
+func (b *blocker) join(parts []part) {
+	out, tasks := &b.block, len(parts)
+	at := make([]int, tasks+1)
+	for task := range parts {
+		at[task+1] = at[task] + len(parts[task].index)
+	}
+	b.index, b.x = table.Resize(b.index, at[tasks]), table.Resize(b.x, at[tasks])
+	team.Run(team.Func(func(_, task int) {
+		copy(b.index[at[task]:], parts[task].index)
+		copy(b.x[at[task]:], parts[task].values)
+		for r := task * out.N / tasks; r < (task+1)*out.N/tasks; r++ {
+			b.starts[r+1] += at[task]
+		}
+	}), tasks, team.Size())
+	out.Starts, out.Index, out.Values = b.starts, b.index, b.x
+}

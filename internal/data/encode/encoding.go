@@ -1,0 +1,234 @@
+package encode
+
+import (
+	"slices"
+	"sort"
+
+	"github.com/expit-go/expit/internal/data/table"
+)
+
+// A Task says what the target means.
+type Task uint8
+
+// The tasks.
+const (
+	Classify Task = iota
+	Regress
+	Unsupervised
+)
+
+// A Policy says how a level that was not in the training rows is encoded.
+type Policy uint8
+
+// The policies. Under either, such a row is flagged Unseen.
+const (
+	// Neutral sets the column's indicators to zero or, where zeros would mean the
+	// first level, to their training averages.
+	Neutral Policy = iota
+	// Refuse makes it an error.
+	Refuse
+)
+
+// Options choose an encoding.
+type Options struct {
+	Task Task
+	// Positive names the class, of two, to put last.
+	Positive string
+	// DropFirst leaves out the indicator of each category's first level.
+	DropFirst bool
+	// SkipMissing suits naive Bayes. A category keeps every level, and one that is
+	// missing or unseen is all zeros, with no gap indicator. Other inputs are as
+	// ever: their gap indicators tell the model which cells to skip.
+	SkipMissing bool
+	Unseen      Policy
+	// KeepConstant keeps numeric columns that do not vary.
+	KeepConstant bool
+	// Dense keeps a wide set of indicators dense. Text and sparse tables stay sparse.
+	Dense bool
+}
+
+// An Encoding is plain data, and must not change once in use. One that was
+// decoded must pass Validate first.
+type Encoding struct {
+	Task   Task   `json:"task"`
+	Target string `json:"target,omitempty"`
+	// Classes are in the order of their numbers in Block.Y.
+	Classes []string `json:"classes,omitempty"`
+
+	// Columns is the width of the training table, of which Inputs are the columns
+	// in use. If Inputs is nil, all are in use, and are unnamed numbers.
+	Columns int     `json:"columns"`
+	Inputs  []Input `json:"inputs,omitempty"`
+	// Means has, for each input, the value of a missing cell. If it is nil, that is 0.
+	Means []float64 `json:"means,omitempty"`
+	// Gaps lists, in ascending order, the inputs that have a gap indicator.
+	Gaps []int `json:"gaps,omitempty"`
+	// Sparse is set if x is given in compressed rows.
+	Sparse bool   `json:"sparse,omitempty"`
+	Unseen Policy `json:"unseen,omitempty"`
+
+	// These are as in the training table's schema.
+	Named      bool     `json:"named,omitempty"`
+	Numbered   bool     `json:"numbered,omitempty"`
+	Base       int      `json:"base,omitempty"`
+	Fields     []string `json:"fields,omitempty"`
+	WeightName string   `json:"weight_name,omitempty"`
+	OffsetName string   `json:"offset_name,omitempty"`
+
+	// Learn also gives these, which are not stored.
+	Weight       float64   `json:"-"` // of all rows
+	ClassWeights []float64 `json:"-"`
+	Notes        []string  `json:"-"`
+
+	layout *layout
+}
+
+// An Input is a column in use.
+type Input struct {
+	Name     string     `json:"name"`
+	Position int        `json:"position"` // in the training table
+	Kind     table.Kind `json:"kind,omitempty"`
+
+	// Levels are a category's levels or a text's words, in the order of x.
+	Levels []string `json:"levels,omitempty"`
+	// Shares is set if the first level has no indicator. It holds each level's
+	// share of the training weight.
+	Shares []float64 `json:"shares,omitempty"`
+	// ExactCase is set if levels that differ by case alone are different levels.
+	ExactCase bool `json:"exact_case,omitempty"`
+	// IDF is set for tf-idf, and holds each word's inverse document frequency.
+	IDF []float64 `json:"idf,omitempty"`
+	// GapOnly is set for a numeric input that gives x nothing but its gap indicator.
+	GapOnly bool `json:"gap_only,omitempty"`
+
+	Order        table.DateOrder `json:"date_order,omitempty"`
+	DecimalComma bool            `json:"decimal_comma,omitempty"`
+}
+
+// Width is the number of the input's values in x, without its gap indicator.
+func (in *Input) Width() int {
+	switch {
+	case in.GapOnly:
+		return 0
+	case in.numeric():
+		return 1
+	case in.Shares != nil:
+		return len(in.Levels) - 1
+	}
+	return len(in.Levels)
+}
+
+// GapShare is the value of the input's gap indicator for an unseen level: the
+// share of the training weight that Shares leaves over, or 0 if there are none.
+func (in *Input) GapShare() float64 {
+	if in.Shares == nil {
+		return 0
+	}
+	rest := 1.0
+	for _, share := range in.Shares {
+		rest -= share
+	}
+	return max(rest, 0)
+}
+
+func (in *Input) numeric() bool { return in.Kind != table.Category && in.Kind != table.Text }
+
+// NumInputs is the number of columns in use.
+func (e *Encoding) NumInputs() int {
+	if e.Inputs == nil {
+		return e.Columns
+	}
+	return len(e.Inputs)
+}
+
+// Input describes input k, whether or not Inputs is nil.
+func (e *Encoding) Input(k int) Input {
+	if e.Inputs == nil {
+		return Input{Name: table.DefaultName(k, e.Numbered, e.Base), Position: k}
+	}
+	return e.Inputs[k]
+}
+
+// Mean is the value that a missing cell of numeric input k takes.
+func (e *Encoding) Mean(k int) float64 {
+	if e.Means == nil {
+		return 0
+	}
+	return e.Means[k]
+}
+
+// Start is the place in x of the first value of input k. Start(NumInputs()) is
+// that of the first gap indicator.
+func (e *Encoding) Start(k int) int { return e.laid().start(k) }
+
+// Width is the length of x.
+func (e *Encoding) Width() int { return e.laid().width }
+
+// Plain reports whether x is the numeric inputs as they are, in a row where none is missing.
+func (e *Encoding) Plain() bool { return e.laid().numeric && len(e.Gaps) == 0 }
+
+// TermKind says what a value of x stands for.
+type TermKind uint8
+
+// The kinds of term.
+const (
+	Numeric   TermKind = iota // a number or a date
+	Indicator                 // of a level
+	Boolean
+	Missing // a gap indicator
+	Word
+)
+
+// A Term describes one value of x.
+type Term struct {
+	Name   string // such as age, famhist=Present, missing(age) or message:free
+	Column string
+	Level  string // or the word
+	Input  int
+	Kind   TermKind
+}
+
+// Term describes x[j].
+func (e *Encoding) Term(j int) Term {
+	l, n := e.laid(), e.NumInputs()
+	if g := j - l.start(n); g >= 0 {
+		name := e.Input(e.Gaps[g]).Name
+		return Term{Name: "missing(" + name + ")", Column: name, Input: e.Gaps[g], Kind: Missing}
+	}
+	k := sort.Search(n, func(k int) bool { return l.start(k+1) > j })
+	in := e.Input(k)
+	t := Term{Name: in.Name, Column: in.Name, Input: k}
+	switch in.Kind {
+	case table.Boolean:
+		t.Kind = Boolean
+	case table.Category:
+		t.Kind, t.Level = Indicator, in.Levels[len(in.Levels)-(l.start(k+1)-j)]
+		t.Name += "=" + t.Level
+	case table.Text:
+		t.Kind, t.Level = Word, in.Levels[j-l.start(k)]
+		t.Name += ":" + t.Level
+	}
+	return t
+}
+
+// Schema describes the inputs, so that a file can be read as the training file was.
+func (e *Encoding) Schema() *table.Schema {
+	s := &table.Schema{
+		Width: e.NumInputs(), Named: e.Named, Numbered: e.Numbered, Base: e.Base, Fields: slices.Clone(e.Fields),
+		Sparse: e.Sparse && e.Inputs == nil, WeightName: e.WeightName, OffsetName: e.OffsetName,
+	}
+	for _, in := range e.Inputs {
+		c := table.Column{Name: in.Name, Kind: in.Kind, Declared: true, Order: in.Order, DecimalComma: in.DecimalComma, TFIDF: in.IDF != nil}
+		if in.Kind == table.Category {
+			c.Levels = slices.Clone(in.Levels)
+		}
+		s.Columns = append(s.Columns, c)
+	}
+	if e.Task != Unsupervised {
+		s.Target = &table.Target{Name: e.Target}
+		if !allNumbers(e.Classes) {
+			s.Target.Levels = slices.Clone(e.Classes)
+		}
+	}
+	return s
+}

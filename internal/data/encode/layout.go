@@ -1,0 +1,85 @@
+package encode
+
+import (
+	"sync"
+
+	"github.com/expit-go/expit/internal/data/table"
+)
+
+// A layout is what follows from an encoding's fields, in the form that writing needs.
+type layout struct {
+	width   int
+	starts  []int // of each input and of the gap indicators
+	numeric bool  // each input is one value of x
+	text    bool
+	runs    []run
+
+	once  sync.Once
+	index index
+}
+
+// A run is one category or text, or consecutive inputs that are one value of x each.
+type run struct {
+	lo, hi int
+	kind   table.Kind
+}
+
+// An index finds things by their text. It is built at first use, which a fit
+// of numbers never comes to.
+type index struct {
+	levels  []levelIndex
+	classes classIndex
+}
+
+func (e *Encoding) laid() *layout {
+	if e.layout != nil {
+		return e.layout
+	}
+	return e.lay()
+}
+
+func (e *Encoding) lay() *layout {
+	if e.Inputs == nil {
+		return &layout{width: e.Columns + len(e.Gaps), numeric: true, runs: []run{{hi: e.Columns}}}
+	}
+	l := &layout{starts: make([]int, len(e.Inputs)+1), numeric: true}
+	for k := range e.Inputs {
+		in, last := &e.Inputs[k], len(l.runs)-1
+		l.starts[k+1] = l.starts[k] + in.Width()
+		l.numeric, l.text = l.numeric && in.numeric() && !in.GapOnly, l.text || in.Kind == table.Text
+		switch {
+		case in.GapOnly:
+		case !in.numeric():
+			l.runs = append(l.runs, run{k, k + 1, in.Kind})
+		case last >= 0 && l.runs[last].kind == table.Number && l.runs[last].hi == k:
+			l.runs[last].hi++
+		default:
+			l.runs = append(l.runs, run{k, k + 1, table.Number})
+		}
+	}
+	l.width = l.starts[len(e.Inputs)] + len(e.Gaps)
+	return l
+}
+
+func (l *layout) start(k int) int {
+	if l.numeric {
+		return k
+	}
+	return l.starts[k]
+}
+
+func (l *layout) indexed(e *Encoding) *index {
+	l.once.Do(func() {
+		l.index.classes = newClassIndex(e.Classes)
+		if l.numeric {
+			return
+		}
+		l.index.levels = make([]levelIndex, len(e.Inputs))
+		for k := range e.Inputs {
+			if !e.Inputs[k].numeric() {
+				l.index.levels[k] = newLevelIndex(e, k)
+			}
+		}
+	})
+	return &l.index
+}

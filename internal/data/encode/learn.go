@@ -1,0 +1,219 @@
+package encode
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/expit-go/expit/internal/data/table"
+)
+
+// Indicators are kept sparse once x is wider than wideOneHot and mostly zeros.
+const wideOneHot = 128
+
+// Learn learns an encoding from the rows of t alone. A row of weight k counts as
+// k copies. Only whether a numeric column is an identifier is judged on the whole
+// table that t was cut from, since a part of a row counter is no longer one.
+func Learn(ctx context.Context, t *table.Table, o Options) (*Encoding, error) {
+	if t == nil {
+		return nil, errNoData
+	}
+	s, err := t.Stats(ctx)
+	if err != nil {
+		return nil, err
+	}
+	schema := s.Schema
+	if schema.Sparse && s.Gaps || slices.ContainsFunc(schema.Columns, func(c table.Column) bool { return c.Kind == table.Text }) {
+		if s, err = t.FullStats(ctx); err != nil {
+			return nil, err
+		}
+	}
+	switch {
+	case s.Rows == 0:
+		return nil, errors.New("the data set is empty: it has no rows")
+	case s.Weight == 0:
+		return nil, errors.New("the data set is empty: every row has weight 0")
+	case math.IsInf(s.Weight, 0):
+		return nil, errors.New("the weights are too large to add up; scale them down")
+	}
+	e := &Encoding{
+		Task: o.Task, Columns: schema.Width, Sparse: schema.Sparse, Unseen: o.Unseen, Weight: s.Weight,
+		Named: schema.Named, Numbered: schema.Numbered, Base: schema.Base, Fields: schema.Fields,
+		WeightName: schema.WeightName, OffsetName: schema.OffsetName,
+	}
+	if err := e.learnTarget(s, o); err != nil {
+		return nil, err
+	}
+	if err := e.learnInputs(s, t.Whole().Serials, o); err != nil {
+		return nil, err
+	}
+	e.layout = e.lay()
+	if width := e.layout.width; width == 0 {
+		return nil, fmt.Errorf("no column is left to learn from%s", reasons(e.Notes))
+	} else if e.layout.text || !o.Dense && width > wideOneHot && width > 4*(e.NumInputs()+len(e.Gaps)) {
+		e.Sparse = true
+	}
+	return e, e.checkText()
+}
+
+var errNoData = errors.New("the data set is nil")
+
+func reasons(notes []string) string {
+	if len(notes) == 0 {
+		return ""
+	}
+	return ": " + strings.Join(notes[:min(len(notes), 3)], "; ")
+}
+
+func (e *Encoding) note(text string) {
+	if text != "" {
+		e.Notes = append(e.Notes, text)
+	}
+}
+
+func (e *Encoding) learnTarget(s *table.Stats, o Options) error {
+	if o.Task == Unsupervised {
+		return nil
+	}
+	if s.Schema.Target == nil {
+		return errors.New("the data set has no target; name the column to predict, or give y")
+	}
+	if e.Target = s.Schema.Target.Name; o.Task == Classify {
+		return e.learnClasses(s, o.Positive)
+	}
+	return nil
+}
+
+// A learner decides column by column, and gathers the names that the notes give.
+type learner struct {
+	*Encoding
+	stats                       *table.Stats
+	options                     Options
+	identifiers, constant, gaps []string
+}
+
+func (e *Encoding) learnInputs(s *table.Stats, serials map[int]table.Serial, o Options) error {
+	schema := s.Schema
+	if schema.Sparse && !s.Gaps && schema.Columns == nil {
+		return nil
+	}
+	l := learner{Encoding: e, stats: s, options: o}
+	e.Means = make([]float64, 0, schema.Width)
+	if schema.Columns != nil {
+		e.Inputs = make([]Input, 0, schema.Width)
+	}
+	for j := range schema.Width {
+		var c table.ColumnStats
+		// A sparse column with no gaps has no mean to impute: what is absent is zero.
+		if s.Columns != nil && (!schema.Sparse || s.Columns[j].Missing > 0) {
+			c = s.Columns[j]
+		}
+		in, mean, gap := Input{Position: j}, 0.0, c.Missing > 0 && (c.Present > 0 || o.SkipMissing)
+		if schema.Columns != nil {
+			column := &schema.Columns[j]
+			in.Name, in.Kind, in.Order, in.DecimalComma = column.Name, column.Kind, column.Order, column.DecimalComma
+			var keep bool
+			switch {
+			case column.Kind == table.Category:
+				gap = gap && !o.SkipMissing
+				keep = l.category(&in, column, gap)
+			case column.Kind == table.Text:
+				keep, gap = l.text(&in, column), false
+			case serials[j].Identifies():
+				l.identifiers = append(l.identifiers, in.Name)
+			default:
+				keep = l.number(&in, c)
+			}
+			if !keep {
+				continue
+			}
+			e.Inputs = append(e.Inputs, in)
+		}
+		if in.numeric() {
+			if mean = c.Mean(); !(max(math.Abs(mean), math.Abs(c.Value)) <= 1e150) {
+				return fmt.Errorf("column %q has values too large to add up and square (the limit is 1e150); rescale it, or mark them as missing", schema.Column(j).Name)
+			}
+		}
+		if gap {
+			e.Gaps = append(e.Gaps, len(e.Means))
+		}
+		if gap && in.numeric() && !in.GapOnly && !o.SkipMissing {
+			l.gaps = append(l.gaps, schema.Column(j).Name)
+		}
+		e.Means = append(e.Means, mean)
+	}
+	for _, n := range []struct {
+		text  string
+		names []string
+	}{
+		{"left out as identifiers: ", l.identifiers},
+		{"left out as constant or empty: ", l.constant},
+		{"missing cells take the column's mean, with an indicator: ", l.gaps},
+	} {
+		if n.names != nil {
+			e.note(n.text + table.List(n.names))
+		}
+	}
+	return nil
+}
+
+func (l *learner) number(in *Input, c table.ColumnStats) (keep bool) {
+	schema := l.stats.Schema
+	switch {
+	case c.Varies || schema.Positional || schema.Sparse || l.options.KeepConstant:
+	case c.Present > 0 && c.Missing > 0 && !l.options.SkipMissing:
+		in.GapOnly = true
+	default:
+		l.constant = append(l.constant, in.Name)
+		return false
+	}
+	return true
+}
+
+func (l *learner) category(in *Input, column *table.Column, gap bool) (keep bool) {
+	s := l.stats
+	weights := s.Levels[in.Position]
+	in.ExactCase = caseMatters(column.Levels, weights)
+	groups := join(column.Levels, weights, func(s string) string { return keyOf(s, in.ExactCase) })
+	// A weight may count a row many times over. That can make a few levels common,
+	// but hundreds of levels with a row each are identifiers whatever they weigh.
+	n := float64(s.Counted)
+	if len(groups) < 100 {
+		n = max(n, s.Weight)
+	}
+	switch {
+	case len(groups) == 0 || len(groups) == 1 && !gap:
+		l.constant = append(l.constant, in.Name)
+		return false
+	case !column.Declared && len(groups) >= 10 && float64(len(groups)) > n*2/3:
+		l.identifiers = append(l.identifiers, in.Name)
+		return false
+	}
+	for _, g := range groups {
+		if in.Levels = append(in.Levels, g.text); l.options.DropFirst && !l.options.SkipMissing {
+			in.Shares = append(in.Shares, min(g.weight/s.Weight, 1))
+		}
+	}
+	l.note(joinedNote(in.Name, groups))
+	return true
+}
+
+// text follows scikit-learn: idf = 1 + ln((1+n) / (1+df)).
+func (l *learner) text(in *Input, column *table.Column) (keep bool) {
+	words := l.stats.Words[in.Position]
+	if len(words) == 0 {
+		l.constant = append(l.constant, in.Name)
+		return false
+	}
+	if in.Levels = slices.Sorted(maps.Keys(words)); column.TFIDF {
+		in.IDF = make([]float64, len(words))
+		for c, word := range in.Levels {
+			in.IDF[c] = 1 + math.Log((1+l.stats.Weight)/(1+words[word]))
+		}
+	}
+	return true
+}

@@ -1,0 +1,94 @@
+package encode
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/expit-go/expit/internal/data/table"
+)
+
+// bad is the cell for a value that does not suit its input.
+var bad = math.Inf(1)
+
+// parse returns the cell of input k for a raw value.
+func (w *writer) parse(k int, text string) float64 {
+	in := &Input{}
+	if w.e.Inputs != nil {
+		in = &w.e.Inputs[k]
+	}
+	if in.Kind == table.Text {
+		w.texts[k] = text
+		return 0
+	}
+	if in.Kind == table.Category {
+		w.key = appendKey(w.key[:0], text, in.ExactCase)
+		if c, ok := w.x.levels[k].byKey[string(w.key)]; ok {
+			return float64(c)
+		} else if len(w.key) > 0 {
+			return unseen
+		}
+		return math.NaN()
+	}
+	if text = strings.TrimSpace(text); table.IsMissing(text) {
+		return math.NaN()
+	}
+	if in.Kind == table.Date {
+		if v, ok := table.ParseDate(text, in.Order); ok {
+			return v
+		}
+		return bad
+	}
+	if truth, ok := table.ParseBool(text); ok && truth {
+		return 1
+	} else if ok {
+		return 0
+	}
+	if v, ok := table.ParseNumber(text, in.DecimalComma); ok && !math.IsInf(v, 0) {
+		return w.fromNumber(k, v)
+	}
+	return bad
+}
+
+// fromNumber returns the cell of input k for a number.
+func (w *writer) fromNumber(k int, v float64) float64 {
+	if math.IsInf(v, 0) {
+		return bad
+	}
+	if w.e.Inputs == nil {
+		return v
+	}
+	switch w.e.Inputs[k].Kind {
+	case table.Category:
+		x := &w.x.levels[k]
+		return x.find(x.byNumber, v)
+	case table.Text:
+		if w.texts[k] = ""; !math.IsNaN(v) {
+			w.texts[k] = table.FormatNumber(v)
+		}
+	case table.Boolean:
+		if v != 0 && v != 1 && !math.IsNaN(v) {
+			return bad
+		}
+	}
+	return v
+}
+
+// refused reports whether a cell of input k cannot be encoded.
+func (w *writer) refused(k int, cell float64) bool {
+	return cell == bad || cell == unseen && w.e.Unseen == Refuse && w.e.Inputs != nil && w.e.Inputs[k].Kind == table.Category
+}
+
+// refusal explains why a value, spelled text, was refused.
+func (e *Encoding) refusal(k int, text string) error {
+	in := e.Input(k)
+	switch in.Kind {
+	case table.Category:
+		return fmt.Errorf("column %q: level %.60q was not in the training rows, and the model refuses unseen levels; it knows %s", in.Name, text, table.List(in.Levels))
+	case table.Date:
+		return fmt.Errorf("column %q: %.60q is not a date with one meaning; write it as 2006-01-31", in.Name, text)
+	case table.Boolean:
+		return fmt.Errorf("column %q: %.60q is not true, false, yes, no, 1 or 0", in.Name, text)
+	}
+	return fmt.Errorf("column %q: %.60q is not a finite number", in.Name, text)
+}

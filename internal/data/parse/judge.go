@@ -1,0 +1,221 @@
+package parse
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/expit-go/expit/internal/data/table"
+)
+
+// guess takes the kinds from the first sheet's format, or else from its first rows.
+func (p *plan) guess() {
+	s := p.sheets[0]
+	for j, k := range s.uses {
+		if k != absent && s.kinds != nil && !p.columns[k].fixed {
+			c := p.columns[k]
+			c.adopt(s.kinds[j])
+			c.fixed = s.kinds[j] != table.Category // text may still spell numbers or dates
+		}
+	}
+	p.reset()
+	b := &batch{plan: p}
+	b.begin(s, 0)
+	for j, l := range b.fields {
+		if l.column == nil || l.Kind >= table.Category {
+			continue
+		}
+		cells := 0
+		// A wrong guess costs a second pass, so a longer file is worth a longer look.
+		for _, r := range s.head[:min(len(s.head), 16*s.parts)] {
+			if len(r.cells) > j {
+				b.value(l, r.cells[j])
+				cells++
+			}
+		}
+		if l.total = l.seen; l.total != nil && !l.fixed {
+			kind, _, others := l.total.majority(cells - l.gaps)
+			if others.n > 1 || others.n > 0 && kind == table.Boolean || l.total.of[code].n > 0 {
+				kind = table.Category
+			}
+			l.adopt(kind)
+		}
+	}
+	// What is in doubt here may be settled by the rest of the file.
+	_, _ = p.judgeStyle()
+}
+
+// adopt sets a column's kind, and reports whether that changed it.
+func (c *column) adopt(kind table.Kind) bool {
+	if c.role == target && kind != table.Number {
+		kind = table.Category
+	}
+	old := c.Kind
+	c.Kind = kind
+	return kind != old
+}
+
+// majority returns the kind other than a category that most of the filled cells have,
+// how many have it, and the others. Cells that were not tallied are numbers.
+func (t *tally) majority(cells int) (kind table.Kind, n int, others count) {
+	var fitting [table.Text]int
+	for c := plain; c < classes; c++ {
+		fitting[c.kind()] += t.of[c].n
+	}
+	n = cells - t.misfits(table.Number).n
+	for _, k := range []table.Kind{table.Boolean, table.Date} {
+		if fitting[k] > n {
+			kind, n = k, fitting[k]
+		}
+	}
+	return kind, n, count{cells - n, t.misfits(kind).first}
+}
+
+// judge holds the plan against what the last pass saw. It reports whether it
+// changed the plan, so that another pass is needed.
+func (p *plan) judge() (again bool, err error) {
+	for _, c := range p.columns {
+		changed, err := p.judgeKind(c)
+		if err != nil {
+			return false, err
+		}
+		again = again || changed
+	}
+	changed, err := p.judgeStyle()
+	if again || changed {
+		return true, nil
+	}
+	return false, err
+}
+
+func (p *plan) judgeKind(c *column) (changed bool, err error) {
+	switch {
+	case c.role == unused, c.fixed && c.Kind >= table.Category:
+		return false, nil
+	case c.Kind == table.Category:
+		return p.judgeLevels(c)
+	case c.total == nil:
+		return false, nil
+	case c.fixed:
+		if m := c.total.misfits(c.Kind); m.n > 0 {
+			return false, p.stray(c, c.Kind, m)
+		}
+		return false, nil
+	}
+	kind, n, others := c.total.majority(p.rows - c.missing)
+	switch {
+	case c.total.of[code].n > 0:
+	case others.n == 0:
+		return c.adopt(kind), nil
+	case c.Kind == table.Number && kind == table.Number && few(others.n, n) && !c.lenient:
+		return false, p.stray(c, kind, others)
+	}
+	// Only the column's different values can tell.
+	return c.adopt(table.Category), nil
+}
+
+// few reports whether the odd cells of a column are so rare that they must be slips.
+func few(odd, usual int) bool {
+	return 20*odd <= usual || odd <= 2 && 3*odd <= usual
+}
+
+// judgeLevels settles the kind of a column from its different values.
+func (p *plan) judgeLevels(c *column) (changed bool, err error) {
+	var t tally
+	var distinct [table.Text]int
+	cells, onlyDigits := 0, true
+	for _, l := range c.all.levels {
+		class, _ := c.style(p).classify(l.text)
+		s := p.sheets[l.document]
+		if class != missing {
+			t.add(class, l.n, &spot{file: s.in.name, line: l.line, order: l.document, record: s.kinds != nil}, l.text)
+			cells += l.n
+			distinct[class.kind()]++
+			onlyDigits = onlyDigits && (class.kind() != table.Number || allDigits(l.text))
+		}
+	}
+	c.fixed = true
+	kind, n, others := t.majority(cells)
+	odd := distinct[table.Number] + distinct[table.Boolean] + distinct[table.Date] + distinct[table.Category] - distinct[kind]
+	measured := kind == table.Date || kind == table.Number && !onlyDigits
+	switch {
+	case kind == table.Number && t.of[code].n > 0 && onlyDigits:
+		if c.role == feature {
+			c.note = fmt.Sprintf("column %q holds codes such as %s, and is read as categories; list it in Numeric if they are numbers", c.Name, t.of[code].first.text)
+		}
+	case others.n == 0:
+		return c.adopt(kind), nil
+	case c.role == feature && distinct[table.Category] > 10 && shareUnit(c.all.levels):
+		return false, c.errorAt(t.of[word].first, "is a number with a unit; take the unit out of the cells, or list the column in Categorical or Ignore")
+	case kind == table.Boolean || c.lenient:
+	case few(others.n, n), odd <= 3 && distinct[kind] > 10, measured && n > others.n && n > 2:
+		return false, p.stray(c, kind, others)
+	case n >= others.n:
+		c.note = fmt.Sprintf("column %q mixes %ss with text such as %q, and is read as categories", c.Name, kind, others.first.text)
+	}
+	return false, nil
+}
+
+// shareUnit reports whether the texts are all numbers with the same word after them, as in 12 kg.
+func shareUnit(levels []level) bool {
+	shared := ""
+	for _, l := range levels {
+		if table.IsMissing(l.text) {
+			continue
+		}
+		end := strings.LastIndexAny(l.text, "0123456789") + 1
+		unit := strings.TrimSpace(l.text[end:])
+		if c, _ := (style{}).number(l.text[:end]); c == word || c == code || unit != "" && shared != "" && unit != shared {
+			return false
+		} else if unit != "" {
+			shared = unit
+		}
+	}
+	return true
+}
+
+// stray is the error for cells that do not fit their column.
+func (p *plan) stray(c *column, kind table.Kind, odd count) error {
+	advice := "correct or empty the cell, or list the column in Categorical or Ignore"
+	switch {
+	case p.options.Schema != nil || c.role > target:
+		advice = "correct the cell"
+	case c.role == target:
+		advice = "correct the cell, or list the column in Categorical"
+	case c.Declared:
+		advice = "correct or empty the cell"
+	}
+	more := ""
+	if odd.n > 1 {
+		more = fmt.Sprintf(" (%d such cells)", odd.n)
+	}
+	return c.errorAt(odd.first, "is not a %s%s; %s", kind, more, advice)
+}
+
+func (c *column) errorAt(at spot, format string, args ...any) error {
+	return fmt.Errorf("%v, column %q: %q %s", at, c.Name, at.text, fmt.Sprintf(format, args...))
+}
+
+// A tooManyLevels error ends a pass, since the levels are held in memory.
+type tooManyLevels struct{ *column }
+
+func (e *tooManyLevels) Error() string {
+	return fmt.Sprintf("column %q has more different values than the limit of %d for a category; list it in Ignore or Text", e.Name, maxLevels)
+}
+
+// relieve changes the plan for a column with too many levels, or returns why it cannot.
+func (p *plan) relieve(e *tooManyLevels) error {
+	if e.Declared {
+		return e
+	}
+	if !e.fixed {
+		if changed, err := p.judgeLevels(e.column); changed || err != nil {
+			return err
+		}
+	}
+	if e.role != feature {
+		return e
+	}
+	e.role = unused
+	e.note = fmt.Sprintf("column %q has more than %d different values, and is left out", e.Name, maxLevels)
+	return nil
+}

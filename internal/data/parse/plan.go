@@ -1,0 +1,281 @@
+package parse
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync/atomic"
+
+	"github.com/expit-go/expit/internal/data/table"
+)
+
+// A role is what a column is read for.
+type role uint8
+
+const (
+	unused role = iota
+	feature
+	target
+	weight
+	offset
+)
+
+// A column is one that the plan reads.
+type column struct {
+	table.Column
+	role  role
+	slot  int  // among the features
+	fixed bool // the kind is settled, and a cell that does not fit is an error
+	// lenient is set for the target of a file to predict on, whose labels may be anything.
+	lenient    bool
+	monthFirst bool
+	note       string
+
+	// What the last pass saw.
+	total    *tally
+	missing  int
+	all      dictionary
+	spelling map[float64]string
+	spelled  atomic.Bool // spelling is full
+}
+
+func (c *column) style(p *plan) style {
+	s := p.style
+	s.monthFirst = c.monthFirst
+	return s
+}
+
+func (c *column) addSpellings(part map[float64]string) {
+	if len(part) == 0 || c.spelled.Load() {
+		return
+	}
+	if c.spelling == nil {
+		c.spelling = map[float64]string{}
+	}
+	maps.Copy(part, c.spelling)
+	// So many values are not classes, and keeping some would depend on the cuts between parts.
+	if c.spelling = part; len(part) > table.MaxSpellings {
+		c.spelling = nil
+		c.spelled.Store(true)
+	}
+}
+
+// A plan says how to read a set of sheets, and gathers what a pass finds in them.
+type plan struct {
+	options *Options
+	sheets  []*sheet
+	columns []*column
+	width   int      // features
+	fields  []string // all columns of the file that the layout comes from
+	named   bool
+	style   style
+	// markKnown is set if a schema says what 1.234 means where the file does not.
+	markKnown bool
+	notes     []string
+
+	rows   int
+	empty  count
+	sparse sparseSeen
+}
+
+func (p *plan) mark() byte {
+	if p.style.comma {
+		return ','
+	}
+	return '.'
+}
+
+// reset forgets the last pass.
+func (p *plan) reset() {
+	p.width, p.rows, p.empty, p.sparse = 0, 0, count{}, sparseSeen{}
+	for _, c := range p.columns {
+		c.total, c.missing, c.all, c.spelling = nil, 0, dictionary{}, nil
+		c.spelled.Store(false)
+		if c.role == feature {
+			c.slot = p.width
+			p.width++
+		}
+	}
+}
+
+func newPlan(sheets []*sheet, o *Options) (*plan, error) {
+	first := sheets[0]
+	p := &plan{options: o, sheets: sheets, fields: first.names, named: first.named}
+	p.style = style{comma: o.Decimal == ',', markChosen: o.Decimal != 0, orderChosen: o.DateOrder != table.AnyOrder}
+	for _, s := range sheets {
+		if s.sparse != first.sparse {
+			return nil, fmt.Errorf("%s and %s cannot form one set: only one of them is in LIBSVM format", first.in.name, s.in.name)
+		}
+		p.notes = append(p.notes, s.notes...)
+	}
+	var err error
+	switch {
+	case first.sparse:
+		return p, first.in.fail(p.planSparse())
+	case o.Schema != nil:
+		err = p.follow(o.Schema)
+	default:
+		err = p.choose()
+	}
+	if err != nil {
+		return nil, first.in.fail(err)
+	}
+	for _, s := range sheets[1:] {
+		if err := p.match(s); err != nil {
+			return nil, s.in.fail(err)
+		}
+	}
+	for _, s := range sheets {
+		if err := p.checkTotals(s); err != nil {
+			return nil, err
+		}
+	}
+	for _, c := range p.columns {
+		c.monthFirst = o.DateOrder == table.MonthFirst || o.DateOrder == table.AnyOrder && c.Order == table.MonthFirst
+	}
+	return p, nil
+}
+
+// choose takes the columns from the first sheet, as the options say.
+func (p *plan) choose() error {
+	o, s := p.options, p.sheets[0]
+	x := newIndex(s.names)
+	all := make([]column, len(s.names))
+	for j := range all {
+		if all[j].Name = s.names[j]; len(o.Features) == 0 {
+			all[j].role = feature
+		}
+	}
+	var err error
+	each := func(option string, names []string, do func(c *column) (clash string)) {
+		for _, name := range names {
+			if name == "" || err != nil {
+				continue
+			}
+			var j int
+			if j, err = x.find(option, name, s.named); err != nil {
+				return
+			}
+			if clash := do(&all[j]); clash != "" {
+				err = fmt.Errorf("%s names column %q, which %s", option, s.names[j], clash)
+			}
+		}
+	}
+	assign := func(r role) func(*column) string {
+		return func(c *column) string {
+			if c.role > feature {
+				return "is already the target or the weights"
+			}
+			c.role, c.fixed = r, r > target
+			return ""
+		}
+	}
+	declare := func(kind table.Kind) func(*column) string {
+		return func(c *column) string {
+			if c.fixed && c.Kind != kind {
+				return "is already of kind " + c.Kind.String()
+			} else if c.role == target && kind != table.Number && kind != table.Category {
+				return "is the target"
+			}
+			c.Kind, c.fixed, c.Declared, c.TFIDF = kind, true, true, kind == table.Text && o.TFIDF
+			return ""
+		}
+	}
+	each("Features", o.Features, assign(feature))
+	each("Ignore", o.Ignore, assign(unused))
+	each("Target", []string{o.Target}, assign(target))
+	each("Weights", []string{o.Weights}, assign(weight))
+	each("Offset", []string{o.Offset}, assign(offset))
+	each("Categorical", o.Categorical, declare(table.Category))
+	each("Numeric", o.Numeric, declare(table.Number))
+	each("Dates", o.Dates, declare(table.Date))
+	each("Text", o.Text, declare(table.Text))
+	if err != nil {
+		return err
+	}
+	if o.TFIDF && len(o.Text) == 0 {
+		return errors.New("TFIDF is set, but Text names no column")
+	}
+	s.uses = slices.Repeat([]int{absent}, len(all))
+	taken := make(map[string]int, len(all))
+	for j := range all {
+		if c := &all[j]; c.role != unused {
+			if i, twice := taken[c.Name]; twice {
+				return fmt.Errorf("columns %d and %d are both called %q; rename one, or give its number in Ignore", i+1, j+1, c.Name)
+			}
+			taken[c.Name], s.uses[j], p.columns = j, len(p.columns), append(p.columns, c)
+		}
+	}
+	return nil
+}
+
+// match finds the plan's columns in a later sheet.
+func (p *plan) match(s *sheet) error {
+	first := p.sheets[0]
+	if slices.Equal(s.names, first.names) || (!s.named || !first.named) && len(s.names) == len(first.names) {
+		s.uses = first.uses
+		return nil
+	}
+	if !s.named || !first.named {
+		return fmt.Errorf("there are %s, but %s has %d", plural(len(s.names), "column"), first.in.name, len(first.names))
+	}
+	x := newIndex(s.names)
+	s.uses = slices.Repeat([]int{absent}, len(s.names))
+	for i, k := range first.uses {
+		if k == absent {
+			continue
+		}
+		j := x.byName(first.names[i])
+		if j < 0 || s.uses[j] != absent {
+			return fmt.Errorf("column %q of %s is missing, or is there twice", first.names[i], first.in.name)
+		}
+		s.uses[j] = k
+	}
+	known := newIndex(first.names)
+	extra := slices.DeleteFunc(slices.Clone(s.names), func(name string) bool { return known.byName(name) != absent })
+	if len(extra) > 0 && p.options.Schema == nil && len(p.options.Features) == 0 {
+		p.notes = append(p.notes, fmt.Sprintf("%s: left out %s, which %s does not have", s.in.name, listed(extra), first.in.name))
+	}
+	return nil
+}
+
+// schema describes the table that the last pass read.
+func (p *plan) schema() *table.Schema {
+	s := &table.Schema{Width: p.width, Named: p.named, Fields: p.fields, Notes: p.notes}
+	for _, c := range p.columns {
+		switch c.Kind {
+		case table.Category:
+			c.Levels = c.all.texts()
+		case table.Number:
+			c.DecimalComma = p.style.comma
+		case table.Boolean:
+			if t := c.total; t != nil && t.of[isFalse].n > 0 && t.of[isTrue].n > 0 {
+				c.Levels = []string{t.of[isFalse].first.text, t.of[isTrue].first.text}
+			}
+		}
+		switch c.role {
+		case feature:
+			s.Columns = append(s.Columns, c.Column)
+		case target:
+			s.Target = &table.Target{Name: c.Name, Levels: c.Levels, Spellings: c.spelling}
+		case weight:
+			s.WeightName = c.Name
+		case offset:
+			s.OffsetName = c.Name
+		}
+		if c.note != "" {
+			s.Notes = append(s.Notes, c.note)
+		}
+	}
+	if k := p.sheets[0].uses; !p.named && p.options.Schema == nil && len(s.Fields) > 1 && k[len(k)-1] != absent {
+		// A separator at the end of each row is no column that other files must have.
+		if p.columns[k[len(k)-1]].missing == p.rows {
+			s.Fields = s.Fields[:len(s.Fields)-1]
+		}
+	}
+	if p.empty.n > 0 {
+		s.Notes = append(s.Notes, fmt.Sprintf("%v: skipped an empty row (%d in all)", p.empty.first, p.empty.n))
+	}
+	return s
+}

@@ -1,0 +1,181 @@
+package parse
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/expit-go/expit/internal/data/table"
+)
+
+// Files reads one table from the files at paths. The path "-" is standard input.
+func Files(ctx context.Context, paths []string, o Options) (*table.Table, error) {
+	if len(paths) == 0 {
+		return nil, errors.New("there are no files to read")
+	}
+	return read(ctx, len(paths), &o, func(op *opener, i int) (*input, error) { return op.file(paths[i]) })
+}
+
+// Stream reads a table from r.
+func Stream(ctx context.Context, r io.Reader, o Options) (*table.Table, error) {
+	if r == nil {
+		return nil, errors.New("the reader is nil")
+	}
+	return read(ctx, 1, &o, func(op *opener, _ int) (*input, error) { return op.stream("", r) })
+}
+
+func read(ctx context.Context, files int, o *Options, open func(*opener, int) (*input, error)) (*table.Table, error) {
+	if err := o.check(); err != nil {
+		return nil, err
+	}
+	inputs := make([]*input, files)
+	defer func() {
+		for _, in := range inputs {
+			in.close()
+		}
+	}()
+	op := &opener{ctx: ctx, dir: o.TempDir}
+	err := inOrder(ctx, files, workersFor(files), func(_, i int, _ func() bool) (err error) {
+		inputs[i], err = open(op, i)
+		return err
+	}, nil)
+	if err != nil {
+		return nil, err
+	}
+	sheets, err := openSheets(ctx, inputs, o)
+	if err != nil {
+		return nil, err
+	}
+	p, err := newPlan(sheets, o)
+	if err != nil {
+		return nil, err
+	}
+	p.guess()
+	var s store
+	defer s.discard()
+	for again := true; again; {
+		if again, err = p.review(ctx, p.pass(ctx, &s)); err != nil {
+			return nil, err
+		}
+	}
+	if p.rows == 0 {
+		return nil, inputs[0].fail(errEmpty)
+	}
+	schema := p.schema()
+	if sheets[0].sparse {
+		if err := p.number(schema); err != nil {
+			return nil, err
+		}
+	}
+	return s.finish(schema)
+}
+
+func openSheets(ctx context.Context, inputs []*input, o *Options) (sheets []*sheet, err error) {
+	e := &expected{}
+	if s := o.Schema; s == nil {
+		e.add(o.Target, o.Weights, o.Offset)
+	} else {
+		if e.noHeader = !s.Named && s.Fields != nil; s.Width == 1 {
+			e.single = s
+		}
+		for j := 0; s.Named && j < len(s.Columns); j++ {
+			e.add(s.Columns[j].Name)
+		}
+	}
+	var empty []string
+	for _, in := range inputs {
+		s, err := openSheet(ctx, in, o, e)
+		if errors.Is(err, errEmpty) && len(inputs) > 1 {
+			empty = append(empty, err.Error())
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		if sheets = append(sheets, s); len(sheets) > 1 {
+			s.head = nil
+		} else if e.noHeader = !s.named; s.named && len(inputs) > 1 {
+			e.add(s.names...)
+		}
+	}
+	if len(sheets) == 0 {
+		return nil, inputs[0].fail(errEmpty)
+	}
+	sheets[0].notes = append(sheets[0].notes, empty...)
+	return sheets, nil
+}
+
+// pass parses every part of every sheet into the store.
+func (p *plan) pass(ctx context.Context, s *store) error {
+	p.reset()
+	if err := s.begin(p); err != nil {
+		return err
+	}
+	tasks, ends := 0, make([]int, len(p.sheets))
+	for i, sh := range p.sheets {
+		if c, ok := sh.reader.(*columnar); ok {
+			c.rewind()
+		}
+		tasks += sh.parts
+		ends[i] = tasks
+	}
+	batches := make([]batch, workersFor(tasks))
+	claims := make([]claim, len(batches))
+	var waste garbage
+	return inOrder(ctx, tasks, len(batches), func(worker, task int, turn func() bool) (err error) {
+		i, _ := slices.BinarySearch(ends, task+1)
+		b, sh := &batches[worker], p.sheets[i]
+		b.plan = p
+		b.begin(sh, i)
+		if err := sh.reader.read(b, task-ends[i]+sh.parts); err != nil || !turn() {
+			return err
+		}
+		waste.add(b.splitter.copied)
+		b.splitter.copied = 0
+		b.finish()
+		if err := b.commit(); err != nil {
+			return err
+		}
+		if claims[worker], err = s.add(&b.chunk); errors.Is(err, errChanged) {
+			return sh.in.fail(err)
+		}
+		return err
+	}, func(worker int) { s.put(&batches[worker].chunk, claims[worker]) })
+}
+
+// review looks at the outcome of a pass, and reports whether the plan now calls for another.
+func (p *plan) review(ctx context.Context, err error) (again bool, _ error) {
+	if e, ok := errors.AsType[*bareQuotes](err); ok {
+		p.unquote(ctx, e)
+		return true, ctx.Err()
+	}
+	if e, ok := errors.AsType[*tooManyLevels](err); ok {
+		return true, p.relieve(e)
+	}
+	if err != nil {
+		return false, err
+	}
+	return p.judge()
+}
+
+// unquote makes quotes text in the sheet that asked for it, and in the later ones
+// that would: a new pass for each of many shards would take quadratic time.
+func (p *plan) unquote(ctx context.Context, first *bareQuotes) {
+	settle := func(e *bareQuotes) {
+		e.reader.quotes = false
+		p.notes = append(p.notes, fmt.Sprintf("%v: a quote does not enclose a cell, so all quotes in the file are read as text", e.at))
+	}
+	settle(first)
+	b := &batch{plan: p}
+	for i := first.at.order + 1; i < len(p.sheets); i++ {
+		s := p.sheets[i]
+		d, ok := s.reader.(*delimited)
+		for part := 0; ok && d.sep == '\t' && d.quotes && part < s.parts && ctx.Err() == nil; part++ {
+			b.begin(s, i)
+			if e, bare := errors.AsType[*bareQuotes](d.read(b, part)); bare {
+				settle(e)
+			}
+		}
+	}
+}

@@ -1,0 +1,89 @@
+// Package strata sorts a data set's rows by class, for folds and samples that
+// must hold every class.
+package strata
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/expit-go/expit/data"
+	"github.com/expit-go/expit/internal/data/encode"
+	"github.com/expit-go/expit/internal/data/table"
+)
+
+// Strata list each row of a data set once.
+type Strata struct {
+	Names      []string
+	Rows       [][]int // of each name
+	Weightless []int   // rows of weight 0, which need no class
+	Numeric    bool    // all names are numbers
+}
+
+// ByClass finds the classes as a fit would.
+func ByClass(ctx context.Context, ds *data.Dataset) (*Strata, error) {
+	t := (*table.Table)(ds)
+	e, err := encode.Learn(ctx, t, encode.Options{Task: encode.Classify, KeepConstant: true})
+	if err != nil {
+		return nil, err
+	}
+	s := &Strata{Names: e.Classes, Rows: make([][]int, len(e.Classes))}
+	s.Numeric = !slices.ContainsFunc(s.Names, func(name string) bool { _, ok := table.ParseLabel(name); return !ok })
+	target, classOf := t.Schema().Target, map[float64]int{}
+	return s, t.Each(ctx, func(p table.Piece) error {
+		for r := range p.Len() {
+			i, row := p.Stored(r), p.First+r
+			if p.Weight(i) == 0 {
+				s.Weightless = append(s.Weightless, row)
+				continue
+			}
+			c, ok := classOf[p.Y[i]]
+			if !ok {
+				if c, ok = e.Class(target.Text(p.Y[i])); !ok {
+					return fmt.Errorf("%s has no label; fill it in or remove the row", t.Where(row))
+				}
+				classOf[p.Y[i]] = c
+			}
+			s.Rows[c] = append(s.Rows[c], row)
+		}
+		return nil
+	})
+}
+
+// Whole puts all rows that have weight in one stratum.
+func Whole(ds *data.Dataset) (*Strata, error) {
+	w, err := ds.Weights()
+	if err != nil {
+		return nil, err
+	}
+	s := &Strata{Names: []string{""}, Rows: [][]int{make([]int, 0, ds.Rows())}}
+	for row := range ds.Rows() {
+		if w != nil && w[row] == 0 {
+			s.Weightless = append(s.Weightless, row)
+		} else {
+			s.Rows[0] = append(s.Rows[0], row)
+		}
+	}
+	return s, nil
+}
+
+// Shuffle puts the rows of each stratum in a random order.
+func (s *Strata) Shuffle(r *rand.Rand) {
+	for _, rows := range s.Rows {
+		r.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
+	}
+}
+
+// Cut returns the first share of each stratum, but at least one row of it, and
+// the rest. Both ascend, and leave out the rows of weight 0.
+func (s *Strata) Cut(share float64) (first, rest []int) {
+	for _, rows := range s.Rows {
+		n := min(max(int(math.Round(share*float64(len(rows)))), 1), len(rows))
+		first, rest = append(first, rows[:n]...), append(rest, rows[n:]...)
+	}
+	slices.Sort(first)
+	slices.Sort(rest)
+	return first, rest
+}

@@ -1,0 +1,172 @@
+package gaussian
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/expit-go/expit/internal/compiler/engine"
+	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/cpu/kernel"
+	"github.com/expit-go/expit/internal/fitting/linalg"
+	"github.com/expit-go/expit/internal/fitting/seeding"
+)
+
+// A cloud is a sample of weighted rows in standard units, on which EM's start is found.
+type cloud struct {
+	d           int
+	x, w, norms []float64
+	units       []float64
+	scratch     kernel.Scratch
+}
+
+// start returns the moments of a k-means clustering of a sample. All components
+// begin with the same diagonal covariance, that within the clusters.
+func (p *stepper) start(ctx context.Context, rng *rand.Rand) (*Moments, error) {
+	const tries = 4
+	points, err := p.sample(ctx, rng)
+	if err != nil {
+		return nil, err
+	}
+	var centres []float64
+	least := math.Inf(1)
+	for range tries {
+		tried, inertia := points.lloyd(ctx, points.seeds(p.K, rng))
+		if centres == nil || inertia < least*(1-1e-9) {
+			centres, least = tried, inertia
+		}
+	}
+	d, sum := p.D, total(points.w)
+	m := &Moments{Layout: p.Layout, Weights: make([]float64, p.K), Means: centres, Cov: make([]float64, p.size())}
+	nearest, within := make([]int, len(points.w)), make([]float64, d)
+	points.assign(nearest, centres)
+	for i, c := range nearest {
+		m.Weights[c] += points.w[i]
+		for j := range within {
+			off := points.x[i*d+j] - centres[c*d+j]
+			within[j] += points.w[i] / sum * off * off
+		}
+	}
+	for c := range p.K {
+		m.Weights[c] = max(m.Weights[c], 1e-3*sum/float64(p.K))
+		for j, unit := range points.units {
+			m.Means[c*d+j] = p.mean[j] + unit*centres[c*d+j]
+			m.block(m.Cov, c)[m.onDiagonal(j)] = unit * unit * max(within[j], 1e-6)
+		}
+	}
+	return m, ctx.Err()
+}
+
+func (p *stepper) sample(ctx context.Context, rng *rand.Rand) (*cloud, error) {
+	const mostNumbers = 1 << 23
+	d, want := p.D, max(2048, 32*p.K)
+	c, inverse := &cloud{d: d, units: make([]float64, d)}, make([]float64, d)
+	for j, v := range p.variance {
+		if p.Form == Spherical { // which, unlike the others, depends on the units
+			v = total(p.variance) / float64(d)
+		}
+		if v > 0 {
+			c.units[j], inverse[j] = math.Sqrt(v), 1/math.Sqrt(v)
+		}
+	}
+	size := float64(want) * max(1, float64(p.whole.Shape().Rows)/max(p.rows, 1))
+	block, err := p.whole.Sample(ctx, int(min(size, float64(max(mostNumbers/d, p.K)))), rng.Uint64())
+	if err != nil {
+		return nil, err
+	}
+	var b ir.Builder
+	program, err := b.Program(b.PerRow(b.Mul(b.Sub(b.Input(d), b.Const(p.mean...)), b.Const(inverse...))), p.rowWeight(&b))
+	if err != nil {
+		return nil, err
+	}
+	out, err := engine.Map(ctx, program, block)
+	if err != nil {
+		return nil, err
+	}
+	c.x = out[0][:0]
+	for i, w := range out[1] {
+		if w > 0 {
+			c.x, c.w = append(c.x, out[0][i*d:][:d]...), append(c.w, w)
+		}
+	}
+	// The sample may all but miss a very rare class. Draws from its one Gaussian fill it up.
+	for len(c.w) < p.K {
+		for range d {
+			c.x = append(c.x, rng.NormFloat64())
+		}
+		c.w = append(c.w, p.weight/max(p.rows, 1))
+	}
+	for row := range slices.Chunk(c.x, d) {
+		c.norms = append(c.norms, kernel.Dot(row, row))
+	}
+	return c, nil
+}
+
+// distances returns the squared distance of each row from each centre, centre after centre.
+func (c *cloud) distances(centres []float64) []float64 {
+	n, k := len(c.w), len(centres)/c.d
+	out := make([]float64, k*n)
+	kernel.MatMul(linalg.Dense(out, k, n), linalg.Dense(centres, k, c.d), linalg.Dense(c.x, n, c.d).T(), false, &c.scratch)
+	for at := range k {
+		centre, line := centres[at*c.d:][:c.d], out[at*n:][:n]
+		norm := kernel.Dot(centre, centre)
+		for i, dot := range line {
+			line[i] = math.Abs(c.norms[i] + norm - 2*dot)
+		}
+	}
+	return out
+}
+
+// seeds is greedy k-means++. Where there are too few different rows, the first is repeated.
+func (c *cloud) seeds(k int, rng *rand.Rand) []float64 {
+	chosen := make([]int, k)
+	copy(chosen, seeding.Spread(c.w, k, 2+int(math.Log(float64(k))), rng, func(drawn []int) []float64 { return c.distances(c.gather(drawn)) }))
+	return c.gather(chosen)
+}
+
+func (c *cloud) gather(rows []int) (x []float64) {
+	for _, row := range rows {
+		x = append(x, c.x[row*c.d:][:c.d]...)
+	}
+	return x
+}
+
+// assign finds each row's nearest centre, and returns the weighted sum of squared distances.
+func (c *cloud) assign(nearest []int, centres []float64) float64 {
+	n, distances := len(c.w), c.distances(centres)
+	least := distances[:n]
+	clear(nearest)
+	for at := 1; at*n < len(distances); at++ {
+		for i, v := range distances[at*n:][:n] {
+			if v < least[i] {
+				least[i], nearest[i] = v, at
+			}
+		}
+	}
+	return kernel.Dot(least, c.w)
+}
+
+// lloyd moves the centres to the means of their rows, until that gains little.
+func (c *cloud) lloyd(ctx context.Context, centres []float64) (_ []float64, inertia float64) {
+	const mostSteps = 20
+	d, nearest, before := c.d, make([]int, len(c.w)), math.Inf(1)
+	for step := 0; step < mostSteps && ctx.Err() == nil; step++ {
+		inertia = c.assign(nearest, centres)
+		sums, weights := make([]float64, len(centres)), make([]float64, len(centres)/d)
+		for i, at := range nearest {
+			kernel.Axpy(sums[at*d:][:d], c.w[i], c.x[i*d:][:d])
+			weights[at] += c.w[i]
+		}
+		for i, sum := range sums {
+			if w := weights[i/d]; w > 0 {
+				centres[i] = sum / w
+			}
+		}
+		if inertia >= before*(1-3e-3) {
+			break
+		}
+		before = inertia
+	}
+	return centres, inertia
+}

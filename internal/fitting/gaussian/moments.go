@@ -1,0 +1,260 @@
+// Package gaussian fits normal laws to groups of rows, in closed form or by EM,
+// and states their log densities as programs. Every pass over the rows is a
+// program of sums, so it runs in memory, on a stream or on a cluster alike.
+package gaussian
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/expit-go/expit/internal/compiler/engine"
+	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/data/rows"
+)
+
+// A Form is the shape of the covariances.
+type Form uint8
+
+// The forms. Spherical variances are stored as Diagonal ones.
+const (
+	Full Form = iota
+	Diagonal
+	Tied
+	Spherical
+)
+
+func (f Form) diagonal() bool { return f == Diagonal || f == Spherical }
+
+func (f Form) seconds() ir.Seconds {
+	return [...]ir.Seconds{Full: ir.Products, Diagonal: ir.Squares, Tied: ir.Pooled, Spherical: ir.Squares}[f]
+}
+
+// A Layout says how the means and covariances of K groups of D columns are stored.
+type Layout struct {
+	Form Form
+	K, D int
+}
+
+// Check refuses a layout past the limits on memory and time.
+func (l Layout) Check() error {
+	const mostColumns, mostDiagonal, mostNumbers = 4096, 1 << 15, 1 << 25
+	switch {
+	case l.Form.diagonal() && l.D > mostDiagonal:
+		return fmt.Errorf("%d Gaussian columns are past the limit of %d; use multinomial or Bernoulli naive Bayes, or fewer columns", l.D, mostDiagonal)
+	case !l.Form.diagonal() && l.D > mostColumns:
+		return fmt.Errorf("a covariance matrix of %d columns is past the limit of %d; use naive Bayes, a diagonal covariance or fewer columns", l.D, mostColumns)
+	case l.K > mostNumbers/l.D || l.size() > mostNumbers:
+		return fmt.Errorf("%d Gaussians in %d columns need more than the limit of %d numbers; use a tied or diagonal covariance, or fewer columns", l.K, l.D, mostNumbers)
+	}
+	return nil
+}
+
+func (l Layout) size() int { return l.Form.seconds().Size(l.K, l.D) }
+
+// blocks is the number of covariances, and block the one of group c.
+func (l Layout) blocks() int {
+	if l.Form == Tied {
+		return 1
+	}
+	return l.K
+}
+
+func (l Layout) block(all []float64, c int) []float64 {
+	size := l.size() / l.blocks()
+	return all[c%l.blocks()*size:][:size]
+}
+
+// onDiagonal is the place of column j's variance in a block.
+func (l Layout) onDiagonal(j int) int {
+	if l.Form.diagonal() {
+		return j
+	}
+	return j*l.D + j
+}
+
+// Moments are the weight, mean and maximum-likelihood covariance of each group.
+type Moments struct {
+	Layout
+	Weights, Means, Cov []float64
+	// Absent, unless nil, is the weight of each group's missing cells in each column.
+	Absent []float64
+}
+
+func (m *Moments) present(c, j int) float64 {
+	if m.Absent == nil {
+		return m.Weights[c]
+	}
+	if left := m.Weights[c] - m.Absent[c*m.D+j]; left > 1e-12*m.Weights[c] {
+		return left
+	}
+	return 0
+}
+
+// A Query says which moments to measure. With several groups, a row's group is its class.
+type Query struct {
+	Layout
+	// Columns picks D columns of x. Nil means all.
+	Columns []int32
+	// Absent, for a diagonal form, is the weight of each group's missing cells in each
+	// column. They hold that column's value in Fill, and are taken out of the sums.
+	Absent, Fill []float64
+	// Name names one of the D columns.
+	Name func(j int) string
+}
+
+// Measure sums each group about a centre taken from a sample. It makes one pass,
+// and a second only if a centre was so far off that digits were lost.
+func Measure(ctx context.Context, src rows.Source, q Query) (*Moments, error) {
+	if err := q.Check(); err != nil {
+		return nil, err
+	}
+	sample, err := src.Sample(ctx, 512+4*q.K, 0)
+	if err != nil {
+		return nil, err
+	}
+	k, d := q.K, q.D
+	centres := make([]float64, k*d)
+	sums, err := q.sum(ctx, sample, centres, ir.Squares)
+	if err != nil {
+		return nil, err
+	}
+	heaviest := slices.Index(sums, slices.Max(sums[:k]))
+	for c := range k {
+		from := c
+		if sums[c] == 0 {
+			from = heaviest
+		}
+		for j := 0; j < d && sums[from] > 0; j++ {
+			centres[c*d+j] = sums[k+from*d+j] / sums[from]
+		}
+	}
+	for pass := 0; ; pass++ {
+		if sums, err = q.sum(ctx, src, centres, q.Form.seconds()); err != nil {
+			return nil, err
+		}
+		m := &Moments{Layout: q.Layout, Weights: sums[:k], Means: sums[k:][:k*d], Cov: sums[k+k*d:], Absent: q.Absent}
+		m.centre(centres, q.Fill)
+		far := false
+		for i, mean := range m.Means {
+			v, off := m.block(m.Cov, i/d)[m.onDiagonal(i%d)], mean-centres[i]
+			if v-v != 0 || mean-mean != 0 {
+				return nil, fmt.Errorf("column %q has values too large to square; scale them down", q.Name(i%d))
+			}
+			far = far || off*off > 1e4*v && math.Abs(off) > 1e-12*math.Abs(mean)
+		}
+		if !far || pass == 1 {
+			return m, nil
+		}
+		centres = m.Means
+	}
+}
+
+func (q *Query) sum(ctx context.Context, src rows.Source, centres []float64, seconds ir.Seconds) ([]float64, error) {
+	var b ir.Builder
+	x, group := b.Input(src.Shape().Cols), b.Const(0)
+	if q.Columns != nil {
+		x = b.Gather(x, q.Columns)
+	}
+	if q.K > 1 {
+		group = b.Target()
+	}
+	program, err := b.Program(b.Moments(x, group, b.Weight(), b.Arg(ir.Theta, 0, len(centres)), seconds))
+	if err != nil {
+		return nil, err
+	}
+	out, err := engine.Sum(ctx, program, src, centres)
+	if err != nil {
+		return nil, err
+	}
+	return out[0], nil
+}
+
+// centre turns Means and Cov from sums about the centres into means and covariances.
+// A variance that is only the rounding error of its sum becomes exactly 0.
+func (m *Moments) centre(centres, fill []float64) {
+	const rounding = 1e-13
+	d := m.D
+	if m.Form.diagonal() {
+		for i, raw := range m.Cov {
+			first, second, n := m.Means[i], raw, m.present(i/d, i%d)
+			if m.Absent != nil {
+				z := fill[i%d] - centres[i]
+				first, second = first-m.Absent[i]*z, second-m.Absent[i]*z*z
+			}
+			if m.Means[i], m.Cov[i] = centres[i], 0; n > 0 {
+				m.Means[i] += first / n
+				if v := second - first*(first/n); !(v <= rounding*raw) || math.IsInf(raw, 0) {
+					m.Cov[i] = v / n
+				}
+			}
+		}
+		return
+	}
+	raw, groups := make([]float64, d), m.K/m.blocks()
+	for at := range m.blocks() {
+		cov, total := m.block(m.Cov, at), 0.0
+		for j := range raw {
+			raw[j] = cov[j*d+j]
+		}
+		for c := at; c < at+groups; c++ {
+			n, shift := m.Weights[c], m.Means[c*d:][:d]
+			total += n
+			for j := 0; j < d && n > 0; j++ {
+				shift[j] /= n
+			}
+			for i, a := range shift {
+				row := cov[i*d:][:d]
+				for j, b := range shift {
+					row[j] -= n * (a * b)
+				}
+			}
+			for j := range shift {
+				shift[j] += centres[c*d+j]
+			}
+		}
+		for j := range raw {
+			if cov[j*d+j] <= rounding*raw[j] && !math.IsInf(raw[j], 0) {
+				for i := range d {
+					cov[i*d+j], cov[j*d+i] = 0, 0
+				}
+			}
+		}
+		for i := 0; i < len(cov) && total > 0; i++ {
+			cov[i] /= total
+		}
+	}
+}
+
+// overall returns each column's mean and variance over all groups, and its scale: the
+// variance within groups or, if it differs only between them, a small share of that.
+// A constant column has scale 0.
+func (m *Moments) overall() (mean, variance, scale []float64) {
+	mean, variance, scale = make([]float64, m.D), make([]float64, m.D), make([]float64, m.D)
+	for j := range m.D {
+		var total, within, between float64
+		for c := range m.K {
+			if n := m.present(c, j); n > 0 {
+				off := m.Means[c*m.D+j] - mean[j]
+				between += off * (off * (n * total / (total + n)))
+				total += n
+				mean[j] += off * (n / total)
+				within += n * m.block(m.Cov, c)[m.onDiagonal(j)]
+			}
+		}
+		if total == 0 || math.Sqrt((within+between)/total) <= 1e-15*math.Abs(mean[j]) {
+			continue
+		}
+		if variance[j], scale[j] = (within+between)/total, within/total; scale[j] <= 1e-28*variance[j] {
+			scale[j] = 1e-4 * variance[j]
+		}
+	}
+	return mean, variance, scale
+}
+
+// Mean is the mean of all rows.
+func (m *Moments) Mean() []float64 {
+	mean, _, _ := m.overall()
+	return mean
+}
