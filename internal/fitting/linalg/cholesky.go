@@ -1,9 +1,11 @@
 // Package linalg holds the dense factorisation that solvers need and gonum
 // lacks: a Cholesky factor that steps over dependent columns. It is also blocked
-// on our kernels, since solvers factorise inside their loop.
+// on our kernels, since solvers factorise inside their loop. The functions that
+// take a context notice its end between blocks, which take milliseconds.
 package linalg
 
 import (
+	"context"
 	"math"
 
 	"github.com/expit-go/expit/internal/cpu/kernel"
@@ -23,6 +25,27 @@ func Product(a, b kernel.Matrix[float64]) []float64 {
 	return out
 }
 
+// ProductContext is Product for matrices so large that the caller may not want to wait.
+func ProductContext(ctx context.Context, a, b kernel.Matrix[float64]) ([]float64, error) {
+	const bandWork = 1 << 28 // multiplications
+	out, band := make([]float64, a.Rows*b.Cols), max(panel, bandWork/max(1, a.Cols*b.Cols))
+	var scratch kernel.Scratch
+	for lo := 0; lo < a.Rows && a.Cols*b.Cols > 0 && ctx.Err() == nil; lo += band {
+		part := a
+		part.Data, part.Rows = a.Data[lo*a.RowStride:], min(band, a.Rows-lo)
+		kernel.MatMul(Dense(out[lo*b.Cols:], part.Rows, b.Cols), part, b, false, &scratch)
+	}
+	return out, ctx.Err()
+}
+
+// panel is the number of rows or columns that are worked on together.
+const panel = 24
+
+// window views part of a row-major n×n matrix, from row i and column j.
+func window(data []float64, n, i, j, rows, cols int) kernel.Matrix[float64] {
+	return kernel.Matrix[float64]{Data: data[i*n+j:], Rows: rows, Cols: cols, RowStride: n, ColStride: 1}
+}
+
 // A Cholesky is an upper triangle R with RᵀR = A. The row of a column that
 // depends on those before it is zero, and solutions are zero there.
 type Cholesky struct {
@@ -36,7 +59,12 @@ type Cholesky struct {
 // Factor overwrites the upper half of the symmetric n×n matrix a with its
 // factor. A column is skipped if a share of at most tol of it is left.
 func Factor(a []float64, n int, tol float64) *Cholesky {
-	const panel = 24
+	c, _ := FactorContext(context.Background(), a, n, tol)
+	return c
+}
+
+// FactorContext is Factor, whose only error is that of ctx.
+func FactorContext(ctx context.Context, a []float64, n int, tol float64) (*Cholesky, error) {
 	c := &Cholesky{N: n, R: a, Weakest: 1}
 	diagonal := make([]float64, n)
 	for j := range n {
@@ -45,6 +73,9 @@ func Factor(a []float64, n int, tol float64) *Cholesky {
 	var scratch kernel.Scratch
 	above := make([]float64, panel*max(0, n-1))
 	for lo := 0; lo < n; lo += panel {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		hi := min(lo+panel, n)
 		if lo > 0 {
 			for k := range lo {
@@ -52,8 +83,7 @@ func Factor(a []float64, n int, tol float64) *Cholesky {
 					above[k*(hi-lo)+j] = -x
 				}
 			}
-			kernel.MatMul(kernel.Matrix[float64]{Data: a[lo*n+lo:], Rows: hi - lo, Cols: n - lo, RowStride: n, ColStride: 1},
-				Dense(above, lo, hi-lo).T(), kernel.Matrix[float64]{Data: a[lo:], Rows: lo, Cols: n - lo, RowStride: n, ColStride: 1}, true, &scratch)
+			kernel.MatMul(window(a, n, lo, lo, hi-lo, n-lo), Dense(above, lo, hi-lo).T(), window(a, n, 0, lo, lo, n-lo), true, &scratch)
 		}
 		for j := lo; j < hi; j++ {
 			row := a[j*n+j : (j+1)*n]
@@ -71,7 +101,7 @@ func Factor(a []float64, n int, tol float64) *Cholesky {
 			}
 		}
 	}
-	return c
+	return c, nil
 }
 
 // Scale multiplies x by a.
@@ -114,12 +144,34 @@ func (c *Cholesky) Back(x []float64) {
 
 // InverseRoot returns R⁻¹, row-major, whose product with its transpose is A⁻¹.
 func (c *Cholesky) InverseRoot() []float64 {
-	root := make([]float64, c.N*c.N)
-	for i := range c.N {
-		root[i*c.N+i] = 1
-		c.Forward(root[i*c.N:][:c.N])
-	}
+	root, _ := c.InverseRootContext(context.Background())
 	return root
+}
+
+// InverseRootContext is InverseRoot, whose only error is that of ctx.
+func (c *Cholesky) InverseRootContext(ctx context.Context) ([]float64, error) {
+	n, root := c.N, make([]float64, c.N*c.N)
+	var scratch kernel.Scratch
+	for lo := 0; lo < n; lo += panel {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		hi := min(lo+panel, n)
+		if lo > 0 {
+			kernel.MatMul(window(root, n, 0, lo, lo, hi-lo), window(root, n, 0, 0, lo, lo), window(c.R, n, 0, lo, lo, hi-lo), false, &scratch)
+		}
+		corner := Cholesky{N: n, R: c.R[lo*n+lo:]}
+		for i := range hi {
+			row := root[i*n+lo : i*n+hi]
+			if i < lo {
+				Scale(row, -1)
+			} else {
+				row[i-lo] = 1
+			}
+			corner.Forward(row)
+		}
+	}
+	return root, nil
 }
 
 // LogDet returns the log determinant of A without its skipped columns, and their rank.

@@ -1,6 +1,8 @@
 package linalg
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -69,5 +71,51 @@ func BenchmarkFactor(b *testing.B) {
 				new(mat.Cholesky).Factorize(mat.NewSymDense(n, a))
 			}
 		})
+	}
+}
+
+// countdown is a context that ends once it has been asked a number of times.
+type countdown struct {
+	context.Context
+	left int
+}
+
+func (c *countdown) Err() error {
+	if c.left--; c.left < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestWorkStopsWhenItsContextEnds(t *testing.T) {
+	const n = 4 * panel
+	x := design(n)
+	for name, work := range map[string]func(context.Context) error{
+		"factor": func(ctx context.Context) error { _, err := FactorContext(ctx, gram(x, n), n, 0); return err },
+		"invert": func(ctx context.Context) error {
+			_, err := Factor(gram(x, n), n, 0).InverseRootContext(ctx)
+			return err
+		},
+		"columns": func(ctx context.Context) error {
+			_, err := FactorColumnsContext(ctx, slices.Collect(slices.Chunk(design(n), 2*n)), make([]float64, n))
+			return err
+		},
+	} {
+		if err := work(&countdown{t.Context(), 2}); !errors.Is(err, context.Canceled) {
+			t.Errorf("%s: error %v", name, err)
+		}
+	}
+}
+
+func TestProductInBands(t *testing.T) {
+	const n = 600 // enough for two bands
+	x := design(n)
+	a, b := Dense(x, n, 2*n).T(), Dense(x, n, n)
+	got, err := ProductContext(t.Context(), a, b)
+	if err != nil || !floats.EqualApprox(got, Product(a, b), 1e-12) {
+		t.Errorf("wrong product, or error %v", err)
+	}
+	if got, err = ProductContext(&countdown{t.Context(), 1}, a, b); err == nil || got[len(got)-1] != 0 {
+		t.Errorf("the last band was multiplied after the context ended; error %v", err)
 	}
 }

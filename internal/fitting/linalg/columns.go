@@ -1,6 +1,7 @@
 package linalg
 
 import (
+	"context"
 	"math"
 
 	"github.com/expit-go/expit/internal/cpu/kernel"
@@ -10,9 +11,18 @@ import (
 // overwrites, without forming that product and so without squaring its
 // condition. Column j is skipped if no more than negligible[j] of its length is left.
 func FactorColumns(columns [][]float64, negligible []float64) *Cholesky {
+	c, _ := FactorColumnsContext(context.Background(), columns, negligible)
+	return c
+}
+
+// FactorColumnsContext is FactorColumns, whose only error is that of ctx.
+func FactorColumnsContext(ctx context.Context, columns [][]float64, negligible []float64) (*Cholesky, error) {
 	n := len(columns)
 	c := &Cholesky{N: n, R: make([]float64, n*n)}
 	for j, column := range columns {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		for range 2 { // Gram-Schmidt, twice for full accuracy
 			for k, unit := range columns[:j] {
 				if !c.Skipped(k) {
@@ -27,7 +37,7 @@ func FactorColumns(columns [][]float64, negligible []float64) *Cholesky {
 			Scale(column, 1/left)
 		}
 	}
-	return c
+	return c, nil
 }
 
 // Explain returns the combination of the columns before j that comes nearest to column j.
