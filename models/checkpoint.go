@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/moby/sys/atomicwriter"
+
+	"github.com/expit-go/expit/internal/emit"
 )
 
 // A Checkpoint lets a long fit go on after it was killed or interrupted.
@@ -155,10 +157,10 @@ func (j *journal[S]) write() error {
 	if err == nil {
 		sum := sha256.Sum256(file.Bytes()[head:])
 		copy(file.Bytes(), append([]byte(checkpointMagic), sum[:]...))
-		err = atomicwriter.WriteFile(j.Path, file.Bytes(), 0o600)
+		err = emit.WriteFile(j.Path, file.Bytes())
 	}
 	if err != nil {
-		return fmt.Errorf("cannot write checkpoint %s: %w", j.Path, err)
+		return fmt.Errorf("cannot write checkpoint: %w", err)
 	}
 	j.written = true
 	j.wait(time.Since(began))
