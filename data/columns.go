@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/expit-go/expit/internal/data/rows"
 	"github.com/expit-go/expit/internal/data/table"
 )
 
@@ -76,7 +77,7 @@ func FromColumns(columns []Column, y []float64) (*Dataset, error) {
 		return wrap(nil, err)
 	}
 	s := &table.Schema{Width: width, Columns: make([]table.Column, width), Named: true}
-	c := &table.Chunk{N: n, F64: make([]float64, n*width), Stride: width}
+	c := &table.Chunk{Block: rows.Block{N: n, F64: make([]float64, n*width), Stride: width}}
 	for j, column := range columns {
 		s.Columns[j] = column.column
 		switch {

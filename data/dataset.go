@@ -143,7 +143,7 @@ func (d *Dataset) find(name string) (int, table.Column, error) {
 func collect[T any](d *Dataset, value func(c *table.Chunk, i int) T) ([]T, error) {
 	values := make([]T, 0, d.Rows())
 	err := d.table().Each(context.Background(), func(p table.Piece) error {
-		for r := range p.Len() {
+		for r := range p.N {
 			values = append(values, value(p.Chunk, p.Stored(r)))
 		}
 		return nil

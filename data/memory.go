@@ -6,6 +6,7 @@ import (
 	"reflect"
 
 	"github.com/expit-go/expit/internal/cpu/team"
+	"github.com/expit-go/expit/internal/data/rows"
 	"github.com/expit-go/expit/internal/data/table"
 )
 
@@ -20,7 +21,7 @@ func FromDense[F float32 | float64](x []F, cols int, y []float64) (*Dataset, err
 	if len(x)%cols != 0 {
 		return nil, fmt.Errorf("data: %d values do not make whole rows of %d columns", len(x), cols)
 	}
-	c := &table.Chunk{N: len(x) / cols, Stride: cols}
+	c := &table.Chunk{Block: rows.Block{N: len(x) / cols, Stride: cols}}
 	switch x := any(x).(type) {
 	case []float32:
 		c.F32 = x
@@ -71,7 +72,7 @@ func FromCSR(starts []int, index []int32, values []float64, cols int, y []float6
 	if len(index) != len(values) {
 		return nil, fmt.Errorf("data: there are %d indices for %d values", len(index), len(values))
 	}
-	c := &table.Chunk{N: len(starts) - 1, Starts: starts, Index: index, Values: values}
+	c := &table.Chunk{Block: rows.Block{N: len(starts) - 1, Starts: starts, Index: index, Values: values}}
 	return fromChunk(&table.Schema{Width: cols, Sparse: true}, c, y)
 }
 
@@ -93,7 +94,7 @@ func FromMatrix(m Matrix, y []float64) (*Dataset, error) {
 	if n < 0 || n > table.MaxSize {
 		return nil, fmt.Errorf("data: the matrix has %d rows; the limit is %d", n, table.MaxSize)
 	}
-	c := &table.Chunk{N: n}
+	c := &table.Chunk{Block: rows.Block{N: n}}
 	if c.F64, c.Stride = storage(m, n, cols); c.F64 == nil {
 		c.F64, c.Stride = make([]float64, n*cols), cols
 		for i := range n {

@@ -59,29 +59,9 @@ func (s *source) Sample(ctx context.Context, n int, seed uint64) (*rows.Block, e
 	})
 }
 
-// appendRows copies the rows of src, which are in float64, to the end of dst.
+// appendRows copies the rows of src to the end of dst.
 func appendRows(dst, src *rows.Block) {
 	for r := range src.N {
-		i := src.Stored(r)
-		if dst.Cols = src.Cols; src.Starts == nil {
-			dst.F64, dst.Stride = append(dst.F64, src.F64[i*src.Stride:][:src.Cols]...), src.Cols
-		} else {
-			if dst.N == 0 {
-				dst.Starts = []int{0}
-			}
-			dst.Index = append(dst.Index, src.Index[src.Starts[i]:src.Starts[i+1]]...)
-			dst.Values = append(dst.Values, src.Values[src.Starts[i]:src.Starts[i+1]]...)
-			dst.Starts = append(dst.Starts, len(dst.Index))
-		}
-		if src.Y != nil {
-			dst.Y = append(dst.Y, src.Y[i])
-		}
-		if src.W != nil {
-			dst.W = append(dst.W, src.W[i])
-		}
-		if src.Offset != nil {
-			dst.Offset = append(dst.Offset, src.Offset[i])
-		}
-		dst.N++
+		dst.Append(src, src.Stored(r))
 	}
 }

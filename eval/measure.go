@@ -104,7 +104,7 @@ func (r *truth) read(n int) (y, w []float64, err error) {
 			if r.piece, err, _ = r.next(); r.piece.Chunk == nil {
 				return nil, nil, fmt.Errorf("eval: reading the targets: %w", err)
 			}
-			r.at, r.end = 0, r.piece.Len()
+			r.at, r.end = 0, r.piece.N
 		}
 		i := r.piece.Stored(r.at)
 		r.at++

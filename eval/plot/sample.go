@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math"
 
+	"gonum.org/v1/plot/vg"
+
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/internal/bridge"
@@ -13,7 +15,6 @@ import (
 	"github.com/expit-go/expit/internal/data/rows"
 	"github.com/expit-go/expit/internal/data/table"
 	"github.com/expit-go/expit/internal/fitted"
-	"gonum.org/v1/plot/vg"
 )
 
 const mostDots = 2000
@@ -106,7 +107,7 @@ func (s *sample) axis(k int) axis {
 func (s *sample) predict(ctx context.Context, o expit.PredictOptions, columns ...[]float64) (*expit.Prediction, error) {
 	e, n := s.parts.Encoding, len(columns[0])
 	schema, width := e.Schema(), e.Schema().Width
-	chunk := &table.Chunk{N: n, Stride: width, F64: make([]float64, n*width)}
+	chunk := &table.Chunk{Block: rows.Block{N: n, Stride: width, F64: make([]float64, n*width)}}
 	for k, column := range columns {
 		for i, v := range column {
 			chunk.F64[i*width+k] = v

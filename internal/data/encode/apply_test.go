@@ -92,7 +92,7 @@ func TestLabelsAreChecked(t *testing.T) {
 
 func libsvm(base, width int, index []int32, values ...float64) *table.Table {
 	return must(table.New(&table.Schema{Width: width, Sparse: true, Numbered: true, Positional: true, Base: base},
-		&table.Chunk{N: 1, Starts: []int{0, len(index)}, Index: index, Values: values}))
+		&table.Chunk{Block: rows.Block{N: 1, Starts: []int{0, len(index)}, Index: index, Values: values}}))
 }
 
 func TestLIBSVMNumberingComesFromTheModel(t *testing.T) {
@@ -107,9 +107,9 @@ func TestLIBSVMNumberingComesFromTheModel(t *testing.T) {
 }
 
 func TestSparseAndDenseAgree(t *testing.T) {
-	dense := must(table.New(&table.Schema{Width: 3}, &table.Chunk{N: 3, Stride: 3, F32: []float32{0, 6, 1, 2, float32(nan), 0, 0, 0, 0}}))
+	dense := must(table.New(&table.Schema{Width: 3}, &table.Chunk{Block: rows.Block{N: 3, Stride: 3, F32: []float32{0, 6, 1, 2, float32(nan), 0, 0, 0, 0}}}))
 	sparse := must(table.New(&table.Schema{Width: 3, Sparse: true},
-		&table.Chunk{N: 3, Starts: []int{0, 2, 4, 4}, Index: []int32{2, 1, 0, 1}, Values: x{1, 6, 2, nan}}))
+		&table.Chunk{Block: rows.Block{N: 3, Starts: []int{0, 2, 4, 4}, Index: []int32{2, 1, 0, 1}, Values: x{1, 6, 2, nan}}}))
 	for _, train := range []*table.Table{dense, sparse} {
 		for _, test := range []*table.Table{dense, sparse} {
 			e := must(Learn(ctx, train, free))
@@ -123,7 +123,7 @@ func TestSparseAndDenseAgree(t *testing.T) {
 
 func numeric(n, width int) (*table.Schema, *table.Chunk) {
 	rng := rand.New(rand.NewPCG(1, 1))
-	c := &table.Chunk{N: n, Stride: width, F64: make(x, n*width), Y: make(x, n)}
+	c := &table.Chunk{Block: rows.Block{N: n, Stride: width, F64: make(x, n*width), Y: make(x, n)}}
 	for i := range c.F64 {
 		c.F64[i], c.Y[i/width] = rng.Float64(), float64(i/width%2)
 	}
@@ -255,7 +255,7 @@ func TestShardsEqualTheWhole(t *testing.T) {
 	check(Options{}, tab("c:c|x|y:c", "|1|1", "|1|2", "a|2|1", "b|2|z"), tab("c|x|y", "|1|1", "|1|2"), tab("x|c:c|y:c", "2|a|1", "2|b|z"))
 	check(Options{}, tab("x|y", "1|3", "2|5", "3|5"), tab("x|y", "1|3", "2|5"), tab("x|y", "3|5"))
 	check(free, must(table.New(&table.Schema{Width: 4, Sparse: true, Numbered: true},
-		&table.Chunk{N: 2, Starts: []int{0, 2, 4}, Index: []int32{1, 3, 0, 1}, Values: x{4, 1, 2, nan}})),
+		&table.Chunk{Block: rows.Block{N: 2, Starts: []int{0, 2, 4}, Index: []int32{1, 3, 0, 1}, Values: x{4, 1, 2, nan}}})),
 		libsvm(1, 3, []int32{0, 2}, 4, 1), libsvm(0, 2, []int32{0, 1}, 2, nan))
 	_, _, err := remote(tab("c", "1"), tab("c:c", "a"))
 	wantError(t, err, `column "c" was read as number in one shard and as category in another`)

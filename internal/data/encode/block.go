@@ -17,12 +17,13 @@ type blocker struct {
 	block rows.Block
 	flags []Flags // for each row of the block, or nil if none has any
 
-	x, y, w, offset []float64
-	starts          []int
-	index           []int32
-	marks           []Flags
-	pick            []int32
-	parts           []part
+	x, y    []float64
+	vectors [rows.NumVectors][]float64
+	starts  []int
+	index   []int32
+	marks   []Flags
+	pick    []int32
+	parts   []part
 }
 
 // A part is one task's rows.
@@ -42,7 +43,7 @@ func (b *binding) rowBytes() int {
 
 // each encodes a piece in blocks of bounded size, unless it can be borrowed whole.
 func (b *blocker) each(p table.Piece, visit func(first int) error) error {
-	n, step := p.Len(), max(blockBytes/b.rowBytes(), 1)
+	n, step := p.N, max(blockBytes/b.rowBytes(), 1)
 	if b.borrowed || step >= n {
 		if err := b.encode(p); err != nil {
 			return err
@@ -54,7 +55,7 @@ func (b *blocker) each(p table.Piece, visit func(first int) error) error {
 		for r := range b.pick {
 			b.pick[r] = int32(p.Stored(lo + r))
 		}
-		if err := b.encode(table.Piece{Chunk: p.Chunk, Pick: b.pick, First: p.First + lo}); err != nil {
+		if err := b.encode(table.Piece{Chunk: p.View(b.pick), First: p.First + lo}); err != nil {
 			return err
 		}
 		if err := visit(p.First + lo); err != nil {
@@ -67,12 +68,18 @@ func (b *blocker) each(p table.Piece, visit func(first int) error) error {
 // encode sets the block and the flags.
 func (b *blocker) encode(p table.Piece) error {
 	out := &b.block
-	*out, b.flags = rows.Block{N: p.Len(), Cols: b.e.Width(), W: p.W, Offset: p.Offset}, nil
+	*out, b.flags = p.Block, nil
+	if out.Cols, out.Y = b.e.Width(), nil; !b.borrowed {
+		out.F64, out.F32, out.Stride, out.Starts, out.Index, out.Values, out.Pick = nil, nil, 0, nil, nil, nil, nil
+		for k, v := range out.Vectors() {
+			*v = gather(&b.vectors[k], *v, p.Pick)
+		}
+	}
 	if b.labels != nil {
 		out.Y = p.Y
 		if inPlace := b.borrowed || p.Pick == nil; !inPlace || !b.labels.same {
 			if b.y = table.Resize(b.y, out.N); inPlace {
-				b.y = table.Resize(b.y, p.N)
+				b.y = table.Resize(b.y, len(p.Y))
 			}
 			if err := b.labels.fill(b.y, b.t, p, inPlace); err != nil {
 				return err
@@ -80,16 +87,12 @@ func (b *blocker) encode(p table.Piece) error {
 			out.Y = b.y
 		}
 	}
-	if !b.borrowed {
-		out.W, out.Offset = gather(&b.w, p.W, p.Pick), gather(&b.offset, p.Offset, p.Pick)
+	switch {
+	case !b.borrowed:
 		return b.write(p)
-	}
-	switch out.Pick, out.Stride = p.Pick, p.Stride; {
-	case b.e.Sparse:
-		out.Starts, out.Index, out.Values = p.Starts, p.Index, p.Values
 	case p.F32 != nil:
 		out.F32 = p.F32[b.first:]
-	default:
+	case p.F64 != nil:
 		out.F64 = p.F64[b.first:]
 	}
 	return nil

@@ -166,7 +166,7 @@ func (l *labeller) of(cell float64) float64 {
 // fill sets the Y of each of a piece's rows: at the row's own number, or if
 // stored, at its place in the chunk. A row of weight 0 needs no label.
 func (l *labeller) fill(y []float64, t *table.Table, p table.Piece, stored bool) error {
-	for r := range p.Len() {
+	for r := range p.N {
 		i := p.Stored(r)
 		v := l.of(p.Y[i])
 		if math.IsNaN(v) {

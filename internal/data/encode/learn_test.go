@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/expit-go/expit/internal/data/rows"
 	"github.com/expit-go/expit/internal/data/table"
 )
 
@@ -168,7 +169,7 @@ func TestJSONKeepsEveryBit(t *testing.T) {
 	must(0, loaded.Validate())
 	want(t, fmt.Sprint(applied(loaded, train, true)), fmt.Sprint(applied(e, train, true)))
 
-	wide := must(table.New(&table.Schema{Width: 1 << 30, Sparse: true}, &table.Chunk{N: 1, Starts: []int{0, 0}}))
+	wide := must(table.New(&table.Schema{Width: 1 << 30, Sparse: true}, &table.Chunk{Block: rows.Block{N: 1, Starts: []int{0, 0}}}))
 	want(t, string(must(json.Marshal(must(Learn(ctx, wide, free))))), `{"task":2,"columns":1073741824,"sparse":true}`)
 }
 

@@ -39,7 +39,7 @@ var kinds = map[string]table.Kind{"c": table.Category, "b": table.Boolean, "d": 
 // parts reads lines of cells between bars. A heading is a name, or name:kind; y is
 // the target and w the weights.
 func parts(lines ...string) (*table.Schema, *table.Chunk) {
-	s, c := &table.Schema{Named: true}, &table.Chunk{N: len(lines) - 1, Places: []table.Place{{File: "f.csv", Line: 2}}}
+	s, c := &table.Schema{Named: true}, &table.Chunk{Block: rows.Block{N: len(lines) - 1}, Places: []table.Place{{File: "f.csv", Line: 2}}}
 	code := func(levels *[]string, text string) float64 {
 		if text == "" {
 			return nan

@@ -197,12 +197,8 @@ func (b *batch) finish() {
 	}
 	for k := range b.lanes {
 		switch l := &b.lanes[k]; {
-		case l.role == target:
-			c.Y = l.cells[:c.N]
-		case l.role == weight:
-			c.W = l.cells[:c.N]
-		case l.role == offset:
-			c.Offset = l.cells[:c.N]
+		case l.role > feature:
+			*l.role.vector(&c.Block) = l.cells[:c.N]
 		case l.role == feature && l.Kind == table.Text:
 			if c.Text == nil {
 				c.Text = make([][]string, c.Stride)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/expit-go/expit/internal/data/rows"
 	"github.com/expit-go/expit/internal/data/table"
 )
 
@@ -16,10 +17,13 @@ type role uint8
 const (
 	unused role = iota
 	feature
-	target
+	target // from here on in the order of a block's vectors
 	weight
 	offset
 )
+
+// vector returns where a block keeps the cells of a role after feature.
+func (r role) vector(b *rows.Block) *[]float64 { return b.Vectors()[r-target] }
 
 // A column is one that the plan reads.
 type column struct {

@@ -42,7 +42,7 @@ func show(t testing.TB, tab *table.Table) string {
 		}
 	}
 	err := tab.Each(context.Background(), func(p table.Piece) error {
-		for r := range p.Len() {
+		for r := range p.N {
 			i := p.Stored(r)
 			out = append(out, "|")
 			for j, c := range s.Columns {

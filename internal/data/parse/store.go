@@ -66,12 +66,8 @@ func (s *store) begin(p *plan) (err error) {
 	}
 	for _, c := range p.columns {
 		switch {
-		case c.role == target:
-			s.all.Y = large(old.Y, n)
-		case c.role == weight:
-			s.all.W = large(old.W, n)
-		case c.role == offset:
-			s.all.Offset = large(old.Offset, n)
+		case c.role > feature:
+			*c.role.vector(&s.all.Block) = large(*c.role.vector(&old.Block), n)
 		case c.role == feature && c.Kind == table.Text:
 			s.all.Text[c.slot] = make([]string, n)
 		}
@@ -127,9 +123,9 @@ func (s *store) put(c *table.Chunk, at claim) {
 			all.Starts[at.row+1+i] = at.value + end
 		}
 	}
-	for _, pair := range [][2][]float64{{all.Y, c.Y}, {all.W, c.W}, {all.Offset, c.Offset}} {
-		if pair[0] != nil {
-			copy(pair[0][at.row:], pair[1])
+	for k, v := range all.Vectors() {
+		if *v != nil {
+			copy((*v)[at.row:], *c.Vectors()[k])
 		}
 	}
 	for j, texts := range c.Text {
@@ -156,7 +152,7 @@ func (s *store) finish(schema *table.Schema) (*table.Table, error) {
 	if schema.Target == nil {
 		c.Y = nil
 	}
-	for _, column := range []*[]float64{&c.Y, &c.W, &c.Offset} {
+	for _, column := range c.Vectors() {
 		if *column != nil {
 			*column = (*column)[:c.N]
 		}

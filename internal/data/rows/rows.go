@@ -4,8 +4,8 @@ package rows
 
 import "context"
 
-// A Block is a run of encoded rows in memory. Exactly one of F64, F32 and
-// Starts is set. Every value is finite. The slices are borrowed and never changed.
+// A Block is a run of rows in memory. Exactly one of F64, F32 and Starts is set.
+// In the blocks of a Source every value is finite, and the slices are borrowed and never changed.
 type Block struct {
 	N    int // rows, after Pick
 	Cols int
@@ -35,6 +35,46 @@ func (b *Block) Stored(i int) int {
 		return int(b.Pick[i])
 	}
 	return i
+}
+
+// Weight is the weight of stored row i.
+func (b *Block) Weight(i int) float64 {
+	if b.W == nil {
+		return 1
+	}
+	return b.W[i]
+}
+
+// NumVectors is the number of a block's vectors.
+const NumVectors = 3
+
+// Vectors lists the slices that have one value for each stored row.
+func (b *Block) Vectors() [NumVectors]*[]float64 {
+	return [...]*[]float64{&b.Y, &b.W, &b.Offset}
+}
+
+// Append adds a copy of stored row i of src to a block that owns its slices.
+func (b *Block) Append(src *Block, i int) {
+	switch {
+	case src.Starts != nil:
+		if b.N == 0 {
+			b.Starts = append(b.Starts, 0)
+		}
+		b.Index = append(b.Index, src.Index[src.Starts[i]:src.Starts[i+1]]...)
+		b.Values = append(b.Values, src.Values[src.Starts[i]:src.Starts[i+1]]...)
+		b.Starts = append(b.Starts, len(b.Index))
+	case src.F32 != nil:
+		b.F32, b.Stride = append(b.F32, src.F32[i*src.Stride:][:src.Cols]...), src.Cols
+	default:
+		b.F64, b.Stride = append(b.F64, src.F64[i*src.Stride:][:src.Cols]...), src.Cols
+	}
+	to := b.Vectors()
+	for k, from := range src.Vectors() {
+		if *from != nil {
+			*to[k] = append(*to[k], (*from)[i])
+		}
+	}
+	b.N, b.Cols = b.N+1, src.Cols
 }
 
 // A Source is a set of encoded rows that can be read again and again. A block

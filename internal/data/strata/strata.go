@@ -33,7 +33,7 @@ func ByClass(ctx context.Context, ds *data.Dataset) (*Strata, error) {
 	s.Numeric = !slices.ContainsFunc(s.Names, func(name string) bool { _, ok := table.ParseLabel(name); return !ok })
 	target, classOf := t.Schema().Target, map[float64]int{}
 	return s, t.Each(ctx, func(p table.Piece) error {
-		for r := range p.Len() {
+		for r := range p.N {
 			i, row := p.Stored(r), p.First+r
 			if p.Weight(i) == 0 {
 				s.Weightless = append(s.Weightless, row)

@@ -7,6 +7,8 @@ import (
 	"runtime"
 	"sync"
 	"weak"
+
+	"github.com/expit-go/expit/internal/data/rows"
 )
 
 // A Cache is a temporary file of chunks that is being written.
@@ -33,7 +35,13 @@ type file struct {
 }
 
 // sections says what the rows of a cache hold.
-type sections struct{ sparse, text, y, w, offset bool }
+type sections struct {
+	sparse, text bool
+	vectors      [rows.NumVectors]bool
+}
+
+// weightVector is the place of W among a block's vectors.
+const weightVector = 1
 
 // A temporary is a file that is removed by close or, failing that, by the garbage
 // collector. Where the system allows, it has no name from the start, and so is
@@ -71,7 +79,10 @@ func NewCache(dir string) (*Cache, error) {
 // them, since the base is known only at the end: the cache takes Schema.Base off.
 func (c *Cache) Append(chunk *Chunk) error {
 	f := c.file
-	has := sections{chunk.Starts != nil, chunk.Text != nil, chunk.Y != nil, chunk.W != nil, chunk.Offset != nil}
+	has := sections{sparse: chunk.Starts != nil, text: chunk.Text != nil}
+	for k, v := range chunk.Vectors() {
+		has.vectors[k] = *v != nil
+	}
 	switch {
 	case chunk.N == 0:
 		return nil
@@ -101,7 +112,7 @@ func (c *Cache) Finish(s *Schema) (*Table, error) {
 		return nil, fmt.Errorf("the cache has %d columns and its schema has %d", f.width, s.Width)
 	}
 	t := &Table{schema: s, n: f.rows, disk: f}
-	if err := t.check(f.has.w); err != nil {
+	if err := t.check(f.has.vectors[weightVector]); err != nil {
 		return nil, err
 	}
 	c.file = nil

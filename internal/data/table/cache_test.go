@@ -9,15 +9,17 @@ import (
 	"slices"
 	"sync"
 	"testing"
+
+	"github.com/expit-go/expit/internal/data/rows"
 )
 
 // sorted is on disk in many small pages. Its cell is the row's number, and its label changes halfway.
-func sorted(t *testing.T, pages, rows int) *Table {
+func sorted(t *testing.T, pages, n int) *Table {
 	chunks := make([]*Chunk, pages)
 	for k := range chunks {
-		c := &Chunk{N: rows, Stride: 1}
-		for i := range rows {
-			c.F64, c.Y = append(c.F64, float64(k*rows+i)), append(c.Y, float64(2*k/pages))
+		c := &Chunk{Block: rows.Block{N: n, Stride: 1}}
+		for i := range n {
+			c.F64, c.Y = append(c.F64, float64(k*n+i)), append(c.Y, float64(2*k/pages))
 		}
 		chunks[k] = c
 	}
@@ -28,7 +30,7 @@ func TestShuffledMixesASortedFile(t *testing.T) {
 	table := sorted(t, 1000, 20)
 	shuffle := func(seed uint64) (order []int) {
 		must(0, table.Shuffled(ctx, seed, func(p Piece) error {
-			for r := range p.Len() {
+			for r := range p.N {
 				order = append(order, int(p.F64[p.Stored(r)]))
 			}
 			return nil
@@ -89,7 +91,7 @@ func TestPassesMayRunAtOnce(t *testing.T) {
 
 func TestCacheTakesTheBaseOff(t *testing.T) {
 	table := cached(t, &Schema{Width: 3, Sparse: true, Numbered: true, Base: 1},
-		&Chunk{N: 2, Starts: []int{1, 2, 3}, Index: []int32{9, 3, 1}, Values: []float64{9, 5, 6}})
+		&Chunk{Block: rows.Block{N: 2, Starts: []int{1, 2, 3}, Index: []int32{9, 3, 1}, Values: []float64{9, 5, 6}}})
 	for _, view := range []*Table{table, must(table.Subset([]int{0, 1, 1}))} {
 		if c := must(view.Sample(ctx, view.Rows(), 0)); c.Cell(0, 2) != 5 || c.Cell(1, 0) != 6 {
 			t.Errorf("got %+v", c)

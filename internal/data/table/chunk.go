@@ -4,28 +4,16 @@ import (
 	"fmt"
 	"slices"
 	"sort"
+
+	"github.com/expit-go/expit/internal/data/rows"
 )
 
-// A Chunk is a run of rows. One of F64, F32 and Starts holds the features.
+// A Chunk is a run of raw rows: a block whose cells may be missing, and what only raw rows have.
 type Chunk struct {
-	N int
-
-	// Dense: the cell of row i and column j is at i*Stride+j.
-	F64    []float64
-	F32    []float32
-	Stride int
-
-	// Sparse: row i is Index and Values [Starts[i]:Starts[i+1]], with no index
-	// twice in a row. Indices count from 0.
-	Starts []int
-	Index  []int32
-	Values []float64
+	rows.Block
 
 	// Text is nil, or has an entry for each column: N strings for a Text column, else nil.
 	Text [][]string
-
-	// N values each, or nil.
-	Y, W, Offset []float64
 
 	// Places, in the order of their rows, say where the rows came from. It may be nil.
 	Places []Place
@@ -75,54 +63,25 @@ func (c *Chunk) otherCell(i, j int) float64 {
 	return 0
 }
 
-// Weight is the weight of row i.
-func (c *Chunk) Weight(i int) float64 {
-	if c.W == nil {
-		return 1
-	}
-	return c.W[i]
-}
-
-// add appends a copy of row i of src, without its place.
-func (c *Chunk) add(src *Chunk, i, width int) {
-	switch {
-	case src.Starts != nil:
-		if c.N == 0 {
-			c.Starts = append(c.Starts, 0)
-		}
-		c.Index = append(c.Index, src.Index[src.Starts[i]:src.Starts[i+1]]...)
-		c.Values = append(c.Values, src.Values[src.Starts[i]:src.Starts[i+1]]...)
-		c.Starts = append(c.Starts, len(c.Index))
-	case src.F32 != nil:
-		c.F32, c.Stride = append(c.F32, src.F32[i*src.Stride:][:width]...), width
-	default:
-		c.F64, c.Stride = append(c.F64, src.F64[i*src.Stride:][:width]...), width
-	}
+// add appends a copy of stored row i of src, without its place.
+func (c *Chunk) add(src *Chunk, i int) {
+	c.Append(&src.Block, i)
 	if src.Text != nil && c.Text == nil {
-		c.Text = make([][]string, width)
+		c.Text = make([][]string, src.Cols)
 	}
 	for j, texts := range src.Text {
 		if texts != nil {
 			c.Text[j] = append(c.Text[j], texts[i])
 		}
 	}
-	if src.Y != nil {
-		c.Y = append(c.Y, src.Y[i])
-	}
-	if src.W != nil {
-		c.W = append(c.W, src.W[i])
-	}
-	if src.Offset != nil {
-		c.Offset = append(c.Offset, src.Offset[i])
-	}
-	c.N++
 }
 
 // reset empties a chunk that add filled, and keeps its memory.
 func (c *Chunk) reset() {
-	*c = Chunk{
-		F64: c.F64[:0], F32: c.F32[:0], Starts: c.Starts[:0], Index: c.Index[:0], Values: c.Values[:0],
-		Y: c.Y[:0], W: c.W[:0], Offset: c.Offset[:0],
+	c.N, c.Text = 0, nil
+	c.F64, c.F32, c.Starts, c.Index, c.Values = c.F64[:0], c.F32[:0], c.Starts[:0], c.Index[:0], c.Values[:0]
+	for _, v := range c.Vectors() {
+		*v = (*v)[:0]
 	}
 }
 

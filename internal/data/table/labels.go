@@ -40,7 +40,7 @@ func (l *labelTally) add(p Piece) {
 		return
 	}
 	ys, ws, pick := p.Y, p.W, p.Pick
-	for i := range p.Len() {
+	for i := range p.N {
 		if pick != nil {
 			i = int(pick[i])
 		}

@@ -16,7 +16,7 @@ import (
 // in this machine's byte order:
 //
 //	cells   dense cells or sparse values, read straight to where they are used
-//	rest    Y, W and Offset; sparse row lengths and indices; texts
+//	rest    the vectors; sparse row lengths and indices; texts
 //	places  read only for an error message
 type page struct {
 	at                  int64
@@ -56,9 +56,9 @@ func pageEnd(c *Chunk, lo int) int {
 
 func (c *Cache) writePage(chunk *Chunk, lo, hi int) error {
 	f, b := c.file, c.scratch[:0]
-	for _, values := range [][]float64{chunk.Y, chunk.W, chunk.Offset} {
-		if values != nil {
-			b = append(b, raw(values[lo:hi])...)
+	for _, values := range chunk.Vectors() {
+		if *values != nil {
+			b = append(b, raw((*values)[lo:hi])...)
 		}
 	}
 	var cells []float64
@@ -170,10 +170,9 @@ func (f *file) readPage(p page, c *Chunk, row, cell int, scratch *[]byte) error 
 	case err != nil:
 		return fmt.Errorf("cannot read the cache: %w", err)
 	}
-	for k, has := range [...]bool{f.has.y, f.has.w, f.has.offset} {
-		if has {
-			values := [...][]float64{c.Y, c.W, c.Offset}[k]
-			b = b[copy(raw(values[row:row+p.rows]), b):]
+	for k, values := range c.Vectors() {
+		if f.has.vectors[k] {
+			b = b[copy(raw((*values)[row:row+p.rows]), b):]
 		}
 	}
 	if f.has.sparse {

@@ -91,7 +91,7 @@ func (t *Table) reorder(ctx context.Context, pages int) (*file, error) {
 		for run := range slices.Chunk(place, 4*pageRows) {
 			c.reset()
 			for _, i := range run {
-				c.add(p.Chunk, int(i), t.schema.Width)
+				c.add(p.Chunk, int(i))
 			}
 			if err := cmp.Or(ctx.Err(), out.Append(&c)); err != nil {
 				return nil, err
@@ -127,7 +127,7 @@ func (t *Table) deal(ctx context.Context, dealt *Cache, pages, size int) ([]buck
 		for len(rows) > 0 {
 			number, from := int(rows[0])/size, len(dealt.file.pages)
 			for c.reset(); c.N < min(len(rows), 4*pageRows) && int(rows[c.N])/size == number; {
-				c.add(p.Chunk, int(t.pick[rows[c.N]])-p.First, t.schema.Width)
+				c.add(p.Chunk, int(t.pick[rows[c.N]])-p.First)
 			}
 			if err := cmp.Or(ctx.Err(), dealt.Append(&c)); err != nil {
 				return nil, err

@@ -123,7 +123,7 @@ func (t *Table) named(shared *Stats) *Stats {
 func (t *Table) sparseColumns(ctx context.Context, total float64) ([]ColumnStats, error) {
 	columns := make([]ColumnStats, t.schema.Width)
 	err := t.Each(ctx, func(p Piece) error {
-		for r := range p.Len() {
+		for r := range p.N {
 			i := p.Stored(r)
 			for k, w := p.Starts[i], p.Weight(i); k < p.Starts[i+1]; k++ {
 				if c := &columns[p.Index[k]]; math.IsNaN(p.Values[k]) {

@@ -48,7 +48,7 @@ func (t *Table) stream(ctx context.Context, deal order, visit func(Piece) error)
 		}
 		if pick := now.pick; rng != nil {
 			rng.Shuffle(len(pick), func(i, j int) { pick[i], pick[j] = pick[j], pick[i] })
-			p.Pick, p.First = pick, 0
+			p = Piece{Chunk: p.View(pick)}
 		}
 		if err := visit(p); err != nil {
 			return err
@@ -81,8 +81,8 @@ func (t *Table) Sample(ctx context.Context, n int, seed uint64) (*Chunk, error) 
 		c.F64 = make([]float64, 0, n*t.schema.Width)
 	}
 	err := t.Each(ctx, func(p Piece) error {
-		for ; len(drawn) > 0 && drawn[0] < p.First+p.Len(); drawn = drawn[1:] {
-			c.add(p.Chunk, p.Stored(drawn[0]-p.First), t.schema.Width)
+		for ; len(drawn) > 0 && drawn[0] < p.First+p.N; drawn = drawn[1:] {
+			c.add(p.Chunk, p.Stored(drawn[0]-p.First))
 			for _, texts := range c.Text {
 				if texts != nil { // let go of the page that the text is cut from
 					texts[c.N-1] = strings.Clone(texts[c.N-1])

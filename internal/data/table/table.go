@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+
+	"github.com/expit-go/expit/internal/data/rows"
 )
 
 var errUnmade = errors.New("the data set is empty: make one with a constructor or a reader")
@@ -20,8 +22,8 @@ type Table struct {
 	remote Remote
 	pick   []int32
 
-	// Values for each row of the table that stand in for those on disk.
-	y, w, offset []float64
+	// The vectors of overlay have values for each row of the table that stand in for those on disk.
+	overlay rows.Block
 
 	subset    bool       // the storage belongs to another table
 	origin    *Table     // knows the places of the stored rows, if they are a copy
@@ -39,6 +41,7 @@ func New(s *Schema, c *Chunk) (*Table, error) {
 	if c.N > MaxSize {
 		return nil, fmt.Errorf("%d rows are past the limit of %d for a table in memory; stream them", c.N, MaxSize)
 	}
+	c.Cols = s.Width
 	t := &Table{schema: s, n: c.N, memory: c}
 	if err := t.check(c.W != nil); err != nil {
 		return nil, err
@@ -60,12 +63,12 @@ func (t *Table) Whole() *Stats { return t.whole }
 
 // Weighted reports whether the rows have weights.
 func (t *Table) Weighted() bool {
-	return t.schema != nil && t.schema.WeightName != "" || t.w != nil || t.memory != nil && t.memory.W != nil || t.disk != nil && t.disk.has.w
+	return t.schema != nil && t.schema.WeightName != "" || t.overlay.W != nil || t.memory != nil && t.memory.W != nil || t.disk != nil && t.disk.has.vectors[weightVector]
 }
 
 // HasOffset reports whether the rows have offsets.
 func (t *Table) HasOffset() bool {
-	return t.Schema().OffsetName != "" || t.offset != nil || t.Memory() != nil && t.Memory().Offset != nil
+	return t.Schema().OffsetName != "" || t.overlay.Offset != nil || t.Memory() != nil && t.Memory().Offset != nil
 }
 
 // RowBytes is the mean size of a stored row.
@@ -110,24 +113,12 @@ func (t *Table) Close() error {
 // A Piece is a run of a table's rows.
 type Piece struct {
 	*Chunk
-	Pick  []int32 // the chunk's rows that make up the piece, or nil for all
-	First int     // the table's number for the first row, if the rows come in order
+	First int // the table's number for the first row, if the rows come in order
 }
 
-// Len is the number of rows.
-func (p Piece) Len() int {
-	if p.Pick != nil {
-		return len(p.Pick)
-	}
-	return p.N
-}
-
-// Stored is the position in the chunk of the piece's row i.
-func (p Piece) Stored(i int) int {
-	if p.Pick != nil {
-		return int(p.Pick[i])
-	}
-	return i
+// View returns the given stored rows in a chunk that shares c's slices.
+func (c *Chunk) View(pick []int32) *Chunk {
+	return &Chunk{*c.Block.View(pick), c.Text, c.Places}
 }
 
 // Each yields all rows in order, in pieces that are not empty and are the same
@@ -144,6 +135,8 @@ func (t *Table) Each(ctx context.Context, visit func(Piece) error) error {
 		return errUnmade
 	case t.n == 0:
 		return nil
+	case t.pick != nil:
+		return visit(Piece{Chunk: t.memory.View(t.pick)})
 	}
-	return visit(Piece{Chunk: t.memory, Pick: t.pick})
+	return visit(Piece{Chunk: t.memory})
 }

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/expit-go/expit/internal/data/rows"
 )
 
 var (
@@ -39,7 +41,7 @@ func mixed(n int) (*Schema, *Chunk) {
 	s := &Schema{Width: 4, Named: true, Target: &Target{Name: "y"}, Columns: []Column{
 		{Name: "id"}, {Name: "x"}, {Name: "c", Kind: Category, Levels: []string{"a", "b", "c"}}, {Name: "t", Kind: Text},
 	}}
-	c := &Chunk{N: n, Stride: 4, Text: make([][]string, 4)}
+	c := &Chunk{Block: rows.Block{N: n, Stride: 4}, Text: make([][]string, 4)}
 	for i := range n {
 		x := rng.NormFloat64()
 		if i%11 == 0 {
@@ -57,7 +59,7 @@ func mixed(n int) (*Schema, *Chunk) {
 
 func sparse(n int) (*Schema, *Chunk) {
 	rng := rand.New(rand.NewPCG(3, 4))
-	c := &Chunk{N: n, Starts: []int{0}}
+	c := &Chunk{Block: rows.Block{N: n, Starts: []int{0}}}
 	for i := range n {
 		for _, j := range rng.Perm(20)[:rng.IntN(6)] {
 			c.Index, c.Values = append(c.Index, int32(j)), append(c.Values, float64(i))
@@ -86,9 +88,9 @@ func dump(t *Table) []string {
 		if p.First != len(all) {
 			return fmt.Errorf("a piece starts at %d after %d rows", p.First, len(all))
 		}
-		for r := range p.Len() {
+		for r := range p.N {
 			var c Chunk
-			c.add(p.Chunk, p.Stored(r), t.schema.Width)
+			c.add(p.Chunk, p.Stored(r))
 			all = append(all, fmt.Sprint(c.F64, c.Index, c.Values, c.Text, c.Y, c.W, c.Offset))
 		}
 		return nil
@@ -153,7 +155,7 @@ func TestStatsEqualPlainSums(t *testing.T) {
 	rng := rand.New(rand.NewPCG(7, 8))
 	for trial := range 24 {
 		n, width := 1+rng.IntN(5000), 1+rng.IntN(70)
-		c := &Chunk{N: n, Stride: width + trial%3}
+		c := &Chunk{Block: rows.Block{N: n, Stride: width + trial%3}}
 		for i := range n * c.Stride {
 			v := float64(float32(rng.NormFloat64()))
 			switch j := i % c.Stride; {
@@ -246,7 +248,7 @@ func TestSerials(t *testing.T) {
 		{"paid", func(i int) int { return i + 1 }, false},
 		{"ACID", func(i int) int { return i + 1 }, false},
 	} {
-		chunk := &Chunk{N: 50, Stride: 2}
+		chunk := &Chunk{Block: rows.Block{N: 50, Stride: 2}}
 		for i := range 50 {
 			chunk.F64 = append(chunk.F64, float64(c.cell(i)), 0)
 		}

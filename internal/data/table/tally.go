@@ -57,7 +57,7 @@ func (t *tally) add(p Piece) {
 		t.labels.add(p)
 		return
 	}
-	n, width, tasks, workers := p.Len(), t.Schema.Width, 0, 1
+	n, width, tasks, workers := p.N, t.Schema.Width, 0, 1
 	if !t.Schema.Sparse && width > 0 {
 		tasks = max(min(n/256, n*width>>16, 64), 1)
 	}
@@ -87,7 +87,7 @@ func (t *tally) add(p Piece) {
 }
 
 func (t *tally) addRows(p Piece) {
-	n := p.Len()
+	n := p.N
 	t.Rows += n
 	if p.W == nil {
 		t.Counted += n
@@ -100,13 +100,7 @@ func (t *tally) addRows(p Piece) {
 			}
 		}
 	}
-	if p.Starts != nil && p.Pick == nil {
-		t.Nonzeros += p.Starts[n] - p.Starts[0]
-	} else if p.Starts != nil {
-		for _, i := range p.Pick {
-			t.Nonzeros += p.Starts[i+1] - p.Starts[i]
-		}
-	}
+	t.Nonzeros += p.Shape().Nonzeros
 }
 
 func (t *tally) addLevels(p Piece) {
@@ -117,7 +111,7 @@ func (t *tally) addLevels(p Piece) {
 	for k, j := range t.categories {
 		weights[k] = t.Levels[j]
 	}
-	for r := range p.Len() {
+	for r := range p.N {
 		i := p.Stored(r)
 		for k, j := range t.categories {
 			if code := p.Cell(i, j); !math.IsNaN(code) {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/expit-go/expit/internal/data/rows"
 )
 
 // Subset returns a view of the given rows, in the given order. Rows may repeat.
@@ -27,7 +29,7 @@ func (t *Table) Subset(rows []int) (*Table, error) {
 		}
 		ascending = ascending && (i == 0 || v.pick[i] > v.pick[i-1])
 	}
-	for _, values := range []*[]float64{&v.y, &v.w, &v.offset} {
+	for _, values := range v.overlay.Vectors() {
 		if all := *values; all != nil {
 			*values = make([]float64, len(rows))
 			for i, row := range rows {
@@ -43,7 +45,7 @@ func (t *Table) Subset(rows []int) (*Table, error) {
 
 // WithWeights returns the table with a weight for each row.
 func (t *Table) WithWeights(w []float64) (*Table, error) {
-	v, err := t.with("weights", w, func(c *Chunk) *[]float64 { return &c.W })
+	v, err := t.with("weights", w, func(c *rows.Block) *[]float64 { return &c.W })
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +55,7 @@ func (t *Table) WithWeights(w []float64) (*Table, error) {
 
 // WithOffset returns the table with an offset for each row.
 func (t *Table) WithOffset(offset []float64) (*Table, error) {
-	v, err := t.with("offsets", offset, func(c *Chunk) *[]float64 { return &c.Offset })
+	v, err := t.with("offsets", offset, func(c *rows.Block) *[]float64 { return &c.Offset })
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +64,7 @@ func (t *Table) WithOffset(offset []float64) (*Table, error) {
 
 // WithTarget returns the table with another target. The values of y are as in Chunk.Y.
 func (t *Table) WithTarget(target *Target, y []float64) (*Table, error) {
-	v, err := t.with("labels", y, func(c *Chunk) *[]float64 { return &c.Y })
+	v, err := t.with("labels", y, func(c *rows.Block) *[]float64 { return &c.Y })
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +117,7 @@ func CheckNames(names []string) error {
 }
 
 // with replaces one of the vectors that have a value for each row.
-func (t *Table) with(what string, values []float64, field func(*Chunk) *[]float64) (*Table, error) {
+func (t *Table) with(what string, values []float64, field func(*rows.Block) *[]float64) (*Table, error) {
 	if t.remote != nil {
 		return nil, errRemote
 	}
@@ -124,9 +126,7 @@ func (t *Table) with(what string, values []float64, field func(*Chunk) *[]float6
 	}
 	v := *t
 	if t.memory == nil {
-		c := Chunk{Y: t.y, W: t.w, Offset: t.offset}
-		*field(&c) = values
-		v.y, v.w, v.offset = c.Y, c.W, c.Offset
+		*field(&v.overlay) = values
 		return &v, nil
 	}
 	c := *t.memory
@@ -136,11 +136,11 @@ func (t *Table) with(what string, values []float64, field func(*Chunk) *[]float6
 		} else { // copies of one stored row now differ
 			c, v.pick, v.origin = Chunk{}, nil, t
 			for _, i := range t.pick {
-				c.add(t.memory, int(i), t.schema.Width)
+				c.add(t.memory, int(i))
 			}
 		}
 	}
-	*field(&c) = values
+	*field(&c.Block) = values
 	v.memory = &c
 	return &v, nil
 }

@@ -73,19 +73,20 @@ func (w *window) plan(spans []span) {
 		w.slots = append(w.slots, slot{span: s, row: rows, cell: cells, picked: picked})
 		rows, cells, picked = rows+f.pages[s.page].rows, cells+f.pages[s.page].cells, picked+s.hi-s.lo
 	}
-	c.N, c.Stride, w.pick = rows, f.width, Resize(w.pick, picked)
+	c.N, c.Cols, c.Stride, w.pick = rows, t.schema.Width, f.width, Resize(w.pick, picked)
 	if f.has.sparse {
 		c.Starts, c.Index, c.Values = Resize(c.Starts, rows+1), Resize(c.Index, cells), Resize(c.Values, cells)
 	} else {
 		c.F64 = Resize(c.F64, cells)
 	}
-	vector := func(old []float64, needed bool) []float64 {
-		if !needed {
-			return nil
+	overlay := t.overlay.Vectors()
+	for k, v := range c.Vectors() {
+		if f.has.vectors[k] || *overlay[k] != nil {
+			*v = Resize(*v, rows)
+		} else {
+			*v = nil
 		}
-		return Resize(old, rows)
 	}
-	c.Y, c.W, c.Offset = vector(c.Y, f.has.y || t.y != nil), vector(c.W, f.has.w || t.w != nil), vector(c.Offset, f.has.offset || t.offset != nil)
 	if f.has.text {
 		c.Text = Resize(c.Text, f.width)
 		for j := range c.Text {
@@ -115,9 +116,10 @@ func (w *window) Do(worker, _ int) {
 				pick[i] = int32(s.row + int(t.pick[s.lo+i]) - p.first)
 			}
 		}
-		for _, v := range [...][2][]float64{{c.Y, t.y}, {c.W, t.w}, {c.Offset, t.offset}} {
-			for i := 0; v[1] != nil && i < len(pick); i++ {
-				v[0][pick[i]] = v[1][s.lo+i]
+		stored := c.Vectors()
+		for k, v := range t.overlay.Vectors() {
+			for i := 0; *v != nil && i < len(pick); i++ {
+				(*stored[k])[pick[i]] = (*v)[s.lo+i]
 			}
 		}
 	}
@@ -135,7 +137,7 @@ func (w *window) finish() (Piece, error) {
 	}
 	p := Piece{Chunk: &w.chunk, First: w.slots[0].lo}
 	if len(w.pick) < p.N {
-		p.Pick = w.pick
+		p.Chunk = p.View(w.pick)
 	}
 	return p, nil
 }
