@@ -47,6 +47,14 @@ func (d *Dataset) WithOffset(offset []float64) (*Dataset, error) {
 	return wrap(d.table().WithOffset(offset))
 }
 
+// WithClusters returns the set with each row in a cluster, such as its school or
+// its patient. Rows with the same label are in one cluster, and standard errors
+// then allow for dependence among them. An empty label is an error.
+func (d *Dataset) WithClusters(labels []string) (*Dataset, error) {
+	clusters := make([]float64, len(labels))
+	return wrap(d.table().WithClusters(clusters, len(code(clusters, 1, labels))))
+}
+
 // WithNames returns the set with a name for each feature column.
 func (d *Dataset) WithNames(names ...string) (*Dataset, error) {
 	return wrap(d.table().WithNames(names))

@@ -1,9 +1,10 @@
 package data
 
 import (
+	"slices"
+
 	"github.com/expit-go/expit/internal/data/parse"
 	"github.com/expit-go/expit/internal/data/table"
-	"slices"
 )
 
 // Options say how to read a file. With the zero value every column is a feature,
@@ -16,6 +17,9 @@ type Options struct {
 	Target string
 	// Weights is a column of row weights, and Offset one that is added to each row's score.
 	Weights, Offset string
+	// Cluster is a column of labels or numbers that puts the rows in clusters, as
+	// Dataset.WithClusters does. It is no feature, and is not read under a Schema.
+	Cluster string
 	// Features, unless empty, are the only other columns to read. Those in Ignore are not read.
 	Features, Ignore []string
 
@@ -84,7 +88,7 @@ const (
 
 func (o Options) internal() parse.Options {
 	return parse.Options{
-		Target: o.Target, Weights: o.Weights, Offset: o.Offset, Features: o.Features, Ignore: o.Ignore,
+		Target: o.Target, Weights: o.Weights, Offset: o.Offset, Cluster: o.Cluster, Features: o.Features, Ignore: o.Ignore,
 		Categorical: o.Categorical, Numeric: o.Numeric, Dates: o.Dates, Text: o.Text, TFIDF: o.TFIDF,
 		Format: parse.Format(o.Format), Separator: o.Separator, Header: parse.Header(o.Header),
 		Decimal: o.Decimal, DateOrder: table.DateOrder(o.DateOrder), NoQuotes: o.NoQuotes,

@@ -80,6 +80,9 @@ func (s *Schema) Weights() string { return s.open().WeightName }
 // Offset names the column that is added to each row's score, if there is one.
 func (s *Schema) Offset() string { return s.open().OffsetName }
 
+// Cluster names the column that puts the rows in clusters, if there is one.
+func (s *Schema) Cluster() string { return s.open().ClusterName }
+
 // String gives a line for each column, with its kind.
 func (s *Schema) String() string {
 	t := s.open()
@@ -106,6 +109,9 @@ func (s *Schema) String() string {
 	}
 	if t.OffsetName != "" {
 		fmt.Fprintf(w, "%s\toffset\n", t.OffsetName)
+	}
+	if t.ClusterName != "" {
+		fmt.Fprintf(w, "%s\tcluster\n", t.ClusterName)
 	}
 	w.Flush()
 	return b.String()

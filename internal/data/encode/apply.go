@@ -3,6 +3,7 @@ package encode
 import (
 	"context"
 	"encoding/json"
+	"errors"
 
 	"github.com/expit-go/expit/internal/data/rows"
 	"github.com/expit-go/expit/internal/data/table"
@@ -59,6 +60,9 @@ func (e *Encoding) Each(ctx context.Context, t *table.Table, labelled bool, visi
 func (e *Encoding) applyRemote(ctx context.Context, t *table.Table, labelled bool) (rows.Source, error) {
 	if _, _, err := e.match(t.Schema()); err != nil {
 		return nil, err
+	}
+	if t.Schema().Clusters > 0 {
+		return nil, errors.New("clusters cannot be matched from one shard to another; read the files with data.ReadFiles")
 	}
 	encoded, err := json.Marshal(e)
 	if err != nil {

@@ -228,7 +228,7 @@ func (b *batch) commit() error {
 			continue
 		}
 		codes := l.all.merge(&l.levels, b.at.order)
-		if len(l.all.levels) > maxLevels {
+		if len(l.all.levels) > maxLevels && l.role != cluster {
 			return &tooManyLevels{l.column}
 		}
 		for i := range b.chunk.N {

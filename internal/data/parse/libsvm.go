@@ -65,7 +65,7 @@ func openLIBSVM(ctx context.Context, in *input, t top, o *Options) (*sheet, erro
 // planSparse plans the one column of a LIBSVM file that has a kind to find: the label.
 func (p *plan) planSparse() error {
 	o := p.options
-	if len(o.Features)+len(o.Ignore)+len(o.Categorical)+len(o.Dates)+len(o.Text) > 0 || o.Weights != "" || o.Offset != "" {
+	if len(o.Features)+len(o.Ignore)+len(o.Categorical)+len(o.Dates)+len(o.Text) > 0 || o.Weights != "" || o.Offset != "" || o.Cluster != "" {
 		return errors.New("a LIBSVM file has only a label and numbered features, so options cannot name its columns")
 	}
 	p.style = style{markChosen: true}

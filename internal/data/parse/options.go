@@ -37,7 +37,7 @@ const (
 
 // Options are described at data.Options.
 type Options struct {
-	Target, Weights, Offset           string
+	Target, Weights, Offset, Cluster  string
 	Features, Ignore                  []string
 	Categorical, Numeric, Dates, Text []string
 	TFIDF                             bool

@@ -20,6 +20,7 @@ const (
 	target // from here on in the order of a block's vectors
 	weight
 	offset
+	cluster
 )
 
 // vector returns where a block keeps the cells of a role after feature.
@@ -169,9 +170,12 @@ func (p *plan) choose() error {
 	assign := func(r role) func(*column) string {
 		return func(c *column) string {
 			if c.role > feature {
-				return "is already the target or the weights"
+				return "is already the target, the weights, the offset or the cluster"
 			}
 			c.role, c.fixed = r, r > target
+			if r == cluster {
+				c.Kind = table.Category
+			}
 			return ""
 		}
 	}
@@ -191,6 +195,7 @@ func (p *plan) choose() error {
 	each("Target", []string{o.Target}, assign(target))
 	each("Weights", []string{o.Weights}, assign(weight))
 	each("Offset", []string{o.Offset}, assign(offset))
+	each("Cluster", []string{o.Cluster}, assign(cluster))
 	each("Categorical", o.Categorical, declare(table.Category))
 	each("Numeric", o.Numeric, declare(table.Number))
 	each("Dates", o.Dates, declare(table.Date))
@@ -267,6 +272,8 @@ func (p *plan) schema() *table.Schema {
 			s.WeightName = c.Name
 		case offset:
 			s.OffsetName = c.Name
+		case cluster:
+			s.ClusterName, s.Clusters = c.Name, len(c.Levels)
 		}
 		if c.note != "" {
 			s.Notes = append(s.Notes, c.note)

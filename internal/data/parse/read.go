@@ -75,7 +75,7 @@ func read(ctx context.Context, files int, o *Options, open func(*opener, int) (*
 func openSheets(ctx context.Context, inputs []*input, o *Options) (sheets []*sheet, err error) {
 	e := &expected{}
 	if s := o.Schema; s == nil {
-		e.add(o.Target, o.Weights, o.Offset)
+		e.add(o.Target, o.Weights, o.Offset, o.Cluster)
 	} else {
 		if e.noHeader = !s.Named && s.Fields != nil; s.Width == 1 {
 			e.single = s

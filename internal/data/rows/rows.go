@@ -24,6 +24,8 @@ type Block struct {
 	// One value for each stored row, or nil. Y is the class's number from 0, or
 	// a regression's target. A nil W means 1, and a nil Offset 0.
 	Y, W, Offset []float64
+	// Cluster is nil, or has for each stored row its cluster's number: a whole number from 0.
+	Cluster []float64
 
 	// Pick, unless nil, lists the N stored rows that make up the block.
 	Pick []int32
@@ -46,11 +48,11 @@ func (b *Block) Weight(i int) float64 {
 }
 
 // NumVectors is the number of a block's vectors.
-const NumVectors = 3
+const NumVectors = 4
 
 // Vectors lists the slices that have one value for each stored row.
 func (b *Block) Vectors() [NumVectors]*[]float64 {
-	return [...]*[]float64{&b.Y, &b.W, &b.Offset}
+	return [...]*[]float64{&b.Y, &b.W, &b.Offset, &b.Cluster}
 }
 
 // Append adds a copy of stored row i of src to a block that owns its slices.

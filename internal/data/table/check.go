@@ -23,6 +23,9 @@ func (t *Table) check(weighted bool) error {
 		if err := t.checkOffsets(p.Offset, p.First); err != nil {
 			return err
 		}
+		if err := t.checkClusters(p.Cluster, p.First); err != nil {
+			return err
+		}
 		if i := slices.IndexFunc(p.Y, infinite); i >= 0 {
 			return fmt.Errorf("%s: the target is %v; it must be finite", t.Where(p.First+i), p.Y[i])
 		}
@@ -75,6 +78,13 @@ func (t *Table) checkOffsets(offsets []float64, first int) error {
 		if v-v != 0 {
 			return fmt.Errorf("%s: the offset is %s; it must be a finite number", t.Where(first+i), describe(v))
 		}
+	}
+	return nil
+}
+
+func (t *Table) checkClusters(clusters []float64, first int) error {
+	if i := slices.IndexFunc(clusters, math.IsNaN); i >= 0 {
+		return fmt.Errorf("%s: the cluster is missing; every row must be in one", t.Where(first+i))
 	}
 	return nil
 }

@@ -59,7 +59,7 @@ type Target struct {
 // MaxSpellings bounds Target.Spellings, so that a regression's targets stay cheap.
 const MaxSpellings = 1024
 
-// A Schema describes a table. The target, weights and offset are not among its columns.
+// A Schema describes a table. The target, weights, offset and clusters are not among its columns.
 type Schema struct {
 	Width int
 	// Columns has Width entries, or is nil for numbers named x1, x2 and so on.
@@ -82,6 +82,10 @@ type Schema struct {
 	Target *Target // nil if there is none
 	// WeightName and OffsetName name the columns that gave Chunk.W and Chunk.Offset, if any did.
 	WeightName, OffsetName string
+	// Clusters is above every number in Chunk.Cluster, and is 0 if the rows have no
+	// clusters. ClusterName names the column that gave them, if one did.
+	Clusters    int
+	ClusterName string
 	// Notes tell the user what the reader decided.
 	Notes []string
 }

@@ -62,6 +62,18 @@ func (t *Table) WithOffset(offset []float64) (*Table, error) {
 	return v, t.checkOffsets(offset, 0)
 }
 
+// WithClusters returns the table with each row in one of n clusters, numbered from 0.
+func (t *Table) WithClusters(clusters []float64, n int) (*Table, error) {
+	v, err := t.with("clusters", clusters, func(c *rows.Block) *[]float64 { return &c.Cluster })
+	if err != nil {
+		return nil, err
+	}
+	s := *t.schema
+	s.Clusters, s.ClusterName = n, ""
+	v.schema = &s
+	return v, t.checkClusters(clusters, 0)
+}
+
 // WithTarget returns the table with another target. The values of y are as in Chunk.Y.
 func (t *Table) WithTarget(target *Target, y []float64) (*Table, error) {
 	v, err := t.with("labels", y, func(c *rows.Block) *[]float64 { return &c.Y })
