@@ -6,10 +6,10 @@ import (
 	"testing"
 
 	"github.com/expit-go/expit"
-	"github.com/expit-go/expit/internal/bridge"
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/data/encode"
-	ft "github.com/expit-go/expit/internal/fitted/fittedtest"
+	"github.com/expit-go/expit/internal/model"
+	ft "github.com/expit-go/expit/internal/model/modeltest"
 )
 
 // benchModel is linear in standardised columns, or a network if it has hidden units.
@@ -85,16 +85,16 @@ func BenchmarkPredict(b *testing.B) {
 }
 
 func BenchmarkAssembleAndFirstRow(b *testing.B) {
-	parts, report := bridge.Disassemble(benchModel(30, 0, 2))
+	parts, report := (*model.Model)(benchModel(30, 0, 2)).Disassemble()
 	dst, row := make([]float64, 2), ft.Normal(30, 1)
 	b.Run("assemble", func(b *testing.B) {
 		for b.Loop() {
-			must(bridge.Assemble(parts, report))
+			must(ft.Assemble(parts, report))
 		}
 	})
 	b.Run("first-row", func(b *testing.B) {
 		for b.Loop() {
-			must(dst, must(bridge.Assemble(parts, report)).Probabilities(dst, row))
+			must(dst, must(ft.Assemble(parts, report)).Probabilities(dst, row))
 		}
 	})
 }

@@ -31,7 +31,7 @@ type CSVOptions struct {
 // A label that a spreadsheet would run as a formula gets an apostrophe in front,
 // and control characters other than tab and newline are spelled out as \u001b.
 func (m *Model) WriteCSV(ctx context.Context, w io.Writer, ds *data.Dataset, o CSVOptions) error {
-	t := csvTable{CSVOptions: o, classes: m.Classes()}
+	t := csvTable{CSVOptions: o, classes: m.Classes(), scores: m.NumScores(), proba: m.HasProbabilities()}
 	for _, class := range t.classes {
 		t.labels = append(t.labels, csvCell(class))
 	}
@@ -66,6 +66,8 @@ func (m *Model) WriteCSV(ctx context.Context, w io.Writer, ds *data.Dataset, o C
 type csvTable struct {
 	CSVOptions
 	classes, labels []string // as they are, and as cells
+	scores          int
+	proba           bool
 }
 
 func (t *csvTable) appendHeader(b []byte, p *Prediction) []byte {
@@ -80,16 +82,16 @@ func (t *csvTable) appendHeader(b []byte, p *Prediction) []byte {
 			}
 		}
 	}
-	if len(p.main) > 1 {
+	if t.proba {
 		for _, class := range t.classes {
 			add(1, "p_"+class)
 		}
 	} else if t.classes != nil {
-		add(p.model.scores, "score")
+		add(t.scores, "score")
 	}
-	if len(p.bounds) == 2 {
-		add(p.model.scores, "score_lower", "score_upper")
-	} else if p.bounds != nil {
+	if len(p.b.Bounds) == 2 {
+		add(t.scores, "score_lower", "score_upper")
+	} else if p.b.Bounds != nil {
 		add(1, "lower", "upper")
 	}
 	if t.LogDensity {
@@ -114,15 +116,15 @@ func (t *csvTable) appendRow(b []byte, p *Prediction, i int) []byte {
 	} else {
 		add(p.Scores(i)...)
 	}
-	if n := p.model.scores; len(p.bounds) == 2 {
+	if n := t.scores; len(p.b.Bounds) == 2 {
 		for k := range n {
-			add(p.bounds[0][i*n+k], p.bounds[1][i*n+k])
+			add(p.b.Bounds[0][i*n+k], p.b.Bounds[1][i*n+k])
 		}
-	} else if p.bounds != nil {
-		add(p.bounds[2][i], p.bounds[3][i])
+	} else if p.b.Bounds != nil {
+		add(p.b.Bounds[2][i], p.b.Bounds[3][i])
 	}
 	if t.LogDensity {
-		add(p.density[0][i])
+		add(p.b.Density[0][i])
 	}
 	if t.Flags {
 		b = append(append(b, ','), p.Flags(i).String()...)

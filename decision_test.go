@@ -7,7 +7,7 @@ import (
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
-	"github.com/expit-go/expit/internal/fitted"
+	"github.com/expit-go/expit/internal/model"
 )
 
 func logit(p float64) float64 { return math.Log(p / (1 - p)) }
@@ -23,7 +23,7 @@ func TestCostsMoveTheLabelAndNotTheProbabilities(t *testing.T) {
 	plain, ds := assemble(identity(1, 2).Parts), dense(1, logit(0.19), logit(0.21), logit(0.6))
 	costly := reload(t, must(plain.WithCosts([][]float64{{0, 1}, {4, 0}}))) // the threshold is 1/(1+4)
 	weighted := identity(1, 2)
-	weighted.Parts.Costs = fitted.WeightCosts([]float64{1, 4})
+	weighted.Parts.Costs = model.WeightCosts([]float64{1, 4})
 	for m, want := range map[*expit.Model]string{plain: "001", costly: "011", assemble(weighted.Parts): "011", must(costly.WithCosts(nil)): "001"} {
 		pred := must(m.Predict(ds))
 		if one := must(m.Label([]float64{logit(0.21)})); labels(pred) != want || one != want[1:2] {

@@ -17,11 +17,10 @@ import (
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/export"
-	"github.com/expit-go/expit/internal/bridge"
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/data/encode"
-	"github.com/expit-go/expit/internal/fitted"
-	ft "github.com/expit-go/expit/internal/fitted/fittedtest"
+	"github.com/expit-go/expit/internal/model"
+	ft "github.com/expit-go/expit/internal/model/modeltest"
 )
 
 func saved(t testing.TB, m *expit.Model) string {
@@ -54,11 +53,11 @@ func seal(body string) string {
 func everything(t testing.TB) *expit.Model {
 	d := ft.New(ft.Learn(t, ft.Table(60, 1), encode.Options{DropFirst: true}))
 	d.Parts.Variance, d.Parts.Freedom = d.Build(d.Sum(d.Map(ir.Square, d.X))), 4
-	d.Parts.Estimates = &fitted.Estimates{Name: func(int) (string, string) { return "<a>", "yes" }, Values: []float64{1}, StdErrors: []float64{2}}
-	m := must(bridge.Assemble(d.Finish(d.Dense(d.X, 1)), expit.Report{Model: "logistic", Notes: []string{"a & b"}, History: []float64{2, 1}}))
-	parts, report := bridge.Disassemble(must(must(m.WithBaseRates([]float64{0.8, 0.2})).WithCosts([][]float64{{0, 1}, {2, 0}})))
+	d.Parts.Estimates = &model.Estimates{Name: func(int) (string, string) { return "<a>", "yes" }, Values: []float64{1}, StdErrors: []float64{2}}
+	m := must(ft.Assemble(d.Finish(d.Dense(d.X, 1)), model.Report{Model: "logistic", Notes: []string{"a & b"}, History: []float64{2, 1}}))
+	parts, report := (*model.Model)(must(must(m.WithBaseRates([]float64{0.8, 0.2})).WithCosts([][]float64{{0, 1}, {2, 0}}))).Disassemble()
 	parts.LogDensity = parts.Variance
-	return must(bridge.Assemble(parts, report))
+	return must(ft.Assemble(parts, report))
 }
 
 func TestLoadingGivesTheSameBits(t *testing.T) {
@@ -110,15 +109,15 @@ func TestDamagedFilesGetClearErrors(t *testing.T) {
 }
 
 func TestASmallFileCannotAskForMuch(t *testing.T) {
-	model := func(columns int, nodes string, output int) string {
+	body := func(columns int, nodes string, output int) string {
 		return seal(fmt.Sprintf(`{"encoding":{"task":1,"columns":%d},"link":"identity","scores":{"nodes":[%s],"outputs":[%d]}}`, columns, nodes, output))
 	}
 	const one = `{"op":"const","size":1,"data":"AAAAAAAA8D8="}`
-	must(load(model(1, one, 0)))
-	refused(t, errOf(load(model(1<<30, one, 0))), "would hold")
-	refused(t, errOf(load(model(1, one+`,{"op":"spread","args":[0],"size":200000000}`, 0))), "would hold")
-	refused(t, errOf(load(model(1, one+`,{"op":"spread","args":[0],"size":1000000},{"op":"matmul","args":[1,1],"size":1000000,"dims":[1000,1000,1000]}`, 0))), "operations")
-	refused(t, errOf(load(model(1, one+strings.Repeat(`,{"op":"neg","args":[0],"size":1}`, fitted.MaxSteps), 0))), "steps")
+	must(load(body(1, one, 0)))
+	refused(t, errOf(load(body(1<<30, one, 0))), "would hold")
+	refused(t, errOf(load(body(1, one+`,{"op":"spread","args":[0],"size":200000000}`, 0))), "would hold")
+	refused(t, errOf(load(body(1, one+`,{"op":"spread","args":[0],"size":1000000},{"op":"matmul","args":[1,1],"size":1000000,"dims":[1000,1000,1000]}`, 0))), "operations")
+	refused(t, errOf(load(body(1, one+strings.Repeat(`,{"op":"neg","args":[0],"size":1}`, model.MaxSteps), 0))), "steps")
 
 	d := ft.New(ft.Numeric(1, 0))
 	refused(t, assemble(d.Finish(d.Sum(d.Concat(d.X, d.Spread(d.X, 1<<24))))).Save(io.Discard), "would hold")
@@ -180,7 +179,7 @@ func use(t *testing.T, file string) {
 	_ = m.Probabilities(make([]float64, len(m.Classes())), row)
 	_, _ = m.Contributions(expit.NumberRow(row))
 	ds := ft.Table(3, 1)
-	if parts, _ := bridge.Disassemble(m); parts.Encoding.Inputs == nil {
+	if parts, _ := (*model.Model)(m).Disassemble(); parts.Encoding.Inputs == nil {
 		ds = dense(len(row), append(row, row...)...)
 	}
 	for _, o := range []expit.PredictOptions{{}, {Level: 0.9}, {LogDensity: true}} {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
-	ft "github.com/expit-go/expit/internal/fitted/fittedtest"
+	ft "github.com/expit-go/expit/internal/model/modeltest"
 )
 
 var keep = flag.Bool("keep", false, "save a file in testdata/format1 for each kind of model that has none")

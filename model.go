@@ -1,110 +1,42 @@
 package expit
 
 import (
-	"errors"
 	"fmt"
-	"math"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/internal/data/table"
-	"github.com/expit-go/expit/internal/fitted"
+	"github.com/expit-go/expit/internal/model"
 )
 
 // A Model is a fitted model of any kind. It is immutable, and any number of
 // goroutines may use it at once. Models come from a Fit method or from Load.
-type Model struct {
-	parts  fitted.Parts
-	report Report
+type Model model.Model
 
-	// Each is made at its first use, so that a fit pays for none.
-	predictor lazy[*predictor]
-	density   lazy[*routine]
-	intervals lazy[*routine]
-	explainer lazy[*explainer]
-	// binary is the predictor's affine form, once that is known to be all that two classes' probabilities need.
-	binary atomic.Pointer[affine]
-}
+func (m *Model) open() *model.Model { return (*model.Model)(m) }
 
-var errNoModel = errors.New("expit: the model is empty; fit or load one")
+func (m *Model) parts() *model.Parts { return m.open().Parts() }
 
-func (m *Model) empty() bool { return m == nil || m.parts.Scores == nil }
-
-// lazy is a value that is made once.
-type lazy[T any] struct {
-	once  sync.Once
-	value T
-	err   error
-}
-
-func (l *lazy[T]) get(m *Model, build func(*fitted.Parts) (T, error)) (T, error) {
-	l.once.Do(func() {
-		if l.value, l.err = build(&m.parts); l.err != nil {
-			l.err = fmt.Errorf("expit: %w", l.err)
-		}
-	})
-	return l.value, l.err
-}
-
-func init() { fitted.Hooks.Assemble, fitted.Hooks.Disassemble = assemble, disassemble }
-
-// assemble and disassemble are described in package bridge.
-func assemble(parts fitted.Parts, report Report) (*Model, error) {
-	if err := parts.Check(); err != nil {
-		return nil, fmt.Errorf("expit: %w", err)
-	}
-	r := report.clone()
-	for _, figure := range []*float64{&r.AIC, &r.BIC, &r.LogEvidence} {
-		if *figure == 0 {
-			*figure = math.NaN()
-		}
-	}
-	if r.NoiseVariance = parts.NoiseVariance; parts.Link != fitted.Identity {
-		r.NoiseVariance = math.NaN()
-	}
-	if parts.Link == fitted.None {
-		r.LogLikelihood = math.NaN()
-	}
-	return &Model{parts: parts, report: r}, nil
-}
-
-func disassemble(m *Model) (fitted.Parts, Report) {
-	if m == nil {
-		return fitted.Parts{}, Report{}
-	}
-	return m.parts, m.report.clone()
-}
+func wrap(m *model.Model, err error) (*Model, error) { return (*Model)(m), err }
 
 // Classes lists the classes in the order of scores and probabilities. Of two,
 // the second is the positive one. A regression has none, and a mixture's are its components.
-func (m *Model) Classes() []string {
-	if m.empty() {
-		return nil
-	}
-	return slices.Clone(m.parts.ClassNames())
-}
+func (m *Model) Classes() []string { return slices.Clone(m.parts().ClassNames()) }
 
 // NumScores is the size of f(x;θ): the number of classes, or 1 for a regression
 // and for most models of two classes.
-func (m *Model) NumScores() int {
-	if m.empty() {
-		return 0
-	}
-	return m.parts.NumScores()
-}
+func (m *Model) NumScores() int { return m.parts().NumScores() }
 
 // HasProbabilities is false for a regression, and for a classifier that gives only scores and labels.
-func (m *Model) HasProbabilities() bool { return !m.empty() && m.parts.HasProba() }
+func (m *Model) HasProbabilities() bool { return m.parts().HasProba() }
 
 // Schema describes the columns that the model needs. As data.Options.Schema, it
 // has a file read in the way that the training file was.
 func (m *Model) Schema() *data.Schema {
-	if m.empty() {
+	if m.open().Empty() {
 		return &data.Schema{}
 	}
-	return (*data.Schema)(table.Seal(m.parts.Encoding.Schema()))
+	return (*data.Schema)(table.Seal(m.parts().Encoding.Schema()))
 }
 
 // A Param is a named piece of θ.
@@ -116,25 +48,66 @@ type Param struct {
 
 // ParamNames lists the names that Param takes.
 func (m *Model) ParamNames() []string {
-	if m.empty() {
-		return nil
-	}
-	names := make([]string, len(m.parts.Params))
-	for i, p := range m.parts.Params {
-		names[i] = p.Name
+	var names []string
+	for _, p := range m.parts().Params {
+		names = append(names, p.Name)
 	}
 	return names
 }
 
 // Param returns a copy of a parameter.
 func (m *Model) Param(name string) (Param, error) {
-	if m.empty() {
-		return Param{}, errNoModel
+	if m.open().Empty() {
+		return Param{}, model.ErrEmpty
 	}
-	for _, p := range m.parts.Params {
-		if p.Name == name {
-			return Param{name, slices.Clone(p.Shape), slices.Clone(m.parts.Theta[p.At:][:p.Size])}, nil
-		}
+	if !m.parts().Has(name) {
+		return Param{}, fmt.Errorf("expit: the model has no parameter %q; it has %s", name, table.List(m.ParamNames()))
 	}
-	return Param{}, fmt.Errorf("expit: the model has no parameter %q; it has %s", name, table.List(m.ParamNames()))
+	values, shape := m.parts().Piece(name)
+	return Param{name, slices.Clone(shape), slices.Clone(values)}, nil
+}
+
+// A Contribution is one term's part in a row's scores.
+type Contribution struct {
+	// Term is intercept, a column such as age, a product such as a*b, a word such as
+	// message:free, or offset. A column's indicators are added up under its name.
+	Term   string
+	Scores []float64 // its share of each score
+}
+
+// Contributions splits a row's scores into shares that add up to them, for a
+// model that is a weighted sum of terms. The intercept comes first. Where f
+// standardises a column, the share is that of the column's distance from its mean.
+// A model of sparse rows leaves out the terms that add nothing.
+func (m *Model) Contributions(row Row) ([]Contribution, error) {
+	var out []Contribution
+	err := m.open().Contributions(row.row, func(term string, share []float64) { out = append(out, Contribution{term, share}) })
+	return out, err
+}
+
+// WithCosts returns a model that decides by Bayes' rule: it labels a row with the
+// class d of least expected cost, Σₐ p(a|x)·costs[a][d]. Rows of the matrix are
+// actual classes and columns are decisions, both in the order of Classes.
+// Probabilities stay as they are. The matrix replaces any earlier one and any
+// class weights; nil goes back to the likeliest class.
+func (m *Model) WithCosts(costs [][]float64) (*Model, error) { return wrap(m.open().WithCosts(costs)) }
+
+// Costs returns a copy of the cost matrix, or nil if the model takes the likeliest class.
+func (m *Model) Costs() [][]float64 {
+	p := m.parts()
+	return slices.Collect(slices.Chunk([]float64(slices.Clone(p.Costs)), max(len(p.ClassNames()), 1)))
+}
+
+// WithBaseRates returns a model for a population in which the classes occur at
+// the given rates, in the order of Classes, and not at those of the training rows:
+// p′(k|x) ∝ p(k|x)·rates[k]/old[k]. The rates must add up to 1. Scores stay as they are.
+func (m *Model) WithBaseRates(rates []float64) (*Model, error) {
+	return wrap(m.open().WithBaseRates(rates))
+}
+
+// WithRefuseUnseen returns a model for which it is an error to predict for a
+// category's level that training did not have. With false, as after a fit, such a
+// row is scored and flagged [Unseen]. The choice is saved with the model.
+func (m *Model) WithRefuseUnseen(refuse bool) (*Model, error) {
+	return wrap(m.open().WithRefuseUnseen(refuse))
 }

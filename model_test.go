@@ -9,15 +9,14 @@ import (
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
-	"github.com/expit-go/expit/internal/bridge"
 	"github.com/expit-go/expit/internal/compiler/ir"
-	"github.com/expit-go/expit/internal/fitted"
-	ft "github.com/expit-go/expit/internal/fitted/fittedtest"
+	"github.com/expit-go/expit/internal/model"
+	ft "github.com/expit-go/expit/internal/model/modeltest"
 )
 
 func must[T any](value T, err error) T { return ft.Must(value, err) }
 
-func assemble(p fitted.Parts) *expit.Model { return must(bridge.Assemble(p, expit.Report{})) }
+func assemble(p model.Parts) *expit.Model { return must(ft.Assemble(p, model.Report{})) }
 
 func check(t testing.TB, err error) {
 	t.Helper()
@@ -67,7 +66,7 @@ func TestServingLinksNeitherGorgoniaNorGonum(t *testing.T) {
 
 func TestAModelHandsOutCopies(t *testing.T) {
 	d := ft.New(ft.Numeric(1, 2))
-	m := must(bridge.Assemble(d.Finish(d.Mul(d.X, d.Param(2))), expit.Report{Notes: []string{"note"}, History: []float64{1}}))
+	m := must(ft.Assemble(d.Finish(d.Mul(d.X, d.Param(2))), model.Report{Notes: []string{"note"}, History: []float64{1}}))
 	costs := [][]float64{{0, 1}, {5, 0}}
 	m = must(m.WithCosts(costs))
 	costs[1][0], m.Costs()[1][0], m.Classes()[0], m.Report().Notes[0], m.Report().History[0] = 0, 0, "", "", 0
@@ -82,7 +81,7 @@ func TestAModelHandsOutCopies(t *testing.T) {
 func TestAnEmptyModelIsAnError(t *testing.T) {
 	for _, m := range []*expit.Model{nil, {}} {
 		for _, err := range []error{
-			errOf(m.Predict(dense(1, 1))), m.Probabilities(nil, nil), m.Scores(nil, nil), errOf(m.Label(nil)), m.PredictRow(nil, expit.Row{}),
+			errOf(m.Predict(dense(1, 1))), m.Probabilities(nil, nil), m.Scores(nil, nil), errOf(m.Label(nil)), m.PredictRow(new(expit.Result), expit.Row{}),
 			errOf(m.Contributions(expit.Row{})), errOf(m.WithCosts(nil)), errOf(m.WithBaseRates(nil)), errOf(m.Param("w")), m.Save(nil),
 		} {
 			refused(t, err, "empty")
@@ -103,17 +102,17 @@ func TestPartsThatDoNotFitAreRefused(t *testing.T) {
 		"uses arg":              func(d *ft.Draft) { d.Finish(d.Add(d.X, d.Arg(ir.Extra, 0, 1))) },
 		"reads past":            func(d *ft.Draft) { d.Finish(d.Add(d.X, d.Arg(ir.Theta, 0, 1))) },
 		"gives 1 numbers":       func(d *ft.Draft) { d.Parts.Variance = d.Build(d.Sum(d.X)) },
-		"goes with the own":     func(d *ft.Draft) { d.Parts.Link = fitted.Own },
+		"goes with the own":     func(d *ft.Draft) { d.Parts.Link = model.Own },
 		"unknown link":          func(d *ft.Draft) { d.Parts.Link = "probit" },
 		"costs need":            func(d *ft.Draft) { d.Parts.Costs = []float64{1} },
 		"base rates need":       func(d *ft.Draft) { d.Parts.BaseRates = []float64{1} },
 		"degrees of freedom":    func(d *ft.Draft) { d.Parts.Freedom = -1 },
-		`"w" does not fit`:      func(d *ft.Draft) { d.Parts.Params = []fitted.Param{{Name: "w", Size: 1}} },
-		"differ in number":      func(d *ft.Draft) { d.Parts.Estimates = &fitted.Estimates{} },
+		`"w" does not fit`:      func(d *ft.Draft) { d.Parts.Params = []model.Param{{Name: "w", Size: 1}} },
+		"differ in number":      func(d *ft.Draft) { d.Parts.Estimates = &model.Estimates{} },
 		"needs an encoding and": func(d *ft.Draft) { d.Parts.Scores = nil },
 	} {
 		d := identity(3, 3)
 		spoil(d)
-		refused(t, errOf(bridge.Assemble(d.Parts, expit.Report{})), want)
+		refused(t, errOf(ft.Assemble(d.Parts, model.Report{})), want)
 	}
 }

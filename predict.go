@@ -3,16 +3,11 @@ package expit
 import (
 	"context"
 	"errors"
-	"fmt"
-	"math"
-	"slices"
 
 	"github.com/expit-go/expit/data"
-	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/data/encode"
-	"github.com/expit-go/expit/internal/data/rows"
 	"github.com/expit-go/expit/internal/data/table"
-	"github.com/expit-go/expit/internal/fitted"
+	"github.com/expit-go/expit/internal/model"
 )
 
 // PredictOptions ask for more than labels, scores and probabilities. Asking for
@@ -36,18 +31,11 @@ func (m *Model) Predict(ds *data.Dataset) (*Prediction, error) {
 
 // PredictContext is Predict with a context and options.
 func (m *Model) PredictContext(ctx context.Context, ds *data.Dataset, o PredictOptions) (*Prediction, error) {
-	j, err := m.newJob(ds, o)
+	b, err := m.open().Predict(ctx, ds, model.Options(o))
 	if err != nil {
 		return nil, err
 	}
-	p := j.resize(new(Prediction), 0, ds.Rows())
-	err = j.each(ctx, math.MaxInt, func(first int, b *rows.Block, flags []encode.Flags) error {
-		return j.fill(ctx, p, first, b, flags)
-	})
-	if err != nil {
-		return nil, fmt.Errorf("expit: %w", err)
-	}
-	return p, nil
+	return &Prediction{b}, nil
 }
 
 // PredictChunks hands the rows' predictions to visit in order, a run at a time,
@@ -55,183 +43,104 @@ func (m *Model) PredictContext(ctx context.Context, ds *data.Dataset, o PredictO
 // takes 8 bytes a row). Each prediction is valid until visit returns. An error
 // from visit ends the pass and is returned as it is.
 func (m *Model) PredictChunks(ctx context.Context, ds *data.Dataset, o PredictOptions, visit func(*Prediction) error) error {
-	const chunkNumbers = 1 << 17
-	j, err := m.newJob(ds, o)
-	if err != nil {
-		return err
-	}
-	var p Prediction
-	var visited error
-	err = j.each(ctx, chunkNumbers/max(len(j.model.classes), 2)+1, func(first int, b *rows.Block, flags []encode.Flags) error {
-		if err := j.fill(ctx, j.resize(&p, first, b.N), 0, b, flags); err != nil {
-			return err
-		}
-		visited = visit(&p)
-		return visited
-	})
-	if err != nil && visited == nil {
-		return fmt.Errorf("expit: %w", err)
-	}
-	return visited
+	return m.open().PredictChunks(ctx, ds, model.Options(o), func(b *model.Batch) error { return visit(&Prediction{b}) })
 }
 
-// A job is one pass of prediction over a data set.
-type job struct {
-	model              *predictor
-	table              *table.Table
-	intervals, density *routine // nil unless asked for
-	reach              float64
-	offset, missCost   []float64 // columns of the data, if they are needed
+// Flags say what had to be made up to score a row.
+type Flags uint8
+
+// The flags.
+const (
+	Unseen  = Flags(encode.Unseen)  // a level, or a LIBSVM index, was not in the training rows
+	Imputed = Flags(encode.Imputed) // a cell was missing
+)
+
+// String lists the flags that are set.
+func (f Flags) String() string {
+	return [...]string{Unseen: "unseen", Imputed: "imputed", Unseen | Imputed: "unseen imputed"}[f&(Unseen|Imputed)]
 }
 
-func (m *Model) newJob(ds *data.Dataset, o PredictOptions) (j *job, err error) {
-	j = &job{table: (*table.Table)(ds)}
-	if j.model, err = m.compiled(); err != nil {
-		return nil, err
+// A Prediction holds a model's answers for a run of rows. None is NaN. Its
+// methods take a row's number from 0 to Len()-1, and the slices that they return
+// are views of its memory.
+type Prediction struct{ b *model.Batch }
+
+// Len is the number of rows.
+func (p *Prediction) Len() int { return p.b.N }
+
+// First is the data set's number for row 0. It is 0 except in PredictChunks.
+func (p *Prediction) First() int { return p.b.First }
+
+// Scores returns f(x;θ) itself: logits, an SVM's margins, a regression's value.
+func (p *Prediction) Scores(i int) []float64 { return p.b.Scores(i) }
+
+// Proba returns the probability of each class, or nil if the model has no probabilities.
+func (p *Prediction) Proba(i int) []float64 { return p.b.Proba(i) }
+
+// LogProba returns the logarithms of Proba, exact even where a probability rounds to 0 or 1.
+func (p *Prediction) LogProba(i int) []float64 { return p.b.LogProba(i) }
+
+// Class returns the position of the row's label in the model's Classes, or -1 for a regression.
+func (p *Prediction) Class(i int) int { return p.b.Class(i) }
+
+// Label returns the class that the model decides on, or a regression's value as text.
+func (p *Prediction) Label(i int) string {
+	if classes := p.b.Classes(); classes != nil {
+		return classes[p.Class(i)]
 	}
-	if ds == nil || j.table.Schema() == nil {
-		return nil, errors.New("expit: there is no data set to predict")
-	}
-	if o.Level != 0 {
-		if !(o.Level > 0 && o.Level < 1) {
-			return nil, fmt.Errorf("expit: the level of an interval must lie between 0 and 1, such as 0.95, not %g", o.Level)
-		}
-		if j.intervals, err = m.intervals.get(m, newIntervals); err != nil {
-			return nil, err
-		}
-		j.reach = student(m.parts.Freedom).reach(o.Level)
-	}
-	if o.LogDensity {
-		if j.density, err = m.density.get(m, newDensity); err != nil {
-			return nil, err
-		}
-	}
-	if o.CostColumn != "" {
-		if err := m.needProba(); err != nil {
-			return nil, err
-		}
-		if len(j.model.classes) != 2 {
-			return nil, fmt.Errorf("expit: a cost column needs two classes, not %d; use WithCosts", len(j.model.classes))
-		}
-		if j.missCost, err = wholeColumn(ds, o.CostColumn, "cost"); err != nil {
-			return nil, err
-		}
-	}
-	// A file that was read without the model's schema has the offset among its features.
-	if name := m.parts.Encoding.OffsetName; j.model.offset && name != "" && slices.ContainsFunc(j.table.Schema().Columns, func(c table.Column) bool { return c.Name == name }) {
-		j.offset, err = wholeColumn(ds, name, "offset")
-	}
-	return j, err
+	return table.FormatNumber(p.Value(i))
 }
 
-func newDensity(p *fitted.Parts) (*routine, error) {
-	if p.LogDensity == nil {
-		return nil, errors.New("the model has no density of x; that takes a generative model, with its own base rates")
+// Value returns a regression's value. For a classifier it is Class.
+func (p *Prediction) Value(i int) float64 {
+	if p.b.Classes() == nil {
+		return p.Scores(i)[0]
 	}
-	var b ir.Builder
-	return newRoutine(p, &b, b.Import(p.LogDensity, nil)...)
+	return float64(p.Class(i))
 }
 
-// wholeColumn returns a numeric column that may have no gaps.
-func wholeColumn(ds *data.Dataset, name, role string) ([]float64, error) {
-	values, err := ds.Numbers(name)
-	if err != nil {
-		return nil, fmt.Errorf("expit: the %s column: %w", role, err)
+// LogDensity returns log p(x) under a generative model.
+func (p *Prediction) LogDensity(i int) (float64, error) {
+	if p.b.Density == nil {
+		return 0, errors.New("expit: no density was asked for; set PredictOptions.LogDensity")
 	}
-	if i := firstBad(values, true); i >= 0 {
-		return nil, fmt.Errorf("expit: %s: the %s in column %q is missing", (*table.Table)(ds).Where(i), role, name)
-	}
-	return values, nil
+	return p.b.Density[0][i], nil
 }
 
-// each yields the encoded rows in blocks of at most the given number.
-func (j *job) each(ctx context.Context, most int, visit func(first int, b *rows.Block, flags []encode.Flags) error) error {
-	e := j.model.parts.Encoding
-	return e.Each(ctx, j.table, false, func(first int, whole *rows.Block, flags []encode.Flags) error {
-		b := *whole
-		if j.model.offset && b.Offset == nil {
-			if j.offset == nil {
-				return errNeedsOffset(e, "read the data with the model's Schema, or use Dataset.WithOffset")
-			}
-			if b.Offset = j.offset[first:]; b.Pick != nil {
-				b.Offset = make([]float64, slices.Max(b.Pick)+1)
-				for i, stored := range b.Pick {
-					b.Offset[stored] = j.offset[first+i]
-				}
-			}
-		}
-		if b.N <= most {
-			return visit(first, &b, flags)
-		}
-		pick := make([]int32, most)
-		for lo := 0; lo < b.N; lo += most {
-			pick = pick[:min(most, b.N-lo)]
-			for i := range pick {
-				pick[i] = int32(b.Stored(lo + i))
-			}
-			var some []encode.Flags
-			if flags != nil {
-				some = flags[lo:][:len(pick)]
-			}
-			if err := visit(first+lo, b.View(pick), some); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+// Flags says what had to be made up for the row.
+func (p *Prediction) Flags(i int) Flags {
+	if i >= len(p.b.Flags) {
+		return 0
+	}
+	return Flags(p.b.Flags[i])
 }
 
-func errNeedsOffset(e *encode.Encoding, remedy string) error {
-	if e.OffsetName == "" {
-		return fmt.Errorf("the model was fitted with an offset and needs one for each row; %s", remedy)
+// An Interval is a range that holds a quantity with the probability asked for.
+type Interval struct{ Lower, Upper float64 }
+
+var errNoIntervals = errors.New("expit: no intervals were asked for; set PredictOptions.Level")
+
+// Interval returns, for a regression, the range of a new observation at row i,
+// noise included. For two classes it is the range of the second's probability.
+func (p *Prediction) Interval(i int) (Interval, error) {
+	switch len(p.b.Bounds) {
+	case 0:
+		return Interval{}, errNoIntervals
+	case 2:
+		return Interval{}, errors.New("expit: the model has intervals on its scores only; use ScoreIntervals")
 	}
-	return fmt.Errorf("the model needs each row's offset, column %q; %s", e.OffsetName, remedy)
+	return Interval{p.b.Bounds[2][i], p.b.Bounds[3][i]}, nil
 }
 
-// resize readies p for n rows from the first on.
-func (j *job) resize(p *Prediction, first, n int) *Prediction {
-	room := func(out [][]float64, r *routine) [][]float64 {
-		if r == nil {
-			return nil
-		}
-		out = table.Resize(out, len(r.sizes))
-		for i, size := range r.sizes {
-			out[i] = table.Resize(out[i], n*size)
-		}
-		return out
+// ScoreIntervals returns the range of each score of row i. For a regression that
+// is the band around the fitted curve, without the noise.
+func (p *Prediction) ScoreIntervals(i int) ([]Interval, error) {
+	if p.b.Bounds == nil {
+		return nil, errNoIntervals
 	}
-	*p = Prediction{
-		model: j.model, n: n, first: first,
-		main: room(p.main, j.model.batch), bounds: room(p.bounds, j.intervals), density: room(p.density, j.density),
+	out := make([]Interval, len(p.Scores(i)))
+	for k := range out {
+		out[k] = Interval{p.b.Bounds[0][i*len(out)+k], p.b.Bounds[1][i*len(out)+k]}
 	}
-	if j.missCost != nil {
-		p.missCost = j.missCost[first:][:n]
-	}
-	return p
-}
-
-// fill predicts a block into the rows of p from at on.
-func (j *job) fill(ctx context.Context, p *Prediction, at int, b *rows.Block, flags []encode.Flags) error {
-	p.setFlags(at, flags)
-	run := func(r *routine, out [][]float64) error {
-		if r == nil {
-			return nil
-		}
-		if err := r.run(ctx, b, out, at, j.reach); err != nil {
-			return err
-		}
-		for i, size := range r.sizes {
-			if bad := firstBad(out[i][at*size:][:b.N*size], j.model.classes == nil); bad >= 0 {
-				return fmt.Errorf("%s: %w", j.table.Where(p.first+at+bad/size), errNotANumber)
-			}
-		}
-		return nil
-	}
-	if err := run(j.model.batch, p.main); err != nil {
-		return err
-	}
-	if err := run(j.intervals, p.bounds); err != nil {
-		return err
-	}
-	return run(j.density, p.density)
+	return out, nil
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/data/encode"
-	"github.com/expit-go/expit/internal/fitted"
-	ft "github.com/expit-go/expit/internal/fitted/fittedtest"
+	"github.com/expit-go/expit/internal/model"
+	ft "github.com/expit-go/expit/internal/model/modeltest"
 )
 
 func sigmoid(s float64) float64 { return 1 / (1 + math.Exp(-s)) }
@@ -160,7 +160,7 @@ func TestLogDensity(t *testing.T) {
 
 func TestAskingForWhatAModelLacksIsAnError(t *testing.T) {
 	margins := identity(1, 2)
-	margins.Parts.Link = fitted.None
+	margins.Parts.Link = model.None
 	svm, regression, ds := assemble(margins.Parts), assemble(identity(1, 0).Parts), dense(1, 0.5)
 	ask := func(o expit.PredictOptions) error { return errOf(svm.PredictContext(context.Background(), ds, o)) }
 	refused(t, svm.Probabilities(make([]float64, 2), []float64{1}), "calibrate")

@@ -1,8 +1,11 @@
 package expit
 
 import (
+	"encoding/json"
 	"math"
-	"slices"
+
+	"github.com/expit-go/expit/internal/emit"
+	"github.com/expit-go/expit/internal/model"
 )
 
 // A Report says how a model was fitted. A figure that a fit does not have is NaN.
@@ -50,16 +53,17 @@ type Coefficient struct {
 
 // Report returns a copy of the model's report.
 func (m *Model) Report() Report {
-	if m.empty() {
-		return Report{}
+	parts, s := m.open().Disassemble()
+	r := Report{
+		s.Model, s.Method, s.Rows, s.Objective, s.LogLikelihood, s.Iterations, s.Converged, s.Reason, s.Notes, s.History,
+		s.Prior, s.Lambda, s.NoiseVariance, s.Parameters, s.AIC, s.BIC, s.LogEvidence, s.Uncertainty, nil,
 	}
-	r := m.report.clone()
-	e := m.parts.Estimates
+	e := parts.Estimates
 	if e == nil {
 		return r
 	}
-	nan, law := math.NaN(), student(m.parts.Freedom)
-	reach := law.reach(0.95)
+	nan, t := math.NaN(), model.Student(parts.Freedom)
+	critical := t.Critical(0.95)
 	r.Coefficients = make([]Coefficient, len(e.Values))
 	for i, value := range e.Values {
 		c := Coefficient{Estimate: value, StdError: nan, OddsRatio: nan, AliasedWith: e.AliasedWith[i]}
@@ -71,14 +75,45 @@ func (m *Model) Report() Report {
 			c.OddsRatio = math.Exp(value)
 		}
 		c.Z = value / c.StdError
-		c.P = law.tails(c.Z)
-		c.Lower, c.Upper = value-reach*c.StdError, value+reach*c.StdError
+		c.P = t.Tails(c.Z)
+		c.Lower, c.Upper = value-critical*c.StdError, value+critical*c.StdError
 		r.Coefficients[i] = c
 	}
 	return r
 }
 
-func (r Report) clone() Report {
-	r.Notes, r.History, r.Coefficients = slices.Clone(r.Notes), slices.Clone(r.History), nil
-	return r
+type figure = emit.Float
+
+// MarshalJSON writes names in snake case, and null for a figure that is absent.
+func (r Report) MarshalJSON() ([]byte, error) {
+	history := make([]figure, len(r.History))
+	for i, objective := range r.History {
+		history[i] = figure(objective)
+	}
+	return json.Marshal(struct {
+		model.JSONReport
+		History      []figure      `json:"history,omitempty"`
+		Coefficients []Coefficient `json:"coefficients,omitempty"`
+	}{model.JSONReport{
+		Model: r.Model, Method: r.Method, Rows: r.Rows, Objective: figure(r.Objective), LogLikelihood: figure(r.LogLikelihood),
+		Iterations: r.Iterations, Converged: r.Converged, Reason: r.Reason, Notes: r.Notes, Prior: r.Prior, Lambda: figure(r.Lambda),
+		NoiseVariance: figure(r.NoiseVariance), Parameters: r.Parameters,
+		AIC: figure(r.AIC), BIC: figure(r.BIC), LogEvidence: figure(r.LogEvidence), Uncertainty: r.Uncertainty,
+	}, history, r.Coefficients})
+}
+
+// MarshalJSON writes names in snake case, and null for a figure that is absent.
+func (c Coefficient) MarshalJSON() ([]byte, error) {
+	return json.Marshal(struct {
+		Term        string `json:"term"`
+		Class       string `json:"class,omitempty"`
+		Estimate    figure `json:"estimate"`
+		StdError    figure `json:"std_error"`
+		Z           figure `json:"z"`
+		P           figure `json:"p"`
+		Lower       figure `json:"lower"`
+		Upper       figure `json:"upper"`
+		OddsRatio   figure `json:"odds_ratio"`
+		AliasedWith string `json:"aliased_with,omitempty"`
+	}{c.Term, c.Class, figure(c.Estimate), figure(c.StdError), figure(c.Z), figure(c.P), figure(c.Lower), figure(c.Upper), figure(c.OddsRatio), c.AliasedWith})
 }

@@ -7,17 +7,17 @@ import (
 	"testing"
 
 	"github.com/expit-go/expit"
-	"github.com/expit-go/expit/internal/bridge"
-	"github.com/expit-go/expit/internal/fitted"
+	"github.com/expit-go/expit/internal/model"
+	"github.com/expit-go/expit/internal/model/modeltest"
 )
 
 func TestTheCoefficientTableIsSpelledOutOnDemand(t *testing.T) {
 	d, calls := identity(1, 2), 0
-	d.Parts.Estimates = &fitted.Estimates{
+	d.Parts.Estimates = &model.Estimates{
 		Name:   func(i int) (string, string) { calls++; return []string{"x", "twin"}[i], "" },
 		Values: []float64{2.197225, 0}, StdErrors: []float64{1.632993, math.NaN()}, AliasedWith: map[int]string{1: "x"}, Odds: true,
 	}
-	m := must(bridge.Assemble(d.Parts, expit.Report{Objective: math.Inf(1), BIC: 3}))
+	m := must(modeltest.Assemble(d.Parts, model.Report{Objective: math.Inf(1), BIC: 3}))
 	if must(m.Predict(dense(1, 1))); calls > 0 {
 		t.Error("names were made before the report was read")
 	}

@@ -2,75 +2,22 @@ package expit
 
 import (
 	"errors"
-	"fmt"
 
-	"github.com/expit-go/expit/internal/compiler/engine"
 	"github.com/expit-go/expit/internal/data/encode"
-	"github.com/expit-go/expit/internal/data/rows"
-	"github.com/expit-go/expit/internal/data/table"
-	"github.com/expit-go/expit/internal/fitted"
+	"github.com/expit-go/expit/internal/model"
 )
 
 // Probabilities writes each class's probability for one row, which is as for
 // NumberRow and must not overlap dst. It allocates nothing.
-func (m *Model) Probabilities(dst, row []float64) error {
-	if m != nil && len(dst) == 2 {
-		if a := m.binary.Load(); a != nil && len(row) == a.width {
-			if s := a.bias[0] + dot(row, a.weights); s-s == 0 {
-				dst[0], dst[1] = sigmoids(s)
-				return nil
-			}
-		}
-	}
-	r, err := m.compiled()
-	if err != nil {
-		return err
-	}
-	if !r.parts.HasProba() {
-		return lacksProba(r.parts)
-	}
-	if len(dst) != len(r.classes) {
-		return fmt.Errorf("expit: dst has room for %d probabilities, but the model has %d classes", len(dst), len(r.classes))
-	}
-	if len(row) == r.direct && r.affine.dense(dst, row) {
-		if softmax(dst, dst[:r.scores]); r.scores < len(dst) {
-			m.binary.Store(r.affine)
-		}
-		return nil
-	}
-	return r.score(&Row{numbers: row}, true, func(d *desk) { copy(dst, d.proba) })
-}
+func (m *Model) Probabilities(dst, row []float64) error { return m.open().Probabilities(dst, row) }
 
 // Scores writes f(x;θ) for one row, which is as for Probabilities: logits, an
 // SVM's margins, a regression's value. It allocates nothing.
-func (m *Model) Scores(dst, row []float64) error {
-	r, err := m.compiled()
-	if err != nil {
-		return err
-	}
-	if len(dst) != r.scores {
-		return fmt.Errorf("expit: dst has room for %d scores, but the model gives %d", len(dst), r.scores)
-	}
-	if len(row) == r.direct && r.affine.dense(dst, row) {
-		return nil
-	}
-	return r.score(&Row{numbers: row}, false, func(d *desk) { copy(dst, d.scores) })
-}
+func (m *Model) Scores(dst, row []float64) error { return m.open().Scores(dst, row) }
 
 // Label returns the class that the model decides on for one row, which is as for
 // NumberRow. It allocates nothing.
-func (m *Model) Label(row []float64) (label string, err error) {
-	r, err := m.compiled()
-	if err != nil {
-		return "", err
-	}
-	if r.classes == nil {
-		return "", errors.New("expit: a regression has no labels; ask for its value or score")
-	}
-	costs := r.parts.Costs
-	err = r.score(&Row{numbers: row}, costs != nil, func(d *desk) { label = r.classes[r.decide(d.scores, d.proba, costs)] })
-	return label, err
-}
+func (m *Model) Label(row []float64) (label string, err error) { return m.open().Label(row) }
 
 // A Result is all that a model says about one row. The zero value is ready.
 type Result struct {
@@ -84,104 +31,41 @@ type Result struct {
 // PredictRow scores a row in any form. It reuses the slices of dst, so that it
 // allocates nothing once dst has been used.
 func (m *Model) PredictRow(dst *Result, row Row) error {
-	r, err := m.compiled()
-	if err != nil {
-		return err
-	}
 	if dst == nil {
 		return errors.New("expit: PredictRow needs a Result to write to")
 	}
-	return r.score(&row, true, func(d *desk) {
-		dst.Scores, dst.Proba = append(dst.Scores[:0], d.scores...), append(dst.Proba[:0], d.proba...)
-		dst.Label, dst.Class, dst.Flags = "", r.decide(d.scores, d.proba, r.parts.Costs), Flags(d.x.Flags)
-		if dst.Class >= 0 {
-			dst.Label = r.classes[dst.Class]
-		}
+	return m.open().PredictRow(&row.row, func(label string, class int, scores, proba []float64, flags encode.Flags) {
+		*dst = Result{label, class, append(dst.Scores[:0], scores...), append(dst.Proba[:0], proba...), Flags(flags)}
 	})
 }
 
-func (r *predictor) label(class int, scores []float64) string {
-	if class < 0 {
-		return table.FormatNumber(scores[0])
-	}
-	return r.classes[class]
+// A Row is one row to score. It borrows what it is made from.
+type Row struct{ row model.Row }
+
+// NumberRow is a row with a number for each column of the model's Schema, in that
+// order. NaN is a missing cell, and a date is days since 1970.
+func NumberRow(values []float64) Row { return Row{model.Row{Numbers: values}} }
+
+// SparseRow is a row of numbers that is zero but for the given columns, which count from 0.
+func SparseRow(index []int32, values []float64) Row {
+	return Row{model.Row{Form: model.SparseForm, Index: index, Numbers: values}}
 }
 
-// A desk is the memory in which one row is scored.
-type desk struct {
-	x             encode.Row
-	scores, proba []float64
-
-	seat   *engine.Seat
-	block  rows.Block
-	starts [2]int
-	offset [1]float64
+// StringRow is a row of raw values by column name, spelled as in a file. An empty
+// value is a missing cell. Extra names are ignored, and an absent one is an error.
+func StringRow(values map[string]string) Row {
+	return Row{model.Row{Form: model.StringsForm, Strings: values}}
 }
 
-func (r *predictor) newDesk() *desk {
-	d := &desk{scores: make([]float64, r.scores)}
-	if r.parts.HasProba() {
-		d.proba = make([]float64, len(r.classes))
-	}
-	width := r.parts.Encoding.Width()
-	if d.block = (rows.Block{N: 1, Cols: width, Stride: width, Offset: d.offset[:]}); r.parts.Encoding.Sparse {
-		d.block.Starts = d.starts[:]
-	}
-	if r.single != nil {
-		d.seat = r.single.NewSeat()
-	}
-	return d
+// ValueRow is like StringRow for values as encoding/json decodes them, or as a program
+// has them: strings, numbers, booleans, time.Time, and nil for a missing cell.
+func ValueRow(values map[string]any) Row {
+	return Row{model.Row{Form: model.ValuesForm, Values: values}}
 }
 
-// score hands use a desk with the row's encoding and scores, and its probabilities if they are wanted.
-func (r *predictor) score(row *Row, wantProba bool, use func(*desk)) error {
-	d, ok := r.desks.Get().(*desk)
-	if !ok {
-		d = r.newDesk()
-	}
-	err := r.scoreAt(d, row, wantProba)
-	if err == nil {
-		use(d)
-	} else {
-		err = fmt.Errorf("expit: %w", err)
-	}
-	r.desks.Put(d)
-	return err
-}
-
-func (r *predictor) scoreAt(d *desk, row *Row, wantProba bool) (err error) {
-	p := r.parts
-	if err := row.encode(p.Encoding, &d.x); err != nil {
-		return err
-	}
-	if r.offset {
-		if d.offset[0], err = row.findOffset(p.Encoding); err != nil {
-			return err
-		}
-	} else if row.offset != 0 {
-		return errUnwantedOffset
-	}
-	if d.seat == nil {
-		r.affine.encoded(d.scores, &d.x, d.offset[0])
-	} else {
-		d.block.F64, d.block.Index, d.block.Values, d.starts[1] = d.x.X, d.x.Index, d.x.Values, len(d.x.Index)
-		if err := d.seat.Run(&d.block); err != nil {
-			return err
-		}
-		if copy(d.scores, d.seat.Output(0)); p.Link == fitted.Own {
-			copy(d.proba, d.seat.Output(1))
-		}
-	}
-	// A score of −Inf is an answer, but two infinite ones may leave the probabilities without any.
-	infinite := firstBad(d.scores, true) >= 0
-	if p.Link == fitted.Logit {
-		if !wantProba && !infinite {
-			return nil
-		}
-		softmax(d.proba, d.scores)
-	}
-	if infinite && firstBad(d.scores, r.classes == nil) >= 0 || firstBad(d.proba, true) >= 0 {
-		return errNotANumber
-	}
-	return nil
+// WithOffset gives the row an offset, for a model that was fitted with one. A row
+// by name may instead hold it under the name of the offset's column.
+func (r Row) WithOffset(offset float64) Row {
+	r.row.Offset, r.row.HasOffset = offset, true
+	return r
 }

@@ -10,13 +10,12 @@ import (
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
-	"github.com/expit-go/expit/internal/bridge"
 	"github.com/expit-go/expit/internal/compiler/engine"
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/data/encode"
 	"github.com/expit-go/expit/internal/data/rows"
-	"github.com/expit-go/expit/internal/fitted"
-	ft "github.com/expit-go/expit/internal/fitted/fittedtest"
+	"github.com/expit-go/expit/internal/model"
+	ft "github.com/expit-go/expit/internal/model/modeltest"
 )
 
 const cols = 6
@@ -66,7 +65,7 @@ func TestEveryWayToScoreARowAgrees(t *testing.T) {
 		all[fmt.Sprint("tangle ", seed)] = assemble(d.Finish(d.Tangle(seed, 3)))
 	}
 	for name, m := range all {
-		parts, _ := bridge.Disassemble(m)
+		parts, _ := (*model.Model)(m).Disassemble()
 		k := m.NumScores()
 		reference := must(engine.Map(t.Context(), parts.Scores, &rows.Block{N: n, Cols: cols, Stride: cols, F64: x}, parts.Theta))[0]
 		var group sync.WaitGroup
@@ -213,11 +212,11 @@ func TestTermNames(t *testing.T) {
 	z := b.Mul(b.Sub(x, b.Const(1, 2)), b.Const(3, 4))
 	first, second := b.Slice(z, 0, 1), b.Slice(z, 1, 2)
 	phi := b.Concat(b.Const(1), z, b.Mul(second, first), b.Mul(b.Zip(ir.Pow, first, b.Const(3)), second), b.Zip(ir.Pow, second, b.Const(20)))
-	if names, ok := fitted.TermNames(&b, phi, name); !ok || fmt.Sprint(names) != "[intercept a b a*b a^3*b b^20]" {
+	if names, ok := model.TermNames(&b, phi, name); !ok || fmt.Sprint(names) != "[intercept a b a*b a^3*b b^20]" {
 		t.Error(names, ok)
 	}
 	for _, v := range []ir.Value{b.Map(ir.Sin, x), b.Add(first, second), b.Div(first, second), b.Sum(x), b.Offset()} {
-		if names, ok := fitted.TermNames(&b, b.Concat(x, v), name); ok {
+		if names, ok := model.TermNames(&b, b.Concat(x, v), name); ok {
 			t.Error(names)
 		}
 	}

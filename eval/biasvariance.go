@@ -9,10 +9,10 @@ import (
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
-	"github.com/expit-go/expit/internal/bridge"
 	"github.com/expit-go/expit/internal/data/encode"
 	"github.com/expit-go/expit/internal/data/strata"
 	"github.com/expit-go/expit/internal/data/table"
+	"github.com/expit-go/expit/internal/model"
 )
 
 // A Decomposition splits the expected squared loss on test rows: Loss = Bias + Variance.
@@ -79,7 +79,7 @@ type spread struct {
 }
 
 func (s *spread) start(ctx context.Context, m *expit.Model, test *data.Dataset) error {
-	parts, _ := bridge.Disassemble(m)
+	parts := (*model.Model)(m).Parts()
 	if parts.Scores == nil || parts.Encoding.Task == encode.Unsupervised {
 		return errors.New("bias needs a model of a target")
 	}

@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/expit-go/expit"
-	"github.com/expit-go/expit/internal/bridge"
+	"github.com/expit-go/expit/internal/model"
 )
 
 // A RatioTest is the result of [LikelihoodRatio].
@@ -23,9 +23,9 @@ type RatioTest struct {
 // explains, by Wilks's χ² law. Both must be maximum-likelihood fits to the same
 // rows. That the smaller is a special case of the larger is for the caller to know.
 func LikelihoodRatio(smaller, larger *expit.Model) (RatioTest, error) {
-	var reports [2]expit.Report
+	var reports [2]model.Report
 	for i, m := range []*expit.Model{smaller, larger} {
-		parts, r := bridge.Disassemble(m)
+		parts, r := (*model.Model)(m).Disassemble()
 		which := [...]string{"smaller", "larger"}[i]
 		switch {
 		case parts.Scores == nil:

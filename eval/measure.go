@@ -9,9 +9,9 @@ import (
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
-	"github.com/expit-go/expit/internal/bridge"
 	"github.com/expit-go/expit/internal/data/encode"
 	"github.com/expit-go/expit/internal/data/table"
+	"github.com/expit-go/expit/internal/model"
 )
 
 // Measure gives the metrics of a model on a data set, in one pass. A label that is missing, or
@@ -29,7 +29,7 @@ func Measure(ctx context.Context, m *expit.Model, ds *data.Dataset) (*Metrics, e
 
 // measure tallies a model's predictions. If lenient, it sets the rows of unknown classes aside.
 func measure(ctx context.Context, m *expit.Model, ds *data.Dataset, lenient bool) (*tally, error) {
-	parts, _ := bridge.Disassemble(m)
+	parts := (*model.Model)(m).Parts()
 	if parts.Scores == nil {
 		return nil, errors.New("eval: the model is empty; fit or load one")
 	}
@@ -41,7 +41,7 @@ func measure(ctx context.Context, m *expit.Model, ds *data.Dataset, lenient bool
 		return nil, err
 	}
 	defer truth.stop()
-	t := newTally(&parts, (*table.Table)(ds))
+	t := newTally(parts, (*table.Table)(ds))
 	if lenient {
 		truth.unknown = map[string]int{}
 		t.unknown = truth.unknown

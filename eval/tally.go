@@ -8,7 +8,7 @@ import (
 	"github.com/expit-go/expit/internal/cpu/kernel"
 	"github.com/expit-go/expit/internal/data/encode"
 	"github.com/expit-go/expit/internal/data/table"
-	"github.com/expit-go/expit/internal/fitted"
+	"github.com/expit-go/expit/internal/model"
 )
 
 const (
@@ -21,7 +21,7 @@ const (
 // A tally holds the sums from which Metrics follow. One that the model lacks is NaN.
 type tally struct {
 	task    encode.Task
-	link    fitted.Link
+	link    model.Link
 	classes []string
 	costs   []float64
 
@@ -35,7 +35,7 @@ type tally struct {
 	unknown                               map[string]int
 }
 
-func newTally(p *fitted.Parts, rows *table.Table) *tally {
+func newTally(p *model.Parts, rows *table.Table) *tally {
 	nan := math.NaN()
 	t := &tally{task: p.Encoding.Task, link: p.Link, errors: nan, cost: nan, logLoss: nan, brier: nan, density: nan}
 	if t.task == encode.Unsupervised {
@@ -121,7 +121,7 @@ func (t *tally) addClass(p *expit.Prediction, i, class int, w float64) (likeliho
 	}
 	// Log odds rank as probabilities do, but still differ where those round to 1.
 	s := p.Scores(i)
-	if t.link == fitted.Own {
+	if t.link == model.Own {
 		s = p.LogProba(i)
 	}
 	margin := s[0]

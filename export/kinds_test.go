@@ -3,7 +3,7 @@ package export_test
 import (
 	"testing"
 
-	ft "github.com/expit-go/expit/internal/fitted/fittedtest"
+	ft "github.com/expit-go/expit/internal/model/modeltest"
 )
 
 func TestEveryKindOfModelAgreesWithOnnxruntime(t *testing.T) {

@@ -8,10 +8,9 @@ import (
 	"io"
 
 	"github.com/expit-go/expit"
-	"github.com/expit-go/expit/internal/bridge"
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/emit"
-	"github.com/expit-go/expit/internal/fitted"
+	"github.com/expit-go/expit/internal/model"
 )
 
 // ONNX writes the model, with its imputing and its categories, as a graph of
@@ -28,8 +27,8 @@ import (
 // A model that ONNX cannot match, such as one of free text, is an error that
 // names the column or op, and then nothing is written.
 func ONNX(w io.Writer, m *expit.Model) error {
-	parts, _ := bridge.Disassemble(m)
-	model, err := translate(&parts)
+	parts := (*model.Model)(m).Parts()
+	model, err := translate(parts)
 	if err == nil {
 		_, err = w.Write(model)
 	}
@@ -51,7 +50,7 @@ func ONNXFile(path string, m *expit.Model) error {
 	return nil
 }
 
-func translate(p *fitted.Parts) (message, error) {
+func translate(p *model.Parts) (message, error) {
 	if p.Scores == nil {
 		return nil, errors.New("the model is empty; fit or load one")
 	}
@@ -105,7 +104,7 @@ func translate(p *fitted.Parts) (message, error) {
 
 // predictor returns a program for the scores and then, as far as the model has
 // them, for a number for each class that is largest for the label, and the probabilities.
-func predictor(p *fitted.Parts) (*ir.Program, error) {
+func predictor(p *model.Parts) (*ir.Program, error) {
 	var b ir.Builder
 	scores, k := p.ImportScores(&b), len(p.ClassNames())
 	outputs := []ir.Value{scores}
@@ -118,7 +117,7 @@ func predictor(p *fitted.Parts) (*ir.Program, error) {
 		proba, _ := p.ImportProba(&b, scores)
 		if outputs = append(outputs, proba); p.Costs != nil {
 			outputs[1] = b.PerRow(b.Map(ir.Neg, b.Linear(proba, b.Const(p.Costs...))))
-		} else if p.Link == fitted.Own {
+		} else if p.Link == model.Own {
 			outputs[1] = proba
 		}
 	}

@@ -12,14 +12,13 @@ import (
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/export"
-	"github.com/expit-go/expit/internal/bridge"
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/data/encode"
-	"github.com/expit-go/expit/internal/fitted"
-	ft "github.com/expit-go/expit/internal/fitted/fittedtest"
+	"github.com/expit-go/expit/internal/model"
+	ft "github.com/expit-go/expit/internal/model/modeltest"
 )
 
-func assemble(p fitted.Parts) *expit.Model { return must(bridge.Assemble(p, expit.Report{})) }
+func assemble(p model.Parts) *expit.Model { return must(ft.Assemble(p, model.Report{})) }
 
 func TestEveryOpAgreesWithOnnxruntime(t *testing.T) {
 	const cols = 12
@@ -32,7 +31,7 @@ func TestEveryOpAgreesWithOnnxruntime(t *testing.T) {
 	add := func(name string, relative bool, f func(d *ft.Draft) ir.Value) {
 		// Scores that are given for twelve classes come out as they are.
 		d := ft.New(ft.Numeric(cols, cols))
-		d.Parts.Link = fitted.None
+		d.Parts.Link = model.None
 		parts := d.Finish(f(d))
 		c := trial{name: name, model: assemble(parts), rows: rows, relative: relative}
 		if parts.NeedsOffset() {

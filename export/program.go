@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/expit-go/expit/internal/compiler/ir"
-	"github.com/expit-go/expit/internal/fitted"
+	"github.com/expit-go/expit/internal/model"
 )
 
 // sameOps have an ONNX operator that onnxruntime runs in float64 to full precision.
@@ -17,7 +17,7 @@ var sameOps = map[ir.Op]string{
 // program adds the steps of q and returns its outputs. A Row value is a matrix
 // with a row for each row, and a Shared one is computed here and becomes a constant.
 func (g *graph) program(q *ir.Program, theta []float64, x, offset string) ([]string, error) {
-	shared, err := fitted.SharedValues(q, theta)
+	shared, err := model.SharedValues(q, theta)
 	if err != nil {
 		return nil, err
 	}

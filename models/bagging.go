@@ -9,7 +9,7 @@ import (
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/data/strata"
-	"github.com/expit-go/expit/internal/fitted"
+	"github.com/expit-go/expit/internal/model"
 )
 
 // Bagging averages models that are fitted to resamples of the rows, which lowers
@@ -45,7 +45,7 @@ func (g Bagging) fit(ctx context.Context, ds *data.Dataset) (*expit.Model, error
 	random := rand.New(rand.NewPCG(g.Seed, 0xba66))
 	var b ir.Builder
 	var outputs []ir.Value
-	var parts fitted.Parts
+	var parts model.Parts
 	for i := range count {
 		resample, err := ds.WithWeights(strata.Reweigh(w, ds.Rows(), random))
 		if err != nil {
@@ -59,7 +59,7 @@ func (g Bagging) fit(ctx context.Context, ds *data.Dataset) (*expit.Model, error
 			return nil, err
 		}
 		if parts.Link = member.Link; member.HasProba() {
-			parts.Link, outputs = fitted.Logit, append(outputs, finiteLogProba(&b, member, -1e300))
+			parts.Link, outputs = model.Logit, append(outputs, finiteLogProba(&b, member, -1e300))
 		} else {
 			outputs = append(outputs, member.ImportScores(&b))
 		}
@@ -67,7 +67,7 @@ func (g Bagging) fit(ctx context.Context, ds *data.Dataset) (*expit.Model, error
 		parts.NoiseVariance += member.NoiseVariance / float64(count)
 	}
 	scores := meanOf(&b, outputs)
-	if parts.Link == fitted.Logit {
+	if parts.Link == model.Logit {
 		scores = oneScoreForTwo(&b, logMeanExp(&b, outputs))
 	}
 	return e.model(&b, scores, parts, "all members were fitted")

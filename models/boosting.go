@@ -9,10 +9,9 @@ import (
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
-	"github.com/expit-go/expit/internal/bridge"
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/data/table"
-	"github.com/expit-go/expit/internal/fitted"
+	"github.com/expit-go/expit/internal/model"
 )
 
 // Boosting adds up weak models, each fitted to what those before it got wrong.
@@ -59,7 +58,7 @@ func (g Boosting) fit(ctx context.Context, ds *data.Dataset) (*expit.Model, erro
 	if err != nil {
 		return nil, err
 	}
-	if e.members[0].Link == fitted.Identity {
+	if e.members[0].Link == model.Identity {
 		return g.regress(e, first, ds, l)
 	}
 	return g.classify(e, ds, l)
@@ -112,7 +111,7 @@ func (g Boosting) classify(e *ensemble, ds *data.Dataset, l *labelling) (*expit.
 			return nil, err
 		}
 	}
-	parts := fitted.Parts{Link: fitted.Logit, Costs: first.Costs, BaseRates: first.BaseRates}
+	parts := model.Parts{Link: model.Logit, Costs: first.Costs, BaseRates: first.BaseRates}
 	return e.model(&b, oneScoreForTwo(&b, votes), parts, reason)
 }
 
@@ -121,7 +120,7 @@ func (g Boosting) classify(e *ensemble, ds *data.Dataset, l *labelling) (*expit.
 func (e *ensemble) lastVote(b *ir.Builder, ds *data.Dataset, l *labelling, wrong []bool) (vote ir.Value, share float64, err error) {
 	parts := e.members[len(e.members)-1]
 	parts.Costs = nil
-	m, err := bridge.Assemble(parts, expit.Report{})
+	m, err := assemble(parts, model.Report{})
 	if err != nil {
 		return 0, 0, err
 	}
@@ -138,7 +137,7 @@ func (e *ensemble) lastVote(b *ir.Builder, ds *data.Dataset, l *labelling, wrong
 		return 0, 0, err
 	}
 	s, k := member.ImportScores(b), len(member.ClassNames())
-	if member.Link == fitted.Own {
+	if member.Link == model.Own {
 		s, _ = member.ImportProba(b, s)
 	}
 	if b.Size(s) == 1 {
@@ -190,7 +189,7 @@ func (g Boosting) regress(e *ensemble, m *expit.Model, ds *data.Dataset, l *labe
 		}
 		residuals, e.report.Objective, e.report.History = next, loss, append(e.report.History, loss)
 		if len(e.members) == g.Members {
-			return e.model(&b, sum, fitted.Parts{Link: fitted.Identity, NoiseVariance: 2 * loss / l.total}, "all members were fitted")
+			return e.model(&b, sum, model.Parts{Link: model.Identity, NoiseVariance: 2 * loss / l.total}, "all members were fitted")
 		}
 		t, err := (*table.Table)(ds).WithTarget(&table.Target{Name: member.Encoding.Target}, residuals)
 		if err == nil && l.offset != nil {

@@ -13,10 +13,9 @@ import (
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/graph"
-	"github.com/expit-go/expit/internal/bridge"
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/data/encode"
-	"github.com/expit-go/expit/internal/fitted"
+	"github.com/expit-go/expit/internal/model"
 )
 
 // A Calibration is a way to turn a classifier's scores s, or its
@@ -74,7 +73,7 @@ func Calibrate(ctx context.Context, m *expit.Model, heldOut *data.Dataset, metho
 }
 
 func calibrate(ctx context.Context, m *expit.Model, heldOut *data.Dataset, method Calibration) (*expit.Model, error) {
-	parts, report := bridge.Disassemble(m)
+	parts, report := (*model.Model)(m).Disassemble()
 	switch {
 	case parts.Scores == nil:
 		return nil, errors.New("the model is empty; fit or load one")
@@ -95,7 +94,7 @@ func calibrate(ctx context.Context, m *expit.Model, heldOut *data.Dataset, metho
 	if err != nil {
 		return nil, err
 	}
-	rows, err := newCalibrationRows(ctx, fitted.Parts{Encoding: parts.Encoding, Theta: parts.Theta, Scores: raw, Link: fitted.None}, heldOut)
+	rows, err := newCalibrationRows(ctx, model.Parts{Encoding: parts.Encoding, Theta: parts.Theta, Scores: raw, Link: model.None}, heldOut)
 	if err != nil {
 		return nil, err
 	}
@@ -114,18 +113,18 @@ func calibrate(ctx context.Context, m *expit.Model, heldOut *data.Dataset, metho
 		slope = 1e-9 / rows.scale
 		note += "on which the scores are no better than chance, so all classes are nearly as likely"
 	}
-	logits := fitted.Parts{Encoding: parts.Encoding, Link: fitted.Logit}
+	logits := model.Parts{Encoding: parts.Encoding, Link: model.Logit}
 	if parts.Proba, err = b.Program(logits.ImportProba(&b, b.Add(b.Mul(s, b.Const(slope)), b.Const(shift...)))); err != nil {
 		return nil, err
 	}
 	// What was said of the old probabilities no longer holds.
-	if parts.Link, parts.Variance = fitted.Own, nil; parts.Estimates != nil {
+	if parts.Link, parts.Variance = model.Own, nil; parts.Estimates != nil {
 		estimates := *parts.Estimates
 		estimates.Odds, parts.Estimates = false, &estimates
 	}
 	report.LogLikelihood, report.AIC, report.BIC, report.LogEvidence = math.NaN(), math.NaN(), math.NaN(), math.NaN()
 	report.Notes = append(report.Notes, note)
-	return bridge.Assemble(parts, report)
+	return assemble(parts, report)
 }
 
 // calibrationRows are held-out scores, each twice: under its class and under its nearest rival.
@@ -136,8 +135,8 @@ type calibrationRows struct {
 	shares  []float64
 }
 
-func newCalibrationRows(ctx context.Context, raw fitted.Parts, ds *data.Dataset) (*calibrationRows, error) {
-	m, err := bridge.Assemble(raw, expit.Report{})
+func newCalibrationRows(ctx context.Context, raw model.Parts, ds *data.Dataset) (*calibrationRows, error) {
+	m, err := assemble(raw, model.Report{})
 	if err != nil {
 		return nil, err
 	}

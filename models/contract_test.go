@@ -18,8 +18,8 @@ import (
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/graph"
-	"github.com/expit-go/expit/internal/bridge"
 	raw "github.com/expit-go/expit/internal/data/table"
+	"github.com/expit-go/expit/internal/model"
 	"github.com/expit-go/expit/layers"
 	"github.com/expit-go/expit/losses"
 	"github.com/expit-go/expit/models"
@@ -130,7 +130,7 @@ func reloaded(m *expit.Model) *expit.Model {
 
 // outputs lists each row's scores, probabilities and log density, as far as the model has them.
 func outputs(m *expit.Model, ds *data.Dataset) (all []float64) {
-	parts, _ := bridge.Disassemble(m)
+	parts, _ := (*model.Model)(m).Disassemble()
 	pred := must(m.PredictContext(context.Background(), ds, expit.PredictOptions{LogDensity: parts.LogDensity != nil}))
 	for i := range pred.Len() {
 		if all = append(append(all, pred.Scores(i)...), pred.Proba(i)...); parts.LogDensity != nil {

@@ -11,11 +11,10 @@ import (
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
-	"github.com/expit-go/expit/internal/bridge"
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/data/encode"
 	"github.com/expit-go/expit/internal/data/table"
-	"github.com/expit-go/expit/internal/fitted"
+	"github.com/expit-go/expit/internal/model"
 	"github.com/expit-go/expit/optimizers"
 )
 
@@ -25,10 +24,10 @@ const maxMembers = 1000
 type ensemble struct {
 	ctx     context.Context // carries the commonRows
 	fitter  expit.Fitter
-	members []fitted.Parts
+	members []model.Parts
 
 	encoding   []byte // of the first member, as JSON
-	report     expit.Report
+	report     model.Report
 	unfinished error // of the first member that did not converge
 }
 
@@ -58,7 +57,7 @@ func newEnsemble(ctx context.Context, kind string, f expit.Fitter, members int, 
 		ctx = context.WithValue(ctx, commonRowsKey{}, commonRows{(*table.Table)(ds)})
 	}
 	nan := math.NaN()
-	return &ensemble{ctx: ctx, fitter: f, report: expit.Report{
+	return &ensemble{ctx: ctx, fitter: f, report: model.Report{
 		Model: kind, Rows: ds.Rows(), Converged: true, Objective: nan, LogLikelihood: nan, Lambda: nan,
 	}}, nil
 }
@@ -77,7 +76,7 @@ func (e *ensemble) fit(ds *data.Dataset) (*expit.Model, error) {
 			return nil, err
 		}
 	}
-	parts, r := bridge.Disassemble(m)
+	parts, r := (*model.Model)(m).Disassemble()
 	if parts.Scores == nil {
 		return nil, fmt.Errorf("member %d is an empty model", number)
 	}
@@ -105,7 +104,7 @@ func (e *ensemble) fit(ds *data.Dataset) (*expit.Model, error) {
 }
 
 // frozen returns a member with its parameters as constants, since all members have theirs in the same slot.
-func frozen(p fitted.Parts, withOffset bool) (_ *fitted.Parts, err error) {
+func frozen(p model.Parts, withOffset bool) (_ *model.Parts, err error) {
 	for _, program := range []**ir.Program{&p.Scores, &p.Proba} {
 		if *program == nil || err != nil {
 			continue
@@ -123,7 +122,7 @@ func frozen(p fitted.Parts, withOffset bool) (_ *fitted.Parts, err error) {
 }
 
 // model states the members' joint scores as a model. The parts lack only those and the encoding.
-func (e *ensemble) model(b *ir.Builder, scores ir.Value, parts fitted.Parts, reason string) (*expit.Model, error) {
+func (e *ensemble) model(b *ir.Builder, scores ir.Value, parts model.Parts, reason string) (*expit.Model, error) {
 	var err error
 	if parts.Scores, err = b.Program(b.PerRow(scores)); err != nil {
 		return nil, err
@@ -132,7 +131,7 @@ func (e *ensemble) model(b *ir.Builder, scores ir.Value, parts fitted.Parts, rea
 	if e.report.Converged {
 		e.report.Reason = reason
 	}
-	m, err := bridge.Assemble(parts, e.report)
+	m, err := assemble(parts, e.report)
 	if err != nil {
 		return nil, err
 	}
@@ -140,7 +139,7 @@ func (e *ensemble) model(b *ir.Builder, scores ir.Value, parts fitted.Parts, rea
 }
 
 // finiteLogProba is a model's log-probabilities, held above a floor so that they can be subtracted.
-func finiteLogProba(b *ir.Builder, p *fitted.Parts, floor float64) ir.Value {
+func finiteLogProba(b *ir.Builder, p *model.Parts, floor float64) ir.Value {
 	_, logProba := p.ImportProba(b, p.ImportScores(b))
 	return b.Zip(ir.Max, logProba, b.Const(floor))
 }

@@ -10,22 +10,12 @@ import (
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
-	"github.com/expit-go/expit/internal/bridge"
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/data/encode"
 	"github.com/expit-go/expit/internal/data/rows"
 	"github.com/expit-go/expit/internal/data/table"
-	"github.com/expit-go/expit/internal/fitted"
 	"github.com/expit-go/expit/internal/fitting/gaussian"
-)
-
-// The names of the generative models in their reports.
-const (
-	naiveBayesName        = "naive Bayes"
-	ldaName               = "lda"
-	qdaName               = "qda"
-	mixtureName           = "mixture"
-	mixtureClassifierName = "mixture classifier"
+	"github.com/expit-go/expit/internal/model"
 )
 
 // generative is what the fits of p(x, y) have in common.
@@ -43,8 +33,8 @@ type jointFit struct {
 	ctx     context.Context
 	table   *table.Table
 	priors  []float64 // nil without classes
-	parts   fitted.Parts
-	summary expit.Report
+	parts   model.Parts
+	summary model.Report
 	journal *journal[gaussian.Trail] // of a mixture with a checkpoint
 }
 
@@ -66,7 +56,7 @@ func (g generative) fit(ctx context.Context, ds *data.Dataset, estimate func(*jo
 	if err := refuseOffset(ctx, t); err != nil {
 		return nil, err
 	}
-	f := &jointFit{training: t, ctx: ctx, table: (*table.Table)(ds), parts: fitted.Parts{Encoding: t.encoding, Link: fitted.Logit}, summary: t.report(g.name)}
+	f := &jointFit{training: t, ctx: ctx, table: (*table.Table)(ds), parts: model.Parts{Encoding: t.encoding, Link: model.Logit}, summary: t.report(g.name)}
 	f.summary.Method, f.summary.Converged, f.summary.Reason, f.summary.LogLikelihood = "closed form", true, "the estimates have a closed form", 0
 	if g.encode.Task == encode.Classify {
 		if err := f.setPriors(g.classPriors); err != nil {
@@ -160,7 +150,7 @@ func (f *jointFit) assemble(b *ir.Builder, scores, joint ir.Value) (_ *expit.Mod
 	}
 	f.summary.Objective = -f.summary.LogLikelihood
 	f.criteria(&f.summary)
-	return bridge.Assemble(f.parts, f.summary)
+	return assemble(f.parts, f.summary)
 }
 
 // checkShare refuses an option outside 0 to 1.

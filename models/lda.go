@@ -19,7 +19,7 @@ type LDA QDA
 
 // Fit estimates the model in one pass over the rows.
 func (l LDA) Fit(ctx context.Context, ds *data.Dataset) (*expit.Model, error) {
-	return QDA(l).generative(ldaName).fit(ctx, ds, func(f *jointFit) (*expit.Model, error) {
+	return QDA(l).generative("lda").fit(ctx, ds, func(f *jointFit) (*expit.Model, error) {
 		laws, moments, err := QDA(l).estimate(f, gaussian.Tied)
 		if err != nil {
 			return nil, err

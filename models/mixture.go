@@ -11,8 +11,8 @@ import (
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/data/encode"
-	"github.com/expit-go/expit/internal/fitted"
 	"github.com/expit-go/expit/internal/fitting/gaussian"
+	"github.com/expit-go/expit/internal/model"
 	"github.com/expit-go/expit/optimizers"
 )
 
@@ -56,7 +56,7 @@ type Mixture struct {
 
 // Fit estimates the model. If it reaches MaxIter, it returns the model so far with a *optimizers.NotConvergedError.
 func (m Mixture) Fit(ctx context.Context, ds *data.Dataset) (*expit.Model, error) {
-	g := generative{name: mixtureName, encode: encode.Options{Task: encode.Unsupervised, DropFirst: true}, invalid: m.check()}
+	g := generative{name: "mixture", encode: encode.Options{Task: encode.Unsupervised, DropFirst: true}, invalid: m.check()}
 	return g.fit(ctx, ds, func(f *jointFit) (*expit.Model, error) {
 		mixtures, err := m.estimate(f, 1e-10)
 		if err != nil {
@@ -140,7 +140,7 @@ func (m Mixture) assemble(f *jointFit, b *ir.Builder, scores, joint ir.Value) (*
 }
 
 // componentJoint stores a mixture, and builds log p(x, k) for each of its components.
-func componentJoint(b *ir.Builder, p *fitted.Parts, prefix string, mix *gaussian.Mixture) ir.Value {
+func componentJoint(b *ir.Builder, p *model.Parts, prefix string, mix *gaussian.Mixture) ir.Value {
 	weights := b.Arg(ir.Theta, p.Append(prefix+"weights", mix.Weights, mix.K), mix.K)
 	return b.Add(mix.Store(p, prefix).LogDensities(b, b.Input(mix.D)), b.Map(ir.Log, weights))
 }

@@ -41,7 +41,7 @@ func (c MixtureClassifier) Fit(ctx context.Context, ds *data.Dataset) (*expit.Mo
 		Components: c.Components, MaxComponents: c.MaxComponents, Covariance: c.Covariance, Restarts: c.Restarts,
 		Floor: c.Floor, Stop: c.Stop, Seed: c.Seed, Progress: c.Progress, Checkpoint: c.Checkpoint,
 	}
-	g := generative{name: mixtureClassifierName, encode: encode.Options{Positive: c.Positive, DropFirst: true}, classPriors: c.ClassPriors, invalid: each.check()}
+	g := generative{name: "mixture classifier", encode: encode.Options{Positive: c.Positive, DropFirst: true}, classPriors: c.ClassPriors, invalid: each.check()}
 	return g.fit(ctx, ds, func(f *jointFit) (*expit.Model, error) {
 		mixtures, err := each.estimate(f, 1e-6)
 		if err != nil {

@@ -59,7 +59,7 @@ type NaiveBayes struct {
 
 // Fit estimates the model from sums over the rows.
 func (n NaiveBayes) Fit(ctx context.Context, ds *data.Dataset) (*expit.Model, error) {
-	g := generative{name: naiveBayesName, classPriors: n.ClassPriors, invalid: n.check(), encode: encode.Options{
+	g := generative{name: "naive Bayes", classPriors: n.ClassPriors, invalid: n.check(), encode: encode.Options{
 		Positive: n.Positive, SkipMissing: true, KeepConstant: n.Distribution == Multinomial,
 	}}
 	return g.fit(ctx, ds, func(f *jointFit) (*expit.Model, error) {

@@ -7,10 +7,9 @@ import (
 	"strings"
 
 	"github.com/expit-go/expit"
-	"github.com/expit-go/expit/internal/bridge"
 	"github.com/expit-go/expit/internal/compiler/ir"
-	"github.com/expit-go/expit/internal/fitted"
 	"github.com/expit-go/expit/internal/fitting/solve"
+	"github.com/expit-go/expit/internal/model"
 	"github.com/expit-go/expit/losses"
 )
 
@@ -19,13 +18,13 @@ type outcome struct {
 	*fitting
 	result solve.Result
 	terms  *terms
-	parts  fitted.Parts
-	expit.Report
+	parts  model.Parts
+	model.Report
 }
 
 // model states a result as a fitted model.
 func (f *fitting) model(r solve.Result) (_ *expit.Model, err error) {
-	o := &outcome{fitting: f, result: r, Report: f.report(f.kind), parts: fitted.Parts{Encoding: f.encoding, Theta: slices.Clone(r.X)}}
+	o := &outcome{fitting: f, result: r, Report: f.report(f.kind), parts: model.Parts{Encoding: f.encoding, Theta: slices.Clone(r.X)}}
 	o.Method, o.Iterations, o.Converged, o.Reason = r.Method, r.Step, r.Converged, r.Reason
 	o.Prior, o.Lambda = f.describePrior()
 	o.Notes = append(o.Notes, f.notes...)
@@ -40,7 +39,7 @@ func (f *fitting) model(r solve.Result) (_ *expit.Model, err error) {
 			return nil, err
 		}
 	}
-	return bridge.Assemble(o.parts, o.Report)
+	return assemble(o.parts, o.Report)
 }
 
 // padded gives a value of each score a zero for a reference class.
@@ -55,33 +54,33 @@ func (o *outcome) padded(v ir.Value) ir.Value {
 func (o *outcome) predictor() (err error) {
 	p, b := o.problem, o.problem.B
 	for _, param := range p.Params {
-		o.parts.Params = append(o.parts.Params, fitted.Param{Name: param.Name, Shape: param.Shape, At: param.At, Size: param.Size})
+		o.parts.Params = append(o.parts.Params, model.Param{Name: param.Name, Shape: param.Shape, At: param.At, Size: param.Size})
 	}
 	if o.parts.Scores, err = b.Program(o.padded(p.Scores)); err != nil {
 		return err
 	}
 	switch _, crossEntropy := o.Loss.(losses.CrossEntropy); {
 	case o.regression:
-		o.parts.Link = fitted.Identity
+		o.parts.Link = model.Identity
 		return nil
 	case !p.Likelihood:
-		o.parts.Link, o.parts.BaseRates = fitted.None, o.baseRates()
+		o.parts.Link, o.parts.BaseRates = model.None, o.baseRates()
 		return nil
 	case crossEntropy:
-		o.parts.Link = fitted.Logit
+		o.parts.Link = model.Logit
 	default:
 		proba := p.Link
 		if b.Size(proba) == 1 {
 			proba = b.Concat(b.Sub(b.Const(1), proba), proba)
 		}
-		o.parts.Link = fitted.Own
+		o.parts.Link = model.Own
 		if o.parts.Proba, err = b.Program(b.PerRow(proba)); err != nil {
 			return err
 		}
 	}
 	if o.parts.BaseRates = o.baseRates(); o.ClassWeights != nil || o.Balanced {
 		weights, err := o.classWeights()
-		o.parts.Costs = fitted.WeightCosts(weights)
+		o.parts.Costs = model.WeightCosts(weights)
 		return err
 	}
 	return nil
@@ -97,8 +96,8 @@ func (o *outcome) table() error {
 	if !t.named && len(p.Start) > mostUnnamed {
 		return nil
 	}
-	e := &fitted.Estimates{Name: t.name, Values: t.values(o.result.X)}
-	e.Odds = t.named && o.parts.Link == fitted.Logit && (t.contrast || !p.Softmax)
+	e := &model.Estimates{Name: t.name, Values: t.values(o.result.X)}
+	e.Odds = t.named && o.parts.Link == model.Logit && (t.contrast || !p.Softmax)
 	for i, alias := range o.result.Aliases {
 		if e.AliasedWith == nil {
 			e.AliasedWith = map[int]string{}
@@ -171,4 +170,9 @@ func (o *outcome) unheld() (count int) {
 		}
 	}
 	return count
+}
+
+func assemble(parts model.Parts, report model.Report) (*expit.Model, error) {
+	m, err := model.Assemble(parts, report)
+	return (*expit.Model)(m), err
 }

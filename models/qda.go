@@ -34,7 +34,7 @@ type QDA struct {
 
 // Fit estimates the model in one pass over the rows.
 func (q QDA) Fit(ctx context.Context, ds *data.Dataset) (*expit.Model, error) {
-	return q.generative(qdaName).fit(ctx, ds, func(f *jointFit) (*expit.Model, error) {
+	return q.generative("qda").fit(ctx, ds, func(f *jointFit) (*expit.Model, error) {
 		laws, _, err := q.estimate(f, gaussian.Full)
 		if err != nil {
 			return nil, err

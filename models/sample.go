@@ -10,11 +10,10 @@ import (
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
-	"github.com/expit-go/expit/internal/bridge"
 	"github.com/expit-go/expit/internal/data/decode"
-	"github.com/expit-go/expit/internal/fitted"
 	"github.com/expit-go/expit/internal/fitting/bayes"
 	"github.com/expit-go/expit/internal/fitting/gaussian"
+	"github.com/expit-go/expit/internal/model"
 )
 
 // Sample draws n rows from a generative model, fitted or loaded. They have the model's
@@ -22,12 +21,12 @@ import (
 // stands for a category or a boolean, a draw gives the nearest level. The number of
 // words or counts in a row is Poisson, with its class's mean. The limit is 2²⁸ cells.
 func Sample(m *expit.Model, n int, seed uint64) (*data.Dataset, error) {
-	p, report := bridge.Disassemble(m)
+	p := (*model.Model)(m).Parts()
 	if p.LogDensity == nil {
 		return nil, errors.New("sample: only a generative model can be sampled")
 	}
 	rng := rand.New(rand.NewPCG(seed, 0))
-	draw, err := rowSampler(&p, report.Model, rng)
+	draw, err := rowSampler(p, rng)
 	if err != nil {
 		return nil, fmt.Errorf("sample: %w", err)
 	}
@@ -56,13 +55,13 @@ func shareSampler(shares []float64, rng *rand.Rand) (func() int, error) {
 }
 
 // rowSampler returns a function that hands add the values of x for a row of class c.
-func rowSampler(p *fitted.Parts, model string, rng *rand.Rand) (func(c int, add func(j int, v float64)), error) {
-	if model == naiveBayesName {
+func rowSampler(p *model.Parts, rng *rand.Rand) (func(c int, add func(j int, v float64)), error) {
+	if p.Has("distributions") {
 		return bayes.Sampler(p, rng)
 	}
 	classes, d := p.ClassNames(), p.Encoding.Width()
 	var draw func(x []float64, c int)
-	if model == mixtureClassifierName {
+	if len(classes) > 0 && p.Has(classes[0]+"/weights") {
 		each := make([]func([]float64), len(classes))
 		for c, label := range classes {
 			weights, _ := p.Piece(label + "/weights")

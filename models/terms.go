@@ -13,8 +13,8 @@ import (
 	"github.com/expit-go/expit/internal/compiler/trace"
 	"github.com/expit-go/expit/internal/data/encode"
 	"github.com/expit-go/expit/internal/data/rows"
-	"github.com/expit-go/expit/internal/fitted"
 	"github.com/expit-go/expit/internal/fitting/solve"
+	"github.com/expit-go/expit/internal/model"
 )
 
 // terms turn θ into the lines of the coefficient table. They hold no data, since a model keeps them.
@@ -56,7 +56,7 @@ func (f *fitting) newTerms(p *solve.Problem) (*terms, error) {
 		return t, nil
 	}
 	phi := b.Concat(d.Parts...)
-	if t.names, t.named = fitted.TermNames(b, phi, f.columnName); !t.named {
+	if t.names, t.named = model.TermNames(b, phi, f.columnName); !t.named {
 		return t, nil
 	}
 	t.rescaled = b.Uses(phi, func(n ir.Node) bool { return n.Op == ir.Const })

@@ -6,10 +6,9 @@ import (
 	"math"
 
 	"github.com/expit-go/expit"
-	"github.com/expit-go/expit/internal/bridge"
 	"github.com/expit-go/expit/internal/compiler/ir"
-	"github.com/expit-go/expit/internal/fitted"
 	"github.com/expit-go/expit/internal/fitting/gaussian"
+	"github.com/expit-go/expit/internal/model"
 )
 
 // ToLogistic returns the logistic model that gives the same probabilities as a generative
@@ -19,13 +18,13 @@ import (
 // on the terms of layers.Polynomial(2), which keeps fewer digits than QDA itself where a
 // column's mean is many times its spread.
 func ToLogistic(m *expit.Model) (*expit.Model, error) {
-	from, report := bridge.Disassemble(m)
+	from, report := (*model.Model)(m).Disassemble()
 	if from.Scores == nil {
 		return nil, errors.New("the model is empty; fit or load one")
 	}
-	to := fitted.Parts{Encoding: from.Encoding, Link: fitted.Logit, Costs: from.Costs, BaseRates: from.BaseRates}
+	to := model.Parts{Encoding: from.Encoding, Link: model.Logit, Costs: from.Costs, BaseRates: from.BaseRates}
 	var b ir.Builder
-	features, scores, err := convert(&b, &from, &to, report.Model)
+	features, scores, err := convert(&b, &from, &to)
 	if err != nil {
 		return nil, fmt.Errorf("this %s model has no logistic form: %w", report.Model, err)
 	}
@@ -34,27 +33,28 @@ func ToLogistic(m *expit.Model) (*expit.Model, error) {
 	}
 	to.Estimates = softmaxTable(&b, &to, features)
 	nan := math.NaN()
-	return bridge.Assemble(to, expit.Report{
+	return assemble(to, model.Report{
 		Model: "logistic", Method: "converted from " + report.Model, Rows: report.Rows, Notes: report.Notes, Parameters: len(to.Theta),
 		Converged: report.Converged, Reason: report.Reason, Objective: nan, LogLikelihood: nan, Lambda: nan,
 	})
 }
 
-func convert(b *ir.Builder, from, to *fitted.Parts, model string) (features, scores ir.Value, err error) {
+func convert(b *ir.Builder, from, to *model.Parts) (features, scores ir.Value, err error) {
 	k, d := len(from.Encoding.Classes), from.Encoding.Width()
 	x := b.Input(d)
-	if from.Link != fitted.Logit {
+	if from.Link != model.Logit {
 		return 0, 0, errors.New("its probabilities are not the softmax of its scores; convert it before changing base rates")
 	}
-	switch model {
-	case ldaName:
+	switch {
+	case from.LogDensity == nil:
+	case from.Has("w"): // LDA
 		w, errW := from.Shaped("w", d, from.NumScores())
 		bias, errB := from.Shaped("b", 1, from.NumScores())
 		if err := errors.Join(errW, errB); err != nil {
 			return 0, 0, err
 		}
 		return x, linearLayer(b, to, x, w, bias), nil
-	case qdaName:
+	case from.Has("priors") && from.Has("means") && !from.Has("distributions"): // QDA
 		laws, errLaws := gaussian.Load(from, "", k, d)
 		priors, errPriors := from.Shaped("priors", k)
 		if err := errors.Join(errLaws, errPriors); err != nil {
@@ -63,11 +63,9 @@ func convert(b *ir.Builder, from, to *fitted.Parts, model string) (features, sco
 		weights, constants := laws.Expand(make([]float64, d))
 		features = laws.Terms(b, x)
 		return features, softmaxLayer(b, to, features, weights, withLogs(constants, priors)), nil
-	case naiveBayesName:
-		for _, name := range []string{"means", "presence_weights"} {
-			if values, _ := from.Piece(name); values != nil {
-				return 0, 0, errors.New("it has Gaussian or Bernoulli columns; only counts, text and categories give a linear one")
-			}
+	case from.Has("distributions"): // naive Bayes
+		if from.Has("means") || from.Has("presence_weights") {
+			return 0, 0, errors.New("it has Gaussian or Bernoulli columns; only counts, text and categories give a linear one")
 		}
 		weights, errWeights := from.Shaped("count_weights", d, k)
 		constants, errConstants := from.Shaped("constants", k)
@@ -87,7 +85,7 @@ func withLogs(constants, priors []float64) []float64 {
 }
 
 // softmaxLayer is linearLayer for a column of weights for each class. Two classes share one, their difference.
-func softmaxLayer(b *ir.Builder, p *fitted.Parts, x ir.Value, weights, constants []float64) ir.Value {
+func softmaxLayer(b *ir.Builder, p *model.Parts, x ir.Value, weights, constants []float64) ir.Value {
 	if len(constants) != 2 {
 		return linearLayer(b, p, x, weights, constants)
 	}
@@ -99,19 +97,19 @@ func softmaxLayer(b *ir.Builder, p *fitted.Parts, x ir.Value, weights, constants
 }
 
 // linearLayer stores "w" and "b", and builds x·w + b.
-func linearLayer(b *ir.Builder, p *fitted.Parts, x ir.Value, w, bias []float64) ir.Value {
+func linearLayer(b *ir.Builder, p *model.Parts, x ir.Value, w, bias []float64) ir.Value {
 	product := b.Linear(x, b.Arg(ir.Theta, p.Append("w", w, b.Size(x), len(bias)), len(w)))
 	return b.Add(product, b.Arg(ir.Theta, p.Append("b", bias, 1, len(bias)), len(bias)))
 }
 
 // softmaxTable lists a linear layer class by class, the intercept first.
-func softmaxTable(b *ir.Builder, p *fitted.Parts, features ir.Value) *fitted.Estimates {
+func softmaxTable(b *ir.Builder, p *model.Parts, features ir.Value) *model.Estimates {
 	e := p.Encoding
-	names, _ := fitted.TermNames(b, features, func(j int) string { return e.Term(j).Name })
+	names, _ := model.TermNames(b, features, func(j int) string { return e.Term(j).Name })
 	names = append([]string{"intercept"}, names...)
 	w, _ := p.Piece("w")
 	bias, _ := p.Piece("b")
-	table := &fitted.Estimates{Odds: len(bias) == 1, Name: func(i int) (term, class string) {
+	table := &model.Estimates{Odds: len(bias) == 1, Name: func(i int) (term, class string) {
 		if len(bias) > 1 {
 			class = e.Classes[i/len(names)]
 		}

@@ -6,11 +6,11 @@ import (
 	"math"
 	"slices"
 
-	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/internal/data/encode"
 	"github.com/expit-go/expit/internal/data/rows"
 	"github.com/expit-go/expit/internal/data/table"
+	"github.com/expit-go/expit/internal/model"
 )
 
 // training is a data set encoded for one fit. Its source must be closed.
@@ -38,16 +38,16 @@ func encodeTraining(ctx context.Context, ds *data.Dataset, o encode.Options) (*t
 const reasonInterrupted = "interrupted"
 
 // report returns a report with no figures yet.
-func (t *training) report(model string) expit.Report {
+func (t *training) report(kind string) model.Report {
 	nan := math.NaN()
-	return expit.Report{
-		Model: model, Rows: t.src.Shape().Rows, Notes: slices.Clone(t.encoding.Notes),
+	return model.Report{
+		Model: kind, Rows: t.src.Shape().Rows, Notes: slices.Clone(t.encoding.Notes),
 		Objective: nan, LogLikelihood: nan, Lambda: nan, NoiseVariance: nan, AIC: nan, BIC: nan, LogEvidence: nan,
 	}
 }
 
 // criteria fills in AIC and BIC from the log-likelihood and the count of parameters.
-func (t *training) criteria(r *expit.Report) {
+func (t *training) criteria(r *model.Report) {
 	k := float64(r.Parameters)
 	r.AIC, r.BIC = 2*k-2*r.LogLikelihood, k*math.Log(t.encoding.Weight)-2*r.LogLikelihood
 }

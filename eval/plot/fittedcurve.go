@@ -9,7 +9,7 @@ import (
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/internal/data/encode"
-	"github.com/expit-go/expit/internal/fitted"
+	"github.com/expit-go/expit/internal/model"
 )
 
 // FittedCurve draws a model of one numeric column over up to 2,000 of the data's
@@ -71,6 +71,6 @@ func FittedCurve(ctx context.Context, m *expit.Model, ds *data.Dataset) (*Pictur
 	return p, nil
 }
 
-func hasCurve(p *fitted.Parts) bool {
+func hasCurve(p *model.Parts) bool {
 	return p.Encoding.Task == encode.Regress || p.Encoding.Task == encode.Classify && p.HasProba() && len(p.ClassNames()) == 2
 }

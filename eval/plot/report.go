@@ -16,7 +16,7 @@ import (
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/eval"
-	"github.com/expit-go/expit/internal/bridge"
+	"github.com/expit-go/expit/internal/model"
 )
 
 // A Report is one HTML page on a fitted model: how it was fitted, its scores, its
@@ -87,10 +87,10 @@ func (r Report) pictures(ctx context.Context, p *page) (pictures []*Picture, err
 			pictures = append(pictures, picture)
 		}
 	}
-	parts, _ := bridge.Disassemble(r.Model)
-	switch ds, inputs := cmp.Or(r.Train, r.Test), numericInputs(&parts); {
+	parts := (*model.Model)(r.Model).Parts()
+	switch ds, inputs := cmp.Or(r.Train, r.Test), numericInputs(parts); {
 	case ds == nil:
-	case inputs == 1 && hasCurve(&parts):
+	case inputs == 1 && hasCurve(parts):
 		add(FittedCurve(ctx, r.Model, ds))
 	case inputs == 2 && parts.ClassNames() != nil:
 		add(Regions(ctx, r.Model, ds))

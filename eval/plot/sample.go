@@ -10,11 +10,10 @@ import (
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
-	"github.com/expit-go/expit/internal/bridge"
 	"github.com/expit-go/expit/internal/data/encode"
 	"github.com/expit-go/expit/internal/data/rows"
 	"github.com/expit-go/expit/internal/data/table"
-	"github.com/expit-go/expit/internal/fitted"
+	"github.com/expit-go/expit/internal/model"
 )
 
 const mostDots = 2000
@@ -24,14 +23,14 @@ var errNoModel = errors.New("plot: the model is empty; fit or load one")
 // A sample is the rows to draw beside a model of a few numeric columns.
 type sample struct {
 	model   *expit.Model
-	parts   fitted.Parts
+	parts   model.Parts
 	inputs  []encode.Input
 	columns [][]float64 // of each input
 	y       []float64   // the class's number or the target; 0 for a model without one
 }
 
 // numericInputs is the number of a model's columns if all are numbers or dates, and otherwise 0.
-func numericInputs(p *fitted.Parts) int {
+func numericInputs(p *model.Parts) int {
 	for _, in := range p.Encoding.Inputs {
 		if in.Kind != table.Number && in.Kind != table.Date {
 			return 0
@@ -45,7 +44,7 @@ func numericInputs(p *fitted.Parts) int {
 
 func newSample(ctx context.Context, m *expit.Model, ds *data.Dataset, inputs int) (*sample, error) {
 	s := &sample{model: m}
-	if s.parts, _ = bridge.Disassemble(m); s.parts.Scores == nil {
+	if s.parts, _ = (*model.Model)(m).Disassemble(); s.parts.Scores == nil {
 		return nil, errNoModel
 	}
 	e := s.parts.Encoding

@@ -9,8 +9,8 @@ import (
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/data/encode"
 	"github.com/expit-go/expit/internal/data/rows"
-	"github.com/expit-go/expit/internal/fitted"
 	"github.com/expit-go/expit/internal/fitting/gaussian"
+	"github.com/expit-go/expit/internal/model"
 )
 
 // Options choose a fit.
@@ -61,14 +61,14 @@ type fitter struct {
 	Result
 	layout
 	src         rows.Source
-	parts       *fitted.Parts
+	parts       *model.Parts
 	laws        [][]span
 	sums, above []float64 // for each value of x and each class
 }
 
 // Fit fits to src, which p.Encoding gave. It appends to p's parameters, and replaces
 // the encoding by one that marks every missing cell that the model must skip.
-func Fit(ctx context.Context, p *fitted.Parts, src rows.Source, o Options) (*Result, error) {
+func Fit(ctx context.Context, p *model.Parts, src rows.Source, o Options) (*Result, error) {
 	const mostNumbers = 1 << 27
 	e := p.Encoding
 	f := &fitter{Options: o, Result: Result{k: len(e.Classes), countsAt: -1, presenceAt: -1}, layout: layout{Encoding: e}, src: src, parts: p}

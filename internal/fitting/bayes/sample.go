@@ -8,14 +8,14 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/expit-go/expit/internal/fitted"
 	"github.com/expit-go/expit/internal/fitting/gaussian"
+	"github.com/expit-go/expit/internal/model"
 )
 
 // Sampler returns a function that draws a row of class c from a model that Fit made,
 // and hands add the values of x that are not 0. It may add to a value more than once.
 // The number of draws from a multinomial is Poisson, with the class's mean.
-func Sampler(p *fitted.Parts, rng *rand.Rand) (func(c int, add func(j int, v float64)), error) {
+func Sampler(p *model.Parts, rng *rand.Rand) (func(c int, add func(j int, v float64)), error) {
 	l, k := &layout{Encoding: p.Encoding}, len(p.Encoding.Classes)
 	codes, err := p.Shaped("distributions", l.NumInputs())
 	if err != nil {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/cpu/kernel"
-	"github.com/expit-go/expit/internal/fitted"
 	"github.com/expit-go/expit/internal/fitting/linalg"
+	"github.com/expit-go/expit/internal/model"
 )
 
 var logRootTwoPi = math.Log(2*math.Pi) / 2
@@ -72,7 +72,7 @@ type Stored struct {
 }
 
 // Store appends the set to a model's parameters, under names that start with prefix.
-func (s *Set) Store(p *fitted.Parts, prefix string) Stored {
+func (s *Set) Store(p *model.Parts, prefix string) Stored {
 	name, shape := "covariances", []int{s.blocks(), s.D, s.D}
 	if s.Form.diagonal() {
 		name, shape = "variances", shape[:2]
@@ -86,7 +86,7 @@ func (s *Set) Store(p *fitted.Parts, prefix string) Stored {
 }
 
 // Load returns the k laws of d columns that Store left in a model. It borrows their numbers.
-func Load(p *fitted.Parts, prefix string, k, d int) (*Set, error) {
+func Load(p *model.Parts, prefix string, k, d int) (*Set, error) {
 	s, name, shape := &Set{Layout: Layout{Full, k, d}}, "covariances", []int{k, d, d}
 	if _, has := p.Piece(prefix + name); has == nil {
 		s.Form, name, shape = Diagonal, "variances", shape[:2]

@@ -8,7 +8,7 @@ import (
 	"github.com/expit-go/expit/internal/compiler/engine"
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/cpu/kernel"
-	"github.com/expit-go/expit/internal/fitted"
+	"github.com/expit-go/expit/internal/model"
 )
 
 // A stepper makes the passes of EM for one layout. A pass gives the log-likelihood
@@ -29,7 +29,7 @@ func (p *stepper) pass(ctx context.Context, mix *Mixture) (logLikelihood float64
 	if p.expands(mix.Set) {
 		return p.passExpanded(ctx, mix.Set, logWeights)
 	}
-	var parts fitted.Parts
+	var parts model.Parts
 	stored := mix.Store(&parts, "")
 	if p.direct == nil {
 		if p.direct, err = p.compileDirect(stored); err != nil {

@@ -1,4 +1,4 @@
-package expit
+package model
 
 import (
 	"context"
@@ -7,7 +7,6 @@ import (
 	"github.com/expit-go/expit/internal/compiler/engine"
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/data/rows"
-	"github.com/expit-go/expit/internal/fitted"
 )
 
 // A routine is a compiled program, with runners to lend to those who call it at the same time.
@@ -18,7 +17,7 @@ type routine struct {
 	runners sync.Pool
 }
 
-func newRoutine(p *fitted.Parts, b *ir.Builder, outputs ...ir.Value) (*routine, error) {
+func newRoutine(p *Parts, b *ir.Builder, outputs ...ir.Value) (*routine, error) {
 	r := &routine{}
 	for i, v := range outputs {
 		outputs[i], r.sizes = b.PerRow(v), append(r.sizes, b.Size(v))
@@ -49,7 +48,7 @@ func (r *routine) run(ctx context.Context, b *rows.Block, out [][]float64, at in
 
 // A predictor is what every prediction needs.
 type predictor struct {
-	parts   *fitted.Parts
+	parts   *Parts
 	classes []string
 	scores  int
 	offset  bool // each row needs one
@@ -67,13 +66,13 @@ type predictor struct {
 	desks  sync.Pool
 }
 
-func newPredictor(p *fitted.Parts) (*predictor, error) {
+func newPredictor(p *Parts) (*predictor, error) {
 	r := &predictor{parts: p, classes: p.ClassNames(), scores: p.NumScores(), offset: p.NeedsOffset(), direct: -1, affine: fold(p)}
 	var b ir.Builder
 	outputs := []ir.Value{p.ImportScores(&b)}
 	if p.HasProba() {
 		proba, logProba := p.ImportProba(&b, outputs[0])
-		if outputs = append(outputs, proba); p.Link == fitted.Own {
+		if outputs = append(outputs, proba); p.Link == Own {
 			outputs = append(outputs, logProba)
 		}
 	}
@@ -81,7 +80,7 @@ func newPredictor(p *fitted.Parts) (*predictor, error) {
 	if r.affine != nil {
 		outputs = b.Replace(map[ir.Value]ir.Value{outputs[0]: r.affine.build(&b)}, outputs...)
 		folded = r.affine.weights
-		if !r.offset && p.Link != fitted.Own && takesAnyNumbers(p.Encoding) {
+		if !r.offset && p.Link != Own && takesAnyNumbers(p.Encoding) {
 			r.direct = p.Encoding.Width()
 		}
 	}
@@ -92,11 +91,11 @@ func newPredictor(p *fitted.Parts) (*predictor, error) {
 	r.batch.args[ir.Extra] = folded
 	single := r.batch
 	switch {
-	case p.Link != fitted.Own && r.affine != nil:
+	case p.Link != Own && r.affine != nil:
 		return r, nil
-	case p.Link == fitted.Own:
+	case p.Link == Own:
 		single, err = newRoutine(p, &b, outputs[:2]...)
-	case p.Link == fitted.Logit:
+	case p.Link == Logit:
 		single, err = newRoutine(p, &b, outputs[:1]...)
 	}
 	if err != nil {
@@ -104,11 +103,4 @@ func newPredictor(p *fitted.Parts) (*predictor, error) {
 	}
 	r.single, err = engine.NewScorer(single.plan, r.batch.args[:]...)
 	return r, err
-}
-
-func (m *Model) compiled() (*predictor, error) {
-	if m.empty() {
-		return nil, errNoModel
-	}
-	return m.predictor.get(m, newPredictor)
 }

@@ -1,5 +1,5 @@
-// Package fittedtest makes the parts of models by hand, for tests of what is done with a model.
-package fittedtest
+// Package modeltest makes the parts of models by hand, for tests of what is done with a model.
+package modeltest
 
 import (
 	"context"
@@ -8,11 +8,12 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/data/encode"
 	"github.com/expit-go/expit/internal/data/table"
-	"github.com/expit-go/expit/internal/fitted"
+	"github.com/expit-go/expit/internal/model"
 )
 
 // Must returns the value, and panics on an error.
@@ -54,15 +55,15 @@ func Learn(t testing.TB, ds *data.Dataset, o encode.Options) *encode.Encoding {
 // A Draft is a model in the making.
 type Draft struct {
 	ir.Builder
-	Parts fitted.Parts
+	Parts model.Parts
 	X     ir.Value
 }
 
 // New starts a model with the link that suits the encoding, and equal base rates.
 func New(e *encode.Encoding) *Draft {
-	d := &Draft{Parts: fitted.Parts{Encoding: e, Link: fitted.Identity}}
+	d := &Draft{Parts: model.Parts{Encoding: e, Link: model.Identity}}
 	for range e.Classes {
-		d.Parts.Link, d.Parts.BaseRates = fitted.Logit, append(d.Parts.BaseRates, 1/float64(len(e.Classes)))
+		d.Parts.Link, d.Parts.BaseRates = model.Logit, append(d.Parts.BaseRates, 1/float64(len(e.Classes)))
 	}
 	d.X = d.Input(e.Width())
 	return d
@@ -71,7 +72,7 @@ func New(e *encode.Encoding) *Draft {
 // Param adds a parameter with the given values.
 func (d *Draft) Param(values ...float64) ir.Value {
 	p := &d.Parts
-	param := fitted.Param{Name: "p" + strconv.Itoa(len(p.Params)), Shape: []int{len(values)}, At: len(p.Theta), Size: len(values)}
+	param := model.Param{Name: "p" + strconv.Itoa(len(p.Params)), Shape: []int{len(values)}, At: len(p.Theta), Size: len(values)}
 	p.Params, p.Theta = append(p.Params, param), append(p.Theta, values...)
 	return d.Arg(ir.Theta, param.At, param.Size)
 }
@@ -90,7 +91,7 @@ func (d *Draft) Dense(v ir.Value, units int) ir.Value {
 func (d *Draft) Build(outputs ...ir.Value) *ir.Program { return Must(d.Program(outputs...)) }
 
 // Finish returns the parts, with the given scores.
-func (d *Draft) Finish(scores ir.Value) fitted.Parts {
+func (d *Draft) Finish(scores ir.Value) model.Parts {
 	d.Parts.Scores = d.Build(d.PerRow(scores))
 	return d.Parts
 }
@@ -115,4 +116,10 @@ func Table(rows int, seed uint64) *data.Dataset {
 		data.CategoryColumn("town", town), data.NumberColumn("age", age), data.CategoryColumn("plan", plan),
 		data.BoolColumn("member", member), data.NumberColumn("balance", Normal(rows, seed+1)),
 	}, nil)).WithLabels(labels))
+}
+
+// Assemble is model.Assemble for the public type.
+func Assemble(parts model.Parts, report model.Report) (*expit.Model, error) {
+	m, err := model.Assemble(parts, report)
+	return (*expit.Model)(m), err
 }

@@ -1,4 +1,4 @@
-package expit
+package model
 
 import (
 	"context"
@@ -10,29 +10,17 @@ import (
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/data/encode"
 	"github.com/expit-go/expit/internal/data/rows"
-	"github.com/expit-go/expit/internal/fitted"
 )
 
-// A Contribution is one term's part in a row's scores.
-type Contribution struct {
-	// Term is intercept, a column such as age, a product such as a*b, a word such as
-	// message:free, or offset. A column's indicators are added up under its name.
-	Term   string
-	Scores []float64 // its share of each score
-}
-
-// Contributions splits a row's scores into shares that add up to them, for a
-// model that is a weighted sum of terms. The intercept comes first. Where f
-// standardises a column, the share is that of the column's distance from its mean.
-// A model of sparse rows leaves out the terms that add nothing.
-func (m *Model) Contributions(row Row) ([]Contribution, error) {
+// Contributions hands visit each term and its share of each score.
+func (m *Model) Contributions(row Row, visit func(term string, share []float64)) error {
 	r, err := m.compiled()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	x, err := m.explainer.get(m, newExplainer)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	width := r.parts.Encoding.Width()
 	block := rows.Block{N: 1, Cols: width, Stride: width, F64: make([]float64, width)}
@@ -44,11 +32,11 @@ func (m *Model) Contributions(row Row) ([]Contribution, error) {
 		block.Offset = slices.Clone(d.offset[:])
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	features, err := engine.Map(context.Background(), x.features, &block, r.parts.Theta)
 	if err != nil {
-		return nil, fmt.Errorf("expit: %w", err)
+		return fmt.Errorf("expit: %w", err)
 	}
 	shares := make([]float64, len(x.terms)*r.scores)
 	copy(shares, x.form.Constant)
@@ -59,32 +47,31 @@ func (m *Model) Contributions(row Row) ([]Contribution, error) {
 			}
 		}
 	}
-	var out []Contribution
 	for t, term := range x.terms {
 		share := rowOf(shares, t, r.scores)
 		if t == 0 || !r.parts.Encoding.Sparse || slices.ContainsFunc(share, func(v float64) bool { return v != 0 }) {
-			out = append(out, Contribution{term, share})
+			visit(term, share)
 		}
 	}
-	return out, nil
+	return nil
 }
 
 // An explainer states f as a weighted sum of features, each of which belongs to a term.
 type explainer struct {
-	form     *fitted.Linear
+	form     *Linear
 	features *ir.Program
 	terms    []string
 	termOf   [][]int // for each number of each feature
 }
 
-func newExplainer(p *fitted.Parts) (*explainer, error) {
+func newExplainer(p *Parts) (*explainer, error) {
 	q := p.Scores
 	node := func(v ir.Value) ir.Node { return q.Nodes[v] }
 	learned := make([]bool, len(q.Nodes))
 	for v, n := range q.Nodes {
 		learned[v] = n.Op == ir.Arg || slices.ContainsFunc(n.Args, func(a ir.Value) bool { return learned[a] })
 	}
-	namer := fitted.NewNamer(node, true)
+	namer := NewNamer(node, true)
 	// Only what a parameter multiplies is a feature: f's last steps are not, even if f has them as constants.
 	multiplied := make([]bool, len(q.Nodes))
 	for v := len(q.Nodes) - 1; v >= 0; v-- {
@@ -92,7 +79,7 @@ func newExplainer(p *fitted.Parts) (*explainer, error) {
 			multiplied[a] = multiplied[a] || multiplied[v] || q.Nodes[v].Op == ir.MatMul || q.Nodes[v].Op == ir.Mul
 		}
 	}
-	form, ok := fitted.Linearize(q, p.Theta, func(v ir.Value) bool { return multiplied[v] && !learned[v] && namer.Knows(v) })
+	form, ok := Linearize(q, p.Theta, func(v ir.Value) bool { return multiplied[v] && !learned[v] && namer.Knows(v) })
 	if !ok {
 		return nil, errors.New("the model's weights are too many to multiply out, or not all finite, so its scores do not split into contributions")
 	}

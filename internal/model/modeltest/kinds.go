@@ -1,4 +1,4 @@
-package fittedtest
+package modeltest
 
 import (
 	G "gorgonia.org/gorgonia"

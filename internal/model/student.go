@@ -1,13 +1,13 @@
-package expit
+package model
 
 import "math"
 
-// student is Student's t law with so many degrees of freedom; zero means the normal law.
+// Student is Student's t distribution with so many degrees of freedom; zero means the normal distribution.
 // It is here because this package must not link gonum.
-type student float64
+type Student float64
 
-// tails is P(|T| > t).
-func (s student) tails(t float64) float64 {
+// Tails is P(|T| > t).
+func (s Student) Tails(t float64) float64 {
 	nu := float64(s)
 	switch {
 	case math.IsNaN(t):
@@ -28,21 +28,21 @@ func (s student) tails(t float64) float64 {
 	return 1 - front/(b*betaFraction(b, a, y))
 }
 
-// reach is the t with P(|T| ≤ t) = level.
-func (s student) reach(level float64) float64 {
+// Critical is the t with P(|T| ≤ t) = level.
+func (s Student) Critical(level float64) float64 {
 	lo := math.Sqrt2 * math.Erfinv(level)
 	if s == 0 {
 		return lo
 	}
 	hi := 2 * lo
 	for range 1100 {
-		if s.tails(hi) <= 1-level {
+		if s.Tails(hi) <= 1-level {
 			break
 		}
 		lo, hi = hi, 2*hi
 	}
 	for range 53 {
-		if mid := (lo + hi) / 2; s.tails(mid) > 1-level {
+		if mid := (lo + hi) / 2; s.Tails(mid) > 1-level {
 			lo = mid
 		} else {
 			hi = mid

@@ -1,8 +1,9 @@
-// Package fitted says what a fitted model is made of. The packages that fit
-// models fill in Parts and hand them to bridge.Assemble.
-package fitted
+package model
 
 import (
+	"fmt"
+	"slices"
+
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/data/encode"
 )
@@ -76,5 +77,34 @@ func WeightCosts(weights []float64) []float64 {
 	return costs
 }
 
-// Hooks are set by package expit, whose types cannot be named here. Package bridge gives them their types back.
-var Hooks struct{ Assemble, Disassemble any }
+// Append adds a named piece to the end of Theta, and returns its place.
+func (p *Parts) Append(name string, values []float64, shape ...int) (at int) {
+	at = len(p.Theta)
+	p.Theta = append(p.Theta, values...)
+	p.Params = append(p.Params, Param{Name: name, Shape: shape, At: at, Size: len(values)})
+	return at
+}
+
+// Has reports whether Theta has a piece of that name.
+func (p *Parts) Has(name string) bool {
+	return slices.ContainsFunc(p.Params, func(param Param) bool { return param.Name == name })
+}
+
+// Piece returns the named piece of Theta and its shape, or nil.
+func (p *Parts) Piece(name string) (values []float64, shape []int) {
+	for _, param := range p.Params {
+		if param.Name == name {
+			return p.Theta[param.At:][:param.Size], param.Shape
+		}
+	}
+	return nil, nil
+}
+
+// Shaped returns the named piece of Theta, which must be finite and have the given shape.
+func (p *Parts) Shaped(name string, shape ...int) ([]float64, error) {
+	values, has := p.Piece(name)
+	if !slices.Equal(has, shape) || !finite(values) {
+		return nil, fmt.Errorf("the model has no finite parameter %q of shape %v", name, shape)
+	}
+	return values, nil
+}

@@ -1,4 +1,4 @@
-package fitted
+package model
 
 import (
 	"errors"
@@ -14,14 +14,19 @@ func (p *Parts) ClassNames() []string {
 	switch {
 	case len(p.Classes) > 0:
 		return p.Classes
-	case len(p.Encoding.Classes) > 0:
+	case p.Encoding != nil && len(p.Encoding.Classes) > 0:
 		return p.Encoding.Classes
 	}
 	return nil
 }
 
 // NumScores is the size of f.
-func (p *Parts) NumScores() int { return p.Scores.Nodes[p.Scores.Outputs[0]].Size }
+func (p *Parts) NumScores() int {
+	if p.Scores == nil {
+		return 0
+	}
+	return p.Scores.Nodes[p.Scores.Outputs[0]].Size
+}
 
 // Programs lists the programs that the model has.
 func (p *Parts) Programs() []*ir.Program {
@@ -105,6 +110,41 @@ func (p *Parts) checkProgram(name string, q *ir.Program, mostOutputs, size int) 
 	return nil
 }
 
-func finite(values []float64) bool {
-	return !slices.ContainsFunc(values, func(v float64) bool { return v-v != 0 })
+func finite(values []float64) bool { return firstBad(values, true) < 0 }
+
+// What a saved model may ask for: an allowance, and more for each byte of its file.
+const (
+	MaxSteps = 1 << 16 // in all its programs
+
+	baseNumbers, numbersPerByte = 1 << 22, 4  // held at once to score a row
+	baseWork, workPerByte       = 1 << 28, 64 // arithmetic operations to ready the model and score a row
+)
+
+// CheckLimits makes sure that parts which have passed Check cost no more to use than a file of that size may.
+func (p *Parts) CheckLimits(fileBytes int) error {
+	// Sizes are at most 2²⁸, but their products would overflow an int.
+	steps, numbers, work := 0, float64(p.Encoding.Width()), 0.0
+	for _, q := range p.Programs() {
+		steps += len(q.Nodes)
+		for i := range q.Nodes {
+			n := &q.Nodes[i]
+			numbers += float64(n.Size)
+			for _, a := range n.Args {
+				work += float64(q.Nodes[a].Size)
+			}
+			if n.Op == ir.MatMul {
+				work += float64(n.Size) * float64(n.Dims[1])
+			}
+		}
+	}
+	size := float64(fileBytes)
+	switch {
+	case steps > MaxSteps:
+		return fmt.Errorf("its programs have %d steps, and the limit is %d", steps, MaxSteps)
+	case numbers > baseNumbers+numbersPerByte*size:
+		return fmt.Errorf("scoring a row would hold %.0f numbers, and the limit for a file of this size is %.0f", numbers, baseNumbers+numbersPerByte*size)
+	case work > baseWork+workPerByte*size:
+		return fmt.Errorf("scoring a row would take %.0f operations, and the limit for a file of this size is %.0f", work, baseWork+workPerByte*size)
+	}
+	return nil
 }

@@ -1,4 +1,4 @@
-package expit
+package model
 
 import (
 	"slices"
@@ -7,7 +7,6 @@ import (
 	"github.com/expit-go/expit/internal/cpu/kernel"
 	"github.com/expit-go/expit/internal/data/encode"
 	"github.com/expit-go/expit/internal/data/table"
-	"github.com/expit-go/expit/internal/fitted"
 )
 
 // An affine f is multiplied out into one dot product for each score.
@@ -19,10 +18,10 @@ type affine struct {
 }
 
 // fold returns nil if f is not affine in x.
-func fold(p *fitted.Parts) *affine {
+func fold(p *Parts) *affine {
 	// Multiplying out (x − μ)/σ cancels digits where μ dwarfs σ. Up to here a score keeps 11 decimals.
 	const mostMagnitude = 1e5
-	l, ok := fitted.Linearize(p.Scores, p.Theta, func(ir.Value) bool { return false })
+	l, ok := Linearize(p.Scores, p.Theta, func(ir.Value) bool { return false })
 	if !ok || l.Magnitude > mostMagnitude*float64(len(l.Constant)) {
 		return nil
 	}

@@ -1,4 +1,4 @@
-package expit
+package model
 
 import (
 	"errors"
@@ -9,14 +9,9 @@ import (
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/data/encode"
 	"github.com/expit-go/expit/internal/data/table"
-	"github.com/expit-go/expit/internal/fitted"
 )
 
-// WithCosts returns a model that decides by Bayes' rule: it labels a row with the
-// class d of least expected cost, Σₐ p(a|x)·costs[a][d]. Rows of the matrix are
-// actual classes and columns are decisions, both in the order of Classes.
-// Probabilities stay as they are. The matrix replaces any earlier one and any
-// class weights; nil goes back to the likeliest class.
+// WithCosts sets the decision rule.
 func (m *Model) WithCosts(costs [][]float64) (*Model, error) {
 	if err := m.needProba(); err != nil {
 		return nil, err
@@ -29,20 +24,10 @@ func (m *Model) WithCosts(costs [][]float64) (*Model, error) {
 	if i := firstBad(p.Costs, true); i >= 0 {
 		return nil, fmt.Errorf("expit: the cost of deciding %q for class %q is not finite", classes[i%len(classes)], classes[i/len(classes)])
 	}
-	return assemble(p, m.report)
+	return Assemble(p, m.report)
 }
 
-// Costs returns a copy of the cost matrix, or nil if the model takes the likeliest class.
-func (m *Model) Costs() [][]float64 {
-	if m.empty() || m.parts.Costs == nil {
-		return nil
-	}
-	return slices.Collect(slices.Chunk([]float64(slices.Clone(m.parts.Costs)), len(m.parts.ClassNames())))
-}
-
-// WithBaseRates returns a model for a population in which the classes occur at
-// the given rates, in the order of Classes, and not at those of the training rows:
-// p′(k|x) ∝ p(k|x)·rates[k]/old[k]. The rates must add up to 1. Scores stay as they are.
+// WithBaseRates corrects the probabilities for other shares of the classes.
 func (m *Model) WithBaseRates(rates []float64) (*Model, error) {
 	if err := m.needProba(); err != nil {
 		return nil, err
@@ -66,23 +51,21 @@ func (m *Model) WithBaseRates(rates []float64) (*Model, error) {
 	}
 	var b ir.Builder
 	_, logProba := p.ImportProba(&b, p.ImportScores(&b))
-	program, err := b.Program(fitted.Normalize(&b, b.Add(logProba, b.Const(shift...))))
+	program, err := b.Program(Normalize(&b, b.Add(logProba, b.Const(shift...))))
 	if err != nil {
 		return nil, fmt.Errorf("expit: %w", err)
 	}
 	// The density of x was that of the old population.
-	p.Link, p.Proba, p.BaseRates, p.LogDensity = fitted.Own, program, slices.Clone(rates), nil
+	p.Link, p.Proba, p.BaseRates, p.LogDensity = Own, program, slices.Clone(rates), nil
 	r := m.report.clone()
 	r.Notes = append(r.Notes, fmt.Sprintf("probabilities are corrected from base rates %.4g to %.4g", []float64(m.parts.BaseRates), rates))
-	return assemble(p, r)
+	return Assemble(p, r)
 }
 
-// WithRefuseUnseen returns a model for which it is an error to predict for a
-// category's level that training did not have. With false, as after a fit, such a
-// row is scored and flagged [Unseen]. The choice is saved with the model.
+// WithRefuseUnseen says whether an unseen level is an error.
 func (m *Model) WithRefuseUnseen(refuse bool) (*Model, error) {
-	if m.empty() {
-		return nil, errNoModel
+	if m.Empty() {
+		return nil, ErrEmpty
 	}
 	p, encoding := m.parts, *m.parts.Encoding
 	if encoding.Unseen = encode.Neutral; refuse {
@@ -90,13 +73,6 @@ func (m *Model) WithRefuseUnseen(refuse bool) (*Model, error) {
 	}
 	p.Encoding = &encoding
 	return &Model{parts: p, report: m.report}, nil
-}
-
-func (m *Model) needProba() error {
-	if m.empty() {
-		return errNoModel
-	}
-	return lacksProba(&m.parts)
 }
 
 // decide returns a row's class, or -1 for a regression. Of equals it takes the first.
@@ -116,7 +92,7 @@ func (r *predictor) decide(scores, proba, costs []float64) int {
 			}
 		}
 		return best
-	case r.parts.Link == fitted.Own:
+	case r.parts.Link == Own:
 		return argmax(proba)
 	case len(scores) < len(r.classes) && scores[0] > 0:
 		return 1

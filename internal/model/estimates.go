@@ -1,4 +1,4 @@
-package fitted
+package model
 
 import (
 	"encoding/json"
