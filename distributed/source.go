@@ -10,6 +10,9 @@ import (
 // sampleBytes bounds a sample, which travels to the driver as one element.
 const sampleBytes = 64 << 20
 
+// pipelineLatency is about a second of one machine's arithmetic, the least that starting a pipeline takes.
+const pipelineLatency = 1e11
+
 // A source is the cluster's rows under one encoding.
 type source struct {
 	cluster *cluster
@@ -19,6 +22,7 @@ type source struct {
 
 // Encoded implements table.Remote.
 func (c *cluster) Encoded(_ context.Context, encoding []byte, shape rows.Shape, labelled bool) (rows.Remote, error) {
+	shape.Latency = pipelineLatency
 	return &source{cluster: c, request: request{Encoding: encoding, Shape: shape, Labelled: labelled}}, nil
 }
 

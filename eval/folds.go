@@ -100,7 +100,6 @@ const (
 	defaultFolds = 5
 	// maxFoldRows bounds folds × rows, since each fold lists all of its rows.
 	maxFoldRows = 1 << 31
-	neverTested = -1
 )
 
 var errNilData = errors.New("eval: the data set is nil")
@@ -120,27 +119,17 @@ func foldCount(k int, ds *data.Dataset) (int, error) {
 }
 
 func deal(ds *data.Dataset, s *strata.Strata, k int, seed uint64, areClasses bool) (*Split, error) {
-	s.Shuffle(rand.New(rand.NewPCG(seed, 0xf01d)))
-	foldOf, dealt := make([]int32, ds.Rows()), 0
-	var single, rare []string
-	for c, rows := range s.Rows {
-		if areClasses && len(rows) == 1 {
-			foldOf[rows[0]], single = neverTested, append(single, s.Names[c])
-			continue
-		}
-		if areClasses && len(rows) < k {
-			rare = append(rare, s.Names[c])
-		}
-		for _, row := range rows {
-			foldOf[row] = int32(dealt % k)
-			dealt++
-		}
-	}
+	foldOf, dealt := s.Deal(k, rand.New(rand.NewPCG(seed, 0xf01d)), areClasses)
 	if dealt < k {
 		return nil, fmt.Errorf("eval: %d rows can be tested, too few for %d folds", dealt, k)
 	}
-	for i, row := range s.Weightless {
-		foldOf[row] = int32(i % k)
+	var single, rare []string
+	for c, rows := range s.Rows {
+		if areClasses && len(rows) == 1 {
+			single = append(single, s.Names[c])
+		} else if areClasses && len(rows) < k {
+			rare = append(rare, s.Names[c])
+		}
 	}
 	split, err := cut(ds, k, func(fold, row int) (train, test bool) {
 		return int(foldOf[row]) != fold, int(foldOf[row]) == fold

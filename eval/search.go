@@ -9,6 +9,7 @@ import (
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
+	"github.com/expit-go/expit/internal/fitting/search"
 )
 
 // A Search is a comparison of the values of a setting.
@@ -33,8 +34,8 @@ func GridSearch[T any](ctx context.Context, values []T, fitter func(T) expit.Fit
 	return finish(ctx, c, values, ds)
 }
 
-// maxWidening is how many powers of ten ScaleSearch may add.
-const maxWidening = 8
+// maxWidening is how far ScaleSearch may go past its grid.
+const maxWidening = 1e8
 
 // ScaleSearch is [GridSearch] for a positive setting, such as a prior's strength,
 // over powers of √10 from low to high. While the winner is on the grid's edge, the
@@ -46,40 +47,37 @@ func ScaleSearch(ctx context.Context, low, high float64, fitter func(float64) ex
 	if !(low >= 1e-100 && low <= high && high <= 1e100) {
 		return nil, fmt.Errorf("eval: a search from %v to %v needs 1e-100 ≤ low ≤ high ≤ 1e100", low, high)
 	}
-	at := func(step int) float64 { return low * math.Pow(10, float64(step)/2) }
-	first, last := 0, int(math.Ceil(2*math.Log10(high/low)-1e-9))
-	var values []float64
-	for step := range last + 1 {
-		values = append(values, at(step))
+	grid := make([]float64, 1+int(math.Ceil(2*math.Log10(high/low)-1e-9)))
+	for step := range grid {
+		grid[step] = low * math.Pow(10, float64(step)/2)
 	}
-	r, err := newRun(ctx, ds, o, len(values))
+	r, err := newRun(ctx, ds, o, len(grid))
 	if err != nil {
 		return nil, err
 	}
+	var values []float64
 	var trials []Trial
-	for added := 0; ; added++ {
-		if trials, err = r.try(ctx, trials, candidatesAt(values[len(trials):], fitter)...); err != nil {
-			return nil, err
+	var c *Comparison
+	widening := search.Widening{Step: math.Sqrt(10), Lowest: low / maxWidening, Highest: slices.Max(grid) * maxWidening, Patience: 1}
+	best, cutShort, err := widening.Run(grid, func(value float64) (_ bool, err error) {
+		values = append(values, value)
+		r.total = max(r.total, len(values)*len(r.split.Folds))
+		if trials, err = r.try(ctx, trials, candidatesAt([]float64{value}, fitter)...); err != nil {
+			return false, err
 		}
-		c, err := r.rank(trials)
-		if err != nil {
-			return nil, err
+		c, err = r.rank(trials)
+		if len(values) < len(grid) {
+			err = nil // a later value may yet give a figure
 		}
-		switch best := values[c.Trials[0].index]; {
-		case best != slices.Min(values) && best != slices.Max(values):
-			return finish(ctx, c, values, ds)
-		case added == 2*maxWidening:
-			c.Notes = append(c.Notes, fmt.Sprintf("the best value, %.3g, is still on the edge of the widened grid", best))
-			return finish(ctx, c, values, ds)
-		case best == slices.Max(values):
-			last++
-			values = append(values, at(last))
-		default:
-			first--
-			values = append(values, at(first))
-		}
-		r.total += len(r.split.Folds)
+		return values[c.Trials[0].index] == value, err
+	})
+	if err != nil {
+		return nil, err
 	}
+	if cutShort {
+		c.Notes = append(c.Notes, fmt.Sprintf("the best value, %.3g, is still on the edge of the widened grid", best))
+	}
+	return finish(ctx, c, values, ds)
 }
 
 func candidatesAt[T any](values []T, fitter func(T) expit.Fitter) []Candidate {

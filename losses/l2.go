@@ -3,6 +3,7 @@ package losses
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	G "gorgonia.org/gorgonia"
@@ -19,6 +20,9 @@ type L2 float64
 func (p L2) Term(weights []graph.Weight) (*G.Node, error) {
 	return L2Each{Default: float64(p)}.Term(weights)
 }
+
+// Describe implements [Described].
+func (p L2) Describe(factor float64) (string, float64) { return "l2", factor * float64(p) }
 
 // L2Each is the Gaussian prior ½·Σ λ·w², with a λ for each parameter or for each element.
 type L2Each struct {
@@ -65,6 +69,9 @@ func (p L2Each) Term(weights []graph.Weight) (*G.Node, error) {
 		},
 	}.Apply(nil, nodes...), nil
 }
+
+// Describe implements [Described].
+func (L2Each) Describe(float64) (string, float64) { return "l2 for each parameter", math.NaN() }
 
 func (p L2Each) check(weights []graph.Weight) error {
 	for _, name := range slices.Sorted(maps.Keys(p.Strengths)) {

@@ -10,7 +10,8 @@ import (
 	"github.com/expit-go/expit/internal/compiler/trace"
 )
 
-// A Loss says what each row's scores cost.
+// A Loss says what each row's scores cost. It may also be a [Likelihood], [Kinked]
+// or [ScaleFree]. Those of this package have no other privilege.
 type Loss interface {
 	// Rows returns the loss of each row, with shape (rows) or (rows, k); the k
 	// columns are added up. The target has the shape of the scores. With one
@@ -25,6 +26,20 @@ type Likelihood interface {
 	// Probabilities returns those of the classes, with the shape of the scores.
 	// One column stands for the positive class.
 	Probabilities(scores *G.Node) (*G.Node, error)
+}
+
+// A Kinked loss has a corner, which a fit rounds and then sharpens step by step.
+type Kinked interface {
+	Loss
+	// Smooth returns the loss with its corner rounded over the given width of scores.
+	Smooth(width float64) Loss
+}
+
+// A ScaleFree loss is least where all scores are zero, so a fit counts its mistakes instead.
+type ScaleFree interface {
+	Loss
+	// ScaleFree only marks the type.
+	ScaleFree()
 }
 
 // A rowRule states one row's loss, and its gradient times g, from scores z and target t.

@@ -69,3 +69,6 @@ func (Perceptron) Rows(scores, target *G.Node) (*G.Node, error) {
 		return positive(b, r), b.Zip(ir.LessEq, b.Const(0), r)
 	}).apply("perceptron loss", scores, target)
 }
+
+// ScaleFree implements [ScaleFree].
+func (Perceptron) ScaleFree() {}

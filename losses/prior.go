@@ -24,6 +24,14 @@ type Proximal interface {
 	Limits(name string, shape []int) (Limits, error)
 }
 
+// A Described prior says what it is in a model's report, which otherwise gives its type.
+type Described interface {
+	Prior
+	// Describe returns the name of the prior multiplied by factor, and its strength, or NaN
+	// if it has several. A strength of 0 means that it holds nothing.
+	Describe(factor float64) (name string, strength float64)
+}
+
 // Limits add Σ L1[i]·|w[i]| to the objective and keep Lower[i] ≤ w[i] ≤ Upper[i].
 // Each slice is nil, or has a number for each element of the parameter, row-major.
 type Limits struct{ L1, Lower, Upper []float64 }

@@ -1,13 +1,7 @@
 package models
 
 import (
-	"fmt"
-	"maps"
 	"math"
-	"slices"
-
-	"github.com/expit-go/expit/internal/fitting/solve"
-	"github.com/expit-go/expit/losses"
 )
 
 // A Bound is the range that a coefficient must stay in. The zero Bound fixes it at zero.
@@ -21,61 +15,3 @@ func AtMost(upper float64) Bound { return Bound{math.Inf(-1), upper} }
 
 // Between bounds a coefficient on both sides.
 func Between(lower, upper float64) Bound { return Bound{lower, upper} }
-
-// limit gives the problem the L1 strengths and bounds of the prior and of Bounds.
-func (f *fitting) limit(p *solve.Problem) error {
-	// set changes one limit, whose slice is made only if some parameter needs it.
-	set := func(limits *[]float64, j int, value, none float64, tighter func(a, b float64) float64) {
-		if *limits == nil && value != none {
-			*limits = slices.Repeat([]float64{none}, len(p.Start))
-		}
-		if *limits != nil {
-			(*limits)[j] = tighter((*limits)[j], value)
-		}
-	}
-	lower := func(j int, x float64) { set(&p.Lower, j, x, math.Inf(-1), math.Max) }
-	upper := func(j int, x float64) { set(&p.Upper, j, x, math.Inf(1), math.Min) }
-	if proximal, ok := f.prior.(losses.Proximal); ok {
-		for _, param := range p.Params {
-			limits, err := proximal.Limits(param.Name, param.Shape)
-			if err != nil {
-				return err
-			}
-			if !param.Penalised {
-				limits.L1 = nil
-			}
-			for i, values := range [][]float64{limits.L1, limits.Lower, limits.Upper} {
-				if values != nil && len(values) != param.Size {
-					return fmt.Errorf("the prior has %d limits for the %d elements of %q", len(values), param.Size, param.Name)
-				}
-				apply := []func(int, float64){func(j int, x float64) { set(&p.L1, j, x, 0, func(_, b float64) float64 { return b }) }, lower, upper}[i]
-				for j, x := range values {
-					apply(param.At+j, x)
-				}
-			}
-		}
-	}
-	if len(f.Bounds) == 0 {
-		return nil
-	}
-	terms, err := f.newTerms(p)
-	if err != nil {
-		return err
-	}
-	for _, name := range slices.Sorted(maps.Keys(f.Bounds)) {
-		bound := f.Bounds[name]
-		if !(bound.lower <= bound.upper) {
-			return fmt.Errorf("the bounds of %q, %g to %g, leave no room", name, bound.lower, bound.upper)
-		}
-		positions, scales, err := terms.find(name)
-		if err != nil {
-			return fmt.Errorf("bounds: %w", err)
-		}
-		for i, j := range positions {
-			a, b := bound.lower/scales[i], bound.upper/scales[i]
-			lower(j, min(a, b))
-			upper(j, max(a, b))
-		}
-	}
-	return nil
-}

@@ -186,7 +186,7 @@ func TestFaultsNameTheirCause(t *testing.T) {
 		}},
 		"shape":        {F: layers.Dense(3)},
 		"terms":        {F: layers.Chain(layers.Dense(500), layers.Polynomial(9), layers.Output())},
-		"smaller rate": {Optimizer: optimizers.GD{Rate: 1e3}, Prior: losses.L2(1)},
+		"smaller Rate": {Optimizer: optimizers.GD{Rate: 1e3}, Prior: losses.L2(1)},
 		"nowhere":      {Bounds: map[string]models.Bound{"nowhere": {}}},
 		"maybe":        {ClassWeights: map[string]float64{"maybe": 2}},
 		"folds":        {Prior: models.AutoPrior{Folds: 1}},

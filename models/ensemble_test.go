@@ -148,7 +148,7 @@ func TestEnsemblesReportWhatWentWrong(t *testing.T) {
 		"members, not -1":          models.Boosting{Member: ridge, Members: -1},
 		"the rate must be":         models.Boosting{Member: ridge, Rate: 2},
 		"must predict a target":    models.Bagging{Member: models.Mixture{Components: 1}},
-		"must pass its context":    models.Bagging{Member: ensembleStray{ridge}},
+		"must pass its data set":   models.Bagging{Member: ensembleStray{ridge}},
 		"no Member; give one":      models.Calibrated{},
 		"HoldOut must be":          models.Calibrated{Member: ridge, HoldOut: 1},
 		"must be a classifier":     models.Calibrated{Member: models.Regression{}},
@@ -160,9 +160,9 @@ func TestEnsemblesReportWhatWentWrong(t *testing.T) {
 	}
 }
 
-// An ensembleStray loses its context.
+// An ensembleStray fits to rows of its own.
 type ensembleStray struct{ expit.Fitter }
 
-func (s ensembleStray) Fit(_ context.Context, ds *data.Dataset) (*expit.Model, error) {
-	return s.Fitter.Fit(context.Background(), ds)
+func (s ensembleStray) Fit(ctx context.Context, ds *data.Dataset) (*expit.Model, error) {
+	return s.Fitter.Fit(ctx, must(messyTable(ds.Rows()).WithWeights(must(ds.Weights()))))
 }

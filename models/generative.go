@@ -14,7 +14,9 @@ import (
 	"github.com/expit-go/expit/internal/data/encode"
 	"github.com/expit-go/expit/internal/data/rows"
 	"github.com/expit-go/expit/internal/data/table"
+	"github.com/expit-go/expit/internal/fitting/checkpoint"
 	"github.com/expit-go/expit/internal/fitting/gaussian"
+	"github.com/expit-go/expit/internal/fitting/training"
 	"github.com/expit-go/expit/internal/model"
 )
 
@@ -29,13 +31,13 @@ type generative struct {
 
 // jointFit is a generative fit under way.
 type jointFit struct {
-	*training
+	*training.Set
 	ctx     context.Context
 	table   *table.Table
 	priors  []float64 // nil without classes
 	parts   model.Parts
 	summary model.Report
-	journal *journal[gaussian.Trail] // of a mixture with a checkpoint
+	journal *checkpoint.Journal[gaussian.Trail] // of a mixture with a checkpoint
 }
 
 // fit encodes the data and lets estimate finish the model. An error names the model.
@@ -48,15 +50,15 @@ func (g generative) fit(ctx context.Context, ds *data.Dataset, estimate func(*jo
 	if err := errors.Join(g.invalid, ctx.Err()); err != nil {
 		return nil, err
 	}
-	t, err := encodeTraining(ctx, ds, g.encode)
+	t, err := training.Encode(ctx, ds, g.encode)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { t.src.Close() }() // estimate may replace the source
+	defer func() { t.Source.Close() }() // estimate may replace the source
 	if err := refuseOffset(ctx, t); err != nil {
 		return nil, err
 	}
-	f := &jointFit{training: t, ctx: ctx, table: (*table.Table)(ds), parts: model.Parts{Encoding: t.encoding, Link: model.Logit}, summary: t.report(g.name)}
+	f := &jointFit{Set: t, ctx: ctx, table: (*table.Table)(ds), parts: model.Parts{Encoding: t.Encoding, Link: model.Logit}, summary: t.Report(g.name)}
 	f.summary.Method, f.summary.Converged, f.summary.Reason, f.summary.LogLikelihood = "closed form", true, "the estimates have a closed form", 0
 	if g.encode.Task == encode.Classify {
 		if err := f.setPriors(g.classPriors); err != nil {
@@ -64,13 +66,13 @@ func (g generative) fit(ctx context.Context, ds *data.Dataset, estimate func(*jo
 		}
 	}
 	m, err = estimate(f)
-	return m, f.journal.close(err)
+	return m, f.journal.Close(err)
 }
 
-func refuseOffset(ctx context.Context, t *training) error {
-	has := t.encoding.OffsetName != ""
-	if _, remote := t.src.(rows.Remote); !has && !remote {
-		row, err := t.src.Sample(ctx, 1, 0)
+func refuseOffset(ctx context.Context, t *training.Set) error {
+	has := t.Encoding.OffsetName != ""
+	if _, remote := t.Source.(rows.Remote); !has && !remote {
+		row, err := t.Source.Sample(ctx, 1, 0)
 		if err != nil {
 			return err
 		}
@@ -84,8 +86,8 @@ func refuseOffset(ctx context.Context, t *training) error {
 
 // setPriors starts the parameters and the likelihood with p(y).
 func (f *jointFit) setPriors(given map[string]float64) error {
-	e := f.encoding
-	if f.priors = f.baseRates(); len(given) == 0 {
+	e := f.Encoding
+	if f.priors = f.BaseRates(); len(given) == 0 {
 		f.summary.Parameters = len(f.priors) - 1
 	} else {
 		clear(f.priors)
@@ -121,10 +123,10 @@ func (f *jointFit) record(logLikelihood float64, free int, notes []string) {
 	r.LogLikelihood, r.Parameters, r.Notes = r.LogLikelihood+logLikelihood, r.Parameters+free, append(r.Notes, notes...)
 }
 
-func (f *jointFit) termName(j int) string { return f.encoding.Term(j).Name }
+func (f *jointFit) termName(j int) string { return f.Encoding.Term(j).Name }
 
 func (f *jointFit) isIndicator(j int) bool {
-	kind := f.encoding.Term(j).Kind
+	kind := f.Encoding.Term(j).Kind
 	return kind != encode.Numeric && kind != encode.Word
 }
 
@@ -149,8 +151,8 @@ func (f *jointFit) assemble(b *ir.Builder, scores, joint ir.Value) (_ *expit.Mod
 		return nil, err
 	}
 	f.summary.Objective = -f.summary.LogLikelihood
-	f.criteria(&f.summary)
-	return assemble(f.parts, f.summary)
+	f.Criteria(&f.summary)
+	return training.Assemble(f.parts, f.summary)
 }
 
 // checkShare refuses an option outside 0 to 1.

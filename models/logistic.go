@@ -7,6 +7,8 @@ import (
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/graph"
+	"github.com/expit-go/expit/internal/fitting/checkpoint"
+	"github.com/expit-go/expit/internal/fitting/discriminative"
 	"github.com/expit-go/expit/losses"
 	"github.com/expit-go/expit/optimizers"
 )
@@ -50,23 +52,38 @@ type Logistic struct {
 	Checkpoint Checkpoint
 }
 
-func (l Logistic) spec() spec {
-	l.Loss = cmp.Or[losses.Loss](l.Loss, losses.CrossEntropy{})
-	return spec{Logistic: l, kind: "logistic"}
+func (l Logistic) spec(kind string, loss losses.Loss) discriminative.Spec {
+	return complete(discriminative.Spec{
+		Kind: kind, Target: discriminative.Classes{Positive: l.Positive, Reference: l.Reference, Weights: l.ClassWeights, Balanced: l.Balanced},
+		F: l.F, Prior: l.Prior, Loss: cmp.Or(l.Loss, loss), Optimizer: l.Optimizer, Stop: l.Stop, Precision: l.Precision, Seed: l.Seed,
+		Start: l.Start, Uncertainty: discriminative.Uncertainty(l.Uncertainty), Progress: l.Progress, Checkpoint: checkpoint.Options(l.Checkpoint),
+	}, l.Bounds)
+}
+
+// complete adds the bounds to a spec, and lets a prior that is a way of fitting steer it.
+func complete(s discriminative.Spec, bounds map[string]Bound) discriminative.Spec {
+	s.Bounds = map[string]discriminative.Bound{}
+	for name, bound := range bounds {
+		s.Bounds[name] = discriminative.Bound{Lower: bound.lower, Upper: bound.upper}
+	}
+	if way, ok := s.Prior.(interface{ steer(*discriminative.Spec) }); ok && discriminative.NilPointer(way) == nil {
+		way.steer(&s)
+	}
+	return s
 }
 
 // Fit fits the model to a data set whose target holds classes.
 func (l Logistic) Fit(ctx context.Context, ds *data.Dataset) (*expit.Model, error) {
-	return l.spec().fit(ctx, ds)
+	return l.spec("logistic", losses.CrossEntropy{}).Fit(ctx, ds)
 }
 
 // Path returns a model for each of the strengths, which multiply the prior. Each
 // fit starts from the one before, so it is quickest to go from strong to weak.
 func (l Logistic) Path(ctx context.Context, ds *data.Dataset, strengths []float64) ([]*expit.Model, error) {
-	return l.spec().path(ctx, ds, strengths)
+	return l.spec("logistic", losses.CrossEntropy{}).Path(ctx, ds, strengths)
 }
 
 // Objective compiles the objective without minimising it.
 func (l Logistic) Objective(ctx context.Context, ds *data.Dataset) (*Objective, error) {
-	return l.spec().objective(ctx, ds)
+	return newObjective(l.spec("logistic", losses.CrossEntropy{}).Objective(ctx, ds))
 }

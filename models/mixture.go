@@ -12,6 +12,7 @@ import (
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/data/encode"
 	"github.com/expit-go/expit/internal/fitting/gaussian"
+	"github.com/expit-go/expit/internal/fitting/training"
 	"github.com/expit-go/expit/internal/model"
 	"github.com/expit-go/expit/optimizers"
 )
@@ -91,7 +92,7 @@ func (m Mixture) check() error {
 
 // estimate fits a mixture to each class, or to all rows, and reports on the runs as though they were made side by side.
 func (m Mixture) estimate(f *jointFit, floor float64) ([]*gaussian.Mixture, error) {
-	e, r := f.encoding, &f.summary
+	e, r := f.Encoding, &f.summary
 	o := gaussian.MixtureOptions{
 		Form: gaussian.Form(m.Covariance), Components: m.Components, MostComponents: cmp.Or(m.MaxComponents, 10), Restarts: m.Restarts,
 		Floor: cmp.Or(m.Floor, floor), Seed: m.Seed, Steps: m.Stop.Steps, MaxIter: cmp.Or(m.Stop.MaxIter, 10_000), Tol: m.Stop.LossTol,
@@ -119,7 +120,7 @@ func (m Mixture) estimate(f *jointFit, floor float64) ([]*gaussian.Mixture, erro
 	}
 	switch {
 	case err != nil: // an interrupt, which assemble reports
-		r.Reason = reasonInterrupted
+		r.Reason = training.Interrupted
 	case m.Stop.Steps > 0:
 		r.Reason = fmt.Sprintf("ran the %d steps asked for", m.Stop.Steps)
 	case r.Converged:

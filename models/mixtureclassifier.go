@@ -51,7 +51,7 @@ func (c MixtureClassifier) Fit(ctx context.Context, ds *data.Dataset) (*expit.Mo
 		var notes []string
 		densities := make([]ir.Value, len(mixtures))
 		for class, mix := range mixtures {
-			label := f.encoding.Classes[class]
+			label := f.Encoding.Classes[class]
 			f.record(mix.LogLikelihood, mix.Free(), nil)
 			for _, note := range mix.Notes {
 				notes = append(notes, fmt.Sprintf("class %q: %s", label, note))

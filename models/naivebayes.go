@@ -72,7 +72,7 @@ func (n NaiveBayes) Fit(ctx context.Context, ds *data.Dataset) (*expit.Model, er
 				return nil, err
 			}
 		}
-		r, err := bayes.Fit(ctx, &f.parts, f.src, o)
+		r, err := bayes.Fit(ctx, &f.parts, f.Source, o)
 		if err != nil {
 			return nil, err
 		}
@@ -97,15 +97,15 @@ func (n NaiveBayes) check() error {
 
 // readCodes encodes the rows again, with the columns of numbers as categories.
 func (f *jointFit) readCodes() error {
-	e, err := bayes.AsCategories(f.ctx, f.encoding, f.table)
-	if err != nil || e == f.encoding {
+	e, err := bayes.AsCategories(f.ctx, f.Encoding, f.table)
+	if err != nil || e == f.Encoding {
 		return err
 	}
 	src, err := e.Apply(f.ctx, f.table, true)
 	if err != nil {
 		return err
 	}
-	f.src, src = src, f.src
-	f.encoding, f.parts.Encoding = e, e
+	f.Source, src = src, f.Source
+	f.Encoding, f.parts.Encoding = e, e
 	return src.Close()
 }

@@ -53,12 +53,12 @@ func (q QDA) generative(name string) generative {
 }
 
 func (q QDA) estimate(f *jointFit, form gaussian.Form) (*gaussian.Set, *gaussian.Moments, error) {
-	m, err := gaussian.Measure(f.ctx, f.src, gaussian.Query{Layout: gaussian.Layout{Form: form, K: len(f.priors), D: f.encoding.Width()}, Name: f.termName})
+	m, err := gaussian.Measure(f.ctx, f.Source, gaussian.Query{Layout: gaussian.Layout{Form: form, K: len(f.priors), D: f.Encoding.Width()}, Name: f.termName})
 	if err != nil {
 		return nil, nil, err
 	}
 	fit, err := gaussian.FitClasses(f.ctx, m, gaussian.Options{
-		Unbiased: q.Unbiased, Shrink: q.Shrink, Floor: q.Floor, Rows: f.summary.Rows, Classes: f.encoding.Classes, Name: f.termName, Indicator: f.isIndicator,
+		Unbiased: q.Unbiased, Shrink: q.Shrink, Floor: q.Floor, Rows: f.summary.Rows, Classes: f.Encoding.Classes, Name: f.termName, Indicator: f.isIndicator,
 	})
 	if err != nil {
 		return nil, nil, err

@@ -7,6 +7,8 @@ import (
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/graph"
+	"github.com/expit-go/expit/internal/fitting/checkpoint"
+	"github.com/expit-go/expit/internal/fitting/discriminative"
 	"github.com/expit-go/expit/losses"
 	"github.com/expit-go/expit/optimizers"
 )
@@ -37,26 +39,25 @@ type Regression struct {
 	Checkpoint  Checkpoint
 }
 
-func (r Regression) spec() spec {
-	return spec{kind: "regression", regression: true, Logistic: Logistic{
-		F: r.F, Prior: r.Prior, Loss: cmp.Or[losses.Loss](r.Loss, losses.Squared{}),
-		Optimizer: r.Optimizer, Stop: r.Stop, Precision: r.Precision, Seed: r.Seed,
-		Bounds: r.Bounds, Start: r.Start, Uncertainty: r.Uncertainty, Progress: r.Progress,
-		Checkpoint: r.Checkpoint,
-	}}
+func (r Regression) spec() discriminative.Spec {
+	return complete(discriminative.Spec{
+		Kind: "regression", Target: discriminative.Quantity{},
+		F: r.F, Prior: r.Prior, Loss: cmp.Or[losses.Loss](r.Loss, losses.Squared{}), Optimizer: r.Optimizer, Stop: r.Stop, Precision: r.Precision, Seed: r.Seed,
+		Start: r.Start, Uncertainty: discriminative.Uncertainty(r.Uncertainty), Progress: r.Progress, Checkpoint: checkpoint.Options(r.Checkpoint),
+	}, r.Bounds)
 }
 
 // Fit fits the model to a data set whose target holds numbers.
 func (r Regression) Fit(ctx context.Context, ds *data.Dataset) (*expit.Model, error) {
-	return r.spec().fit(ctx, ds)
+	return r.spec().Fit(ctx, ds)
 }
 
 // Path is as [Logistic.Path].
 func (r Regression) Path(ctx context.Context, ds *data.Dataset, strengths []float64) ([]*expit.Model, error) {
-	return r.spec().path(ctx, ds, strengths)
+	return r.spec().Path(ctx, ds, strengths)
 }
 
 // Objective compiles the objective without minimising it.
 func (r Regression) Objective(ctx context.Context, ds *data.Dataset) (*Objective, error) {
-	return r.spec().objective(ctx, ds)
+	return newObjective(r.spec().Objective(ctx, ds))
 }

@@ -3,6 +3,7 @@ package models
 import (
 	"fmt"
 
+	"github.com/expit-go/expit/internal/fitting/checkpoint"
 	"github.com/expit-go/expit/internal/fitting/gaussian"
 )
 
@@ -12,18 +13,18 @@ func (f *jointFit) fitMixtures(o gaussian.MixtureOptions, c Checkpoint) (_ []*ga
 		if f.journal, err = f.openTrail(o, c); err != nil {
 			return nil, nil, err
 		}
-		f.summary.Notes = append(f.summary.Notes, f.journal.notes()...)
+		f.summary.Notes = append(f.summary.Notes, f.journal.Notes()...)
 		o.Trail, o.Moved = f.journal.State, func(t gaussian.Trail) error {
 			f.journal.State = t
-			return f.journal.changed()
+			return f.journal.Changed()
 		}
 	}
-	return gaussian.FitMixtures(f.ctx, f.src, o)
+	return gaussian.FitMixtures(f.ctx, f.Source, o)
 }
 
-func (f *jointFit) openTrail(o gaussian.MixtureOptions, c Checkpoint) (*journal[gaussian.Trail], error) {
-	layout := gaussian.Layout{Form: gaussian.Diagonal, K: max(1, len(o.Classes)), D: f.src.Shape().Cols}
-	m, err := gaussian.Measure(f.ctx, f.src, gaussian.Query{Layout: layout, Name: o.Name})
+func (f *jointFit) openTrail(o gaussian.MixtureOptions, c Checkpoint) (*checkpoint.Journal[gaussian.Trail], error) {
+	layout := gaussian.Layout{Form: gaussian.Diagonal, K: max(1, len(o.Classes)), D: f.Source.Shape().Cols}
+	m, err := gaussian.Measure(f.ctx, f.Source, gaussian.Query{Layout: layout, Name: o.Name})
 	if err != nil {
 		return nil, err
 	}
@@ -32,9 +33,6 @@ func (f *jointFit) openTrail(o gaussian.MixtureOptions, c Checkpoint) (*journal[
 	for i, mean := range m.Means {
 		probe = append(probe, m.Cov[i]+(mean+1)*(mean+1), m.Cov[i]+(mean-1)*(mean-1))
 	}
-	id, err := f.identify(fmt.Sprint(f.summary.Model, o.Form, o.Components, o.MostComponents, o.Restarts, o.Floor, o.Seed, o.Steps, o.Tol), probe...)
-	if err != nil {
-		return nil, err
-	}
-	return openJournal[gaussian.Trail](c, id)
+	settings := fmt.Sprint(f.summary.Model, o.Form, o.Components, o.MostComponents, o.Restarts, o.Floor, o.Seed, o.Steps, o.Tol)
+	return checkpoint.Open[gaussian.Trail](checkpoint.Options(c), f.Set, settings, probe...)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/fitting/gaussian"
+	"github.com/expit-go/expit/internal/fitting/training"
 	"github.com/expit-go/expit/internal/model"
 )
 
@@ -33,7 +34,7 @@ func ToLogistic(m *expit.Model) (*expit.Model, error) {
 	}
 	to.Estimates = softmaxTable(&b, &to, features)
 	nan := math.NaN()
-	return assemble(to, model.Report{
+	return training.Assemble(to, model.Report{
 		Model: "logistic", Method: "converted from " + report.Model, Rows: report.Rows, Notes: report.Notes, Parameters: len(to.Theta),
 		Converged: report.Converged, Reason: report.Reason, Objective: nan, LogLikelihood: nan, Lambda: nan,
 	})

@@ -21,6 +21,16 @@ type Adam struct {
 	Schedule     Schedule
 }
 
+// Name implements [Named].
+func (Adam) Name() string { return "adam" }
+
+// Fingerprint implements [Resumable].
+func (m Adam) Fingerprint(steps int) string {
+	schedule := m.Schedule
+	m.Schedule = nil
+	return fingerprint(m, schedule, steps)
+}
+
 // Start implements Optimizer.
 func (m Adam) Start(p *Problem, s *State) (func() error, error) {
 	m.Beta1, m.Beta2, m.Epsilon = cmp.Or(m.Beta1, 0.9), cmp.Or(m.Beta2, 0.999), cmp.Or(m.Epsilon, 1e-8)
@@ -45,6 +55,6 @@ func (r *adamRule[F]) Prepare(rate float64, t int) {
 
 func (r *adamRule[F]) Update(x, grad, m, v []F) { kernel.Adam(x, m, v, grad, r.rates) }
 
-func (r *adamRule[F]) Reach(v F) float64 {
+func (r *adamRule[F]) ProximalRate(v F) float64 {
 	return float64(r.rates.Step) / (float64(r.rates.Scale)*math.Sqrt(float64(v)) + r.Epsilon)
 }

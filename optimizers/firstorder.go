@@ -14,9 +14,9 @@ type rule[F kernel.Float] interface {
 	Prepare(rate float64, t int)
 	// Update changes a stretch of the parameters and of the rule's own vectors.
 	Update(x, grad, first, second []F)
-	// Reach is how far a steady unit gradient would move a parameter in one
+	// ProximalRate is how far a steady unit gradient would move a parameter in one
 	// update, which is the rate of the proximal step.
-	Reach(second F) float64
+	ProximalRate(second F) float64
 }
 
 // firstOrder is what GD, SGD and Adam share.
@@ -104,6 +104,6 @@ func (d *descent[F]) Do(_, piece int) {
 	}
 	d.rule.Update(d.x[lo:hi], d.grad[lo:hi], d.first[lo:hi], d.second[lo:hi])
 	for j := lo; j < hi && d.p.limited(); j++ {
-		d.x[j] = F(d.p.prox(j, float64(d.x[j]), d.rule.Reach(d.second[j])))
+		d.x[j] = F(d.p.prox(j, float64(d.x[j]), d.rule.ProximalRate(d.second[j])))
 	}
 }

@@ -13,6 +13,12 @@ import (
 // so far. The damping μ falls while steps do as well as predicted, and rises if not.
 type GaussNewton struct{}
 
+// Name implements [Named].
+func (GaussNewton) Name() string { return "gauss-newton" }
+
+// Needs implements [SecondOrder].
+func (GaussNewton) Needs() Need { return HessianMatrix }
+
 // Start implements Optimizer.
 func (GaussNewton) Start(p *Problem, s *State) (func() error, error) {
 	line, err := newSearch(p, s)

@@ -27,6 +27,15 @@ type lbfgs struct {
 	alpha, rho           []float64
 }
 
+// Name implements [Named].
+func (LBFGS) Name() string { return "lbfgs" }
+
+// Needs implements [SecondOrder].
+func (LBFGS) Needs() Need { return Preconditioner }
+
+// Fingerprint implements [Resumable].
+func (o LBFGS) Fingerprint(int) string { return fingerprint(o, nil, 0) }
+
 // Start implements Optimizer.
 func (o LBFGS) Start(p *Problem, s *State) (func() error, error) {
 	if o.Memory < 0 {

@@ -11,12 +11,6 @@ import (
 	"github.com/expit-go/expit/internal/cpu/kernel"
 )
 
-// An Optimizer describes a method. Start begins a run from s and returns the
-// function that takes one step. Both leave s describing the point s.X.
-type Optimizer interface {
-	Start(p *Problem, s *State) (step func() error, err error)
-}
-
 // State is where a run stands.
 type State struct {
 	Step int // steps taken
@@ -58,11 +52,19 @@ type Result struct {
 type NotConvergedError struct {
 	Steps  int
 	Reason string
+	remedy error
 }
 
 func (e *NotConvergedError) Error() string {
-	return fmt.Sprintf("not converged after %d steps: %s", e.Steps, e.Reason)
+	text := fmt.Sprintf("not converged after %d steps: %s", e.Steps, e.Reason)
+	if e.remedy != nil {
+		text += "; " + e.remedy.Error()
+	}
+	return text
 }
+
+// Unwrap returns the advice on what to change, if there is any.
+func (e *NotConvergedError) Unwrap() error { return e.remedy }
 
 // ErrDiverged reports a loss that grew without bound.
 var ErrDiverged = errors.New("the loss diverged")

@@ -13,6 +13,12 @@ type Newton struct{}
 
 var errNeedsMatrix = errors.New("optimizers: this method needs the curvature as a dense matrix; use LBFGS")
 
+// Name implements [Named].
+func (Newton) Name() string { return "newton" }
+
+// Needs implements [SecondOrder].
+func (Newton) Needs() Need { return Hessian }
+
 // Start implements Optimizer.
 func (Newton) Start(p *Problem, s *State) (func() error, error) {
 	line, err := newSearch(p, s)

@@ -12,6 +12,12 @@ import (
 // products, and searches along d. The problem's curvature, if any, preconditions it.
 type NewtonCG struct{}
 
+// Name implements [Named].
+func (NewtonCG) Name() string { return "newton-cg" }
+
+// Needs implements [SecondOrder].
+func (NewtonCG) Needs() Need { return Preconditioner }
+
 // Start implements Optimizer.
 func (NewtonCG) Start(p *Problem, s *State) (func() error, error) {
 	if p.limited() {

@@ -133,7 +133,7 @@ func TestStoppingRules(t *testing.T) {
 	if got, err := Minimize(t.Context(), early, start, GD{}, Settings{Stop: Stop{Patience: 3}}); err != nil || got.Step != 10 || math.Abs(got.X[0]-1-2*math.Pow(0.9, 7)) > 1e-12 {
 		t.Errorf("early stopping: %+v, %v", got, err)
 	}
-	if _, err := Minimize(t.Context(), bowl, start, GD{Rate: 10}, Settings{}); !errors.Is(err, ErrDiverged) || !strings.Contains(err.Error(), "smaller rate") {
+	if _, err := Minimize(t.Context(), bowl, start, GD{Rate: 10}, Settings{}); !errors.Is(err, ErrDiverged) || !strings.Contains(err.Error(), "smaller Rate") {
 		t.Errorf("divergence: %v", err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())

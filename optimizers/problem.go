@@ -100,8 +100,8 @@ func (p *Problem) curvature(s *State) (Curvature, error) {
 		}
 		return c, err
 	}
-	if n > maxDense {
-		return Curvature{}, fmt.Errorf("optimizers: %d parameters are too many for a dense Hessian (the limit is %d); use LBFGS or NewtonCG", n, maxDense)
+	if n > linalg.MaxDense {
+		return Curvature{}, fmt.Errorf("optimizers: %d parameters are too many for a dense Hessian (the limit is %d); use LBFGS or NewtonCG", n, linalg.MaxDense)
 	}
 	h, unit := make([]float64, n*n), make([]float64, n)
 	for j := range n {
@@ -113,8 +113,6 @@ func (p *Problem) curvature(s *State) (Curvature, error) {
 	}
 	return Curvature{Matrix: h}, nil
 }
-
-const maxDense = 5000
 
 // solver returns a function that applies H⁻¹, with H shifted until it is positive definite.
 func (c Curvature) solver(n int) func([]float64) {

@@ -13,6 +13,16 @@ type GD struct {
 	Schedule Schedule
 }
 
+// Name implements [Named].
+func (GD) Name() string { return "gd" }
+
+// Fingerprint implements [Resumable].
+func (m GD) Fingerprint(steps int) string {
+	schedule := m.Schedule
+	m.Schedule = nil
+	return fingerprint(m, schedule, steps)
+}
+
 // Start implements Optimizer.
 func (m GD) Start(p *Problem, s *State) (func() error, error) {
 	return SGD{Rate: cmp.Or(m.Rate, 0.1), Schedule: m.Schedule}.Start(p, s)
@@ -28,6 +38,21 @@ type SGD struct {
 	Nesterov bool
 	Batch    int // rows in a batch; 0 takes all rows at once
 	Schedule Schedule
+}
+
+// Name implements [Named].
+func (m SGD) Name() string {
+	if m.Momentum > 0 {
+		return "momentum"
+	}
+	return "sgd"
+}
+
+// Fingerprint implements [Resumable].
+func (m SGD) Fingerprint(steps int) string {
+	schedule := m.Schedule
+	m.Schedule = nil
+	return fingerprint(m, schedule, steps)
 }
 
 // Start implements Optimizer.
@@ -50,4 +75,4 @@ func (r *sgdRule[F]) Update(x, grad, velocity, _ []F) {
 	}
 }
 
-func (r *sgdRule[F]) Reach(F) float64 { return r.Rate / (1 - r.Momentum) }
+func (r *sgdRule[F]) ProximalRate(F) float64 { return r.Rate / (1 - r.Momentum) }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/expit-go/expit/internal/advice"
 )
 
 // Stop holds the stopping rules. Zero means the default. Where a method takes
@@ -63,7 +65,7 @@ func (j *judge) observe() error {
 		j.ceiling = 1e10 * (1 + p.size(s.Loss))
 	}
 	if !finite(s.Loss) || s.Loss > j.ceiling || !allFinite(s.X) {
-		return fmt.Errorf("%w at step %d (it is %.3g); use a smaller rate, or standardise the columns", ErrDiverged, s.Step, s.Loss)
+		return fmt.Errorf("%w at step %d (it is %.3g); %w", ErrDiverged, s.Step, s.Loss, advice.LowerRate)
 	}
 	if j.batches && j.GradTol > 0 {
 		grad := make([]float64, len(s.X))
@@ -99,6 +101,7 @@ func (j *judge) verdict(stalled bool) (reason string, converged bool, err error)
 	// is left to gain is below 1e-10 of f, or below the rounding error of f.
 	stalled = stalled || j.idle >= 20
 	flat := s.GradNorm <= j.GradTol || stalled && s.GradNorm*s.GradNorm/2 <= max(1e-10, j.p.noise(s.Loss)/j.p.size(s.Loss))
+	var remedy error
 	switch {
 	case s.HeldOut != nil && len(s.HeldOut)-1-slices.Index(s.HeldOut, slices.Min(s.HeldOut)) >= cmp.Or(j.Patience, 10):
 		return "the held-out loss stopped falling; its best parameters are kept", true, nil
@@ -111,17 +114,17 @@ func (j *judge) verdict(stalled bool) (reason string, converged bool, err error)
 	case flat:
 		return "the loss is at its minimum to working precision", true, nil
 	case j.LossTol > 0 && j.level() && j.bouncing():
-		reason = "the loss stays well above its lowest value; use a smaller rate"
+		reason, remedy = "the loss stays well above its lowest value", advice.LowerRate
 	case j.LossTol > 0 && (j.level() || stalled && s.Step > 1):
 		return "the loss stopped improving", true, nil
 	case stalled:
 		reason = fmt.Sprintf("no step lowers the loss, though the gradient is %.2g; the function may have a kink here", s.GradNorm)
 	case s.Step >= j.MaxIter:
-		reason = "reached the limit on steps; raise MaxIter"
+		reason, remedy = "reached the limit on steps", advice.RaiseMaxIter
 	default:
 		return "", false, nil
 	}
-	return reason, false, &NotConvergedError{Steps: s.Step, Reason: reason}
+	return reason, false, &NotConvergedError{Steps: s.Step, Reason: reason, remedy: remedy}
 }
 
 // bouncing reports whether the loss has given back most of what it had gained.

@@ -9,11 +9,14 @@ import (
 
 // irregularFlags has the settings whose flag does not follow from their name.
 var irregularFlags = map[advice.Setting]string{
-	"Header":            "--header or --no-header",
-	"WithCosts":         "--costs",
-	"models.Regression": "--model regression",
-	"models.NaiveBayes": "--model nb",
-	"losses.L2(1)":      "--prior l2:1",
+	"Header":             "--header or --no-header",
+	"WithCosts":          "--costs",
+	"models.Regression":  "--model regression",
+	"models.NaiveBayes":  "--model nb",
+	"models.AutoPrior":   "--prior auto",
+	"models.Firth":       "--prior firth",
+	"layers.Standardize": "--standardize",
+	"losses.L2(1)":       "--prior l2:1",
 }
 
 var wordStart = regexp.MustCompile(`([a-z])([A-Z])`)

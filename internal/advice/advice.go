@@ -13,6 +13,12 @@ import (
 // for one, such as "losses.L2(1)". It is spelled as a Go programmer would write it.
 type Setting string
 
+// Remedies that several packages offer.
+var (
+	LowerRate    = Errorf("use a smaller %s, or add %s", Setting("Rate"), Setting("layers.Standardize"))
+	RaiseMaxIter = Errorf("raise %s", Setting("MaxIter"))
+)
+
 type message struct {
 	error
 	format string

@@ -27,6 +27,8 @@ type Spec struct {
 	Prior func(weights []Weight) (*G.Node, error) // optional, and may return a nil node
 	// Check tests the gradient against finite differences, and that nothing uses the row count as a number.
 	Check bool
+	// SoundF spares that test where the loss and the prior are each one Formula, whose gradients have tests of their own.
+	SoundF bool
 }
 
 // A Param is a stretch of θ, row-major.
@@ -59,6 +61,8 @@ type job struct {
 	spec    Spec
 	src     rows.Source
 	learned [][][]float64
+	// composed is set if the loss or the prior is more than one Formula.
+	composed bool
 }
 
 // rowCounts are the primes that stand for the row count.
@@ -73,7 +77,7 @@ func Build(ctx context.Context, spec Spec, src rows.Source) (*Graph, error) {
 	}
 	j := &job{ctx: ctx, spec: spec, src: src}
 	g, used, err := j.traceAny(rowCounts[:3])
-	if err != nil || !spec.Check {
+	if err != nil || !spec.Check || spec.SoundF && !j.composed {
 		return g, err
 	}
 	if g, err = j.confirm(g, used); err != nil {

@@ -1,6 +1,8 @@
 package trace
 
 import (
+	"slices"
+
 	G "gorgonia.org/gorgonia"
 
 	"github.com/expit-go/expit/internal/compiler/ir"
@@ -19,7 +21,7 @@ type Formula struct {
 // Apply returns the formula's node, of the given shape.
 func (f Formula) Apply(shape []int, args ...*G.Node) *G.Node {
 	return op{
-		name: f.Name, shape: shape,
+		name: f.Name, shape: shape, formula: true,
 		lower: func(l *lowering, o *op, a []value) value { return aligned(o, f.Value(l.Builder, plain(a)), a) },
 		diff: func(o *op, i int, out, grad *G.Node) *G.Node {
 			n := len(o.args)
@@ -28,6 +30,12 @@ func (f Formula) Apply(shape []int, args ...*G.Node) *G.Node {
 			}}.on(append(o.args[:n:n], out, grad)...)
 		},
 	}.on(args...)
+}
+
+// isFormula reports whether n is one Formula, directly on some of the given nodes.
+func isFormula(n *G.Node, on ...*G.Node) bool {
+	o, ours := n.Op().(*op)
+	return ours && o.formula && !slices.ContainsFunc(o.args, func(arg *G.Node) bool { return !slices.Contains(on, arg) })
 }
 
 func plain(args []value) []ir.Value {

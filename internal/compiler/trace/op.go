@@ -16,9 +16,10 @@ import (
 
 // An op is a Gorgonia op that knows how it is lowered. It belongs to one node.
 type op struct {
-	name  string
-	shape []int
-	lower func(l *lowering, o *op, args []value) value
+	formula bool // it is a Formula
+	name    string
+	shape   []int
+	lower   func(l *lowering, o *op, args []value) value
 	// diff returns the gradient for argument i. It is nil where none flows.
 	diff    func(o *op, i int, out, grad *G.Node) *G.Node
 	blocked []bool // arguments that no gradient flows to

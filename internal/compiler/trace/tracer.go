@@ -175,6 +175,7 @@ func (t *tracer) loss(scores *G.Node) *G.Node {
 		return t.OneHot(t.Target(), cols)
 	})
 	loss := t.matrix(t.result(t.spec.Loss(scores, target)))
+	t.composed = t.composed || !isFormula(loss, scores, target)
 	if shape := Shape(loss); len(shape) != 2 || shape[0] != t.rows {
 		t.wrongShape(loss, "one value or more for each row")
 	}
@@ -198,6 +199,7 @@ func (t *tracer) penalty() *G.Node {
 	if total(Shape(t.result(term, nil))) != 1 {
 		t.wrongShape(term, "one number")
 	}
+	t.composed = t.composed || !isFormula(term, t.params...)
 	return Reshape(term)
 }
 

@@ -102,6 +102,8 @@ type Shape struct {
 	Rows, Cols int
 	Sparse     bool
 	Nonzeros   int // stored values of a sparse source
+	// Latency is what each pass costs before it reads a row, in the floating-point operations that take as long.
+	Latency float64
 }
 
 // A Remote is a source whose rows stay on other machines.

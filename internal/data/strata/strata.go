@@ -11,6 +11,7 @@ import (
 
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/internal/data/encode"
+	"github.com/expit-go/expit/internal/data/rows"
 	"github.com/expit-go/expit/internal/data/table"
 )
 
@@ -67,6 +68,22 @@ func Whole(ds *data.Dataset) (*Strata, error) {
 		}
 	}
 	return s, nil
+}
+
+// OfBlock sorts encoded rows into their classes or, if there are none, into one stratum.
+func OfBlock(b *rows.Block, classes int) *Strata {
+	s := &Strata{Rows: make([][]int, max(1, classes))}
+	for row := range b.N {
+		switch i := b.Stored(row); {
+		case b.Weight(i) == 0:
+			s.Weightless = append(s.Weightless, row)
+		case classes == 0:
+			s.Rows[0] = append(s.Rows[0], row)
+		default:
+			s.Rows[int(b.Y[i])] = append(s.Rows[int(b.Y[i])], row)
+		}
+	}
+	return s
 }
 
 // Shuffle puts the rows of each stratum in a random order.

@@ -27,6 +27,7 @@ type Table struct {
 
 	subset    bool       // the storage belongs to another table
 	origin    *Table     // knows the places of the stored rows, if they are a copy
+	pattern   *Table     // whose encoding these rows take
 	reordered *reordered // the rows of a pick on disk that does not ascend
 
 	whole    *Stats // of all stored rows, unweighted

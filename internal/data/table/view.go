@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -42,6 +43,17 @@ func (t *Table) Subset(rows []int) (*Table, error) {
 	}
 	return &v, nil
 }
+
+// AsPattern returns a view whose rows, and any rows that are drawn from it, are encoded as
+// t's are, so that the models fitted to them read the same x. An earlier pattern stays.
+func (t *Table) AsPattern() *Table {
+	v := *t
+	v.pattern, v.subset = cmp.Or(t.pattern, t), true
+	return &v
+}
+
+// Pattern returns the table whose encoding these rows take, or nil for their own.
+func (t *Table) Pattern() *Table { return t.pattern }
 
 // WithWeights returns the table with a weight for each row.
 func (t *Table) WithWeights(w []float64) (*Table, error) {

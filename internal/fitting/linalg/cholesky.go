@@ -11,6 +11,9 @@ import (
 	"github.com/expit-go/expit/internal/cpu/kernel"
 )
 
+// MaxDense is the most rows of a square matrix that a fit makes.
+const MaxDense = 4000
+
 // Dense views data as a row-major matrix.
 func Dense(data []float64, rows, cols int) kernel.Matrix[float64] {
 	return kernel.Matrix[float64]{Data: data, Rows: rows, Cols: cols, RowStride: cols, ColStride: 1}

@@ -1,0 +1,61 @@
+package strata
+
+import (
+	"context"
+	"math/rand/v2"
+
+	"github.com/expit-go/expit/data"
+	"github.com/expit-go/expit/internal/advice"
+)
+
+// NeverTested is the fold of a row that stays in every training set.
+const NeverTested = -1
+
+// Deal gives each row one of k folds at random, so that each fold has its share of every stratum, and
+// counts the rows that it dealt. Where the strata are classes, the only row of one is never
+// tested, since no fit without it could predict it.
+func (s *Strata) Deal(k int, r *rand.Rand, areClasses bool) (foldOf []int32, dealt int) {
+	s.Shuffle(r)
+	n := len(s.Weightless)
+	for _, rows := range s.Rows {
+		n += len(rows)
+	}
+	foldOf = make([]int32, n)
+	for _, rows := range s.Rows {
+		if areClasses && len(rows) == 1 {
+			foldOf[rows[0]] = NeverTested
+			continue
+		}
+		for _, row := range rows {
+			foldOf[row] = int32(dealt % k)
+			dealt++
+		}
+	}
+	for i, row := range s.Weightless {
+		foldOf[row] = int32(i % k)
+	}
+	return foldOf, dealt
+}
+
+// HoldOut splits a random share of the rows off. By class, it takes that share of
+// each, and keeps at least one row of it.
+func HoldOut(ctx context.Context, ds *data.Dataset, byClass bool, share float64, seed uint64) (kept, held *data.Dataset, err error) {
+	var groups *Strata
+	if byClass {
+		groups, err = ByClass(ctx, ds)
+	} else {
+		groups, err = Whole(ds)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	groups.Shuffle(rand.New(rand.NewPCG(seed, 0xca11)))
+	keptRows, heldRows := groups.Cut(1 - share)
+	if len(heldRows) == 0 {
+		return nil, nil, advice.Errorf("%d rows are too few to hold out a share of %v; raise %s", ds.Rows(), share, advice.Setting("HoldOut"))
+	}
+	if kept, err = ds.Subset(keptRows); err == nil {
+		held, err = ds.Subset(heldRows)
+	}
+	return kept, held, err
+}

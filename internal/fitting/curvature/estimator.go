@@ -1,0 +1,217 @@
+// Package curvature measures the Hessian of an objective: roughly and cheaply to steer
+// an optimiser, or exactly for inference. It is always JᵀHJ plus the prior's, where J
+// is the Jacobian of the scores and H the Hessian of a row's loss in its scores.
+package curvature
+
+import (
+	"math"
+
+	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/fitting/linalg"
+	"github.com/expit-go/expit/internal/fitting/objective"
+	"github.com/expit-go/expit/optimizers"
+)
+
+// A Problem is an objective with the basis that its curvature is measured in.
+type Problem struct {
+	*objective.Problem
+	*geometry
+}
+
+// New returns p, whose basis is chosen when it is first needed.
+func New(p *objective.Problem) Problem { return Problem{p, new(geometry)} }
+
+// With returns q, which must have the same Form, in the basis of p.
+func (p Problem) With(q *objective.Problem) Problem { return Problem{q, p.geometry} }
+
+// geometry is a basis, and the programs that measure curvature in it.
+type geometry struct {
+	basis                             *basis
+	raw                               bool // the basis keeps each parameter a coordinate
+	dense, blocks                     objective.Precisions
+	diagonal, totals, exact, leverage objective.Pass[float64]
+	// last is the data's part of the last dense curvature. A neighbouring problem starts from it.
+	last []float64
+}
+
+// A Plan says how a run's curvature is measured at first.
+type Plan struct {
+	Structure Structure
+	// Rows is how many a dense Hessian is measured on.
+	Rows int
+	// Raw asks for a matrix in θ's own coordinates, and Exact for all rows at each step.
+	Raw, Exact bool
+	// Tentative is set on a sample, where dependent features prove nothing.
+	Tentative bool
+	// Reuse starts from the last Hessian that was measured in this basis.
+	Reuse bool
+}
+
+// An Estimator measures one run's curvature. It starts with what is cheap beside a
+// pass, and measures more, on more rows, each time that it is asked again.
+type Estimator struct {
+	Plan
+	p         Problem
+	size      Size
+	inFloat32 bool
+	calls     int
+}
+
+// Estimator returns one that follows the plan.
+func (p Problem) Estimator(plan Plan) *Estimator { return &Estimator{Plan: plan, p: p, size: p.Size()} }
+
+// NewtonPasses is the most passes that a Hessian may cost for one at every step to pay.
+const NewtonPasses = 8
+
+// sampleSize is the number of rows that a structure is measured on.
+func (e *Estimator) sampleSize(s Structure) int {
+	return [...]int{Diagonal: e.size.Rows, Blocks: e.size.BlockRows(e.calls), Dense: e.Rows}[s]
+}
+
+func (e *Estimator) passes(s Structure) float64 { return e.size.Passes(s, e.sampleSize(s)) }
+
+// At returns the curvature at theta.
+func (e *Estimator) At(theta []float64) (c optimizers.Curvature, err error) {
+	const growth = 4 // of the sample, from one dense Hessian to the next
+	p := e.p
+	prior, err := p.PriorAt(theta)
+	if err != nil {
+		return c, err
+	}
+	prior.MakeConvex()
+	e.calls++
+	onAllRows := e.sampleSize(e.Structure) == p.Shape.Rows
+	switch e.Structure {
+	case Diagonal:
+		c, err = p.diagonalCurvature(theta, prior)
+	case Blocks:
+		c, err = e.blockCurvature(theta, prior)
+	case Dense:
+		c, err = e.denseCurvature(theta, prior)
+		e.Rows = min(growth*e.Rows, p.Shape.Rows)
+	}
+	c.Cost = e.passes(e.Structure)
+	if e.Structure != Dense {
+		// The waits between cheap measurements double, until the dense one costs no more than the next wait.
+		const shortestWait = 3
+		c.Cost = max(shortestWait, c.Cost/2) * math.Exp2(float64(e.calls-1))
+		if len(theta) <= linalg.MaxDense && !p.Limited() && e.passes(Dense) <= 2*c.Cost {
+			e.Structure, c.Cost = Dense, e.passes(Dense)
+		}
+	}
+	if e.Exact {
+		c.Cost = 0
+	} else if e.Structure == Dense && c.Cost < NewtonPasses && onAllRows {
+		c.Cost = 1
+	}
+	return c, err
+}
+
+// leastCurvature is added to each row's. Without it a parameter whose rows are all
+// saturated, or all on a straight part of the loss, would seem to have converged.
+const leastCurvature = 1e-12
+
+// positiveHessian is ScoreHessian with at least that curvature.
+func (p Problem) positiveHessian(u ir.Value) ir.Value {
+	b, h := p.B, p.ScoreHessian(u)
+	if p.Outputs() == 1 {
+		h = b.Map(ir.Abs, h)
+	}
+	return b.Add(h, b.Mul(p.Share(), b.Mul(u, b.Const(leastCurvature))))
+}
+
+// measure runs a Gram program on some rows, in the model's basis, and factorises it.
+// If that loses too many digits it goes on to all rows, and then to whitened features.
+func (e *Estimator) measure(theta []float64, prior *objective.PriorHessian, rows int, factor func(rows int) (weakest float64, err error)) error {
+	const worthFloat32 = 1e6 // the cost from which its speed matters
+	p := e.p
+	if p.basis == nil || p.raw {
+		s, err := p.centredBasis(theta, prior)
+		if err != nil {
+			return err
+		}
+		*p.geometry = geometry{basis: s}
+	}
+	for {
+		s := p.basis
+		e.inFloat32 = !s.needsFloat64 && !e.Exact && float64(rows)*e.size.Row(e.Structure) > worthFloat32
+		weakest, err := factor(rows)
+		switch {
+		case err == nil && e.inFloat32 && !(weakest > illConditioned32):
+			s.needsFloat64 = true
+		case err != nil || weakest > illConditioned || e.Tentative:
+			return err
+		case rows < p.Shape.Rows:
+			rows, e.Rows = p.Shape.Rows, p.Shape.Rows
+		case s.whiten == nil && p.Design != nil:
+			if s.whiten, err = p.triangle(s, theta, prior, nil, nil); err != nil {
+				return err
+			}
+			*p.geometry, s.needsFloat64 = geometry{basis: s}, true
+		default:
+			return nil
+		}
+	}
+}
+
+// denseGram sums the data's part of the Hessian over a sample.
+func (e *Estimator) denseGram(theta []float64, rows int) ([]float64, error) {
+	p, reuse := e.p, e.Reuse
+	e.Reuse = false
+	if reuse && p.last != nil {
+		return p.last, nil
+	}
+	on, err := p.Sample(rows)
+	if err != nil {
+		return nil, err
+	}
+	p.last, err = p.dense.Vector(on, e.inFloat32, theta, func() ir.Value {
+		if p.KinkWidth == 0 || p.Outputs() > 1 {
+			return p.gram(p.basis, p.positiveHessian)
+		}
+		return p.gram(p.basis, func(u ir.Value) ir.Value { // most rows have only the least curvature
+			return p.thinned(p.positiveHessian(u), p.B.Mul(p.Share(), p.B.Const(100*leastCurvature)))
+		})
+	})
+	return p.last, err
+}
+
+func (e *Estimator) denseCurvature(theta []float64, prior *objective.PriorHessian) (c optimizers.Curvature, _ error) {
+	p := e.p
+	for e.Raw {
+		sums, err := e.denseGram(theta, e.Rows)
+		if err != nil {
+			return c, err
+		}
+		// A sample may miss all the rows of a rare column.
+		if e.Rows == p.Shape.Rows || e.Tentative || !p.basis.missesFeature(sums) {
+			c.Matrix, err = p.basis.rawMatrix(sums, prior)
+			return c, err
+		}
+		e.Rows = p.Shape.Rows
+	}
+	factor, err := e.factorise(theta, prior, func(rows int) ([]float64, error) { return e.denseGram(theta, rows) })
+	if err != nil {
+		return c, err
+	}
+	const indefinite = -1e-3 // beyond rounding, so that the loss is not convex
+	if factor.Weakest < indefinite && p.Design != nil {
+		return p.diagonalCurvature(theta, prior)
+	}
+	return optimizers.Curvature{Solve: p.basis.solver(factor.Solve)}, nil
+}
+
+// factorise is measure for a dense Hessian.
+func (e *Estimator) factorise(theta []float64, prior *objective.PriorHessian, gram func(rows int) ([]float64, error)) (factor *linalg.Cholesky, _ error) {
+	err := e.measure(theta, prior, e.Rows, func(rows int) (float64, error) {
+		sums, err := gram(rows)
+		if err == nil {
+			factor, err = e.p.basis.factor(e.p.Ctx, sums, prior)
+		}
+		if err != nil {
+			return 0, err
+		}
+		return factor.Weakest, nil
+	})
+	return factor, err
+}

@@ -1,0 +1,227 @@
+package discriminative
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	G "gorgonia.org/gorgonia"
+
+	"github.com/expit-go/expit"
+	"github.com/expit-go/expit/data"
+	"github.com/expit-go/expit/graph"
+	"github.com/expit-go/expit/internal/advice"
+	"github.com/expit-go/expit/internal/compiler/trace"
+	"github.com/expit-go/expit/internal/data/encode"
+	"github.com/expit-go/expit/internal/data/strata"
+	"github.com/expit-go/expit/internal/data/table"
+	"github.com/expit-go/expit/internal/fitting/checkpoint"
+	"github.com/expit-go/expit/internal/fitting/curvature"
+	"github.com/expit-go/expit/internal/fitting/minimize"
+	"github.com/expit-go/expit/internal/fitting/objective"
+	"github.com/expit-go/expit/internal/fitting/training"
+	"github.com/expit-go/expit/layers"
+	"github.com/expit-go/expit/losses"
+	"github.com/expit-go/expit/optimizers"
+)
+
+// A Target is what f predicts: [Classes] or a [Quantity].
+type Target interface {
+	// encoding says how its column is read.
+	encoding() encode.Options
+	// trace fills in the outputs, the loss and the link.
+	trace(f *fitting, loss losses.Loss, t *trace.Spec) error
+	// state says in the model what its scores mean.
+	state(o *outcome) error
+}
+
+// A fitting is a Spec at work on a data set. Its source must be closed.
+type fitting struct {
+	Spec
+	*training.Set
+	ctx     context.Context
+	heldOut *data.Dataset
+
+	prior    losses.Prior // what the graph holds, for any kind of Prior
+	strength float64      // the factor on it
+	checked  bool         // the gradient has been checked
+	problem  curvature.Problem
+	start    []float64 // of the next fit; nil for the graph's own
+	notes    []string
+
+	journal *checkpoint.Journal[descent] // nil without a checkpoint
+}
+
+// begin encodes the data and compiles the objective.
+func (s Spec) begin(ctx context.Context, ds *data.Dataset) (_ *fitting, err error) {
+	if err := NilPointer(s.Loss, s.Prior, s.Optimizer); err != nil {
+		return nil, err
+	}
+	f, options := &fitting{Spec: s, ctx: ctx, strength: 1}, s.Target.encoding()
+	if s.Stop.HoldOut > 0 && s.Stop.HoldOut < 1 && ds != nil {
+		if (*table.Table)(ds).Remote() != nil {
+			return nil, advice.Errorf("rows on other machines cannot be held out; leave %s out", advice.Setting("HoldOut"))
+		}
+		if ds, f.heldOut, err = strata.HoldOut(ctx, ds, options.Task == encode.Classify, s.Stop.HoldOut, s.Seed); err != nil {
+			return nil, err
+		}
+	}
+	options.DropFirst, options.KeepConstant = !s.shrinks(), s.F != nil
+	if f.Set, err = training.Encode(ctx, ds, options); err != nil {
+		return nil, err
+	}
+	if err := f.compile(); err != nil {
+		return nil, errors.Join(err, f.Source.Close())
+	}
+	return f, nil
+}
+
+func (f *fitting) compile() (err error) {
+	if f.Auto == nil && !f.Firth {
+		f.prior = f.Prior
+	}
+	if f.problem, err = f.build(f.Loss); err != nil {
+		return err
+	}
+	if f.Auto != nil {
+		if f.prior, err = f.Auto.unit(f.problem.Problem); err != nil {
+			return err
+		}
+		if f.problem, err = f.build(f.Loss); err != nil {
+			return err
+		}
+	}
+	f.start, err = f.startValues()
+	return err
+}
+
+// build traces the model under a loss.
+func (f *fitting) build(loss losses.Loss) (none curvature.Problem, _ error) {
+	fn := f.F
+	if fn == nil {
+		fn = layers.Output()
+	}
+	t := trace.Spec{
+		Cols: f.Encoding.Width(), Name: f.TermName, Seed: f.Seed, Offset: f.Table.HasOffset(),
+		F:     func(s *trace.Scope, x *G.Node) (*G.Node, error) { return fn((*graph.Scope)(s), x) },
+		Check: !f.checked, SoundF: f.F == nil,
+	}
+	if err := f.Target.trace(f, loss, &t); err != nil {
+		return none, err
+	}
+	if prior := f.prior; prior != nil {
+		t.Prior = func(traced []trace.Weight) (*G.Node, error) {
+			weights := make([]graph.Weight, len(traced))
+			for i, w := range traced {
+				weights[i] = graph.Weight(w)
+			}
+			return prior.Term(weights)
+		}
+	}
+	g, err := trace.Build(f.ctx, t, f.Source)
+	if err != nil {
+		return none, err
+	}
+	f.checked = true
+	p, err := objective.New(f.ctx, g, f.Source, f.Encoding.Weight, objective.Options{
+		Classes: t.Classes, Likelihood: t.Link != nil, Float32: f.Precision == graph.Float32, Shuffle: f.Seed,
+	})
+	if err != nil {
+		return none, err
+	}
+	return curvature.New(p.Scaled(f.strength)), f.limit(p)
+}
+
+func (f *fitting) setStrength(strength float64) {
+	f.strength, f.problem = strength, f.problem.With(f.problem.Scaled(strength))
+}
+
+// startValues returns those from Start, or nil.
+func (f *fitting) startValues() ([]float64, error) {
+	if f.Start == nil {
+		return nil, nil
+	}
+	theta, found := slices.Clone(f.problem.Start), false
+	for _, param := range f.problem.Params {
+		from, err := f.Start.Param(param.Name)
+		if err != nil {
+			continue
+		}
+		if !slices.Equal(from.Shape, param.Shape) {
+			return nil, fmt.Errorf("parameter %q has shape %v, but %v in the start model; both need the same columns, classes and f", param.Name, param.Shape, from.Shape)
+		}
+		found = copy(theta[param.At:], from.Values) > 0
+	}
+	if !found {
+		return nil, fmt.Errorf("the start model's parameters %q include none of this model's", f.Start.ParamNames())
+	}
+	return theta, nil
+}
+
+// fit minimises from f.start, which it moves to the minimum, and returns the model.
+func (f *fitting) fit(run minimize.Run) (*expit.Model, error) {
+	run.Start, run.Optimizer, run.Stop = f.start, f.Optimizer, f.Stop
+	run.Progress = func(s *optimizers.State) error {
+		if f.Progress != nil {
+			f.Progress(s.Step, s.Loss*f.Encoding.Weight)
+		}
+		return nil
+	}
+	if f.heldOut != nil {
+		src, err := f.Encoding.Apply(f.ctx, (*table.Table)(f.heldOut), true)
+		if err != nil {
+			return nil, fmt.Errorf("held-out rows: %w", err)
+		}
+		defer src.Close()
+		run.HeldOut = f.problem.Over(src).Loss
+		if f.scaleFree() {
+			run.HeldOut = f.problem.Over(src).Mistakes
+		}
+	}
+	r, stopped := f.driver()(f.problem, run)
+	interrupted := stopped != nil && errors.Is(stopped, f.ctx.Err()) && r.Step > 0
+	if stopped != nil && !interrupted && !minimize.FellShort(stopped) {
+		return nil, stopped
+	}
+	if interrupted {
+		r.Reason = training.Interrupted
+	}
+	if r.Separation != nil && f.Stop.Steps == 0 {
+		return nil, f.separation(r.Separation)
+	}
+	m, err := f.model(r)
+	if err != nil {
+		return nil, err
+	}
+	f.start = r.X
+	return m, cmp.Or(stopped, f.ctx.Err())
+}
+
+func (f *fitting) scaleFree() bool {
+	_, ok := f.Loss.(losses.ScaleFree)
+	return ok
+}
+
+// rounded returns what compiles the loss with its kink rounded, or nil if it has none or the optimiser does not mind.
+func (f *fitting) rounded() func(width float64) (curvature.Problem, error) {
+	kinked, ok := f.Loss.(losses.Kinked)
+	if !ok || !minimize.UsesCurvature(f.Optimizer) {
+		return nil
+	}
+	return func(width float64) (curvature.Problem, error) { return f.build(kinked.Smooth(width)) }
+}
+
+// driver returns the one that suits the loss and the prior, under the checkpoint.
+func (f *fitting) driver() minimize.Driver {
+	switch rounded := f.rounded(); {
+	case f.Firth:
+		return f.journalled(minimize.Firth)
+	case rounded != nil:
+		return minimize.Kinked(rounded, f.journalled(minimize.Smooth))
+	case f.scaleFree() && f.Optimizer == nil:
+		return f.journalled(minimize.Pocket)
+	}
+	return f.journalled(minimize.Smooth)
+}

@@ -1,0 +1,141 @@
+package discriminative
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/expit-go/expit"
+	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/fitting/minimize"
+	"github.com/expit-go/expit/internal/fitting/training"
+	"github.com/expit-go/expit/internal/model"
+)
+
+// An outcome is a model under construction.
+type outcome struct {
+	*fitting
+	result minimize.Result
+	loss   float64 // the weighted sum of the rows' losses
+	terms  *terms
+	parts  model.Parts
+	report model.Report
+}
+
+// model states a result as a fitted model.
+func (f *fitting) model(r minimize.Result) (_ *expit.Model, err error) {
+	o := &outcome{fitting: f, result: r, report: f.Report(f.Kind), parts: model.Parts{Encoding: f.Encoding, Theta: slices.Clone(r.X)}}
+	p, report := f.problem, &o.report
+	report.Method, report.Iterations, report.Converged, report.Reason = r.Method, r.Step, r.Converged, r.Reason
+	report.Prior, report.Lambda = f.describePrior(f.strength)
+	report.Notes = append(report.Notes, f.notes...)
+	for _, loss := range r.History {
+		report.History = append(report.History, loss*p.Weight)
+	}
+	for _, param := range p.Params {
+		o.parts.Params = append(o.parts.Params, model.Param{Name: param.Name, Shape: param.Shape, At: param.At, Size: param.Size})
+	}
+	if o.parts.Scores, err = o.perScore(p.Scores); err != nil {
+		return nil, err
+	}
+	if o.terms, err = f.newTerms(p.Problem); err != nil {
+		return nil, err
+	}
+	for _, step := range []func() error{o.figures, o.table, o.uncertainty} {
+		if err := step(); err != nil {
+			return nil, err
+		}
+	}
+	return training.Assemble(o.parts, o.report)
+}
+
+func (o *outcome) note(format string, args ...any) {
+	o.report.Notes = append(o.report.Notes, fmt.Sprintf(format, args...))
+}
+
+// perScore returns the program for a value of each score, with a zero for a reference class.
+func (o *outcome) perScore(v ir.Value) (*ir.Program, error) {
+	p := o.problem
+	if p.Classes > 2 {
+		v = p.ClassScores(v)
+	}
+	return p.B.Program(p.B.PerRow(v))
+}
+
+// table makes the coefficient table, and notes what a reader of it must know.
+func (o *outcome) table() error {
+	const mostUnnamed, mostNoted = 1000, 5
+	t, p := o.terms, o.problem
+	if s := o.result.Separation; s != nil {
+		o.note("the steps ran as asked, but there is %v", o.separation(s))
+	}
+	if !t.named && len(p.Start) > mostUnnamed {
+		return nil
+	}
+	e := &model.Estimates{Name: t.name, Values: t.values(o.result.X)}
+	e.Odds = t.named && o.parts.Link == model.Logit && (t.contrast || !p.Softmax)
+	for i, alias := range o.result.Aliases {
+		if e.AliasedWith == nil {
+			e.AliasedWith = map[int]string{}
+		}
+		with := strings.Join(t.features(alias.With[:min(len(alias.With), 20)]), ", ")
+		if with == "" {
+			with = "zero"
+		}
+		for line := alias.Feature; line < len(e.Values); line += len(t.at) {
+			e.AliasedWith[line] = with
+		}
+		if i < mostNoted {
+			o.note("%q is aliased with %s, so its coefficient is held at 0", t.feature(alias.Feature), with)
+		} else if i == mostNoted {
+			o.note("%d more terms are aliased", len(o.result.Aliases)-i)
+		}
+	}
+	if t.contrast || t.outputs > 1 && t.outputs < p.Classes {
+		o.note("coefficients are contrasts with class %q", o.Encoding.Classes[0])
+	}
+	if t.rescaled {
+		o.note("coefficients belong to terms of the rescaled columns")
+	}
+	o.parts.Estimates = e
+	return nil
+}
+
+// figures fills in the objective and what follows from it.
+func (o *outcome) figures() error {
+	r, p := o.result, o.problem
+	penalty, err := p.PriorTerm(r.X)
+	// A smooth run ends knowing its objective. An interrupted one cannot afford another pass.
+	o.loss = r.Loss*p.Weight - penalty
+	if (r.Grad == nil || o.Firth) && o.ctx.Err() == nil && err == nil {
+		o.loss, err = p.Loss(r.X)
+	}
+	o.report.Objective, o.report.Parameters = o.loss+penalty, o.free()
+	if o.Firth {
+		o.report.Objective = r.Loss * p.Weight
+	}
+	err = cmp.Or(err, o.Target.state(o))
+	if r.Converged && !o.shrinks() && !o.Firth && r.HeldOut == nil {
+		o.Criteria(&o.report)
+	}
+	return err
+}
+
+// free counts the parameters that the fit was free to choose.
+func (o *outcome) free() (count int) {
+	p, r := o.problem, o.result
+	if p.Limited() || !p.Linear || p.Design == nil {
+		for j, x := range r.X {
+			if (p.L1 == nil || p.L1[j] == 0 || x != 0) && (p.Lower == nil || x > p.Lower[j]) && (p.Upper == nil || x < p.Upper[j]) {
+				count++
+			}
+		}
+		return count
+	}
+	features := len(p.Design.At) - len(r.Aliases)
+	if p.Softmax {
+		return features * (p.Outputs() - 1)
+	}
+	return features * p.Outputs()
+}

@@ -1,0 +1,51 @@
+package discriminative
+
+import (
+	"math"
+
+	"github.com/expit-go/expit/internal/compiler/trace"
+	"github.com/expit-go/expit/internal/data/encode"
+	"github.com/expit-go/expit/internal/model"
+	"github.com/expit-go/expit/losses"
+)
+
+// A Quantity is the Target of a regression.
+type Quantity struct{}
+
+func (Quantity) encoding() encode.Options { return encode.Options{Task: encode.Regress} }
+
+func (Quantity) trace(_ *fitting, loss losses.Loss, t *trace.Spec) error {
+	t.Outputs, t.Loss = 1, loss.Rows
+	return nil
+}
+
+func (Quantity) state(o *outcome) error {
+	o.parts.Link = model.Identity
+	if !o.problem.Gaussian {
+		return nil
+	}
+	weight := o.Encoding.Weight
+	left := weight - float64(o.unheld())
+	if left >= 1 {
+		o.parts.Freedom = left
+	} else {
+		left = weight
+	}
+	o.parts.NoiseVariance = 2 * max(0, o.report.Objective) / left
+	o.report.LogLikelihood = -weight / 2 * (math.Log(4*math.Pi*o.loss/weight) + 1)
+	o.report.Parameters++
+	return nil
+}
+
+// unheld counts the parameters that no prior holds.
+func (o *outcome) unheld() (count int) {
+	if !o.shrinks() {
+		return o.report.Parameters
+	}
+	for _, param := range o.problem.Params {
+		if !param.Penalised {
+			count += param.Size
+		}
+	}
+	return count
+}

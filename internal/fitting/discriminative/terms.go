@@ -1,0 +1,181 @@
+package discriminative
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/expit-go/expit/internal/compiler/engine"
+	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/compiler/trace"
+	"github.com/expit-go/expit/internal/data/encode"
+	"github.com/expit-go/expit/internal/data/rows"
+	"github.com/expit-go/expit/internal/fitting/objective"
+	"github.com/expit-go/expit/internal/model"
+)
+
+// terms turn θ into the lines of the coefficient table. They hold no data, since a model keeps them.
+type terms struct {
+	params []trace.Param
+	// at says where each feature's coefficients are. Each parameter is a feature unless f is a design.
+	at      []int
+	outputs int
+	classes []string // of the outputs; nil for one
+	// contrast is set if coefficients are given against the first class.
+	contrast bool
+
+	encoding  *encode.Encoding
+	intercept bool
+	names     []string // of the features after the intercept; nil if they are x itself
+	named     bool     // features have names of their own
+	// Where features are x standardised, feature k is scale[k]·x[k] + shift[k].
+	scale, shift []float64
+	rescaled     bool // features are products of such columns
+}
+
+func (f *fitting) newTerms(p *objective.Problem) (*terms, error) {
+	b, d := p.B, p.Design
+	t := &terms{params: p.Params, outputs: 1, encoding: f.Encoding}
+	if d == nil || !p.Linear {
+		t.at = make([]int, len(p.Start))
+		for j := range t.at {
+			t.at[j] = j
+		}
+		return t, nil
+	}
+	t.at, t.outputs, t.intercept = d.At, b.Size(p.Scores), d.Intercept
+	if t.outputs > 1 {
+		t.classes, t.contrast = f.Encoding.Classes[len(f.Encoding.Classes)-t.outputs:], p.Softmax && !p.Limited()
+	}
+	x := b.Input(max(1, f.Encoding.Width()))
+	// Parameters that a formula declares one by one keep the names that it gave them.
+	if t.named = len(d.Parts) == 0 || len(d.Parts) == 1 && d.Parts[0] == x; t.named || len(p.Params) > 2 && len(p.Params) == len(d.At) {
+		return t, nil
+	}
+	phi := b.Concat(d.Parts...)
+	if t.names, t.named = model.TermNames(b, phi, f.TermName); !t.named {
+		return t, nil
+	}
+	t.rescaled = b.Uses(phi, func(n ir.Node) bool { return n.Op == ir.Const })
+	slope := b.Tangent(func(v ir.Value) (ir.Value, bool) { return b.Const(1), v == x }, phi)[0]
+	if !t.rescaled || b.Uses(slope, func(n ir.Node) bool { return n.Op == ir.Input }) {
+		return t, nil
+	}
+	program, err := b.Program(b.PerRow(slope), b.PerRow(b.Replace(map[ir.Value]ir.Value{x: b.Zero(b.Size(x))}, phi)[0]))
+	if err != nil {
+		return nil, err
+	}
+	out, err := engine.Map(context.WithoutCancel(f.ctx), program, &rows.Block{N: 1})
+	if err == nil && (t.intercept || !slices.ContainsFunc(out[1], func(shift float64) bool { return shift != 0 })) {
+		t.scale, t.shift, t.rescaled = out[0], out[1], false
+	}
+	return t, err
+}
+
+// first is the number of the first feature that is not the intercept.
+func (t *terms) first() int {
+	if t.intercept {
+		return 1
+	}
+	return 0
+}
+
+func (t *terms) feature(k int) string {
+	switch {
+	case !t.named:
+		return t.element(t.at[k])
+	case k < t.first():
+		return "intercept"
+	case t.names != nil:
+		return t.names[k-t.first()]
+	}
+	return t.encoding.Term(k - t.first()).Name
+}
+
+func (t *terms) features(numbers []int) []string {
+	names := make([]string, len(numbers))
+	for i, k := range numbers {
+		names[i] = t.feature(k)
+	}
+	return names
+}
+
+// element names θ[j], as b1 or w[2,0].
+func (t *terms) element(j int) string {
+	param := t.params[slices.IndexFunc(t.params, func(p trace.Param) bool { return j >= p.At && j < p.At+p.Size })]
+	if param.Size == t.outputs {
+		return param.Name
+	}
+	var index []string
+	for i, stride := j-param.At, param.Size; len(index) < len(param.Shape) && stride > t.outputs; i %= stride {
+		stride /= param.Shape[len(index)]
+		index = append(index, strconv.Itoa(i/stride))
+	}
+	return param.Name + "[" + strings.Join(index, ",") + "]"
+}
+
+// skipped is the number of outputs that have no lines.
+func (t *terms) skipped() int {
+	if t.contrast {
+		return 1
+	}
+	return 0
+}
+
+// name names line i.
+func (t *terms) name(i int) (term, class string) {
+	if t.classes != nil {
+		class = t.classes[t.skipped()+i/len(t.at)]
+	}
+	return t.feature(i % len(t.at)), class
+}
+
+// values returns the table's estimates, in the data's units. It is linear in theta.
+func (t *terms) values(theta []float64) []float64 {
+	values := make([]float64, 0, len(theta))
+	for c := t.skipped(); c < t.outputs; c++ {
+		for _, j := range t.at {
+			if values = append(values, theta[j+c]); t.contrast {
+				values[len(values)-1] -= theta[j]
+			}
+		}
+		line := values[len(values)-len(t.at):]
+		for k, scale := range t.scale {
+			line[0] += t.shift[k] * line[t.first()+k]
+			line[t.first()+k] *= scale
+		}
+	}
+	return values
+}
+
+// find returns where in θ the coefficients of a term or a parameter are, and the factors that give them the data's units.
+func (t *terms) find(name string) (positions []int, scales []float64, err error) {
+	param := slices.IndexFunc(t.params, func(p trace.Param) bool { return p.Name == name })
+	for k, j := range t.at {
+		if t.feature(k) == name {
+			param, positions, scales = -1, nil, nil
+		} else if param < 0 || j < t.params[param].At || j >= t.params[param].At+t.params[param].Size {
+			continue
+		}
+		scale := 1.0
+		if t.scale != nil && k < t.first() {
+			return nil, nil, errors.New("the intercept of standardised columns cannot be bounded")
+		} else if t.scale != nil {
+			scale = t.scale[k-t.first()]
+		}
+		for c := range t.outputs {
+			positions, scales = append(positions, j+c), append(scales, scale)
+		}
+	}
+	if positions == nil {
+		var some []int
+		for k := range min(len(t.at), 12) {
+			some = append(some, k)
+		}
+		return nil, nil, fmt.Errorf("no term or parameter is named %q; the terms begin %q", name, t.features(some))
+	}
+	return positions, scales, nil
+}

@@ -1,0 +1,140 @@
+// Package ensemble builds a model out of the fits of another: by bagging, boosting or calibration.
+package ensemble
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/expit-go/expit"
+	"github.com/expit-go/expit/data"
+	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/data/encode"
+	"github.com/expit-go/expit/internal/data/table"
+	"github.com/expit-go/expit/internal/fitting/training"
+	"github.com/expit-go/expit/internal/model"
+	"github.com/expit-go/expit/optimizers"
+)
+
+const maxMembers = 1000
+
+// An ensemble fits members that read one x, so that their programs can be joined.
+type ensemble struct {
+	ctx     context.Context
+	ds      *data.Dataset // the pattern of the members' encoding, which reaches our models through a user's own Fitter
+	fitter  expit.Fitter
+	members []model.Parts
+
+	encoding   []byte // of the first member, as JSON
+	report     model.Report
+	unfinished error // of the first member that did not converge
+}
+
+func newEnsemble(ctx context.Context, kind string, f expit.Fitter, members int, ds *data.Dataset) (*ensemble, error) {
+	switch {
+	case f == nil:
+		return nil, errors.New("there is no Member; give a model such as models.Logistic{}")
+	case members < 1 || members > maxMembers:
+		return nil, fmt.Errorf("there must be from 1 to %d members, not %d", maxMembers, members)
+	case ds == nil || ds.Rows() == 0:
+		return nil, errors.New("the data set is empty")
+	}
+	nan := math.NaN()
+	return &ensemble{ctx: ctx, ds: (*data.Dataset)((*table.Table)(ds).AsPattern()), fitter: f, report: model.Report{
+		Model: kind, Rows: ds.Rows(), Converged: true, Objective: nan, LogLikelihood: nan, Lambda: nan,
+	}}, nil
+}
+
+// notConverged reports whether an error comes with a model that can be used.
+func notConverged(m *expit.Model, err error) bool {
+	return m != nil && errors.As(err, new(*optimizers.NotConvergedError))
+}
+
+// fit adds a member.
+func (e *ensemble) fit(ds *data.Dataset) (*expit.Model, error) {
+	number := len(e.members) + 1
+	m, err := e.fitter.Fit(e.ctx, ds)
+	if err != nil {
+		if err = fmt.Errorf("member %d: %w", number, err); !notConverged(m, err) {
+			return nil, err
+		}
+	}
+	parts, r := (*model.Model)(m).Disassemble()
+	if parts.Scores == nil {
+		return nil, fmt.Errorf("member %d is an empty model", number)
+	}
+	if parts.Encoding.Task == encode.Unsupervised {
+		return nil, errors.New("the members must predict a target; the components of two mixtures have nothing to do with each other")
+	}
+	if e.unfinished == nil {
+		e.unfinished = err
+	}
+	if e.report.Converged && (err != nil || !r.Converged) {
+		e.report.Converged, e.report.Reason = false, fmt.Sprintf("member %d: %s", number, r.Reason)
+	}
+	encoding, err := json.Marshal(parts.Encoding)
+	if err != nil {
+		return nil, err
+	}
+	if number == 1 {
+		e.encoding, e.report.Method, e.report.Notes = encoding, r.Model+" members", slices.Clone(parts.Encoding.Notes)
+	} else if first := &e.members[0]; !bytes.Equal(encoding, e.encoding) || parts.HasProba() != first.HasProba() || parts.NumScores() != first.NumScores() {
+		return nil, fmt.Errorf("member %d differs from the first in its columns, classes or kind; a Fitter of your own must pass its data set on", number)
+	}
+	e.report.Parameters += r.Parameters
+	e.members = append(e.members, parts)
+	return m, nil
+}
+
+// frozen returns a member with its parameters as constants, since all members have theirs in the same slot.
+func frozen(p model.Parts, withOffset bool) (_ *model.Parts, err error) {
+	for _, program := range []**ir.Program{&p.Scores, &p.Proba} {
+		if *program == nil || err != nil {
+			continue
+		}
+		var b ir.Builder
+		bind := b.Bind(ir.Theta, p.Theta)
+		*program, err = b.Program(b.Import(*program, func(n ir.Node) (ir.Value, bool) {
+			if n.Op == ir.Offset && !withOffset {
+				return b.PerRow(b.Zero(1)), true
+			}
+			return bind(n)
+		})...)
+	}
+	return &p, err
+}
+
+// model states the members' joint scores as a model. The parts lack only those and the encoding.
+func (e *ensemble) model(b *ir.Builder, scores ir.Value, parts model.Parts, reason string) (*expit.Model, error) {
+	var err error
+	if parts.Scores, err = b.Program(b.PerRow(scores)); err != nil {
+		return nil, err
+	}
+	parts.Encoding, e.report.Iterations = e.members[0].Encoding, len(e.members)
+	if e.report.Converged {
+		e.report.Reason = reason
+	}
+	m, err := training.Assemble(parts, e.report)
+	if err != nil {
+		return nil, err
+	}
+	return m, e.unfinished
+}
+
+// finiteLogProba is a model's log-probabilities, held above a floor so that they can be subtracted.
+func finiteLogProba(b *ir.Builder, p *model.Parts, floor float64) ir.Value {
+	_, logProba := p.ImportProba(b, p.ImportScores(b))
+	return b.Zip(ir.Max, logProba, b.Const(floor))
+}
+
+// oneScoreForTwo turns the scores of two classes into their difference, and leaves any others alone.
+func oneScoreForTwo(b *ir.Builder, scores ir.Value) ir.Value {
+	if b.Size(scores) != 2 {
+		return scores
+	}
+	return b.Sub(b.Slice(scores, 1, 2), b.Slice(scores, 0, 1))
+}

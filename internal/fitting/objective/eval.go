@@ -1,0 +1,137 @@
+package objective
+
+import (
+	"math"
+	"slices"
+
+	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/cpu/kernel"
+	"github.com/expit-go/expit/internal/data/rows"
+	"github.com/expit-go/expit/internal/fitting/linalg"
+	"github.com/expit-go/expit/optimizers"
+)
+
+// A differentiable is a value and its gradient.
+type differentiable struct {
+	values func() []ir.Value
+	Precisions
+}
+
+func (f *Form) costAndGradient() []ir.Value { return []ir.Value{f.Cost, f.B.Concat(f.Grads...)} }
+
+// Eval returns the smooth part of the objective and writes its gradient.
+func (p *Problem) Eval(grad, theta []float64) (float64, error) { return p.plain.eval(p, grad, theta) }
+
+func (o *differentiable) eval(p *Problem, grad, x []float64) (float64, error) {
+	if p.Float32 {
+		return evalIn(&o.float32, p, o.values, grad, x)
+	}
+	return evalIn(&o.float64, p, o.values, grad, x)
+}
+
+func evalIn[F kernel.Float](s *Pass[F], p *Problem, values func() []ir.Value, grad, x []float64) (float64, error) {
+	if err := s.run(p, x, values); err != nil {
+		return 0, err
+	}
+	kernel.Convert(grad, s.runner.Output(1))
+	return float64(s.runner.Output(0)[0]), nil
+}
+
+// Loss returns the weighted sum of the rows' losses.
+func (p *Problem) Loss(theta []float64) (float64, error) {
+	b := p.B
+	return scalar(p.loss.Vector(p, p.Float32, theta, func() ir.Value { return b.SumRows(b.Mul(b.Weight(), p.Graph.Loss)) }))
+}
+
+// Terms returns the weighted sum of the rows' losses, and what the prior adds to it.
+func (p *Problem) Terms(theta []float64) (loss, penalty float64, err error) {
+	if loss, err = p.Loss(theta); err == nil {
+		penalty, err = p.PriorTerm(theta)
+	}
+	return loss, penalty, err
+}
+
+// Mistakes returns the weight of the rows whose own class does not have the highest score.
+func (p *Problem) Mistakes(theta []float64) (float64, error) {
+	return scalar(p.mistakes.Vector(p, theta, func() ir.Value {
+		b := p.B
+		margins, _ := p.Margins(p.Scores)
+		rivals := b.Sum(b.Zip(ir.LessEq, margins, b.Const(0)))
+		return b.SumRows(b.Mul(b.Weight(), b.Zip(ir.Less, b.Const(1), rivals)))
+	}))
+}
+
+// Plain states the objective for the optimisers, without curvature.
+func (p *Problem) Plain() optimizers.Problem { return p.bind(&p.plain) }
+
+// bind states an objective for the optimisers.
+func (p *Problem) bind(o *differentiable) optimizers.Problem {
+	q := optimizers.Problem{
+		Func: func(grad, x []float64) (float64, error) { return o.eval(p, grad, x) },
+		L1:   slices.Clone(p.L1), Lower: p.Lower, Upper: p.Upper,
+		Scale: 1e-10,
+	}
+	linalg.Scale(q.L1, p.prior)
+	if p.Float32 {
+		q.Epoch32 = epochIn(&o.float32, p, o.values)
+	} else {
+		q.Epoch = epochIn(&o.float64, p, o.values)
+	}
+	// A residual is a difference of numbers as large as the target, and is rounded like them.
+	rounding, large := 1e-15, p.TargetMean*p.TargetMean+p.TargetVariance
+	if p.Float32 {
+		rounding = 1e-8
+	}
+	if p.Classes == 0 && large > 0 {
+		q.Scale = 10 * rounding * large
+	}
+	q.Noise = func(f float64) float64 { return rounding * (100*math.Abs(f) + 4*math.Sqrt(math.Abs(f)*large)) }
+	return q
+}
+
+// epochIn returns the walk through shuffled batches. A batch's loss is scaled to
+// be an unbiased estimate of the whole.
+func epochIn[F kernel.Float](s *Pass[F], p *Problem, values func() []ir.Value) optimizers.Epoch[F] {
+	return func(number, size int, x []F, update func([]F)) (float64, error) {
+		if err := s.compile(p, values); err != nil {
+			return 0, err
+		}
+		var batch rows.Block
+		var mean float64
+		scales := []F{0, F(p.prior)}
+		err := p.Source.Shuffled(p.Ctx, p.Shuffle*0x9e3779b97f4a7c15+uint64(number), func(b *rows.Block) error {
+			batch = *b
+			order := b.Pick
+			if order == nil {
+				order = ir.Table(b.N, func(i int) int { return i })
+			}
+			for lo := 0; lo < b.N; lo += size {
+				batch.N = min(size, b.N-lo)
+				batch.Pick = order[lo:][:batch.N]
+				part := float64(batch.N) / float64(p.Shape.Rows)
+				scales[0] = F(1 / (part * p.Weight))
+				if err := s.runner.Sum(p.Ctx, &batch, x, scales); err != nil {
+					return err
+				}
+				mean += part * float64(s.runner.Output(0)[0])
+				update(s.runner.Output(1))
+			}
+			return nil
+		})
+		return mean, err
+	}
+}
+
+// HessianTimes writes (JᵀHJ + the prior's Hessian)·v.
+func (p *Problem) HessianTimes(dst, theta, v []float64) error {
+	p.product.Set(ir.Direction, v...)
+	err := p.product.run(p, theta, func() []ir.Value {
+		b := p.B
+		along := b.Tangent(b.AlongSlot(ir.Direction), p.Scores, p.priorSlope())
+		return []ir.Value{b.Add(b.Concat(p.PullBack(p.ScoreHessian(along[0]))...), along[1])}
+	})
+	if err == nil {
+		copy(dst, p.product.runner.Output(0))
+	}
+	return err
+}

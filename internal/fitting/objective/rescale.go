@@ -1,0 +1,150 @@
+package objective
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/cpu/kernel"
+	"github.com/expit-go/expit/internal/fitting/linalg"
+	"github.com/expit-go/expit/optimizers"
+)
+
+// A Rescaling lets a method without curvature work on raw columns. It optimises u,
+// the parameters that the model would have if its input, and a regression's
+// target, were standardised. The objective is the same function of θ.
+type Rescaling struct {
+	differentiable
+	p *Problem
+	// θ = scale·u, and then each bias is lowered by its layer's weights times the mean input.
+	scale []float64
+	means [][]float64 // of each layer; nil for none
+	bias  int         // where a regression's output bias is, or −1
+}
+
+// Standardise measures the columns, and returns the rescaling that they call for.
+func (p *Problem) Standardise() (*Rescaling, error) {
+	r := &Rescaling{p: p, scale: slices.Repeat([]float64{1}, len(p.Start)), bias: -1}
+	for i, grad := range p.PullBack(p.Seed) {
+		if phi, seed, ok := p.factors(grad); ok && seed == p.Seed && p.TargetVariance > 0 {
+			param := p.Params[i]
+			linalg.Scale(r.scale[param.At:][:param.Size], math.Sqrt(p.TargetVariance))
+			if p.B.Is(phi, 1) && !param.Given {
+				r.bias = param.At
+			}
+		}
+	}
+	for _, l := range p.Layers() {
+		mean, scales, err := p.moments(l.Input)
+		if err != nil {
+			return nil, err
+		}
+		width := l.Weights.Size / len(scales)
+		for j, scale := range scales {
+			linalg.Scale(r.scale[l.Weights.At+j*width:][:width], 1/scale)
+		}
+		if l.Bias < 0 || p.Limited() {
+			mean = nil
+		}
+		r.means = append(r.means, mean)
+	}
+	r.values = r.build
+	return r, nil
+}
+
+// Problem states the objective in u for the optimisers.
+func (r *Rescaling) Problem() optimizers.Problem {
+	q := r.p.bind(&r.differentiable)
+	q.L1, q.Lower, q.Upper = r.times(q.L1, 1), r.times(q.Lower, -1), r.times(q.Upper, -1)
+	q.Scale = cmp.Or(r.p.TargetVariance, 1)
+	return q
+}
+
+// build restates the objective and its gradient in u.
+func (r *Rescaling) build() []ir.Value {
+	p, b := r.p, r.p.B
+	theta, scales, index := make([]ir.Value, len(p.Params)), make([]ir.Value, len(p.Params)), map[int]int{}
+	for i, param := range p.Params {
+		scales[i] = b.Const(r.scale[param.At:][:param.Size]...)
+		theta[i], index[param.At] = b.Mul(b.Arg(ir.Theta, param.At, param.Size), scales[i]), i
+	}
+	r.eachCentred(func(l Layer, mean []float64) {
+		theta[index[l.Bias]] = b.Sub(theta[index[l.Bias]], b.Linear(b.Const(mean...), theta[index[l.Weights.At]]))
+	})
+	plain, err := b.Program(append([]ir.Value{p.Cost}, p.Grads...)...)
+	if err != nil {
+		return nil // the builder keeps the fault
+	}
+	all := b.Concat(theta...)
+	out := b.Import(plain, func(n ir.Node) (ir.Value, bool) {
+		if n.Op != ir.Arg || n.Dims[0] != ir.Theta {
+			return 0, false
+		}
+		return b.Slice(all, n.Dims[1], n.Dims[1]+n.Size), true
+	})
+	grads := out[1:]
+	r.eachCentred(func(l Layer, mean []float64) {
+		w, bias := index[l.Weights.At], grads[index[l.Bias]]
+		grads[w] = b.Sub(grads[w], b.MatMul(b.Const(mean...), bias, len(mean), 1, b.Size(bias), false, false))
+	})
+	for i := range grads {
+		grads[i] = b.Mul(grads[i], scales[i])
+	}
+	return []ir.Value{out[0], b.Concat(grads...)}
+}
+
+func (r *Rescaling) eachCentred(visit func(l Layer, mean []float64)) {
+	for i, l := range r.p.Layers() {
+		if r.means[i] != nil {
+			visit(l, r.means[i])
+		}
+	}
+}
+
+// shift adds sign times each layer's response to its mean input to its bias.
+func (r *Rescaling) shift(theta []float64, sign float64) {
+	r.eachCentred(func(l Layer, mean []float64) {
+		width := l.Weights.Size / len(mean)
+		for j, m := range mean {
+			kernel.Axpy(theta[l.Bias:][:width], sign*m, theta[l.Weights.At+j*width:][:width])
+		}
+	})
+}
+
+// ToTheta returns the θ that u stands for.
+func (r *Rescaling) ToTheta(u []float64) []float64 {
+	theta := r.times(u, 1)
+	r.shift(theta, -1)
+	return theta
+}
+
+// FromTheta is the inverse of ToTheta.
+func (r *Rescaling) FromTheta(theta []float64) []float64 {
+	theta = slices.Clone(theta)
+	r.shift(theta, 1)
+	return r.times(theta, -1)
+}
+
+// times returns x times a power of the scale.
+func (r *Rescaling) times(x []float64, power float64) []float64 {
+	x = slices.Clone(x)
+	for j := range x {
+		x[j] *= math.Pow(r.scale[j], power)
+	}
+	return x
+}
+
+// Start takes drawn and zero start values as meant for standardised data, and given ones as they are.
+func (r *Rescaling) Start() []float64 {
+	u, given := slices.Clone(r.p.Start), r.FromTheta(r.p.Start)
+	if r.bias >= 0 {
+		u[r.bias] += r.p.TargetMean / r.scale[r.bias]
+	}
+	for _, param := range r.p.Params {
+		if param.Given {
+			copy(u[param.At:][:param.Size], given[param.At:])
+		}
+	}
+	return u
+}

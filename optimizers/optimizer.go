@@ -1,0 +1,56 @@
+package optimizers
+
+import (
+	"cmp"
+	"fmt"
+)
+
+// An Optimizer describes a method. Start begins a run from s and returns the
+// function that takes one step. Both leave s describing the point s.X.
+//
+// It may also be [SecondOrder], [Named] or [Resumable]. Those of this package have no other privilege.
+type Optimizer interface {
+	Start(p *Problem, s *State) (step func() error, err error)
+}
+
+// A Need is what a method asks of [Problem.Curvature].
+type Need int
+
+const (
+	// Gradient needs no curvature.
+	Gradient Need = iota
+	// Preconditioner takes any approximation, and corrects it as it goes.
+	Preconditioner
+	// Hessian needs the exact one at each step.
+	Hessian
+	// HessianMatrix needs that as [Curvature.Matrix].
+	HessianMatrix
+)
+
+// A SecondOrder method is given a model's curvature, and the model's tolerances for it.
+type SecondOrder interface {
+	Optimizer
+	Needs() Need
+}
+
+// A Named method has a name for a model's report. That of any other is its type.
+type Named interface {
+	Optimizer
+	Name() string
+}
+
+// A Resumable method lets a checkpoint see that it is resumed with other settings.
+type Resumable interface {
+	Optimizer
+	// Fingerprint spells the settings out, for a run of the given steps, or 0 if that is not known.
+	Fingerprint(steps int) string
+}
+
+// fingerprint gives a schedule by its values, since a function prints as its address.
+func fingerprint(settings Optimizer, schedule Schedule, steps int) string {
+	var rates []float64
+	for step := 0; schedule != nil && step < cmp.Or(steps, 1000); step += 1 + step/4 {
+		rates = append(rates, schedule(step))
+	}
+	return fmt.Sprint(settings, rates)
+}
