@@ -3,4 +3,4 @@
 package kernel
 
 // NEON is part of every arm64 processor that Go supports.
-const vector = true
+func supported() []target { return []target{targetNEON} }

@@ -1,10 +1,7 @@
 package kernel
 
-// A tile of dot products takes at most so many rows of a and columns of b.
-const (
-	dotsRows = 4
-	dotsCols = 3
-)
+// dotsRows is the most rows of a in a tile of dot products.
+const dotsRows = 4
 
 // dotsBytes is the longest stretch of a row that is used again from the first-level cache.
 const dotsBytes = 3200
@@ -13,7 +10,7 @@ func (p *product) dotsCost() int {
 	m, n, k := p.c.rows, p.c.cols, p.a.cols
 	const summing = 5
 	cost := m * n * (p.c.vectors(k) + summing)
-	if min(m, n) < dotsCols { // too few sums to hide their latency
+	if min(m, n) < 3 { // too few sums to hide their latency
 		cost += cost / (2 * min(m, n))
 	} else if min(m, n)*k*p.c.size > 2*blockBytes { // neither operand stays in the cache
 		cost += cost / 4
@@ -41,7 +38,7 @@ func (p *product) dots(s *Scratch) {
 	args.cRow, args.aRow, args.bRow = c.col, a.row, b.row
 	var strips, panels [2]part
 	strips[0], strips[1] = divide(a.rows, dotsRows)
-	panels[0], panels[1] = divide(b.rows, dotsCols)
+	panels[0], panels[1] = divide(b.rows, active.dotsCols)
 	k, passes := a.cols, panels[0].count+panels[1].count
 	// A strip of a is cut short enough to stay in the first-level cache while all the panels pass.
 	step := k
@@ -59,7 +56,7 @@ func (p *product) dots(s *Scratch) {
 		}
 		args.aStrip = strip.size * a.row
 		if a.dense() { // the cursor crosses a strip in the time that the strip takes
-			args.pace = ceilDiv(args.aStrip, passes*max(1, k*a.size/vectorBytes))
+			args.pace = ceilDiv(args.aStrip, passes*max(1, wholeVectors(k*a.size)))
 		}
 		for done := 0; done < strip.count; done += batch {
 			top := strip.from + done*strip.size

@@ -4,1323 +4,2862 @@
 
 package kernel
 
-const vectorBytes = 32
-
-var tileVectors = [...]int{0, 8, 4, 3, 3, 2, 2}
+var targetAVX2 = target{name: "AVX2", index: 0, vectorShift: 5, tileVectors: []int{0, 8, 4, 3, 3, 2, 2}, dotsCols: 3, masks: false}
+var targetAVX512 = target{name: "AVX512", index: 1, vectorShift: 6, tileVectors: []int{0, 8, 8, 6, 4, 4, 4, 3, 3}, dotsCols: 4, masks: true}
 
 func (args *tileArgs) run(key, size int) {
-	switch key<<1 | size>>3 {
-	case (1*tileRows+1)<<1 | 0:
-		tile1x1F32(args)
-	case (1*tileRows+1)<<1 | 1:
-		tile1x1F64(args)
-	case (2*tileRows+1)<<1 | 0:
-		tile1x2F32(args)
-	case (2*tileRows+1)<<1 | 1:
-		tile1x2F64(args)
-	case (3*tileRows+1)<<1 | 0:
-		tile1x3F32(args)
-	case (3*tileRows+1)<<1 | 1:
-		tile1x3F64(args)
-	case (4*tileRows+1)<<1 | 0:
-		tile1x4F32(args)
-	case (4*tileRows+1)<<1 | 1:
-		tile1x4F64(args)
-	case (5*tileRows+1)<<1 | 0:
-		tile1x5F32(args)
-	case (5*tileRows+1)<<1 | 1:
-		tile1x5F64(args)
-	case (6*tileRows+1)<<1 | 0:
-		tile1x6F32(args)
-	case (6*tileRows+1)<<1 | 1:
-		tile1x6F64(args)
-	case (7*tileRows+1)<<1 | 0:
-		tile1x7F32(args)
-	case (7*tileRows+1)<<1 | 1:
-		tile1x7F64(args)
-	case (8*tileRows+1)<<1 | 0:
-		tile1x8F32(args)
-	case (8*tileRows+1)<<1 | 1:
-		tile1x8F64(args)
-	case (1*tileRows+2)<<1 | 0:
-		tile2x1F32(args)
-	case (1*tileRows+2)<<1 | 1:
-		tile2x1F64(args)
-	case (2*tileRows+2)<<1 | 0:
-		tile2x2F32(args)
-	case (2*tileRows+2)<<1 | 1:
-		tile2x2F64(args)
-	case (3*tileRows+2)<<1 | 0:
-		tile2x3F32(args)
-	case (3*tileRows+2)<<1 | 1:
-		tile2x3F64(args)
-	case (4*tileRows+2)<<1 | 0:
-		tile2x4F32(args)
-	case (4*tileRows+2)<<1 | 1:
-		tile2x4F64(args)
-	case (1*tileRows+3)<<1 | 0:
-		tile3x1F32(args)
-	case (1*tileRows+3)<<1 | 1:
-		tile3x1F64(args)
-	case (2*tileRows+3)<<1 | 0:
-		tile3x2F32(args)
-	case (2*tileRows+3)<<1 | 1:
-		tile3x2F64(args)
-	case (3*tileRows+3)<<1 | 0:
-		tile3x3F32(args)
-	case (3*tileRows+3)<<1 | 1:
-		tile3x3F64(args)
-	case (1*tileRows+4)<<1 | 0:
-		tile4x1F32(args)
-	case (1*tileRows+4)<<1 | 1:
-		tile4x1F64(args)
-	case (2*tileRows+4)<<1 | 0:
-		tile4x2F32(args)
-	case (2*tileRows+4)<<1 | 1:
-		tile4x2F64(args)
-	case (3*tileRows+4)<<1 | 0:
-		tile4x3F32(args)
-	case (3*tileRows+4)<<1 | 1:
-		tile4x3F64(args)
-	case (1*tileRows+5)<<1 | 0:
-		tile5x1F32(args)
-	case (1*tileRows+5)<<1 | 1:
-		tile5x1F64(args)
-	case (2*tileRows+5)<<1 | 0:
-		tile5x2F32(args)
-	case (2*tileRows+5)<<1 | 1:
-		tile5x2F64(args)
-	case (1*tileRows+6)<<1 | 0:
-		tile6x1F32(args)
-	case (1*tileRows+6)<<1 | 1:
-		tile6x1F64(args)
-	case (2*tileRows+6)<<1 | 0:
-		tile6x2F32(args)
-	case (2*tileRows+6)<<1 | 1:
-		tile6x2F64(args)
+	switch (key<<1|size>>3)*2 + active.index {
+	case ((1*tileRows+1)<<1|0)*2 + 0:
+		tile1x1F32AVX2(args)
+	case ((1*tileRows+1)<<1|1)*2 + 0:
+		tile1x1F64AVX2(args)
+	case ((2*tileRows+1)<<1|0)*2 + 0:
+		tile1x2F32AVX2(args)
+	case ((2*tileRows+1)<<1|1)*2 + 0:
+		tile1x2F64AVX2(args)
+	case ((3*tileRows+1)<<1|0)*2 + 0:
+		tile1x3F32AVX2(args)
+	case ((3*tileRows+1)<<1|1)*2 + 0:
+		tile1x3F64AVX2(args)
+	case ((4*tileRows+1)<<1|0)*2 + 0:
+		tile1x4F32AVX2(args)
+	case ((4*tileRows+1)<<1|1)*2 + 0:
+		tile1x4F64AVX2(args)
+	case ((5*tileRows+1)<<1|0)*2 + 0:
+		tile1x5F32AVX2(args)
+	case ((5*tileRows+1)<<1|1)*2 + 0:
+		tile1x5F64AVX2(args)
+	case ((6*tileRows+1)<<1|0)*2 + 0:
+		tile1x6F32AVX2(args)
+	case ((6*tileRows+1)<<1|1)*2 + 0:
+		tile1x6F64AVX2(args)
+	case ((7*tileRows+1)<<1|0)*2 + 0:
+		tile1x7F32AVX2(args)
+	case ((7*tileRows+1)<<1|1)*2 + 0:
+		tile1x7F64AVX2(args)
+	case ((8*tileRows+1)<<1|0)*2 + 0:
+		tile1x8F32AVX2(args)
+	case ((8*tileRows+1)<<1|1)*2 + 0:
+		tile1x8F64AVX2(args)
+	case ((1*tileRows+2)<<1|0)*2 + 0:
+		tile2x1F32AVX2(args)
+	case ((1*tileRows+2)<<1|1)*2 + 0:
+		tile2x1F64AVX2(args)
+	case ((2*tileRows+2)<<1|0)*2 + 0:
+		tile2x2F32AVX2(args)
+	case ((2*tileRows+2)<<1|1)*2 + 0:
+		tile2x2F64AVX2(args)
+	case ((3*tileRows+2)<<1|0)*2 + 0:
+		tile2x3F32AVX2(args)
+	case ((3*tileRows+2)<<1|1)*2 + 0:
+		tile2x3F64AVX2(args)
+	case ((4*tileRows+2)<<1|0)*2 + 0:
+		tile2x4F32AVX2(args)
+	case ((4*tileRows+2)<<1|1)*2 + 0:
+		tile2x4F64AVX2(args)
+	case ((1*tileRows+3)<<1|0)*2 + 0:
+		tile3x1F32AVX2(args)
+	case ((1*tileRows+3)<<1|1)*2 + 0:
+		tile3x1F64AVX2(args)
+	case ((2*tileRows+3)<<1|0)*2 + 0:
+		tile3x2F32AVX2(args)
+	case ((2*tileRows+3)<<1|1)*2 + 0:
+		tile3x2F64AVX2(args)
+	case ((3*tileRows+3)<<1|0)*2 + 0:
+		tile3x3F32AVX2(args)
+	case ((3*tileRows+3)<<1|1)*2 + 0:
+		tile3x3F64AVX2(args)
+	case ((1*tileRows+4)<<1|0)*2 + 0:
+		tile4x1F32AVX2(args)
+	case ((1*tileRows+4)<<1|1)*2 + 0:
+		tile4x1F64AVX2(args)
+	case ((2*tileRows+4)<<1|0)*2 + 0:
+		tile4x2F32AVX2(args)
+	case ((2*tileRows+4)<<1|1)*2 + 0:
+		tile4x2F64AVX2(args)
+	case ((3*tileRows+4)<<1|0)*2 + 0:
+		tile4x3F32AVX2(args)
+	case ((3*tileRows+4)<<1|1)*2 + 0:
+		tile4x3F64AVX2(args)
+	case ((1*tileRows+5)<<1|0)*2 + 0:
+		tile5x1F32AVX2(args)
+	case ((1*tileRows+5)<<1|1)*2 + 0:
+		tile5x1F64AVX2(args)
+	case ((2*tileRows+5)<<1|0)*2 + 0:
+		tile5x2F32AVX2(args)
+	case ((2*tileRows+5)<<1|1)*2 + 0:
+		tile5x2F64AVX2(args)
+	case ((1*tileRows+6)<<1|0)*2 + 0:
+		tile6x1F32AVX2(args)
+	case ((1*tileRows+6)<<1|1)*2 + 0:
+		tile6x1F64AVX2(args)
+	case ((2*tileRows+6)<<1|0)*2 + 0:
+		tile6x2F32AVX2(args)
+	case ((2*tileRows+6)<<1|1)*2 + 0:
+		tile6x2F64AVX2(args)
+	case ((1*tileRows+1)<<1|0)*2 + 1:
+		tile1x1F32AVX512(args)
+	case ((1*tileRows+1)<<1|1)*2 + 1:
+		tile1x1F64AVX512(args)
+	case ((2*tileRows+1)<<1|0)*2 + 1:
+		tile1x2F32AVX512(args)
+	case ((2*tileRows+1)<<1|1)*2 + 1:
+		tile1x2F64AVX512(args)
+	case ((3*tileRows+1)<<1|0)*2 + 1:
+		tile1x3F32AVX512(args)
+	case ((3*tileRows+1)<<1|1)*2 + 1:
+		tile1x3F64AVX512(args)
+	case ((4*tileRows+1)<<1|0)*2 + 1:
+		tile1x4F32AVX512(args)
+	case ((4*tileRows+1)<<1|1)*2 + 1:
+		tile1x4F64AVX512(args)
+	case ((5*tileRows+1)<<1|0)*2 + 1:
+		tile1x5F32AVX512(args)
+	case ((5*tileRows+1)<<1|1)*2 + 1:
+		tile1x5F64AVX512(args)
+	case ((6*tileRows+1)<<1|0)*2 + 1:
+		tile1x6F32AVX512(args)
+	case ((6*tileRows+1)<<1|1)*2 + 1:
+		tile1x6F64AVX512(args)
+	case ((7*tileRows+1)<<1|0)*2 + 1:
+		tile1x7F32AVX512(args)
+	case ((7*tileRows+1)<<1|1)*2 + 1:
+		tile1x7F64AVX512(args)
+	case ((8*tileRows+1)<<1|0)*2 + 1:
+		tile1x8F32AVX512(args)
+	case ((8*tileRows+1)<<1|1)*2 + 1:
+		tile1x8F64AVX512(args)
+	case ((1*tileRows+2)<<1|0)*2 + 1:
+		tile2x1F32AVX512(args)
+	case ((1*tileRows+2)<<1|1)*2 + 1:
+		tile2x1F64AVX512(args)
+	case ((2*tileRows+2)<<1|0)*2 + 1:
+		tile2x2F32AVX512(args)
+	case ((2*tileRows+2)<<1|1)*2 + 1:
+		tile2x2F64AVX512(args)
+	case ((3*tileRows+2)<<1|0)*2 + 1:
+		tile2x3F32AVX512(args)
+	case ((3*tileRows+2)<<1|1)*2 + 1:
+		tile2x3F64AVX512(args)
+	case ((4*tileRows+2)<<1|0)*2 + 1:
+		tile2x4F32AVX512(args)
+	case ((4*tileRows+2)<<1|1)*2 + 1:
+		tile2x4F64AVX512(args)
+	case ((5*tileRows+2)<<1|0)*2 + 1:
+		tile2x5F32AVX512(args)
+	case ((5*tileRows+2)<<1|1)*2 + 1:
+		tile2x5F64AVX512(args)
+	case ((6*tileRows+2)<<1|0)*2 + 1:
+		tile2x6F32AVX512(args)
+	case ((6*tileRows+2)<<1|1)*2 + 1:
+		tile2x6F64AVX512(args)
+	case ((7*tileRows+2)<<1|0)*2 + 1:
+		tile2x7F32AVX512(args)
+	case ((7*tileRows+2)<<1|1)*2 + 1:
+		tile2x7F64AVX512(args)
+	case ((8*tileRows+2)<<1|0)*2 + 1:
+		tile2x8F32AVX512(args)
+	case ((8*tileRows+2)<<1|1)*2 + 1:
+		tile2x8F64AVX512(args)
+	case ((1*tileRows+3)<<1|0)*2 + 1:
+		tile3x1F32AVX512(args)
+	case ((1*tileRows+3)<<1|1)*2 + 1:
+		tile3x1F64AVX512(args)
+	case ((2*tileRows+3)<<1|0)*2 + 1:
+		tile3x2F32AVX512(args)
+	case ((2*tileRows+3)<<1|1)*2 + 1:
+		tile3x2F64AVX512(args)
+	case ((3*tileRows+3)<<1|0)*2 + 1:
+		tile3x3F32AVX512(args)
+	case ((3*tileRows+3)<<1|1)*2 + 1:
+		tile3x3F64AVX512(args)
+	case ((4*tileRows+3)<<1|0)*2 + 1:
+		tile3x4F32AVX512(args)
+	case ((4*tileRows+3)<<1|1)*2 + 1:
+		tile3x4F64AVX512(args)
+	case ((5*tileRows+3)<<1|0)*2 + 1:
+		tile3x5F32AVX512(args)
+	case ((5*tileRows+3)<<1|1)*2 + 1:
+		tile3x5F64AVX512(args)
+	case ((6*tileRows+3)<<1|0)*2 + 1:
+		tile3x6F32AVX512(args)
+	case ((6*tileRows+3)<<1|1)*2 + 1:
+		tile3x6F64AVX512(args)
+	case ((1*tileRows+4)<<1|0)*2 + 1:
+		tile4x1F32AVX512(args)
+	case ((1*tileRows+4)<<1|1)*2 + 1:
+		tile4x1F64AVX512(args)
+	case ((2*tileRows+4)<<1|0)*2 + 1:
+		tile4x2F32AVX512(args)
+	case ((2*tileRows+4)<<1|1)*2 + 1:
+		tile4x2F64AVX512(args)
+	case ((3*tileRows+4)<<1|0)*2 + 1:
+		tile4x3F32AVX512(args)
+	case ((3*tileRows+4)<<1|1)*2 + 1:
+		tile4x3F64AVX512(args)
+	case ((4*tileRows+4)<<1|0)*2 + 1:
+		tile4x4F32AVX512(args)
+	case ((4*tileRows+4)<<1|1)*2 + 1:
+		tile4x4F64AVX512(args)
+	case ((1*tileRows+5)<<1|0)*2 + 1:
+		tile5x1F32AVX512(args)
+	case ((1*tileRows+5)<<1|1)*2 + 1:
+		tile5x1F64AVX512(args)
+	case ((2*tileRows+5)<<1|0)*2 + 1:
+		tile5x2F32AVX512(args)
+	case ((2*tileRows+5)<<1|1)*2 + 1:
+		tile5x2F64AVX512(args)
+	case ((3*tileRows+5)<<1|0)*2 + 1:
+		tile5x3F32AVX512(args)
+	case ((3*tileRows+5)<<1|1)*2 + 1:
+		tile5x3F64AVX512(args)
+	case ((4*tileRows+5)<<1|0)*2 + 1:
+		tile5x4F32AVX512(args)
+	case ((4*tileRows+5)<<1|1)*2 + 1:
+		tile5x4F64AVX512(args)
+	case ((1*tileRows+6)<<1|0)*2 + 1:
+		tile6x1F32AVX512(args)
+	case ((1*tileRows+6)<<1|1)*2 + 1:
+		tile6x1F64AVX512(args)
+	case ((2*tileRows+6)<<1|0)*2 + 1:
+		tile6x2F32AVX512(args)
+	case ((2*tileRows+6)<<1|1)*2 + 1:
+		tile6x2F64AVX512(args)
+	case ((3*tileRows+6)<<1|0)*2 + 1:
+		tile6x3F32AVX512(args)
+	case ((3*tileRows+6)<<1|1)*2 + 1:
+		tile6x3F64AVX512(args)
+	case ((4*tileRows+6)<<1|0)*2 + 1:
+		tile6x4F32AVX512(args)
+	case ((4*tileRows+6)<<1|1)*2 + 1:
+		tile6x4F64AVX512(args)
+	case ((1*tileRows+7)<<1|0)*2 + 1:
+		tile7x1F32AVX512(args)
+	case ((1*tileRows+7)<<1|1)*2 + 1:
+		tile7x1F64AVX512(args)
+	case ((2*tileRows+7)<<1|0)*2 + 1:
+		tile7x2F32AVX512(args)
+	case ((2*tileRows+7)<<1|1)*2 + 1:
+		tile7x2F64AVX512(args)
+	case ((3*tileRows+7)<<1|0)*2 + 1:
+		tile7x3F32AVX512(args)
+	case ((3*tileRows+7)<<1|1)*2 + 1:
+		tile7x3F64AVX512(args)
+	case ((1*tileRows+8)<<1|0)*2 + 1:
+		tile8x1F32AVX512(args)
+	case ((1*tileRows+8)<<1|1)*2 + 1:
+		tile8x1F64AVX512(args)
+	case ((2*tileRows+8)<<1|0)*2 + 1:
+		tile8x2F32AVX512(args)
+	case ((2*tileRows+8)<<1|1)*2 + 1:
+		tile8x2F64AVX512(args)
+	case ((3*tileRows+8)<<1|0)*2 + 1:
+		tile8x3F32AVX512(args)
+	case ((3*tileRows+8)<<1|1)*2 + 1:
+		tile8x3F64AVX512(args)
 	default:
 		panic("kernel: no such operation")
 	}
 }
 
 func (args *dotsArgs) run(key, size int) {
-	switch key<<1 | size>>3 {
-	case (1*dotsRows+1)<<1 | 0:
-		dots1x1F32(args)
-	case (1*dotsRows+1)<<1 | 1:
-		dots1x1F64(args)
-	case (2*dotsRows+1)<<1 | 0:
-		dots1x2F32(args)
-	case (2*dotsRows+1)<<1 | 1:
-		dots1x2F64(args)
-	case (3*dotsRows+1)<<1 | 0:
-		dots1x3F32(args)
-	case (3*dotsRows+1)<<1 | 1:
-		dots1x3F64(args)
-	case (1*dotsRows+2)<<1 | 0:
-		dots2x1F32(args)
-	case (1*dotsRows+2)<<1 | 1:
-		dots2x1F64(args)
-	case (2*dotsRows+2)<<1 | 0:
-		dots2x2F32(args)
-	case (2*dotsRows+2)<<1 | 1:
-		dots2x2F64(args)
-	case (3*dotsRows+2)<<1 | 0:
-		dots2x3F32(args)
-	case (3*dotsRows+2)<<1 | 1:
-		dots2x3F64(args)
-	case (1*dotsRows+3)<<1 | 0:
-		dots3x1F32(args)
-	case (1*dotsRows+3)<<1 | 1:
-		dots3x1F64(args)
-	case (2*dotsRows+3)<<1 | 0:
-		dots3x2F32(args)
-	case (2*dotsRows+3)<<1 | 1:
-		dots3x2F64(args)
-	case (3*dotsRows+3)<<1 | 0:
-		dots3x3F32(args)
-	case (3*dotsRows+3)<<1 | 1:
-		dots3x3F64(args)
-	case (1*dotsRows+4)<<1 | 0:
-		dots4x1F32(args)
-	case (1*dotsRows+4)<<1 | 1:
-		dots4x1F64(args)
-	case (2*dotsRows+4)<<1 | 0:
-		dots4x2F32(args)
-	case (2*dotsRows+4)<<1 | 1:
-		dots4x2F64(args)
-	case (3*dotsRows+4)<<1 | 0:
-		dots4x3F32(args)
-	case (3*dotsRows+4)<<1 | 1:
-		dots4x3F64(args)
+	switch (key<<1|size>>3)*2 + active.index {
+	case ((1*dotsRows+1)<<1|0)*2 + 0:
+		dots1x1F32AVX2(args)
+	case ((1*dotsRows+1)<<1|1)*2 + 0:
+		dots1x1F64AVX2(args)
+	case ((2*dotsRows+1)<<1|0)*2 + 0:
+		dots1x2F32AVX2(args)
+	case ((2*dotsRows+1)<<1|1)*2 + 0:
+		dots1x2F64AVX2(args)
+	case ((3*dotsRows+1)<<1|0)*2 + 0:
+		dots1x3F32AVX2(args)
+	case ((3*dotsRows+1)<<1|1)*2 + 0:
+		dots1x3F64AVX2(args)
+	case ((1*dotsRows+2)<<1|0)*2 + 0:
+		dots2x1F32AVX2(args)
+	case ((1*dotsRows+2)<<1|1)*2 + 0:
+		dots2x1F64AVX2(args)
+	case ((2*dotsRows+2)<<1|0)*2 + 0:
+		dots2x2F32AVX2(args)
+	case ((2*dotsRows+2)<<1|1)*2 + 0:
+		dots2x2F64AVX2(args)
+	case ((3*dotsRows+2)<<1|0)*2 + 0:
+		dots2x3F32AVX2(args)
+	case ((3*dotsRows+2)<<1|1)*2 + 0:
+		dots2x3F64AVX2(args)
+	case ((1*dotsRows+3)<<1|0)*2 + 0:
+		dots3x1F32AVX2(args)
+	case ((1*dotsRows+3)<<1|1)*2 + 0:
+		dots3x1F64AVX2(args)
+	case ((2*dotsRows+3)<<1|0)*2 + 0:
+		dots3x2F32AVX2(args)
+	case ((2*dotsRows+3)<<1|1)*2 + 0:
+		dots3x2F64AVX2(args)
+	case ((3*dotsRows+3)<<1|0)*2 + 0:
+		dots3x3F32AVX2(args)
+	case ((3*dotsRows+3)<<1|1)*2 + 0:
+		dots3x3F64AVX2(args)
+	case ((1*dotsRows+4)<<1|0)*2 + 0:
+		dots4x1F32AVX2(args)
+	case ((1*dotsRows+4)<<1|1)*2 + 0:
+		dots4x1F64AVX2(args)
+	case ((2*dotsRows+4)<<1|0)*2 + 0:
+		dots4x2F32AVX2(args)
+	case ((2*dotsRows+4)<<1|1)*2 + 0:
+		dots4x2F64AVX2(args)
+	case ((3*dotsRows+4)<<1|0)*2 + 0:
+		dots4x3F32AVX2(args)
+	case ((3*dotsRows+4)<<1|1)*2 + 0:
+		dots4x3F64AVX2(args)
+	case ((1*dotsRows+1)<<1|0)*2 + 1:
+		dots1x1F32AVX512(args)
+	case ((1*dotsRows+1)<<1|1)*2 + 1:
+		dots1x1F64AVX512(args)
+	case ((2*dotsRows+1)<<1|0)*2 + 1:
+		dots1x2F32AVX512(args)
+	case ((2*dotsRows+1)<<1|1)*2 + 1:
+		dots1x2F64AVX512(args)
+	case ((3*dotsRows+1)<<1|0)*2 + 1:
+		dots1x3F32AVX512(args)
+	case ((3*dotsRows+1)<<1|1)*2 + 1:
+		dots1x3F64AVX512(args)
+	case ((4*dotsRows+1)<<1|0)*2 + 1:
+		dots1x4F32AVX512(args)
+	case ((4*dotsRows+1)<<1|1)*2 + 1:
+		dots1x4F64AVX512(args)
+	case ((1*dotsRows+2)<<1|0)*2 + 1:
+		dots2x1F32AVX512(args)
+	case ((1*dotsRows+2)<<1|1)*2 + 1:
+		dots2x1F64AVX512(args)
+	case ((2*dotsRows+2)<<1|0)*2 + 1:
+		dots2x2F32AVX512(args)
+	case ((2*dotsRows+2)<<1|1)*2 + 1:
+		dots2x2F64AVX512(args)
+	case ((3*dotsRows+2)<<1|0)*2 + 1:
+		dots2x3F32AVX512(args)
+	case ((3*dotsRows+2)<<1|1)*2 + 1:
+		dots2x3F64AVX512(args)
+	case ((4*dotsRows+2)<<1|0)*2 + 1:
+		dots2x4F32AVX512(args)
+	case ((4*dotsRows+2)<<1|1)*2 + 1:
+		dots2x4F64AVX512(args)
+	case ((1*dotsRows+3)<<1|0)*2 + 1:
+		dots3x1F32AVX512(args)
+	case ((1*dotsRows+3)<<1|1)*2 + 1:
+		dots3x1F64AVX512(args)
+	case ((2*dotsRows+3)<<1|0)*2 + 1:
+		dots3x2F32AVX512(args)
+	case ((2*dotsRows+3)<<1|1)*2 + 1:
+		dots3x2F64AVX512(args)
+	case ((3*dotsRows+3)<<1|0)*2 + 1:
+		dots3x3F32AVX512(args)
+	case ((3*dotsRows+3)<<1|1)*2 + 1:
+		dots3x3F64AVX512(args)
+	case ((4*dotsRows+3)<<1|0)*2 + 1:
+		dots3x4F32AVX512(args)
+	case ((4*dotsRows+3)<<1|1)*2 + 1:
+		dots3x4F64AVX512(args)
+	case ((1*dotsRows+4)<<1|0)*2 + 1:
+		dots4x1F32AVX512(args)
+	case ((1*dotsRows+4)<<1|1)*2 + 1:
+		dots4x1F64AVX512(args)
+	case ((2*dotsRows+4)<<1|0)*2 + 1:
+		dots4x2F32AVX512(args)
+	case ((2*dotsRows+4)<<1|1)*2 + 1:
+		dots4x2F64AVX512(args)
+	case ((3*dotsRows+4)<<1|0)*2 + 1:
+		dots4x3F32AVX512(args)
+	case ((3*dotsRows+4)<<1|1)*2 + 1:
+		dots4x3F64AVX512(args)
+	case ((4*dotsRows+4)<<1|0)*2 + 1:
+		dots4x4F32AVX512(args)
+	case ((4*dotsRows+4)<<1|1)*2 + 1:
+		dots4x4F64AVX512(args)
 	default:
 		panic("kernel: no such operation")
 	}
 }
 
 func (args *unaryArgs) run(key, size int) {
-	switch key<<1 | size>>3 {
-	case (int(Neg))<<1 | 0:
-		unaryNegF32(args)
-	case (int(Neg))<<1 | 1:
-		unaryNegF64(args)
-	case (int(Abs))<<1 | 0:
-		unaryAbsF32(args)
-	case (int(Abs))<<1 | 1:
-		unaryAbsF64(args)
-	case (int(Sign))<<1 | 0:
-		unarySignF32(args)
-	case (int(Sign))<<1 | 1:
-		unarySignF64(args)
-	case (int(Ceil))<<1 | 0:
-		unaryCeilF32(args)
-	case (int(Ceil))<<1 | 1:
-		unaryCeilF64(args)
-	case (int(Floor))<<1 | 0:
-		unaryFloorF32(args)
-	case (int(Floor))<<1 | 1:
-		unaryFloorF64(args)
-	case (int(Sqrt))<<1 | 0:
-		unarySqrtF32(args)
-	case (int(Sqrt))<<1 | 1:
-		unarySqrtF64(args)
-	case (int(Square))<<1 | 0:
-		unarySquareF32(args)
-	case (int(Square))<<1 | 1:
-		unarySquareF64(args)
-	case (int(Exp))<<1 | 0:
-		unaryExpF32(args)
-	case (int(Exp))<<1 | 1:
-		unaryExpF64(args)
-	case (int(Expm1))<<1 | 0:
-		unaryExpm1F32(args)
-	case (int(Expm1))<<1 | 1:
-		unaryExpm1F64(args)
-	case (int(Log))<<1 | 0:
-		unaryLogF32(args)
-	case (int(Log))<<1 | 1:
-		unaryLogF64(args)
-	case (int(Log1p))<<1 | 0:
-		unaryLog1pF32(args)
-	case (int(Log1p))<<1 | 1:
-		unaryLog1pF64(args)
-	case (int(Sigmoid))<<1 | 0:
-		unarySigmoidF32(args)
-	case (int(Sigmoid))<<1 | 1:
-		unarySigmoidF64(args)
-	case (int(Softplus))<<1 | 0:
-		unarySoftplusF32(args)
-	case (int(Softplus))<<1 | 1:
-		unarySoftplusF64(args)
-	case (int(Tanh))<<1 | 0:
-		unaryTanhF32(args)
-	case (int(Tanh))<<1 | 1:
-		unaryTanhF64(args)
-	case (int(Sin))<<1 | 0:
-		unarySinF32(args)
-	case (int(Sin))<<1 | 1:
-		unarySinF64(args)
-	case (int(Cos))<<1 | 0:
-		unaryCosF32(args)
-	case (int(Cos))<<1 | 1:
-		unaryCosF64(args)
-	case (int(sinCos))<<1 | 0:
-		unarySinCosF32(args)
-	case (int(sinCos))<<1 | 1:
-		unarySinCosF64(args)
+	switch (key<<1|size>>3)*2 + active.index {
+	case ((int(Neg))<<1|0)*2 + 0:
+		unaryNegF32AVX2(args)
+	case ((int(Neg))<<1|1)*2 + 0:
+		unaryNegF64AVX2(args)
+	case ((int(Abs))<<1|0)*2 + 0:
+		unaryAbsF32AVX2(args)
+	case ((int(Abs))<<1|1)*2 + 0:
+		unaryAbsF64AVX2(args)
+	case ((int(Sign))<<1|0)*2 + 0:
+		unarySignF32AVX2(args)
+	case ((int(Sign))<<1|1)*2 + 0:
+		unarySignF64AVX2(args)
+	case ((int(Ceil))<<1|0)*2 + 0:
+		unaryCeilF32AVX2(args)
+	case ((int(Ceil))<<1|1)*2 + 0:
+		unaryCeilF64AVX2(args)
+	case ((int(Floor))<<1|0)*2 + 0:
+		unaryFloorF32AVX2(args)
+	case ((int(Floor))<<1|1)*2 + 0:
+		unaryFloorF64AVX2(args)
+	case ((int(Sqrt))<<1|0)*2 + 0:
+		unarySqrtF32AVX2(args)
+	case ((int(Sqrt))<<1|1)*2 + 0:
+		unarySqrtF64AVX2(args)
+	case ((int(Square))<<1|0)*2 + 0:
+		unarySquareF32AVX2(args)
+	case ((int(Square))<<1|1)*2 + 0:
+		unarySquareF64AVX2(args)
+	case ((int(Exp))<<1|0)*2 + 0:
+		unaryExpF32AVX2(args)
+	case ((int(Exp))<<1|1)*2 + 0:
+		unaryExpF64AVX2(args)
+	case ((int(Expm1))<<1|0)*2 + 0:
+		unaryExpm1F32AVX2(args)
+	case ((int(Expm1))<<1|1)*2 + 0:
+		unaryExpm1F64AVX2(args)
+	case ((int(Log))<<1|0)*2 + 0:
+		unaryLogF32AVX2(args)
+	case ((int(Log))<<1|1)*2 + 0:
+		unaryLogF64AVX2(args)
+	case ((int(Log1p))<<1|0)*2 + 0:
+		unaryLog1pF32AVX2(args)
+	case ((int(Log1p))<<1|1)*2 + 0:
+		unaryLog1pF64AVX2(args)
+	case ((int(Sigmoid))<<1|0)*2 + 0:
+		unarySigmoidF32AVX2(args)
+	case ((int(Sigmoid))<<1|1)*2 + 0:
+		unarySigmoidF64AVX2(args)
+	case ((int(Softplus))<<1|0)*2 + 0:
+		unarySoftplusF32AVX2(args)
+	case ((int(Softplus))<<1|1)*2 + 0:
+		unarySoftplusF64AVX2(args)
+	case ((int(Tanh))<<1|0)*2 + 0:
+		unaryTanhF32AVX2(args)
+	case ((int(Tanh))<<1|1)*2 + 0:
+		unaryTanhF64AVX2(args)
+	case ((int(Sin))<<1|0)*2 + 0:
+		unarySinF32AVX2(args)
+	case ((int(Sin))<<1|1)*2 + 0:
+		unarySinF64AVX2(args)
+	case ((int(Cos))<<1|0)*2 + 0:
+		unaryCosF32AVX2(args)
+	case ((int(Cos))<<1|1)*2 + 0:
+		unaryCosF64AVX2(args)
+	case ((int(sinCos))<<1|0)*2 + 0:
+		unarySinCosF32AVX2(args)
+	case ((int(sinCos))<<1|1)*2 + 0:
+		unarySinCosF64AVX2(args)
+	case ((int(Neg))<<1|0)*2 + 1:
+		unaryNegF32AVX512(args)
+	case ((int(Neg))<<1|1)*2 + 1:
+		unaryNegF64AVX512(args)
+	case ((int(Abs))<<1|0)*2 + 1:
+		unaryAbsF32AVX512(args)
+	case ((int(Abs))<<1|1)*2 + 1:
+		unaryAbsF64AVX512(args)
+	case ((int(Sign))<<1|0)*2 + 1:
+		unarySignF32AVX512(args)
+	case ((int(Sign))<<1|1)*2 + 1:
+		unarySignF64AVX512(args)
+	case ((int(Ceil))<<1|0)*2 + 1:
+		unaryCeilF32AVX512(args)
+	case ((int(Ceil))<<1|1)*2 + 1:
+		unaryCeilF64AVX512(args)
+	case ((int(Floor))<<1|0)*2 + 1:
+		unaryFloorF32AVX512(args)
+	case ((int(Floor))<<1|1)*2 + 1:
+		unaryFloorF64AVX512(args)
+	case ((int(Sqrt))<<1|0)*2 + 1:
+		unarySqrtF32AVX512(args)
+	case ((int(Sqrt))<<1|1)*2 + 1:
+		unarySqrtF64AVX512(args)
+	case ((int(Square))<<1|0)*2 + 1:
+		unarySquareF32AVX512(args)
+	case ((int(Square))<<1|1)*2 + 1:
+		unarySquareF64AVX512(args)
+	case ((int(Exp))<<1|0)*2 + 1:
+		unaryExpF32AVX512(args)
+	case ((int(Exp))<<1|1)*2 + 1:
+		unaryExpF64AVX512(args)
+	case ((int(Expm1))<<1|0)*2 + 1:
+		unaryExpm1F32AVX512(args)
+	case ((int(Expm1))<<1|1)*2 + 1:
+		unaryExpm1F64AVX512(args)
+	case ((int(Log))<<1|0)*2 + 1:
+		unaryLogF32AVX512(args)
+	case ((int(Log))<<1|1)*2 + 1:
+		unaryLogF64AVX512(args)
+	case ((int(Log1p))<<1|0)*2 + 1:
+		unaryLog1pF32AVX512(args)
+	case ((int(Log1p))<<1|1)*2 + 1:
+		unaryLog1pF64AVX512(args)
+	case ((int(Sigmoid))<<1|0)*2 + 1:
+		unarySigmoidF32AVX512(args)
+	case ((int(Sigmoid))<<1|1)*2 + 1:
+		unarySigmoidF64AVX512(args)
+	case ((int(Softplus))<<1|0)*2 + 1:
+		unarySoftplusF32AVX512(args)
+	case ((int(Softplus))<<1|1)*2 + 1:
+		unarySoftplusF64AVX512(args)
+	case ((int(Tanh))<<1|0)*2 + 1:
+		unaryTanhF32AVX512(args)
+	case ((int(Tanh))<<1|1)*2 + 1:
+		unaryTanhF64AVX512(args)
+	case ((int(Sin))<<1|0)*2 + 1:
+		unarySinF32AVX512(args)
+	case ((int(Sin))<<1|1)*2 + 1:
+		unarySinF64AVX512(args)
+	case ((int(Cos))<<1|0)*2 + 1:
+		unaryCosF32AVX512(args)
+	case ((int(Cos))<<1|1)*2 + 1:
+		unaryCosF64AVX512(args)
+	case ((int(sinCos))<<1|0)*2 + 1:
+		unarySinCosF32AVX512(args)
+	case ((int(sinCos))<<1|1)*2 + 1:
+		unarySinCosF64AVX512(args)
 	default:
 		panic("kernel: no such operation")
 	}
 }
 
 func (args *zipArgs) run(key, size int) {
-	switch key<<1 | size>>3 {
-	case (int(Add)*4+0)<<1 | 0:
-		zipAddVVF32(args)
-	case (int(Add)*4+0)<<1 | 1:
-		zipAddVVF64(args)
-	case (int(Add)*4+1)<<1 | 0:
-		zipAddVSF32(args)
-	case (int(Add)*4+1)<<1 | 1:
-		zipAddVSF64(args)
-	case (int(Add)*4+2)<<1 | 0:
-		zipAddSVF32(args)
-	case (int(Add)*4+2)<<1 | 1:
-		zipAddSVF64(args)
-	case (int(Add)*4+3)<<1 | 0:
-		zipAddSSF32(args)
-	case (int(Add)*4+3)<<1 | 1:
-		zipAddSSF64(args)
-	case (int(Sub)*4+0)<<1 | 0:
-		zipSubVVF32(args)
-	case (int(Sub)*4+0)<<1 | 1:
-		zipSubVVF64(args)
-	case (int(Sub)*4+1)<<1 | 0:
-		zipSubVSF32(args)
-	case (int(Sub)*4+1)<<1 | 1:
-		zipSubVSF64(args)
-	case (int(Sub)*4+2)<<1 | 0:
-		zipSubSVF32(args)
-	case (int(Sub)*4+2)<<1 | 1:
-		zipSubSVF64(args)
-	case (int(Sub)*4+3)<<1 | 0:
-		zipSubSSF32(args)
-	case (int(Sub)*4+3)<<1 | 1:
-		zipSubSSF64(args)
-	case (int(Mul)*4+0)<<1 | 0:
-		zipMulVVF32(args)
-	case (int(Mul)*4+0)<<1 | 1:
-		zipMulVVF64(args)
-	case (int(Mul)*4+1)<<1 | 0:
-		zipMulVSF32(args)
-	case (int(Mul)*4+1)<<1 | 1:
-		zipMulVSF64(args)
-	case (int(Mul)*4+2)<<1 | 0:
-		zipMulSVF32(args)
-	case (int(Mul)*4+2)<<1 | 1:
-		zipMulSVF64(args)
-	case (int(Mul)*4+3)<<1 | 0:
-		zipMulSSF32(args)
-	case (int(Mul)*4+3)<<1 | 1:
-		zipMulSSF64(args)
-	case (int(Div)*4+0)<<1 | 0:
-		zipDivVVF32(args)
-	case (int(Div)*4+0)<<1 | 1:
-		zipDivVVF64(args)
-	case (int(Div)*4+1)<<1 | 0:
-		zipDivVSF32(args)
-	case (int(Div)*4+1)<<1 | 1:
-		zipDivVSF64(args)
-	case (int(Div)*4+2)<<1 | 0:
-		zipDivSVF32(args)
-	case (int(Div)*4+2)<<1 | 1:
-		zipDivSVF64(args)
-	case (int(Div)*4+3)<<1 | 0:
-		zipDivSSF32(args)
-	case (int(Div)*4+3)<<1 | 1:
-		zipDivSSF64(args)
-	case (int(Max)*4+0)<<1 | 0:
-		zipMaxVVF32(args)
-	case (int(Max)*4+0)<<1 | 1:
-		zipMaxVVF64(args)
-	case (int(Max)*4+1)<<1 | 0:
-		zipMaxVSF32(args)
-	case (int(Max)*4+1)<<1 | 1:
-		zipMaxVSF64(args)
-	case (int(Max)*4+2)<<1 | 0:
-		zipMaxSVF32(args)
-	case (int(Max)*4+2)<<1 | 1:
-		zipMaxSVF64(args)
-	case (int(Max)*4+3)<<1 | 0:
-		zipMaxSSF32(args)
-	case (int(Max)*4+3)<<1 | 1:
-		zipMaxSSF64(args)
-	case (int(Min)*4+0)<<1 | 0:
-		zipMinVVF32(args)
-	case (int(Min)*4+0)<<1 | 1:
-		zipMinVVF64(args)
-	case (int(Min)*4+1)<<1 | 0:
-		zipMinVSF32(args)
-	case (int(Min)*4+1)<<1 | 1:
-		zipMinVSF64(args)
-	case (int(Min)*4+2)<<1 | 0:
-		zipMinSVF32(args)
-	case (int(Min)*4+2)<<1 | 1:
-		zipMinSVF64(args)
-	case (int(Min)*4+3)<<1 | 0:
-		zipMinSSF32(args)
-	case (int(Min)*4+3)<<1 | 1:
-		zipMinSSF64(args)
-	case (int(Less)*4+0)<<1 | 0:
-		zipLessVVF32(args)
-	case (int(Less)*4+0)<<1 | 1:
-		zipLessVVF64(args)
-	case (int(Less)*4+1)<<1 | 0:
-		zipLessVSF32(args)
-	case (int(Less)*4+1)<<1 | 1:
-		zipLessVSF64(args)
-	case (int(Less)*4+2)<<1 | 0:
-		zipLessSVF32(args)
-	case (int(Less)*4+2)<<1 | 1:
-		zipLessSVF64(args)
-	case (int(Less)*4+3)<<1 | 0:
-		zipLessSSF32(args)
-	case (int(Less)*4+3)<<1 | 1:
-		zipLessSSF64(args)
-	case (int(LessEq)*4+0)<<1 | 0:
-		zipLessEqVVF32(args)
-	case (int(LessEq)*4+0)<<1 | 1:
-		zipLessEqVVF64(args)
-	case (int(LessEq)*4+1)<<1 | 0:
-		zipLessEqVSF32(args)
-	case (int(LessEq)*4+1)<<1 | 1:
-		zipLessEqVSF64(args)
-	case (int(LessEq)*4+2)<<1 | 0:
-		zipLessEqSVF32(args)
-	case (int(LessEq)*4+2)<<1 | 1:
-		zipLessEqSVF64(args)
-	case (int(LessEq)*4+3)<<1 | 0:
-		zipLessEqSSF32(args)
-	case (int(LessEq)*4+3)<<1 | 1:
-		zipLessEqSSF64(args)
-	case (int(Equal)*4+0)<<1 | 0:
-		zipEqualVVF32(args)
-	case (int(Equal)*4+0)<<1 | 1:
-		zipEqualVVF64(args)
-	case (int(Equal)*4+1)<<1 | 0:
-		zipEqualVSF32(args)
-	case (int(Equal)*4+1)<<1 | 1:
-		zipEqualVSF64(args)
-	case (int(Equal)*4+2)<<1 | 0:
-		zipEqualSVF32(args)
-	case (int(Equal)*4+2)<<1 | 1:
-		zipEqualSVF64(args)
-	case (int(Equal)*4+3)<<1 | 0:
-		zipEqualSSF32(args)
-	case (int(Equal)*4+3)<<1 | 1:
-		zipEqualSSF64(args)
-	case (int(NotEqual)*4+0)<<1 | 0:
-		zipNotEqualVVF32(args)
-	case (int(NotEqual)*4+0)<<1 | 1:
-		zipNotEqualVVF64(args)
-	case (int(NotEqual)*4+1)<<1 | 0:
-		zipNotEqualVSF32(args)
-	case (int(NotEqual)*4+1)<<1 | 1:
-		zipNotEqualVSF64(args)
-	case (int(NotEqual)*4+2)<<1 | 0:
-		zipNotEqualSVF32(args)
-	case (int(NotEqual)*4+2)<<1 | 1:
-		zipNotEqualSVF64(args)
-	case (int(NotEqual)*4+3)<<1 | 0:
-		zipNotEqualSSF32(args)
-	case (int(NotEqual)*4+3)<<1 | 1:
-		zipNotEqualSSF64(args)
-	case (int(Mask)*4+0)<<1 | 0:
-		zipMaskVVF32(args)
-	case (int(Mask)*4+0)<<1 | 1:
-		zipMaskVVF64(args)
-	case (int(Mask)*4+1)<<1 | 0:
-		zipMaskVSF32(args)
-	case (int(Mask)*4+1)<<1 | 1:
-		zipMaskVSF64(args)
-	case (int(Mask)*4+2)<<1 | 0:
-		zipMaskSVF32(args)
-	case (int(Mask)*4+2)<<1 | 1:
-		zipMaskSVF64(args)
-	case (int(Mask)*4+3)<<1 | 0:
-		zipMaskSSF32(args)
-	case (int(Mask)*4+3)<<1 | 1:
-		zipMaskSSF64(args)
+	switch (key<<1|size>>3)*2 + active.index {
+	case ((int(Add)*4+0)<<1|0)*2 + 0:
+		zipAddVVF32AVX2(args)
+	case ((int(Add)*4+0)<<1|1)*2 + 0:
+		zipAddVVF64AVX2(args)
+	case ((int(Add)*4+1)<<1|0)*2 + 0:
+		zipAddVSF32AVX2(args)
+	case ((int(Add)*4+1)<<1|1)*2 + 0:
+		zipAddVSF64AVX2(args)
+	case ((int(Add)*4+2)<<1|0)*2 + 0:
+		zipAddSVF32AVX2(args)
+	case ((int(Add)*4+2)<<1|1)*2 + 0:
+		zipAddSVF64AVX2(args)
+	case ((int(Add)*4+3)<<1|0)*2 + 0:
+		zipAddSSF32AVX2(args)
+	case ((int(Add)*4+3)<<1|1)*2 + 0:
+		zipAddSSF64AVX2(args)
+	case ((int(Sub)*4+0)<<1|0)*2 + 0:
+		zipSubVVF32AVX2(args)
+	case ((int(Sub)*4+0)<<1|1)*2 + 0:
+		zipSubVVF64AVX2(args)
+	case ((int(Sub)*4+1)<<1|0)*2 + 0:
+		zipSubVSF32AVX2(args)
+	case ((int(Sub)*4+1)<<1|1)*2 + 0:
+		zipSubVSF64AVX2(args)
+	case ((int(Sub)*4+2)<<1|0)*2 + 0:
+		zipSubSVF32AVX2(args)
+	case ((int(Sub)*4+2)<<1|1)*2 + 0:
+		zipSubSVF64AVX2(args)
+	case ((int(Sub)*4+3)<<1|0)*2 + 0:
+		zipSubSSF32AVX2(args)
+	case ((int(Sub)*4+3)<<1|1)*2 + 0:
+		zipSubSSF64AVX2(args)
+	case ((int(Mul)*4+0)<<1|0)*2 + 0:
+		zipMulVVF32AVX2(args)
+	case ((int(Mul)*4+0)<<1|1)*2 + 0:
+		zipMulVVF64AVX2(args)
+	case ((int(Mul)*4+1)<<1|0)*2 + 0:
+		zipMulVSF32AVX2(args)
+	case ((int(Mul)*4+1)<<1|1)*2 + 0:
+		zipMulVSF64AVX2(args)
+	case ((int(Mul)*4+2)<<1|0)*2 + 0:
+		zipMulSVF32AVX2(args)
+	case ((int(Mul)*4+2)<<1|1)*2 + 0:
+		zipMulSVF64AVX2(args)
+	case ((int(Mul)*4+3)<<1|0)*2 + 0:
+		zipMulSSF32AVX2(args)
+	case ((int(Mul)*4+3)<<1|1)*2 + 0:
+		zipMulSSF64AVX2(args)
+	case ((int(Div)*4+0)<<1|0)*2 + 0:
+		zipDivVVF32AVX2(args)
+	case ((int(Div)*4+0)<<1|1)*2 + 0:
+		zipDivVVF64AVX2(args)
+	case ((int(Div)*4+1)<<1|0)*2 + 0:
+		zipDivVSF32AVX2(args)
+	case ((int(Div)*4+1)<<1|1)*2 + 0:
+		zipDivVSF64AVX2(args)
+	case ((int(Div)*4+2)<<1|0)*2 + 0:
+		zipDivSVF32AVX2(args)
+	case ((int(Div)*4+2)<<1|1)*2 + 0:
+		zipDivSVF64AVX2(args)
+	case ((int(Div)*4+3)<<1|0)*2 + 0:
+		zipDivSSF32AVX2(args)
+	case ((int(Div)*4+3)<<1|1)*2 + 0:
+		zipDivSSF64AVX2(args)
+	case ((int(Max)*4+0)<<1|0)*2 + 0:
+		zipMaxVVF32AVX2(args)
+	case ((int(Max)*4+0)<<1|1)*2 + 0:
+		zipMaxVVF64AVX2(args)
+	case ((int(Max)*4+1)<<1|0)*2 + 0:
+		zipMaxVSF32AVX2(args)
+	case ((int(Max)*4+1)<<1|1)*2 + 0:
+		zipMaxVSF64AVX2(args)
+	case ((int(Max)*4+2)<<1|0)*2 + 0:
+		zipMaxSVF32AVX2(args)
+	case ((int(Max)*4+2)<<1|1)*2 + 0:
+		zipMaxSVF64AVX2(args)
+	case ((int(Max)*4+3)<<1|0)*2 + 0:
+		zipMaxSSF32AVX2(args)
+	case ((int(Max)*4+3)<<1|1)*2 + 0:
+		zipMaxSSF64AVX2(args)
+	case ((int(Min)*4+0)<<1|0)*2 + 0:
+		zipMinVVF32AVX2(args)
+	case ((int(Min)*4+0)<<1|1)*2 + 0:
+		zipMinVVF64AVX2(args)
+	case ((int(Min)*4+1)<<1|0)*2 + 0:
+		zipMinVSF32AVX2(args)
+	case ((int(Min)*4+1)<<1|1)*2 + 0:
+		zipMinVSF64AVX2(args)
+	case ((int(Min)*4+2)<<1|0)*2 + 0:
+		zipMinSVF32AVX2(args)
+	case ((int(Min)*4+2)<<1|1)*2 + 0:
+		zipMinSVF64AVX2(args)
+	case ((int(Min)*4+3)<<1|0)*2 + 0:
+		zipMinSSF32AVX2(args)
+	case ((int(Min)*4+3)<<1|1)*2 + 0:
+		zipMinSSF64AVX2(args)
+	case ((int(Less)*4+0)<<1|0)*2 + 0:
+		zipLessVVF32AVX2(args)
+	case ((int(Less)*4+0)<<1|1)*2 + 0:
+		zipLessVVF64AVX2(args)
+	case ((int(Less)*4+1)<<1|0)*2 + 0:
+		zipLessVSF32AVX2(args)
+	case ((int(Less)*4+1)<<1|1)*2 + 0:
+		zipLessVSF64AVX2(args)
+	case ((int(Less)*4+2)<<1|0)*2 + 0:
+		zipLessSVF32AVX2(args)
+	case ((int(Less)*4+2)<<1|1)*2 + 0:
+		zipLessSVF64AVX2(args)
+	case ((int(Less)*4+3)<<1|0)*2 + 0:
+		zipLessSSF32AVX2(args)
+	case ((int(Less)*4+3)<<1|1)*2 + 0:
+		zipLessSSF64AVX2(args)
+	case ((int(LessEq)*4+0)<<1|0)*2 + 0:
+		zipLessEqVVF32AVX2(args)
+	case ((int(LessEq)*4+0)<<1|1)*2 + 0:
+		zipLessEqVVF64AVX2(args)
+	case ((int(LessEq)*4+1)<<1|0)*2 + 0:
+		zipLessEqVSF32AVX2(args)
+	case ((int(LessEq)*4+1)<<1|1)*2 + 0:
+		zipLessEqVSF64AVX2(args)
+	case ((int(LessEq)*4+2)<<1|0)*2 + 0:
+		zipLessEqSVF32AVX2(args)
+	case ((int(LessEq)*4+2)<<1|1)*2 + 0:
+		zipLessEqSVF64AVX2(args)
+	case ((int(LessEq)*4+3)<<1|0)*2 + 0:
+		zipLessEqSSF32AVX2(args)
+	case ((int(LessEq)*4+3)<<1|1)*2 + 0:
+		zipLessEqSSF64AVX2(args)
+	case ((int(Equal)*4+0)<<1|0)*2 + 0:
+		zipEqualVVF32AVX2(args)
+	case ((int(Equal)*4+0)<<1|1)*2 + 0:
+		zipEqualVVF64AVX2(args)
+	case ((int(Equal)*4+1)<<1|0)*2 + 0:
+		zipEqualVSF32AVX2(args)
+	case ((int(Equal)*4+1)<<1|1)*2 + 0:
+		zipEqualVSF64AVX2(args)
+	case ((int(Equal)*4+2)<<1|0)*2 + 0:
+		zipEqualSVF32AVX2(args)
+	case ((int(Equal)*4+2)<<1|1)*2 + 0:
+		zipEqualSVF64AVX2(args)
+	case ((int(Equal)*4+3)<<1|0)*2 + 0:
+		zipEqualSSF32AVX2(args)
+	case ((int(Equal)*4+3)<<1|1)*2 + 0:
+		zipEqualSSF64AVX2(args)
+	case ((int(NotEqual)*4+0)<<1|0)*2 + 0:
+		zipNotEqualVVF32AVX2(args)
+	case ((int(NotEqual)*4+0)<<1|1)*2 + 0:
+		zipNotEqualVVF64AVX2(args)
+	case ((int(NotEqual)*4+1)<<1|0)*2 + 0:
+		zipNotEqualVSF32AVX2(args)
+	case ((int(NotEqual)*4+1)<<1|1)*2 + 0:
+		zipNotEqualVSF64AVX2(args)
+	case ((int(NotEqual)*4+2)<<1|0)*2 + 0:
+		zipNotEqualSVF32AVX2(args)
+	case ((int(NotEqual)*4+2)<<1|1)*2 + 0:
+		zipNotEqualSVF64AVX2(args)
+	case ((int(NotEqual)*4+3)<<1|0)*2 + 0:
+		zipNotEqualSSF32AVX2(args)
+	case ((int(NotEqual)*4+3)<<1|1)*2 + 0:
+		zipNotEqualSSF64AVX2(args)
+	case ((int(Mask)*4+0)<<1|0)*2 + 0:
+		zipMaskVVF32AVX2(args)
+	case ((int(Mask)*4+0)<<1|1)*2 + 0:
+		zipMaskVVF64AVX2(args)
+	case ((int(Mask)*4+1)<<1|0)*2 + 0:
+		zipMaskVSF32AVX2(args)
+	case ((int(Mask)*4+1)<<1|1)*2 + 0:
+		zipMaskVSF64AVX2(args)
+	case ((int(Mask)*4+2)<<1|0)*2 + 0:
+		zipMaskSVF32AVX2(args)
+	case ((int(Mask)*4+2)<<1|1)*2 + 0:
+		zipMaskSVF64AVX2(args)
+	case ((int(Mask)*4+3)<<1|0)*2 + 0:
+		zipMaskSSF32AVX2(args)
+	case ((int(Mask)*4+3)<<1|1)*2 + 0:
+		zipMaskSSF64AVX2(args)
+	case ((int(Add)*4+0)<<1|0)*2 + 1:
+		zipAddVVF32AVX512(args)
+	case ((int(Add)*4+0)<<1|1)*2 + 1:
+		zipAddVVF64AVX512(args)
+	case ((int(Add)*4+1)<<1|0)*2 + 1:
+		zipAddVSF32AVX512(args)
+	case ((int(Add)*4+1)<<1|1)*2 + 1:
+		zipAddVSF64AVX512(args)
+	case ((int(Add)*4+2)<<1|0)*2 + 1:
+		zipAddSVF32AVX512(args)
+	case ((int(Add)*4+2)<<1|1)*2 + 1:
+		zipAddSVF64AVX512(args)
+	case ((int(Add)*4+3)<<1|0)*2 + 1:
+		zipAddSSF32AVX512(args)
+	case ((int(Add)*4+3)<<1|1)*2 + 1:
+		zipAddSSF64AVX512(args)
+	case ((int(Sub)*4+0)<<1|0)*2 + 1:
+		zipSubVVF32AVX512(args)
+	case ((int(Sub)*4+0)<<1|1)*2 + 1:
+		zipSubVVF64AVX512(args)
+	case ((int(Sub)*4+1)<<1|0)*2 + 1:
+		zipSubVSF32AVX512(args)
+	case ((int(Sub)*4+1)<<1|1)*2 + 1:
+		zipSubVSF64AVX512(args)
+	case ((int(Sub)*4+2)<<1|0)*2 + 1:
+		zipSubSVF32AVX512(args)
+	case ((int(Sub)*4+2)<<1|1)*2 + 1:
+		zipSubSVF64AVX512(args)
+	case ((int(Sub)*4+3)<<1|0)*2 + 1:
+		zipSubSSF32AVX512(args)
+	case ((int(Sub)*4+3)<<1|1)*2 + 1:
+		zipSubSSF64AVX512(args)
+	case ((int(Mul)*4+0)<<1|0)*2 + 1:
+		zipMulVVF32AVX512(args)
+	case ((int(Mul)*4+0)<<1|1)*2 + 1:
+		zipMulVVF64AVX512(args)
+	case ((int(Mul)*4+1)<<1|0)*2 + 1:
+		zipMulVSF32AVX512(args)
+	case ((int(Mul)*4+1)<<1|1)*2 + 1:
+		zipMulVSF64AVX512(args)
+	case ((int(Mul)*4+2)<<1|0)*2 + 1:
+		zipMulSVF32AVX512(args)
+	case ((int(Mul)*4+2)<<1|1)*2 + 1:
+		zipMulSVF64AVX512(args)
+	case ((int(Mul)*4+3)<<1|0)*2 + 1:
+		zipMulSSF32AVX512(args)
+	case ((int(Mul)*4+3)<<1|1)*2 + 1:
+		zipMulSSF64AVX512(args)
+	case ((int(Div)*4+0)<<1|0)*2 + 1:
+		zipDivVVF32AVX512(args)
+	case ((int(Div)*4+0)<<1|1)*2 + 1:
+		zipDivVVF64AVX512(args)
+	case ((int(Div)*4+1)<<1|0)*2 + 1:
+		zipDivVSF32AVX512(args)
+	case ((int(Div)*4+1)<<1|1)*2 + 1:
+		zipDivVSF64AVX512(args)
+	case ((int(Div)*4+2)<<1|0)*2 + 1:
+		zipDivSVF32AVX512(args)
+	case ((int(Div)*4+2)<<1|1)*2 + 1:
+		zipDivSVF64AVX512(args)
+	case ((int(Div)*4+3)<<1|0)*2 + 1:
+		zipDivSSF32AVX512(args)
+	case ((int(Div)*4+3)<<1|1)*2 + 1:
+		zipDivSSF64AVX512(args)
+	case ((int(Max)*4+0)<<1|0)*2 + 1:
+		zipMaxVVF32AVX512(args)
+	case ((int(Max)*4+0)<<1|1)*2 + 1:
+		zipMaxVVF64AVX512(args)
+	case ((int(Max)*4+1)<<1|0)*2 + 1:
+		zipMaxVSF32AVX512(args)
+	case ((int(Max)*4+1)<<1|1)*2 + 1:
+		zipMaxVSF64AVX512(args)
+	case ((int(Max)*4+2)<<1|0)*2 + 1:
+		zipMaxSVF32AVX512(args)
+	case ((int(Max)*4+2)<<1|1)*2 + 1:
+		zipMaxSVF64AVX512(args)
+	case ((int(Max)*4+3)<<1|0)*2 + 1:
+		zipMaxSSF32AVX512(args)
+	case ((int(Max)*4+3)<<1|1)*2 + 1:
+		zipMaxSSF64AVX512(args)
+	case ((int(Min)*4+0)<<1|0)*2 + 1:
+		zipMinVVF32AVX512(args)
+	case ((int(Min)*4+0)<<1|1)*2 + 1:
+		zipMinVVF64AVX512(args)
+	case ((int(Min)*4+1)<<1|0)*2 + 1:
+		zipMinVSF32AVX512(args)
+	case ((int(Min)*4+1)<<1|1)*2 + 1:
+		zipMinVSF64AVX512(args)
+	case ((int(Min)*4+2)<<1|0)*2 + 1:
+		zipMinSVF32AVX512(args)
+	case ((int(Min)*4+2)<<1|1)*2 + 1:
+		zipMinSVF64AVX512(args)
+	case ((int(Min)*4+3)<<1|0)*2 + 1:
+		zipMinSSF32AVX512(args)
+	case ((int(Min)*4+3)<<1|1)*2 + 1:
+		zipMinSSF64AVX512(args)
+	case ((int(Less)*4+0)<<1|0)*2 + 1:
+		zipLessVVF32AVX512(args)
+	case ((int(Less)*4+0)<<1|1)*2 + 1:
+		zipLessVVF64AVX512(args)
+	case ((int(Less)*4+1)<<1|0)*2 + 1:
+		zipLessVSF32AVX512(args)
+	case ((int(Less)*4+1)<<1|1)*2 + 1:
+		zipLessVSF64AVX512(args)
+	case ((int(Less)*4+2)<<1|0)*2 + 1:
+		zipLessSVF32AVX512(args)
+	case ((int(Less)*4+2)<<1|1)*2 + 1:
+		zipLessSVF64AVX512(args)
+	case ((int(Less)*4+3)<<1|0)*2 + 1:
+		zipLessSSF32AVX512(args)
+	case ((int(Less)*4+3)<<1|1)*2 + 1:
+		zipLessSSF64AVX512(args)
+	case ((int(LessEq)*4+0)<<1|0)*2 + 1:
+		zipLessEqVVF32AVX512(args)
+	case ((int(LessEq)*4+0)<<1|1)*2 + 1:
+		zipLessEqVVF64AVX512(args)
+	case ((int(LessEq)*4+1)<<1|0)*2 + 1:
+		zipLessEqVSF32AVX512(args)
+	case ((int(LessEq)*4+1)<<1|1)*2 + 1:
+		zipLessEqVSF64AVX512(args)
+	case ((int(LessEq)*4+2)<<1|0)*2 + 1:
+		zipLessEqSVF32AVX512(args)
+	case ((int(LessEq)*4+2)<<1|1)*2 + 1:
+		zipLessEqSVF64AVX512(args)
+	case ((int(LessEq)*4+3)<<1|0)*2 + 1:
+		zipLessEqSSF32AVX512(args)
+	case ((int(LessEq)*4+3)<<1|1)*2 + 1:
+		zipLessEqSSF64AVX512(args)
+	case ((int(Equal)*4+0)<<1|0)*2 + 1:
+		zipEqualVVF32AVX512(args)
+	case ((int(Equal)*4+0)<<1|1)*2 + 1:
+		zipEqualVVF64AVX512(args)
+	case ((int(Equal)*4+1)<<1|0)*2 + 1:
+		zipEqualVSF32AVX512(args)
+	case ((int(Equal)*4+1)<<1|1)*2 + 1:
+		zipEqualVSF64AVX512(args)
+	case ((int(Equal)*4+2)<<1|0)*2 + 1:
+		zipEqualSVF32AVX512(args)
+	case ((int(Equal)*4+2)<<1|1)*2 + 1:
+		zipEqualSVF64AVX512(args)
+	case ((int(Equal)*4+3)<<1|0)*2 + 1:
+		zipEqualSSF32AVX512(args)
+	case ((int(Equal)*4+3)<<1|1)*2 + 1:
+		zipEqualSSF64AVX512(args)
+	case ((int(NotEqual)*4+0)<<1|0)*2 + 1:
+		zipNotEqualVVF32AVX512(args)
+	case ((int(NotEqual)*4+0)<<1|1)*2 + 1:
+		zipNotEqualVVF64AVX512(args)
+	case ((int(NotEqual)*4+1)<<1|0)*2 + 1:
+		zipNotEqualVSF32AVX512(args)
+	case ((int(NotEqual)*4+1)<<1|1)*2 + 1:
+		zipNotEqualVSF64AVX512(args)
+	case ((int(NotEqual)*4+2)<<1|0)*2 + 1:
+		zipNotEqualSVF32AVX512(args)
+	case ((int(NotEqual)*4+2)<<1|1)*2 + 1:
+		zipNotEqualSVF64AVX512(args)
+	case ((int(NotEqual)*4+3)<<1|0)*2 + 1:
+		zipNotEqualSSF32AVX512(args)
+	case ((int(NotEqual)*4+3)<<1|1)*2 + 1:
+		zipNotEqualSSF64AVX512(args)
+	case ((int(Mask)*4+0)<<1|0)*2 + 1:
+		zipMaskVVF32AVX512(args)
+	case ((int(Mask)*4+0)<<1|1)*2 + 1:
+		zipMaskVVF64AVX512(args)
+	case ((int(Mask)*4+1)<<1|0)*2 + 1:
+		zipMaskVSF32AVX512(args)
+	case ((int(Mask)*4+1)<<1|1)*2 + 1:
+		zipMaskVSF64AVX512(args)
+	case ((int(Mask)*4+2)<<1|0)*2 + 1:
+		zipMaskSVF32AVX512(args)
+	case ((int(Mask)*4+2)<<1|1)*2 + 1:
+		zipMaskSVF64AVX512(args)
+	case ((int(Mask)*4+3)<<1|0)*2 + 1:
+		zipMaskSSF32AVX512(args)
+	case ((int(Mask)*4+3)<<1|1)*2 + 1:
+		zipMaskSSF64AVX512(args)
 	default:
 		panic("kernel: no such operation")
 	}
 }
 
 func (args *foldArgs) run(key, size int) {
-	switch key<<1 | size>>3 {
-	case (foldAcross)<<1 | 0:
-		foldAcrossAddF32(args)
-	case (foldAcross)<<1 | 1:
-		foldAcrossAddF64(args)
-	case (foldAcross+1)<<1 | 0:
-		foldAcrossMaxF32(args)
-	case (foldAcross+1)<<1 | 1:
-		foldAcrossMaxF64(args)
-	case (foldAlong)<<1 | 0:
-		foldAlongAddF32(args)
-	case (foldAlong)<<1 | 1:
-		foldAlongAddF64(args)
-	case (foldAlong+1)<<1 | 0:
-		foldAlongMaxF32(args)
-	case (foldAlong+1)<<1 | 1:
-		foldAlongMaxF64(args)
-	case (foldDot)<<1 | 0:
-		foldDotF32(args)
-	case (foldDot)<<1 | 1:
-		foldDotF64(args)
+	switch (key<<1|size>>3)*2 + active.index {
+	case ((foldAcross)<<1|0)*2 + 0:
+		foldAcrossAddF32AVX2(args)
+	case ((foldAcross)<<1|1)*2 + 0:
+		foldAcrossAddF64AVX2(args)
+	case ((foldAcross+1)<<1|0)*2 + 0:
+		foldAcrossMaxF32AVX2(args)
+	case ((foldAcross+1)<<1|1)*2 + 0:
+		foldAcrossMaxF64AVX2(args)
+	case ((foldAlong)<<1|0)*2 + 0:
+		foldAlongAddF32AVX2(args)
+	case ((foldAlong)<<1|1)*2 + 0:
+		foldAlongAddF64AVX2(args)
+	case ((foldAlong+1)<<1|0)*2 + 0:
+		foldAlongMaxF32AVX2(args)
+	case ((foldAlong+1)<<1|1)*2 + 0:
+		foldAlongMaxF64AVX2(args)
+	case ((foldDot)<<1|0)*2 + 0:
+		foldDotF32AVX2(args)
+	case ((foldDot)<<1|1)*2 + 0:
+		foldDotF64AVX2(args)
+	case ((foldAcross)<<1|0)*2 + 1:
+		foldAcrossAddF32AVX512(args)
+	case ((foldAcross)<<1|1)*2 + 1:
+		foldAcrossAddF64AVX512(args)
+	case ((foldAcross+1)<<1|0)*2 + 1:
+		foldAcrossMaxF32AVX512(args)
+	case ((foldAcross+1)<<1|1)*2 + 1:
+		foldAcrossMaxF64AVX512(args)
+	case ((foldAlong)<<1|0)*2 + 1:
+		foldAlongAddF32AVX512(args)
+	case ((foldAlong)<<1|1)*2 + 1:
+		foldAlongAddF64AVX512(args)
+	case ((foldAlong+1)<<1|0)*2 + 1:
+		foldAlongMaxF32AVX512(args)
+	case ((foldAlong+1)<<1|1)*2 + 1:
+		foldAlongMaxF64AVX512(args)
+	case ((foldDot)<<1|0)*2 + 1:
+		foldDotF32AVX512(args)
+	case ((foldDot)<<1|1)*2 + 1:
+		foldDotF64AVX512(args)
 	default:
 		panic("kernel: no such operation")
 	}
 }
 
 func (args *axpyArgs) run(key, size int) {
-	switch key<<1 | size>>3 {
-	case (0)<<1 | 0:
-		axpyF32(args)
-	case (0)<<1 | 1:
-		axpyF64(args)
+	switch (key<<1|size>>3)*2 + active.index {
+	case ((0)<<1|0)*2 + 0:
+		axpyF32AVX2(args)
+	case ((0)<<1|1)*2 + 0:
+		axpyF64AVX2(args)
+	case ((0)<<1|0)*2 + 1:
+		axpyF32AVX512(args)
+	case ((0)<<1|1)*2 + 1:
+		axpyF64AVX512(args)
 	default:
 		panic("kernel: no such operation")
 	}
 }
 
 func (args *moveArgs) run(key, size int) {
-	switch key<<1 | size>>3 {
-	case (moveCopy)<<1 | 0:
-		moveCopyF32(args)
-	case (moveCopy)<<1 | 1:
-		moveCopyF64(args)
-	case (moveConvert)<<1 | 0:
-		moveConvertF32(args)
-	case (moveConvert)<<1 | 1:
-		moveConvertF64(args)
-	case (moveTranspose)<<1 | 0:
-		moveTransposeF32(args)
-	case (moveTranspose)<<1 | 1:
-		moveTransposeF64(args)
-	case (moveTransposeTall)<<1 | 0:
-		moveTransposeTallF32(args)
-	case (moveTransposeTall)<<1 | 1:
-		moveTransposeTallF64(args)
-	case (moveTransposeCols+0)<<1 | 0:
-		moveTranspose2ColsF32(args)
-	case (moveTransposeCols+0)<<1 | 1:
-		moveTranspose2ColsF64(args)
-	case (moveTransposeCols+1)<<1 | 0:
-		moveTranspose3ColsF32(args)
-	case (moveTransposeCols+1)<<1 | 1:
-		moveTranspose3ColsF64(args)
-	case (moveTransposeRows+0)<<1 | 0:
-		moveTranspose2RowsF32(args)
-	case (moveTransposeRows+0)<<1 | 1:
-		moveTranspose2RowsF64(args)
-	case (moveTransposeRows+1)<<1 | 0:
-		moveTranspose3RowsF32(args)
-	case (moveTransposeRows+1)<<1 | 1:
-		moveTranspose3RowsF64(args)
-	case (moveTransposeRows+2)<<1 | 0:
-		moveTranspose4RowsF32(args)
-	case (moveTransposeRows+2)<<1 | 1:
-		moveTranspose4RowsF64(args)
-	case (moveTransposeRows+3)<<1 | 0:
-		moveTranspose5RowsF32(args)
-	case (moveTransposeRows+3)<<1 | 1:
-		moveTranspose5RowsF64(args)
-	case (moveTransposeRows+4)<<1 | 0:
-		moveTranspose6RowsF32(args)
-	case (moveTransposeRows+4)<<1 | 1:
-		moveTranspose6RowsF64(args)
-	case (moveTransposeRows+5)<<1 | 0:
-		moveTranspose7RowsF32(args)
-	case (moveTransposeRows+5)<<1 | 1:
-		moveTranspose7RowsF64(args)
+	switch (key<<1|size>>3)*2 + active.index {
+	case ((moveCopy)<<1|0)*2 + 0:
+		moveCopyF32AVX2(args)
+	case ((moveCopy)<<1|1)*2 + 0:
+		moveCopyF64AVX2(args)
+	case ((moveConvert)<<1|0)*2 + 0:
+		moveConvertF32AVX2(args)
+	case ((moveConvert)<<1|1)*2 + 0:
+		moveConvertF64AVX2(args)
+	case ((moveTranspose)<<1|0)*2 + 0:
+		moveTransposeF32AVX2(args)
+	case ((moveTranspose)<<1|1)*2 + 0:
+		moveTransposeF64AVX2(args)
+	case ((moveTransposeTall)<<1|0)*2 + 0:
+		moveTransposeTallF32AVX2(args)
+	case ((moveTransposeTall)<<1|1)*2 + 0:
+		moveTransposeTallF64AVX2(args)
+	case ((moveTransposeCols+0)<<1|0)*2 + 0:
+		moveTranspose2ColsF32AVX2(args)
+	case ((moveTransposeCols+0)<<1|1)*2 + 0:
+		moveTranspose2ColsF64AVX2(args)
+	case ((moveTransposeCols+1)<<1|0)*2 + 0:
+		moveTranspose3ColsF32AVX2(args)
+	case ((moveTransposeCols+1)<<1|1)*2 + 0:
+		moveTranspose3ColsF64AVX2(args)
+	case ((moveTransposeRows+0)<<1|0)*2 + 0:
+		moveTranspose2RowsF32AVX2(args)
+	case ((moveTransposeRows+0)<<1|1)*2 + 0:
+		moveTranspose2RowsF64AVX2(args)
+	case ((moveTransposeRows+1)<<1|0)*2 + 0:
+		moveTranspose3RowsF32AVX2(args)
+	case ((moveTransposeRows+1)<<1|1)*2 + 0:
+		moveTranspose3RowsF64AVX2(args)
+	case ((moveTransposeRows+2)<<1|0)*2 + 0:
+		moveTranspose4RowsF32AVX2(args)
+	case ((moveTransposeRows+2)<<1|1)*2 + 0:
+		moveTranspose4RowsF64AVX2(args)
+	case ((moveTransposeRows+3)<<1|0)*2 + 0:
+		moveTranspose5RowsF32AVX2(args)
+	case ((moveTransposeRows+3)<<1|1)*2 + 0:
+		moveTranspose5RowsF64AVX2(args)
+	case ((moveTransposeRows+4)<<1|0)*2 + 0:
+		moveTranspose6RowsF32AVX2(args)
+	case ((moveTransposeRows+4)<<1|1)*2 + 0:
+		moveTranspose6RowsF64AVX2(args)
+	case ((moveTransposeRows+5)<<1|0)*2 + 0:
+		moveTranspose7RowsF32AVX2(args)
+	case ((moveTransposeRows+5)<<1|1)*2 + 0:
+		moveTranspose7RowsF64AVX2(args)
+	case ((moveCopy)<<1|0)*2 + 1:
+		moveCopyF32AVX512(args)
+	case ((moveCopy)<<1|1)*2 + 1:
+		moveCopyF64AVX512(args)
+	case ((moveConvert)<<1|0)*2 + 1:
+		moveConvertF32AVX512(args)
+	case ((moveConvert)<<1|1)*2 + 1:
+		moveConvertF64AVX512(args)
+	case ((moveTranspose)<<1|0)*2 + 1:
+		moveTransposeF32AVX512(args)
+	case ((moveTranspose)<<1|1)*2 + 1:
+		moveTransposeF64AVX512(args)
+	case ((moveTransposeTall)<<1|0)*2 + 1:
+		moveTransposeTallF32AVX512(args)
+	case ((moveTransposeTall)<<1|1)*2 + 1:
+		moveTransposeTallF64AVX512(args)
+	case ((moveTransposeCols+0)<<1|0)*2 + 1:
+		moveTranspose2ColsF32AVX512(args)
+	case ((moveTransposeCols+0)<<1|1)*2 + 1:
+		moveTranspose2ColsF64AVX512(args)
+	case ((moveTransposeCols+1)<<1|0)*2 + 1:
+		moveTranspose3ColsF32AVX512(args)
+	case ((moveTransposeCols+1)<<1|1)*2 + 1:
+		moveTranspose3ColsF64AVX512(args)
+	case ((moveTransposeRows+0)<<1|0)*2 + 1:
+		moveTranspose2RowsF32AVX512(args)
+	case ((moveTransposeRows+0)<<1|1)*2 + 1:
+		moveTranspose2RowsF64AVX512(args)
+	case ((moveTransposeRows+1)<<1|0)*2 + 1:
+		moveTranspose3RowsF32AVX512(args)
+	case ((moveTransposeRows+1)<<1|1)*2 + 1:
+		moveTranspose3RowsF64AVX512(args)
+	case ((moveTransposeRows+2)<<1|0)*2 + 1:
+		moveTranspose4RowsF32AVX512(args)
+	case ((moveTransposeRows+2)<<1|1)*2 + 1:
+		moveTranspose4RowsF64AVX512(args)
+	case ((moveTransposeRows+3)<<1|0)*2 + 1:
+		moveTranspose5RowsF32AVX512(args)
+	case ((moveTransposeRows+3)<<1|1)*2 + 1:
+		moveTranspose5RowsF64AVX512(args)
+	case ((moveTransposeRows+4)<<1|0)*2 + 1:
+		moveTranspose6RowsF32AVX512(args)
+	case ((moveTransposeRows+4)<<1|1)*2 + 1:
+		moveTranspose6RowsF64AVX512(args)
+	case ((moveTransposeRows+5)<<1|0)*2 + 1:
+		moveTranspose7RowsF32AVX512(args)
+	case ((moveTransposeRows+5)<<1|1)*2 + 1:
+		moveTranspose7RowsF64AVX512(args)
+	case ((moveTransposeRows+6)<<1|0)*2 + 1:
+		moveTranspose8RowsF32AVX512(args)
+	case ((moveTransposeRows+6)<<1|1)*2 + 1:
+		moveTranspose8RowsF64AVX512(args)
+	case ((moveTransposeRows+7)<<1|0)*2 + 1:
+		moveTranspose9RowsF32AVX512(args)
+	case ((moveTransposeRows+7)<<1|1)*2 + 1:
+		moveTranspose9RowsF64AVX512(args)
+	case ((moveTransposeRows+8)<<1|0)*2 + 1:
+		moveTranspose10RowsF32AVX512(args)
+	case ((moveTransposeRows+8)<<1|1)*2 + 1:
+		moveTranspose10RowsF64AVX512(args)
+	case ((moveTransposeRows+9)<<1|0)*2 + 1:
+		moveTranspose11RowsF32AVX512(args)
+	case ((moveTransposeRows+9)<<1|1)*2 + 1:
+		moveTranspose11RowsF64AVX512(args)
+	case ((moveTransposeRows+10)<<1|0)*2 + 1:
+		moveTranspose12RowsF32AVX512(args)
+	case ((moveTransposeRows+10)<<1|1)*2 + 1:
+		moveTranspose12RowsF64AVX512(args)
+	case ((moveTransposeRows+11)<<1|0)*2 + 1:
+		moveTranspose13RowsF32AVX512(args)
+	case ((moveTransposeRows+11)<<1|1)*2 + 1:
+		moveTranspose13RowsF64AVX512(args)
+	case ((moveTransposeRows+12)<<1|0)*2 + 1:
+		moveTranspose14RowsF32AVX512(args)
+	case ((moveTransposeRows+12)<<1|1)*2 + 1:
+		moveTranspose14RowsF64AVX512(args)
+	case ((moveTransposeRows+13)<<1|0)*2 + 1:
+		moveTranspose15RowsF32AVX512(args)
+	case ((moveTransposeRows+13)<<1|1)*2 + 1:
+		moveTranspose15RowsF64AVX512(args)
 	default:
 		panic("kernel: no such operation")
 	}
 }
 
 func (args *gatherArgs) run(key, size int) {
-	switch key<<1 | size>>3 {
-	case (moveCopy)<<1 | 0:
-		gatherCopyF32(args)
-	case (moveCopy)<<1 | 1:
-		gatherCopyF64(args)
-	case (moveConvert)<<1 | 0:
-		gatherConvertF32(args)
-	case (moveConvert)<<1 | 1:
-		gatherConvertF64(args)
+	switch (key<<1|size>>3)*2 + active.index {
+	case ((moveCopy)<<1|0)*2 + 0:
+		gatherCopyF32AVX2(args)
+	case ((moveCopy)<<1|1)*2 + 0:
+		gatherCopyF64AVX2(args)
+	case ((moveConvert)<<1|0)*2 + 0:
+		gatherConvertF32AVX2(args)
+	case ((moveConvert)<<1|1)*2 + 0:
+		gatherConvertF64AVX2(args)
+	case ((moveCopy)<<1|0)*2 + 1:
+		gatherCopyF32AVX512(args)
+	case ((moveCopy)<<1|1)*2 + 1:
+		gatherCopyF64AVX512(args)
+	case ((moveConvert)<<1|0)*2 + 1:
+		gatherConvertF32AVX512(args)
+	case ((moveConvert)<<1|1)*2 + 1:
+		gatherConvertF64AVX512(args)
 	default:
 		panic("kernel: no such operation")
 	}
 }
 
 func (args *sparseArgs) run(key, size int) {
-	switch key<<1 | size>>3 {
-	case (sparseMul)<<1 | 0:
-		sparseMulF32(args)
-	case (sparseMul)<<1 | 1:
-		sparseMulF64(args)
-	case (sparseMul+1)<<1 | 0:
-		sparseMulOneF32(args)
-	case (sparseMul+1)<<1 | 1:
-		sparseMulOneF64(args)
-	case (sparseMulT)<<1 | 0:
-		sparseMulTF32(args)
-	case (sparseMulT)<<1 | 1:
-		sparseMulTF64(args)
-	case (sparseMulT+1)<<1 | 0:
-		sparseMulTOneF32(args)
-	case (sparseMulT+1)<<1 | 1:
-		sparseMulTOneF64(args)
+	switch (key<<1|size>>3)*2 + active.index {
+	case ((sparseMul)<<1|0)*2 + 0:
+		sparseMulF32AVX2(args)
+	case ((sparseMul)<<1|1)*2 + 0:
+		sparseMulF64AVX2(args)
+	case ((sparseMul+1)<<1|0)*2 + 0:
+		sparseMulOneF32AVX2(args)
+	case ((sparseMul+1)<<1|1)*2 + 0:
+		sparseMulOneF64AVX2(args)
+	case ((sparseMulT)<<1|0)*2 + 0:
+		sparseMulTF32AVX2(args)
+	case ((sparseMulT)<<1|1)*2 + 0:
+		sparseMulTF64AVX2(args)
+	case ((sparseMulT+1)<<1|0)*2 + 0:
+		sparseMulTOneF32AVX2(args)
+	case ((sparseMulT+1)<<1|1)*2 + 0:
+		sparseMulTOneF64AVX2(args)
+	case ((sparseMul)<<1|0)*2 + 1:
+		sparseMulF32AVX512(args)
+	case ((sparseMul)<<1|1)*2 + 1:
+		sparseMulF64AVX512(args)
+	case ((sparseMul+1)<<1|0)*2 + 1:
+		sparseMulOneF32AVX512(args)
+	case ((sparseMul+1)<<1|1)*2 + 1:
+		sparseMulOneF64AVX512(args)
+	case ((sparseMulT)<<1|0)*2 + 1:
+		sparseMulTF32AVX512(args)
+	case ((sparseMulT)<<1|1)*2 + 1:
+		sparseMulTF64AVX512(args)
+	case ((sparseMulT+1)<<1|0)*2 + 1:
+		sparseMulTOneF32AVX512(args)
+	case ((sparseMulT+1)<<1|1)*2 + 1:
+		sparseMulTOneF64AVX512(args)
 	default:
 		panic("kernel: no such operation")
 	}
 }
 
 func (args *stepArgs) run(key, size int) {
-	switch key<<1 | size>>3 {
-	case (stepAdam)<<1 | 0:
-		stepAdamF32(args)
-	case (stepAdam)<<1 | 1:
-		stepAdamF64(args)
-	case (stepMomentum)<<1 | 0:
-		stepMomentumF32(args)
-	case (stepMomentum)<<1 | 1:
-		stepMomentumF64(args)
-	case (stepNesterov)<<1 | 0:
-		stepNesterovF32(args)
-	case (stepNesterov)<<1 | 1:
-		stepNesterovF64(args)
+	switch (key<<1|size>>3)*2 + active.index {
+	case ((stepAdam)<<1|0)*2 + 0:
+		stepAdamF32AVX2(args)
+	case ((stepAdam)<<1|1)*2 + 0:
+		stepAdamF64AVX2(args)
+	case ((stepMomentum)<<1|0)*2 + 0:
+		stepMomentumF32AVX2(args)
+	case ((stepMomentum)<<1|1)*2 + 0:
+		stepMomentumF64AVX2(args)
+	case ((stepNesterov)<<1|0)*2 + 0:
+		stepNesterovF32AVX2(args)
+	case ((stepNesterov)<<1|1)*2 + 0:
+		stepNesterovF64AVX2(args)
+	case ((stepAdam)<<1|0)*2 + 1:
+		stepAdamF32AVX512(args)
+	case ((stepAdam)<<1|1)*2 + 1:
+		stepAdamF64AVX512(args)
+	case ((stepMomentum)<<1|0)*2 + 1:
+		stepMomentumF32AVX512(args)
+	case ((stepMomentum)<<1|1)*2 + 1:
+		stepMomentumF64AVX512(args)
+	case ((stepNesterov)<<1|0)*2 + 1:
+		stepNesterovF32AVX512(args)
+	case ((stepNesterov)<<1|1)*2 + 1:
+		stepNesterovF64AVX512(args)
 	default:
 		panic("kernel: no such operation")
 	}
 }
 
 func (args *centreArgs) run(key, size int) {
-	switch key<<1 | size>>3 {
-	case (centreRows)<<1 | 0:
-		centreRowsF32(args)
-	case (centreRows)<<1 | 1:
-		centreRowsF64(args)
-	case (centreSquares)<<1 | 0:
-		centreSquaresF32(args)
-	case (centreSquares)<<1 | 1:
-		centreSquaresF64(args)
+	switch (key<<1|size>>3)*2 + active.index {
+	case ((centreRows)<<1|0)*2 + 0:
+		centreRowsF32AVX2(args)
+	case ((centreRows)<<1|1)*2 + 0:
+		centreRowsF64AVX2(args)
+	case ((centreSquares)<<1|0)*2 + 0:
+		centreSquaresF32AVX2(args)
+	case ((centreSquares)<<1|1)*2 + 0:
+		centreSquaresF64AVX2(args)
+	case ((centreRows)<<1|0)*2 + 1:
+		centreRowsF32AVX512(args)
+	case ((centreRows)<<1|1)*2 + 1:
+		centreRowsF64AVX512(args)
+	case ((centreSquares)<<1|0)*2 + 1:
+		centreSquaresF32AVX512(args)
+	case ((centreSquares)<<1|1)*2 + 1:
+		centreSquaresF64AVX512(args)
 	default:
 		panic("kernel: no such operation")
 	}
 }
 
 //go:noescape
-func tile1x1F32(args *tileArgs)
+func tile1x1F32AVX2(args *tileArgs)
 
 //go:noescape
-func tile1x1F64(args *tileArgs)
+func tile1x1F64AVX2(args *tileArgs)
 
 //go:noescape
-func tile1x2F32(args *tileArgs)
+func tile1x2F32AVX2(args *tileArgs)
 
 //go:noescape
-func tile1x2F64(args *tileArgs)
+func tile1x2F64AVX2(args *tileArgs)
 
 //go:noescape
-func tile1x3F32(args *tileArgs)
+func tile1x3F32AVX2(args *tileArgs)
 
 //go:noescape
-func tile1x3F64(args *tileArgs)
+func tile1x3F64AVX2(args *tileArgs)
 
 //go:noescape
-func tile1x4F32(args *tileArgs)
+func tile1x4F32AVX2(args *tileArgs)
 
 //go:noescape
-func tile1x4F64(args *tileArgs)
+func tile1x4F64AVX2(args *tileArgs)
 
 //go:noescape
-func tile1x5F32(args *tileArgs)
+func tile1x5F32AVX2(args *tileArgs)
 
 //go:noescape
-func tile1x5F64(args *tileArgs)
+func tile1x5F64AVX2(args *tileArgs)
 
 //go:noescape
-func tile1x6F32(args *tileArgs)
+func tile1x6F32AVX2(args *tileArgs)
 
 //go:noescape
-func tile1x6F64(args *tileArgs)
+func tile1x6F64AVX2(args *tileArgs)
 
 //go:noescape
-func tile1x7F32(args *tileArgs)
+func tile1x7F32AVX2(args *tileArgs)
 
 //go:noescape
-func tile1x7F64(args *tileArgs)
+func tile1x7F64AVX2(args *tileArgs)
 
 //go:noescape
-func tile1x8F32(args *tileArgs)
+func tile1x8F32AVX2(args *tileArgs)
 
 //go:noescape
-func tile1x8F64(args *tileArgs)
+func tile1x8F64AVX2(args *tileArgs)
 
 //go:noescape
-func tile2x1F32(args *tileArgs)
+func tile2x1F32AVX2(args *tileArgs)
 
 //go:noescape
-func tile2x1F64(args *tileArgs)
+func tile2x1F64AVX2(args *tileArgs)
 
 //go:noescape
-func tile2x2F32(args *tileArgs)
+func tile2x2F32AVX2(args *tileArgs)
 
 //go:noescape
-func tile2x2F64(args *tileArgs)
+func tile2x2F64AVX2(args *tileArgs)
 
 //go:noescape
-func tile2x3F32(args *tileArgs)
+func tile2x3F32AVX2(args *tileArgs)
 
 //go:noescape
-func tile2x3F64(args *tileArgs)
+func tile2x3F64AVX2(args *tileArgs)
 
 //go:noescape
-func tile2x4F32(args *tileArgs)
+func tile2x4F32AVX2(args *tileArgs)
 
 //go:noescape
-func tile2x4F64(args *tileArgs)
+func tile2x4F64AVX2(args *tileArgs)
 
 //go:noescape
-func tile3x1F32(args *tileArgs)
+func tile3x1F32AVX2(args *tileArgs)
 
 //go:noescape
-func tile3x1F64(args *tileArgs)
+func tile3x1F64AVX2(args *tileArgs)
 
 //go:noescape
-func tile3x2F32(args *tileArgs)
+func tile3x2F32AVX2(args *tileArgs)
 
 //go:noescape
-func tile3x2F64(args *tileArgs)
+func tile3x2F64AVX2(args *tileArgs)
 
 //go:noescape
-func tile3x3F32(args *tileArgs)
+func tile3x3F32AVX2(args *tileArgs)
 
 //go:noescape
-func tile3x3F64(args *tileArgs)
+func tile3x3F64AVX2(args *tileArgs)
 
 //go:noescape
-func tile4x1F32(args *tileArgs)
+func tile4x1F32AVX2(args *tileArgs)
 
 //go:noescape
-func tile4x1F64(args *tileArgs)
+func tile4x1F64AVX2(args *tileArgs)
 
 //go:noescape
-func tile4x2F32(args *tileArgs)
+func tile4x2F32AVX2(args *tileArgs)
 
 //go:noescape
-func tile4x2F64(args *tileArgs)
+func tile4x2F64AVX2(args *tileArgs)
 
 //go:noescape
-func tile4x3F32(args *tileArgs)
+func tile4x3F32AVX2(args *tileArgs)
 
 //go:noescape
-func tile4x3F64(args *tileArgs)
+func tile4x3F64AVX2(args *tileArgs)
 
 //go:noescape
-func tile5x1F32(args *tileArgs)
+func tile5x1F32AVX2(args *tileArgs)
 
 //go:noescape
-func tile5x1F64(args *tileArgs)
+func tile5x1F64AVX2(args *tileArgs)
 
 //go:noescape
-func tile5x2F32(args *tileArgs)
+func tile5x2F32AVX2(args *tileArgs)
 
 //go:noescape
-func tile5x2F64(args *tileArgs)
+func tile5x2F64AVX2(args *tileArgs)
 
 //go:noescape
-func tile6x1F32(args *tileArgs)
+func tile6x1F32AVX2(args *tileArgs)
 
 //go:noescape
-func tile6x1F64(args *tileArgs)
+func tile6x1F64AVX2(args *tileArgs)
 
 //go:noescape
-func tile6x2F32(args *tileArgs)
+func tile6x2F32AVX2(args *tileArgs)
 
 //go:noescape
-func tile6x2F64(args *tileArgs)
+func tile6x2F64AVX2(args *tileArgs)
 
 //go:noescape
-func dots1x1F32(args *dotsArgs)
+func dots1x1F32AVX2(args *dotsArgs)
 
 //go:noescape
-func dots1x1F64(args *dotsArgs)
+func dots1x1F64AVX2(args *dotsArgs)
 
 //go:noescape
-func dots1x2F32(args *dotsArgs)
+func dots1x2F32AVX2(args *dotsArgs)
 
 //go:noescape
-func dots1x2F64(args *dotsArgs)
+func dots1x2F64AVX2(args *dotsArgs)
 
 //go:noescape
-func dots1x3F32(args *dotsArgs)
+func dots1x3F32AVX2(args *dotsArgs)
 
 //go:noescape
-func dots1x3F64(args *dotsArgs)
+func dots1x3F64AVX2(args *dotsArgs)
 
 //go:noescape
-func dots2x1F32(args *dotsArgs)
+func dots2x1F32AVX2(args *dotsArgs)
 
 //go:noescape
-func dots2x1F64(args *dotsArgs)
+func dots2x1F64AVX2(args *dotsArgs)
 
 //go:noescape
-func dots2x2F32(args *dotsArgs)
+func dots2x2F32AVX2(args *dotsArgs)
 
 //go:noescape
-func dots2x2F64(args *dotsArgs)
+func dots2x2F64AVX2(args *dotsArgs)
 
 //go:noescape
-func dots2x3F32(args *dotsArgs)
+func dots2x3F32AVX2(args *dotsArgs)
 
 //go:noescape
-func dots2x3F64(args *dotsArgs)
+func dots2x3F64AVX2(args *dotsArgs)
 
 //go:noescape
-func dots3x1F32(args *dotsArgs)
+func dots3x1F32AVX2(args *dotsArgs)
 
 //go:noescape
-func dots3x1F64(args *dotsArgs)
+func dots3x1F64AVX2(args *dotsArgs)
 
 //go:noescape
-func dots3x2F32(args *dotsArgs)
+func dots3x2F32AVX2(args *dotsArgs)
 
 //go:noescape
-func dots3x2F64(args *dotsArgs)
+func dots3x2F64AVX2(args *dotsArgs)
 
 //go:noescape
-func dots3x3F32(args *dotsArgs)
+func dots3x3F32AVX2(args *dotsArgs)
 
 //go:noescape
-func dots3x3F64(args *dotsArgs)
+func dots3x3F64AVX2(args *dotsArgs)
 
 //go:noescape
-func dots4x1F32(args *dotsArgs)
+func dots4x1F32AVX2(args *dotsArgs)
 
 //go:noescape
-func dots4x1F64(args *dotsArgs)
+func dots4x1F64AVX2(args *dotsArgs)
 
 //go:noescape
-func dots4x2F32(args *dotsArgs)
+func dots4x2F32AVX2(args *dotsArgs)
 
 //go:noescape
-func dots4x2F64(args *dotsArgs)
+func dots4x2F64AVX2(args *dotsArgs)
 
 //go:noescape
-func dots4x3F32(args *dotsArgs)
+func dots4x3F32AVX2(args *dotsArgs)
 
 //go:noescape
-func dots4x3F64(args *dotsArgs)
+func dots4x3F64AVX2(args *dotsArgs)
 
 //go:noescape
-func unaryNegF32(args *unaryArgs)
+func unaryNegF32AVX2(args *unaryArgs)
 
 //go:noescape
-func unaryNegF64(args *unaryArgs)
+func unaryNegF64AVX2(args *unaryArgs)
 
 //go:noescape
-func unaryAbsF32(args *unaryArgs)
+func unaryAbsF32AVX2(args *unaryArgs)
 
 //go:noescape
-func unaryAbsF64(args *unaryArgs)
+func unaryAbsF64AVX2(args *unaryArgs)
 
 //go:noescape
-func unarySignF32(args *unaryArgs)
+func unarySignF32AVX2(args *unaryArgs)
 
 //go:noescape
-func unarySignF64(args *unaryArgs)
+func unarySignF64AVX2(args *unaryArgs)
 
 //go:noescape
-func unaryCeilF32(args *unaryArgs)
+func unaryCeilF32AVX2(args *unaryArgs)
 
 //go:noescape
-func unaryCeilF64(args *unaryArgs)
+func unaryCeilF64AVX2(args *unaryArgs)
 
 //go:noescape
-func unaryFloorF32(args *unaryArgs)
+func unaryFloorF32AVX2(args *unaryArgs)
 
 //go:noescape
-func unaryFloorF64(args *unaryArgs)
+func unaryFloorF64AVX2(args *unaryArgs)
 
 //go:noescape
-func unarySqrtF32(args *unaryArgs)
+func unarySqrtF32AVX2(args *unaryArgs)
 
 //go:noescape
-func unarySqrtF64(args *unaryArgs)
+func unarySqrtF64AVX2(args *unaryArgs)
 
 //go:noescape
-func unarySquareF32(args *unaryArgs)
+func unarySquareF32AVX2(args *unaryArgs)
 
 //go:noescape
-func unarySquareF64(args *unaryArgs)
+func unarySquareF64AVX2(args *unaryArgs)
 
 //go:noescape
-func unaryExpF32(args *unaryArgs)
+func unaryExpF32AVX2(args *unaryArgs)
 
 //go:noescape
-func unaryExpF64(args *unaryArgs)
+func unaryExpF64AVX2(args *unaryArgs)
 
 //go:noescape
-func unaryExpm1F32(args *unaryArgs)
+func unaryExpm1F32AVX2(args *unaryArgs)
 
 //go:noescape
-func unaryExpm1F64(args *unaryArgs)
+func unaryExpm1F64AVX2(args *unaryArgs)
 
 //go:noescape
-func unaryLogF32(args *unaryArgs)
+func unaryLogF32AVX2(args *unaryArgs)
 
 //go:noescape
-func unaryLogF64(args *unaryArgs)
+func unaryLogF64AVX2(args *unaryArgs)
 
 //go:noescape
-func unaryLog1pF32(args *unaryArgs)
+func unaryLog1pF32AVX2(args *unaryArgs)
 
 //go:noescape
-func unaryLog1pF64(args *unaryArgs)
+func unaryLog1pF64AVX2(args *unaryArgs)
 
 //go:noescape
-func unarySigmoidF32(args *unaryArgs)
+func unarySigmoidF32AVX2(args *unaryArgs)
 
 //go:noescape
-func unarySigmoidF64(args *unaryArgs)
+func unarySigmoidF64AVX2(args *unaryArgs)
 
 //go:noescape
-func unarySoftplusF32(args *unaryArgs)
+func unarySoftplusF32AVX2(args *unaryArgs)
 
 //go:noescape
-func unarySoftplusF64(args *unaryArgs)
+func unarySoftplusF64AVX2(args *unaryArgs)
 
 //go:noescape
-func unaryTanhF32(args *unaryArgs)
+func unaryTanhF32AVX2(args *unaryArgs)
 
 //go:noescape
-func unaryTanhF64(args *unaryArgs)
+func unaryTanhF64AVX2(args *unaryArgs)
 
 //go:noescape
-func unarySinF32(args *unaryArgs)
+func unarySinF32AVX2(args *unaryArgs)
 
 //go:noescape
-func unarySinF64(args *unaryArgs)
+func unarySinF64AVX2(args *unaryArgs)
 
 //go:noescape
-func unaryCosF32(args *unaryArgs)
+func unaryCosF32AVX2(args *unaryArgs)
 
 //go:noescape
-func unaryCosF64(args *unaryArgs)
+func unaryCosF64AVX2(args *unaryArgs)
 
 //go:noescape
-func unarySinCosF32(args *unaryArgs)
+func unarySinCosF32AVX2(args *unaryArgs)
 
 //go:noescape
-func unarySinCosF64(args *unaryArgs)
+func unarySinCosF64AVX2(args *unaryArgs)
 
 //go:noescape
-func zipAddVVF32(args *zipArgs)
+func zipAddVVF32AVX2(args *zipArgs)
 
 //go:noescape
-func zipAddVVF64(args *zipArgs)
+func zipAddVVF64AVX2(args *zipArgs)
 
 //go:noescape
-func zipAddVSF32(args *zipArgs)
+func zipAddVSF32AVX2(args *zipArgs)
 
 //go:noescape
-func zipAddVSF64(args *zipArgs)
+func zipAddVSF64AVX2(args *zipArgs)
 
 //go:noescape
-func zipAddSVF32(args *zipArgs)
+func zipAddSVF32AVX2(args *zipArgs)
 
 //go:noescape
-func zipAddSVF64(args *zipArgs)
+func zipAddSVF64AVX2(args *zipArgs)
 
 //go:noescape
-func zipAddSSF32(args *zipArgs)
+func zipAddSSF32AVX2(args *zipArgs)
 
 //go:noescape
-func zipAddSSF64(args *zipArgs)
+func zipAddSSF64AVX2(args *zipArgs)
 
 //go:noescape
-func zipSubVVF32(args *zipArgs)
+func zipSubVVF32AVX2(args *zipArgs)
 
 //go:noescape
-func zipSubVVF64(args *zipArgs)
+func zipSubVVF64AVX2(args *zipArgs)
 
 //go:noescape
-func zipSubVSF32(args *zipArgs)
+func zipSubVSF32AVX2(args *zipArgs)
 
 //go:noescape
-func zipSubVSF64(args *zipArgs)
+func zipSubVSF64AVX2(args *zipArgs)
 
 //go:noescape
-func zipSubSVF32(args *zipArgs)
+func zipSubSVF32AVX2(args *zipArgs)
 
 //go:noescape
-func zipSubSVF64(args *zipArgs)
+func zipSubSVF64AVX2(args *zipArgs)
 
 //go:noescape
-func zipSubSSF32(args *zipArgs)
+func zipSubSSF32AVX2(args *zipArgs)
 
 //go:noescape
-func zipSubSSF64(args *zipArgs)
+func zipSubSSF64AVX2(args *zipArgs)
 
 //go:noescape
-func zipMulVVF32(args *zipArgs)
+func zipMulVVF32AVX2(args *zipArgs)
 
 //go:noescape
-func zipMulVVF64(args *zipArgs)
+func zipMulVVF64AVX2(args *zipArgs)
 
 //go:noescape
-func zipMulVSF32(args *zipArgs)
+func zipMulVSF32AVX2(args *zipArgs)
 
 //go:noescape
-func zipMulVSF64(args *zipArgs)
+func zipMulVSF64AVX2(args *zipArgs)
 
 //go:noescape
-func zipMulSVF32(args *zipArgs)
+func zipMulSVF32AVX2(args *zipArgs)
 
 //go:noescape
-func zipMulSVF64(args *zipArgs)
+func zipMulSVF64AVX2(args *zipArgs)
 
 //go:noescape
-func zipMulSSF32(args *zipArgs)
+func zipMulSSF32AVX2(args *zipArgs)
 
 //go:noescape
-func zipMulSSF64(args *zipArgs)
+func zipMulSSF64AVX2(args *zipArgs)
 
 //go:noescape
-func zipDivVVF32(args *zipArgs)
+func zipDivVVF32AVX2(args *zipArgs)
 
 //go:noescape
-func zipDivVVF64(args *zipArgs)
+func zipDivVVF64AVX2(args *zipArgs)
 
 //go:noescape
-func zipDivVSF32(args *zipArgs)
+func zipDivVSF32AVX2(args *zipArgs)
 
 //go:noescape
-func zipDivVSF64(args *zipArgs)
+func zipDivVSF64AVX2(args *zipArgs)
 
 //go:noescape
-func zipDivSVF32(args *zipArgs)
+func zipDivSVF32AVX2(args *zipArgs)
 
 //go:noescape
-func zipDivSVF64(args *zipArgs)
+func zipDivSVF64AVX2(args *zipArgs)
 
 //go:noescape
-func zipDivSSF32(args *zipArgs)
+func zipDivSSF32AVX2(args *zipArgs)
 
 //go:noescape
-func zipDivSSF64(args *zipArgs)
+func zipDivSSF64AVX2(args *zipArgs)
 
 //go:noescape
-func zipMaxVVF32(args *zipArgs)
+func zipMaxVVF32AVX2(args *zipArgs)
 
 //go:noescape
-func zipMaxVVF64(args *zipArgs)
+func zipMaxVVF64AVX2(args *zipArgs)
 
 //go:noescape
-func zipMaxVSF32(args *zipArgs)
+func zipMaxVSF32AVX2(args *zipArgs)
 
 //go:noescape
-func zipMaxVSF64(args *zipArgs)
+func zipMaxVSF64AVX2(args *zipArgs)
 
 //go:noescape
-func zipMaxSVF32(args *zipArgs)
+func zipMaxSVF32AVX2(args *zipArgs)
 
 //go:noescape
-func zipMaxSVF64(args *zipArgs)
+func zipMaxSVF64AVX2(args *zipArgs)
 
 //go:noescape
-func zipMaxSSF32(args *zipArgs)
+func zipMaxSSF32AVX2(args *zipArgs)
 
 //go:noescape
-func zipMaxSSF64(args *zipArgs)
+func zipMaxSSF64AVX2(args *zipArgs)
 
 //go:noescape
-func zipMinVVF32(args *zipArgs)
+func zipMinVVF32AVX2(args *zipArgs)
 
 //go:noescape
-func zipMinVVF64(args *zipArgs)
+func zipMinVVF64AVX2(args *zipArgs)
 
 //go:noescape
-func zipMinVSF32(args *zipArgs)
+func zipMinVSF32AVX2(args *zipArgs)
 
 //go:noescape
-func zipMinVSF64(args *zipArgs)
+func zipMinVSF64AVX2(args *zipArgs)
 
 //go:noescape
-func zipMinSVF32(args *zipArgs)
+func zipMinSVF32AVX2(args *zipArgs)
 
 //go:noescape
-func zipMinSVF64(args *zipArgs)
+func zipMinSVF64AVX2(args *zipArgs)
 
 //go:noescape
-func zipMinSSF32(args *zipArgs)
+func zipMinSSF32AVX2(args *zipArgs)
 
 //go:noescape
-func zipMinSSF64(args *zipArgs)
+func zipMinSSF64AVX2(args *zipArgs)
 
 //go:noescape
-func zipLessVVF32(args *zipArgs)
+func zipLessVVF32AVX2(args *zipArgs)
 
 //go:noescape
-func zipLessVVF64(args *zipArgs)
+func zipLessVVF64AVX2(args *zipArgs)
 
 //go:noescape
-func zipLessVSF32(args *zipArgs)
+func zipLessVSF32AVX2(args *zipArgs)
 
 //go:noescape
-func zipLessVSF64(args *zipArgs)
+func zipLessVSF64AVX2(args *zipArgs)
 
 //go:noescape
-func zipLessSVF32(args *zipArgs)
+func zipLessSVF32AVX2(args *zipArgs)
 
 //go:noescape
-func zipLessSVF64(args *zipArgs)
+func zipLessSVF64AVX2(args *zipArgs)
 
 //go:noescape
-func zipLessSSF32(args *zipArgs)
+func zipLessSSF32AVX2(args *zipArgs)
 
 //go:noescape
-func zipLessSSF64(args *zipArgs)
+func zipLessSSF64AVX2(args *zipArgs)
 
 //go:noescape
-func zipLessEqVVF32(args *zipArgs)
+func zipLessEqVVF32AVX2(args *zipArgs)
 
 //go:noescape
-func zipLessEqVVF64(args *zipArgs)
+func zipLessEqVVF64AVX2(args *zipArgs)
 
 //go:noescape
-func zipLessEqVSF32(args *zipArgs)
+func zipLessEqVSF32AVX2(args *zipArgs)
 
 //go:noescape
-func zipLessEqVSF64(args *zipArgs)
+func zipLessEqVSF64AVX2(args *zipArgs)
 
 //go:noescape
-func zipLessEqSVF32(args *zipArgs)
+func zipLessEqSVF32AVX2(args *zipArgs)
 
 //go:noescape
-func zipLessEqSVF64(args *zipArgs)
+func zipLessEqSVF64AVX2(args *zipArgs)
 
 //go:noescape
-func zipLessEqSSF32(args *zipArgs)
+func zipLessEqSSF32AVX2(args *zipArgs)
 
 //go:noescape
-func zipLessEqSSF64(args *zipArgs)
+func zipLessEqSSF64AVX2(args *zipArgs)
 
 //go:noescape
-func zipEqualVVF32(args *zipArgs)
+func zipEqualVVF32AVX2(args *zipArgs)
 
 //go:noescape
-func zipEqualVVF64(args *zipArgs)
+func zipEqualVVF64AVX2(args *zipArgs)
 
 //go:noescape
-func zipEqualVSF32(args *zipArgs)
+func zipEqualVSF32AVX2(args *zipArgs)
 
 //go:noescape
-func zipEqualVSF64(args *zipArgs)
+func zipEqualVSF64AVX2(args *zipArgs)
 
 //go:noescape
-func zipEqualSVF32(args *zipArgs)
+func zipEqualSVF32AVX2(args *zipArgs)
 
 //go:noescape
-func zipEqualSVF64(args *zipArgs)
+func zipEqualSVF64AVX2(args *zipArgs)
 
 //go:noescape
-func zipEqualSSF32(args *zipArgs)
+func zipEqualSSF32AVX2(args *zipArgs)
 
 //go:noescape
-func zipEqualSSF64(args *zipArgs)
+func zipEqualSSF64AVX2(args *zipArgs)
 
 //go:noescape
-func zipNotEqualVVF32(args *zipArgs)
+func zipNotEqualVVF32AVX2(args *zipArgs)
 
 //go:noescape
-func zipNotEqualVVF64(args *zipArgs)
+func zipNotEqualVVF64AVX2(args *zipArgs)
 
 //go:noescape
-func zipNotEqualVSF32(args *zipArgs)
+func zipNotEqualVSF32AVX2(args *zipArgs)
 
 //go:noescape
-func zipNotEqualVSF64(args *zipArgs)
+func zipNotEqualVSF64AVX2(args *zipArgs)
 
 //go:noescape
-func zipNotEqualSVF32(args *zipArgs)
+func zipNotEqualSVF32AVX2(args *zipArgs)
 
 //go:noescape
-func zipNotEqualSVF64(args *zipArgs)
+func zipNotEqualSVF64AVX2(args *zipArgs)
 
 //go:noescape
-func zipNotEqualSSF32(args *zipArgs)
+func zipNotEqualSSF32AVX2(args *zipArgs)
 
 //go:noescape
-func zipNotEqualSSF64(args *zipArgs)
+func zipNotEqualSSF64AVX2(args *zipArgs)
 
 //go:noescape
-func zipMaskVVF32(args *zipArgs)
+func zipMaskVVF32AVX2(args *zipArgs)
 
 //go:noescape
-func zipMaskVVF64(args *zipArgs)
+func zipMaskVVF64AVX2(args *zipArgs)
 
 //go:noescape
-func zipMaskVSF32(args *zipArgs)
+func zipMaskVSF32AVX2(args *zipArgs)
 
 //go:noescape
-func zipMaskVSF64(args *zipArgs)
+func zipMaskVSF64AVX2(args *zipArgs)
 
 //go:noescape
-func zipMaskSVF32(args *zipArgs)
+func zipMaskSVF32AVX2(args *zipArgs)
 
 //go:noescape
-func zipMaskSVF64(args *zipArgs)
+func zipMaskSVF64AVX2(args *zipArgs)
 
 //go:noescape
-func zipMaskSSF32(args *zipArgs)
+func zipMaskSSF32AVX2(args *zipArgs)
 
 //go:noescape
-func zipMaskSSF64(args *zipArgs)
+func zipMaskSSF64AVX2(args *zipArgs)
 
 //go:noescape
-func foldAcrossAddF32(args *foldArgs)
+func foldAcrossAddF32AVX2(args *foldArgs)
 
 //go:noescape
-func foldAcrossAddF64(args *foldArgs)
+func foldAcrossAddF64AVX2(args *foldArgs)
 
 //go:noescape
-func foldAcrossMaxF32(args *foldArgs)
+func foldAcrossMaxF32AVX2(args *foldArgs)
 
 //go:noescape
-func foldAcrossMaxF64(args *foldArgs)
+func foldAcrossMaxF64AVX2(args *foldArgs)
 
 //go:noescape
-func foldAlongAddF32(args *foldArgs)
+func foldAlongAddF32AVX2(args *foldArgs)
 
 //go:noescape
-func foldAlongAddF64(args *foldArgs)
+func foldAlongAddF64AVX2(args *foldArgs)
 
 //go:noescape
-func foldAlongMaxF32(args *foldArgs)
+func foldAlongMaxF32AVX2(args *foldArgs)
 
 //go:noescape
-func foldAlongMaxF64(args *foldArgs)
+func foldAlongMaxF64AVX2(args *foldArgs)
 
 //go:noescape
-func foldDotF32(args *foldArgs)
+func foldDotF32AVX2(args *foldArgs)
 
 //go:noescape
-func foldDotF64(args *foldArgs)
+func foldDotF64AVX2(args *foldArgs)
 
 //go:noescape
-func axpyF32(args *axpyArgs)
+func axpyF32AVX2(args *axpyArgs)
 
 //go:noescape
-func axpyF64(args *axpyArgs)
+func axpyF64AVX2(args *axpyArgs)
 
 //go:noescape
-func moveCopyF32(args *moveArgs)
+func moveCopyF32AVX2(args *moveArgs)
 
 //go:noescape
-func moveCopyF64(args *moveArgs)
+func moveCopyF64AVX2(args *moveArgs)
 
 //go:noescape
-func moveConvertF32(args *moveArgs)
+func moveConvertF32AVX2(args *moveArgs)
 
 //go:noescape
-func moveConvertF64(args *moveArgs)
+func moveConvertF64AVX2(args *moveArgs)
 
 //go:noescape
-func moveTransposeF32(args *moveArgs)
+func moveTransposeF32AVX2(args *moveArgs)
 
 //go:noescape
-func moveTransposeF64(args *moveArgs)
+func moveTransposeF64AVX2(args *moveArgs)
 
 //go:noescape
-func moveTransposeTallF32(args *moveArgs)
+func moveTransposeTallF32AVX2(args *moveArgs)
 
 //go:noescape
-func moveTransposeTallF64(args *moveArgs)
+func moveTransposeTallF64AVX2(args *moveArgs)
 
 //go:noescape
-func moveTranspose2ColsF32(args *moveArgs)
+func moveTranspose2ColsF32AVX2(args *moveArgs)
 
 //go:noescape
-func moveTranspose2ColsF64(args *moveArgs)
+func moveTranspose2ColsF64AVX2(args *moveArgs)
 
 //go:noescape
-func moveTranspose3ColsF32(args *moveArgs)
+func moveTranspose3ColsF32AVX2(args *moveArgs)
 
 //go:noescape
-func moveTranspose3ColsF64(args *moveArgs)
+func moveTranspose3ColsF64AVX2(args *moveArgs)
 
 //go:noescape
-func moveTranspose2RowsF32(args *moveArgs)
+func moveTranspose2RowsF32AVX2(args *moveArgs)
 
 //go:noescape
-func moveTranspose2RowsF64(args *moveArgs)
+func moveTranspose2RowsF64AVX2(args *moveArgs)
 
 //go:noescape
-func moveTranspose3RowsF32(args *moveArgs)
+func moveTranspose3RowsF32AVX2(args *moveArgs)
 
 //go:noescape
-func moveTranspose3RowsF64(args *moveArgs)
+func moveTranspose3RowsF64AVX2(args *moveArgs)
 
 //go:noescape
-func moveTranspose4RowsF32(args *moveArgs)
+func moveTranspose4RowsF32AVX2(args *moveArgs)
 
 //go:noescape
-func moveTranspose4RowsF64(args *moveArgs)
+func moveTranspose4RowsF64AVX2(args *moveArgs)
 
 //go:noescape
-func moveTranspose5RowsF32(args *moveArgs)
+func moveTranspose5RowsF32AVX2(args *moveArgs)
 
 //go:noescape
-func moveTranspose5RowsF64(args *moveArgs)
+func moveTranspose5RowsF64AVX2(args *moveArgs)
 
 //go:noescape
-func moveTranspose6RowsF32(args *moveArgs)
+func moveTranspose6RowsF32AVX2(args *moveArgs)
 
 //go:noescape
-func moveTranspose6RowsF64(args *moveArgs)
+func moveTranspose6RowsF64AVX2(args *moveArgs)
 
 //go:noescape
-func moveTranspose7RowsF32(args *moveArgs)
+func moveTranspose7RowsF32AVX2(args *moveArgs)
 
 //go:noescape
-func moveTranspose7RowsF64(args *moveArgs)
+func moveTranspose7RowsF64AVX2(args *moveArgs)
 
 //go:noescape
-func gatherCopyF32(args *gatherArgs)
+func gatherCopyF32AVX2(args *gatherArgs)
 
 //go:noescape
-func gatherCopyF64(args *gatherArgs)
+func gatherCopyF64AVX2(args *gatherArgs)
 
 //go:noescape
-func gatherConvertF32(args *gatherArgs)
+func gatherConvertF32AVX2(args *gatherArgs)
 
 //go:noescape
-func gatherConvertF64(args *gatherArgs)
+func gatherConvertF64AVX2(args *gatherArgs)
 
 //go:noescape
-func sparseMulF32(args *sparseArgs)
+func sparseMulF32AVX2(args *sparseArgs)
 
 //go:noescape
-func sparseMulF64(args *sparseArgs)
+func sparseMulF64AVX2(args *sparseArgs)
 
 //go:noescape
-func sparseMulOneF32(args *sparseArgs)
+func sparseMulOneF32AVX2(args *sparseArgs)
 
 //go:noescape
-func sparseMulOneF64(args *sparseArgs)
+func sparseMulOneF64AVX2(args *sparseArgs)
 
 //go:noescape
-func sparseMulTF32(args *sparseArgs)
+func sparseMulTF32AVX2(args *sparseArgs)
 
 //go:noescape
-func sparseMulTF64(args *sparseArgs)
+func sparseMulTF64AVX2(args *sparseArgs)
 
 //go:noescape
-func sparseMulTOneF32(args *sparseArgs)
+func sparseMulTOneF32AVX2(args *sparseArgs)
 
 //go:noescape
-func sparseMulTOneF64(args *sparseArgs)
+func sparseMulTOneF64AVX2(args *sparseArgs)
 
 //go:noescape
-func stepAdamF32(args *stepArgs)
+func stepAdamF32AVX2(args *stepArgs)
 
 //go:noescape
-func stepAdamF64(args *stepArgs)
+func stepAdamF64AVX2(args *stepArgs)
 
 //go:noescape
-func stepMomentumF32(args *stepArgs)
+func stepMomentumF32AVX2(args *stepArgs)
 
 //go:noescape
-func stepMomentumF64(args *stepArgs)
+func stepMomentumF64AVX2(args *stepArgs)
 
 //go:noescape
-func stepNesterovF32(args *stepArgs)
+func stepNesterovF32AVX2(args *stepArgs)
 
 //go:noescape
-func stepNesterovF64(args *stepArgs)
+func stepNesterovF64AVX2(args *stepArgs)
 
 //go:noescape
-func centreRowsF32(args *centreArgs)
+func centreRowsF32AVX2(args *centreArgs)
 
 //go:noescape
-func centreRowsF64(args *centreArgs)
+func centreRowsF64AVX2(args *centreArgs)
 
 //go:noescape
-func centreSquaresF32(args *centreArgs)
+func centreSquaresF32AVX2(args *centreArgs)
 
 //go:noescape
-func centreSquaresF64(args *centreArgs)
+func centreSquaresF64AVX2(args *centreArgs)
+
+//go:noescape
+func tile1x1F32AVX512(args *tileArgs)
+
+//go:noescape
+func tile1x1F64AVX512(args *tileArgs)
+
+//go:noescape
+func tile1x2F32AVX512(args *tileArgs)
+
+//go:noescape
+func tile1x2F64AVX512(args *tileArgs)
+
+//go:noescape
+func tile1x3F32AVX512(args *tileArgs)
+
+//go:noescape
+func tile1x3F64AVX512(args *tileArgs)
+
+//go:noescape
+func tile1x4F32AVX512(args *tileArgs)
+
+//go:noescape
+func tile1x4F64AVX512(args *tileArgs)
+
+//go:noescape
+func tile1x5F32AVX512(args *tileArgs)
+
+//go:noescape
+func tile1x5F64AVX512(args *tileArgs)
+
+//go:noescape
+func tile1x6F32AVX512(args *tileArgs)
+
+//go:noescape
+func tile1x6F64AVX512(args *tileArgs)
+
+//go:noescape
+func tile1x7F32AVX512(args *tileArgs)
+
+//go:noescape
+func tile1x7F64AVX512(args *tileArgs)
+
+//go:noescape
+func tile1x8F32AVX512(args *tileArgs)
+
+//go:noescape
+func tile1x8F64AVX512(args *tileArgs)
+
+//go:noescape
+func tile2x1F32AVX512(args *tileArgs)
+
+//go:noescape
+func tile2x1F64AVX512(args *tileArgs)
+
+//go:noescape
+func tile2x2F32AVX512(args *tileArgs)
+
+//go:noescape
+func tile2x2F64AVX512(args *tileArgs)
+
+//go:noescape
+func tile2x3F32AVX512(args *tileArgs)
+
+//go:noescape
+func tile2x3F64AVX512(args *tileArgs)
+
+//go:noescape
+func tile2x4F32AVX512(args *tileArgs)
+
+//go:noescape
+func tile2x4F64AVX512(args *tileArgs)
+
+//go:noescape
+func tile2x5F32AVX512(args *tileArgs)
+
+//go:noescape
+func tile2x5F64AVX512(args *tileArgs)
+
+//go:noescape
+func tile2x6F32AVX512(args *tileArgs)
+
+//go:noescape
+func tile2x6F64AVX512(args *tileArgs)
+
+//go:noescape
+func tile2x7F32AVX512(args *tileArgs)
+
+//go:noescape
+func tile2x7F64AVX512(args *tileArgs)
+
+//go:noescape
+func tile2x8F32AVX512(args *tileArgs)
+
+//go:noescape
+func tile2x8F64AVX512(args *tileArgs)
+
+//go:noescape
+func tile3x1F32AVX512(args *tileArgs)
+
+//go:noescape
+func tile3x1F64AVX512(args *tileArgs)
+
+//go:noescape
+func tile3x2F32AVX512(args *tileArgs)
+
+//go:noescape
+func tile3x2F64AVX512(args *tileArgs)
+
+//go:noescape
+func tile3x3F32AVX512(args *tileArgs)
+
+//go:noescape
+func tile3x3F64AVX512(args *tileArgs)
+
+//go:noescape
+func tile3x4F32AVX512(args *tileArgs)
+
+//go:noescape
+func tile3x4F64AVX512(args *tileArgs)
+
+//go:noescape
+func tile3x5F32AVX512(args *tileArgs)
+
+//go:noescape
+func tile3x5F64AVX512(args *tileArgs)
+
+//go:noescape
+func tile3x6F32AVX512(args *tileArgs)
+
+//go:noescape
+func tile3x6F64AVX512(args *tileArgs)
+
+//go:noescape
+func tile4x1F32AVX512(args *tileArgs)
+
+//go:noescape
+func tile4x1F64AVX512(args *tileArgs)
+
+//go:noescape
+func tile4x2F32AVX512(args *tileArgs)
+
+//go:noescape
+func tile4x2F64AVX512(args *tileArgs)
+
+//go:noescape
+func tile4x3F32AVX512(args *tileArgs)
+
+//go:noescape
+func tile4x3F64AVX512(args *tileArgs)
+
+//go:noescape
+func tile4x4F32AVX512(args *tileArgs)
+
+//go:noescape
+func tile4x4F64AVX512(args *tileArgs)
+
+//go:noescape
+func tile5x1F32AVX512(args *tileArgs)
+
+//go:noescape
+func tile5x1F64AVX512(args *tileArgs)
+
+//go:noescape
+func tile5x2F32AVX512(args *tileArgs)
+
+//go:noescape
+func tile5x2F64AVX512(args *tileArgs)
+
+//go:noescape
+func tile5x3F32AVX512(args *tileArgs)
+
+//go:noescape
+func tile5x3F64AVX512(args *tileArgs)
+
+//go:noescape
+func tile5x4F32AVX512(args *tileArgs)
+
+//go:noescape
+func tile5x4F64AVX512(args *tileArgs)
+
+//go:noescape
+func tile6x1F32AVX512(args *tileArgs)
+
+//go:noescape
+func tile6x1F64AVX512(args *tileArgs)
+
+//go:noescape
+func tile6x2F32AVX512(args *tileArgs)
+
+//go:noescape
+func tile6x2F64AVX512(args *tileArgs)
+
+//go:noescape
+func tile6x3F32AVX512(args *tileArgs)
+
+//go:noescape
+func tile6x3F64AVX512(args *tileArgs)
+
+//go:noescape
+func tile6x4F32AVX512(args *tileArgs)
+
+//go:noescape
+func tile6x4F64AVX512(args *tileArgs)
+
+//go:noescape
+func tile7x1F32AVX512(args *tileArgs)
+
+//go:noescape
+func tile7x1F64AVX512(args *tileArgs)
+
+//go:noescape
+func tile7x2F32AVX512(args *tileArgs)
+
+//go:noescape
+func tile7x2F64AVX512(args *tileArgs)
+
+//go:noescape
+func tile7x3F32AVX512(args *tileArgs)
+
+//go:noescape
+func tile7x3F64AVX512(args *tileArgs)
+
+//go:noescape
+func tile8x1F32AVX512(args *tileArgs)
+
+//go:noescape
+func tile8x1F64AVX512(args *tileArgs)
+
+//go:noescape
+func tile8x2F32AVX512(args *tileArgs)
+
+//go:noescape
+func tile8x2F64AVX512(args *tileArgs)
+
+//go:noescape
+func tile8x3F32AVX512(args *tileArgs)
+
+//go:noescape
+func tile8x3F64AVX512(args *tileArgs)
+
+//go:noescape
+func dots1x1F32AVX512(args *dotsArgs)
+
+//go:noescape
+func dots1x1F64AVX512(args *dotsArgs)
+
+//go:noescape
+func dots1x2F32AVX512(args *dotsArgs)
+
+//go:noescape
+func dots1x2F64AVX512(args *dotsArgs)
+
+//go:noescape
+func dots1x3F32AVX512(args *dotsArgs)
+
+//go:noescape
+func dots1x3F64AVX512(args *dotsArgs)
+
+//go:noescape
+func dots1x4F32AVX512(args *dotsArgs)
+
+//go:noescape
+func dots1x4F64AVX512(args *dotsArgs)
+
+//go:noescape
+func dots2x1F32AVX512(args *dotsArgs)
+
+//go:noescape
+func dots2x1F64AVX512(args *dotsArgs)
+
+//go:noescape
+func dots2x2F32AVX512(args *dotsArgs)
+
+//go:noescape
+func dots2x2F64AVX512(args *dotsArgs)
+
+//go:noescape
+func dots2x3F32AVX512(args *dotsArgs)
+
+//go:noescape
+func dots2x3F64AVX512(args *dotsArgs)
+
+//go:noescape
+func dots2x4F32AVX512(args *dotsArgs)
+
+//go:noescape
+func dots2x4F64AVX512(args *dotsArgs)
+
+//go:noescape
+func dots3x1F32AVX512(args *dotsArgs)
+
+//go:noescape
+func dots3x1F64AVX512(args *dotsArgs)
+
+//go:noescape
+func dots3x2F32AVX512(args *dotsArgs)
+
+//go:noescape
+func dots3x2F64AVX512(args *dotsArgs)
+
+//go:noescape
+func dots3x3F32AVX512(args *dotsArgs)
+
+//go:noescape
+func dots3x3F64AVX512(args *dotsArgs)
+
+//go:noescape
+func dots3x4F32AVX512(args *dotsArgs)
+
+//go:noescape
+func dots3x4F64AVX512(args *dotsArgs)
+
+//go:noescape
+func dots4x1F32AVX512(args *dotsArgs)
+
+//go:noescape
+func dots4x1F64AVX512(args *dotsArgs)
+
+//go:noescape
+func dots4x2F32AVX512(args *dotsArgs)
+
+//go:noescape
+func dots4x2F64AVX512(args *dotsArgs)
+
+//go:noescape
+func dots4x3F32AVX512(args *dotsArgs)
+
+//go:noescape
+func dots4x3F64AVX512(args *dotsArgs)
+
+//go:noescape
+func dots4x4F32AVX512(args *dotsArgs)
+
+//go:noescape
+func dots4x4F64AVX512(args *dotsArgs)
+
+//go:noescape
+func unaryNegF32AVX512(args *unaryArgs)
+
+//go:noescape
+func unaryNegF64AVX512(args *unaryArgs)
+
+//go:noescape
+func unaryAbsF32AVX512(args *unaryArgs)
+
+//go:noescape
+func unaryAbsF64AVX512(args *unaryArgs)
+
+//go:noescape
+func unarySignF32AVX512(args *unaryArgs)
+
+//go:noescape
+func unarySignF64AVX512(args *unaryArgs)
+
+//go:noescape
+func unaryCeilF32AVX512(args *unaryArgs)
+
+//go:noescape
+func unaryCeilF64AVX512(args *unaryArgs)
+
+//go:noescape
+func unaryFloorF32AVX512(args *unaryArgs)
+
+//go:noescape
+func unaryFloorF64AVX512(args *unaryArgs)
+
+//go:noescape
+func unarySqrtF32AVX512(args *unaryArgs)
+
+//go:noescape
+func unarySqrtF64AVX512(args *unaryArgs)
+
+//go:noescape
+func unarySquareF32AVX512(args *unaryArgs)
+
+//go:noescape
+func unarySquareF64AVX512(args *unaryArgs)
+
+//go:noescape
+func unaryExpF32AVX512(args *unaryArgs)
+
+//go:noescape
+func unaryExpF64AVX512(args *unaryArgs)
+
+//go:noescape
+func unaryExpm1F32AVX512(args *unaryArgs)
+
+//go:noescape
+func unaryExpm1F64AVX512(args *unaryArgs)
+
+//go:noescape
+func unaryLogF32AVX512(args *unaryArgs)
+
+//go:noescape
+func unaryLogF64AVX512(args *unaryArgs)
+
+//go:noescape
+func unaryLog1pF32AVX512(args *unaryArgs)
+
+//go:noescape
+func unaryLog1pF64AVX512(args *unaryArgs)
+
+//go:noescape
+func unarySigmoidF32AVX512(args *unaryArgs)
+
+//go:noescape
+func unarySigmoidF64AVX512(args *unaryArgs)
+
+//go:noescape
+func unarySoftplusF32AVX512(args *unaryArgs)
+
+//go:noescape
+func unarySoftplusF64AVX512(args *unaryArgs)
+
+//go:noescape
+func unaryTanhF32AVX512(args *unaryArgs)
+
+//go:noescape
+func unaryTanhF64AVX512(args *unaryArgs)
+
+//go:noescape
+func unarySinF32AVX512(args *unaryArgs)
+
+//go:noescape
+func unarySinF64AVX512(args *unaryArgs)
+
+//go:noescape
+func unaryCosF32AVX512(args *unaryArgs)
+
+//go:noescape
+func unaryCosF64AVX512(args *unaryArgs)
+
+//go:noescape
+func unarySinCosF32AVX512(args *unaryArgs)
+
+//go:noescape
+func unarySinCosF64AVX512(args *unaryArgs)
+
+//go:noescape
+func zipAddVVF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipAddVVF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipAddVSF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipAddVSF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipAddSVF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipAddSVF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipAddSSF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipAddSSF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipSubVVF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipSubVVF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipSubVSF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipSubVSF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipSubSVF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipSubSVF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipSubSSF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipSubSSF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipMulVVF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipMulVVF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipMulVSF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipMulVSF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipMulSVF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipMulSVF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipMulSSF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipMulSSF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipDivVVF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipDivVVF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipDivVSF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipDivVSF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipDivSVF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipDivSVF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipDivSSF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipDivSSF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipMaxVVF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipMaxVVF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipMaxVSF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipMaxVSF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipMaxSVF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipMaxSVF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipMaxSSF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipMaxSSF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipMinVVF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipMinVVF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipMinVSF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipMinVSF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipMinSVF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipMinSVF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipMinSSF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipMinSSF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipLessVVF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipLessVVF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipLessVSF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipLessVSF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipLessSVF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipLessSVF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipLessSSF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipLessSSF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipLessEqVVF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipLessEqVVF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipLessEqVSF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipLessEqVSF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipLessEqSVF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipLessEqSVF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipLessEqSSF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipLessEqSSF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipEqualVVF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipEqualVVF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipEqualVSF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipEqualVSF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipEqualSVF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipEqualSVF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipEqualSSF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipEqualSSF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipNotEqualVVF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipNotEqualVVF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipNotEqualVSF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipNotEqualVSF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipNotEqualSVF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipNotEqualSVF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipNotEqualSSF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipNotEqualSSF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipMaskVVF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipMaskVVF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipMaskVSF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipMaskVSF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipMaskSVF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipMaskSVF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipMaskSSF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipMaskSSF64AVX512(args *zipArgs)
+
+//go:noescape
+func foldAcrossAddF32AVX512(args *foldArgs)
+
+//go:noescape
+func foldAcrossAddF64AVX512(args *foldArgs)
+
+//go:noescape
+func foldAcrossMaxF32AVX512(args *foldArgs)
+
+//go:noescape
+func foldAcrossMaxF64AVX512(args *foldArgs)
+
+//go:noescape
+func foldAlongAddF32AVX512(args *foldArgs)
+
+//go:noescape
+func foldAlongAddF64AVX512(args *foldArgs)
+
+//go:noescape
+func foldAlongMaxF32AVX512(args *foldArgs)
+
+//go:noescape
+func foldAlongMaxF64AVX512(args *foldArgs)
+
+//go:noescape
+func foldDotF32AVX512(args *foldArgs)
+
+//go:noescape
+func foldDotF64AVX512(args *foldArgs)
+
+//go:noescape
+func axpyF32AVX512(args *axpyArgs)
+
+//go:noescape
+func axpyF64AVX512(args *axpyArgs)
+
+//go:noescape
+func moveCopyF32AVX512(args *moveArgs)
+
+//go:noescape
+func moveCopyF64AVX512(args *moveArgs)
+
+//go:noescape
+func moveConvertF32AVX512(args *moveArgs)
+
+//go:noescape
+func moveConvertF64AVX512(args *moveArgs)
+
+//go:noescape
+func moveTransposeF32AVX512(args *moveArgs)
+
+//go:noescape
+func moveTransposeF64AVX512(args *moveArgs)
+
+//go:noescape
+func moveTransposeTallF32AVX512(args *moveArgs)
+
+//go:noescape
+func moveTransposeTallF64AVX512(args *moveArgs)
+
+//go:noescape
+func moveTranspose2ColsF32AVX512(args *moveArgs)
+
+//go:noescape
+func moveTranspose2ColsF64AVX512(args *moveArgs)
+
+//go:noescape
+func moveTranspose3ColsF32AVX512(args *moveArgs)
+
+//go:noescape
+func moveTranspose3ColsF64AVX512(args *moveArgs)
+
+//go:noescape
+func moveTranspose2RowsF32AVX512(args *moveArgs)
+
+//go:noescape
+func moveTranspose2RowsF64AVX512(args *moveArgs)
+
+//go:noescape
+func moveTranspose3RowsF32AVX512(args *moveArgs)
+
+//go:noescape
+func moveTranspose3RowsF64AVX512(args *moveArgs)
+
+//go:noescape
+func moveTranspose4RowsF32AVX512(args *moveArgs)
+
+//go:noescape
+func moveTranspose4RowsF64AVX512(args *moveArgs)
+
+//go:noescape
+func moveTranspose5RowsF32AVX512(args *moveArgs)
+
+//go:noescape
+func moveTranspose5RowsF64AVX512(args *moveArgs)
+
+//go:noescape
+func moveTranspose6RowsF32AVX512(args *moveArgs)
+
+//go:noescape
+func moveTranspose6RowsF64AVX512(args *moveArgs)
+
+//go:noescape
+func moveTranspose7RowsF32AVX512(args *moveArgs)
+
+//go:noescape
+func moveTranspose7RowsF64AVX512(args *moveArgs)
+
+//go:noescape
+func moveTranspose8RowsF32AVX512(args *moveArgs)
+
+//go:noescape
+func moveTranspose8RowsF64AVX512(args *moveArgs)
+
+//go:noescape
+func moveTranspose9RowsF32AVX512(args *moveArgs)
+
+//go:noescape
+func moveTranspose9RowsF64AVX512(args *moveArgs)
+
+//go:noescape
+func moveTranspose10RowsF32AVX512(args *moveArgs)
+
+//go:noescape
+func moveTranspose10RowsF64AVX512(args *moveArgs)
+
+//go:noescape
+func moveTranspose11RowsF32AVX512(args *moveArgs)
+
+//go:noescape
+func moveTranspose11RowsF64AVX512(args *moveArgs)
+
+//go:noescape
+func moveTranspose12RowsF32AVX512(args *moveArgs)
+
+//go:noescape
+func moveTranspose12RowsF64AVX512(args *moveArgs)
+
+//go:noescape
+func moveTranspose13RowsF32AVX512(args *moveArgs)
+
+//go:noescape
+func moveTranspose13RowsF64AVX512(args *moveArgs)
+
+//go:noescape
+func moveTranspose14RowsF32AVX512(args *moveArgs)
+
+//go:noescape
+func moveTranspose14RowsF64AVX512(args *moveArgs)
+
+//go:noescape
+func moveTranspose15RowsF32AVX512(args *moveArgs)
+
+//go:noescape
+func moveTranspose15RowsF64AVX512(args *moveArgs)
+
+//go:noescape
+func gatherCopyF32AVX512(args *gatherArgs)
+
+//go:noescape
+func gatherCopyF64AVX512(args *gatherArgs)
+
+//go:noescape
+func gatherConvertF32AVX512(args *gatherArgs)
+
+//go:noescape
+func gatherConvertF64AVX512(args *gatherArgs)
+
+//go:noescape
+func sparseMulF32AVX512(args *sparseArgs)
+
+//go:noescape
+func sparseMulF64AVX512(args *sparseArgs)
+
+//go:noescape
+func sparseMulOneF32AVX512(args *sparseArgs)
+
+//go:noescape
+func sparseMulOneF64AVX512(args *sparseArgs)
+
+//go:noescape
+func sparseMulTF32AVX512(args *sparseArgs)
+
+//go:noescape
+func sparseMulTF64AVX512(args *sparseArgs)
+
+//go:noescape
+func sparseMulTOneF32AVX512(args *sparseArgs)
+
+//go:noescape
+func sparseMulTOneF64AVX512(args *sparseArgs)
+
+//go:noescape
+func stepAdamF32AVX512(args *stepArgs)
+
+//go:noescape
+func stepAdamF64AVX512(args *stepArgs)
+
+//go:noescape
+func stepMomentumF32AVX512(args *stepArgs)
+
+//go:noescape
+func stepMomentumF64AVX512(args *stepArgs)
+
+//go:noescape
+func stepNesterovF32AVX512(args *stepArgs)
+
+//go:noescape
+func stepNesterovF64AVX512(args *stepArgs)
+
+//go:noescape
+func centreRowsF32AVX512(args *centreArgs)
+
+//go:noescape
+func centreRowsF64AVX512(args *centreArgs)
+
+//go:noescape
+func centreSquaresF32AVX512(args *centreArgs)
+
+//go:noescape
+func centreSquaresF64AVX512(args *centreArgs)

@@ -4,1413 +4,1411 @@
 
 package kernel
 
-const vectorBytes = 16
-
-var tileVectors = [...]int{0, 8, 8, 6, 5, 4, 4}
+var targetNEON = target{name: "NEON", index: 0, vectorShift: 4, tileVectors: []int{0, 8, 8, 6, 5, 4, 4}, dotsCols: 3, masks: false}
 
 func (args *tileArgs) run(key, size int) {
-	switch key<<1 | size>>3 {
-	case (1*tileRows+1)<<1 | 0:
-		tile1x1F32(args)
-	case (1*tileRows+1)<<1 | 1:
-		tile1x1F64(args)
-	case (2*tileRows+1)<<1 | 0:
-		tile1x2F32(args)
-	case (2*tileRows+1)<<1 | 1:
-		tile1x2F64(args)
-	case (3*tileRows+1)<<1 | 0:
-		tile1x3F32(args)
-	case (3*tileRows+1)<<1 | 1:
-		tile1x3F64(args)
-	case (4*tileRows+1)<<1 | 0:
-		tile1x4F32(args)
-	case (4*tileRows+1)<<1 | 1:
-		tile1x4F64(args)
-	case (5*tileRows+1)<<1 | 0:
-		tile1x5F32(args)
-	case (5*tileRows+1)<<1 | 1:
-		tile1x5F64(args)
-	case (6*tileRows+1)<<1 | 0:
-		tile1x6F32(args)
-	case (6*tileRows+1)<<1 | 1:
-		tile1x6F64(args)
-	case (7*tileRows+1)<<1 | 0:
-		tile1x7F32(args)
-	case (7*tileRows+1)<<1 | 1:
-		tile1x7F64(args)
-	case (8*tileRows+1)<<1 | 0:
-		tile1x8F32(args)
-	case (8*tileRows+1)<<1 | 1:
-		tile1x8F64(args)
-	case (1*tileRows+2)<<1 | 0:
-		tile2x1F32(args)
-	case (1*tileRows+2)<<1 | 1:
-		tile2x1F64(args)
-	case (2*tileRows+2)<<1 | 0:
-		tile2x2F32(args)
-	case (2*tileRows+2)<<1 | 1:
-		tile2x2F64(args)
-	case (3*tileRows+2)<<1 | 0:
-		tile2x3F32(args)
-	case (3*tileRows+2)<<1 | 1:
-		tile2x3F64(args)
-	case (4*tileRows+2)<<1 | 0:
-		tile2x4F32(args)
-	case (4*tileRows+2)<<1 | 1:
-		tile2x4F64(args)
-	case (5*tileRows+2)<<1 | 0:
-		tile2x5F32(args)
-	case (5*tileRows+2)<<1 | 1:
-		tile2x5F64(args)
-	case (6*tileRows+2)<<1 | 0:
-		tile2x6F32(args)
-	case (6*tileRows+2)<<1 | 1:
-		tile2x6F64(args)
-	case (7*tileRows+2)<<1 | 0:
-		tile2x7F32(args)
-	case (7*tileRows+2)<<1 | 1:
-		tile2x7F64(args)
-	case (8*tileRows+2)<<1 | 0:
-		tile2x8F32(args)
-	case (8*tileRows+2)<<1 | 1:
-		tile2x8F64(args)
-	case (1*tileRows+3)<<1 | 0:
-		tile3x1F32(args)
-	case (1*tileRows+3)<<1 | 1:
-		tile3x1F64(args)
-	case (2*tileRows+3)<<1 | 0:
-		tile3x2F32(args)
-	case (2*tileRows+3)<<1 | 1:
-		tile3x2F64(args)
-	case (3*tileRows+3)<<1 | 0:
-		tile3x3F32(args)
-	case (3*tileRows+3)<<1 | 1:
-		tile3x3F64(args)
-	case (4*tileRows+3)<<1 | 0:
-		tile3x4F32(args)
-	case (4*tileRows+3)<<1 | 1:
-		tile3x4F64(args)
-	case (5*tileRows+3)<<1 | 0:
-		tile3x5F32(args)
-	case (5*tileRows+3)<<1 | 1:
-		tile3x5F64(args)
-	case (6*tileRows+3)<<1 | 0:
-		tile3x6F32(args)
-	case (6*tileRows+3)<<1 | 1:
-		tile3x6F64(args)
-	case (1*tileRows+4)<<1 | 0:
-		tile4x1F32(args)
-	case (1*tileRows+4)<<1 | 1:
-		tile4x1F64(args)
-	case (2*tileRows+4)<<1 | 0:
-		tile4x2F32(args)
-	case (2*tileRows+4)<<1 | 1:
-		tile4x2F64(args)
-	case (3*tileRows+4)<<1 | 0:
-		tile4x3F32(args)
-	case (3*tileRows+4)<<1 | 1:
-		tile4x3F64(args)
-	case (4*tileRows+4)<<1 | 0:
-		tile4x4F32(args)
-	case (4*tileRows+4)<<1 | 1:
-		tile4x4F64(args)
-	case (5*tileRows+4)<<1 | 0:
-		tile4x5F32(args)
-	case (5*tileRows+4)<<1 | 1:
-		tile4x5F64(args)
-	case (1*tileRows+5)<<1 | 0:
-		tile5x1F32(args)
-	case (1*tileRows+5)<<1 | 1:
-		tile5x1F64(args)
-	case (2*tileRows+5)<<1 | 0:
-		tile5x2F32(args)
-	case (2*tileRows+5)<<1 | 1:
-		tile5x2F64(args)
-	case (3*tileRows+5)<<1 | 0:
-		tile5x3F32(args)
-	case (3*tileRows+5)<<1 | 1:
-		tile5x3F64(args)
-	case (4*tileRows+5)<<1 | 0:
-		tile5x4F32(args)
-	case (4*tileRows+5)<<1 | 1:
-		tile5x4F64(args)
-	case (1*tileRows+6)<<1 | 0:
-		tile6x1F32(args)
-	case (1*tileRows+6)<<1 | 1:
-		tile6x1F64(args)
-	case (2*tileRows+6)<<1 | 0:
-		tile6x2F32(args)
-	case (2*tileRows+6)<<1 | 1:
-		tile6x2F64(args)
-	case (3*tileRows+6)<<1 | 0:
-		tile6x3F32(args)
-	case (3*tileRows+6)<<1 | 1:
-		tile6x3F64(args)
-	case (4*tileRows+6)<<1 | 0:
-		tile6x4F32(args)
-	case (4*tileRows+6)<<1 | 1:
-		tile6x4F64(args)
+	switch (key<<1|size>>3)*1 + active.index {
+	case ((1*tileRows+1)<<1|0)*1 + 0:
+		tile1x1F32NEON(args)
+	case ((1*tileRows+1)<<1|1)*1 + 0:
+		tile1x1F64NEON(args)
+	case ((2*tileRows+1)<<1|0)*1 + 0:
+		tile1x2F32NEON(args)
+	case ((2*tileRows+1)<<1|1)*1 + 0:
+		tile1x2F64NEON(args)
+	case ((3*tileRows+1)<<1|0)*1 + 0:
+		tile1x3F32NEON(args)
+	case ((3*tileRows+1)<<1|1)*1 + 0:
+		tile1x3F64NEON(args)
+	case ((4*tileRows+1)<<1|0)*1 + 0:
+		tile1x4F32NEON(args)
+	case ((4*tileRows+1)<<1|1)*1 + 0:
+		tile1x4F64NEON(args)
+	case ((5*tileRows+1)<<1|0)*1 + 0:
+		tile1x5F32NEON(args)
+	case ((5*tileRows+1)<<1|1)*1 + 0:
+		tile1x5F64NEON(args)
+	case ((6*tileRows+1)<<1|0)*1 + 0:
+		tile1x6F32NEON(args)
+	case ((6*tileRows+1)<<1|1)*1 + 0:
+		tile1x6F64NEON(args)
+	case ((7*tileRows+1)<<1|0)*1 + 0:
+		tile1x7F32NEON(args)
+	case ((7*tileRows+1)<<1|1)*1 + 0:
+		tile1x7F64NEON(args)
+	case ((8*tileRows+1)<<1|0)*1 + 0:
+		tile1x8F32NEON(args)
+	case ((8*tileRows+1)<<1|1)*1 + 0:
+		tile1x8F64NEON(args)
+	case ((1*tileRows+2)<<1|0)*1 + 0:
+		tile2x1F32NEON(args)
+	case ((1*tileRows+2)<<1|1)*1 + 0:
+		tile2x1F64NEON(args)
+	case ((2*tileRows+2)<<1|0)*1 + 0:
+		tile2x2F32NEON(args)
+	case ((2*tileRows+2)<<1|1)*1 + 0:
+		tile2x2F64NEON(args)
+	case ((3*tileRows+2)<<1|0)*1 + 0:
+		tile2x3F32NEON(args)
+	case ((3*tileRows+2)<<1|1)*1 + 0:
+		tile2x3F64NEON(args)
+	case ((4*tileRows+2)<<1|0)*1 + 0:
+		tile2x4F32NEON(args)
+	case ((4*tileRows+2)<<1|1)*1 + 0:
+		tile2x4F64NEON(args)
+	case ((5*tileRows+2)<<1|0)*1 + 0:
+		tile2x5F32NEON(args)
+	case ((5*tileRows+2)<<1|1)*1 + 0:
+		tile2x5F64NEON(args)
+	case ((6*tileRows+2)<<1|0)*1 + 0:
+		tile2x6F32NEON(args)
+	case ((6*tileRows+2)<<1|1)*1 + 0:
+		tile2x6F64NEON(args)
+	case ((7*tileRows+2)<<1|0)*1 + 0:
+		tile2x7F32NEON(args)
+	case ((7*tileRows+2)<<1|1)*1 + 0:
+		tile2x7F64NEON(args)
+	case ((8*tileRows+2)<<1|0)*1 + 0:
+		tile2x8F32NEON(args)
+	case ((8*tileRows+2)<<1|1)*1 + 0:
+		tile2x8F64NEON(args)
+	case ((1*tileRows+3)<<1|0)*1 + 0:
+		tile3x1F32NEON(args)
+	case ((1*tileRows+3)<<1|1)*1 + 0:
+		tile3x1F64NEON(args)
+	case ((2*tileRows+3)<<1|0)*1 + 0:
+		tile3x2F32NEON(args)
+	case ((2*tileRows+3)<<1|1)*1 + 0:
+		tile3x2F64NEON(args)
+	case ((3*tileRows+3)<<1|0)*1 + 0:
+		tile3x3F32NEON(args)
+	case ((3*tileRows+3)<<1|1)*1 + 0:
+		tile3x3F64NEON(args)
+	case ((4*tileRows+3)<<1|0)*1 + 0:
+		tile3x4F32NEON(args)
+	case ((4*tileRows+3)<<1|1)*1 + 0:
+		tile3x4F64NEON(args)
+	case ((5*tileRows+3)<<1|0)*1 + 0:
+		tile3x5F32NEON(args)
+	case ((5*tileRows+3)<<1|1)*1 + 0:
+		tile3x5F64NEON(args)
+	case ((6*tileRows+3)<<1|0)*1 + 0:
+		tile3x6F32NEON(args)
+	case ((6*tileRows+3)<<1|1)*1 + 0:
+		tile3x6F64NEON(args)
+	case ((1*tileRows+4)<<1|0)*1 + 0:
+		tile4x1F32NEON(args)
+	case ((1*tileRows+4)<<1|1)*1 + 0:
+		tile4x1F64NEON(args)
+	case ((2*tileRows+4)<<1|0)*1 + 0:
+		tile4x2F32NEON(args)
+	case ((2*tileRows+4)<<1|1)*1 + 0:
+		tile4x2F64NEON(args)
+	case ((3*tileRows+4)<<1|0)*1 + 0:
+		tile4x3F32NEON(args)
+	case ((3*tileRows+4)<<1|1)*1 + 0:
+		tile4x3F64NEON(args)
+	case ((4*tileRows+4)<<1|0)*1 + 0:
+		tile4x4F32NEON(args)
+	case ((4*tileRows+4)<<1|1)*1 + 0:
+		tile4x4F64NEON(args)
+	case ((5*tileRows+4)<<1|0)*1 + 0:
+		tile4x5F32NEON(args)
+	case ((5*tileRows+4)<<1|1)*1 + 0:
+		tile4x5F64NEON(args)
+	case ((1*tileRows+5)<<1|0)*1 + 0:
+		tile5x1F32NEON(args)
+	case ((1*tileRows+5)<<1|1)*1 + 0:
+		tile5x1F64NEON(args)
+	case ((2*tileRows+5)<<1|0)*1 + 0:
+		tile5x2F32NEON(args)
+	case ((2*tileRows+5)<<1|1)*1 + 0:
+		tile5x2F64NEON(args)
+	case ((3*tileRows+5)<<1|0)*1 + 0:
+		tile5x3F32NEON(args)
+	case ((3*tileRows+5)<<1|1)*1 + 0:
+		tile5x3F64NEON(args)
+	case ((4*tileRows+5)<<1|0)*1 + 0:
+		tile5x4F32NEON(args)
+	case ((4*tileRows+5)<<1|1)*1 + 0:
+		tile5x4F64NEON(args)
+	case ((1*tileRows+6)<<1|0)*1 + 0:
+		tile6x1F32NEON(args)
+	case ((1*tileRows+6)<<1|1)*1 + 0:
+		tile6x1F64NEON(args)
+	case ((2*tileRows+6)<<1|0)*1 + 0:
+		tile6x2F32NEON(args)
+	case ((2*tileRows+6)<<1|1)*1 + 0:
+		tile6x2F64NEON(args)
+	case ((3*tileRows+6)<<1|0)*1 + 0:
+		tile6x3F32NEON(args)
+	case ((3*tileRows+6)<<1|1)*1 + 0:
+		tile6x3F64NEON(args)
+	case ((4*tileRows+6)<<1|0)*1 + 0:
+		tile6x4F32NEON(args)
+	case ((4*tileRows+6)<<1|1)*1 + 0:
+		tile6x4F64NEON(args)
 	default:
 		panic("kernel: no such operation")
 	}
 }
 
 func (args *dotsArgs) run(key, size int) {
-	switch key<<1 | size>>3 {
-	case (1*dotsRows+1)<<1 | 0:
-		dots1x1F32(args)
-	case (1*dotsRows+1)<<1 | 1:
-		dots1x1F64(args)
-	case (2*dotsRows+1)<<1 | 0:
-		dots1x2F32(args)
-	case (2*dotsRows+1)<<1 | 1:
-		dots1x2F64(args)
-	case (3*dotsRows+1)<<1 | 0:
-		dots1x3F32(args)
-	case (3*dotsRows+1)<<1 | 1:
-		dots1x3F64(args)
-	case (1*dotsRows+2)<<1 | 0:
-		dots2x1F32(args)
-	case (1*dotsRows+2)<<1 | 1:
-		dots2x1F64(args)
-	case (2*dotsRows+2)<<1 | 0:
-		dots2x2F32(args)
-	case (2*dotsRows+2)<<1 | 1:
-		dots2x2F64(args)
-	case (3*dotsRows+2)<<1 | 0:
-		dots2x3F32(args)
-	case (3*dotsRows+2)<<1 | 1:
-		dots2x3F64(args)
-	case (1*dotsRows+3)<<1 | 0:
-		dots3x1F32(args)
-	case (1*dotsRows+3)<<1 | 1:
-		dots3x1F64(args)
-	case (2*dotsRows+3)<<1 | 0:
-		dots3x2F32(args)
-	case (2*dotsRows+3)<<1 | 1:
-		dots3x2F64(args)
-	case (3*dotsRows+3)<<1 | 0:
-		dots3x3F32(args)
-	case (3*dotsRows+3)<<1 | 1:
-		dots3x3F64(args)
-	case (1*dotsRows+4)<<1 | 0:
-		dots4x1F32(args)
-	case (1*dotsRows+4)<<1 | 1:
-		dots4x1F64(args)
-	case (2*dotsRows+4)<<1 | 0:
-		dots4x2F32(args)
-	case (2*dotsRows+4)<<1 | 1:
-		dots4x2F64(args)
-	case (3*dotsRows+4)<<1 | 0:
-		dots4x3F32(args)
-	case (3*dotsRows+4)<<1 | 1:
-		dots4x3F64(args)
+	switch (key<<1|size>>3)*1 + active.index {
+	case ((1*dotsRows+1)<<1|0)*1 + 0:
+		dots1x1F32NEON(args)
+	case ((1*dotsRows+1)<<1|1)*1 + 0:
+		dots1x1F64NEON(args)
+	case ((2*dotsRows+1)<<1|0)*1 + 0:
+		dots1x2F32NEON(args)
+	case ((2*dotsRows+1)<<1|1)*1 + 0:
+		dots1x2F64NEON(args)
+	case ((3*dotsRows+1)<<1|0)*1 + 0:
+		dots1x3F32NEON(args)
+	case ((3*dotsRows+1)<<1|1)*1 + 0:
+		dots1x3F64NEON(args)
+	case ((1*dotsRows+2)<<1|0)*1 + 0:
+		dots2x1F32NEON(args)
+	case ((1*dotsRows+2)<<1|1)*1 + 0:
+		dots2x1F64NEON(args)
+	case ((2*dotsRows+2)<<1|0)*1 + 0:
+		dots2x2F32NEON(args)
+	case ((2*dotsRows+2)<<1|1)*1 + 0:
+		dots2x2F64NEON(args)
+	case ((3*dotsRows+2)<<1|0)*1 + 0:
+		dots2x3F32NEON(args)
+	case ((3*dotsRows+2)<<1|1)*1 + 0:
+		dots2x3F64NEON(args)
+	case ((1*dotsRows+3)<<1|0)*1 + 0:
+		dots3x1F32NEON(args)
+	case ((1*dotsRows+3)<<1|1)*1 + 0:
+		dots3x1F64NEON(args)
+	case ((2*dotsRows+3)<<1|0)*1 + 0:
+		dots3x2F32NEON(args)
+	case ((2*dotsRows+3)<<1|1)*1 + 0:
+		dots3x2F64NEON(args)
+	case ((3*dotsRows+3)<<1|0)*1 + 0:
+		dots3x3F32NEON(args)
+	case ((3*dotsRows+3)<<1|1)*1 + 0:
+		dots3x3F64NEON(args)
+	case ((1*dotsRows+4)<<1|0)*1 + 0:
+		dots4x1F32NEON(args)
+	case ((1*dotsRows+4)<<1|1)*1 + 0:
+		dots4x1F64NEON(args)
+	case ((2*dotsRows+4)<<1|0)*1 + 0:
+		dots4x2F32NEON(args)
+	case ((2*dotsRows+4)<<1|1)*1 + 0:
+		dots4x2F64NEON(args)
+	case ((3*dotsRows+4)<<1|0)*1 + 0:
+		dots4x3F32NEON(args)
+	case ((3*dotsRows+4)<<1|1)*1 + 0:
+		dots4x3F64NEON(args)
 	default:
 		panic("kernel: no such operation")
 	}
 }
 
 func (args *unaryArgs) run(key, size int) {
-	switch key<<1 | size>>3 {
-	case (int(Neg))<<1 | 0:
-		unaryNegF32(args)
-	case (int(Neg))<<1 | 1:
-		unaryNegF64(args)
-	case (int(Abs))<<1 | 0:
-		unaryAbsF32(args)
-	case (int(Abs))<<1 | 1:
-		unaryAbsF64(args)
-	case (int(Sign))<<1 | 0:
-		unarySignF32(args)
-	case (int(Sign))<<1 | 1:
-		unarySignF64(args)
-	case (int(Ceil))<<1 | 0:
-		unaryCeilF32(args)
-	case (int(Ceil))<<1 | 1:
-		unaryCeilF64(args)
-	case (int(Floor))<<1 | 0:
-		unaryFloorF32(args)
-	case (int(Floor))<<1 | 1:
-		unaryFloorF64(args)
-	case (int(Sqrt))<<1 | 0:
-		unarySqrtF32(args)
-	case (int(Sqrt))<<1 | 1:
-		unarySqrtF64(args)
-	case (int(Square))<<1 | 0:
-		unarySquareF32(args)
-	case (int(Square))<<1 | 1:
-		unarySquareF64(args)
-	case (int(Exp))<<1 | 0:
-		unaryExpF32(args)
-	case (int(Exp))<<1 | 1:
-		unaryExpF64(args)
-	case (int(Expm1))<<1 | 0:
-		unaryExpm1F32(args)
-	case (int(Expm1))<<1 | 1:
-		unaryExpm1F64(args)
-	case (int(Log))<<1 | 0:
-		unaryLogF32(args)
-	case (int(Log))<<1 | 1:
-		unaryLogF64(args)
-	case (int(Log1p))<<1 | 0:
-		unaryLog1pF32(args)
-	case (int(Log1p))<<1 | 1:
-		unaryLog1pF64(args)
-	case (int(Sigmoid))<<1 | 0:
-		unarySigmoidF32(args)
-	case (int(Sigmoid))<<1 | 1:
-		unarySigmoidF64(args)
-	case (int(Softplus))<<1 | 0:
-		unarySoftplusF32(args)
-	case (int(Softplus))<<1 | 1:
-		unarySoftplusF64(args)
-	case (int(Tanh))<<1 | 0:
-		unaryTanhF32(args)
-	case (int(Tanh))<<1 | 1:
-		unaryTanhF64(args)
-	case (int(Sin))<<1 | 0:
-		unarySinF32(args)
-	case (int(Sin))<<1 | 1:
-		unarySinF64(args)
-	case (int(Cos))<<1 | 0:
-		unaryCosF32(args)
-	case (int(Cos))<<1 | 1:
-		unaryCosF64(args)
-	case (int(sinCos))<<1 | 0:
-		unarySinCosF32(args)
-	case (int(sinCos))<<1 | 1:
-		unarySinCosF64(args)
+	switch (key<<1|size>>3)*1 + active.index {
+	case ((int(Neg))<<1|0)*1 + 0:
+		unaryNegF32NEON(args)
+	case ((int(Neg))<<1|1)*1 + 0:
+		unaryNegF64NEON(args)
+	case ((int(Abs))<<1|0)*1 + 0:
+		unaryAbsF32NEON(args)
+	case ((int(Abs))<<1|1)*1 + 0:
+		unaryAbsF64NEON(args)
+	case ((int(Sign))<<1|0)*1 + 0:
+		unarySignF32NEON(args)
+	case ((int(Sign))<<1|1)*1 + 0:
+		unarySignF64NEON(args)
+	case ((int(Ceil))<<1|0)*1 + 0:
+		unaryCeilF32NEON(args)
+	case ((int(Ceil))<<1|1)*1 + 0:
+		unaryCeilF64NEON(args)
+	case ((int(Floor))<<1|0)*1 + 0:
+		unaryFloorF32NEON(args)
+	case ((int(Floor))<<1|1)*1 + 0:
+		unaryFloorF64NEON(args)
+	case ((int(Sqrt))<<1|0)*1 + 0:
+		unarySqrtF32NEON(args)
+	case ((int(Sqrt))<<1|1)*1 + 0:
+		unarySqrtF64NEON(args)
+	case ((int(Square))<<1|0)*1 + 0:
+		unarySquareF32NEON(args)
+	case ((int(Square))<<1|1)*1 + 0:
+		unarySquareF64NEON(args)
+	case ((int(Exp))<<1|0)*1 + 0:
+		unaryExpF32NEON(args)
+	case ((int(Exp))<<1|1)*1 + 0:
+		unaryExpF64NEON(args)
+	case ((int(Expm1))<<1|0)*1 + 0:
+		unaryExpm1F32NEON(args)
+	case ((int(Expm1))<<1|1)*1 + 0:
+		unaryExpm1F64NEON(args)
+	case ((int(Log))<<1|0)*1 + 0:
+		unaryLogF32NEON(args)
+	case ((int(Log))<<1|1)*1 + 0:
+		unaryLogF64NEON(args)
+	case ((int(Log1p))<<1|0)*1 + 0:
+		unaryLog1pF32NEON(args)
+	case ((int(Log1p))<<1|1)*1 + 0:
+		unaryLog1pF64NEON(args)
+	case ((int(Sigmoid))<<1|0)*1 + 0:
+		unarySigmoidF32NEON(args)
+	case ((int(Sigmoid))<<1|1)*1 + 0:
+		unarySigmoidF64NEON(args)
+	case ((int(Softplus))<<1|0)*1 + 0:
+		unarySoftplusF32NEON(args)
+	case ((int(Softplus))<<1|1)*1 + 0:
+		unarySoftplusF64NEON(args)
+	case ((int(Tanh))<<1|0)*1 + 0:
+		unaryTanhF32NEON(args)
+	case ((int(Tanh))<<1|1)*1 + 0:
+		unaryTanhF64NEON(args)
+	case ((int(Sin))<<1|0)*1 + 0:
+		unarySinF32NEON(args)
+	case ((int(Sin))<<1|1)*1 + 0:
+		unarySinF64NEON(args)
+	case ((int(Cos))<<1|0)*1 + 0:
+		unaryCosF32NEON(args)
+	case ((int(Cos))<<1|1)*1 + 0:
+		unaryCosF64NEON(args)
+	case ((int(sinCos))<<1|0)*1 + 0:
+		unarySinCosF32NEON(args)
+	case ((int(sinCos))<<1|1)*1 + 0:
+		unarySinCosF64NEON(args)
 	default:
 		panic("kernel: no such operation")
 	}
 }
 
 func (args *zipArgs) run(key, size int) {
-	switch key<<1 | size>>3 {
-	case (int(Add)*4+0)<<1 | 0:
-		zipAddVVF32(args)
-	case (int(Add)*4+0)<<1 | 1:
-		zipAddVVF64(args)
-	case (int(Add)*4+1)<<1 | 0:
-		zipAddVSF32(args)
-	case (int(Add)*4+1)<<1 | 1:
-		zipAddVSF64(args)
-	case (int(Add)*4+2)<<1 | 0:
-		zipAddSVF32(args)
-	case (int(Add)*4+2)<<1 | 1:
-		zipAddSVF64(args)
-	case (int(Add)*4+3)<<1 | 0:
-		zipAddSSF32(args)
-	case (int(Add)*4+3)<<1 | 1:
-		zipAddSSF64(args)
-	case (int(Sub)*4+0)<<1 | 0:
-		zipSubVVF32(args)
-	case (int(Sub)*4+0)<<1 | 1:
-		zipSubVVF64(args)
-	case (int(Sub)*4+1)<<1 | 0:
-		zipSubVSF32(args)
-	case (int(Sub)*4+1)<<1 | 1:
-		zipSubVSF64(args)
-	case (int(Sub)*4+2)<<1 | 0:
-		zipSubSVF32(args)
-	case (int(Sub)*4+2)<<1 | 1:
-		zipSubSVF64(args)
-	case (int(Sub)*4+3)<<1 | 0:
-		zipSubSSF32(args)
-	case (int(Sub)*4+3)<<1 | 1:
-		zipSubSSF64(args)
-	case (int(Mul)*4+0)<<1 | 0:
-		zipMulVVF32(args)
-	case (int(Mul)*4+0)<<1 | 1:
-		zipMulVVF64(args)
-	case (int(Mul)*4+1)<<1 | 0:
-		zipMulVSF32(args)
-	case (int(Mul)*4+1)<<1 | 1:
-		zipMulVSF64(args)
-	case (int(Mul)*4+2)<<1 | 0:
-		zipMulSVF32(args)
-	case (int(Mul)*4+2)<<1 | 1:
-		zipMulSVF64(args)
-	case (int(Mul)*4+3)<<1 | 0:
-		zipMulSSF32(args)
-	case (int(Mul)*4+3)<<1 | 1:
-		zipMulSSF64(args)
-	case (int(Div)*4+0)<<1 | 0:
-		zipDivVVF32(args)
-	case (int(Div)*4+0)<<1 | 1:
-		zipDivVVF64(args)
-	case (int(Div)*4+1)<<1 | 0:
-		zipDivVSF32(args)
-	case (int(Div)*4+1)<<1 | 1:
-		zipDivVSF64(args)
-	case (int(Div)*4+2)<<1 | 0:
-		zipDivSVF32(args)
-	case (int(Div)*4+2)<<1 | 1:
-		zipDivSVF64(args)
-	case (int(Div)*4+3)<<1 | 0:
-		zipDivSSF32(args)
-	case (int(Div)*4+3)<<1 | 1:
-		zipDivSSF64(args)
-	case (int(Max)*4+0)<<1 | 0:
-		zipMaxVVF32(args)
-	case (int(Max)*4+0)<<1 | 1:
-		zipMaxVVF64(args)
-	case (int(Max)*4+1)<<1 | 0:
-		zipMaxVSF32(args)
-	case (int(Max)*4+1)<<1 | 1:
-		zipMaxVSF64(args)
-	case (int(Max)*4+2)<<1 | 0:
-		zipMaxSVF32(args)
-	case (int(Max)*4+2)<<1 | 1:
-		zipMaxSVF64(args)
-	case (int(Max)*4+3)<<1 | 0:
-		zipMaxSSF32(args)
-	case (int(Max)*4+3)<<1 | 1:
-		zipMaxSSF64(args)
-	case (int(Min)*4+0)<<1 | 0:
-		zipMinVVF32(args)
-	case (int(Min)*4+0)<<1 | 1:
-		zipMinVVF64(args)
-	case (int(Min)*4+1)<<1 | 0:
-		zipMinVSF32(args)
-	case (int(Min)*4+1)<<1 | 1:
-		zipMinVSF64(args)
-	case (int(Min)*4+2)<<1 | 0:
-		zipMinSVF32(args)
-	case (int(Min)*4+2)<<1 | 1:
-		zipMinSVF64(args)
-	case (int(Min)*4+3)<<1 | 0:
-		zipMinSSF32(args)
-	case (int(Min)*4+3)<<1 | 1:
-		zipMinSSF64(args)
-	case (int(Less)*4+0)<<1 | 0:
-		zipLessVVF32(args)
-	case (int(Less)*4+0)<<1 | 1:
-		zipLessVVF64(args)
-	case (int(Less)*4+1)<<1 | 0:
-		zipLessVSF32(args)
-	case (int(Less)*4+1)<<1 | 1:
-		zipLessVSF64(args)
-	case (int(Less)*4+2)<<1 | 0:
-		zipLessSVF32(args)
-	case (int(Less)*4+2)<<1 | 1:
-		zipLessSVF64(args)
-	case (int(Less)*4+3)<<1 | 0:
-		zipLessSSF32(args)
-	case (int(Less)*4+3)<<1 | 1:
-		zipLessSSF64(args)
-	case (int(LessEq)*4+0)<<1 | 0:
-		zipLessEqVVF32(args)
-	case (int(LessEq)*4+0)<<1 | 1:
-		zipLessEqVVF64(args)
-	case (int(LessEq)*4+1)<<1 | 0:
-		zipLessEqVSF32(args)
-	case (int(LessEq)*4+1)<<1 | 1:
-		zipLessEqVSF64(args)
-	case (int(LessEq)*4+2)<<1 | 0:
-		zipLessEqSVF32(args)
-	case (int(LessEq)*4+2)<<1 | 1:
-		zipLessEqSVF64(args)
-	case (int(LessEq)*4+3)<<1 | 0:
-		zipLessEqSSF32(args)
-	case (int(LessEq)*4+3)<<1 | 1:
-		zipLessEqSSF64(args)
-	case (int(Equal)*4+0)<<1 | 0:
-		zipEqualVVF32(args)
-	case (int(Equal)*4+0)<<1 | 1:
-		zipEqualVVF64(args)
-	case (int(Equal)*4+1)<<1 | 0:
-		zipEqualVSF32(args)
-	case (int(Equal)*4+1)<<1 | 1:
-		zipEqualVSF64(args)
-	case (int(Equal)*4+2)<<1 | 0:
-		zipEqualSVF32(args)
-	case (int(Equal)*4+2)<<1 | 1:
-		zipEqualSVF64(args)
-	case (int(Equal)*4+3)<<1 | 0:
-		zipEqualSSF32(args)
-	case (int(Equal)*4+3)<<1 | 1:
-		zipEqualSSF64(args)
-	case (int(NotEqual)*4+0)<<1 | 0:
-		zipNotEqualVVF32(args)
-	case (int(NotEqual)*4+0)<<1 | 1:
-		zipNotEqualVVF64(args)
-	case (int(NotEqual)*4+1)<<1 | 0:
-		zipNotEqualVSF32(args)
-	case (int(NotEqual)*4+1)<<1 | 1:
-		zipNotEqualVSF64(args)
-	case (int(NotEqual)*4+2)<<1 | 0:
-		zipNotEqualSVF32(args)
-	case (int(NotEqual)*4+2)<<1 | 1:
-		zipNotEqualSVF64(args)
-	case (int(NotEqual)*4+3)<<1 | 0:
-		zipNotEqualSSF32(args)
-	case (int(NotEqual)*4+3)<<1 | 1:
-		zipNotEqualSSF64(args)
-	case (int(Mask)*4+0)<<1 | 0:
-		zipMaskVVF32(args)
-	case (int(Mask)*4+0)<<1 | 1:
-		zipMaskVVF64(args)
-	case (int(Mask)*4+1)<<1 | 0:
-		zipMaskVSF32(args)
-	case (int(Mask)*4+1)<<1 | 1:
-		zipMaskVSF64(args)
-	case (int(Mask)*4+2)<<1 | 0:
-		zipMaskSVF32(args)
-	case (int(Mask)*4+2)<<1 | 1:
-		zipMaskSVF64(args)
-	case (int(Mask)*4+3)<<1 | 0:
-		zipMaskSSF32(args)
-	case (int(Mask)*4+3)<<1 | 1:
-		zipMaskSSF64(args)
+	switch (key<<1|size>>3)*1 + active.index {
+	case ((int(Add)*4+0)<<1|0)*1 + 0:
+		zipAddVVF32NEON(args)
+	case ((int(Add)*4+0)<<1|1)*1 + 0:
+		zipAddVVF64NEON(args)
+	case ((int(Add)*4+1)<<1|0)*1 + 0:
+		zipAddVSF32NEON(args)
+	case ((int(Add)*4+1)<<1|1)*1 + 0:
+		zipAddVSF64NEON(args)
+	case ((int(Add)*4+2)<<1|0)*1 + 0:
+		zipAddSVF32NEON(args)
+	case ((int(Add)*4+2)<<1|1)*1 + 0:
+		zipAddSVF64NEON(args)
+	case ((int(Add)*4+3)<<1|0)*1 + 0:
+		zipAddSSF32NEON(args)
+	case ((int(Add)*4+3)<<1|1)*1 + 0:
+		zipAddSSF64NEON(args)
+	case ((int(Sub)*4+0)<<1|0)*1 + 0:
+		zipSubVVF32NEON(args)
+	case ((int(Sub)*4+0)<<1|1)*1 + 0:
+		zipSubVVF64NEON(args)
+	case ((int(Sub)*4+1)<<1|0)*1 + 0:
+		zipSubVSF32NEON(args)
+	case ((int(Sub)*4+1)<<1|1)*1 + 0:
+		zipSubVSF64NEON(args)
+	case ((int(Sub)*4+2)<<1|0)*1 + 0:
+		zipSubSVF32NEON(args)
+	case ((int(Sub)*4+2)<<1|1)*1 + 0:
+		zipSubSVF64NEON(args)
+	case ((int(Sub)*4+3)<<1|0)*1 + 0:
+		zipSubSSF32NEON(args)
+	case ((int(Sub)*4+3)<<1|1)*1 + 0:
+		zipSubSSF64NEON(args)
+	case ((int(Mul)*4+0)<<1|0)*1 + 0:
+		zipMulVVF32NEON(args)
+	case ((int(Mul)*4+0)<<1|1)*1 + 0:
+		zipMulVVF64NEON(args)
+	case ((int(Mul)*4+1)<<1|0)*1 + 0:
+		zipMulVSF32NEON(args)
+	case ((int(Mul)*4+1)<<1|1)*1 + 0:
+		zipMulVSF64NEON(args)
+	case ((int(Mul)*4+2)<<1|0)*1 + 0:
+		zipMulSVF32NEON(args)
+	case ((int(Mul)*4+2)<<1|1)*1 + 0:
+		zipMulSVF64NEON(args)
+	case ((int(Mul)*4+3)<<1|0)*1 + 0:
+		zipMulSSF32NEON(args)
+	case ((int(Mul)*4+3)<<1|1)*1 + 0:
+		zipMulSSF64NEON(args)
+	case ((int(Div)*4+0)<<1|0)*1 + 0:
+		zipDivVVF32NEON(args)
+	case ((int(Div)*4+0)<<1|1)*1 + 0:
+		zipDivVVF64NEON(args)
+	case ((int(Div)*4+1)<<1|0)*1 + 0:
+		zipDivVSF32NEON(args)
+	case ((int(Div)*4+1)<<1|1)*1 + 0:
+		zipDivVSF64NEON(args)
+	case ((int(Div)*4+2)<<1|0)*1 + 0:
+		zipDivSVF32NEON(args)
+	case ((int(Div)*4+2)<<1|1)*1 + 0:
+		zipDivSVF64NEON(args)
+	case ((int(Div)*4+3)<<1|0)*1 + 0:
+		zipDivSSF32NEON(args)
+	case ((int(Div)*4+3)<<1|1)*1 + 0:
+		zipDivSSF64NEON(args)
+	case ((int(Max)*4+0)<<1|0)*1 + 0:
+		zipMaxVVF32NEON(args)
+	case ((int(Max)*4+0)<<1|1)*1 + 0:
+		zipMaxVVF64NEON(args)
+	case ((int(Max)*4+1)<<1|0)*1 + 0:
+		zipMaxVSF32NEON(args)
+	case ((int(Max)*4+1)<<1|1)*1 + 0:
+		zipMaxVSF64NEON(args)
+	case ((int(Max)*4+2)<<1|0)*1 + 0:
+		zipMaxSVF32NEON(args)
+	case ((int(Max)*4+2)<<1|1)*1 + 0:
+		zipMaxSVF64NEON(args)
+	case ((int(Max)*4+3)<<1|0)*1 + 0:
+		zipMaxSSF32NEON(args)
+	case ((int(Max)*4+3)<<1|1)*1 + 0:
+		zipMaxSSF64NEON(args)
+	case ((int(Min)*4+0)<<1|0)*1 + 0:
+		zipMinVVF32NEON(args)
+	case ((int(Min)*4+0)<<1|1)*1 + 0:
+		zipMinVVF64NEON(args)
+	case ((int(Min)*4+1)<<1|0)*1 + 0:
+		zipMinVSF32NEON(args)
+	case ((int(Min)*4+1)<<1|1)*1 + 0:
+		zipMinVSF64NEON(args)
+	case ((int(Min)*4+2)<<1|0)*1 + 0:
+		zipMinSVF32NEON(args)
+	case ((int(Min)*4+2)<<1|1)*1 + 0:
+		zipMinSVF64NEON(args)
+	case ((int(Min)*4+3)<<1|0)*1 + 0:
+		zipMinSSF32NEON(args)
+	case ((int(Min)*4+3)<<1|1)*1 + 0:
+		zipMinSSF64NEON(args)
+	case ((int(Less)*4+0)<<1|0)*1 + 0:
+		zipLessVVF32NEON(args)
+	case ((int(Less)*4+0)<<1|1)*1 + 0:
+		zipLessVVF64NEON(args)
+	case ((int(Less)*4+1)<<1|0)*1 + 0:
+		zipLessVSF32NEON(args)
+	case ((int(Less)*4+1)<<1|1)*1 + 0:
+		zipLessVSF64NEON(args)
+	case ((int(Less)*4+2)<<1|0)*1 + 0:
+		zipLessSVF32NEON(args)
+	case ((int(Less)*4+2)<<1|1)*1 + 0:
+		zipLessSVF64NEON(args)
+	case ((int(Less)*4+3)<<1|0)*1 + 0:
+		zipLessSSF32NEON(args)
+	case ((int(Less)*4+3)<<1|1)*1 + 0:
+		zipLessSSF64NEON(args)
+	case ((int(LessEq)*4+0)<<1|0)*1 + 0:
+		zipLessEqVVF32NEON(args)
+	case ((int(LessEq)*4+0)<<1|1)*1 + 0:
+		zipLessEqVVF64NEON(args)
+	case ((int(LessEq)*4+1)<<1|0)*1 + 0:
+		zipLessEqVSF32NEON(args)
+	case ((int(LessEq)*4+1)<<1|1)*1 + 0:
+		zipLessEqVSF64NEON(args)
+	case ((int(LessEq)*4+2)<<1|0)*1 + 0:
+		zipLessEqSVF32NEON(args)
+	case ((int(LessEq)*4+2)<<1|1)*1 + 0:
+		zipLessEqSVF64NEON(args)
+	case ((int(LessEq)*4+3)<<1|0)*1 + 0:
+		zipLessEqSSF32NEON(args)
+	case ((int(LessEq)*4+3)<<1|1)*1 + 0:
+		zipLessEqSSF64NEON(args)
+	case ((int(Equal)*4+0)<<1|0)*1 + 0:
+		zipEqualVVF32NEON(args)
+	case ((int(Equal)*4+0)<<1|1)*1 + 0:
+		zipEqualVVF64NEON(args)
+	case ((int(Equal)*4+1)<<1|0)*1 + 0:
+		zipEqualVSF32NEON(args)
+	case ((int(Equal)*4+1)<<1|1)*1 + 0:
+		zipEqualVSF64NEON(args)
+	case ((int(Equal)*4+2)<<1|0)*1 + 0:
+		zipEqualSVF32NEON(args)
+	case ((int(Equal)*4+2)<<1|1)*1 + 0:
+		zipEqualSVF64NEON(args)
+	case ((int(Equal)*4+3)<<1|0)*1 + 0:
+		zipEqualSSF32NEON(args)
+	case ((int(Equal)*4+3)<<1|1)*1 + 0:
+		zipEqualSSF64NEON(args)
+	case ((int(NotEqual)*4+0)<<1|0)*1 + 0:
+		zipNotEqualVVF32NEON(args)
+	case ((int(NotEqual)*4+0)<<1|1)*1 + 0:
+		zipNotEqualVVF64NEON(args)
+	case ((int(NotEqual)*4+1)<<1|0)*1 + 0:
+		zipNotEqualVSF32NEON(args)
+	case ((int(NotEqual)*4+1)<<1|1)*1 + 0:
+		zipNotEqualVSF64NEON(args)
+	case ((int(NotEqual)*4+2)<<1|0)*1 + 0:
+		zipNotEqualSVF32NEON(args)
+	case ((int(NotEqual)*4+2)<<1|1)*1 + 0:
+		zipNotEqualSVF64NEON(args)
+	case ((int(NotEqual)*4+3)<<1|0)*1 + 0:
+		zipNotEqualSSF32NEON(args)
+	case ((int(NotEqual)*4+3)<<1|1)*1 + 0:
+		zipNotEqualSSF64NEON(args)
+	case ((int(Mask)*4+0)<<1|0)*1 + 0:
+		zipMaskVVF32NEON(args)
+	case ((int(Mask)*4+0)<<1|1)*1 + 0:
+		zipMaskVVF64NEON(args)
+	case ((int(Mask)*4+1)<<1|0)*1 + 0:
+		zipMaskVSF32NEON(args)
+	case ((int(Mask)*4+1)<<1|1)*1 + 0:
+		zipMaskVSF64NEON(args)
+	case ((int(Mask)*4+2)<<1|0)*1 + 0:
+		zipMaskSVF32NEON(args)
+	case ((int(Mask)*4+2)<<1|1)*1 + 0:
+		zipMaskSVF64NEON(args)
+	case ((int(Mask)*4+3)<<1|0)*1 + 0:
+		zipMaskSSF32NEON(args)
+	case ((int(Mask)*4+3)<<1|1)*1 + 0:
+		zipMaskSSF64NEON(args)
 	default:
 		panic("kernel: no such operation")
 	}
 }
 
 func (args *foldArgs) run(key, size int) {
-	switch key<<1 | size>>3 {
-	case (foldAcross)<<1 | 0:
-		foldAcrossAddF32(args)
-	case (foldAcross)<<1 | 1:
-		foldAcrossAddF64(args)
-	case (foldAcross+1)<<1 | 0:
-		foldAcrossMaxF32(args)
-	case (foldAcross+1)<<1 | 1:
-		foldAcrossMaxF64(args)
-	case (foldAlong)<<1 | 0:
-		foldAlongAddF32(args)
-	case (foldAlong)<<1 | 1:
-		foldAlongAddF64(args)
-	case (foldAlong+1)<<1 | 0:
-		foldAlongMaxF32(args)
-	case (foldAlong+1)<<1 | 1:
-		foldAlongMaxF64(args)
-	case (foldDot)<<1 | 0:
-		foldDotF32(args)
-	case (foldDot)<<1 | 1:
-		foldDotF64(args)
+	switch (key<<1|size>>3)*1 + active.index {
+	case ((foldAcross)<<1|0)*1 + 0:
+		foldAcrossAddF32NEON(args)
+	case ((foldAcross)<<1|1)*1 + 0:
+		foldAcrossAddF64NEON(args)
+	case ((foldAcross+1)<<1|0)*1 + 0:
+		foldAcrossMaxF32NEON(args)
+	case ((foldAcross+1)<<1|1)*1 + 0:
+		foldAcrossMaxF64NEON(args)
+	case ((foldAlong)<<1|0)*1 + 0:
+		foldAlongAddF32NEON(args)
+	case ((foldAlong)<<1|1)*1 + 0:
+		foldAlongAddF64NEON(args)
+	case ((foldAlong+1)<<1|0)*1 + 0:
+		foldAlongMaxF32NEON(args)
+	case ((foldAlong+1)<<1|1)*1 + 0:
+		foldAlongMaxF64NEON(args)
+	case ((foldDot)<<1|0)*1 + 0:
+		foldDotF32NEON(args)
+	case ((foldDot)<<1|1)*1 + 0:
+		foldDotF64NEON(args)
 	default:
 		panic("kernel: no such operation")
 	}
 }
 
 func (args *axpyArgs) run(key, size int) {
-	switch key<<1 | size>>3 {
-	case (0)<<1 | 0:
-		axpyF32(args)
-	case (0)<<1 | 1:
-		axpyF64(args)
+	switch (key<<1|size>>3)*1 + active.index {
+	case ((0)<<1|0)*1 + 0:
+		axpyF32NEON(args)
+	case ((0)<<1|1)*1 + 0:
+		axpyF64NEON(args)
 	default:
 		panic("kernel: no such operation")
 	}
 }
 
 func (args *moveArgs) run(key, size int) {
-	switch key<<1 | size>>3 {
-	case (moveCopy)<<1 | 0:
-		moveCopyF32(args)
-	case (moveCopy)<<1 | 1:
-		moveCopyF64(args)
-	case (moveConvert)<<1 | 0:
-		moveConvertF32(args)
-	case (moveConvert)<<1 | 1:
-		moveConvertF64(args)
-	case (moveTranspose)<<1 | 0:
-		moveTransposeF32(args)
-	case (moveTranspose)<<1 | 1:
-		moveTransposeF64(args)
-	case (moveTransposeTall)<<1 | 0:
-		moveTransposeTallF32(args)
-	case (moveTransposeTall)<<1 | 1:
-		moveTransposeTallF64(args)
-	case (moveTransposeCols+0)<<1 | 0:
-		moveTranspose2ColsF32(args)
-	case (moveTransposeCols+0)<<1 | 1:
-		moveTranspose2ColsF64(args)
-	case (moveTransposeCols+1)<<1 | 0:
-		moveTranspose3ColsF32(args)
-	case (moveTransposeCols+1)<<1 | 1:
-		moveTranspose3ColsF64(args)
-	case (moveTransposeRows+0)<<1 | 0:
-		moveTranspose2RowsF32(args)
-	case (moveTransposeRows+0)<<1 | 1:
-		moveTranspose2RowsF64(args)
-	case (moveTransposeRows+1)<<1 | 0:
-		moveTranspose3RowsF32(args)
-	case (moveTransposeRows+1)<<1 | 1:
-		moveTranspose3RowsF64(args)
+	switch (key<<1|size>>3)*1 + active.index {
+	case ((moveCopy)<<1|0)*1 + 0:
+		moveCopyF32NEON(args)
+	case ((moveCopy)<<1|1)*1 + 0:
+		moveCopyF64NEON(args)
+	case ((moveConvert)<<1|0)*1 + 0:
+		moveConvertF32NEON(args)
+	case ((moveConvert)<<1|1)*1 + 0:
+		moveConvertF64NEON(args)
+	case ((moveTranspose)<<1|0)*1 + 0:
+		moveTransposeF32NEON(args)
+	case ((moveTranspose)<<1|1)*1 + 0:
+		moveTransposeF64NEON(args)
+	case ((moveTransposeTall)<<1|0)*1 + 0:
+		moveTransposeTallF32NEON(args)
+	case ((moveTransposeTall)<<1|1)*1 + 0:
+		moveTransposeTallF64NEON(args)
+	case ((moveTransposeCols+0)<<1|0)*1 + 0:
+		moveTranspose2ColsF32NEON(args)
+	case ((moveTransposeCols+0)<<1|1)*1 + 0:
+		moveTranspose2ColsF64NEON(args)
+	case ((moveTransposeCols+1)<<1|0)*1 + 0:
+		moveTranspose3ColsF32NEON(args)
+	case ((moveTransposeCols+1)<<1|1)*1 + 0:
+		moveTranspose3ColsF64NEON(args)
+	case ((moveTransposeRows+0)<<1|0)*1 + 0:
+		moveTranspose2RowsF32NEON(args)
+	case ((moveTransposeRows+0)<<1|1)*1 + 0:
+		moveTranspose2RowsF64NEON(args)
+	case ((moveTransposeRows+1)<<1|0)*1 + 0:
+		moveTranspose3RowsF32NEON(args)
+	case ((moveTransposeRows+1)<<1|1)*1 + 0:
+		moveTranspose3RowsF64NEON(args)
 	default:
 		panic("kernel: no such operation")
 	}
 }
 
 func (args *gatherArgs) run(key, size int) {
-	switch key<<1 | size>>3 {
-	case (moveCopy)<<1 | 0:
-		gatherCopyF32(args)
-	case (moveCopy)<<1 | 1:
-		gatherCopyF64(args)
-	case (moveConvert)<<1 | 0:
-		gatherConvertF32(args)
-	case (moveConvert)<<1 | 1:
-		gatherConvertF64(args)
+	switch (key<<1|size>>3)*1 + active.index {
+	case ((moveCopy)<<1|0)*1 + 0:
+		gatherCopyF32NEON(args)
+	case ((moveCopy)<<1|1)*1 + 0:
+		gatherCopyF64NEON(args)
+	case ((moveConvert)<<1|0)*1 + 0:
+		gatherConvertF32NEON(args)
+	case ((moveConvert)<<1|1)*1 + 0:
+		gatherConvertF64NEON(args)
 	default:
 		panic("kernel: no such operation")
 	}
 }
 
 func (args *sparseArgs) run(key, size int) {
-	switch key<<1 | size>>3 {
-	case (sparseMul)<<1 | 0:
-		sparseMulF32(args)
-	case (sparseMul)<<1 | 1:
-		sparseMulF64(args)
-	case (sparseMul+1)<<1 | 0:
-		sparseMulOneF32(args)
-	case (sparseMul+1)<<1 | 1:
-		sparseMulOneF64(args)
-	case (sparseMulT)<<1 | 0:
-		sparseMulTF32(args)
-	case (sparseMulT)<<1 | 1:
-		sparseMulTF64(args)
-	case (sparseMulT+1)<<1 | 0:
-		sparseMulTOneF32(args)
-	case (sparseMulT+1)<<1 | 1:
-		sparseMulTOneF64(args)
+	switch (key<<1|size>>3)*1 + active.index {
+	case ((sparseMul)<<1|0)*1 + 0:
+		sparseMulF32NEON(args)
+	case ((sparseMul)<<1|1)*1 + 0:
+		sparseMulF64NEON(args)
+	case ((sparseMul+1)<<1|0)*1 + 0:
+		sparseMulOneF32NEON(args)
+	case ((sparseMul+1)<<1|1)*1 + 0:
+		sparseMulOneF64NEON(args)
+	case ((sparseMulT)<<1|0)*1 + 0:
+		sparseMulTF32NEON(args)
+	case ((sparseMulT)<<1|1)*1 + 0:
+		sparseMulTF64NEON(args)
+	case ((sparseMulT+1)<<1|0)*1 + 0:
+		sparseMulTOneF32NEON(args)
+	case ((sparseMulT+1)<<1|1)*1 + 0:
+		sparseMulTOneF64NEON(args)
 	default:
 		panic("kernel: no such operation")
 	}
 }
 
 func (args *stepArgs) run(key, size int) {
-	switch key<<1 | size>>3 {
-	case (stepAdam)<<1 | 0:
-		stepAdamF32(args)
-	case (stepAdam)<<1 | 1:
-		stepAdamF64(args)
-	case (stepMomentum)<<1 | 0:
-		stepMomentumF32(args)
-	case (stepMomentum)<<1 | 1:
-		stepMomentumF64(args)
-	case (stepNesterov)<<1 | 0:
-		stepNesterovF32(args)
-	case (stepNesterov)<<1 | 1:
-		stepNesterovF64(args)
+	switch (key<<1|size>>3)*1 + active.index {
+	case ((stepAdam)<<1|0)*1 + 0:
+		stepAdamF32NEON(args)
+	case ((stepAdam)<<1|1)*1 + 0:
+		stepAdamF64NEON(args)
+	case ((stepMomentum)<<1|0)*1 + 0:
+		stepMomentumF32NEON(args)
+	case ((stepMomentum)<<1|1)*1 + 0:
+		stepMomentumF64NEON(args)
+	case ((stepNesterov)<<1|0)*1 + 0:
+		stepNesterovF32NEON(args)
+	case ((stepNesterov)<<1|1)*1 + 0:
+		stepNesterovF64NEON(args)
 	default:
 		panic("kernel: no such operation")
 	}
 }
 
 func (args *centreArgs) run(key, size int) {
-	switch key<<1 | size>>3 {
-	case (centreRows)<<1 | 0:
-		centreRowsF32(args)
-	case (centreRows)<<1 | 1:
-		centreRowsF64(args)
-	case (centreSquares)<<1 | 0:
-		centreSquaresF32(args)
-	case (centreSquares)<<1 | 1:
-		centreSquaresF64(args)
+	switch (key<<1|size>>3)*1 + active.index {
+	case ((centreRows)<<1|0)*1 + 0:
+		centreRowsF32NEON(args)
+	case ((centreRows)<<1|1)*1 + 0:
+		centreRowsF64NEON(args)
+	case ((centreSquares)<<1|0)*1 + 0:
+		centreSquaresF32NEON(args)
+	case ((centreSquares)<<1|1)*1 + 0:
+		centreSquaresF64NEON(args)
 	default:
 		panic("kernel: no such operation")
 	}
 }
 
 //go:noescape
-func tile1x1F32(args *tileArgs)
+func tile1x1F32NEON(args *tileArgs)
 
 //go:noescape
-func tile1x1F64(args *tileArgs)
+func tile1x1F64NEON(args *tileArgs)
 
 //go:noescape
-func tile1x2F32(args *tileArgs)
+func tile1x2F32NEON(args *tileArgs)
 
 //go:noescape
-func tile1x2F64(args *tileArgs)
+func tile1x2F64NEON(args *tileArgs)
 
 //go:noescape
-func tile1x3F32(args *tileArgs)
+func tile1x3F32NEON(args *tileArgs)
 
 //go:noescape
-func tile1x3F64(args *tileArgs)
+func tile1x3F64NEON(args *tileArgs)
 
 //go:noescape
-func tile1x4F32(args *tileArgs)
+func tile1x4F32NEON(args *tileArgs)
 
 //go:noescape
-func tile1x4F64(args *tileArgs)
+func tile1x4F64NEON(args *tileArgs)
 
 //go:noescape
-func tile1x5F32(args *tileArgs)
+func tile1x5F32NEON(args *tileArgs)
 
 //go:noescape
-func tile1x5F64(args *tileArgs)
+func tile1x5F64NEON(args *tileArgs)
 
 //go:noescape
-func tile1x6F32(args *tileArgs)
+func tile1x6F32NEON(args *tileArgs)
 
 //go:noescape
-func tile1x6F64(args *tileArgs)
+func tile1x6F64NEON(args *tileArgs)
 
 //go:noescape
-func tile1x7F32(args *tileArgs)
+func tile1x7F32NEON(args *tileArgs)
 
 //go:noescape
-func tile1x7F64(args *tileArgs)
+func tile1x7F64NEON(args *tileArgs)
 
 //go:noescape
-func tile1x8F32(args *tileArgs)
+func tile1x8F32NEON(args *tileArgs)
 
 //go:noescape
-func tile1x8F64(args *tileArgs)
+func tile1x8F64NEON(args *tileArgs)
 
 //go:noescape
-func tile2x1F32(args *tileArgs)
+func tile2x1F32NEON(args *tileArgs)
 
 //go:noescape
-func tile2x1F64(args *tileArgs)
+func tile2x1F64NEON(args *tileArgs)
 
 //go:noescape
-func tile2x2F32(args *tileArgs)
+func tile2x2F32NEON(args *tileArgs)
 
 //go:noescape
-func tile2x2F64(args *tileArgs)
+func tile2x2F64NEON(args *tileArgs)
 
 //go:noescape
-func tile2x3F32(args *tileArgs)
+func tile2x3F32NEON(args *tileArgs)
 
 //go:noescape
-func tile2x3F64(args *tileArgs)
+func tile2x3F64NEON(args *tileArgs)
 
 //go:noescape
-func tile2x4F32(args *tileArgs)
+func tile2x4F32NEON(args *tileArgs)
 
 //go:noescape
-func tile2x4F64(args *tileArgs)
+func tile2x4F64NEON(args *tileArgs)
 
 //go:noescape
-func tile2x5F32(args *tileArgs)
+func tile2x5F32NEON(args *tileArgs)
 
 //go:noescape
-func tile2x5F64(args *tileArgs)
+func tile2x5F64NEON(args *tileArgs)
 
 //go:noescape
-func tile2x6F32(args *tileArgs)
+func tile2x6F32NEON(args *tileArgs)
 
 //go:noescape
-func tile2x6F64(args *tileArgs)
+func tile2x6F64NEON(args *tileArgs)
 
 //go:noescape
-func tile2x7F32(args *tileArgs)
+func tile2x7F32NEON(args *tileArgs)
 
 //go:noescape
-func tile2x7F64(args *tileArgs)
+func tile2x7F64NEON(args *tileArgs)
 
 //go:noescape
-func tile2x8F32(args *tileArgs)
+func tile2x8F32NEON(args *tileArgs)
 
 //go:noescape
-func tile2x8F64(args *tileArgs)
+func tile2x8F64NEON(args *tileArgs)
 
 //go:noescape
-func tile3x1F32(args *tileArgs)
+func tile3x1F32NEON(args *tileArgs)
 
 //go:noescape
-func tile3x1F64(args *tileArgs)
+func tile3x1F64NEON(args *tileArgs)
 
 //go:noescape
-func tile3x2F32(args *tileArgs)
+func tile3x2F32NEON(args *tileArgs)
 
 //go:noescape
-func tile3x2F64(args *tileArgs)
+func tile3x2F64NEON(args *tileArgs)
 
 //go:noescape
-func tile3x3F32(args *tileArgs)
+func tile3x3F32NEON(args *tileArgs)
 
 //go:noescape
-func tile3x3F64(args *tileArgs)
+func tile3x3F64NEON(args *tileArgs)
 
 //go:noescape
-func tile3x4F32(args *tileArgs)
+func tile3x4F32NEON(args *tileArgs)
 
 //go:noescape
-func tile3x4F64(args *tileArgs)
+func tile3x4F64NEON(args *tileArgs)
 
 //go:noescape
-func tile3x5F32(args *tileArgs)
+func tile3x5F32NEON(args *tileArgs)
 
 //go:noescape
-func tile3x5F64(args *tileArgs)
+func tile3x5F64NEON(args *tileArgs)
 
 //go:noescape
-func tile3x6F32(args *tileArgs)
+func tile3x6F32NEON(args *tileArgs)
 
 //go:noescape
-func tile3x6F64(args *tileArgs)
+func tile3x6F64NEON(args *tileArgs)
 
 //go:noescape
-func tile4x1F32(args *tileArgs)
+func tile4x1F32NEON(args *tileArgs)
 
 //go:noescape
-func tile4x1F64(args *tileArgs)
+func tile4x1F64NEON(args *tileArgs)
 
 //go:noescape
-func tile4x2F32(args *tileArgs)
+func tile4x2F32NEON(args *tileArgs)
 
 //go:noescape
-func tile4x2F64(args *tileArgs)
+func tile4x2F64NEON(args *tileArgs)
 
 //go:noescape
-func tile4x3F32(args *tileArgs)
+func tile4x3F32NEON(args *tileArgs)
 
 //go:noescape
-func tile4x3F64(args *tileArgs)
+func tile4x3F64NEON(args *tileArgs)
 
 //go:noescape
-func tile4x4F32(args *tileArgs)
+func tile4x4F32NEON(args *tileArgs)
 
 //go:noescape
-func tile4x4F64(args *tileArgs)
+func tile4x4F64NEON(args *tileArgs)
 
 //go:noescape
-func tile4x5F32(args *tileArgs)
+func tile4x5F32NEON(args *tileArgs)
 
 //go:noescape
-func tile4x5F64(args *tileArgs)
+func tile4x5F64NEON(args *tileArgs)
 
 //go:noescape
-func tile5x1F32(args *tileArgs)
+func tile5x1F32NEON(args *tileArgs)
 
 //go:noescape
-func tile5x1F64(args *tileArgs)
+func tile5x1F64NEON(args *tileArgs)
 
 //go:noescape
-func tile5x2F32(args *tileArgs)
+func tile5x2F32NEON(args *tileArgs)
 
 //go:noescape
-func tile5x2F64(args *tileArgs)
+func tile5x2F64NEON(args *tileArgs)
 
 //go:noescape
-func tile5x3F32(args *tileArgs)
+func tile5x3F32NEON(args *tileArgs)
 
 //go:noescape
-func tile5x3F64(args *tileArgs)
+func tile5x3F64NEON(args *tileArgs)
 
 //go:noescape
-func tile5x4F32(args *tileArgs)
+func tile5x4F32NEON(args *tileArgs)
 
 //go:noescape
-func tile5x4F64(args *tileArgs)
+func tile5x4F64NEON(args *tileArgs)
 
 //go:noescape
-func tile6x1F32(args *tileArgs)
+func tile6x1F32NEON(args *tileArgs)
 
 //go:noescape
-func tile6x1F64(args *tileArgs)
+func tile6x1F64NEON(args *tileArgs)
 
 //go:noescape
-func tile6x2F32(args *tileArgs)
+func tile6x2F32NEON(args *tileArgs)
 
 //go:noescape
-func tile6x2F64(args *tileArgs)
+func tile6x2F64NEON(args *tileArgs)
 
 //go:noescape
-func tile6x3F32(args *tileArgs)
+func tile6x3F32NEON(args *tileArgs)
 
 //go:noescape
-func tile6x3F64(args *tileArgs)
+func tile6x3F64NEON(args *tileArgs)
 
 //go:noescape
-func tile6x4F32(args *tileArgs)
+func tile6x4F32NEON(args *tileArgs)
 
 //go:noescape
-func tile6x4F64(args *tileArgs)
+func tile6x4F64NEON(args *tileArgs)
 
 //go:noescape
-func dots1x1F32(args *dotsArgs)
+func dots1x1F32NEON(args *dotsArgs)
 
 //go:noescape
-func dots1x1F64(args *dotsArgs)
+func dots1x1F64NEON(args *dotsArgs)
 
 //go:noescape
-func dots1x2F32(args *dotsArgs)
+func dots1x2F32NEON(args *dotsArgs)
 
 //go:noescape
-func dots1x2F64(args *dotsArgs)
+func dots1x2F64NEON(args *dotsArgs)
 
 //go:noescape
-func dots1x3F32(args *dotsArgs)
+func dots1x3F32NEON(args *dotsArgs)
 
 //go:noescape
-func dots1x3F64(args *dotsArgs)
+func dots1x3F64NEON(args *dotsArgs)
 
 //go:noescape
-func dots2x1F32(args *dotsArgs)
+func dots2x1F32NEON(args *dotsArgs)
 
 //go:noescape
-func dots2x1F64(args *dotsArgs)
+func dots2x1F64NEON(args *dotsArgs)
 
 //go:noescape
-func dots2x2F32(args *dotsArgs)
+func dots2x2F32NEON(args *dotsArgs)
 
 //go:noescape
-func dots2x2F64(args *dotsArgs)
+func dots2x2F64NEON(args *dotsArgs)
 
 //go:noescape
-func dots2x3F32(args *dotsArgs)
+func dots2x3F32NEON(args *dotsArgs)
 
 //go:noescape
-func dots2x3F64(args *dotsArgs)
+func dots2x3F64NEON(args *dotsArgs)
 
 //go:noescape
-func dots3x1F32(args *dotsArgs)
+func dots3x1F32NEON(args *dotsArgs)
 
 //go:noescape
-func dots3x1F64(args *dotsArgs)
+func dots3x1F64NEON(args *dotsArgs)
 
 //go:noescape
-func dots3x2F32(args *dotsArgs)
+func dots3x2F32NEON(args *dotsArgs)
 
 //go:noescape
-func dots3x2F64(args *dotsArgs)
+func dots3x2F64NEON(args *dotsArgs)
 
 //go:noescape
-func dots3x3F32(args *dotsArgs)
+func dots3x3F32NEON(args *dotsArgs)
 
 //go:noescape
-func dots3x3F64(args *dotsArgs)
+func dots3x3F64NEON(args *dotsArgs)
 
 //go:noescape
-func dots4x1F32(args *dotsArgs)
+func dots4x1F32NEON(args *dotsArgs)
 
 //go:noescape
-func dots4x1F64(args *dotsArgs)
+func dots4x1F64NEON(args *dotsArgs)
 
 //go:noescape
-func dots4x2F32(args *dotsArgs)
+func dots4x2F32NEON(args *dotsArgs)
 
 //go:noescape
-func dots4x2F64(args *dotsArgs)
+func dots4x2F64NEON(args *dotsArgs)
 
 //go:noescape
-func dots4x3F32(args *dotsArgs)
+func dots4x3F32NEON(args *dotsArgs)
 
 //go:noescape
-func dots4x3F64(args *dotsArgs)
+func dots4x3F64NEON(args *dotsArgs)
 
 //go:noescape
-func unaryNegF32(args *unaryArgs)
+func unaryNegF32NEON(args *unaryArgs)
 
 //go:noescape
-func unaryNegF64(args *unaryArgs)
+func unaryNegF64NEON(args *unaryArgs)
 
 //go:noescape
-func unaryAbsF32(args *unaryArgs)
+func unaryAbsF32NEON(args *unaryArgs)
 
 //go:noescape
-func unaryAbsF64(args *unaryArgs)
+func unaryAbsF64NEON(args *unaryArgs)
 
 //go:noescape
-func unarySignF32(args *unaryArgs)
+func unarySignF32NEON(args *unaryArgs)
 
 //go:noescape
-func unarySignF64(args *unaryArgs)
+func unarySignF64NEON(args *unaryArgs)
 
 //go:noescape
-func unaryCeilF32(args *unaryArgs)
+func unaryCeilF32NEON(args *unaryArgs)
 
 //go:noescape
-func unaryCeilF64(args *unaryArgs)
+func unaryCeilF64NEON(args *unaryArgs)
 
 //go:noescape
-func unaryFloorF32(args *unaryArgs)
+func unaryFloorF32NEON(args *unaryArgs)
 
 //go:noescape
-func unaryFloorF64(args *unaryArgs)
+func unaryFloorF64NEON(args *unaryArgs)
 
 //go:noescape
-func unarySqrtF32(args *unaryArgs)
+func unarySqrtF32NEON(args *unaryArgs)
 
 //go:noescape
-func unarySqrtF64(args *unaryArgs)
+func unarySqrtF64NEON(args *unaryArgs)
 
 //go:noescape
-func unarySquareF32(args *unaryArgs)
+func unarySquareF32NEON(args *unaryArgs)
 
 //go:noescape
-func unarySquareF64(args *unaryArgs)
+func unarySquareF64NEON(args *unaryArgs)
 
 //go:noescape
-func unaryExpF32(args *unaryArgs)
+func unaryExpF32NEON(args *unaryArgs)
 
 //go:noescape
-func unaryExpF64(args *unaryArgs)
+func unaryExpF64NEON(args *unaryArgs)
 
 //go:noescape
-func unaryExpm1F32(args *unaryArgs)
+func unaryExpm1F32NEON(args *unaryArgs)
 
 //go:noescape
-func unaryExpm1F64(args *unaryArgs)
+func unaryExpm1F64NEON(args *unaryArgs)
 
 //go:noescape
-func unaryLogF32(args *unaryArgs)
+func unaryLogF32NEON(args *unaryArgs)
 
 //go:noescape
-func unaryLogF64(args *unaryArgs)
+func unaryLogF64NEON(args *unaryArgs)
 
 //go:noescape
-func unaryLog1pF32(args *unaryArgs)
+func unaryLog1pF32NEON(args *unaryArgs)
 
 //go:noescape
-func unaryLog1pF64(args *unaryArgs)
+func unaryLog1pF64NEON(args *unaryArgs)
 
 //go:noescape
-func unarySigmoidF32(args *unaryArgs)
+func unarySigmoidF32NEON(args *unaryArgs)
 
 //go:noescape
-func unarySigmoidF64(args *unaryArgs)
+func unarySigmoidF64NEON(args *unaryArgs)
 
 //go:noescape
-func unarySoftplusF32(args *unaryArgs)
+func unarySoftplusF32NEON(args *unaryArgs)
 
 //go:noescape
-func unarySoftplusF64(args *unaryArgs)
+func unarySoftplusF64NEON(args *unaryArgs)
 
 //go:noescape
-func unaryTanhF32(args *unaryArgs)
+func unaryTanhF32NEON(args *unaryArgs)
 
 //go:noescape
-func unaryTanhF64(args *unaryArgs)
+func unaryTanhF64NEON(args *unaryArgs)
 
 //go:noescape
-func unarySinF32(args *unaryArgs)
+func unarySinF32NEON(args *unaryArgs)
 
 //go:noescape
-func unarySinF64(args *unaryArgs)
+func unarySinF64NEON(args *unaryArgs)
 
 //go:noescape
-func unaryCosF32(args *unaryArgs)
+func unaryCosF32NEON(args *unaryArgs)
 
 //go:noescape
-func unaryCosF64(args *unaryArgs)
+func unaryCosF64NEON(args *unaryArgs)
 
 //go:noescape
-func unarySinCosF32(args *unaryArgs)
+func unarySinCosF32NEON(args *unaryArgs)
 
 //go:noescape
-func unarySinCosF64(args *unaryArgs)
+func unarySinCosF64NEON(args *unaryArgs)
 
 //go:noescape
-func zipAddVVF32(args *zipArgs)
+func zipAddVVF32NEON(args *zipArgs)
 
 //go:noescape
-func zipAddVVF64(args *zipArgs)
+func zipAddVVF64NEON(args *zipArgs)
 
 //go:noescape
-func zipAddVSF32(args *zipArgs)
+func zipAddVSF32NEON(args *zipArgs)
 
 //go:noescape
-func zipAddVSF64(args *zipArgs)
+func zipAddVSF64NEON(args *zipArgs)
 
 //go:noescape
-func zipAddSVF32(args *zipArgs)
+func zipAddSVF32NEON(args *zipArgs)
 
 //go:noescape
-func zipAddSVF64(args *zipArgs)
+func zipAddSVF64NEON(args *zipArgs)
 
 //go:noescape
-func zipAddSSF32(args *zipArgs)
+func zipAddSSF32NEON(args *zipArgs)
 
 //go:noescape
-func zipAddSSF64(args *zipArgs)
+func zipAddSSF64NEON(args *zipArgs)
 
 //go:noescape
-func zipSubVVF32(args *zipArgs)
+func zipSubVVF32NEON(args *zipArgs)
 
 //go:noescape
-func zipSubVVF64(args *zipArgs)
+func zipSubVVF64NEON(args *zipArgs)
 
 //go:noescape
-func zipSubVSF32(args *zipArgs)
+func zipSubVSF32NEON(args *zipArgs)
 
 //go:noescape
-func zipSubVSF64(args *zipArgs)
+func zipSubVSF64NEON(args *zipArgs)
 
 //go:noescape
-func zipSubSVF32(args *zipArgs)
+func zipSubSVF32NEON(args *zipArgs)
 
 //go:noescape
-func zipSubSVF64(args *zipArgs)
+func zipSubSVF64NEON(args *zipArgs)
 
 //go:noescape
-func zipSubSSF32(args *zipArgs)
+func zipSubSSF32NEON(args *zipArgs)
 
 //go:noescape
-func zipSubSSF64(args *zipArgs)
+func zipSubSSF64NEON(args *zipArgs)
 
 //go:noescape
-func zipMulVVF32(args *zipArgs)
+func zipMulVVF32NEON(args *zipArgs)
 
 //go:noescape
-func zipMulVVF64(args *zipArgs)
+func zipMulVVF64NEON(args *zipArgs)
 
 //go:noescape
-func zipMulVSF32(args *zipArgs)
+func zipMulVSF32NEON(args *zipArgs)
 
 //go:noescape
-func zipMulVSF64(args *zipArgs)
+func zipMulVSF64NEON(args *zipArgs)
 
 //go:noescape
-func zipMulSVF32(args *zipArgs)
+func zipMulSVF32NEON(args *zipArgs)
 
 //go:noescape
-func zipMulSVF64(args *zipArgs)
+func zipMulSVF64NEON(args *zipArgs)
 
 //go:noescape
-func zipMulSSF32(args *zipArgs)
+func zipMulSSF32NEON(args *zipArgs)
 
 //go:noescape
-func zipMulSSF64(args *zipArgs)
+func zipMulSSF64NEON(args *zipArgs)
 
 //go:noescape
-func zipDivVVF32(args *zipArgs)
+func zipDivVVF32NEON(args *zipArgs)
 
 //go:noescape
-func zipDivVVF64(args *zipArgs)
+func zipDivVVF64NEON(args *zipArgs)
 
 //go:noescape
-func zipDivVSF32(args *zipArgs)
+func zipDivVSF32NEON(args *zipArgs)
 
 //go:noescape
-func zipDivVSF64(args *zipArgs)
+func zipDivVSF64NEON(args *zipArgs)
 
 //go:noescape
-func zipDivSVF32(args *zipArgs)
+func zipDivSVF32NEON(args *zipArgs)
 
 //go:noescape
-func zipDivSVF64(args *zipArgs)
+func zipDivSVF64NEON(args *zipArgs)
 
 //go:noescape
-func zipDivSSF32(args *zipArgs)
+func zipDivSSF32NEON(args *zipArgs)
 
 //go:noescape
-func zipDivSSF64(args *zipArgs)
+func zipDivSSF64NEON(args *zipArgs)
 
 //go:noescape
-func zipMaxVVF32(args *zipArgs)
+func zipMaxVVF32NEON(args *zipArgs)
 
 //go:noescape
-func zipMaxVVF64(args *zipArgs)
+func zipMaxVVF64NEON(args *zipArgs)
 
 //go:noescape
-func zipMaxVSF32(args *zipArgs)
+func zipMaxVSF32NEON(args *zipArgs)
 
 //go:noescape
-func zipMaxVSF64(args *zipArgs)
+func zipMaxVSF64NEON(args *zipArgs)
 
 //go:noescape
-func zipMaxSVF32(args *zipArgs)
+func zipMaxSVF32NEON(args *zipArgs)
 
 //go:noescape
-func zipMaxSVF64(args *zipArgs)
+func zipMaxSVF64NEON(args *zipArgs)
 
 //go:noescape
-func zipMaxSSF32(args *zipArgs)
+func zipMaxSSF32NEON(args *zipArgs)
 
 //go:noescape
-func zipMaxSSF64(args *zipArgs)
+func zipMaxSSF64NEON(args *zipArgs)
 
 //go:noescape
-func zipMinVVF32(args *zipArgs)
+func zipMinVVF32NEON(args *zipArgs)
 
 //go:noescape
-func zipMinVVF64(args *zipArgs)
+func zipMinVVF64NEON(args *zipArgs)
 
 //go:noescape
-func zipMinVSF32(args *zipArgs)
+func zipMinVSF32NEON(args *zipArgs)
 
 //go:noescape
-func zipMinVSF64(args *zipArgs)
+func zipMinVSF64NEON(args *zipArgs)
 
 //go:noescape
-func zipMinSVF32(args *zipArgs)
+func zipMinSVF32NEON(args *zipArgs)
 
 //go:noescape
-func zipMinSVF64(args *zipArgs)
+func zipMinSVF64NEON(args *zipArgs)
 
 //go:noescape
-func zipMinSSF32(args *zipArgs)
+func zipMinSSF32NEON(args *zipArgs)
 
 //go:noescape
-func zipMinSSF64(args *zipArgs)
+func zipMinSSF64NEON(args *zipArgs)
 
 //go:noescape
-func zipLessVVF32(args *zipArgs)
+func zipLessVVF32NEON(args *zipArgs)
 
 //go:noescape
-func zipLessVVF64(args *zipArgs)
+func zipLessVVF64NEON(args *zipArgs)
 
 //go:noescape
-func zipLessVSF32(args *zipArgs)
+func zipLessVSF32NEON(args *zipArgs)
 
 //go:noescape
-func zipLessVSF64(args *zipArgs)
+func zipLessVSF64NEON(args *zipArgs)
 
 //go:noescape
-func zipLessSVF32(args *zipArgs)
+func zipLessSVF32NEON(args *zipArgs)
 
 //go:noescape
-func zipLessSVF64(args *zipArgs)
+func zipLessSVF64NEON(args *zipArgs)
 
 //go:noescape
-func zipLessSSF32(args *zipArgs)
+func zipLessSSF32NEON(args *zipArgs)
 
 //go:noescape
-func zipLessSSF64(args *zipArgs)
+func zipLessSSF64NEON(args *zipArgs)
 
 //go:noescape
-func zipLessEqVVF32(args *zipArgs)
+func zipLessEqVVF32NEON(args *zipArgs)
 
 //go:noescape
-func zipLessEqVVF64(args *zipArgs)
+func zipLessEqVVF64NEON(args *zipArgs)
 
 //go:noescape
-func zipLessEqVSF32(args *zipArgs)
+func zipLessEqVSF32NEON(args *zipArgs)
 
 //go:noescape
-func zipLessEqVSF64(args *zipArgs)
+func zipLessEqVSF64NEON(args *zipArgs)
 
 //go:noescape
-func zipLessEqSVF32(args *zipArgs)
+func zipLessEqSVF32NEON(args *zipArgs)
 
 //go:noescape
-func zipLessEqSVF64(args *zipArgs)
+func zipLessEqSVF64NEON(args *zipArgs)
 
 //go:noescape
-func zipLessEqSSF32(args *zipArgs)
+func zipLessEqSSF32NEON(args *zipArgs)
 
 //go:noescape
-func zipLessEqSSF64(args *zipArgs)
+func zipLessEqSSF64NEON(args *zipArgs)
 
 //go:noescape
-func zipEqualVVF32(args *zipArgs)
+func zipEqualVVF32NEON(args *zipArgs)
 
 //go:noescape
-func zipEqualVVF64(args *zipArgs)
+func zipEqualVVF64NEON(args *zipArgs)
 
 //go:noescape
-func zipEqualVSF32(args *zipArgs)
+func zipEqualVSF32NEON(args *zipArgs)
 
 //go:noescape
-func zipEqualVSF64(args *zipArgs)
+func zipEqualVSF64NEON(args *zipArgs)
 
 //go:noescape
-func zipEqualSVF32(args *zipArgs)
+func zipEqualSVF32NEON(args *zipArgs)
 
 //go:noescape
-func zipEqualSVF64(args *zipArgs)
+func zipEqualSVF64NEON(args *zipArgs)
 
 //go:noescape
-func zipEqualSSF32(args *zipArgs)
+func zipEqualSSF32NEON(args *zipArgs)
 
 //go:noescape
-func zipEqualSSF64(args *zipArgs)
+func zipEqualSSF64NEON(args *zipArgs)
 
 //go:noescape
-func zipNotEqualVVF32(args *zipArgs)
+func zipNotEqualVVF32NEON(args *zipArgs)
 
 //go:noescape
-func zipNotEqualVVF64(args *zipArgs)
+func zipNotEqualVVF64NEON(args *zipArgs)
 
 //go:noescape
-func zipNotEqualVSF32(args *zipArgs)
+func zipNotEqualVSF32NEON(args *zipArgs)
 
 //go:noescape
-func zipNotEqualVSF64(args *zipArgs)
+func zipNotEqualVSF64NEON(args *zipArgs)
 
 //go:noescape
-func zipNotEqualSVF32(args *zipArgs)
+func zipNotEqualSVF32NEON(args *zipArgs)
 
 //go:noescape
-func zipNotEqualSVF64(args *zipArgs)
+func zipNotEqualSVF64NEON(args *zipArgs)
 
 //go:noescape
-func zipNotEqualSSF32(args *zipArgs)
+func zipNotEqualSSF32NEON(args *zipArgs)
 
 //go:noescape
-func zipNotEqualSSF64(args *zipArgs)
+func zipNotEqualSSF64NEON(args *zipArgs)
 
 //go:noescape
-func zipMaskVVF32(args *zipArgs)
+func zipMaskVVF32NEON(args *zipArgs)
 
 //go:noescape
-func zipMaskVVF64(args *zipArgs)
+func zipMaskVVF64NEON(args *zipArgs)
 
 //go:noescape
-func zipMaskVSF32(args *zipArgs)
+func zipMaskVSF32NEON(args *zipArgs)
 
 //go:noescape
-func zipMaskVSF64(args *zipArgs)
+func zipMaskVSF64NEON(args *zipArgs)
 
 //go:noescape
-func zipMaskSVF32(args *zipArgs)
+func zipMaskSVF32NEON(args *zipArgs)
 
 //go:noescape
-func zipMaskSVF64(args *zipArgs)
+func zipMaskSVF64NEON(args *zipArgs)
 
 //go:noescape
-func zipMaskSSF32(args *zipArgs)
+func zipMaskSSF32NEON(args *zipArgs)
 
 //go:noescape
-func zipMaskSSF64(args *zipArgs)
+func zipMaskSSF64NEON(args *zipArgs)
 
 //go:noescape
-func foldAcrossAddF32(args *foldArgs)
+func foldAcrossAddF32NEON(args *foldArgs)
 
 //go:noescape
-func foldAcrossAddF64(args *foldArgs)
+func foldAcrossAddF64NEON(args *foldArgs)
 
 //go:noescape
-func foldAcrossMaxF32(args *foldArgs)
+func foldAcrossMaxF32NEON(args *foldArgs)
 
 //go:noescape
-func foldAcrossMaxF64(args *foldArgs)
+func foldAcrossMaxF64NEON(args *foldArgs)
 
 //go:noescape
-func foldAlongAddF32(args *foldArgs)
+func foldAlongAddF32NEON(args *foldArgs)
 
 //go:noescape
-func foldAlongAddF64(args *foldArgs)
+func foldAlongAddF64NEON(args *foldArgs)
 
 //go:noescape
-func foldAlongMaxF32(args *foldArgs)
+func foldAlongMaxF32NEON(args *foldArgs)
 
 //go:noescape
-func foldAlongMaxF64(args *foldArgs)
+func foldAlongMaxF64NEON(args *foldArgs)
 
 //go:noescape
-func foldDotF32(args *foldArgs)
+func foldDotF32NEON(args *foldArgs)
 
 //go:noescape
-func foldDotF64(args *foldArgs)
+func foldDotF64NEON(args *foldArgs)
 
 //go:noescape
-func axpyF32(args *axpyArgs)
+func axpyF32NEON(args *axpyArgs)
 
 //go:noescape
-func axpyF64(args *axpyArgs)
+func axpyF64NEON(args *axpyArgs)
 
 //go:noescape
-func moveCopyF32(args *moveArgs)
+func moveCopyF32NEON(args *moveArgs)
 
 //go:noescape
-func moveCopyF64(args *moveArgs)
+func moveCopyF64NEON(args *moveArgs)
 
 //go:noescape
-func moveConvertF32(args *moveArgs)
+func moveConvertF32NEON(args *moveArgs)
 
 //go:noescape
-func moveConvertF64(args *moveArgs)
+func moveConvertF64NEON(args *moveArgs)
 
 //go:noescape
-func moveTransposeF32(args *moveArgs)
+func moveTransposeF32NEON(args *moveArgs)
 
 //go:noescape
-func moveTransposeF64(args *moveArgs)
+func moveTransposeF64NEON(args *moveArgs)
 
 //go:noescape
-func moveTransposeTallF32(args *moveArgs)
+func moveTransposeTallF32NEON(args *moveArgs)
 
 //go:noescape
-func moveTransposeTallF64(args *moveArgs)
+func moveTransposeTallF64NEON(args *moveArgs)
 
 //go:noescape
-func moveTranspose2ColsF32(args *moveArgs)
+func moveTranspose2ColsF32NEON(args *moveArgs)
 
 //go:noescape
-func moveTranspose2ColsF64(args *moveArgs)
+func moveTranspose2ColsF64NEON(args *moveArgs)
 
 //go:noescape
-func moveTranspose3ColsF32(args *moveArgs)
+func moveTranspose3ColsF32NEON(args *moveArgs)
 
 //go:noescape
-func moveTranspose3ColsF64(args *moveArgs)
+func moveTranspose3ColsF64NEON(args *moveArgs)
 
 //go:noescape
-func moveTranspose2RowsF32(args *moveArgs)
+func moveTranspose2RowsF32NEON(args *moveArgs)
 
 //go:noescape
-func moveTranspose2RowsF64(args *moveArgs)
+func moveTranspose2RowsF64NEON(args *moveArgs)
 
 //go:noescape
-func moveTranspose3RowsF32(args *moveArgs)
+func moveTranspose3RowsF32NEON(args *moveArgs)
 
 //go:noescape
-func moveTranspose3RowsF64(args *moveArgs)
+func moveTranspose3RowsF64NEON(args *moveArgs)
 
 //go:noescape
-func gatherCopyF32(args *gatherArgs)
+func gatherCopyF32NEON(args *gatherArgs)
 
 //go:noescape
-func gatherCopyF64(args *gatherArgs)
+func gatherCopyF64NEON(args *gatherArgs)
 
 //go:noescape
-func gatherConvertF32(args *gatherArgs)
+func gatherConvertF32NEON(args *gatherArgs)
 
 //go:noescape
-func gatherConvertF64(args *gatherArgs)
+func gatherConvertF64NEON(args *gatherArgs)
 
 //go:noescape
-func sparseMulF32(args *sparseArgs)
+func sparseMulF32NEON(args *sparseArgs)
 
 //go:noescape
-func sparseMulF64(args *sparseArgs)
+func sparseMulF64NEON(args *sparseArgs)
 
 //go:noescape
-func sparseMulOneF32(args *sparseArgs)
+func sparseMulOneF32NEON(args *sparseArgs)
 
 //go:noescape
-func sparseMulOneF64(args *sparseArgs)
+func sparseMulOneF64NEON(args *sparseArgs)
 
 //go:noescape
-func sparseMulTF32(args *sparseArgs)
+func sparseMulTF32NEON(args *sparseArgs)
 
 //go:noescape
-func sparseMulTF64(args *sparseArgs)
+func sparseMulTF64NEON(args *sparseArgs)
 
 //go:noescape
-func sparseMulTOneF32(args *sparseArgs)
+func sparseMulTOneF32NEON(args *sparseArgs)
 
 //go:noescape
-func sparseMulTOneF64(args *sparseArgs)
+func sparseMulTOneF64NEON(args *sparseArgs)
 
 //go:noescape
-func stepAdamF32(args *stepArgs)
+func stepAdamF32NEON(args *stepArgs)
 
 //go:noescape
-func stepAdamF64(args *stepArgs)
+func stepAdamF64NEON(args *stepArgs)
 
 //go:noescape
-func stepMomentumF32(args *stepArgs)
+func stepMomentumF32NEON(args *stepArgs)
 
 //go:noescape
-func stepMomentumF64(args *stepArgs)
+func stepMomentumF64NEON(args *stepArgs)
 
 //go:noescape
-func stepNesterovF32(args *stepArgs)
+func stepNesterovF32NEON(args *stepArgs)
 
 //go:noescape
-func stepNesterovF64(args *stepArgs)
+func stepNesterovF64NEON(args *stepArgs)
 
 //go:noescape
-func centreRowsF32(args *centreArgs)
+func centreRowsF32NEON(args *centreArgs)
 
 //go:noescape
-func centreRowsF64(args *centreArgs)
+func centreRowsF64NEON(args *centreArgs)
 
 //go:noescape
-func centreSquaresF32(args *centreArgs)
+func centreSquaresF32NEON(args *centreArgs)
 
 //go:noescape
-func centreSquaresF64(args *centreArgs)
+func centreSquaresF64NEON(args *centreArgs)

@@ -156,8 +156,8 @@ DATA constants<>+1184(SB)/8, $0x3fa5555555555550
 DATA constants<>+1192(SB)/8, $0xbfe0000000000000
 GLOBL constants<>(SB), RODATA|NOPTR, $1200
 
-// func tile1x1F32(args *tileArgs)
-TEXT ·tile1x1F32(SB), NOSPLIT, $0-8
+// func tile1x1F32NEON(args *tileArgs)
+TEXT ·tile1x1F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -247,8 +247,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile1x1F64(args *tileArgs)
-TEXT ·tile1x1F64(SB), NOSPLIT, $0-8
+// func tile1x1F64NEON(args *tileArgs)
+TEXT ·tile1x1F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -338,8 +338,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile1x2F32(args *tileArgs)
-TEXT ·tile1x2F32(SB), NOSPLIT, $0-8
+// func tile1x2F32NEON(args *tileArgs)
+TEXT ·tile1x2F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -439,8 +439,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile1x2F64(args *tileArgs)
-TEXT ·tile1x2F64(SB), NOSPLIT, $0-8
+// func tile1x2F64NEON(args *tileArgs)
+TEXT ·tile1x2F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -540,8 +540,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile1x3F32(args *tileArgs)
-TEXT ·tile1x3F32(SB), NOSPLIT, $0-8
+// func tile1x3F32NEON(args *tileArgs)
+TEXT ·tile1x3F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -651,8 +651,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile1x3F64(args *tileArgs)
-TEXT ·tile1x3F64(SB), NOSPLIT, $0-8
+// func tile1x3F64NEON(args *tileArgs)
+TEXT ·tile1x3F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -762,8 +762,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile1x4F32(args *tileArgs)
-TEXT ·tile1x4F32(SB), NOSPLIT, $0-8
+// func tile1x4F32NEON(args *tileArgs)
+TEXT ·tile1x4F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -883,8 +883,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile1x4F64(args *tileArgs)
-TEXT ·tile1x4F64(SB), NOSPLIT, $0-8
+// func tile1x4F64NEON(args *tileArgs)
+TEXT ·tile1x4F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -1004,8 +1004,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile1x5F32(args *tileArgs)
-TEXT ·tile1x5F32(SB), NOSPLIT, $0-8
+// func tile1x5F32NEON(args *tileArgs)
+TEXT ·tile1x5F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -1138,8 +1138,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile1x5F64(args *tileArgs)
-TEXT ·tile1x5F64(SB), NOSPLIT, $0-8
+// func tile1x5F64NEON(args *tileArgs)
+TEXT ·tile1x5F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -1272,8 +1272,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile1x6F32(args *tileArgs)
-TEXT ·tile1x6F32(SB), NOSPLIT, $0-8
+// func tile1x6F32NEON(args *tileArgs)
+TEXT ·tile1x6F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -1416,8 +1416,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile1x6F64(args *tileArgs)
-TEXT ·tile1x6F64(SB), NOSPLIT, $0-8
+// func tile1x6F64NEON(args *tileArgs)
+TEXT ·tile1x6F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -1560,8 +1560,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile1x7F32(args *tileArgs)
-TEXT ·tile1x7F32(SB), NOSPLIT, $0-8
+// func tile1x7F32NEON(args *tileArgs)
+TEXT ·tile1x7F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -1714,8 +1714,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile1x7F64(args *tileArgs)
-TEXT ·tile1x7F64(SB), NOSPLIT, $0-8
+// func tile1x7F64NEON(args *tileArgs)
+TEXT ·tile1x7F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -1868,8 +1868,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile1x8F32(args *tileArgs)
-TEXT ·tile1x8F32(SB), NOSPLIT, $0-8
+// func tile1x8F32NEON(args *tileArgs)
+TEXT ·tile1x8F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -2032,8 +2032,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile1x8F64(args *tileArgs)
-TEXT ·tile1x8F64(SB), NOSPLIT, $0-8
+// func tile1x8F64NEON(args *tileArgs)
+TEXT ·tile1x8F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -2196,8 +2196,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile2x1F32(args *tileArgs)
-TEXT ·tile2x1F32(SB), NOSPLIT, $0-8
+// func tile2x1F32NEON(args *tileArgs)
+TEXT ·tile2x1F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -2304,8 +2304,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile2x1F64(args *tileArgs)
-TEXT ·tile2x1F64(SB), NOSPLIT, $0-8
+// func tile2x1F64NEON(args *tileArgs)
+TEXT ·tile2x1F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -2412,8 +2412,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile2x2F32(args *tileArgs)
-TEXT ·tile2x2F32(SB), NOSPLIT, $0-8
+// func tile2x2F32NEON(args *tileArgs)
+TEXT ·tile2x2F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -2537,8 +2537,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile2x2F64(args *tileArgs)
-TEXT ·tile2x2F64(SB), NOSPLIT, $0-8
+// func tile2x2F64NEON(args *tileArgs)
+TEXT ·tile2x2F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -2662,8 +2662,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile2x3F32(args *tileArgs)
-TEXT ·tile2x3F32(SB), NOSPLIT, $0-8
+// func tile2x3F32NEON(args *tileArgs)
+TEXT ·tile2x3F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -2804,8 +2804,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile2x3F64(args *tileArgs)
-TEXT ·tile2x3F64(SB), NOSPLIT, $0-8
+// func tile2x3F64NEON(args *tileArgs)
+TEXT ·tile2x3F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -2946,8 +2946,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile2x4F32(args *tileArgs)
-TEXT ·tile2x4F32(SB), NOSPLIT, $0-8
+// func tile2x4F32NEON(args *tileArgs)
+TEXT ·tile2x4F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -3105,8 +3105,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile2x4F64(args *tileArgs)
-TEXT ·tile2x4F64(SB), NOSPLIT, $0-8
+// func tile2x4F64NEON(args *tileArgs)
+TEXT ·tile2x4F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -3264,8 +3264,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile2x5F32(args *tileArgs)
-TEXT ·tile2x5F32(SB), NOSPLIT, $0-8
+// func tile2x5F32NEON(args *tileArgs)
+TEXT ·tile2x5F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -3443,8 +3443,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile2x5F64(args *tileArgs)
-TEXT ·tile2x5F64(SB), NOSPLIT, $0-8
+// func tile2x5F64NEON(args *tileArgs)
+TEXT ·tile2x5F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -3622,8 +3622,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile2x6F32(args *tileArgs)
-TEXT ·tile2x6F32(SB), NOSPLIT, $0-8
+// func tile2x6F32NEON(args *tileArgs)
+TEXT ·tile2x6F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -3818,8 +3818,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile2x6F64(args *tileArgs)
-TEXT ·tile2x6F64(SB), NOSPLIT, $0-8
+// func tile2x6F64NEON(args *tileArgs)
+TEXT ·tile2x6F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -4014,8 +4014,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile2x7F32(args *tileArgs)
-TEXT ·tile2x7F32(SB), NOSPLIT, $0-8
+// func tile2x7F32NEON(args *tileArgs)
+TEXT ·tile2x7F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -4227,8 +4227,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile2x7F64(args *tileArgs)
-TEXT ·tile2x7F64(SB), NOSPLIT, $0-8
+// func tile2x7F64NEON(args *tileArgs)
+TEXT ·tile2x7F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -4440,8 +4440,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile2x8F32(args *tileArgs)
-TEXT ·tile2x8F32(SB), NOSPLIT, $0-8
+// func tile2x8F32NEON(args *tileArgs)
+TEXT ·tile2x8F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -4670,8 +4670,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile2x8F64(args *tileArgs)
-TEXT ·tile2x8F64(SB), NOSPLIT, $0-8
+// func tile2x8F64NEON(args *tileArgs)
+TEXT ·tile2x8F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -4900,8 +4900,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile3x1F32(args *tileArgs)
-TEXT ·tile3x1F32(SB), NOSPLIT, $0-8
+// func tile3x1F32NEON(args *tileArgs)
+TEXT ·tile3x1F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -5025,8 +5025,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile3x1F64(args *tileArgs)
-TEXT ·tile3x1F64(SB), NOSPLIT, $0-8
+// func tile3x1F64NEON(args *tileArgs)
+TEXT ·tile3x1F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -5150,8 +5150,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile3x2F32(args *tileArgs)
-TEXT ·tile3x2F32(SB), NOSPLIT, $0-8
+// func tile3x2F32NEON(args *tileArgs)
+TEXT ·tile3x2F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -5299,8 +5299,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile3x2F64(args *tileArgs)
-TEXT ·tile3x2F64(SB), NOSPLIT, $0-8
+// func tile3x2F64NEON(args *tileArgs)
+TEXT ·tile3x2F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -5448,8 +5448,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile3x3F32(args *tileArgs)
-TEXT ·tile3x3F32(SB), NOSPLIT, $0-8
+// func tile3x3F32NEON(args *tileArgs)
+TEXT ·tile3x3F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -5621,8 +5621,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile3x3F64(args *tileArgs)
-TEXT ·tile3x3F64(SB), NOSPLIT, $0-8
+// func tile3x3F64NEON(args *tileArgs)
+TEXT ·tile3x3F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -5794,8 +5794,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile3x4F32(args *tileArgs)
-TEXT ·tile3x4F32(SB), NOSPLIT, $0-8
+// func tile3x4F32NEON(args *tileArgs)
+TEXT ·tile3x4F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -5991,8 +5991,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile3x4F64(args *tileArgs)
-TEXT ·tile3x4F64(SB), NOSPLIT, $0-8
+// func tile3x4F64NEON(args *tileArgs)
+TEXT ·tile3x4F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -6188,8 +6188,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile3x5F32(args *tileArgs)
-TEXT ·tile3x5F32(SB), NOSPLIT, $0-8
+// func tile3x5F32NEON(args *tileArgs)
+TEXT ·tile3x5F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -6412,8 +6412,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile3x5F64(args *tileArgs)
-TEXT ·tile3x5F64(SB), NOSPLIT, $0-8
+// func tile3x5F64NEON(args *tileArgs)
+TEXT ·tile3x5F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -6636,8 +6636,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile3x6F32(args *tileArgs)
-TEXT ·tile3x6F32(SB), NOSPLIT, $0-8
+// func tile3x6F32NEON(args *tileArgs)
+TEXT ·tile3x6F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -6884,8 +6884,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile3x6F64(args *tileArgs)
-TEXT ·tile3x6F64(SB), NOSPLIT, $0-8
+// func tile3x6F64NEON(args *tileArgs)
+TEXT ·tile3x6F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -7132,8 +7132,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile4x1F32(args *tileArgs)
-TEXT ·tile4x1F32(SB), NOSPLIT, $0-8
+// func tile4x1F32NEON(args *tileArgs)
+TEXT ·tile4x1F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -7276,8 +7276,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile4x1F64(args *tileArgs)
-TEXT ·tile4x1F64(SB), NOSPLIT, $0-8
+// func tile4x1F64NEON(args *tileArgs)
+TEXT ·tile4x1F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -7420,8 +7420,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile4x2F32(args *tileArgs)
-TEXT ·tile4x2F32(SB), NOSPLIT, $0-8
+// func tile4x2F32NEON(args *tileArgs)
+TEXT ·tile4x2F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -7595,8 +7595,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile4x2F64(args *tileArgs)
-TEXT ·tile4x2F64(SB), NOSPLIT, $0-8
+// func tile4x2F64NEON(args *tileArgs)
+TEXT ·tile4x2F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -7770,8 +7770,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile4x3F32(args *tileArgs)
-TEXT ·tile4x3F32(SB), NOSPLIT, $0-8
+// func tile4x3F32NEON(args *tileArgs)
+TEXT ·tile4x3F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -7976,8 +7976,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile4x3F64(args *tileArgs)
-TEXT ·tile4x3F64(SB), NOSPLIT, $0-8
+// func tile4x3F64NEON(args *tileArgs)
+TEXT ·tile4x3F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -8182,8 +8182,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile4x4F32(args *tileArgs)
-TEXT ·tile4x4F32(SB), NOSPLIT, $0-8
+// func tile4x4F32NEON(args *tileArgs)
+TEXT ·tile4x4F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -8419,8 +8419,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile4x4F64(args *tileArgs)
-TEXT ·tile4x4F64(SB), NOSPLIT, $0-8
+// func tile4x4F64NEON(args *tileArgs)
+TEXT ·tile4x4F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -8656,8 +8656,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile4x5F32(args *tileArgs)
-TEXT ·tile4x5F32(SB), NOSPLIT, $0-8
+// func tile4x5F32NEON(args *tileArgs)
+TEXT ·tile4x5F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -8927,8 +8927,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile4x5F64(args *tileArgs)
-TEXT ·tile4x5F64(SB), NOSPLIT, $0-8
+// func tile4x5F64NEON(args *tileArgs)
+TEXT ·tile4x5F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -9198,8 +9198,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile5x1F32(args *tileArgs)
-TEXT ·tile5x1F32(SB), NOSPLIT, $0-8
+// func tile5x1F32NEON(args *tileArgs)
+TEXT ·tile5x1F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -9359,8 +9359,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile5x1F64(args *tileArgs)
-TEXT ·tile5x1F64(SB), NOSPLIT, $0-8
+// func tile5x1F64NEON(args *tileArgs)
+TEXT ·tile5x1F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -9520,8 +9520,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile5x2F32(args *tileArgs)
-TEXT ·tile5x2F32(SB), NOSPLIT, $0-8
+// func tile5x2F32NEON(args *tileArgs)
+TEXT ·tile5x2F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -9719,8 +9719,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile5x2F64(args *tileArgs)
-TEXT ·tile5x2F64(SB), NOSPLIT, $0-8
+// func tile5x2F64NEON(args *tileArgs)
+TEXT ·tile5x2F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -9918,8 +9918,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile5x3F32(args *tileArgs)
-TEXT ·tile5x3F32(SB), NOSPLIT, $0-8
+// func tile5x3F32NEON(args *tileArgs)
+TEXT ·tile5x3F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -10155,8 +10155,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile5x3F64(args *tileArgs)
-TEXT ·tile5x3F64(SB), NOSPLIT, $0-8
+// func tile5x3F64NEON(args *tileArgs)
+TEXT ·tile5x3F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -10392,8 +10392,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile5x4F32(args *tileArgs)
-TEXT ·tile5x4F32(SB), NOSPLIT, $0-8
+// func tile5x4F32NEON(args *tileArgs)
+TEXT ·tile5x4F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -10667,8 +10667,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile5x4F64(args *tileArgs)
-TEXT ·tile5x4F64(SB), NOSPLIT, $0-8
+// func tile5x4F64NEON(args *tileArgs)
+TEXT ·tile5x4F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -10942,8 +10942,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile6x1F32(args *tileArgs)
-TEXT ·tile6x1F32(SB), NOSPLIT, $0-8
+// func tile6x1F32NEON(args *tileArgs)
+TEXT ·tile6x1F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -11120,8 +11120,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile6x1F64(args *tileArgs)
-TEXT ·tile6x1F64(SB), NOSPLIT, $0-8
+// func tile6x1F64NEON(args *tileArgs)
+TEXT ·tile6x1F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -11298,8 +11298,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile6x2F32(args *tileArgs)
-TEXT ·tile6x2F32(SB), NOSPLIT, $0-8
+// func tile6x2F32NEON(args *tileArgs)
+TEXT ·tile6x2F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -11521,8 +11521,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile6x2F64(args *tileArgs)
-TEXT ·tile6x2F64(SB), NOSPLIT, $0-8
+// func tile6x2F64NEON(args *tileArgs)
+TEXT ·tile6x2F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -11744,8 +11744,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile6x3F32(args *tileArgs)
-TEXT ·tile6x3F32(SB), NOSPLIT, $0-8
+// func tile6x3F32NEON(args *tileArgs)
+TEXT ·tile6x3F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -12012,8 +12012,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile6x3F64(args *tileArgs)
-TEXT ·tile6x3F64(SB), NOSPLIT, $0-8
+// func tile6x3F64NEON(args *tileArgs)
+TEXT ·tile6x3F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -12280,8 +12280,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile6x4F32(args *tileArgs)
-TEXT ·tile6x4F32(SB), NOSPLIT, $0-8
+// func tile6x4F32NEON(args *tileArgs)
+TEXT ·tile6x4F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -12593,8 +12593,8 @@ l6:
 	BLT l1
 	RET
 
-// func tile6x4F64(args *tileArgs)
-TEXT ·tile6x4F64(SB), NOSPLIT, $0-8
+// func tile6x4F64NEON(args *tileArgs)
+TEXT ·tile6x4F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 128(R0), R1
 	MOVD 56(R0), R2
@@ -12906,8 +12906,8 @@ l6:
 	BLT l1
 	RET
 
-// func dots1x1F32(args *dotsArgs)
-TEXT ·dots1x1F32(SB), NOSPLIT, $0-8
+// func dots1x1F32NEON(args *dotsArgs)
+TEXT ·dots1x1F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 104(R0), R1
 	MOVD 112(R0), R2
@@ -12941,22 +12941,25 @@ l4:
 	CMP $4, R7
 	BGE l4
 l3:
+	CMP $1, R7
+	BLT l5
 	TST $2, R7
-	BEQ l5
+	BEQ l6
 	FMOVD 0(R6), F1
 	FMOVD 0(R5), F2
 	WORD $0x4e22cc20 // fmla v0 v1 v2
 	ADD $8, R5, R5
 	ADD $8, R6, R6
-l5:
+l6:
 	TST $1, R7
-	BEQ l6
+	BEQ l7
 	FMOVS 0(R6), F1
 	FMOVS 0(R5), F2
 	WORD $0x4e22cc20 // fmla v0 v1 v2
 	ADD $4, R5, R5
 	ADD $4, R6, R6
-l6:
+l7:
+l5:
 	MOVD 0(R0), R5
 	MOVD 64(R0), R6
 	MUL R4, R6, R6
@@ -12976,10 +12979,10 @@ l6:
 	WORD $0x4ec27821 // zip2 v1 v1 v2
 	WORD $0x4e21d400 // fadd v0 v0 v1
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	FMOVS 0(R5), F1
 	WORD $0x4e21d400 // fadd v0 v0 v1
-l7:
+l8:
 	FMOVS F0, 0(R5)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
@@ -12993,8 +12996,8 @@ l7:
 	MOVD R1, 104(R0)
 	RET
 
-// func dots1x1F64(args *dotsArgs)
-TEXT ·dots1x1F64(SB), NOSPLIT, $0-8
+// func dots1x1F64NEON(args *dotsArgs)
+TEXT ·dots1x1F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 104(R0), R1
 	MOVD 112(R0), R2
@@ -13028,13 +13031,16 @@ l4:
 	CMP $2, R7
 	BGE l4
 l3:
+	CMP $1, R7
+	BLT l5
 	TST $1, R7
-	BEQ l5
+	BEQ l6
 	FMOVD 0(R6), F1
 	FMOVD 0(R5), F2
 	WORD $0x4e62cc20 // fmla v0 v1 v2
 	ADD $8, R5, R5
 	ADD $8, R6, R6
+l6:
 l5:
 	MOVD 0(R0), R5
 	MOVD 64(R0), R6
@@ -13049,10 +13055,10 @@ l5:
 	WORD $0x4ec07800 // zip2 v0 v0 v0
 	WORD $0x4e60d421 // fadd v1 v1 v0
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	FMOVD 0(R5), F0
 	WORD $0x4e60d421 // fadd v1 v1 v0
-l6:
+l7:
 	FMOVD F1, 0(R5)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
@@ -13066,8 +13072,8 @@ l6:
 	MOVD R1, 104(R0)
 	RET
 
-// func dots1x2F32(args *dotsArgs)
-TEXT ·dots1x2F32(SB), NOSPLIT, $0-8
+// func dots1x2F32NEON(args *dotsArgs)
+TEXT ·dots1x2F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 104(R0), R1
 	MOVD 112(R0), R2
@@ -13105,8 +13111,10 @@ l4:
 	CMP $4, R8
 	BGE l4
 l3:
+	CMP $1, R8
+	BLT l5
 	TST $2, R8
-	BEQ l5
+	BEQ l6
 	FMOVD 0(R6), F2
 	FMOVD 0(R5), F3
 	WORD $0x4e23cc40 // fmla v0 v2 v3
@@ -13115,9 +13123,9 @@ l3:
 	WORD $0x4e23cc41 // fmla v1 v2 v3
 	ADD $8, R5, R5
 	ADD $8, R6, R6
-l5:
+l6:
 	TST $1, R8
-	BEQ l6
+	BEQ l7
 	FMOVS 0(R6), F2
 	FMOVS 0(R5), F3
 	WORD $0x4e23cc40 // fmla v0 v2 v3
@@ -13126,7 +13134,8 @@ l5:
 	WORD $0x4e23cc41 // fmla v1 v2 v3
 	ADD $4, R5, R5
 	ADD $4, R6, R6
-l6:
+l7:
+l5:
 	MOVD 0(R0), R5
 	MOVD 64(R0), R6
 	MUL R4, R6, R6
@@ -13146,10 +13155,10 @@ l6:
 	WORD $0x4ec37842 // zip2 v2 v2 v3
 	WORD $0x4e22d400 // fadd v0 v0 v2
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	FMOVS 0(R5), F2
 	WORD $0x4e22d400 // fadd v0 v0 v2
-l7:
+l8:
 	FMOVS F0, 0(R5)
 	ADD R6<<0, R5, R5
 	WORD $0x4e813820 // zip1 v0 v1 v1
@@ -13162,10 +13171,10 @@ l7:
 	WORD $0x4ec27800 // zip2 v0 v0 v2
 	WORD $0x4e20d421 // fadd v1 v1 v0
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	FMOVS 0(R5), F0
 	WORD $0x4e20d421 // fadd v1 v1 v0
-l8:
+l9:
 	FMOVS F1, 0(R5)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
@@ -13179,8 +13188,8 @@ l8:
 	MOVD R1, 104(R0)
 	RET
 
-// func dots1x2F64(args *dotsArgs)
-TEXT ·dots1x2F64(SB), NOSPLIT, $0-8
+// func dots1x2F64NEON(args *dotsArgs)
+TEXT ·dots1x2F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 104(R0), R1
 	MOVD 112(R0), R2
@@ -13218,8 +13227,10 @@ l4:
 	CMP $2, R8
 	BGE l4
 l3:
+	CMP $1, R8
+	BLT l5
 	TST $1, R8
-	BEQ l5
+	BEQ l6
 	FMOVD 0(R6), F2
 	FMOVD 0(R5), F3
 	WORD $0x4e63cc40 // fmla v0 v2 v3
@@ -13228,6 +13239,7 @@ l3:
 	WORD $0x4e63cc41 // fmla v1 v2 v3
 	ADD $8, R5, R5
 	ADD $8, R6, R6
+l6:
 l5:
 	MOVD 0(R0), R5
 	MOVD 64(R0), R6
@@ -13242,20 +13254,20 @@ l5:
 	WORD $0x4ec07800 // zip2 v0 v0 v0
 	WORD $0x4e60d442 // fadd v2 v2 v0
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	FMOVD 0(R5), F0
 	WORD $0x4e60d442 // fadd v2 v2 v0
-l6:
+l7:
 	FMOVD F2, 0(R5)
 	ADD R6<<0, R5, R5
 	WORD $0x4ec13820 // zip1 v0 v1 v1
 	WORD $0x4ec17821 // zip2 v1 v1 v1
 	WORD $0x4e61d400 // fadd v0 v0 v1
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	FMOVD 0(R5), F1
 	WORD $0x4e61d400 // fadd v0 v0 v1
-l7:
+l8:
 	FMOVD F0, 0(R5)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
@@ -13269,8 +13281,8 @@ l7:
 	MOVD R1, 104(R0)
 	RET
 
-// func dots1x3F32(args *dotsArgs)
-TEXT ·dots1x3F32(SB), NOSPLIT, $0-8
+// func dots1x3F32NEON(args *dotsArgs)
+TEXT ·dots1x3F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 104(R0), R1
 	MOVD 112(R0), R2
@@ -13312,8 +13324,10 @@ l4:
 	CMP $4, R8
 	BGE l4
 l3:
+	CMP $1, R8
+	BLT l5
 	TST $2, R8
-	BEQ l5
+	BEQ l6
 	FMOVD 0(R6), F3
 	FMOVD 0(R5), F4
 	WORD $0x4e24cc60 // fmla v0 v3 v4
@@ -13325,9 +13339,9 @@ l3:
 	WORD $0x4e24cc62 // fmla v2 v3 v4
 	ADD $8, R5, R5
 	ADD $8, R6, R6
-l5:
+l6:
 	TST $1, R8
-	BEQ l6
+	BEQ l7
 	FMOVS 0(R6), F3
 	FMOVS 0(R5), F4
 	WORD $0x4e24cc60 // fmla v0 v3 v4
@@ -13339,7 +13353,8 @@ l5:
 	WORD $0x4e24cc62 // fmla v2 v3 v4
 	ADD $4, R5, R5
 	ADD $4, R6, R6
-l6:
+l7:
+l5:
 	MOVD 0(R0), R5
 	MOVD 64(R0), R6
 	MUL R4, R6, R6
@@ -13359,10 +13374,10 @@ l6:
 	WORD $0x4ec47863 // zip2 v3 v3 v4
 	WORD $0x4e23d400 // fadd v0 v0 v3
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	FMOVS 0(R5), F3
 	WORD $0x4e23d400 // fadd v0 v0 v3
-l7:
+l8:
 	FMOVS F0, 0(R5)
 	ADD R6<<0, R5, R5
 	WORD $0x4e813820 // zip1 v0 v1 v1
@@ -13375,10 +13390,10 @@ l7:
 	WORD $0x4ec37800 // zip2 v0 v0 v3
 	WORD $0x4e20d421 // fadd v1 v1 v0
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	FMOVS 0(R5), F0
 	WORD $0x4e20d421 // fadd v1 v1 v0
-l8:
+l9:
 	FMOVS F1, 0(R5)
 	ADD R6<<0, R5, R5
 	WORD $0x4e823840 // zip1 v0 v2 v2
@@ -13391,10 +13406,10 @@ l8:
 	WORD $0x4ec17800 // zip2 v0 v0 v1
 	WORD $0x4e20d442 // fadd v2 v2 v0
 	CMP $1, R7
-	BLT l9
+	BLT l10
 	FMOVS 0(R5), F0
 	WORD $0x4e20d442 // fadd v2 v2 v0
-l9:
+l10:
 	FMOVS F2, 0(R5)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
@@ -13408,8 +13423,8 @@ l9:
 	MOVD R1, 104(R0)
 	RET
 
-// func dots1x3F64(args *dotsArgs)
-TEXT ·dots1x3F64(SB), NOSPLIT, $0-8
+// func dots1x3F64NEON(args *dotsArgs)
+TEXT ·dots1x3F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 104(R0), R1
 	MOVD 112(R0), R2
@@ -13451,8 +13466,10 @@ l4:
 	CMP $2, R8
 	BGE l4
 l3:
+	CMP $1, R8
+	BLT l5
 	TST $1, R8
-	BEQ l5
+	BEQ l6
 	FMOVD 0(R6), F3
 	FMOVD 0(R5), F4
 	WORD $0x4e64cc60 // fmla v0 v3 v4
@@ -13464,6 +13481,7 @@ l3:
 	WORD $0x4e64cc62 // fmla v2 v3 v4
 	ADD $8, R5, R5
 	ADD $8, R6, R6
+l6:
 l5:
 	MOVD 0(R0), R5
 	MOVD 64(R0), R6
@@ -13478,30 +13496,30 @@ l5:
 	WORD $0x4ec07800 // zip2 v0 v0 v0
 	WORD $0x4e60d463 // fadd v3 v3 v0
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	FMOVD 0(R5), F0
 	WORD $0x4e60d463 // fadd v3 v3 v0
-l6:
+l7:
 	FMOVD F3, 0(R5)
 	ADD R6<<0, R5, R5
 	WORD $0x4ec13820 // zip1 v0 v1 v1
 	WORD $0x4ec17821 // zip2 v1 v1 v1
 	WORD $0x4e61d400 // fadd v0 v0 v1
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	FMOVD 0(R5), F1
 	WORD $0x4e61d400 // fadd v0 v0 v1
-l7:
+l8:
 	FMOVD F0, 0(R5)
 	ADD R6<<0, R5, R5
 	WORD $0x4ec23840 // zip1 v0 v2 v2
 	WORD $0x4ec27842 // zip2 v2 v2 v2
 	WORD $0x4e62d400 // fadd v0 v0 v2
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	FMOVD 0(R5), F1
 	WORD $0x4e61d400 // fadd v0 v0 v1
-l8:
+l9:
 	FMOVD F0, 0(R5)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
@@ -13515,8 +13533,8 @@ l8:
 	MOVD R1, 104(R0)
 	RET
 
-// func dots2x1F32(args *dotsArgs)
-TEXT ·dots2x1F32(SB), NOSPLIT, $0-8
+// func dots2x1F32NEON(args *dotsArgs)
+TEXT ·dots2x1F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 104(R0), R1
 	MOVD 112(R0), R2
@@ -13554,8 +13572,10 @@ l4:
 	CMP $4, R8
 	BGE l4
 l3:
+	CMP $1, R8
+	BLT l5
 	TST $2, R8
-	BEQ l5
+	BEQ l6
 	FMOVD 0(R7), F2
 	FMOVD 0(R5), F3
 	WORD $0x4e23cc40 // fmla v0 v2 v3
@@ -13564,9 +13584,9 @@ l3:
 	WORD $0x4e23cc41 // fmla v1 v2 v3
 	ADD $8, R5, R5
 	ADD $8, R7, R7
-l5:
+l6:
 	TST $1, R8
-	BEQ l6
+	BEQ l7
 	FMOVS 0(R7), F2
 	FMOVS 0(R5), F3
 	WORD $0x4e23cc40 // fmla v0 v2 v3
@@ -13575,7 +13595,8 @@ l5:
 	WORD $0x4e23cc41 // fmla v1 v2 v3
 	ADD $4, R5, R5
 	ADD $4, R7, R7
-l6:
+l7:
+l5:
 	MOVD 0(R0), R5
 	MOVD 64(R0), R6
 	MUL R4, R6, R6
@@ -13595,10 +13616,10 @@ l6:
 	WORD $0x4ec07842 // zip2 v2 v2 v0
 	WORD $0x4e22d421 // fadd v1 v1 v2
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	FMOVD 0(R5), F0
 	WORD $0x4e20d421 // fadd v1 v1 v0
-l7:
+l8:
 	FMOVD F1, 0(R5)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
@@ -13612,8 +13633,8 @@ l7:
 	MOVD R1, 104(R0)
 	RET
 
-// func dots2x1F64(args *dotsArgs)
-TEXT ·dots2x1F64(SB), NOSPLIT, $0-8
+// func dots2x1F64NEON(args *dotsArgs)
+TEXT ·dots2x1F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 104(R0), R1
 	MOVD 112(R0), R2
@@ -13651,8 +13672,10 @@ l4:
 	CMP $2, R8
 	BGE l4
 l3:
+	CMP $1, R8
+	BLT l5
 	TST $1, R8
-	BEQ l5
+	BEQ l6
 	FMOVD 0(R7), F2
 	FMOVD 0(R5), F3
 	WORD $0x4e63cc40 // fmla v0 v2 v3
@@ -13661,6 +13684,7 @@ l3:
 	WORD $0x4e63cc41 // fmla v1 v2 v3
 	ADD $8, R5, R5
 	ADD $8, R7, R7
+l6:
 l5:
 	MOVD 0(R0), R5
 	MOVD 64(R0), R6
@@ -13675,10 +13699,10 @@ l5:
 	WORD $0x4ec17800 // zip2 v0 v0 v1
 	WORD $0x4e60d442 // fadd v2 v2 v0
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	FMOVQ 0(R5), F0
 	WORD $0x4e60d442 // fadd v2 v2 v0
-l6:
+l7:
 	FMOVQ F2, 0(R5)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
@@ -13692,8 +13716,8 @@ l6:
 	MOVD R1, 104(R0)
 	RET
 
-// func dots2x2F32(args *dotsArgs)
-TEXT ·dots2x2F32(SB), NOSPLIT, $0-8
+// func dots2x2F32NEON(args *dotsArgs)
+TEXT ·dots2x2F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 104(R0), R1
 	MOVD 112(R0), R2
@@ -13737,8 +13761,10 @@ l4:
 	CMP $4, R9
 	BGE l4
 l3:
+	CMP $1, R9
+	BLT l5
 	TST $2, R9
-	BEQ l5
+	BEQ l6
 	FMOVD 0(R7), F4
 	FMOVD 0(R5), F5
 	WORD $0x4e25cc80 // fmla v0 v4 v5
@@ -13751,9 +13777,9 @@ l3:
 	WORD $0x4e25ccc3 // fmla v3 v6 v5
 	ADD $8, R5, R5
 	ADD $8, R7, R7
-l5:
+l6:
 	TST $1, R9
-	BEQ l6
+	BEQ l7
 	FMOVS 0(R7), F4
 	FMOVS 0(R5), F5
 	WORD $0x4e25cc80 // fmla v0 v4 v5
@@ -13766,7 +13792,8 @@ l5:
 	WORD $0x4e25ccc3 // fmla v3 v6 v5
 	ADD $4, R5, R5
 	ADD $4, R7, R7
-l6:
+l7:
+l5:
 	MOVD 0(R0), R5
 	MOVD 64(R0), R6
 	MUL R4, R6, R6
@@ -13786,10 +13813,10 @@ l6:
 	WORD $0x4ec07884 // zip2 v4 v4 v0
 	WORD $0x4e24d421 // fadd v1 v1 v4
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	FMOVD 0(R5), F0
 	WORD $0x4e20d421 // fadd v1 v1 v0
-l7:
+l8:
 	FMOVD F1, 0(R5)
 	ADD R6<<0, R5, R5
 	WORD $0x4e833840 // zip1 v0 v2 v3
@@ -13798,263 +13825,6 @@ l7:
 	WORD $0x4e833861 // zip1 v1 v3 v3
 	WORD $0x4e837863 // zip2 v3 v3 v3
 	WORD $0x4e23d421 // fadd v1 v1 v3
-	WORD $0x4ec13802 // zip1 v2 v0 v1
-	WORD $0x4ec17800 // zip2 v0 v0 v1
-	WORD $0x4e20d442 // fadd v2 v2 v0
-	CMP $1, R7
-	BLT l8
-	FMOVD 0(R5), F0
-	WORD $0x4e20d442 // fadd v2 v2 v0
-l8:
-	FMOVD F2, 0(R5)
-	ADD R6<<0, R5, R5
-	ADD $1, R4, R4
-	MOVD 32(R0), R5
-	CMP R5, R4
-	BLT l2
-	ADD $1, R3, R3
-	MOVD 24(R0), R4
-	CMP R4, R3
-	BLT l1
-	MOVD R1, 104(R0)
-	RET
-
-// func dots2x2F64(args *dotsArgs)
-TEXT ·dots2x2F64(SB), NOSPLIT, $0-8
-	MOVD args+0(FP), R0
-	MOVD 104(R0), R1
-	MOVD 112(R0), R2
-	MOVD $0, R3
-l1:
-	MOVD $0, R4
-l2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	MOVD 8(R0), R5
-	MOVD 80(R0), R6
-	MUL R3, R6, R6
-	ADD R6<<0, R5, R5
-	MOVD 72(R0), R6
-	MOVD 16(R0), R7
-	MOVD 96(R0), R8
-	MUL R4, R8, R8
-	ADD R8<<0, R7, R7
-	MOVD 88(R0), R8
-	MOVD 40(R0), R9
-	CMP $2, R9
-	BLT l3
-l4:
-	PRFM 0(R1), PLDL1KEEP
-	ADD R2<<0, R1, R1
-	FMOVQ 0(R7), F4
-	FMOVQ 0(R5), F5
-	WORD $0x4e65cc80 // fmla v0 v4 v5
-	ADD R8<<0, R7, R16
-	FMOVQ 0(R16), F6
-	WORD $0x4e65ccc2 // fmla v2 v6 v5
-	ADD R6<<0, R5, R16
-	FMOVQ 0(R16), F5
-	WORD $0x4e65cc81 // fmla v1 v4 v5
-	WORD $0x4e65ccc3 // fmla v3 v6 v5
-	ADD $16, R5, R5
-	ADD $16, R7, R7
-	ADD $-2, R9, R9
-	CMP $2, R9
-	BGE l4
-l3:
-	TST $1, R9
-	BEQ l5
-	FMOVD 0(R7), F4
-	FMOVD 0(R5), F5
-	WORD $0x4e65cc80 // fmla v0 v4 v5
-	ADD R8<<0, R7, R16
-	FMOVD 0(R16), F6
-	WORD $0x4e65ccc2 // fmla v2 v6 v5
-	ADD R6<<0, R5, R16
-	FMOVD 0(R16), F5
-	WORD $0x4e65cc81 // fmla v1 v4 v5
-	WORD $0x4e65ccc3 // fmla v3 v6 v5
-	ADD $8, R5, R5
-	ADD $8, R7, R7
-l5:
-	MOVD 0(R0), R5
-	MOVD 64(R0), R6
-	MUL R4, R6, R6
-	ADD R6<<0, R5, R5
-	MOVD $16, R6
-	MUL R3, R6, R6
-	ADD R6<<0, R5, R5
-	MOVD 56(R0), R6
-	MOVD 48(R0), R7
-	WORD $0x4ec13804 // zip1 v4 v0 v1
-	WORD $0x4ec17800 // zip2 v0 v0 v1
-	WORD $0x4e60d484 // fadd v4 v4 v0
-	CMP $1, R7
-	BLT l6
-	FMOVQ 0(R5), F0
-	WORD $0x4e60d484 // fadd v4 v4 v0
-l6:
-	FMOVQ F4, 0(R5)
-	ADD R6<<0, R5, R5
-	WORD $0x4ec33840 // zip1 v0 v2 v3
-	WORD $0x4ec37842 // zip2 v2 v2 v3
-	WORD $0x4e62d400 // fadd v0 v0 v2
-	CMP $1, R7
-	BLT l7
-	FMOVQ 0(R5), F1
-	WORD $0x4e61d400 // fadd v0 v0 v1
-l7:
-	FMOVQ F0, 0(R5)
-	ADD R6<<0, R5, R5
-	ADD $1, R4, R4
-	MOVD 32(R0), R5
-	CMP R5, R4
-	BLT l2
-	ADD $1, R3, R3
-	MOVD 24(R0), R4
-	CMP R4, R3
-	BLT l1
-	MOVD R1, 104(R0)
-	RET
-
-// func dots2x3F32(args *dotsArgs)
-TEXT ·dots2x3F32(SB), NOSPLIT, $0-8
-	MOVD args+0(FP), R0
-	MOVD 104(R0), R1
-	MOVD 112(R0), R2
-	MOVD $0, R3
-l1:
-	MOVD $0, R4
-l2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	MOVD 8(R0), R5
-	MOVD 80(R0), R6
-	MUL R3, R6, R6
-	ADD R6<<0, R5, R5
-	MOVD 72(R0), R6
-	MOVD 16(R0), R7
-	MOVD 96(R0), R8
-	MUL R4, R8, R8
-	ADD R8<<0, R7, R7
-	MOVD 88(R0), R8
-	MOVD 40(R0), R9
-	CMP $4, R9
-	BLT l3
-l4:
-	PRFM 0(R1), PLDL1KEEP
-	ADD R2<<0, R1, R1
-	FMOVQ 0(R7), F6
-	FMOVQ 0(R5), F7
-	WORD $0x4e27ccc0 // fmla v0 v6 v7
-	ADD R8<<0, R7, R16
-	FMOVQ 0(R16), F8
-	WORD $0x4e27cd02 // fmla v2 v8 v7
-	ADD R8<<1, R7, R16
-	FMOVQ 0(R16), F9
-	WORD $0x4e27cd24 // fmla v4 v9 v7
-	ADD R6<<0, R5, R16
-	FMOVQ 0(R16), F7
-	WORD $0x4e27ccc1 // fmla v1 v6 v7
-	WORD $0x4e27cd03 // fmla v3 v8 v7
-	WORD $0x4e27cd25 // fmla v5 v9 v7
-	ADD $16, R5, R5
-	ADD $16, R7, R7
-	ADD $-4, R9, R9
-	CMP $4, R9
-	BGE l4
-l3:
-	TST $2, R9
-	BEQ l5
-	FMOVD 0(R7), F6
-	FMOVD 0(R5), F7
-	WORD $0x4e27ccc0 // fmla v0 v6 v7
-	ADD R8<<0, R7, R16
-	FMOVD 0(R16), F8
-	WORD $0x4e27cd02 // fmla v2 v8 v7
-	ADD R8<<1, R7, R16
-	FMOVD 0(R16), F9
-	WORD $0x4e27cd24 // fmla v4 v9 v7
-	ADD R6<<0, R5, R16
-	FMOVD 0(R16), F7
-	WORD $0x4e27ccc1 // fmla v1 v6 v7
-	WORD $0x4e27cd03 // fmla v3 v8 v7
-	WORD $0x4e27cd25 // fmla v5 v9 v7
-	ADD $8, R5, R5
-	ADD $8, R7, R7
-l5:
-	TST $1, R9
-	BEQ l6
-	FMOVS 0(R7), F6
-	FMOVS 0(R5), F7
-	WORD $0x4e27ccc0 // fmla v0 v6 v7
-	ADD R8<<0, R7, R16
-	FMOVS 0(R16), F8
-	WORD $0x4e27cd02 // fmla v2 v8 v7
-	ADD R8<<1, R7, R16
-	FMOVS 0(R16), F9
-	WORD $0x4e27cd24 // fmla v4 v9 v7
-	ADD R6<<0, R5, R16
-	FMOVS 0(R16), F7
-	WORD $0x4e27ccc1 // fmla v1 v6 v7
-	WORD $0x4e27cd03 // fmla v3 v8 v7
-	WORD $0x4e27cd25 // fmla v5 v9 v7
-	ADD $4, R5, R5
-	ADD $4, R7, R7
-l6:
-	MOVD 0(R0), R5
-	MOVD 64(R0), R6
-	MUL R4, R6, R6
-	ADD R6<<0, R5, R5
-	MOVD $8, R6
-	MUL R3, R6, R6
-	ADD R6<<0, R5, R5
-	MOVD 56(R0), R6
-	MOVD 48(R0), R7
-	WORD $0x4e813806 // zip1 v6 v0 v1
-	WORD $0x4e817800 // zip2 v0 v0 v1
-	WORD $0x4e20d4c6 // fadd v6 v6 v0
-	WORD $0x4e813820 // zip1 v0 v1 v1
-	WORD $0x4e817821 // zip2 v1 v1 v1
-	WORD $0x4e21d400 // fadd v0 v0 v1
-	WORD $0x4ec038c1 // zip1 v1 v6 v0
-	WORD $0x4ec078c6 // zip2 v6 v6 v0
-	WORD $0x4e26d421 // fadd v1 v1 v6
-	CMP $1, R7
-	BLT l7
-	FMOVD 0(R5), F0
-	WORD $0x4e20d421 // fadd v1 v1 v0
-l7:
-	FMOVD F1, 0(R5)
-	ADD R6<<0, R5, R5
-	WORD $0x4e833840 // zip1 v0 v2 v3
-	WORD $0x4e837842 // zip2 v2 v2 v3
-	WORD $0x4e22d400 // fadd v0 v0 v2
-	WORD $0x4e833861 // zip1 v1 v3 v3
-	WORD $0x4e837863 // zip2 v3 v3 v3
-	WORD $0x4e23d421 // fadd v1 v1 v3
-	WORD $0x4ec13802 // zip1 v2 v0 v1
-	WORD $0x4ec17800 // zip2 v0 v0 v1
-	WORD $0x4e20d442 // fadd v2 v2 v0
-	CMP $1, R7
-	BLT l8
-	FMOVD 0(R5), F0
-	WORD $0x4e20d442 // fadd v2 v2 v0
-l8:
-	FMOVD F2, 0(R5)
-	ADD R6<<0, R5, R5
-	WORD $0x4e853880 // zip1 v0 v4 v5
-	WORD $0x4e857884 // zip2 v4 v4 v5
-	WORD $0x4e24d400 // fadd v0 v0 v4
-	WORD $0x4e8538a1 // zip1 v1 v5 v5
-	WORD $0x4e8578a5 // zip2 v5 v5 v5
-	WORD $0x4e25d421 // fadd v1 v1 v5
 	WORD $0x4ec13802 // zip1 v2 v0 v1
 	WORD $0x4ec17800 // zip2 v0 v0 v1
 	WORD $0x4e20d442 // fadd v2 v2 v0
@@ -14076,8 +13846,271 @@ l9:
 	MOVD R1, 104(R0)
 	RET
 
-// func dots2x3F64(args *dotsArgs)
-TEXT ·dots2x3F64(SB), NOSPLIT, $0-8
+// func dots2x2F64NEON(args *dotsArgs)
+TEXT ·dots2x2F64NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD 104(R0), R1
+	MOVD 112(R0), R2
+	MOVD $0, R3
+l1:
+	MOVD $0, R4
+l2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD 8(R0), R5
+	MOVD 80(R0), R6
+	MUL R3, R6, R6
+	ADD R6<<0, R5, R5
+	MOVD 72(R0), R6
+	MOVD 16(R0), R7
+	MOVD 96(R0), R8
+	MUL R4, R8, R8
+	ADD R8<<0, R7, R7
+	MOVD 88(R0), R8
+	MOVD 40(R0), R9
+	CMP $2, R9
+	BLT l3
+l4:
+	PRFM 0(R1), PLDL1KEEP
+	ADD R2<<0, R1, R1
+	FMOVQ 0(R7), F4
+	FMOVQ 0(R5), F5
+	WORD $0x4e65cc80 // fmla v0 v4 v5
+	ADD R8<<0, R7, R16
+	FMOVQ 0(R16), F6
+	WORD $0x4e65ccc2 // fmla v2 v6 v5
+	ADD R6<<0, R5, R16
+	FMOVQ 0(R16), F5
+	WORD $0x4e65cc81 // fmla v1 v4 v5
+	WORD $0x4e65ccc3 // fmla v3 v6 v5
+	ADD $16, R5, R5
+	ADD $16, R7, R7
+	ADD $-2, R9, R9
+	CMP $2, R9
+	BGE l4
+l3:
+	CMP $1, R9
+	BLT l5
+	TST $1, R9
+	BEQ l6
+	FMOVD 0(R7), F4
+	FMOVD 0(R5), F5
+	WORD $0x4e65cc80 // fmla v0 v4 v5
+	ADD R8<<0, R7, R16
+	FMOVD 0(R16), F6
+	WORD $0x4e65ccc2 // fmla v2 v6 v5
+	ADD R6<<0, R5, R16
+	FMOVD 0(R16), F5
+	WORD $0x4e65cc81 // fmla v1 v4 v5
+	WORD $0x4e65ccc3 // fmla v3 v6 v5
+	ADD $8, R5, R5
+	ADD $8, R7, R7
+l6:
+l5:
+	MOVD 0(R0), R5
+	MOVD 64(R0), R6
+	MUL R4, R6, R6
+	ADD R6<<0, R5, R5
+	MOVD $16, R6
+	MUL R3, R6, R6
+	ADD R6<<0, R5, R5
+	MOVD 56(R0), R6
+	MOVD 48(R0), R7
+	WORD $0x4ec13804 // zip1 v4 v0 v1
+	WORD $0x4ec17800 // zip2 v0 v0 v1
+	WORD $0x4e60d484 // fadd v4 v4 v0
+	CMP $1, R7
+	BLT l7
+	FMOVQ 0(R5), F0
+	WORD $0x4e60d484 // fadd v4 v4 v0
+l7:
+	FMOVQ F4, 0(R5)
+	ADD R6<<0, R5, R5
+	WORD $0x4ec33840 // zip1 v0 v2 v3
+	WORD $0x4ec37842 // zip2 v2 v2 v3
+	WORD $0x4e62d400 // fadd v0 v0 v2
+	CMP $1, R7
+	BLT l8
+	FMOVQ 0(R5), F1
+	WORD $0x4e61d400 // fadd v0 v0 v1
+l8:
+	FMOVQ F0, 0(R5)
+	ADD R6<<0, R5, R5
+	ADD $1, R4, R4
+	MOVD 32(R0), R5
+	CMP R5, R4
+	BLT l2
+	ADD $1, R3, R3
+	MOVD 24(R0), R4
+	CMP R4, R3
+	BLT l1
+	MOVD R1, 104(R0)
+	RET
+
+// func dots2x3F32NEON(args *dotsArgs)
+TEXT ·dots2x3F32NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD 104(R0), R1
+	MOVD 112(R0), R2
+	MOVD $0, R3
+l1:
+	MOVD $0, R4
+l2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	MOVD 8(R0), R5
+	MOVD 80(R0), R6
+	MUL R3, R6, R6
+	ADD R6<<0, R5, R5
+	MOVD 72(R0), R6
+	MOVD 16(R0), R7
+	MOVD 96(R0), R8
+	MUL R4, R8, R8
+	ADD R8<<0, R7, R7
+	MOVD 88(R0), R8
+	MOVD 40(R0), R9
+	CMP $4, R9
+	BLT l3
+l4:
+	PRFM 0(R1), PLDL1KEEP
+	ADD R2<<0, R1, R1
+	FMOVQ 0(R7), F6
+	FMOVQ 0(R5), F7
+	WORD $0x4e27ccc0 // fmla v0 v6 v7
+	ADD R8<<0, R7, R16
+	FMOVQ 0(R16), F8
+	WORD $0x4e27cd02 // fmla v2 v8 v7
+	ADD R8<<1, R7, R16
+	FMOVQ 0(R16), F9
+	WORD $0x4e27cd24 // fmla v4 v9 v7
+	ADD R6<<0, R5, R16
+	FMOVQ 0(R16), F7
+	WORD $0x4e27ccc1 // fmla v1 v6 v7
+	WORD $0x4e27cd03 // fmla v3 v8 v7
+	WORD $0x4e27cd25 // fmla v5 v9 v7
+	ADD $16, R5, R5
+	ADD $16, R7, R7
+	ADD $-4, R9, R9
+	CMP $4, R9
+	BGE l4
+l3:
+	CMP $1, R9
+	BLT l5
+	TST $2, R9
+	BEQ l6
+	FMOVD 0(R7), F6
+	FMOVD 0(R5), F7
+	WORD $0x4e27ccc0 // fmla v0 v6 v7
+	ADD R8<<0, R7, R16
+	FMOVD 0(R16), F8
+	WORD $0x4e27cd02 // fmla v2 v8 v7
+	ADD R8<<1, R7, R16
+	FMOVD 0(R16), F9
+	WORD $0x4e27cd24 // fmla v4 v9 v7
+	ADD R6<<0, R5, R16
+	FMOVD 0(R16), F7
+	WORD $0x4e27ccc1 // fmla v1 v6 v7
+	WORD $0x4e27cd03 // fmla v3 v8 v7
+	WORD $0x4e27cd25 // fmla v5 v9 v7
+	ADD $8, R5, R5
+	ADD $8, R7, R7
+l6:
+	TST $1, R9
+	BEQ l7
+	FMOVS 0(R7), F6
+	FMOVS 0(R5), F7
+	WORD $0x4e27ccc0 // fmla v0 v6 v7
+	ADD R8<<0, R7, R16
+	FMOVS 0(R16), F8
+	WORD $0x4e27cd02 // fmla v2 v8 v7
+	ADD R8<<1, R7, R16
+	FMOVS 0(R16), F9
+	WORD $0x4e27cd24 // fmla v4 v9 v7
+	ADD R6<<0, R5, R16
+	FMOVS 0(R16), F7
+	WORD $0x4e27ccc1 // fmla v1 v6 v7
+	WORD $0x4e27cd03 // fmla v3 v8 v7
+	WORD $0x4e27cd25 // fmla v5 v9 v7
+	ADD $4, R5, R5
+	ADD $4, R7, R7
+l7:
+l5:
+	MOVD 0(R0), R5
+	MOVD 64(R0), R6
+	MUL R4, R6, R6
+	ADD R6<<0, R5, R5
+	MOVD $8, R6
+	MUL R3, R6, R6
+	ADD R6<<0, R5, R5
+	MOVD 56(R0), R6
+	MOVD 48(R0), R7
+	WORD $0x4e813806 // zip1 v6 v0 v1
+	WORD $0x4e817800 // zip2 v0 v0 v1
+	WORD $0x4e20d4c6 // fadd v6 v6 v0
+	WORD $0x4e813820 // zip1 v0 v1 v1
+	WORD $0x4e817821 // zip2 v1 v1 v1
+	WORD $0x4e21d400 // fadd v0 v0 v1
+	WORD $0x4ec038c1 // zip1 v1 v6 v0
+	WORD $0x4ec078c6 // zip2 v6 v6 v0
+	WORD $0x4e26d421 // fadd v1 v1 v6
+	CMP $1, R7
+	BLT l8
+	FMOVD 0(R5), F0
+	WORD $0x4e20d421 // fadd v1 v1 v0
+l8:
+	FMOVD F1, 0(R5)
+	ADD R6<<0, R5, R5
+	WORD $0x4e833840 // zip1 v0 v2 v3
+	WORD $0x4e837842 // zip2 v2 v2 v3
+	WORD $0x4e22d400 // fadd v0 v0 v2
+	WORD $0x4e833861 // zip1 v1 v3 v3
+	WORD $0x4e837863 // zip2 v3 v3 v3
+	WORD $0x4e23d421 // fadd v1 v1 v3
+	WORD $0x4ec13802 // zip1 v2 v0 v1
+	WORD $0x4ec17800 // zip2 v0 v0 v1
+	WORD $0x4e20d442 // fadd v2 v2 v0
+	CMP $1, R7
+	BLT l9
+	FMOVD 0(R5), F0
+	WORD $0x4e20d442 // fadd v2 v2 v0
+l9:
+	FMOVD F2, 0(R5)
+	ADD R6<<0, R5, R5
+	WORD $0x4e853880 // zip1 v0 v4 v5
+	WORD $0x4e857884 // zip2 v4 v4 v5
+	WORD $0x4e24d400 // fadd v0 v0 v4
+	WORD $0x4e8538a1 // zip1 v1 v5 v5
+	WORD $0x4e8578a5 // zip2 v5 v5 v5
+	WORD $0x4e25d421 // fadd v1 v1 v5
+	WORD $0x4ec13802 // zip1 v2 v0 v1
+	WORD $0x4ec17800 // zip2 v0 v0 v1
+	WORD $0x4e20d442 // fadd v2 v2 v0
+	CMP $1, R7
+	BLT l10
+	FMOVD 0(R5), F0
+	WORD $0x4e20d442 // fadd v2 v2 v0
+l10:
+	FMOVD F2, 0(R5)
+	ADD R6<<0, R5, R5
+	ADD $1, R4, R4
+	MOVD 32(R0), R5
+	CMP R5, R4
+	BLT l2
+	ADD $1, R3, R3
+	MOVD 24(R0), R4
+	CMP R4, R3
+	BLT l1
+	MOVD R1, 104(R0)
+	RET
+
+// func dots2x3F64NEON(args *dotsArgs)
+TEXT ·dots2x3F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 104(R0), R1
 	MOVD 112(R0), R2
@@ -14127,8 +14160,10 @@ l4:
 	CMP $2, R9
 	BGE l4
 l3:
+	CMP $1, R9
+	BLT l5
 	TST $1, R9
-	BEQ l5
+	BEQ l6
 	FMOVD 0(R7), F6
 	FMOVD 0(R5), F7
 	WORD $0x4e67ccc0 // fmla v0 v6 v7
@@ -14145,6 +14180,7 @@ l3:
 	WORD $0x4e67cd25 // fmla v5 v9 v7
 	ADD $8, R5, R5
 	ADD $8, R7, R7
+l6:
 l5:
 	MOVD 0(R0), R5
 	MOVD 64(R0), R6
@@ -14159,30 +14195,30 @@ l5:
 	WORD $0x4ec17800 // zip2 v0 v0 v1
 	WORD $0x4e60d4c6 // fadd v6 v6 v0
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	FMOVQ 0(R5), F0
 	WORD $0x4e60d4c6 // fadd v6 v6 v0
-l6:
+l7:
 	FMOVQ F6, 0(R5)
 	ADD R6<<0, R5, R5
 	WORD $0x4ec33840 // zip1 v0 v2 v3
 	WORD $0x4ec37842 // zip2 v2 v2 v3
 	WORD $0x4e62d400 // fadd v0 v0 v2
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	FMOVQ 0(R5), F1
 	WORD $0x4e61d400 // fadd v0 v0 v1
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	ADD R6<<0, R5, R5
 	WORD $0x4ec53880 // zip1 v0 v4 v5
 	WORD $0x4ec57884 // zip2 v4 v4 v5
 	WORD $0x4e64d400 // fadd v0 v0 v4
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	FMOVQ 0(R5), F1
 	WORD $0x4e61d400 // fadd v0 v0 v1
-l8:
+l9:
 	FMOVQ F0, 0(R5)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
@@ -14196,8 +14232,8 @@ l8:
 	MOVD R1, 104(R0)
 	RET
 
-// func dots3x1F32(args *dotsArgs)
-TEXT ·dots3x1F32(SB), NOSPLIT, $0-8
+// func dots3x1F32NEON(args *dotsArgs)
+TEXT ·dots3x1F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 104(R0), R1
 	MOVD 112(R0), R2
@@ -14239,8 +14275,10 @@ l4:
 	CMP $4, R8
 	BGE l4
 l3:
+	CMP $1, R8
+	BLT l5
 	TST $2, R8
-	BEQ l5
+	BEQ l6
 	FMOVD 0(R7), F3
 	FMOVD 0(R5), F4
 	WORD $0x4e24cc60 // fmla v0 v3 v4
@@ -14252,9 +14290,9 @@ l3:
 	WORD $0x4e24cc62 // fmla v2 v3 v4
 	ADD $8, R5, R5
 	ADD $8, R7, R7
-l5:
+l6:
 	TST $1, R8
-	BEQ l6
+	BEQ l7
 	FMOVS 0(R7), F3
 	FMOVS 0(R5), F4
 	WORD $0x4e24cc60 // fmla v0 v3 v4
@@ -14266,7 +14304,8 @@ l5:
 	WORD $0x4e24cc62 // fmla v2 v3 v4
 	ADD $4, R5, R5
 	ADD $4, R7, R7
-l6:
+l7:
+l5:
 	MOVD 0(R0), R5
 	MOVD 64(R0), R6
 	MUL R4, R6, R6
@@ -14287,16 +14326,16 @@ l6:
 	WORD $0x4e23d421 // fadd v1 v1 v3
 	WORD $0x4ec17820 // zip2 v0 v1 v1
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	FMOVS 8(R5), F2
 	WORD $0x4e22d400 // fadd v0 v0 v2
-l7:
+l8:
 	FMOVS F0, 8(R5)
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	FMOVD 0(R5), F0
 	WORD $0x4e20d421 // fadd v1 v1 v0
-l8:
+l9:
 	FMOVD F1, 0(R5)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
@@ -14310,8 +14349,8 @@ l8:
 	MOVD R1, 104(R0)
 	RET
 
-// func dots3x1F64(args *dotsArgs)
-TEXT ·dots3x1F64(SB), NOSPLIT, $0-8
+// func dots3x1F64NEON(args *dotsArgs)
+TEXT ·dots3x1F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 104(R0), R1
 	MOVD 112(R0), R2
@@ -14353,8 +14392,10 @@ l4:
 	CMP $2, R8
 	BGE l4
 l3:
+	CMP $1, R8
+	BLT l5
 	TST $1, R8
-	BEQ l5
+	BEQ l6
 	FMOVD 0(R7), F3
 	FMOVD 0(R5), F4
 	WORD $0x4e64cc60 // fmla v0 v3 v4
@@ -14366,6 +14407,7 @@ l3:
 	WORD $0x4e64cc62 // fmla v2 v3 v4
 	ADD $8, R5, R5
 	ADD $8, R7, R7
+l6:
 l5:
 	MOVD 0(R0), R5
 	MOVD 64(R0), R6
@@ -14380,19 +14422,19 @@ l5:
 	WORD $0x4ec17800 // zip2 v0 v0 v1
 	WORD $0x4e60d463 // fadd v3 v3 v0
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	FMOVQ 0(R5), F0
 	WORD $0x4e60d463 // fadd v3 v3 v0
-l6:
+l7:
 	FMOVQ F3, 0(R5)
 	WORD $0x4ec23840 // zip1 v0 v2 v2
 	WORD $0x4ec27842 // zip2 v2 v2 v2
 	WORD $0x4e62d400 // fadd v0 v0 v2
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	FMOVD 16(R5), F1
 	WORD $0x4e61d400 // fadd v0 v0 v1
-l7:
+l8:
 	FMOVD F0, 16(R5)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
@@ -14406,8 +14448,8 @@ l7:
 	MOVD R1, 104(R0)
 	RET
 
-// func dots3x2F32(args *dotsArgs)
-TEXT ·dots3x2F32(SB), NOSPLIT, $0-8
+// func dots3x2F32NEON(args *dotsArgs)
+TEXT ·dots3x2F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 104(R0), R1
 	MOVD 112(R0), R2
@@ -14457,8 +14499,10 @@ l4:
 	CMP $4, R9
 	BGE l4
 l3:
+	CMP $1, R9
+	BLT l5
 	TST $2, R9
-	BEQ l5
+	BEQ l6
 	FMOVD 0(R7), F6
 	FMOVD 0(R5), F7
 	WORD $0x4e27ccc0 // fmla v0 v6 v7
@@ -14475,9 +14519,9 @@ l3:
 	WORD $0x4e27cd05 // fmla v5 v8 v7
 	ADD $8, R5, R5
 	ADD $8, R7, R7
-l5:
+l6:
 	TST $1, R9
-	BEQ l6
+	BEQ l7
 	FMOVS 0(R7), F6
 	FMOVS 0(R5), F7
 	WORD $0x4e27ccc0 // fmla v0 v6 v7
@@ -14494,7 +14538,8 @@ l5:
 	WORD $0x4e27cd05 // fmla v5 v8 v7
 	ADD $4, R5, R5
 	ADD $4, R7, R7
-l6:
+l7:
+l5:
 	MOVD 0(R0), R5
 	MOVD 64(R0), R6
 	MUL R4, R6, R6
@@ -14515,16 +14560,16 @@ l6:
 	WORD $0x4e26d421 // fadd v1 v1 v6
 	WORD $0x4ec17820 // zip2 v0 v1 v1
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	FMOVS 8(R5), F2
 	WORD $0x4e22d400 // fadd v0 v0 v2
-l7:
+l8:
 	FMOVS F0, 8(R5)
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	FMOVD 0(R5), F0
 	WORD $0x4e20d421 // fadd v1 v1 v0
-l8:
+l9:
 	FMOVD F1, 0(R5)
 	ADD R6<<0, R5, R5
 	WORD $0x4e843860 // zip1 v0 v3 v4
@@ -14538,16 +14583,16 @@ l8:
 	WORD $0x4e20d442 // fadd v2 v2 v0
 	WORD $0x4ec27840 // zip2 v0 v2 v2
 	CMP $1, R7
-	BLT l9
+	BLT l10
 	FMOVS 8(R5), F1
 	WORD $0x4e21d400 // fadd v0 v0 v1
-l9:
+l10:
 	FMOVS F0, 8(R5)
 	CMP $1, R7
-	BLT l10
+	BLT l11
 	FMOVD 0(R5), F0
 	WORD $0x4e20d442 // fadd v2 v2 v0
-l10:
+l11:
 	FMOVD F2, 0(R5)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
@@ -14561,8 +14606,8 @@ l10:
 	MOVD R1, 104(R0)
 	RET
 
-// func dots3x2F64(args *dotsArgs)
-TEXT ·dots3x2F64(SB), NOSPLIT, $0-8
+// func dots3x2F64NEON(args *dotsArgs)
+TEXT ·dots3x2F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 104(R0), R1
 	MOVD 112(R0), R2
@@ -14612,8 +14657,10 @@ l4:
 	CMP $2, R9
 	BGE l4
 l3:
+	CMP $1, R9
+	BLT l5
 	TST $1, R9
-	BEQ l5
+	BEQ l6
 	FMOVD 0(R7), F6
 	FMOVD 0(R5), F7
 	WORD $0x4e67ccc0 // fmla v0 v6 v7
@@ -14630,6 +14677,7 @@ l3:
 	WORD $0x4e67cd05 // fmla v5 v8 v7
 	ADD $8, R5, R5
 	ADD $8, R7, R7
+l6:
 l5:
 	MOVD 0(R0), R5
 	MOVD 64(R0), R6
@@ -14644,38 +14692,38 @@ l5:
 	WORD $0x4ec17800 // zip2 v0 v0 v1
 	WORD $0x4e60d4c6 // fadd v6 v6 v0
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	FMOVQ 0(R5), F0
 	WORD $0x4e60d4c6 // fadd v6 v6 v0
-l6:
+l7:
 	FMOVQ F6, 0(R5)
 	WORD $0x4ec23840 // zip1 v0 v2 v2
 	WORD $0x4ec27842 // zip2 v2 v2 v2
 	WORD $0x4e62d400 // fadd v0 v0 v2
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	FMOVD 16(R5), F1
 	WORD $0x4e61d400 // fadd v0 v0 v1
-l7:
+l8:
 	FMOVD F0, 16(R5)
 	ADD R6<<0, R5, R5
 	WORD $0x4ec43860 // zip1 v0 v3 v4
 	WORD $0x4ec47863 // zip2 v3 v3 v4
 	WORD $0x4e63d400 // fadd v0 v0 v3
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	FMOVQ 0(R5), F1
 	WORD $0x4e61d400 // fadd v0 v0 v1
-l8:
+l9:
 	FMOVQ F0, 0(R5)
 	WORD $0x4ec538a0 // zip1 v0 v5 v5
 	WORD $0x4ec578a5 // zip2 v5 v5 v5
 	WORD $0x4e65d400 // fadd v0 v0 v5
 	CMP $1, R7
-	BLT l9
+	BLT l10
 	FMOVD 16(R5), F1
 	WORD $0x4e61d400 // fadd v0 v0 v1
-l9:
+l10:
 	FMOVD F0, 16(R5)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
@@ -14689,8 +14737,8 @@ l9:
 	MOVD R1, 104(R0)
 	RET
 
-// func dots3x3F32(args *dotsArgs)
-TEXT ·dots3x3F32(SB), NOSPLIT, $0-8
+// func dots3x3F32NEON(args *dotsArgs)
+TEXT ·dots3x3F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 104(R0), R1
 	MOVD 112(R0), R2
@@ -14748,8 +14796,10 @@ l4:
 	CMP $4, R9
 	BGE l4
 l3:
+	CMP $1, R9
+	BLT l5
 	TST $2, R9
-	BEQ l5
+	BEQ l6
 	FMOVD 0(R7), F9
 	FMOVD 0(R5), F10
 	WORD $0x4e2acd20 // fmla v0 v9 v10
@@ -14771,9 +14821,9 @@ l3:
 	WORD $0x4e2acd88 // fmla v8 v12 v10
 	ADD $8, R5, R5
 	ADD $8, R7, R7
-l5:
+l6:
 	TST $1, R9
-	BEQ l6
+	BEQ l7
 	FMOVS 0(R7), F9
 	FMOVS 0(R5), F10
 	WORD $0x4e2acd20 // fmla v0 v9 v10
@@ -14795,7 +14845,8 @@ l5:
 	WORD $0x4e2acd88 // fmla v8 v12 v10
 	ADD $4, R5, R5
 	ADD $4, R7, R7
-l6:
+l7:
+l5:
 	MOVD 0(R0), R5
 	MOVD 64(R0), R6
 	MUL R4, R6, R6
@@ -14816,16 +14867,16 @@ l6:
 	WORD $0x4e29d421 // fadd v1 v1 v9
 	WORD $0x4ec17820 // zip2 v0 v1 v1
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	FMOVS 8(R5), F2
 	WORD $0x4e22d400 // fadd v0 v0 v2
-l7:
+l8:
 	FMOVS F0, 8(R5)
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	FMOVD 0(R5), F0
 	WORD $0x4e20d421 // fadd v1 v1 v0
-l8:
+l9:
 	FMOVD F1, 0(R5)
 	ADD R6<<0, R5, R5
 	WORD $0x4e843860 // zip1 v0 v3 v4
@@ -14839,16 +14890,16 @@ l8:
 	WORD $0x4e20d442 // fadd v2 v2 v0
 	WORD $0x4ec27840 // zip2 v0 v2 v2
 	CMP $1, R7
-	BLT l9
+	BLT l10
 	FMOVS 8(R5), F1
 	WORD $0x4e21d400 // fadd v0 v0 v1
-l9:
+l10:
 	FMOVS F0, 8(R5)
 	CMP $1, R7
-	BLT l10
+	BLT l11
 	FMOVD 0(R5), F0
 	WORD $0x4e20d442 // fadd v2 v2 v0
-l10:
+l11:
 	FMOVD F2, 0(R5)
 	ADD R6<<0, R5, R5
 	WORD $0x4e8738c0 // zip1 v0 v6 v7
@@ -14862,16 +14913,16 @@ l10:
 	WORD $0x4e20d442 // fadd v2 v2 v0
 	WORD $0x4ec27840 // zip2 v0 v2 v2
 	CMP $1, R7
-	BLT l11
+	BLT l12
 	FMOVS 8(R5), F1
 	WORD $0x4e21d400 // fadd v0 v0 v1
-l11:
+l12:
 	FMOVS F0, 8(R5)
 	CMP $1, R7
-	BLT l12
+	BLT l13
 	FMOVD 0(R5), F0
 	WORD $0x4e20d442 // fadd v2 v2 v0
-l12:
+l13:
 	FMOVD F2, 0(R5)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
@@ -14885,8 +14936,8 @@ l12:
 	MOVD R1, 104(R0)
 	RET
 
-// func dots3x3F64(args *dotsArgs)
-TEXT ·dots3x3F64(SB), NOSPLIT, $0-8
+// func dots3x3F64NEON(args *dotsArgs)
+TEXT ·dots3x3F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 104(R0), R1
 	MOVD 112(R0), R2
@@ -14944,8 +14995,10 @@ l4:
 	CMP $2, R9
 	BGE l4
 l3:
+	CMP $1, R9
+	BLT l5
 	TST $1, R9
-	BEQ l5
+	BEQ l6
 	FMOVD 0(R7), F9
 	FMOVD 0(R5), F10
 	WORD $0x4e6acd20 // fmla v0 v9 v10
@@ -14967,6 +15020,7 @@ l3:
 	WORD $0x4e6acd88 // fmla v8 v12 v10
 	ADD $8, R5, R5
 	ADD $8, R7, R7
+l6:
 l5:
 	MOVD 0(R0), R5
 	MOVD 64(R0), R6
@@ -14981,57 +15035,57 @@ l5:
 	WORD $0x4ec17800 // zip2 v0 v0 v1
 	WORD $0x4e60d529 // fadd v9 v9 v0
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	FMOVQ 0(R5), F0
 	WORD $0x4e60d529 // fadd v9 v9 v0
-l6:
+l7:
 	FMOVQ F9, 0(R5)
 	WORD $0x4ec23840 // zip1 v0 v2 v2
 	WORD $0x4ec27842 // zip2 v2 v2 v2
 	WORD $0x4e62d400 // fadd v0 v0 v2
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	FMOVD 16(R5), F1
 	WORD $0x4e61d400 // fadd v0 v0 v1
-l7:
+l8:
 	FMOVD F0, 16(R5)
 	ADD R6<<0, R5, R5
 	WORD $0x4ec43860 // zip1 v0 v3 v4
 	WORD $0x4ec47863 // zip2 v3 v3 v4
 	WORD $0x4e63d400 // fadd v0 v0 v3
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	FMOVQ 0(R5), F1
 	WORD $0x4e61d400 // fadd v0 v0 v1
-l8:
+l9:
 	FMOVQ F0, 0(R5)
 	WORD $0x4ec538a0 // zip1 v0 v5 v5
 	WORD $0x4ec578a5 // zip2 v5 v5 v5
 	WORD $0x4e65d400 // fadd v0 v0 v5
 	CMP $1, R7
-	BLT l9
+	BLT l10
 	FMOVD 16(R5), F1
 	WORD $0x4e61d400 // fadd v0 v0 v1
-l9:
+l10:
 	FMOVD F0, 16(R5)
 	ADD R6<<0, R5, R5
 	WORD $0x4ec738c0 // zip1 v0 v6 v7
 	WORD $0x4ec778c6 // zip2 v6 v6 v7
 	WORD $0x4e66d400 // fadd v0 v0 v6
 	CMP $1, R7
-	BLT l10
+	BLT l11
 	FMOVQ 0(R5), F1
 	WORD $0x4e61d400 // fadd v0 v0 v1
-l10:
+l11:
 	FMOVQ F0, 0(R5)
 	WORD $0x4ec83900 // zip1 v0 v8 v8
 	WORD $0x4ec87908 // zip2 v8 v8 v8
 	WORD $0x4e68d400 // fadd v0 v0 v8
 	CMP $1, R7
-	BLT l11
+	BLT l12
 	FMOVD 16(R5), F1
 	WORD $0x4e61d400 // fadd v0 v0 v1
-l11:
+l12:
 	FMOVD F0, 16(R5)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
@@ -15045,8 +15099,8 @@ l11:
 	MOVD R1, 104(R0)
 	RET
 
-// func dots4x1F32(args *dotsArgs)
-TEXT ·dots4x1F32(SB), NOSPLIT, $0-8
+// func dots4x1F32NEON(args *dotsArgs)
+TEXT ·dots4x1F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 104(R0), R1
 	MOVD 112(R0), R2
@@ -15094,8 +15148,10 @@ l4:
 	CMP $4, R9
 	BGE l4
 l3:
+	CMP $1, R9
+	BLT l5
 	TST $2, R9
-	BEQ l5
+	BEQ l6
 	FMOVD 0(R8), F4
 	FMOVD 0(R5), F5
 	WORD $0x4e25cc80 // fmla v0 v4 v5
@@ -15110,9 +15166,9 @@ l3:
 	ADD $8, R5, R5
 	ADD $8, R7, R7
 	ADD $8, R8, R8
-l5:
+l6:
 	TST $1, R9
-	BEQ l6
+	BEQ l7
 	FMOVS 0(R8), F4
 	FMOVS 0(R5), F5
 	WORD $0x4e25cc80 // fmla v0 v4 v5
@@ -15127,7 +15183,8 @@ l5:
 	ADD $4, R5, R5
 	ADD $4, R7, R7
 	ADD $4, R8, R8
-l6:
+l7:
+l5:
 	MOVD 0(R0), R5
 	MOVD 64(R0), R6
 	MUL R4, R6, R6
@@ -15147,10 +15204,10 @@ l6:
 	WORD $0x4ec07884 // zip2 v4 v4 v0
 	WORD $0x4e24d421 // fadd v1 v1 v4
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	FMOVQ 0(R5), F0
 	WORD $0x4e20d421 // fadd v1 v1 v0
-l7:
+l8:
 	FMOVQ F1, 0(R5)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
@@ -15164,8 +15221,8 @@ l7:
 	MOVD R1, 104(R0)
 	RET
 
-// func dots4x1F64(args *dotsArgs)
-TEXT ·dots4x1F64(SB), NOSPLIT, $0-8
+// func dots4x1F64NEON(args *dotsArgs)
+TEXT ·dots4x1F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 104(R0), R1
 	MOVD 112(R0), R2
@@ -15213,8 +15270,10 @@ l4:
 	CMP $2, R9
 	BGE l4
 l3:
+	CMP $1, R9
+	BLT l5
 	TST $1, R9
-	BEQ l5
+	BEQ l6
 	FMOVD 0(R8), F4
 	FMOVD 0(R5), F5
 	WORD $0x4e65cc80 // fmla v0 v4 v5
@@ -15229,6 +15288,7 @@ l3:
 	ADD $8, R5, R5
 	ADD $8, R7, R7
 	ADD $8, R8, R8
+l6:
 l5:
 	MOVD 0(R0), R5
 	MOVD 64(R0), R6
@@ -15243,19 +15303,19 @@ l5:
 	WORD $0x4ec17800 // zip2 v0 v0 v1
 	WORD $0x4e60d484 // fadd v4 v4 v0
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	FMOVQ 0(R5), F0
 	WORD $0x4e60d484 // fadd v4 v4 v0
-l6:
+l7:
 	FMOVQ F4, 0(R5)
 	WORD $0x4ec33840 // zip1 v0 v2 v3
 	WORD $0x4ec37842 // zip2 v2 v2 v3
 	WORD $0x4e62d400 // fadd v0 v0 v2
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	FMOVQ 16(R5), F1
 	WORD $0x4e61d400 // fadd v0 v0 v1
-l7:
+l8:
 	FMOVQ F0, 16(R5)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
@@ -15269,8 +15329,8 @@ l7:
 	MOVD R1, 104(R0)
 	RET
 
-// func dots4x2F32(args *dotsArgs)
-TEXT ·dots4x2F32(SB), NOSPLIT, $0-8
+// func dots4x2F32NEON(args *dotsArgs)
+TEXT ·dots4x2F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 104(R0), R1
 	MOVD 112(R0), R2
@@ -15328,8 +15388,10 @@ l4:
 	CMP $4, R10
 	BGE l4
 l3:
+	CMP $1, R10
+	BLT l5
 	TST $2, R10
-	BEQ l5
+	BEQ l6
 	FMOVD 0(R8), F8
 	FMOVD 0(R5), F9
 	WORD $0x4e29cd00 // fmla v0 v8 v9
@@ -15350,9 +15412,9 @@ l3:
 	ADD $8, R5, R5
 	ADD $8, R7, R7
 	ADD $8, R8, R8
-l5:
+l6:
 	TST $1, R10
-	BEQ l6
+	BEQ l7
 	FMOVS 0(R8), F8
 	FMOVS 0(R5), F9
 	WORD $0x4e29cd00 // fmla v0 v8 v9
@@ -15373,7 +15435,8 @@ l5:
 	ADD $4, R5, R5
 	ADD $4, R7, R7
 	ADD $4, R8, R8
-l6:
+l7:
+l5:
 	MOVD 0(R0), R5
 	MOVD 64(R0), R6
 	MUL R4, R6, R6
@@ -15393,10 +15456,10 @@ l6:
 	WORD $0x4ec07908 // zip2 v8 v8 v0
 	WORD $0x4e28d421 // fadd v1 v1 v8
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	FMOVQ 0(R5), F0
 	WORD $0x4e20d421 // fadd v1 v1 v0
-l7:
+l8:
 	FMOVQ F1, 0(R5)
 	ADD R6<<0, R5, R5
 	WORD $0x4e853880 // zip1 v0 v4 v5
@@ -15409,10 +15472,10 @@ l7:
 	WORD $0x4ec17800 // zip2 v0 v0 v1
 	WORD $0x4e20d442 // fadd v2 v2 v0
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	FMOVQ 0(R5), F0
 	WORD $0x4e20d442 // fadd v2 v2 v0
-l8:
+l9:
 	FMOVQ F2, 0(R5)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
@@ -15426,8 +15489,8 @@ l8:
 	MOVD R1, 104(R0)
 	RET
 
-// func dots4x2F64(args *dotsArgs)
-TEXT ·dots4x2F64(SB), NOSPLIT, $0-8
+// func dots4x2F64NEON(args *dotsArgs)
+TEXT ·dots4x2F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 104(R0), R1
 	MOVD 112(R0), R2
@@ -15485,8 +15548,10 @@ l4:
 	CMP $2, R10
 	BGE l4
 l3:
+	CMP $1, R10
+	BLT l5
 	TST $1, R10
-	BEQ l5
+	BEQ l6
 	FMOVD 0(R8), F8
 	FMOVD 0(R5), F9
 	WORD $0x4e69cd00 // fmla v0 v8 v9
@@ -15507,6 +15572,7 @@ l3:
 	ADD $8, R5, R5
 	ADD $8, R7, R7
 	ADD $8, R8, R8
+l6:
 l5:
 	MOVD 0(R0), R5
 	MOVD 64(R0), R6
@@ -15521,38 +15587,38 @@ l5:
 	WORD $0x4ec17800 // zip2 v0 v0 v1
 	WORD $0x4e60d508 // fadd v8 v8 v0
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	FMOVQ 0(R5), F0
 	WORD $0x4e60d508 // fadd v8 v8 v0
-l6:
+l7:
 	FMOVQ F8, 0(R5)
 	WORD $0x4ec33840 // zip1 v0 v2 v3
 	WORD $0x4ec37842 // zip2 v2 v2 v3
 	WORD $0x4e62d400 // fadd v0 v0 v2
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	FMOVQ 16(R5), F1
 	WORD $0x4e61d400 // fadd v0 v0 v1
-l7:
+l8:
 	FMOVQ F0, 16(R5)
 	ADD R6<<0, R5, R5
 	WORD $0x4ec53880 // zip1 v0 v4 v5
 	WORD $0x4ec57884 // zip2 v4 v4 v5
 	WORD $0x4e64d400 // fadd v0 v0 v4
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	FMOVQ 0(R5), F1
 	WORD $0x4e61d400 // fadd v0 v0 v1
-l8:
+l9:
 	FMOVQ F0, 0(R5)
 	WORD $0x4ec738c0 // zip1 v0 v6 v7
 	WORD $0x4ec778c6 // zip2 v6 v6 v7
 	WORD $0x4e66d400 // fadd v0 v0 v6
 	CMP $1, R7
-	BLT l9
+	BLT l10
 	FMOVQ 16(R5), F1
 	WORD $0x4e61d400 // fadd v0 v0 v1
-l9:
+l10:
 	FMOVQ F0, 16(R5)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
@@ -15566,8 +15632,8 @@ l9:
 	MOVD R1, 104(R0)
 	RET
 
-// func dots4x3F32(args *dotsArgs)
-TEXT ·dots4x3F32(SB), NOSPLIT, $0-8
+// func dots4x3F32NEON(args *dotsArgs)
+TEXT ·dots4x3F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 104(R0), R1
 	MOVD 112(R0), R2
@@ -15635,8 +15701,10 @@ l4:
 	CMP $4, R10
 	BGE l4
 l3:
+	CMP $1, R10
+	BLT l5
 	TST $2, R10
-	BEQ l5
+	BEQ l6
 	FMOVD 0(R8), F12
 	FMOVD 0(R5), F13
 	WORD $0x4e2dcd80 // fmla v0 v12 v13
@@ -15663,9 +15731,9 @@ l3:
 	ADD $8, R5, R5
 	ADD $8, R7, R7
 	ADD $8, R8, R8
-l5:
+l6:
 	TST $1, R10
-	BEQ l6
+	BEQ l7
 	FMOVS 0(R8), F12
 	FMOVS 0(R5), F13
 	WORD $0x4e2dcd80 // fmla v0 v12 v13
@@ -15692,7 +15760,8 @@ l5:
 	ADD $4, R5, R5
 	ADD $4, R7, R7
 	ADD $4, R8, R8
-l6:
+l7:
+l5:
 	MOVD 0(R0), R5
 	MOVD 64(R0), R6
 	MUL R4, R6, R6
@@ -15712,10 +15781,10 @@ l6:
 	WORD $0x4ec0798c // zip2 v12 v12 v0
 	WORD $0x4e2cd421 // fadd v1 v1 v12
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	FMOVQ 0(R5), F0
 	WORD $0x4e20d421 // fadd v1 v1 v0
-l7:
+l8:
 	FMOVQ F1, 0(R5)
 	ADD R6<<0, R5, R5
 	WORD $0x4e853880 // zip1 v0 v4 v5
@@ -15728,10 +15797,10 @@ l7:
 	WORD $0x4ec17800 // zip2 v0 v0 v1
 	WORD $0x4e20d442 // fadd v2 v2 v0
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	FMOVQ 0(R5), F0
 	WORD $0x4e20d442 // fadd v2 v2 v0
-l8:
+l9:
 	FMOVQ F2, 0(R5)
 	ADD R6<<0, R5, R5
 	WORD $0x4e893900 // zip1 v0 v8 v9
@@ -15744,10 +15813,10 @@ l8:
 	WORD $0x4ec17800 // zip2 v0 v0 v1
 	WORD $0x4e20d442 // fadd v2 v2 v0
 	CMP $1, R7
-	BLT l9
+	BLT l10
 	FMOVQ 0(R5), F0
 	WORD $0x4e20d442 // fadd v2 v2 v0
-l9:
+l10:
 	FMOVQ F2, 0(R5)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
@@ -15761,8 +15830,8 @@ l9:
 	MOVD R1, 104(R0)
 	RET
 
-// func dots4x3F64(args *dotsArgs)
-TEXT ·dots4x3F64(SB), NOSPLIT, $0-8
+// func dots4x3F64NEON(args *dotsArgs)
+TEXT ·dots4x3F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 104(R0), R1
 	MOVD 112(R0), R2
@@ -15830,8 +15899,10 @@ l4:
 	CMP $2, R10
 	BGE l4
 l3:
+	CMP $1, R10
+	BLT l5
 	TST $1, R10
-	BEQ l5
+	BEQ l6
 	FMOVD 0(R8), F12
 	FMOVD 0(R5), F13
 	WORD $0x4e6dcd80 // fmla v0 v12 v13
@@ -15858,6 +15929,7 @@ l3:
 	ADD $8, R5, R5
 	ADD $8, R7, R7
 	ADD $8, R8, R8
+l6:
 l5:
 	MOVD 0(R0), R5
 	MOVD 64(R0), R6
@@ -15872,57 +15944,57 @@ l5:
 	WORD $0x4ec17800 // zip2 v0 v0 v1
 	WORD $0x4e60d58c // fadd v12 v12 v0
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	FMOVQ 0(R5), F0
 	WORD $0x4e60d58c // fadd v12 v12 v0
-l6:
+l7:
 	FMOVQ F12, 0(R5)
 	WORD $0x4ec33840 // zip1 v0 v2 v3
 	WORD $0x4ec37842 // zip2 v2 v2 v3
 	WORD $0x4e62d400 // fadd v0 v0 v2
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	FMOVQ 16(R5), F1
 	WORD $0x4e61d400 // fadd v0 v0 v1
-l7:
+l8:
 	FMOVQ F0, 16(R5)
 	ADD R6<<0, R5, R5
 	WORD $0x4ec53880 // zip1 v0 v4 v5
 	WORD $0x4ec57884 // zip2 v4 v4 v5
 	WORD $0x4e64d400 // fadd v0 v0 v4
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	FMOVQ 0(R5), F1
 	WORD $0x4e61d400 // fadd v0 v0 v1
-l8:
+l9:
 	FMOVQ F0, 0(R5)
 	WORD $0x4ec738c0 // zip1 v0 v6 v7
 	WORD $0x4ec778c6 // zip2 v6 v6 v7
 	WORD $0x4e66d400 // fadd v0 v0 v6
 	CMP $1, R7
-	BLT l9
+	BLT l10
 	FMOVQ 16(R5), F1
 	WORD $0x4e61d400 // fadd v0 v0 v1
-l9:
+l10:
 	FMOVQ F0, 16(R5)
 	ADD R6<<0, R5, R5
 	WORD $0x4ec93900 // zip1 v0 v8 v9
 	WORD $0x4ec97908 // zip2 v8 v8 v9
 	WORD $0x4e68d400 // fadd v0 v0 v8
 	CMP $1, R7
-	BLT l10
+	BLT l11
 	FMOVQ 0(R5), F1
 	WORD $0x4e61d400 // fadd v0 v0 v1
-l10:
+l11:
 	FMOVQ F0, 0(R5)
 	WORD $0x4ecb3940 // zip1 v0 v10 v11
 	WORD $0x4ecb794a // zip2 v10 v10 v11
 	WORD $0x4e6ad400 // fadd v0 v0 v10
 	CMP $1, R7
-	BLT l11
+	BLT l12
 	FMOVQ 16(R5), F1
 	WORD $0x4e61d400 // fadd v0 v0 v1
-l11:
+l12:
 	FMOVQ F0, 16(R5)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
@@ -15936,8 +16008,8 @@ l11:
 	MOVD R1, 104(R0)
 	RET
 
-// func unaryNegF32(args *unaryArgs)
-TEXT ·unaryNegF32(SB), NOSPLIT, $0-8
+// func unaryNegF32NEON(args *unaryArgs)
+TEXT ·unaryNegF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -15999,8 +16071,8 @@ l6:
 l5:
 	RET
 
-// func unaryNegF64(args *unaryArgs)
-TEXT ·unaryNegF64(SB), NOSPLIT, $0-8
+// func unaryNegF64NEON(args *unaryArgs)
+TEXT ·unaryNegF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -16062,8 +16134,8 @@ l6:
 l5:
 	RET
 
-// func unaryAbsF32(args *unaryArgs)
-TEXT ·unaryAbsF32(SB), NOSPLIT, $0-8
+// func unaryAbsF32NEON(args *unaryArgs)
+TEXT ·unaryAbsF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -16125,8 +16197,8 @@ l6:
 l5:
 	RET
 
-// func unaryAbsF64(args *unaryArgs)
-TEXT ·unaryAbsF64(SB), NOSPLIT, $0-8
+// func unaryAbsF64NEON(args *unaryArgs)
+TEXT ·unaryAbsF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -16188,8 +16260,8 @@ l6:
 l5:
 	RET
 
-// func unarySignF32(args *unaryArgs)
-TEXT ·unarySignF32(SB), NOSPLIT, $0-8
+// func unarySignF32NEON(args *unaryArgs)
+TEXT ·unarySignF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -16314,8 +16386,8 @@ l6:
 l5:
 	RET
 
-// func unarySignF64(args *unaryArgs)
-TEXT ·unarySignF64(SB), NOSPLIT, $0-8
+// func unarySignF64NEON(args *unaryArgs)
+TEXT ·unarySignF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -16440,8 +16512,8 @@ l6:
 l5:
 	RET
 
-// func unaryCeilF32(args *unaryArgs)
-TEXT ·unaryCeilF32(SB), NOSPLIT, $0-8
+// func unaryCeilF32NEON(args *unaryArgs)
+TEXT ·unaryCeilF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -16497,8 +16569,8 @@ l6:
 l5:
 	RET
 
-// func unaryCeilF64(args *unaryArgs)
-TEXT ·unaryCeilF64(SB), NOSPLIT, $0-8
+// func unaryCeilF64NEON(args *unaryArgs)
+TEXT ·unaryCeilF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -16554,8 +16626,8 @@ l6:
 l5:
 	RET
 
-// func unaryFloorF32(args *unaryArgs)
-TEXT ·unaryFloorF32(SB), NOSPLIT, $0-8
+// func unaryFloorF32NEON(args *unaryArgs)
+TEXT ·unaryFloorF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -16611,8 +16683,8 @@ l6:
 l5:
 	RET
 
-// func unaryFloorF64(args *unaryArgs)
-TEXT ·unaryFloorF64(SB), NOSPLIT, $0-8
+// func unaryFloorF64NEON(args *unaryArgs)
+TEXT ·unaryFloorF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -16668,8 +16740,8 @@ l6:
 l5:
 	RET
 
-// func unarySqrtF32(args *unaryArgs)
-TEXT ·unarySqrtF32(SB), NOSPLIT, $0-8
+// func unarySqrtF32NEON(args *unaryArgs)
+TEXT ·unarySqrtF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -16725,8 +16797,8 @@ l6:
 l5:
 	RET
 
-// func unarySqrtF64(args *unaryArgs)
-TEXT ·unarySqrtF64(SB), NOSPLIT, $0-8
+// func unarySqrtF64NEON(args *unaryArgs)
+TEXT ·unarySqrtF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -16782,8 +16854,8 @@ l6:
 l5:
 	RET
 
-// func unarySquareF32(args *unaryArgs)
-TEXT ·unarySquareF32(SB), NOSPLIT, $0-8
+// func unarySquareF32NEON(args *unaryArgs)
+TEXT ·unarySquareF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -16839,8 +16911,8 @@ l6:
 l5:
 	RET
 
-// func unarySquareF64(args *unaryArgs)
-TEXT ·unarySquareF64(SB), NOSPLIT, $0-8
+// func unarySquareF64NEON(args *unaryArgs)
+TEXT ·unarySquareF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -16896,8 +16968,8 @@ l6:
 l5:
 	RET
 
-// func unaryExpF32(args *unaryArgs)
-TEXT ·unaryExpF32(SB), NOSPLIT, $0-8
+// func unaryExpF32NEON(args *unaryArgs)
+TEXT ·unaryExpF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -17160,8 +17232,8 @@ l6:
 l5:
 	RET
 
-// func unaryExpF64(args *unaryArgs)
-TEXT ·unaryExpF64(SB), NOSPLIT, $0-8
+// func unaryExpF64NEON(args *unaryArgs)
+TEXT ·unaryExpF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -17499,8 +17571,8 @@ l6:
 l5:
 	RET
 
-// func unaryExpm1F32(args *unaryArgs)
-TEXT ·unaryExpm1F32(SB), NOSPLIT, $0-8
+// func unaryExpm1F32NEON(args *unaryArgs)
+TEXT ·unaryExpm1F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -17808,8 +17880,8 @@ l6:
 l5:
 	RET
 
-// func unaryExpm1F64(args *unaryArgs)
-TEXT ·unaryExpm1F64(SB), NOSPLIT, $0-8
+// func unaryExpm1F64NEON(args *unaryArgs)
+TEXT ·unaryExpm1F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -18192,8 +18264,8 @@ l6:
 l5:
 	RET
 
-// func unaryLogF32(args *unaryArgs)
-TEXT ·unaryLogF32(SB), NOSPLIT, $0-8
+// func unaryLogF32NEON(args *unaryArgs)
+TEXT ·unaryLogF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -18603,8 +18675,8 @@ l6:
 l5:
 	RET
 
-// func unaryLogF64(args *unaryArgs)
-TEXT ·unaryLogF64(SB), NOSPLIT, $0-8
+// func unaryLogF64NEON(args *unaryArgs)
+TEXT ·unaryLogF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -19074,8 +19146,8 @@ l6:
 l5:
 	RET
 
-// func unaryLog1pF32(args *unaryArgs)
-TEXT ·unaryLog1pF32(SB), NOSPLIT, $0-8
+// func unaryLog1pF32NEON(args *unaryArgs)
+TEXT ·unaryLog1pF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -19485,8 +19557,8 @@ l6:
 l5:
 	RET
 
-// func unaryLog1pF64(args *unaryArgs)
-TEXT ·unaryLog1pF64(SB), NOSPLIT, $0-8
+// func unaryLog1pF64NEON(args *unaryArgs)
+TEXT ·unaryLog1pF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -19956,8 +20028,8 @@ l6:
 l5:
 	RET
 
-// func unarySigmoidF32(args *unaryArgs)
-TEXT ·unarySigmoidF32(SB), NOSPLIT, $0-8
+// func unarySigmoidF32NEON(args *unaryArgs)
+TEXT ·unarySigmoidF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -20244,8 +20316,8 @@ l6:
 l5:
 	RET
 
-// func unarySigmoidF64(args *unaryArgs)
-TEXT ·unarySigmoidF64(SB), NOSPLIT, $0-8
+// func unarySigmoidF64NEON(args *unaryArgs)
+TEXT ·unarySigmoidF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -20607,8 +20679,8 @@ l6:
 l5:
 	RET
 
-// func unarySoftplusF32(args *unaryArgs)
-TEXT ·unarySoftplusF32(SB), NOSPLIT, $0-8
+// func unarySoftplusF32NEON(args *unaryArgs)
+TEXT ·unarySoftplusF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -20964,8 +21036,8 @@ l6:
 l5:
 	RET
 
-// func unarySoftplusF64(args *unaryArgs)
-TEXT ·unarySoftplusF64(SB), NOSPLIT, $0-8
+// func unarySoftplusF64NEON(args *unaryArgs)
+TEXT ·unarySoftplusF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -21486,8 +21558,8 @@ l6:
 l5:
 	RET
 
-// func unaryTanhF32(args *unaryArgs)
-TEXT ·unaryTanhF32(SB), NOSPLIT, $0-8
+// func unaryTanhF32NEON(args *unaryArgs)
+TEXT ·unaryTanhF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -21783,8 +21855,8 @@ l6:
 l5:
 	RET
 
-// func unaryTanhF64(args *unaryArgs)
-TEXT ·unaryTanhF64(SB), NOSPLIT, $0-8
+// func unaryTanhF64NEON(args *unaryArgs)
+TEXT ·unaryTanhF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -22155,8 +22227,8 @@ l6:
 l5:
 	RET
 
-// func unarySinF32(args *unaryArgs)
-TEXT ·unarySinF32(SB), NOSPLIT, $0-8
+// func unarySinF32NEON(args *unaryArgs)
+TEXT ·unarySinF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -22522,8 +22594,8 @@ l1:
 	MOVD R3, 24(R0)
 	RET
 
-// func unarySinF64(args *unaryArgs)
-TEXT ·unarySinF64(SB), NOSPLIT, $0-8
+// func unarySinF64NEON(args *unaryArgs)
+TEXT ·unarySinF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -22979,8 +23051,8 @@ l1:
 	MOVD R3, 24(R0)
 	RET
 
-// func unaryCosF32(args *unaryArgs)
-TEXT ·unaryCosF32(SB), NOSPLIT, $0-8
+// func unaryCosF32NEON(args *unaryArgs)
+TEXT ·unaryCosF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -23328,8 +23400,8 @@ l1:
 	MOVD R3, 24(R0)
 	RET
 
-// func unaryCosF64(args *unaryArgs)
-TEXT ·unaryCosF64(SB), NOSPLIT, $0-8
+// func unaryCosF64NEON(args *unaryArgs)
+TEXT ·unaryCosF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -23767,8 +23839,8 @@ l1:
 	MOVD R3, 24(R0)
 	RET
 
-// func unarySinCosF32(args *unaryArgs)
-TEXT ·unarySinCosF32(SB), NOSPLIT, $0-8
+// func unarySinCosF32NEON(args *unaryArgs)
+TEXT ·unarySinCosF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -24200,8 +24272,8 @@ l1:
 	MOVD R3, 24(R0)
 	RET
 
-// func unarySinCosF64(args *unaryArgs)
-TEXT ·unarySinCosF64(SB), NOSPLIT, $0-8
+// func unarySinCosF64NEON(args *unaryArgs)
+TEXT ·unarySinCosF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -24723,8 +24795,8 @@ l1:
 	MOVD R3, 24(R0)
 	RET
 
-// func zipAddVVF32(args *zipArgs)
-TEXT ·zipAddVVF32(SB), NOSPLIT, $0-8
+// func zipAddVVF32NEON(args *zipArgs)
+TEXT ·zipAddVVF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -24810,8 +24882,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipAddVVF64(args *zipArgs)
-TEXT ·zipAddVVF64(SB), NOSPLIT, $0-8
+// func zipAddVVF64NEON(args *zipArgs)
+TEXT ·zipAddVVF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -24886,8 +24958,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipAddVSF32(args *zipArgs)
-TEXT ·zipAddVSF32(SB), NOSPLIT, $0-8
+// func zipAddVSF32NEON(args *zipArgs)
+TEXT ·zipAddVSF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -24963,8 +25035,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipAddVSF64(args *zipArgs)
-TEXT ·zipAddVSF64(SB), NOSPLIT, $0-8
+// func zipAddVSF64NEON(args *zipArgs)
+TEXT ·zipAddVSF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -25031,8 +25103,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipAddSVF32(args *zipArgs)
-TEXT ·zipAddSVF32(SB), NOSPLIT, $0-8
+// func zipAddSVF32NEON(args *zipArgs)
+TEXT ·zipAddSVF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -25108,8 +25180,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipAddSVF64(args *zipArgs)
-TEXT ·zipAddSVF64(SB), NOSPLIT, $0-8
+// func zipAddSVF64NEON(args *zipArgs)
+TEXT ·zipAddSVF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -25176,8 +25248,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipAddSSF32(args *zipArgs)
-TEXT ·zipAddSSF32(SB), NOSPLIT, $0-8
+// func zipAddSSF32NEON(args *zipArgs)
+TEXT ·zipAddSSF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -25240,8 +25312,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipAddSSF64(args *zipArgs)
-TEXT ·zipAddSSF64(SB), NOSPLIT, $0-8
+// func zipAddSSF64NEON(args *zipArgs)
+TEXT ·zipAddSSF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -25297,8 +25369,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipSubVVF32(args *zipArgs)
-TEXT ·zipSubVVF32(SB), NOSPLIT, $0-8
+// func zipSubVVF32NEON(args *zipArgs)
+TEXT ·zipSubVVF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -25384,8 +25456,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipSubVVF64(args *zipArgs)
-TEXT ·zipSubVVF64(SB), NOSPLIT, $0-8
+// func zipSubVVF64NEON(args *zipArgs)
+TEXT ·zipSubVVF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -25460,8 +25532,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipSubVSF32(args *zipArgs)
-TEXT ·zipSubVSF32(SB), NOSPLIT, $0-8
+// func zipSubVSF32NEON(args *zipArgs)
+TEXT ·zipSubVSF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -25537,8 +25609,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipSubVSF64(args *zipArgs)
-TEXT ·zipSubVSF64(SB), NOSPLIT, $0-8
+// func zipSubVSF64NEON(args *zipArgs)
+TEXT ·zipSubVSF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -25605,8 +25677,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipSubSVF32(args *zipArgs)
-TEXT ·zipSubSVF32(SB), NOSPLIT, $0-8
+// func zipSubSVF32NEON(args *zipArgs)
+TEXT ·zipSubSVF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -25682,8 +25754,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipSubSVF64(args *zipArgs)
-TEXT ·zipSubSVF64(SB), NOSPLIT, $0-8
+// func zipSubSVF64NEON(args *zipArgs)
+TEXT ·zipSubSVF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -25750,8 +25822,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipSubSSF32(args *zipArgs)
-TEXT ·zipSubSSF32(SB), NOSPLIT, $0-8
+// func zipSubSSF32NEON(args *zipArgs)
+TEXT ·zipSubSSF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -25814,8 +25886,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipSubSSF64(args *zipArgs)
-TEXT ·zipSubSSF64(SB), NOSPLIT, $0-8
+// func zipSubSSF64NEON(args *zipArgs)
+TEXT ·zipSubSSF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -25871,8 +25943,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipMulVVF32(args *zipArgs)
-TEXT ·zipMulVVF32(SB), NOSPLIT, $0-8
+// func zipMulVVF32NEON(args *zipArgs)
+TEXT ·zipMulVVF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -25958,8 +26030,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipMulVVF64(args *zipArgs)
-TEXT ·zipMulVVF64(SB), NOSPLIT, $0-8
+// func zipMulVVF64NEON(args *zipArgs)
+TEXT ·zipMulVVF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -26034,8 +26106,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipMulVSF32(args *zipArgs)
-TEXT ·zipMulVSF32(SB), NOSPLIT, $0-8
+// func zipMulVSF32NEON(args *zipArgs)
+TEXT ·zipMulVSF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -26111,8 +26183,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipMulVSF64(args *zipArgs)
-TEXT ·zipMulVSF64(SB), NOSPLIT, $0-8
+// func zipMulVSF64NEON(args *zipArgs)
+TEXT ·zipMulVSF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -26179,8 +26251,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipMulSVF32(args *zipArgs)
-TEXT ·zipMulSVF32(SB), NOSPLIT, $0-8
+// func zipMulSVF32NEON(args *zipArgs)
+TEXT ·zipMulSVF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -26256,8 +26328,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipMulSVF64(args *zipArgs)
-TEXT ·zipMulSVF64(SB), NOSPLIT, $0-8
+// func zipMulSVF64NEON(args *zipArgs)
+TEXT ·zipMulSVF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -26324,8 +26396,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipMulSSF32(args *zipArgs)
-TEXT ·zipMulSSF32(SB), NOSPLIT, $0-8
+// func zipMulSSF32NEON(args *zipArgs)
+TEXT ·zipMulSSF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -26388,8 +26460,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipMulSSF64(args *zipArgs)
-TEXT ·zipMulSSF64(SB), NOSPLIT, $0-8
+// func zipMulSSF64NEON(args *zipArgs)
+TEXT ·zipMulSSF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -26445,8 +26517,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipDivVVF32(args *zipArgs)
-TEXT ·zipDivVVF32(SB), NOSPLIT, $0-8
+// func zipDivVVF32NEON(args *zipArgs)
+TEXT ·zipDivVVF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -26532,8 +26604,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipDivVVF64(args *zipArgs)
-TEXT ·zipDivVVF64(SB), NOSPLIT, $0-8
+// func zipDivVVF64NEON(args *zipArgs)
+TEXT ·zipDivVVF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -26608,8 +26680,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipDivVSF32(args *zipArgs)
-TEXT ·zipDivVSF32(SB), NOSPLIT, $0-8
+// func zipDivVSF32NEON(args *zipArgs)
+TEXT ·zipDivVSF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -26685,8 +26757,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipDivVSF64(args *zipArgs)
-TEXT ·zipDivVSF64(SB), NOSPLIT, $0-8
+// func zipDivVSF64NEON(args *zipArgs)
+TEXT ·zipDivVSF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -26753,8 +26825,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipDivSVF32(args *zipArgs)
-TEXT ·zipDivSVF32(SB), NOSPLIT, $0-8
+// func zipDivSVF32NEON(args *zipArgs)
+TEXT ·zipDivSVF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -26830,8 +26902,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipDivSVF64(args *zipArgs)
-TEXT ·zipDivSVF64(SB), NOSPLIT, $0-8
+// func zipDivSVF64NEON(args *zipArgs)
+TEXT ·zipDivSVF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -26898,8 +26970,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipDivSSF32(args *zipArgs)
-TEXT ·zipDivSSF32(SB), NOSPLIT, $0-8
+// func zipDivSSF32NEON(args *zipArgs)
+TEXT ·zipDivSSF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -26962,8 +27034,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipDivSSF64(args *zipArgs)
-TEXT ·zipDivSSF64(SB), NOSPLIT, $0-8
+// func zipDivSSF64NEON(args *zipArgs)
+TEXT ·zipDivSSF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -27019,8 +27091,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipMaxVVF32(args *zipArgs)
-TEXT ·zipMaxVVF32(SB), NOSPLIT, $0-8
+// func zipMaxVVF32NEON(args *zipArgs)
+TEXT ·zipMaxVVF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -27127,8 +27199,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipMaxVVF64(args *zipArgs)
-TEXT ·zipMaxVVF64(SB), NOSPLIT, $0-8
+// func zipMaxVVF64NEON(args *zipArgs)
+TEXT ·zipMaxVVF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -27221,8 +27293,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipMaxVSF32(args *zipArgs)
-TEXT ·zipMaxVSF32(SB), NOSPLIT, $0-8
+// func zipMaxVSF32NEON(args *zipArgs)
+TEXT ·zipMaxVSF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -27319,8 +27391,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipMaxVSF64(args *zipArgs)
-TEXT ·zipMaxVSF64(SB), NOSPLIT, $0-8
+// func zipMaxVSF64NEON(args *zipArgs)
+TEXT ·zipMaxVSF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -27405,8 +27477,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipMaxSVF32(args *zipArgs)
-TEXT ·zipMaxSVF32(SB), NOSPLIT, $0-8
+// func zipMaxSVF32NEON(args *zipArgs)
+TEXT ·zipMaxSVF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -27497,8 +27569,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipMaxSVF64(args *zipArgs)
-TEXT ·zipMaxSVF64(SB), NOSPLIT, $0-8
+// func zipMaxSVF64NEON(args *zipArgs)
+TEXT ·zipMaxSVF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -27577,8 +27649,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipMaxSSF32(args *zipArgs)
-TEXT ·zipMaxSSF32(SB), NOSPLIT, $0-8
+// func zipMaxSSF32NEON(args *zipArgs)
+TEXT ·zipMaxSSF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -27653,8 +27725,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipMaxSSF64(args *zipArgs)
-TEXT ·zipMaxSSF64(SB), NOSPLIT, $0-8
+// func zipMaxSSF64NEON(args *zipArgs)
+TEXT ·zipMaxSSF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -27719,8 +27791,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipMinVVF32(args *zipArgs)
-TEXT ·zipMinVVF32(SB), NOSPLIT, $0-8
+// func zipMinVVF32NEON(args *zipArgs)
+TEXT ·zipMinVVF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -27827,8 +27899,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipMinVVF64(args *zipArgs)
-TEXT ·zipMinVVF64(SB), NOSPLIT, $0-8
+// func zipMinVVF64NEON(args *zipArgs)
+TEXT ·zipMinVVF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -27921,8 +27993,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipMinVSF32(args *zipArgs)
-TEXT ·zipMinVSF32(SB), NOSPLIT, $0-8
+// func zipMinVSF32NEON(args *zipArgs)
+TEXT ·zipMinVSF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -28019,8 +28091,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipMinVSF64(args *zipArgs)
-TEXT ·zipMinVSF64(SB), NOSPLIT, $0-8
+// func zipMinVSF64NEON(args *zipArgs)
+TEXT ·zipMinVSF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -28105,8 +28177,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipMinSVF32(args *zipArgs)
-TEXT ·zipMinSVF32(SB), NOSPLIT, $0-8
+// func zipMinSVF32NEON(args *zipArgs)
+TEXT ·zipMinSVF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -28197,8 +28269,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipMinSVF64(args *zipArgs)
-TEXT ·zipMinSVF64(SB), NOSPLIT, $0-8
+// func zipMinSVF64NEON(args *zipArgs)
+TEXT ·zipMinSVF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -28277,8 +28349,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipMinSSF32(args *zipArgs)
-TEXT ·zipMinSSF32(SB), NOSPLIT, $0-8
+// func zipMinSSF32NEON(args *zipArgs)
+TEXT ·zipMinSSF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -28353,8 +28425,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipMinSSF64(args *zipArgs)
-TEXT ·zipMinSSF64(SB), NOSPLIT, $0-8
+// func zipMinSSF64NEON(args *zipArgs)
+TEXT ·zipMinSSF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -28419,8 +28491,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipLessVVF32(args *zipArgs)
-TEXT ·zipLessVVF32(SB), NOSPLIT, $0-8
+// func zipLessVVF32NEON(args *zipArgs)
+TEXT ·zipLessVVF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -28521,8 +28593,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipLessVVF64(args *zipArgs)
-TEXT ·zipLessVVF64(SB), NOSPLIT, $0-8
+// func zipLessVVF64NEON(args *zipArgs)
+TEXT ·zipLessVVF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -28609,8 +28681,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipLessVSF32(args *zipArgs)
-TEXT ·zipLessVSF32(SB), NOSPLIT, $0-8
+// func zipLessVSF32NEON(args *zipArgs)
+TEXT ·zipLessVSF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -28701,8 +28773,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipLessVSF64(args *zipArgs)
-TEXT ·zipLessVSF64(SB), NOSPLIT, $0-8
+// func zipLessVSF64NEON(args *zipArgs)
+TEXT ·zipLessVSF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -28781,8 +28853,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipLessSVF32(args *zipArgs)
-TEXT ·zipLessSVF32(SB), NOSPLIT, $0-8
+// func zipLessSVF32NEON(args *zipArgs)
+TEXT ·zipLessSVF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -28873,8 +28945,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipLessSVF64(args *zipArgs)
-TEXT ·zipLessSVF64(SB), NOSPLIT, $0-8
+// func zipLessSVF64NEON(args *zipArgs)
+TEXT ·zipLessSVF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -28953,8 +29025,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipLessSSF32(args *zipArgs)
-TEXT ·zipLessSSF32(SB), NOSPLIT, $0-8
+// func zipLessSSF32NEON(args *zipArgs)
+TEXT ·zipLessSSF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -29029,8 +29101,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipLessSSF64(args *zipArgs)
-TEXT ·zipLessSSF64(SB), NOSPLIT, $0-8
+// func zipLessSSF64NEON(args *zipArgs)
+TEXT ·zipLessSSF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -29095,8 +29167,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipLessEqVVF32(args *zipArgs)
-TEXT ·zipLessEqVVF32(SB), NOSPLIT, $0-8
+// func zipLessEqVVF32NEON(args *zipArgs)
+TEXT ·zipLessEqVVF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -29197,8 +29269,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipLessEqVVF64(args *zipArgs)
-TEXT ·zipLessEqVVF64(SB), NOSPLIT, $0-8
+// func zipLessEqVVF64NEON(args *zipArgs)
+TEXT ·zipLessEqVVF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -29285,8 +29357,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipLessEqVSF32(args *zipArgs)
-TEXT ·zipLessEqVSF32(SB), NOSPLIT, $0-8
+// func zipLessEqVSF32NEON(args *zipArgs)
+TEXT ·zipLessEqVSF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -29377,8 +29449,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipLessEqVSF64(args *zipArgs)
-TEXT ·zipLessEqVSF64(SB), NOSPLIT, $0-8
+// func zipLessEqVSF64NEON(args *zipArgs)
+TEXT ·zipLessEqVSF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -29457,8 +29529,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipLessEqSVF32(args *zipArgs)
-TEXT ·zipLessEqSVF32(SB), NOSPLIT, $0-8
+// func zipLessEqSVF32NEON(args *zipArgs)
+TEXT ·zipLessEqSVF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -29549,8 +29621,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipLessEqSVF64(args *zipArgs)
-TEXT ·zipLessEqSVF64(SB), NOSPLIT, $0-8
+// func zipLessEqSVF64NEON(args *zipArgs)
+TEXT ·zipLessEqSVF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -29629,8 +29701,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipLessEqSSF32(args *zipArgs)
-TEXT ·zipLessEqSSF32(SB), NOSPLIT, $0-8
+// func zipLessEqSSF32NEON(args *zipArgs)
+TEXT ·zipLessEqSSF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -29705,8 +29777,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipLessEqSSF64(args *zipArgs)
-TEXT ·zipLessEqSSF64(SB), NOSPLIT, $0-8
+// func zipLessEqSSF64NEON(args *zipArgs)
+TEXT ·zipLessEqSSF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -29771,8 +29843,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipEqualVVF32(args *zipArgs)
-TEXT ·zipEqualVVF32(SB), NOSPLIT, $0-8
+// func zipEqualVVF32NEON(args *zipArgs)
+TEXT ·zipEqualVVF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -29873,8 +29945,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipEqualVVF64(args *zipArgs)
-TEXT ·zipEqualVVF64(SB), NOSPLIT, $0-8
+// func zipEqualVVF64NEON(args *zipArgs)
+TEXT ·zipEqualVVF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -29961,8 +30033,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipEqualVSF32(args *zipArgs)
-TEXT ·zipEqualVSF32(SB), NOSPLIT, $0-8
+// func zipEqualVSF32NEON(args *zipArgs)
+TEXT ·zipEqualVSF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -30053,8 +30125,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipEqualVSF64(args *zipArgs)
-TEXT ·zipEqualVSF64(SB), NOSPLIT, $0-8
+// func zipEqualVSF64NEON(args *zipArgs)
+TEXT ·zipEqualVSF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -30133,8 +30205,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipEqualSVF32(args *zipArgs)
-TEXT ·zipEqualSVF32(SB), NOSPLIT, $0-8
+// func zipEqualSVF32NEON(args *zipArgs)
+TEXT ·zipEqualSVF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -30225,8 +30297,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipEqualSVF64(args *zipArgs)
-TEXT ·zipEqualSVF64(SB), NOSPLIT, $0-8
+// func zipEqualSVF64NEON(args *zipArgs)
+TEXT ·zipEqualSVF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -30305,8 +30377,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipEqualSSF32(args *zipArgs)
-TEXT ·zipEqualSSF32(SB), NOSPLIT, $0-8
+// func zipEqualSSF32NEON(args *zipArgs)
+TEXT ·zipEqualSSF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -30381,8 +30453,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipEqualSSF64(args *zipArgs)
-TEXT ·zipEqualSSF64(SB), NOSPLIT, $0-8
+// func zipEqualSSF64NEON(args *zipArgs)
+TEXT ·zipEqualSSF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -30447,8 +30519,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipNotEqualVVF32(args *zipArgs)
-TEXT ·zipNotEqualVVF32(SB), NOSPLIT, $0-8
+// func zipNotEqualVVF32NEON(args *zipArgs)
+TEXT ·zipNotEqualVVF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -30556,8 +30628,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipNotEqualVVF64(args *zipArgs)
-TEXT ·zipNotEqualVVF64(SB), NOSPLIT, $0-8
+// func zipNotEqualVVF64NEON(args *zipArgs)
+TEXT ·zipNotEqualVVF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -30650,8 +30722,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipNotEqualVSF32(args *zipArgs)
-TEXT ·zipNotEqualVSF32(SB), NOSPLIT, $0-8
+// func zipNotEqualVSF32NEON(args *zipArgs)
+TEXT ·zipNotEqualVSF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -30749,8 +30821,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipNotEqualVSF64(args *zipArgs)
-TEXT ·zipNotEqualVSF64(SB), NOSPLIT, $0-8
+// func zipNotEqualVSF64NEON(args *zipArgs)
+TEXT ·zipNotEqualVSF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -30835,8 +30907,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipNotEqualSVF32(args *zipArgs)
-TEXT ·zipNotEqualSVF32(SB), NOSPLIT, $0-8
+// func zipNotEqualSVF32NEON(args *zipArgs)
+TEXT ·zipNotEqualSVF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -30934,8 +31006,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipNotEqualSVF64(args *zipArgs)
-TEXT ·zipNotEqualSVF64(SB), NOSPLIT, $0-8
+// func zipNotEqualSVF64NEON(args *zipArgs)
+TEXT ·zipNotEqualSVF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -31020,8 +31092,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipNotEqualSSF32(args *zipArgs)
-TEXT ·zipNotEqualSSF32(SB), NOSPLIT, $0-8
+// func zipNotEqualSSF32NEON(args *zipArgs)
+TEXT ·zipNotEqualSSF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -31100,8 +31172,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipNotEqualSSF64(args *zipArgs)
-TEXT ·zipNotEqualSSF64(SB), NOSPLIT, $0-8
+// func zipNotEqualSSF64NEON(args *zipArgs)
+TEXT ·zipNotEqualSSF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -31169,8 +31241,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipMaskVVF32(args *zipArgs)
-TEXT ·zipMaskVVF32(SB), NOSPLIT, $0-8
+// func zipMaskVVF32NEON(args *zipArgs)
+TEXT ·zipMaskVVF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -31274,8 +31346,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipMaskVVF64(args *zipArgs)
-TEXT ·zipMaskVVF64(SB), NOSPLIT, $0-8
+// func zipMaskVVF64NEON(args *zipArgs)
+TEXT ·zipMaskVVF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -31365,8 +31437,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipMaskVSF32(args *zipArgs)
-TEXT ·zipMaskVSF32(SB), NOSPLIT, $0-8
+// func zipMaskVSF32NEON(args *zipArgs)
+TEXT ·zipMaskVSF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -31454,8 +31526,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipMaskVSF64(args *zipArgs)
-TEXT ·zipMaskVSF64(SB), NOSPLIT, $0-8
+// func zipMaskVSF64NEON(args *zipArgs)
+TEXT ·zipMaskVSF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -31531,8 +31603,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipMaskSVF32(args *zipArgs)
-TEXT ·zipMaskSVF32(SB), NOSPLIT, $0-8
+// func zipMaskSVF32NEON(args *zipArgs)
+TEXT ·zipMaskSVF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -31626,8 +31698,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipMaskSVF64(args *zipArgs)
-TEXT ·zipMaskSVF64(SB), NOSPLIT, $0-8
+// func zipMaskSVF64NEON(args *zipArgs)
+TEXT ·zipMaskSVF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -31709,8 +31781,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipMaskSSF32(args *zipArgs)
-TEXT ·zipMaskSSF32(SB), NOSPLIT, $0-8
+// func zipMaskSSF32NEON(args *zipArgs)
+TEXT ·zipMaskSSF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -31785,8 +31857,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func zipMaskSSF64(args *zipArgs)
-TEXT ·zipMaskSSF64(SB), NOSPLIT, $0-8
+// func zipMaskSSF64NEON(args *zipArgs)
+TEXT ·zipMaskSSF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -31851,8 +31923,8 @@ l6:
 	CBNZ R4, l1
 	RET
 
-// func foldAcrossAddF32(args *foldArgs)
-TEXT ·foldAcrossAddF32(SB), NOSPLIT, $0-8
+// func foldAcrossAddF32NEON(args *foldArgs)
+TEXT ·foldAcrossAddF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -31964,8 +32036,8 @@ l13:
 l9:
 	RET
 
-// func foldAcrossAddF64(args *foldArgs)
-TEXT ·foldAcrossAddF64(SB), NOSPLIT, $0-8
+// func foldAcrossAddF64NEON(args *foldArgs)
+TEXT ·foldAcrossAddF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -32057,8 +32129,8 @@ l10:
 l9:
 	RET
 
-// func foldAcrossMaxF32(args *foldArgs)
-TEXT ·foldAcrossMaxF32(SB), NOSPLIT, $0-8
+// func foldAcrossMaxF32NEON(args *foldArgs)
+TEXT ·foldAcrossMaxF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -32191,8 +32263,8 @@ l13:
 l9:
 	RET
 
-// func foldAcrossMaxF64(args *foldArgs)
-TEXT ·foldAcrossMaxF64(SB), NOSPLIT, $0-8
+// func foldAcrossMaxF64NEON(args *foldArgs)
+TEXT ·foldAcrossMaxF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -32302,8 +32374,8 @@ l10:
 l9:
 	RET
 
-// func foldAlongAddF32(args *foldArgs)
-TEXT ·foldAlongAddF32(SB), NOSPLIT, $0-8
+// func foldAlongAddF32NEON(args *foldArgs)
+TEXT ·foldAlongAddF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -32378,8 +32450,8 @@ l6:
 	CBNZ R3, l1
 	RET
 
-// func foldAlongAddF64(args *foldArgs)
-TEXT ·foldAlongAddF64(SB), NOSPLIT, $0-8
+// func foldAlongAddF64NEON(args *foldArgs)
+TEXT ·foldAlongAddF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -32444,8 +32516,8 @@ l6:
 	CBNZ R3, l1
 	RET
 
-// func foldAlongMaxF32(args *foldArgs)
-TEXT ·foldAlongMaxF32(SB), NOSPLIT, $0-8
+// func foldAlongMaxF32NEON(args *foldArgs)
+TEXT ·foldAlongMaxF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -32554,8 +32626,8 @@ l6:
 	CBNZ R3, l1
 	RET
 
-// func foldAlongMaxF64(args *foldArgs)
-TEXT ·foldAlongMaxF64(SB), NOSPLIT, $0-8
+// func foldAlongMaxF64NEON(args *foldArgs)
+TEXT ·foldAlongMaxF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -32658,8 +32730,8 @@ l6:
 	CBNZ R3, l1
 	RET
 
-// func foldDotF32(args *foldArgs)
-TEXT ·foldDotF32(SB), NOSPLIT, $0-8
+// func foldDotF32NEON(args *foldArgs)
+TEXT ·foldDotF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 8(R0), R1
 	MOVD 16(R0), R2
@@ -32737,8 +32809,8 @@ l5:
 	FMOVS F0, 0(R0)
 	RET
 
-// func foldDotF64(args *foldArgs)
-TEXT ·foldDotF64(SB), NOSPLIT, $0-8
+// func foldDotF64NEON(args *foldArgs)
+TEXT ·foldDotF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 8(R0), R1
 	MOVD 16(R0), R2
@@ -32804,8 +32876,8 @@ l5:
 	FMOVD F0, 0(R0)
 	RET
 
-// func axpyF32(args *axpyArgs)
-TEXT ·axpyF32(SB), NOSPLIT, $0-8
+// func axpyF32NEON(args *axpyArgs)
+TEXT ·axpyF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -32878,8 +32950,8 @@ l7:
 l5:
 	RET
 
-// func axpyF64(args *axpyArgs)
-TEXT ·axpyF64(SB), NOSPLIT, $0-8
+// func axpyF64NEON(args *axpyArgs)
+TEXT ·axpyF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -32942,8 +33014,8 @@ l6:
 l5:
 	RET
 
-// func moveCopyF32(args *moveArgs)
-TEXT ·moveCopyF32(SB), NOSPLIT, $0-8
+// func moveCopyF32NEON(args *moveArgs)
+TEXT ·moveCopyF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -33008,8 +33080,8 @@ l6:
 	CBNZ R3, l1
 	RET
 
-// func moveCopyF64(args *moveArgs)
-TEXT ·moveCopyF64(SB), NOSPLIT, $0-8
+// func moveCopyF64NEON(args *moveArgs)
+TEXT ·moveCopyF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -33066,8 +33138,8 @@ l6:
 	CBNZ R3, l1
 	RET
 
-// func moveConvertF32(args *moveArgs)
-TEXT ·moveConvertF32(SB), NOSPLIT, $0-8
+// func moveConvertF32NEON(args *moveArgs)
+TEXT ·moveConvertF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -33130,8 +33202,8 @@ l6:
 	CBNZ R3, l1
 	RET
 
-// func moveConvertF64(args *moveArgs)
-TEXT ·moveConvertF64(SB), NOSPLIT, $0-8
+// func moveConvertF64NEON(args *moveArgs)
+TEXT ·moveConvertF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -33194,8 +33266,8 @@ l6:
 	CBNZ R3, l1
 	RET
 
-// func moveTransposeF32(args *moveArgs)
-TEXT ·moveTransposeF32(SB), NOSPLIT, $0-8
+// func moveTransposeF32NEON(args *moveArgs)
+TEXT ·moveTransposeF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 40(R0), R1
 	MOVD 32(R0), R2
@@ -33254,8 +33326,8 @@ l4:
 	BLT l1
 	RET
 
-// func moveTransposeF64(args *moveArgs)
-TEXT ·moveTransposeF64(SB), NOSPLIT, $0-8
+// func moveTransposeF64NEON(args *moveArgs)
+TEXT ·moveTransposeF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 40(R0), R1
 	MOVD 32(R0), R2
@@ -33300,8 +33372,8 @@ l4:
 	BLT l1
 	RET
 
-// func moveTransposeTallF32(args *moveArgs)
-TEXT ·moveTransposeTallF32(SB), NOSPLIT, $0-8
+// func moveTransposeTallF32NEON(args *moveArgs)
+TEXT ·moveTransposeTallF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 40(R0), R1
 	MOVD 32(R0), R2
@@ -33380,8 +33452,8 @@ l4:
 	BLT l1
 	RET
 
-// func moveTransposeTallF64(args *moveArgs)
-TEXT ·moveTransposeTallF64(SB), NOSPLIT, $0-8
+// func moveTransposeTallF64NEON(args *moveArgs)
+TEXT ·moveTransposeTallF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 40(R0), R1
 	MOVD 32(R0), R2
@@ -33434,8 +33506,8 @@ l4:
 	BLT l1
 	RET
 
-// func moveTranspose2ColsF32(args *moveArgs)
-TEXT ·moveTranspose2ColsF32(SB), NOSPLIT, $0-8
+// func moveTranspose2ColsF32NEON(args *moveArgs)
+TEXT ·moveTranspose2ColsF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 40(R0), R1
 	MOVD 32(R0), R2
@@ -33490,8 +33562,8 @@ l4:
 	BLT l1
 	RET
 
-// func moveTranspose2ColsF64(args *moveArgs)
-TEXT ·moveTranspose2ColsF64(SB), NOSPLIT, $0-8
+// func moveTranspose2ColsF64NEON(args *moveArgs)
+TEXT ·moveTranspose2ColsF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 40(R0), R1
 	MOVD 32(R0), R2
@@ -33536,8 +33608,8 @@ l4:
 	BLT l1
 	RET
 
-// func moveTranspose3ColsF32(args *moveArgs)
-TEXT ·moveTranspose3ColsF32(SB), NOSPLIT, $0-8
+// func moveTranspose3ColsF32NEON(args *moveArgs)
+TEXT ·moveTranspose3ColsF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 40(R0), R1
 	MOVD 32(R0), R2
@@ -33594,8 +33666,8 @@ l4:
 	BLT l1
 	RET
 
-// func moveTranspose3ColsF64(args *moveArgs)
-TEXT ·moveTranspose3ColsF64(SB), NOSPLIT, $0-8
+// func moveTranspose3ColsF64NEON(args *moveArgs)
+TEXT ·moveTranspose3ColsF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 40(R0), R1
 	MOVD 32(R0), R2
@@ -33640,8 +33712,8 @@ l4:
 	BLT l1
 	RET
 
-// func moveTranspose2RowsF32(args *moveArgs)
-TEXT ·moveTranspose2RowsF32(SB), NOSPLIT, $0-8
+// func moveTranspose2RowsF32NEON(args *moveArgs)
+TEXT ·moveTranspose2RowsF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 40(R0), R1
 	MOVD 32(R0), R2
@@ -33698,8 +33770,8 @@ l4:
 	BLT l1
 	RET
 
-// func moveTranspose2RowsF64(args *moveArgs)
-TEXT ·moveTranspose2RowsF64(SB), NOSPLIT, $0-8
+// func moveTranspose2RowsF64NEON(args *moveArgs)
+TEXT ·moveTranspose2RowsF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 40(R0), R1
 	MOVD 32(R0), R2
@@ -33744,8 +33816,8 @@ l4:
 	BLT l1
 	RET
 
-// func moveTranspose3RowsF32(args *moveArgs)
-TEXT ·moveTranspose3RowsF32(SB), NOSPLIT, $0-8
+// func moveTranspose3RowsF32NEON(args *moveArgs)
+TEXT ·moveTranspose3RowsF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 40(R0), R1
 	MOVD 32(R0), R2
@@ -33803,8 +33875,8 @@ l4:
 	BLT l1
 	RET
 
-// func moveTranspose3RowsF64(args *moveArgs)
-TEXT ·moveTranspose3RowsF64(SB), NOSPLIT, $0-8
+// func moveTranspose3RowsF64NEON(args *moveArgs)
+TEXT ·moveTranspose3RowsF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 40(R0), R1
 	MOVD 32(R0), R2
@@ -33849,8 +33921,8 @@ l4:
 	BLT l1
 	RET
 
-// func gatherCopyF32(args *gatherArgs)
-TEXT ·gatherCopyF32(SB), NOSPLIT, $0-8
+// func gatherCopyF32NEON(args *gatherArgs)
+TEXT ·gatherCopyF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -33939,8 +34011,8 @@ l6:
 	BLT l1
 	RET
 
-// func gatherCopyF64(args *gatherArgs)
-TEXT ·gatherCopyF64(SB), NOSPLIT, $0-8
+// func gatherCopyF64NEON(args *gatherArgs)
+TEXT ·gatherCopyF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -34019,8 +34091,8 @@ l6:
 	BLT l1
 	RET
 
-// func gatherConvertF32(args *gatherArgs)
-TEXT ·gatherConvertF32(SB), NOSPLIT, $0-8
+// func gatherConvertF32NEON(args *gatherArgs)
+TEXT ·gatherConvertF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -34105,8 +34177,8 @@ l6:
 	BLT l1
 	RET
 
-// func gatherConvertF64(args *gatherArgs)
-TEXT ·gatherConvertF64(SB), NOSPLIT, $0-8
+// func gatherConvertF64NEON(args *gatherArgs)
+TEXT ·gatherConvertF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -34191,8 +34263,8 @@ l6:
 	BLT l1
 	RET
 
-// func sparseMulF32(args *sparseArgs)
-TEXT ·sparseMulF32(SB), NOSPLIT, $0-8
+// func sparseMulF32NEON(args *sparseArgs)
+TEXT ·sparseMulF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -34546,8 +34618,8 @@ l14:
 	CBNZ R5, l1
 	RET
 
-// func sparseMulF64(args *sparseArgs)
-TEXT ·sparseMulF64(SB), NOSPLIT, $0-8
+// func sparseMulF64NEON(args *sparseArgs)
+TEXT ·sparseMulF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -34819,8 +34891,8 @@ l14:
 	CBNZ R5, l1
 	RET
 
-// func sparseMulOneF32(args *sparseArgs)
-TEXT ·sparseMulOneF32(SB), NOSPLIT, $0-8
+// func sparseMulOneF32NEON(args *sparseArgs)
+TEXT ·sparseMulOneF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -34909,8 +34981,8 @@ l4:
 	CBNZ R5, l1
 	RET
 
-// func sparseMulOneF64(args *sparseArgs)
-TEXT ·sparseMulOneF64(SB), NOSPLIT, $0-8
+// func sparseMulOneF64NEON(args *sparseArgs)
+TEXT ·sparseMulOneF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -34999,8 +35071,8 @@ l4:
 	CBNZ R5, l1
 	RET
 
-// func sparseMulTF32(args *sparseArgs)
-TEXT ·sparseMulTF32(SB), NOSPLIT, $0-8
+// func sparseMulTF32NEON(args *sparseArgs)
+TEXT ·sparseMulTF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -35366,8 +35438,8 @@ l14:
 	CBNZ R5, l1
 	RET
 
-// func sparseMulTF64(args *sparseArgs)
-TEXT ·sparseMulTF64(SB), NOSPLIT, $0-8
+// func sparseMulTF64NEON(args *sparseArgs)
+TEXT ·sparseMulTF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -35648,8 +35720,8 @@ l14:
 	CBNZ R5, l1
 	RET
 
-// func sparseMulTOneF32(args *sparseArgs)
-TEXT ·sparseMulTOneF32(SB), NOSPLIT, $0-8
+// func sparseMulTOneF32NEON(args *sparseArgs)
+TEXT ·sparseMulTOneF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -35741,8 +35813,8 @@ l4:
 	CBNZ R5, l1
 	RET
 
-// func sparseMulTOneF64(args *sparseArgs)
-TEXT ·sparseMulTOneF64(SB), NOSPLIT, $0-8
+// func sparseMulTOneF64NEON(args *sparseArgs)
+TEXT ·sparseMulTOneF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -35834,8 +35906,8 @@ l4:
 	CBNZ R5, l1
 	RET
 
-// func stepAdamF32(args *stepArgs)
-TEXT ·stepAdamF32(SB), NOSPLIT, $0-8
+// func stepAdamF32NEON(args *stepArgs)
+TEXT ·stepAdamF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -36048,8 +36120,8 @@ l7:
 l5:
 	RET
 
-// func stepAdamF64(args *stepArgs)
-TEXT ·stepAdamF64(SB), NOSPLIT, $0-8
+// func stepAdamF64NEON(args *stepArgs)
+TEXT ·stepAdamF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -36223,8 +36295,8 @@ l6:
 l5:
 	RET
 
-// func stepMomentumF32(args *stepArgs)
-TEXT ·stepMomentumF32(SB), NOSPLIT, $0-8
+// func stepMomentumF32NEON(args *stepArgs)
+TEXT ·stepMomentumF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -36342,8 +36414,8 @@ l7:
 l5:
 	RET
 
-// func stepMomentumF64(args *stepArgs)
-TEXT ·stepMomentumF64(SB), NOSPLIT, $0-8
+// func stepMomentumF64NEON(args *stepArgs)
+TEXT ·stepMomentumF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -36440,8 +36512,8 @@ l6:
 l5:
 	RET
 
-// func stepNesterovF32(args *stepArgs)
-TEXT ·stepNesterovF32(SB), NOSPLIT, $0-8
+// func stepNesterovF32NEON(args *stepArgs)
+TEXT ·stepNesterovF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -36569,8 +36641,8 @@ l7:
 l5:
 	RET
 
-// func stepNesterovF64(args *stepArgs)
-TEXT ·stepNesterovF64(SB), NOSPLIT, $0-8
+// func stepNesterovF64NEON(args *stepArgs)
+TEXT ·stepNesterovF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -36675,8 +36747,8 @@ l6:
 l5:
 	RET
 
-// func centreRowsF32(args *centreArgs)
-TEXT ·centreRowsF32(SB), NOSPLIT, $0-8
+// func centreRowsF32NEON(args *centreArgs)
+TEXT ·centreRowsF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD $0, R1
 l1:
@@ -36834,8 +36906,8 @@ l6:
 	BLT l1
 	RET
 
-// func centreRowsF64(args *centreArgs)
-TEXT ·centreRowsF64(SB), NOSPLIT, $0-8
+// func centreRowsF64NEON(args *centreArgs)
+TEXT ·centreRowsF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD $0, R1
 l1:
@@ -36975,8 +37047,8 @@ l6:
 	BLT l1
 	RET
 
-// func centreSquaresF32(args *centreArgs)
-TEXT ·centreSquaresF32(SB), NOSPLIT, $0-8
+// func centreSquaresF32NEON(args *centreArgs)
+TEXT ·centreSquaresF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD $0, R1
 l1:
@@ -37151,8 +37223,8 @@ l6:
 	BLT l1
 	RET
 
-// func centreSquaresF64(args *centreArgs)
-TEXT ·centreSquaresF64(SB), NOSPLIT, $0-8
+// func centreSquaresF64NEON(args *centreArgs)
+TEXT ·centreSquaresF64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD $0, R1
 l1:

@@ -4,13 +4,9 @@
 
 package kernel
 
+func supported() []target { return nil }
+
 // These declarations only let the drivers compile: nothing reaches them.
-
-const vector = false
-
-const vectorBytes = 32
-
-var tileVectors = [...]int{0, 8, 4, 3, 3, 2, 2}
 
 func (*tileArgs) run(key, size int) { panic("kernel: no vector code") }
 

@@ -40,8 +40,11 @@ func (v *view) colMajor() bool { return v.row == v.size }
 func (v *view) flip()          { v.rows, v.cols, v.row, v.col = v.cols, v.rows, v.col, v.row }
 
 // lanes is the number of elements in a vector, and vectors how many of those cover n elements.
-func (v *view) lanes() int        { return vectorBytes >> 2 >> (v.size >> 3 & 1) }
-func (v *view) vectors(n int) int { return int(uint(n*v.size+vectorBytes-1) / vectorBytes) }
+func (v *view) lanes() int        { return vectorBytes() >> 2 >> (v.size >> 3 & 1) }
+func (v *view) vectors(n int) int { return wholeVectors(n*v.size + vectorBytes() - 1) }
+
+// narrow reports whether a row of v is too short for the vector code to work on in place.
+func (v *view) narrow() bool { return v.cols < v.lanes() && !active.masks }
 
 func (v *view) at(i, j int) unsafe.Pointer { return unsafe.Add(v.data, i*v.row+j*v.col) }
 

@@ -50,6 +50,8 @@ func Transpose[F Float](dst []F, dstStride int, src []F, srcStride, rows, cols i
 	case rows > height && srcStride >= cols: // loads reach into the next row, so the last is left over
 		run(moveTransposeCols+cols-2, rows-1, width)
 		transposeGo(dst[rows-1:], dstStride, src[(rows-1)*srcStride:], srcStride, 1, cols)
+	case cols >= width && active.masks:
+		run(moveTransposeRows+rows-2, rows, cols)
 	case cols >= width+height/2 && dstStride == rows: // stores reach into the next rows of dst
 		body := cols - height/2
 		run(moveTransposeRows+rows-2, rows, body)

@@ -21,12 +21,12 @@ func (b *buffer) reserve(bytes int) unsafe.Pointer {
 // like returns room for a row-major matrix of v's shape. Its rows start on vectors, and its stride is never so round
 // that they compete for a few sets of the cache.
 func (b *buffer) like(v *view) view {
-	row := v.vectors(v.cols) * vectorBytes
+	row := v.vectors(v.cols) * vectorBytes()
 	if row%(8*cacheLine) == 0 {
 		row += cacheLine
 	}
 	data := b.reserve(v.rows * row)
-	if v.cols < v.lanes() { // the padding takes part in the arithmetic, and old bytes could be slow denormals
+	if v.narrow() { // the padding takes part in the arithmetic, and old bytes could be slow denormals
 		clear((*b)[:v.rows*row])
 	}
 	return view{data, v.rows, v.cols, row, v.size, v.size}

@@ -3,12 +3,14 @@ package kernel
 import "unsafe"
 
 const (
-	tileRows       = 6         // the most rows in a tile
-	blockBytes     = 160 << 10 // of b, to stay in the second-level cache while all of a passes
-	blocblockDepth = 256       // k is not cut finer than this, since each cut reads and writes c again
-	shallow        = 64        // at this depth, the lines under any strip of a stay in the first-level cache
-	streamLead     = 2 << 10   // how far the prefetching of a stream runs ahead
+	tileRows   = 8         // the most rows in a tile of any target
+	blockBytes = 160 << 10 // of b, to stay in the second-level cache while all of a passes
+	blockDepth = 256       // k is not cut finer than this, since each cut reads and writes c again
+	shallow    = 64        // at this depth, the lines under any strip of a stay in the first-level cache
+	streamLead = 2 << 10   // how far the prefetching of a stream runs ahead
 )
+
+func tallest() int { return len(active.tileVectors) - 1 }
 
 // tilesCost is the price of an m×n result with vectors along n, given whether c and b already run that way.
 func (p *product) tilesCost(m, n int, cFits, bFits bool) int {
@@ -18,7 +20,7 @@ func (p *product) tilesCost(m, n int, cFits, bFits bool) int {
 	if m == 1 || vectors == 1 {               // a load for every multiplication
 		cost += cost / 2
 	}
-	narrow := n < p.c.lanes()
+	narrow := n < p.c.lanes() && !active.masks
 	if !bFits || narrow {
 		cost += p.transposeCost(n, k)
 	}
@@ -34,7 +36,7 @@ func (p *product) tilesCost(m, n int, cFits, bFits bool) int {
 // tiles computes c in tiles whose rows are vectors, by way of a copy if the rows of c are not.
 func (p *product) tiles(s *Scratch) {
 	c := &p.c
-	if c.rowMajor() && c.cols >= c.lanes() {
+	if c.rowMajor() && !c.narrow() {
 		p.blocks(s)
 		return
 	}
@@ -44,7 +46,7 @@ func (p *product) tiles(s *Scratch) {
 	} else {
 		*c = s.c.like(&home)
 	}
-	if c.cols < c.lanes() {
+	if c.narrow() {
 		p.b = s.a.hold(&p.b)
 		c.cols, p.b.cols = c.lanes(), c.lanes()
 	}
@@ -67,14 +69,14 @@ func (p *product) blocks(s *Scratch) {
 	c, k := &p.c, p.a.cols
 	var t tiling
 	t.product = p
-	vectors, rows := c.vectors(c.cols), tileRows
-	if vectors > 1 && vectors < 16 && vectors%tileVectors[tileRows] == 1 { // a panel of one vector would be slow
-		rows = 4
+	vectors, rows := c.vectors(c.cols), tallest()
+	if vectors > 1 && vectors < 16 && vectors%active.tileVectors[rows] == 1 { // a panel of one vector would be slow
+		rows -= 2
 	}
 	t.strips[0], t.strips[1] = divide(c.rows, rows)
 	var panels [3]part
-	panels[0], panels[1] = divide(vectors, tileVectors[t.strips[1].size])
-	if large := &panels[1]; vectors*c.lanes() > c.cols { // the last panel ends in an overlapping vector
+	panels[0], panels[1] = divide(vectors, active.tileVectors[t.strips[1].size])
+	if large := &panels[1]; vectors*c.lanes() > c.cols { // the last panel ends in a short or overlapping vector
 		large.count--
 		panels[2] = part{vectors - large.size, 1, large.size}
 	}
@@ -84,7 +86,7 @@ func (p *product) blocks(s *Scratch) {
 		for i := range panels {
 			run := &panels[i]
 			batch := run.count
-			if bytes := step * run.size * vectorBytes; batch*bytes > blockBytes {
+			if bytes := step * run.size * vectorBytes(); batch*bytes > blockBytes {
 				batch = ceilDiv(batch, ceilDiv(batch*bytes, blockBytes))
 			}
 			for done := 0; done < run.count; done += batch {
@@ -100,7 +102,7 @@ func (t *tiling) stage(s *Scratch) int {
 	if !b.rowMajor() && k*b.cols*b.size < 24<<10 { // one transposition is cheaper than one for each panel
 		*b = s.b.hold(b)
 	} else {
-		t.pack = !b.rowMajor() || c.rows > 4*tileRows && b.row > 16*cacheLine
+		t.pack = !b.rowMajor() || c.rows > 4*tallest() && b.row > 16*cacheLine
 	}
 	if k <= shallow {
 		return k
@@ -109,8 +111,8 @@ func (t *tiling) stage(s *Scratch) int {
 	if !a.rowMajor() && (c.cols >= 192 || c.cols >= 64 && a.col%(16*cacheLine) == 0) {
 		*a = s.a.hold(a)
 	}
-	depth := max(blocblockDepth, blockBytes/(c.cols*c.size))
-	if !a.rowMajor() && c.rows > tileRows {
+	depth := max(blockDepth, blockBytes/(c.cols*c.size))
+	if !a.rowMajor() && c.rows > tallest() {
 		depth = 2 * shallow
 		if b.row <= 8*cacheLine {
 			depth = shallow
@@ -124,10 +126,13 @@ func (t *tiling) block(left, panels, vectors int, s *Scratch) {
 	c, a, b, args := &t.c, &t.a, &t.b, &t.args
 	full := vectors * c.lanes()
 	width := min(full, c.cols-left)
-	args.last, args.cRow, args.aRow, args.aCol = width*c.size-vectorBytes, c.row, a.row, a.col
+	args.last, args.cRow, args.aRow, args.aCol = width*c.size-vectorBytes(), c.row, a.row, a.col
+	if active.masks {
+		args.last = width - full + c.lanes()
+	}
 
 	data := b.at(t.depth, left)
-	args.bRow, args.bPanel = b.row, vectors*vectorBytes
+	args.bRow, args.bPanel = b.row, vectors*vectorBytes()
 	if t.pack {
 		args.bRow, args.bPanel = args.bPanel, args.k*args.bPanel
 		data = s.b.reserve(panels * args.bPanel)
@@ -137,7 +142,7 @@ func (t *tiling) block(left, panels, vectors int, s *Scratch) {
 		}
 	}
 	args.bAhead = 4 * args.bRow
-	if c.rows <= tileRows { // b passes once, and may come from memory
+	if c.rows <= tallest() { // b passes once, and may come from memory
 		args.bAhead *= 4
 	}
 

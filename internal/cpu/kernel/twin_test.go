@@ -7,7 +7,7 @@ import (
 )
 
 // longest passes two rounds of the widest unrolled loop, and every tail after the first.
-const longest = 135
+const longest = 200
 
 func TestZip(t *testing.T) { bothWidths(t, testZip[float32], testZip[float64]) }
 
@@ -78,8 +78,11 @@ func testFolds[F Float](t *testing.T) {
 }
 
 func TestConvertAndGather(t *testing.T) {
-	t.Run("same", func(t *testing.T) { bothWidths(t, testGather[float32, float32], testGather[float64, float64]) })
-	t.Run("other", func(t *testing.T) { bothWidths(t, testGather[float32, float64], testGather[float64, float32]) })
+	bothWidths(t, testGather[float32, float64], testGather[float64, float32])
+}
+
+func TestCopyAndGather(t *testing.T) {
+	bothWidths(t, testGather[float32, float32], testGather[float64, float64])
 }
 
 func testGather[D, S Float](t *testing.T) {

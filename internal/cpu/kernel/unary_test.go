@@ -21,9 +21,11 @@ func testMapLengths[F Float](t *testing.T) {
 	r := newRand()
 	someHuge := func(r *rand.Rand) float64 { return awkward(r) * []float64{1, 1e20}[r.IntN(20)/19] }
 	for n := range longest {
-		a := pad[F](r, n, someHuge)
+		a := pad[F](r, n, someHuge).clone()
 		for op := Neg; op <= Cos; op++ {
-			got, want := a.clone(), a.clone()
+			got := pad[F](r, n, blank)
+			copy(got.data, a.data)
+			want := got.clone()
 			Map(op, got.data, got.data)
 			mapGo(op, want.data, a.data)
 			requireClose(t, got, want, 4*epsilon[F](), unaryNames[op], n)
@@ -64,6 +66,26 @@ func testMapLimits[F Float](t *testing.T) {
 				t.Errorf("%s(%v) = %v, want %v", unaryNames[op], x, got[i], want[i])
 			}
 		}
+	}
+}
+
+func TestTargetsMapAlike(t *testing.T) { bothWidths(t, testMapAlike[float32], testMapAlike[float64]) }
+
+// testMapAlike holds each vector target to the bits of the first, since they share one formula.
+func testMapAlike[F Float](t *testing.T) {
+	if len(targets) < 3 || active.index == 0 {
+		t.Skip("there is no earlier vector target")
+	}
+	r, own := newRand(), active.index+1
+	spread := func(r *rand.Rand) float64 { return awkward(r) + math.Ldexp(normal(r), r.IntN(40)-30) }
+	for op := Neg; op <= Cos; op++ {
+		a, got := pad[F](r, 5003, spread).data, pad[F](r, 5003, blank)
+		want := got.clone()
+		Map(op, got.data, a)
+		use(1)
+		Map(op, want.data, a)
+		use(own)
+		requireClose(t, got, want, 0, unaryNames[op])
 	}
 }
 

@@ -7,13 +7,13 @@ import (
 
 func compile(t *target, f *family, v variant, size int, constants *pool) (*program, error) {
 	p := &program{
-		target: t, family: f, name: fmt.Sprintf("%s%sF%d", f.name, v.name, 8*size), key: v.key,
+		target: t, family: f, name: fmt.Sprintf("%s%sF%d%s", f.name, v.name, 8*size, t.name), key: v.key,
 		size: size, lanes: t.vectorBytes / size, pool: constants, isVector: []bool{false},
 	}
 	p.args = p.integer(step{op: opArgs})
 	v.build(p)
 	if !p.allocate() {
-		return nil, fmt.Errorf("%s needs more registers than %s has", p.name, t.arch)
+		return nil, fmt.Errorf("%s needs too many registers", p.name)
 	}
 	return p, nil
 }

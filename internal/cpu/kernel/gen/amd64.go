@@ -20,13 +20,12 @@ var (
 	amd64Ints = []x86.GPPhysical{
 		x86.RAX, x86.RBX, x86.RCX, x86.RDX, x86.RSI, x86.RDI, x86.R8, x86.R9, x86.R10, x86.R11, x86.R12, x86.R13, x86.R14, x86.R15,
 	}
-	amd64Vectors = []x86.VecPhysical{
-		x86.Y0, x86.Y1, x86.Y2, x86.Y3, x86.Y4, x86.Y5, x86.Y6, x86.Y7,
-		x86.Y8, x86.Y9, x86.Y10, x86.Y11, x86.Y12, x86.Y13, x86.Y14, x86.Y15,
-	}
 	amd64Predicates = map[op]operand.U8{opEqual: 0, opNotEqual: 4, opLess: 17, opLessEq: 18}
 	amd64Roundings  = map[op]operand.U8{opFloor: 9, opCeil: 10}
 )
+
+// With AVX-512, one mask register limits loads and stores, and another carries conditions from step to step.
+var tailMask, condition = x86.K1, x86.K2
 
 func assembleAMD64(programs []*program, constants *pool) ([]byte, error) {
 	c := build.NewContext()
@@ -53,7 +52,7 @@ func assembleAMD64(programs []*program, constants *pool) ([]byte, error) {
 				a.integer(s)
 			case s.op < opZero:
 				a.memory(s)
-			default:
+			case !p.masks || !a.avx512(s):
 				a.arithmetic(s)
 			}
 		}
@@ -70,17 +69,22 @@ func assembleAMD64(programs []*program, constants *pool) ([]byte, error) {
 	return printer.NewGoAsm(printer.Config{Name: "gen"}).Print(file)
 }
 
-// avx lowers the steps of one program to AVX2 and FMA.
+// avx lowers the steps of one program to AVX2 and FMA, or to AVX-512.
 type avx struct {
 	*build.Context
 	p            *program
 	table, frame operand.Mem
 }
 
-func gp(r reg) x86.GPPhysical   { return amd64Ints[r-1] }
-func ymm(r reg) x86.VecPhysical { return amd64Vectors[r-1] }
-func xmm(r reg) x86.Register    { return ymm(r).AsX() }
-func signed(n int) operand.Op   { return operand.I32(n) }
+func gp(r reg) x86.GPPhysical { return amd64Ints[r-1] }
+func signed(n int) operand.Op { return operand.I32(n) }
+
+// low names the shortest part of a vector register that holds so many bytes.
+func low(r reg, bytes int) operand.Op {
+	return x86.Vector.Lookup(x86.Index(r-1), map[int]x86.Spec{16: x86.S128, 32: x86.S256, 64: x86.S512}[max(bytes, 16)])
+}
+
+func (a avx) whole(r reg) operand.Op { return low(r, a.p.vectorBytes) }
 
 func (m mem) amd64() operand.Mem {
 	out := operand.Mem{Base: gp(m.base), Disp: m.disp}
@@ -112,7 +116,12 @@ func (a avx) control(s step) {
 		a.TESTQ(signed(s.imm), gp(s.src[0]))
 		a.JEQ(to)
 	case opJumpAny:
-		a.VTESTPS(ymm(s.src[0]), ymm(s.src[0]))
+		if x := a.whole(s.src[0]); a.p.masks {
+			a.VPMOVD2M(x, condition)
+			a.KORTESTW(condition, condition)
+		} else {
+			a.VTESTPS(x, x)
+		}
 		a.JNE(to)
 	case opCountDown:
 		a.DECQ(gp(s.src[0]))
@@ -153,38 +162,48 @@ func (a avx) integer(s step) {
 		a.MOVQ(gp(s.src[0]), s.mem.amd64())
 	case opPrefetch:
 		a.PREFETCHT0(s.mem.amd64())
+	case opMask:
+		ones := gp(s.src[1])
+		a.BZHIQ(gp(s.src[0]), ones, ones)
+		a.KMOVW(ones.As32(), tailMask)
 	}
 }
 
 func (a avx) memory(s step) {
-	move := map[int]func(...operand.Op){4: a.VMOVSS, 8: a.VMOVSD, 16: a.VMOVUPS, 32: a.VMOVUPS}[s.imm]
-	part := func(r reg) operand.Op {
-		if s.imm == 32 {
-			return ymm(r)
-		}
-		return xmm(r)
-	}
+	move := map[int]func(...operand.Op){4: a.VMOVSS, 8: a.VMOVSD, 16: a.VMOVUPS, 32: a.VMOVUPS, 64: a.VMOVUPS}[s.imm]
 	switch s.op {
 	case opLoad:
-		move(s.mem.amd64(), part(s.dst))
+		if s.masked == 0 {
+			move(s.mem.amd64(), low(s.dst, s.imm))
+		} else {
+			bySize(s.masked, a.VMOVUPS_Z, a.VMOVUPD_Z)(s.mem.amd64(), tailMask, low(s.dst, s.imm))
+		}
 	case opStore:
-		move(part(s.src[0]), s.mem.amd64())
+		if s.masked == 0 {
+			move(low(s.src[0], s.imm), s.mem.amd64())
+		} else {
+			bySize(s.masked, a.VMOVUPS, a.VMOVUPD)(low(s.src[0], s.imm), tailMask, s.mem.amd64())
+		}
 	case opSpill:
-		a.VMOVUPS(ymm(s.src[0]), a.frame.Offset(32*s.imm))
+		a.VMOVUPS(a.whole(s.src[0]), a.frame.Offset(a.p.vectorBytes*s.imm))
 	case opReload:
-		a.VMOVUPS(a.frame.Offset(32*s.imm), ymm(s.dst))
+		a.VMOVUPS(a.frame.Offset(a.p.vectorBytes*s.imm), a.whole(s.dst))
 	case opLoadUpper:
-		a.VINSERTF128(operand.U8(1), s.mem.amd64(), ymm(s.src[0]), ymm(s.dst))
+		if a.p.masks {
+			a.VINSERTF32X4(operand.U8(s.imm), s.mem.amd64(), a.whole(s.src[0]), a.whole(s.dst))
+		} else {
+			a.VINSERTF128(operand.U8(s.imm), s.mem.amd64(), a.whole(s.src[0]), a.whole(s.dst))
+		}
 	case opBroadcast:
-		byWidth(a.p, a.VBROADCASTSS, a.VBROADCASTSD)(s.mem.amd64(), ymm(s.dst))
+		byWidth(a.p, a.VBROADCASTSS, a.VBROADCASTSD)(s.mem.amd64(), a.whole(s.dst))
 	case opConstant:
-		a.VBROADCASTSD(a.table.Offset(8*s.imm), ymm(s.dst))
+		a.VBROADCASTSD(a.table.Offset(8*s.imm), a.whole(s.dst))
 	}
 }
 
 func (a avx) arithmetic(s step) {
-	p, dst := a.p, ymm(s.dst)
-	src := func(i int) operand.Op { return ymm(s.src[i]) }
+	p, dst := a.p, a.whole(s.dst)
+	src := func(i int) operand.Op { return a.whole(s.src[i]) }
 	switch s.op {
 	case opZero:
 		a.VXORPS(dst, dst, dst)
@@ -201,11 +220,11 @@ func (a avx) arithmetic(s step) {
 	case opShiftRight:
 		byWidth(p, a.VPSRLD, a.VPSRLQ)(operand.U8(s.imm), src(0), dst)
 	case opUpper:
-		a.VEXTRACTF128(operand.U8(1), src(0), xmm(s.dst))
+		a.VEXTRACTF128(operand.U8(1), src(0), low(s.dst, 16))
 	case opWiden:
-		a.VCVTPS2PD(xmm(s.src[0]), dst)
+		a.VCVTPS2PD(low(s.src[0], p.vectorBytes/2), dst)
 	case opNarrow:
-		a.VCVTPD2PSY(src(0), xmm(s.dst))
+		a.VCVTPD2PSY(src(0), low(s.dst, 16))
 	case opFMA, opFNMA:
 		a.fused(s)
 	default:
@@ -221,13 +240,36 @@ func (a avx) arithmetic(s step) {
 	}
 }
 
+// avx512 lowers the arithmetic whose instructions are not those of AVX2, and reports whether s is such a step.
+func (a avx) avx512(s step) bool {
+	p, dst := a.p, a.whole(s.dst)
+	src := func(i int) operand.Op { return a.whole(s.src[i]) }
+	switch s.op {
+	case opFloor, opCeil:
+		byWidth(p, a.VRNDSCALEPS, a.VRNDSCALEPD)(amd64Roundings[s.op], src(0), dst)
+	case opLess, opLessEq, opEqual, opNotEqual:
+		byWidth(p, a.VCMPPS, a.VCMPPD)(amd64Predicates[s.op], src(1), src(0), condition)
+		byWidth(p, a.VPMOVM2D, a.VPMOVM2Q)(condition, dst)
+	case opSelect:
+		byWidth(p, a.VPMOVD2M, a.VPMOVQ2M)(src(0), condition)
+		byWidth(p, a.VBLENDMPS, a.VBLENDMPD)(src(1), src(2), condition, dst)
+	case opUpper:
+		map[int]func(...operand.Op){16: a.VEXTRACTF32X4, 32: a.VEXTRACTF64X4}[s.imm](operand.U8(1), src(0), low(s.dst, s.imm))
+	case opNarrow:
+		a.VCVTPD2PS(src(0), low(s.dst, 32))
+	default:
+		return false
+	}
+	return true
+}
+
 // fused picks the form that overwrites whichever operand shares the result's register.
 func (a avx) fused(s step) {
 	overAddend, overFactor := byWidth(a.p, a.VFMADD231PS, a.VFMADD231PD), byWidth(a.p, a.VFMADD213PS, a.VFMADD213PD)
 	if s.op == opFNMA {
 		overAddend, overFactor = byWidth(a.p, a.VFNMADD231PS, a.VFNMADD231PD), byWidth(a.p, a.VFNMADD213PS, a.VFNMADD213PD)
 	}
-	x, y, z, dst := ymm(s.src[0]), ymm(s.src[1]), ymm(s.src[2]), ymm(s.dst)
+	x, y, z, dst := a.whole(s.src[0]), a.whole(s.src[1]), a.whole(s.src[2]), a.whole(s.dst)
 	switch s.dst {
 	case s.src[2]:
 		overAddend(x, y, dst)

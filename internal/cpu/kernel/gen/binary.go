@@ -54,7 +54,7 @@ func (p *program) zip(f binary, aScalar, bScalar bool) {
 	}
 	p.repeat(p.arg("lines"), func() {
 		x, y := side(a, aScalar), side(b, bScalar)
-		p.sweep("n", 4, byHalves, func(s span) { p.write(dst, s, f.apply(p, x(s), y(s))) })
+		p.sweep("n", 4, p.maskOr(byHalves), func(s span) { p.write(dst, s, f.apply(p, x(s), y(s))) })
 		p.skip(dst, "n")
 		p.skip(a, "aStride")
 		p.skip(b, "bStride")
@@ -70,7 +70,7 @@ var axpyFamily = &family{
 	variants: func(*target) []variant {
 		return []variant{{"", "0", func(p *program) {
 			dst, a, alpha := p.arg("dst"), p.arg("a"), p.broadcast(at(p.arg("alpha")))
-			p.sweep("n", 4, byHalves, func(s span) { p.write(dst, s, p.fma(alpha, p.read(a, s), p.read(dst, s))) })
+			p.sweep("n", 4, p.maskOr(byHalves), func(s span) { p.write(dst, s, p.fma(alpha, p.read(a, s), p.read(dst, s))) })
 		}}}
 	},
 }

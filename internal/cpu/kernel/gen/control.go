@@ -46,41 +46,68 @@ func (p *program) drain(left reg, by, align int, body func()) {
 	})
 }
 
-// span is a stretch of count pieces, each of so many elements, that starts at element i.
+// span is a stretch of count pieces, each of so many elements, that starts at element i. A masked span is one vector, of
+// which only the lanes of the mask are read and written.
 type span struct {
 	i               reg
 	count, elements int
+	masked          bool
 }
 
-// tail says how a sweep covers the elements that do not fill a vector.
-type tail bool
+// tail says how a sweep covers the elements that do not fill a vector. The lanes beyond them hold zeros.
+type tail int
 
 const (
-	byHalves  tail = false // in pieces of half a vector, a quarter and so on, padded with zeros
-	bySingles tail = true  // one at a time
+	byHalves  tail = iota // in pieces of half a vector, a quarter and so on
+	bySingles             // one at a time
+	byMask                // all at once
 )
+
+// maskOr is byMask if the target has masks.
+func (p *program) maskOr(t tail) tail {
+	if p.masks {
+		return byMask
+	}
+	return t
+}
 
 // sweep covers the named number of elements: unroll vectors at a time, then fewer, then the tail.
 func (p *program) sweep(n string, unroll int, t tail, body func(span)) {
 	left, i := p.arg(n), p.set(0)
-	piece := func(count, elements int) func() {
-		return func() {
-			body(span{i, count, elements})
-			p.bump(i, count*elements)
+	piece := func(s span) {
+		s.i = i
+		body(s)
+		if s.masked {
+			p.advance(i, left)
+		} else {
+			p.bump(i, s.count*s.elements)
 		}
 	}
-	p.drain(left, unroll*p.lanes, 0, piece(unroll, p.lanes))
-	if unroll > 4 {
-		p.drain(left, 2*p.lanes, 0, piece(2, p.lanes))
+	vectors := func(count int) {
+		p.drain(left, count*p.lanes, 0, func() { piece(span{count: count, elements: p.lanes}) })
 	}
-	p.drain(left, p.lanes, 0, piece(1, p.lanes))
+	vectors(unroll)
+	if unroll > 4 {
+		vectors(2)
+	}
+	vectors(1)
+	p.rest(left, t, piece)
+}
+
+// rest covers left elements, which are fewer than a vector holds.
+func (p *program) rest(left reg, t tail, body func(span)) {
 	if t == bySingles {
-		p.drain(left, 1, 0, piece(1, 1))
+		p.drain(left, 1, 0, func() { body(span{count: 1, elements: 1}) })
 		return
 	}
 	p.unless(opJumpLess, 1, []reg{left}, func() {
+		if t == byMask {
+			p.mask(left)
+			body(p.vector(true))
+			return
+		}
 		for part := p.lanes / 2; part > 0; part /= 2 {
-			p.unless(opJumpClear, part, []reg{left}, piece(1, part))
+			p.unless(opJumpClear, part, []reg{left}, func() { body(span{count: 1, elements: part}) })
 		}
 	})
 }

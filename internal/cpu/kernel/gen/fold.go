@@ -29,7 +29,7 @@ func (p *program) absorb(o op, total, x pack) pack {
 
 func (p *program) across(o op) {
 	dst, a, n := p.arg("dst"), p.arg("a"), p.arg("n")
-	p.sweep("n", 4, byHalves, func(s span) {
+	p.sweep("n", 4, p.maskOr(byHalves), func(s span) {
 		line, left := p.address(indexed(a, s.i, p.size)), p.address(at(p.arg("lines")).plus(-1))
 		total := p.readAt(at(line), s, p.size)
 		p.drain(left, 1, 0, func() {
@@ -47,7 +47,7 @@ func (p *program) along(o op) {
 		var totals pack
 		if o == opAdd {
 			totals = p.zeros(4)
-			p.sweep("n", 4, byHalves, func(s span) { absorb(totals[:s.count], p.read(a, s)) })
+			p.sweep("n", 4, p.maskOr(byHalves), func(s span) { absorb(totals[:s.count], p.read(a, s)) })
 		} else {
 			for range 4 {
 				totals = append(totals, p.number(math.Inf(-1))...)
@@ -68,7 +68,7 @@ func (p *program) along(o op) {
 
 func (p *program) dot() {
 	a, b, totals := p.arg("a"), p.arg("b"), p.zeros(4)
-	p.sweep("n", 4, byHalves, func(s span) {
+	p.sweep("n", 4, p.maskOr(byHalves), func(s span) {
 		total := totals[:s.count]
 		if s.elements < p.lanes { // the pieces of a short tail need not wait for each other
 			total = totals[1+s.elements/2:][:1]

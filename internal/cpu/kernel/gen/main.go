@@ -1,7 +1,7 @@
 // Command gen writes the vector code of package kernel into the directory above its own.
 //
 // Each kernel is written once, as a program for a small abstract vector machine. That program is built for both widths,
-// given registers, and lowered to AVX2 through avo and to NEON as text.
+// given registers, and lowered to AVX2 and AVX-512 through avo and to NEON as text.
 package main
 
 import (
@@ -10,20 +10,37 @@ import (
 	"path/filepath"
 )
 
-// target describes an architecture.
+// target describes an instruction set.
 type target struct {
-	arch          string
+	name          string
 	vectorBytes   int
 	ints, vectors int   // registers free for allocation
 	tileVectors   []int // the most vectors across a product tile, by its number of rows
+	dotsCols      int   // the most rows of b in a tile of dot products
 	interleave    int   // vectors of doubles that a function takes side by side, to hide its longer polynomials
 	anyFactor     bool  // a fused multiply-add may overwrite a factor, not only the addend
-	assemble      func([]*program, *pool) ([]byte, error)
+	masks         bool  // a load or store can be limited to the first lanes of a vector
 }
 
-var targets = []*target{
-	{"amd64", 32, len(amd64Ints), len(amd64Vectors), []int{0, 8, 4, 3, 3, 2, 2}, 6, true, assembleAMD64},
-	{"arm64", 16, len(arm64Ints), arm64Spare, []int{0, 8, 8, 6, 5, 4, 4}, 4, false, assembleARM64},
+// architecture lists its targets, the widest last.
+type architecture struct {
+	name     string
+	assemble func([]*program, *pool) ([]byte, error)
+	targets  []*target
+}
+
+var architectures = []architecture{
+	{"amd64", assembleAMD64, []*target{{
+		name: "AVX2", vectorBytes: 32, ints: len(amd64Ints), vectors: 16,
+		tileVectors: []int{0, 8, 4, 3, 3, 2, 2}, dotsCols: 3, interleave: 6, anyFactor: true,
+	}, {
+		name: "AVX512", vectorBytes: 64, ints: len(amd64Ints), vectors: 32,
+		tileVectors: []int{0, 8, 8, 6, 4, 4, 4, 3, 3}, dotsCols: 4, interleave: 6, anyFactor: true, masks: true,
+	}}},
+	{"arm64", assembleARM64, []*target{{
+		name: "NEON", vectorBytes: 16, ints: len(arm64Ints), vectors: arm64Spare,
+		tileVectors: []int{0, 8, 8, 6, 5, 4, 4}, dotsCols: 3, interleave: 4,
+	}}},
 }
 
 // family is a set of kernels that take the same arguments, in a struct of pointers followed by integers.
@@ -47,23 +64,30 @@ var families = []*family{
 func main() {
 	write("args.go")(argsSource())
 	write("kernels_other.go")(stubSource())
-	for _, t := range targets {
+	for _, arch := range architectures {
 		var programs []*program
 		constants := new(pool)
-		for _, f := range families {
-			for _, v := range f.variants(t) {
-				for _, size := range []int{4, 8} {
-					p, err := compile(t, f, v, size, constants)
-					if err != nil {
-						log.Fatal(err)
-					}
-					programs = append(programs, p)
+		for _, t := range arch.targets {
+			programs = append(programs, compileAll(t, constants)...)
+		}
+		write("kernels_" + arch.name + ".s")(arch.assemble(programs, constants))
+		write("kernels_" + arch.name + ".go")(dispatchSource(arch.targets, programs))
+	}
+}
+
+func compileAll(t *target, constants *pool) (programs []*program) {
+	for _, f := range families {
+		for _, v := range f.variants(t) {
+			for _, size := range []int{4, 8} {
+				p, err := compile(t, f, v, size, constants)
+				if err != nil {
+					log.Fatal(err)
 				}
+				programs = append(programs, p)
 			}
 		}
-		write("kernels_" + t.arch + ".s")(t.assemble(programs, constants))
-		write("kernels_" + t.arch + ".go")(dispatchSource(t, programs))
 	}
+	return programs
 }
 
 func write(name string) func([]byte, error) {

@@ -11,7 +11,7 @@ var moveFamily = &family{
 			{"Copy", "moveCopy", func(p *program) { p.copyRows(p.size) }},
 			{"Convert", "moveConvert", func(p *program) { p.copyRows(byWidth(p, 8, 4)) }},
 			{"Transpose", "moveTranspose", func(p *program) { p.transpose(p.lanes, 4) }},
-			{"TransposeTall", "moveTransposeTall", func(p *program) { p.transpose(2*p.lanes, 4) }},
+			{"TransposeTall", "moveTransposeTall", func(p *program) { p.transpose(min(2*p.lanes, cacheLine/p.size), 4) }},
 		}
 		for cols := 2; cols < 4; cols++ {
 			all = append(all, variant{fmt.Sprintf("Transpose%dCols", cols), fmt.Sprint("moveTransposeCols + ", cols-2),
@@ -28,7 +28,7 @@ var moveFamily = &family{
 // copyRow moves n elements of the given size from src to dst, and calls also at each span.
 func (p *program) copyRow(dst, src reg, size int, also func(span)) {
 	p.lanes = p.vectorBytes / max(size, p.size)
-	p.sweep("n", 4, byHalves, func(s span) {
+	p.sweep("n", 4, p.maskOr(byHalves), func(s span) {
 		also(s)
 		x := p.readAt(indexed(src, s.i, size), s, size)
 		if size != p.size {
@@ -61,11 +61,15 @@ func (p *program) blocks(count string, size int, body func(i reg)) {
 }
 
 // transpose works in blocks of src that are 128 bits wide and so many rows tall, and writes no more than the
-// given number of their columns. Stores are whole vectors, in ascending order, so after a block that is shorter than a
-// vector each overwrites the excess of the one before. A block of two vectors fills a cache line of dst at one visit,
-// which matters when a power-of-two stride lets few of its lines stay in the cache.
+// given number of their columns. Without masks, stores are whole vectors, in ascending order, so after a block that is
+// shorter than a vector each overwrites the excess of the one before. A tall block fills a cache line of dst at one
+// visit, which matters when a power-of-two stride lets few of its lines stay in the cache.
 func (p *program) transpose(height, cols int) {
 	side, tall := 16/p.size, max(1, height/p.lanes)
+	masked := p.masks && height < p.lanes
+	if masked {
+		p.mask(p.set(height))
+	}
 	srcRow, dstRow := p.arg("srcRow"), p.arg("dstRow")
 	p.blocks("rows", height, func(i reg) {
 		top := p.offset(p.arg("src"), i, "srcRow")
@@ -91,7 +95,7 @@ func (p *program) transpose(height, cols int) {
 					x[r] = p.load(next(), 16)
 				}
 				for r := range p.lanes - side {
-					x[r] = p.value(step{op: opLoadUpper, src: x[r], mem: next()})
+					x[r%side] = p.value(step{op: opLoadUpper, src: x[r%side], mem: next(), imm: 1 + r/side})
 				}
 				turned[t] = p.turn(x)
 			}
@@ -101,7 +105,7 @@ func (p *program) transpose(height, cols int) {
 					p.advance(to, dstRow)
 				}
 				for t := range turned {
-					p.store(at(to).plus(t*p.vectorBytes), p.vectorBytes, turned[t][r])
+					p.writeAt(at(to).plus(t*p.vectorBytes), p.vector(masked), p.size, turned[t][r])
 				}
 			}
 		})

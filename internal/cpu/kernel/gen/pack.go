@@ -78,8 +78,10 @@ func (p *program) bitsOf(x float64) uint64 {
 
 func (p *program) number(x float64) pack { return p.bits(p.bitsOf(x)) }
 
-func byWidth[T any](p *program, narrow, wide T) T {
-	if p.size == 4 {
+func byWidth[T any](p *program, narrow, wide T) T { return bySize(p.size, narrow, wide) }
+
+func bySize[T any](size int, narrow, wide T) T {
+	if size == 4 {
 		return narrow
 	}
 	return wide
@@ -102,16 +104,30 @@ func (p *program) write(base reg, s span, x pack) {
 // readAt loads as much as s covers from m, in elements of the given size.
 func (p *program) readAt(m mem, s span, size int) (out pack) {
 	for k := range s.count {
-		out = append(out, p.load(m.plus(k*s.elements*size), s.elements*size)...)
+		out = append(out, p.value(s.access(opLoad, m, k, size))...)
 	}
 	return out
 }
 
 func (p *program) writeAt(m mem, s span, size int, x pack) {
 	for k := range s.count {
-		p.store(m.plus(k*s.elements*size), s.elements*size, x[min(k, len(x)-1):])
+		store := s.access(opStore, m, k, size)
+		store.src = column([]pack{x}, k)
+		p.emit(store)
 	}
 }
+
+// access is the load or store of piece k of s, which starts at m.
+func (s span) access(o op, m mem, k, size int) step {
+	access := step{op: o, mem: m.plus(k * s.elements * size), imm: s.elements * size}
+	if s.masked {
+		access.masked = size
+	}
+	return access
+}
+
+// vector is the span of one vector.
+func (p *program) vector(masked bool) span { return span{count: 1, elements: p.lanes, masked: masked} }
 
 // combine folds the vectors of x into one.
 func combine(x pack, f func(a, b pack) pack) pack {
@@ -123,10 +139,10 @@ func combine(x pack, f func(a, b pack) pack) pack {
 
 // halves folds a vector into its first 128 bits.
 func (p *program) halves(x pack, f func(a, b pack) pack) pack {
-	if p.vectorBytes == 16 {
-		return x
+	for half := p.vectorBytes / 2; half >= 16; half /= 2 {
+		x = f(x, p.doImm(opUpper, half, x))
 	}
-	return f(x, p.do(opUpper, x))
+	return x
 }
 
 // reduce folds every lane of x into the first.

@@ -5,8 +5,8 @@ import "fmt"
 // tileFamily multiplies by broadcasting cells of a against vectors along the rows of b and c. A kernel covers
 // strips × panels tiles of one shape, strip by strip. Strides are in bytes.
 //
-// The last vector of a tile starts at byte last, so it can overlap the one before and end with the row. Two prefetches
-// run beside the arithmetic: b at a distance of bAhead, and a cursor that moves by pace for every two steps of k.
+// The last vector of a tile ends with the row. With masks it has last lanes; without, it starts at byte last, and may
+// overlap the one before. Two prefetches run beside the arithmetic: b at a distance of bAhead, and a cursor that moves by pace for every two steps of k.
 var tileFamily = &family{
 	name:     "tile",
 	pointers: "c a b",
@@ -24,7 +24,7 @@ var tileFamily = &family{
 	},
 }
 
-// rowsFrom addresses up to six rows, the first at base. It returns the registers that must move with them.
+// rowsFrom addresses n rows, the first at base. It returns the registers that must move with them.
 func (p *program) rowsFrom(base, stride reg, n int) (rows []mem, bases []reg) {
 	for r := range n {
 		switch {
@@ -43,11 +43,14 @@ func (p *program) rowsFrom(base, stride reg, n int) (rows []mem, bases []reg) {
 func (p *program) tiles(rows, vectors int) {
 	width := vectors * p.vectorBytes
 	cursor, last := p.arg("cursor"), p.arg("last")
-	vector := func(row reg, v int) mem {
-		if v == vectors-1 {
-			return indexed(row, last, 1)
+	if p.masks {
+		p.mask(last)
+	}
+	vector := func(row reg, v int) (mem, span) {
+		if v == vectors-1 && !p.masks {
+			return indexed(row, last, 1), p.vector(false)
 		}
-		return at(row).plus(v * p.vectorBytes)
+		return at(row).plus(v * p.vectorBytes), p.vector(v == vectors-1)
 	}
 	p.each("strips", func(i reg) {
 		p.each("panels", func(j reg) {
@@ -65,7 +68,10 @@ func (p *program) tiles(rows, vectors int) {
 				// The shorter side of the tile stays in registers while the longer one passes.
 				p.outer(sums, rows < vectors,
 					func(r int) pack { return p.broadcast(cells[r]) },
-					func(v int) pack { return p.load(vector(b, v), p.vectorBytes) })
+					func(v int) pack {
+						m, s := vector(b, v)
+						return p.readAt(m, s, p.size)
+					})
 				for _, base := range bases {
 					p.advance(base, aCol)
 				}
@@ -82,19 +88,20 @@ func (p *program) tiles(rows, vectors int) {
 
 			c := p.address(indexed(p.offset(p.arg("c"), i, "cStrip"), p.times(p.set(width), j), 1))
 			cRow := p.arg("cRow")
-			eachVector := func(row reg, f func(m mem, sum pack)) {
+			eachVector := func(row reg, f func(m mem, s span, sum pack)) {
 				for _, sum := range sums {
 					for v := range sum {
-						f(vector(row, v), sum[v:v+1])
+						m, s := vector(row, v)
+						f(m, s, sum[v:v+1])
 					}
 					p.advance(row, cRow)
 				}
 			}
 			// All of c is read before any is written, since vectors may overlap.
 			p.unless(opJumpLess, 1, []reg{p.arg("add")}, func() {
-				eachVector(p.address(at(c)), func(m mem, sum pack) { p.update(sum, opAdd, sum, p.load(m, p.vectorBytes)) })
+				eachVector(p.address(at(c)), func(m mem, s span, sum pack) { p.update(sum, opAdd, sum, p.readAt(m, s, p.size)) })
 			})
-			eachVector(c, func(m mem, sum pack) { p.store(m, p.vectorBytes, sum) })
+			eachVector(c, func(m mem, s span, sum pack) { p.writeAt(m, s, p.size, sum) })
 		})
 	})
 }
@@ -123,15 +130,15 @@ func (p *program) outer(sums []pack, holdLeft bool, left, right func(int) pack) 
 }
 
 // dotsFamily takes dot products of rows of a with rows of b, both of length k, and writes those of each row of b side
-// by side in a row of c. A kernel covers strips × panels tiles of up to 4 rows of a by 3 of b. Strides are in bytes. A
+// by side in a row of c. A kernel covers strips × panels tiles of up to 4 rows of a by dotsCols of b. Strides are in bytes. A
 // cursor prefetches, and moves by pace for every vector of k. It is left where it ends.
 var dotsFamily = &family{
 	name:     "dots",
 	pointers: "c a b",
 	ints:     "strips panels k add cRow cPanel aRow aStrip bRow bPanel cursor pace",
-	variants: func(*target) (all []variant) {
+	variants: func(t *target) (all []variant) {
 		for as := 1; as <= 4; as++ {
-			for bs := 1; bs <= 3; bs++ {
+			for bs := 1; bs <= t.dotsCols; bs++ {
 				all = append(all, variant{
 					fmt.Sprintf("%dx%d", as, bs), fmt.Sprintf("%d*dotsRows + %d", bs, as),
 					func(p *program) { p.dots(as, bs) },
@@ -152,12 +159,12 @@ func (p *program) dots(as, bs int) {
 			}
 			aRows, aBases := p.rowsFrom(p.offset(p.arg("a"), i, "aStrip"), p.arg("aRow"), as)
 			bRows, bBases := p.rowsFrom(p.offset(p.arg("b"), j, "bPanel"), p.arg("bRow"), bs)
-			once := func(bytes int) {
+			once := func(s span) {
 				p.outer(sums, true,
-					func(r int) pack { return p.load(bRows[r], bytes) },
-					func(r int) pack { return p.load(aRows[r], bytes) })
+					func(r int) pack { return p.readAt(bRows[r], s, p.size) },
+					func(r int) pack { return p.readAt(aRows[r], s, p.size) })
 				for _, base := range append(aBases, bBases...) {
-					p.bump(base, bytes)
+					p.bump(base, s.elements*p.size)
 				}
 			}
 			k := p.arg("k")
@@ -166,11 +173,9 @@ func (p *program) dots(as, bs int) {
 					p.prefetch(at(cursor).plus(line))
 				}
 				p.advance(cursor, pace)
-				once(p.vectorBytes)
+				once(p.vector(false))
 			})
-			for part := p.lanes / 2; part > 0; part /= 2 {
-				p.unless(opJumpClear, part, []reg{k}, func() { once(part * p.size) })
-			}
+			p.rest(k, p.maskOr(byHalves), once)
 
 			c := p.address(indexed(p.offset(p.arg("c"), j, "cPanel"), p.times(p.set(as*p.size), i), 1))
 			cRow, add := p.arg("cRow"), p.arg("add")

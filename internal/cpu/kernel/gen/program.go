@@ -29,10 +29,11 @@ const (
 	opLoadInt32
 	opStoreInt
 	opPrefetch
+	opMask // sets the mask to the first src[0] lanes; src[1] holds all ones, and is used up
 
 	// Vector memory. A load of imm bytes clears the rest of the register.
 	opLoad
-	opLoadUpper // src[0], with its second 128 bits from memory
+	opLoadUpper // src[0], with piece imm of its pieces of 128 bits from memory
 	opBroadcast
 	opConstant // entry imm of the pool
 	opStore
@@ -71,7 +72,7 @@ const (
 	opZipHigh32
 	opZipLow64
 	opZipHigh64
-	opUpper // the second 128 bits
+	opUpper // the second imm bytes
 	opWiden
 	opNarrow
 )
@@ -99,6 +100,7 @@ type step struct {
 	src        []reg
 	mem        mem
 	imm, label int
+	masked     int // if not 0, a load or store touches only the lanes of the mask, which have this many bytes
 }
 
 // program is one kernel at one width for one target.
@@ -154,6 +156,8 @@ func (p *program) move(r reg, m mem)   { p.emit(step{op: opAddress, dst: r, mem:
 func (p *program) advance(r, by reg)   { p.move(r, indexed(r, by, 1)) }
 func (p *program) bump(r reg, by int)  { p.move(r, at(r).plus(by)) }
 func (p *program) prefetch(m mem)      { p.emit(step{op: opPrefetch, mem: m}) }
+
+func (p *program) mask(lanes reg) { p.emit(step{op: opMask, src: []reg{lanes, p.set(-1)}}) }
 
 func (p *program) storeArg(name string, r reg) {
 	p.emit(step{op: opStoreInt, src: []reg{r}, mem: p.field(name)})

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"fmt"
 	"go/format"
+	"math/bits"
+	"slices"
 	"strings"
 )
 
@@ -28,16 +30,9 @@ func argsSource() ([]byte, error) {
 	return format.Source(b.Bytes())
 }
 
-// shape declares what the Go drivers need to know of a target.
-func shape(b *bytes.Buffer, t *target) {
-	fmt.Fprintf(b, "const vectorBytes = %d\n\nvar tileVectors = [...]%s\n", t.vectorBytes,
-		strings.TrimPrefix(fmt.Sprintf("%#v", t.tileVectors), "[]"))
-}
-
 func stubSource() ([]byte, error) {
 	b := goFile("purego || !(amd64 || arm64)")
-	b.WriteString("// These declarations only let the drivers compile: nothing reaches them.\n\nconst vector = false\n\n")
-	shape(b, targets[0])
+	b.WriteString("func supported() []target { return nil }\n\n// These declarations only let the drivers compile: nothing reaches them.\n")
 	for _, f := range families {
 		fmt.Fprintf(b, "\nfunc (*%sArgs) run(key, size int) { panic(\"kernel: no vector code\") }\n", f.name)
 	}
@@ -45,14 +40,17 @@ func stubSource() ([]byte, error) {
 }
 
 // dispatchSource selects kernels with a switch, since a table of functions would make their arguments escape.
-func dispatchSource(t *target, programs []*program) ([]byte, error) {
+func dispatchSource(targets []*target, programs []*program) ([]byte, error) {
 	b := goFile("!purego")
-	shape(b, t)
+	for i, t := range targets {
+		fmt.Fprintf(b, "var target%s = target{name: %[1]q, index: %d, vectorShift: %d, tileVectors: %#v, dotsCols: %d, masks: %t}\n",
+			t.name, i, bits.TrailingZeros(uint(t.vectorBytes)), t.tileVectors, t.dotsCols, t.masks)
+	}
 	for _, f := range families {
-		fmt.Fprintf(b, "\nfunc (args *%sArgs) run(key, size int) {\nswitch key<<1 | size>>3 {\n", f.name)
+		fmt.Fprintf(b, "\nfunc (args *%sArgs) run(key, size int) {\nswitch (key<<1 | size>>3)*%d + active.index {\n", f.name, len(targets))
 		for _, p := range programs {
 			if p.family == f {
-				fmt.Fprintf(b, "case (%s)<<1 | %d:\n%s(args)\n", p.key, p.size>>3, p.name)
+				fmt.Fprintf(b, "case ((%s)<<1 | %d)*%d + %d:\n%s(args)\n", p.key, p.size>>3, len(targets), slices.Index(targets, p.target), p.name)
 			}
 		}
 		b.WriteString("default:\npanic(\"kernel: no such operation\")\n}\n}\n")

@@ -64,8 +64,9 @@ func (p *program) sparse(transposed, one bool) {
 	}
 	p.repeat(p.arg("rows"), func() {
 		if one {
-			piece(span{p.set(0), 1, 1})
+			piece(span{i: p.set(0), count: 1, elements: 1})
 		} else {
+			// A masked vector would reach into a second cache line for most columns.
 			p.sweep("m", 3, byHalves, piece)
 		}
 		p.bump(starts, 8)

@@ -26,7 +26,7 @@ func (p *program) flush(x pack) pack { return p.do(opAndNot, p.do(opLess, p.abs(
 
 func (p *program) adam() {
 	x, m, v, g, r := p.arg("x"), p.arg("m"), p.arg("v"), p.arg("g"), p.rates(7)
-	p.sweep("n", 2, byHalves, func(s span) {
+	p.sweep("n", 2, p.maskOr(byHalves), func(s span) {
 		grad := p.read(g, s)
 		square := p.flush(p.fma(p.mul(r[3], grad), grad, p.mul(r[2], p.read(v, s))))
 		p.write(v, s, square)
@@ -39,7 +39,7 @@ func (p *program) adam() {
 
 func (p *program) momentum(nesterov bool) {
 	x, v, g, r := p.arg("x"), p.arg("v"), p.arg("g"), p.rates(2)
-	p.sweep("n", 2, byHalves, func(s span) {
+	p.sweep("n", 2, p.maskOr(byHalves), func(s span) {
 		grad := p.read(g, s)
 		direction := p.flush(p.fma(r[0], p.read(v, s), grad))
 		p.write(v, s, direction)

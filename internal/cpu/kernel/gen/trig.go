@@ -20,18 +20,19 @@ func (p *program) periodic(sinName, cosName string) {
 		cos := p.horner(z, append([]float64{1}, trigSeries(2, byWidth(p, 3, 6))...))
 
 		// The low two bits of t count quarter turns. The first swaps the functions, and the second flips both signs.
-		top := 8*p.size - 1
+		top, piece := 8*p.size-1, s
+		piece.count = 1
 		for k := range s.count {
 			one := func(v pack) pack { return v[k : k+1] }
 			odd, flip := p.doImm(opShiftLeft, top, one(t)), p.doImm(opShiftLeft, top-1, one(t))
 			place := func(name string) mem { return indexed(p.arg(name), s.i, p.size).plus(k * p.vectorBytes) }
 			if sinName != "" {
-				sign := p.sign(p.do(opXor, flip, p.load(place("a"), s.elements*p.size)))
-				p.store(place(sinName), s.elements*p.size, p.do(opXor, p.choose(odd, one(cos), one(sin)), sign))
+				sign := p.sign(p.do(opXor, flip, p.readAt(place("a"), piece, p.size)))
+				p.writeAt(place(sinName), piece, p.size, p.do(opXor, p.choose(odd, one(cos), one(sin)), sign))
 			}
 			if cosName != "" {
 				sign := p.sign(p.do(opXor, flip, odd))
-				p.store(place(cosName), s.elements*p.size, p.do(opXor, p.choose(odd, one(sin), one(cos)), sign))
+				p.writeAt(place(cosName), piece, p.size, p.do(opXor, p.choose(odd, one(sin), one(cos)), sign))
 			}
 		}
 	})

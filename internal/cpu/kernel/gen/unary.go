@@ -36,7 +36,7 @@ var unaryFamily = &family{
 
 func (p *program) mapping(body func(span, input)) {
 	a := p.arg("a")
-	p.sweep("n", byWidth(p, 4, p.interleave), bySingles, func(s span) { body(s, func() pack { return p.read(a, s) }) })
+	p.sweep("n", byWidth(p, 4, p.interleave), p.maskOr(bySingles), func(s span) { body(s, func() pack { return p.read(a, s) }) })
 }
 
 func (p *program) signum(x input) pack {
