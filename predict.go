@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/expit-go/expit/data"
+	"github.com/expit-go/expit/internal/advice"
 	"github.com/expit-go/expit/internal/data/encode"
 	"github.com/expit-go/expit/internal/data/table"
 	"github.com/expit-go/expit/internal/model"
@@ -102,7 +103,7 @@ func (p *Prediction) Value(i int) float64 {
 // LogDensity returns log p(x) under a generative model.
 func (p *Prediction) LogDensity(i int) (float64, error) {
 	if p.b.Density == nil {
-		return 0, errors.New("expit: no density was asked for; set PredictOptions.LogDensity")
+		return 0, advice.Errorf("expit: no density was asked for; set %s", advice.Setting("PredictOptions.LogDensity"))
 	}
 	return p.b.Density[0][i], nil
 }
@@ -118,7 +119,7 @@ func (p *Prediction) Flags(i int) Flags {
 // An Interval is a range that holds a quantity with the probability asked for.
 type Interval struct{ Lower, Upper float64 }
 
-var errNoIntervals = errors.New("expit: no intervals were asked for; set PredictOptions.Level")
+var errNoIntervals = advice.Errorf("expit: no intervals were asked for; set %s", advice.Setting("PredictOptions.Level"))
 
 // Interval returns, for a regression, the range of a new observation at row i,
 // noise included. For two classes it is the range of the second's probability.

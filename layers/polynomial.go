@@ -51,7 +51,7 @@ var noTerms = trace.Formula{
 	Grad:  func(b *ir.Builder, _ int, x []ir.Value, _, _ ir.Value) ir.Value { return b.Zero(b.Size(x[0])) },
 }
 
-func hasNoTerms(x *G.Node) bool { return x != nil && x.Op() != nil && x.Op().String() == noTerms.Name }
+func hasNoTerms(x *G.Node) bool { return noTerms.Made(x) }
 
 // A polynomial says, for each degree from 2, which column and which term of the degree before make each term.
 type polynomial []struct{ column, lower []int32 }

@@ -37,10 +37,8 @@ func crossEntropy(b *ir.Builder, z, t, g ir.Value) (loss, grad ir.Value) {
 		return b.Map(ir.Softplus, m), b.Mul(b.Map(ir.Sigmoid, m), b.Mul(sign, g))
 	}
 	others := b.Sub(z, b.Zip(ir.Mask, b.Const(math.Inf(1)), t))
-	top := b.Reduce(ir.MaxAxis, others, 1, b.Size(z), 1)
-	e := b.Map(ir.Exp, b.Sub(others, top))
-	sum := b.Sum(e)
-	m := b.Add(b.Sub(top, b.Sum(b.Zip(ir.Mask, z, t))), b.Map(ir.Log, sum))
+	rivals, logSum := b.Softmax(others)
+	m := b.Sub(logSum, b.Sum(b.Zip(ir.Mask, z, t)))
 	wrong := b.Mul(b.Map(ir.Sigmoid, m), g)
-	return b.Map(ir.Softplus, m), b.Mul(b.Sub(b.Div(e, sum), t), wrong)
+	return b.Map(ir.Softplus, m), b.Mul(b.Sub(rivals, t), wrong)
 }

@@ -39,7 +39,8 @@ func fold(p *Parts) *affine {
 	if a.weights == nil {
 		return nil
 	}
-	if a.byScore = a.weights; len(a.bias) > 1 {
+	a.byScore = a.weights
+	if len(a.bias) > 1 {
 		a.byScore = make([]float64, len(a.weights))
 		kernel.Transpose(a.byScore, a.width, a.weights, len(a.bias), a.width, len(a.bias))
 	}

@@ -24,12 +24,12 @@ func (m *Model) Contributions(row Row, visit func(term string, share []float64))
 	}
 	width := r.parts.Encoding.Width()
 	block := rows.Block{N: 1, Cols: width, Stride: width, F64: make([]float64, width)}
-	err = r.score(&row, false, func(d *desk) {
-		copy(block.F64, d.x.X)
-		for i, j := range d.x.Index {
-			block.F64[j] = d.x.Values[i]
+	err = r.score(&row, false, func(w *workspace) {
+		copy(block.F64, w.x.X)
+		for i, j := range w.x.Index {
+			block.F64[j] = w.x.Values[i]
 		}
-		block.Offset = slices.Clone(d.offset[:])
+		block.Offset = slices.Clone(w.offset[:])
 	})
 	if err != nil {
 		return err

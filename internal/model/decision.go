@@ -51,7 +51,8 @@ func (m *Model) WithBaseRates(rates []float64) (*Model, error) {
 	}
 	var b ir.Builder
 	_, logProba := p.ImportProba(&b, p.ImportScores(&b))
-	program, err := b.Program(Normalize(&b, b.Add(logProba, b.Const(shift...))))
+	proba, logProba, _ := b.SoftmaxAlong(b.Add(logProba, b.Const(shift...)), len(shift), 1)
+	program, err := b.Program(proba, logProba)
 	if err != nil {
 		return nil, fmt.Errorf("expit: %w", err)
 	}
@@ -68,7 +69,8 @@ func (m *Model) WithRefuseUnseen(refuse bool) (*Model, error) {
 		return nil, ErrEmpty
 	}
 	p, encoding := m.parts, *m.parts.Encoding
-	if encoding.Unseen = encode.Neutral; refuse {
+	encoding.Unseen = encode.Neutral
+	if refuse {
 		encoding.Unseen = encode.Refuse
 	}
 	p.Encoding = &encoding

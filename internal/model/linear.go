@@ -87,7 +87,8 @@ func SharedValues(q *ir.Program, theta []float64) ([][]float64, error) {
 			for i, a := range n.Args {
 				n.Args[i] = moved[a]
 			}
-			if only.Nodes = append(only.Nodes, n); computed(&n) {
+			only.Nodes = append(only.Nodes, n)
+			if computed(&n) {
 				only.Outputs = append(only.Outputs, moved[v])
 			}
 		}

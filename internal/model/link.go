@@ -28,15 +28,8 @@ func (p *Parts) ImportProba(b *ir.Builder, scores ir.Value) (proba, logProba ir.
 		both := b.Mul(scores, b.Const(-1, 1))
 		return b.Map(ir.Sigmoid, both), b.Map(ir.Neg, b.Map(ir.Softplus, b.Map(ir.Neg, both)))
 	}
-	return Normalize(b, scores)
-}
-
-// Normalize returns the softmax of v and its logarithm.
-func Normalize(b *ir.Builder, v ir.Value) (proba, logProba ir.Value) {
-	below := b.Sub(v, b.Reduce(ir.MaxAxis, v, 1, b.Size(v), 1))
-	e := b.Map(ir.Exp, below)
-	sum := b.Sum(e)
-	return b.Div(e, sum), b.Sub(below, b.Map(ir.Log, sum))
+	proba, logProba, _ = b.SoftmaxAlong(scores, b.Size(scores), 1)
+	return proba, logProba
 }
 
 var errNotANumber = errors.New("the model gives no number for this row; look for a value that is huge, or outside the domain of f")
@@ -65,7 +58,8 @@ func sigmoids(s float64) (float64, float64) {
 	return e * p, p
 }
 
-// softmax writes the probabilities for logits. The scores may be the start of dst.
+// softmax writes the probabilities for one row's logits, which may be the start of dst.
+// As steps of a program, it would double the time of a linear model's row.
 func softmax(dst, scores []float64) {
 	if len(scores) < len(dst) {
 		dst[0], dst[1] = sigmoids(scores[0])
@@ -81,23 +75,6 @@ func softmax(dst, scores []float64) {
 	}
 	for k := range dst {
 		dst[k] /= sum
-	}
-}
-
-// logSoftmax is the logarithm of softmax, exact for probabilities that round to 0 or 1.
-func logSoftmax(dst, scores []float64) {
-	if len(scores) < len(dst) {
-		scores = []float64{0, scores[0]}
-	}
-	top, rest := argmax(scores), 0.0
-	for k, s := range scores {
-		if dst[k] = 0; k != top {
-			dst[k] = s - scores[top]
-			rest += math.Exp(dst[k])
-		}
-	}
-	for k := range dst {
-		dst[k] -= math.Log1p(rest)
 	}
 }
 

@@ -39,7 +39,8 @@ func Assemble(parts Parts, report Report) (*Model, error) {
 			*figure = math.NaN()
 		}
 	}
-	if r.NoiseVariance = parts.NoiseVariance; parts.Link != Identity {
+	r.NoiseVariance = parts.NoiseVariance
+	if parts.Link != Identity {
 		r.NoiseVariance = math.NaN()
 	}
 	if parts.Link == None {

@@ -52,7 +52,7 @@ type Parts struct {
 	Variance *ir.Program `json:"variance,omitempty"`
 	// NoiseVariance is what a new observation of a regression adds to that.
 	NoiseVariance float64 `json:"noise_variance,omitempty"`
-	// Freedom is the degrees of freedom of Student's t for intervals and p-values. Zero means the normal law.
+	// Freedom is the degrees of freedom of Student's t for intervals and p-values. Zero means the normal distribution.
 	Freedom float64 `json:"freedom,omitempty"`
 
 	// Costs, unless nil, holds the cost of deciding class d for a row of class a at a*classes+d.

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/expit-go/expit/data"
+	"github.com/expit-go/expit/internal/advice"
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/data/encode"
 	"github.com/expit-go/expit/internal/data/rows"
@@ -95,7 +96,7 @@ func (m *Model) newJob(ds *data.Dataset, o Options) (j *job, err error) {
 			return nil, err
 		}
 		if len(j.model.classes) != 2 {
-			return nil, fmt.Errorf("expit: a cost column needs two classes, not %d; use WithCosts", len(j.model.classes))
+			return nil, advice.Errorf("expit: a cost column needs two classes, not %d; use %s", len(j.model.classes), advice.Setting("WithCosts"))
 		}
 		if j.missCost, err = wholeColumn(ds, o.CostColumn, "cost"); err != nil {
 			return nil, err
@@ -252,8 +253,19 @@ func (p *Batch) LogProba(i int) []float64 {
 	case Own:
 		return rowOf(p.main[2], i, len(p.model.classes))
 	case Logit:
-		out := make([]float64, len(p.model.classes))
-		logSoftmax(out, p.Scores(i))
+		// The likeliest class has what the others leave, and their logits say how far they lie below it.
+		proba, scores := p.Proba(i), p.Scores(i)
+		out := append(make([]float64, len(proba)-len(scores), len(proba)), scores...)
+		best, others := argmax(out), 0.0
+		for k := range out {
+			if k != best {
+				out[k], others = out[k]-out[best], others+proba[k]
+			}
+		}
+		out[best] = 0
+		for k := range out {
+			out[k] += math.Log1p(-others)
+		}
 		return out
 	}
 	return nil

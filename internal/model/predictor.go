@@ -62,8 +62,8 @@ type predictor struct {
 	batch *routine
 	// single gives the scores, then the probabilities if they do not follow from those.
 	// It is nil where affine does all that.
-	single *engine.Scorer
-	desks  sync.Pool
+	single     *engine.Scorer
+	workspaces sync.Pool
 }
 
 func newPredictor(p *Parts) (*predictor, error) {
@@ -72,7 +72,8 @@ func newPredictor(p *Parts) (*predictor, error) {
 	outputs := []ir.Value{p.ImportScores(&b)}
 	if p.HasProba() {
 		proba, logProba := p.ImportProba(&b, outputs[0])
-		if outputs = append(outputs, proba); p.Link == Own {
+		outputs = append(outputs, proba)
+		if p.Link == Own {
 			outputs = append(outputs, logProba)
 		}
 	}

@@ -34,12 +34,13 @@ func (m *Model) Probabilities(dst, row []float64) error {
 		return fmt.Errorf("expit: dst has room for %d probabilities, but the model has %d classes", len(dst), len(r.classes))
 	}
 	if len(row) == r.direct && r.affine.dense(dst, row) {
-		if softmax(dst, dst[:r.scores]); r.scores < len(dst) {
+		softmax(dst, dst[:r.scores])
+		if r.scores < len(dst) {
 			m.binary.Store(r.affine)
 		}
 		return nil
 	}
-	return r.score(&Row{Numbers: row}, true, func(d *desk) { copy(dst, d.proba) })
+	return r.score(&Row{Numbers: row}, true, func(w *workspace) { copy(dst, w.proba) })
 }
 
 // Scores is like Probabilities.
@@ -54,7 +55,7 @@ func (m *Model) Scores(dst, row []float64) error {
 	if len(row) == r.direct && r.affine.dense(dst, row) {
 		return nil
 	}
-	return r.score(&Row{Numbers: row}, false, func(d *desk) { copy(dst, d.scores) })
+	return r.score(&Row{Numbers: row}, false, func(w *workspace) { copy(dst, w.scores) })
 }
 
 // Label decides on a row's class.
@@ -67,7 +68,7 @@ func (m *Model) Label(row []float64) (label string, err error) {
 		return "", errors.New("expit: a regression has no labels; ask for its value or score")
 	}
 	costs := r.parts.Costs
-	err = r.score(&Row{Numbers: row}, costs != nil, func(d *desk) { label = r.classes[r.decide(d.scores, d.proba, costs)] })
+	err = r.score(&Row{Numbers: row}, costs != nil, func(w *workspace) { label = r.classes[r.decide(w.scores, w.proba, costs)] })
 	return label, err
 }
 
@@ -77,89 +78,91 @@ func (m *Model) PredictRow(row *Row, use func(label string, class int, scores, p
 	if err != nil {
 		return err
 	}
-	return r.score(row, true, func(d *desk) {
-		label, class := "", r.decide(d.scores, d.proba, r.parts.Costs)
+	return r.score(row, true, func(w *workspace) {
+		label, class := "", r.decide(w.scores, w.proba, r.parts.Costs)
 		if class >= 0 {
 			label = r.classes[class]
 		}
-		use(label, class, d.scores, d.proba, d.x.Flags)
+		use(label, class, w.scores, w.proba, w.x.Flags)
 	})
 }
 
-// A desk is the memory in which one row is scored.
-type desk struct {
+// A workspace is the memory in which one row is scored.
+type workspace struct {
 	x             encode.Row
 	scores, proba []float64
 
-	seat   *engine.Seat
+	runner *engine.Seat
 	block  rows.Block
 	starts [2]int
 	offset [1]float64
 }
 
-func (r *predictor) newDesk() *desk {
-	d := &desk{scores: make([]float64, r.scores)}
+func (r *predictor) newWorkspace() *workspace {
+	w := &workspace{scores: make([]float64, r.scores)}
 	if r.parts.HasProba() {
-		d.proba = make([]float64, len(r.classes))
+		w.proba = make([]float64, len(r.classes))
 	}
 	width := r.parts.Encoding.Width()
-	if d.block = (rows.Block{N: 1, Cols: width, Stride: width, Offset: d.offset[:]}); r.parts.Encoding.Sparse {
-		d.block.Starts = d.starts[:]
+	w.block = rows.Block{N: 1, Cols: width, Stride: width, Offset: w.offset[:]}
+	if r.parts.Encoding.Sparse {
+		w.block.Starts = w.starts[:]
 	}
 	if r.single != nil {
-		d.seat = r.single.NewSeat()
+		w.runner = r.single.NewSeat()
 	}
-	return d
+	return w
 }
 
-// score hands use a desk with the row's encoding and scores, and its probabilities if they are wanted.
-func (r *predictor) score(row *Row, wantProba bool, use func(*desk)) error {
-	d, ok := r.desks.Get().(*desk)
+// score hands use a workspace with the row's encoding and scores, and its probabilities if they are wanted.
+func (r *predictor) score(row *Row, wantProba bool, use func(*workspace)) error {
+	w, ok := r.workspaces.Get().(*workspace)
 	if !ok {
-		d = r.newDesk()
+		w = r.newWorkspace()
 	}
-	err := r.scoreAt(d, row, wantProba)
+	err := r.scoreIn(w, row, wantProba)
 	if err == nil {
-		use(d)
+		use(w)
 	} else {
 		err = fmt.Errorf("expit: %w", err)
 	}
-	r.desks.Put(d)
+	r.workspaces.Put(w)
 	return err
 }
 
-func (r *predictor) scoreAt(d *desk, row *Row, wantProba bool) (err error) {
+func (r *predictor) scoreIn(w *workspace, row *Row, wantProba bool) (err error) {
 	p := r.parts
-	if err := row.encode(p.Encoding, &d.x); err != nil {
+	if err := row.encode(p.Encoding, &w.x); err != nil {
 		return err
 	}
 	if r.offset {
-		if d.offset[0], err = row.findOffset(p.Encoding); err != nil {
+		if w.offset[0], err = row.findOffset(p.Encoding); err != nil {
 			return err
 		}
 	} else if row.Offset != 0 {
 		return errUnwantedOffset
 	}
-	if d.seat == nil {
-		r.affine.encoded(d.scores, &d.x, d.offset[0])
+	if w.runner == nil {
+		r.affine.encoded(w.scores, &w.x, w.offset[0])
 	} else {
-		d.block.F64, d.block.Index, d.block.Values, d.starts[1] = d.x.X, d.x.Index, d.x.Values, len(d.x.Index)
-		if err := d.seat.Run(&d.block); err != nil {
+		w.block.F64, w.block.Index, w.block.Values, w.starts[1] = w.x.X, w.x.Index, w.x.Values, len(w.x.Index)
+		if err := w.runner.Run(&w.block); err != nil {
 			return err
 		}
-		if copy(d.scores, d.seat.Output(0)); p.Link == Own {
-			copy(d.proba, d.seat.Output(1))
+		copy(w.scores, w.runner.Output(0))
+		if p.Link == Own {
+			copy(w.proba, w.runner.Output(1))
 		}
 	}
 	// A score of −Inf is an answer, but two infinite ones may leave the probabilities without any.
-	infinite := firstBad(d.scores, true) >= 0
+	infinite := firstBad(w.scores, true) >= 0
 	if p.Link == Logit {
 		if !wantProba && !infinite {
 			return nil
 		}
-		softmax(d.proba, d.scores)
+		softmax(w.proba, w.scores)
 	}
-	if infinite && firstBad(d.scores, r.classes == nil) >= 0 || firstBad(d.proba, true) >= 0 {
+	if infinite && firstBad(w.scores, r.classes == nil) >= 0 || firstBad(w.proba, true) >= 0 {
 		return errNotANumber
 	}
 	return nil

@@ -64,7 +64,8 @@ func (m monomial) name(column func(int) string) string {
 	}
 	words := make([]string, len(m))
 	for i, f := range m {
-		if words[i] = column(f.col); f.power != 1 {
+		words[i] = column(f.col)
+		if f.power != 1 {
 			words[i] += "^" + strconv.Itoa(f.power)
 		}
 	}

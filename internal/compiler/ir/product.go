@@ -62,14 +62,6 @@ func (b *Builder) OneHot(y Value, classes int) Value {
 	return b.Zip(Equal, y, b.Const(numbers...))
 }
 
-// Softmax returns the stable softmax of all of v, and log Σ exp(v).
-func (b *Builder) Softmax(v Value) (p, logSum Value) {
-	top := b.Reduce(MaxAxis, v, 1, b.Size(v), 1)
-	e := b.Map(Exp, b.Sub(v, top))
-	sum := b.Sum(e)
-	return b.Div(e, sum), b.Add(b.Map(Log, sum), top)
-}
-
 // SumRows is the sum of v over all rows.
 func (b *Builder) SumRows(v Value) Value {
 	switch n := b.nodes[v]; {

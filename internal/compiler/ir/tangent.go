@@ -59,7 +59,7 @@ func (b *Builder) tangent(v Value, n Node, d []Value) Value {
 		return b.Zip(Mask, dx, y)
 	case MaxAxis:
 		outer, k, inner := n.Dims[0], n.Dims[1], n.Dims[2]
-		top := b.Zip(Equal, x, b.Gather(v, Table(b.Size(x), func(i int) int { return i/(k*inner)*inner + i%inner })))
+		top := b.Zip(Equal, x, b.repeatAlong(v, k, inner))
 		return b.Div(b.Reduce(SumAxis, b.Mul(top, dx), outer, k, inner), b.Reduce(SumAxis, top, outer, k, inner))
 	case Custom:
 		for i, a := range n.Args {

@@ -74,7 +74,8 @@ func suspects(g *Graph) string {
 func (p *prober) leaveStart(start []float64, rng *rand.Rand) bool {
 	for _, size := range []float64{1e-1, 1e-4, 1e-8, 1e-12} {
 		for i, x := range start {
-			if p.theta[i] = x * (1 + size*(rng.Float64()-0.5)); x == 0 {
+			p.theta[i] = x * (1 + size*(rng.Float64()-0.5))
+			if x == 0 {
 				p.theta[i] = size * (rng.Float64() - 0.5)
 			}
 		}
@@ -131,10 +132,12 @@ func (p *prober) refutes(theta, direction []float64, slope float64) (measured fl
 		if near(central, slope, tolerance) {
 			return 0, false
 		}
-		if steady++; !near(up, down, 10*tolerance) || !near(central, last, tolerance/10) || math.Abs(central*h) <= 1e-11*math.Abs(here) {
+		steady++
+		if !near(up, down, 10*tolerance) || !near(central, last, tolerance/10) || math.Abs(central*h) <= 1e-11*math.Abs(here) {
 			steady = 0
 		}
-		if last = central; steady >= 2 {
+		last = central
+		if steady >= 2 {
 			measured, wrong = central, true
 		}
 	}

@@ -56,10 +56,8 @@ func Map(kind ir.Op, x *G.Node) *G.Node {
 
 // sigmoidOf returns z if n is sigmoid(z), whose logarithm and complement have stabler forms.
 func sigmoidOf(n *G.Node) *G.Node {
-	if n != nil {
-		if o, ok := n.Op().(*op); ok && o.kind == ir.Sigmoid {
-			return o.args[0]
-		}
+	if o := own(n); o.kind == ir.Sigmoid {
+		return o.args[0]
 	}
 	return nil
 }
@@ -67,7 +65,7 @@ func sigmoidOf(n *G.Node) *G.Node {
 // Zip applies a binary op, broadcasting as NumPy does.
 func Zip(kind ir.Op, a, b *G.Node) *G.Node {
 	o := op{name: kind.String(), kind: kind, shape: joint(kind.String(), Shape(a), Shape(b)), lower: lowerZip}
-	if one, ok := a.Op().(*op); ok && kind == ir.Sub && len(one.shape) == 0 && slices.Equal(one.data, []float64{1}) && sigmoidOf(b) != nil {
+	if one := own(a); kind == ir.Sub && len(one.shape) == 0 && slices.Equal(one.data, []float64{1}) && sigmoidOf(b) != nil {
 		return Map(ir.Sigmoid, Map(ir.Neg, sigmoidOf(b)))
 	}
 	switch kind {

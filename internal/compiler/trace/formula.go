@@ -34,9 +34,11 @@ func (f Formula) Apply(shape []int, args ...*G.Node) *G.Node {
 
 // isFormula reports whether n is one Formula, directly on some of the given nodes.
 func isFormula(n *G.Node, on ...*G.Node) bool {
-	o, ours := n.Op().(*op)
-	return ours && o.formula && !slices.ContainsFunc(o.args, func(arg *G.Node) bool { return !slices.Contains(on, arg) })
+	return own(n).formula && !slices.ContainsFunc(own(n).args, func(arg *G.Node) bool { return !slices.Contains(on, arg) })
 }
+
+// Made reports whether n is a result of Apply.
+func (f Formula) Made(n *G.Node) bool { return own(n).name == f.Name }
 
 func plain(args []value) []ir.Value {
 	out := make([]ir.Value, len(args))

@@ -17,7 +17,8 @@ func (t *tracer) rowsOf(x *G.Node) ir.Value {
 
 // learn reads the data, unless an earlier trace of the same f has done so at this point.
 func (t *tracer) learn(read func() ([][]float64, error)) [][]float64 {
-	if t.lessons++; t.lessons > len(t.learned) {
+	t.reads++
+	if t.reads > len(t.learned) {
 		if t.src == nil {
 			Failf("a layer learns from the data, and there is none")
 		}
@@ -25,7 +26,7 @@ func (t *tracer) learn(read func() ([][]float64, error)) [][]float64 {
 		defer t.turn.take()
 		t.learned = append(t.learned, must(read()))
 	}
-	return t.learned[t.lessons-1]
+	return t.learned[t.reads-1]
 }
 
 // Sums returns sums over all rows, at the start values. They must not be changed.

@@ -234,7 +234,8 @@ func sizeOf(g *G.ExprGraph, size int) *G.Node {
 func repeat(x *G.Node, axis int, shape []int) *G.Node {
 	from, times := slices.Clone(shape), total(shape)/total(Shape(x))
 	from[axis] /= times
-	if x = Reshape(x, from...); from[axis] == 1 {
+	x = Reshape(x, from...)
+	if from[axis] == 1 {
 		return broadcast(x, shape)
 	}
 	return take(x, axis, ir.Table(shape[axis], func(i int) int { return i / times }))

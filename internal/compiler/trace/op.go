@@ -84,6 +84,18 @@ func graphOf(name string, nodes ...*G.Node) *G.ExprGraph {
 	return g
 }
 
+// own returns the op of n, or a blank one if that is not of this package.
+func own(n *G.Node) *op {
+	if n != nil {
+		if o, ok := n.Op().(*op); ok {
+			return o
+		}
+	}
+	return &blank
+}
+
+var blank op
+
 // varies reports whether a gradient may flow from n to a parameter.
 func varies(n *G.Node) bool {
 	o, ok := n.Op().(*op)
@@ -136,7 +148,8 @@ func walk(visit func(*G.Node), roots ...*G.Node) {
 	seen := make(map[*G.Node]bool)
 	for stack := slices.Clone(roots); len(stack) > 0; {
 		n := stack[len(stack)-1]
-		if stack = stack[:len(stack)-1]; !seen[n] {
+		stack = stack[:len(stack)-1]
+		if !seen[n] {
 			seen[n] = true
 			visit(n)
 			stack = append(stack, children(n)...)

@@ -83,26 +83,8 @@ func (l *lowering) part(v ir.Value, i, size int) ir.Value {
 	return l.Slice(v, i*size, (i+1)*size)
 }
 
-// Affine is x·w + b, for a matrix x and a b of one row.
-func Affine(x, w, b *G.Node) *G.Node {
-	rows, _ := Matrix("an affine step", x)
-	return op{
-		name: "affine", shape: []int{rows, Shape(b)[1]},
-		lower: func(l *lowering, o *op, a []value) value {
-			out := l.product(o, a[:2], false, false)
-			return value{l.Add(out.v, l.expand(o, 2, a[2].v)), out.outer}
-		},
-		diff: func(o *op, i int, _, grad *G.Node) *G.Node {
-			switch i {
-			case 0:
-				return MatMul(grad, o.args[1], false, true)
-			case 1:
-				return MatMul(o.args[0], grad, true, false)
-			}
-			return Reduce(ir.SumAxis, grad, 0)
-		},
-	}.on(x, w, b)
-}
+// Affine is x·w + b.
+func Affine(x, w, b *G.Node) *G.Node { return Zip(ir.Add, MatMul(x, w, false, false), b) }
 
 // tensordot sums the products of a and b over pairs of axes.
 func tensordot(a, b *G.Node, axesA, axesB []int) *G.Node {

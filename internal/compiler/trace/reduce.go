@@ -10,14 +10,19 @@ import (
 
 // Reduce applies SumAxis or MaxAxis along the axes, which keep a length of 1.
 func Reduce(kind ir.Op, x *G.Node, axes ...int) *G.Node {
+	return op{name: kind.String(), kind: kind, shape: reduced(kind.String(), x, axes...), lower: lowerReduce, diff: reduceGrad}.on(x)
+}
+
+// reduced returns the shape of x with a length of 1 along the axes.
+func reduced(name string, x *G.Node, axes ...int) []int {
 	shape := slices.Clone(Shape(x))
 	for _, axis := range axes {
 		if axis < 0 || axis >= len(shape) {
-			Failf("%v: shape %v has no axis %d", kind, Shape(x), axis)
+			Failf("%s: shape %v has no axis %d", name, Shape(x), axis)
 		}
 		shape[axis] = 1
 	}
-	return op{name: kind.String(), kind: kind, shape: shape, lower: lowerReduce, diff: reduceGrad}.on(x)
+	return shape
 }
 
 func lowerReduce(l *lowering, o *op, a []value) value {
@@ -28,7 +33,8 @@ func lowerReduce(l *lowering, o *op, a []value) value {
 		for ; d >= 0 && o.shape[d] == 1; d-- {
 			k *= from[d]
 		}
-		if v = l.Reduce(o.kind, v, l.Size(v)/(k*inner), k, inner); d >= 0 {
+		v = l.Reduce(o.kind, v, l.Size(v)/(k*inner), k, inner)
+		if d >= 0 {
 			inner *= from[d]
 		}
 	}
@@ -65,33 +71,45 @@ func sumTo(x *G.Node, shape []int) *G.Node {
 	return Reshape(x, shape...)
 }
 
-// shifted returns x less its maximum along an axis, and that maximum. Softmax
-// does not depend on the shift, so no gradient is sent through it.
-func shifted(x *G.Node, axis int) (rest, top *G.Node) {
-	top = Reduce(ir.MaxAxis, x, axis)
-	top = op{name: "softmax", shape: Shape(top), lower: func(_ *lowering, _ *op, a []value) value { return a[0] }}.on(top)
-	return Zip(ir.Sub, x, top), top
-}
-
-func logSum(x *G.Node, axis int) *G.Node {
-	return Map(ir.Log, Reduce(ir.SumAxis, Map(ir.Exp, x), axis))
-}
+// The results of ir.Builder.SoftmaxAlong.
+const (
+	softmax = iota
+	logSoftmax
+	logSumExp
+)
 
 // Softmax is exp(x) / Σ exp(x) along an axis.
-func Softmax(x *G.Node, axis int) *G.Node {
-	rest, _ := shifted(x, axis)
-	e := Map(ir.Exp, rest)
-	return Zip(ir.Div, e, Reduce(ir.SumAxis, e, axis))
-}
+func Softmax(x *G.Node, axis int) *G.Node { return normalize(softmax, x, axis) }
 
 // LogSoftmax is the logarithm of Softmax.
-func LogSoftmax(x *G.Node, axis int) *G.Node {
-	rest, _ := shifted(x, axis)
-	return Zip(ir.Sub, rest, logSum(rest, axis))
-}
+func LogSoftmax(x *G.Node, axis int) *G.Node { return normalize(logSoftmax, x, axis) }
 
 // LogSumExp is log Σ exp(x) along an axis, which keeps a length of 1.
-func LogSumExp(x *G.Node, axis int) *G.Node {
-	rest, top := shifted(x, axis)
-	return Zip(ir.Add, logSum(rest, axis), top)
+func LogSumExp(x *G.Node, axis int) *G.Node { return normalize(logSumExp, x, axis) }
+
+func normalize(result int, x *G.Node, axis int) *G.Node {
+	shape := reduced("softmax", x, axis)
+	if result != logSumExp {
+		shape = Shape(x)
+	}
+	return op{
+		name: "softmax", shape: shape,
+		lower: func(l *lowering, o *op, a []value) value {
+			local, rowAxis := l.arg(o, 0)
+			if axis == rowAxis {
+				failRows(o.name, "mixes rows: it reduces along them")
+			}
+			p, logP, logSum := l.SoftmaxAlong(a[0].v, local[axis], total(local[axis+1:]))
+			return value{[...]ir.Value{p, logP, logSum}[result], a[0].outer}
+		},
+		diff: func(o *op, _ int, out, grad *G.Node) *G.Node {
+			switch result {
+			case softmax:
+				return Zip(ir.Mul, out, Zip(ir.Sub, grad, Reduce(ir.SumAxis, Zip(ir.Mul, grad, out), axis)))
+			case logSoftmax:
+				return Zip(ir.Sub, grad, Zip(ir.Mul, Softmax(o.args[0], axis), Reduce(ir.SumAxis, grad, axis)))
+			}
+			return Zip(ir.Mul, grad, Softmax(o.args[0], axis))
+		},
+	}.on(x)
 }

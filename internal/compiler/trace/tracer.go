@@ -21,7 +21,7 @@ type tracer struct {
 	x, seed *G.Node
 	params  G.Nodes
 	nested  map[string]int
-	lessons int // how often the data was asked for
+	reads   int // how often the data was asked for
 	out     Graph
 }
 
@@ -148,7 +148,8 @@ func (t *tracer) scores(f *G.Node) *G.Node {
 		t.wrongShape(f, fmt.Sprintf("%v; end it with layers.Output, or give it Scope.Outputs() columns", shape))
 	}
 	mark := func(l *lowering, _ *op, a []value) value { return value{v: l.Mark(l.PerRow(a[0].v))} }
-	if f = t.matrix(f); t.spec.Offset {
+	f = t.matrix(f)
+	if t.spec.Offset {
 		f = Zip(ir.Add, f, t.leaf("offset", 1, t.Offset))
 	}
 	return op{name: "scores", shape: shape, lower: mark, diff: func(_ *op, _ int, _, grad *G.Node) *G.Node {

@@ -71,9 +71,8 @@ func (p *stepper) expands(s *Set) bool {
 func (p *stepper) responsibilities(b *ir.Builder, joint ir.Value) (r, logLikelihood ir.Value) {
 	const least = -200 // keeps denormal numbers, which are slow, out of the products
 	w, top := p.rowWeight(b), b.Reduce(ir.MaxAxis, joint, 1, p.K, 1)
-	e := b.Map(ir.Exp, b.Zip(ir.Max, b.Sub(joint, top), b.Const(least)))
-	sum := b.Sum(e)
-	return b.Mul(e, b.Div(w, sum)), b.SumRows(b.Mul(w, b.Add(b.Map(ir.Log, sum), top)))
+	shares, logSum := b.Softmax(b.Zip(ir.Max, joint, b.Add(top, b.Const(least))))
+	return b.Mul(shares, w), b.SumRows(b.Mul(w, logSum))
 }
 
 func (p *stepper) compileDirect(s Stored) (*engine.Runner[float64], error) {
