@@ -1,9 +1,9 @@
 package distributed
 
 import (
-	"fmt"
 	"slices"
 
+	"github.com/expit-go/expit/internal/advice"
 	"github.com/expit-go/expit/internal/data/parse"
 	"github.com/expit-go/expit/internal/data/table"
 )
@@ -42,10 +42,11 @@ func (d dispute) settle(merged *table.Stats) error {
 	j := slices.IndexFunc(s.Columns, func(c table.Column) bool { return c.Name == d.column })
 	note, ok := parse.Categories(s.Columns[j], merged.Levels[j], float64(merged.Counted)/merged.Weight)
 	if !ok {
-		return fmt.Errorf("column %q is %v in %s but %v in %s; correct the cells, or list the column in Categorical or Ignore",
-			d.column, d.kinds[0], d.paths[0], d.kinds[1], d.paths[1])
+		return advice.Errorf("column %q is %v in %s but %v in %s; correct the cells, or list the column in %s or %s",
+			d.column, d.kinds[0], d.paths[0], d.kinds[1], d.paths[1], advice.Setting("Categorical"), advice.Setting("Ignore"))
 	}
-	if s.Columns[j].Declared = false; note != "" {
+	s.Columns[j].Declared = false
+	if note != "" {
 		s.Notes = append(s.Notes, note)
 	}
 	return nil

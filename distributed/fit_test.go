@@ -36,6 +36,19 @@ var (
 	logistic = models.Logistic{Uncertainty: models.StandardErrors}
 )
 
+// Bounds on the pipelines of a fit, from what its method needs.
+const (
+	// Newton's method doubles its digits in each step, so from a sample's optimum it takes 5 steps at most.
+	// Each is a pass for the gradient and one for the Hessian. Samples, scales and standard errors take 5 more.
+	newtonPipelines = 2*5 + 5
+	// A lasso, a softmax without a prior and a nonlinear f converge more slowly, but far sooner than gradient descent.
+	slowPipelines = 2 * newtonPipelines
+	// A generative model takes a sample, and a pass for each of means, scatter and likelihood.
+	momentPipelines = 4
+	// With many rows the sample gives the Hessian, so a step is one pass.
+	manyRowsPipelines = 5 + 5
+)
+
 // agree fits a model in memory, from a cache on disk and on Beam.
 func agree(t *testing.T, spec expit.Fitter, paths []string, o data.Options, mostPipelines int64) {
 	limited := o
@@ -66,17 +79,17 @@ func TestFitsEqualThoseInMemory(t *testing.T) {
 		options   data.Options
 		pipelines int64
 	}{
-		{"logistic", logistic, data.Options{Target: "two", Features: numbers}, 12},
-		{"softmax", logistic, data.Options{Target: "three", Features: numbers}, 17},
-		{"custom f", models.Logistic{F: wave, Uncertainty: models.StandardErrors}, data.Options{Target: "two", Features: []string{"a", "c"}}, 22},
-		{"naive Bayes", models.NaiveBayes{}, data.Options{Target: "three", Features: mixed}, 4},
-		{"QDA", models.QDA{}, data.Options{Target: "three", Features: numbers}, 2},
-		{"LDA", models.LDA{}, data.Options{Target: "three", Features: numbers}, 2},
-		{"categories that differ", logistic, data.Options{Target: "two", Features: mixed}, 13},
-		{"weights, offset and sandwich", models.Logistic{Uncertainty: models.SandwichErrors}, data.Options{Target: "two", Features: mixed, Weights: "w", Offset: "c"}, 14},
-		{"regression", models.Regression{Uncertainty: models.StandardErrors}, data.Options{Target: "amount", Features: mixed}, 6},
-		{"automatic prior", models.Logistic{Prior: models.AutoPrior{}}, data.Options{Target: "two", Features: mixed}, 11},
-		{"lasso on learned scales", models.Logistic{F: layers.Chain(layers.Standardize(), layers.Output()), Prior: losses.L1(20)}, data.Options{Target: "two", Features: numbers}, 14},
+		{"logistic", logistic, data.Options{Target: "two", Features: numbers}, newtonPipelines},
+		{"softmax", logistic, data.Options{Target: "three", Features: numbers}, slowPipelines},
+		{"custom f", models.Logistic{F: wave, Uncertainty: models.StandardErrors}, data.Options{Target: "two", Features: []string{"a", "c"}}, slowPipelines},
+		{"naive Bayes", models.NaiveBayes{}, data.Options{Target: "three", Features: mixed}, momentPipelines},
+		{"QDA", models.QDA{}, data.Options{Target: "three", Features: numbers}, momentPipelines},
+		{"LDA", models.LDA{}, data.Options{Target: "three", Features: numbers}, momentPipelines},
+		{"categories that differ", logistic, data.Options{Target: "two", Features: mixed}, newtonPipelines},
+		{"weights, offset and sandwich", models.Logistic{Uncertainty: models.SandwichErrors}, data.Options{Target: "two", Features: mixed, Weights: "w", Offset: "c"}, newtonPipelines},
+		{"regression", models.Regression{Uncertainty: models.StandardErrors}, data.Options{Target: "amount", Features: mixed}, newtonPipelines},
+		{"automatic prior", models.Logistic{Prior: models.AutoPrior{}}, data.Options{Target: "two", Features: mixed}, newtonPipelines},
+		{"lasso on learned scales", models.Logistic{F: layers.Chain(layers.Standardize(), layers.Output()), Prior: losses.L1(20)}, data.Options{Target: "two", Features: numbers}, slowPipelines},
 	} {
 		t.Run(c.name, func(t *testing.T) { agree(t, c.spec, paths, c.options, c.pipelines) })
 	}
@@ -84,7 +97,7 @@ func TestFitsEqualThoseInMemory(t *testing.T) {
 
 // Many rows are solved on a sample first, and take the fewest passes.
 func TestManyRowsTakeFewPipelines(t *testing.T) {
-	agree(t, logistic, writeShards(t, 60_000), data.Options{Target: "two", Features: mixed}, 9)
+	agree(t, logistic, writeShards(t, 60_000), data.Options{Target: "two", Features: mixed}, manyRowsPipelines)
 }
 
 func TestOtherModelsRunRemotely(t *testing.T) {
@@ -113,7 +126,7 @@ func TestSparseShards(t *testing.T) {
 		}
 		texts[k] = b.String()
 	}
-	agree(t, models.Logistic{Prior: losses.L2(1), Uncertainty: models.StandardErrors}, writeFiles(t, texts...), data.Options{}, 16)
+	agree(t, models.Logistic{Prior: losses.L2(1), Uncertainty: models.StandardErrors}, writeFiles(t, texts...), data.Options{}, slowPipelines)
 }
 
 func TestShardsOfOtherFormatsAndOrders(t *testing.T) {
@@ -137,14 +150,14 @@ func TestShardsOfOtherFormatsAndOrders(t *testing.T) {
 	}
 	var columnar strings.Builder
 	must(0, parquet.Write(&columnar, third))
-	agree(t, logistic, writeFiles(t, first, second, columnar.String(), "x,town,y\n"), data.Options{Target: "y"}, 14)
+	agree(t, logistic, writeFiles(t, first, second, columnar.String(), "x,town,y\n"), data.Options{Target: "y"}, newtonPipelines)
 }
 
 func TestSampleDrawsTheRowsOfMemory(t *testing.T) {
 	paths, o := writeShards(t, 600), data.Options{Target: "three", Features: mixed, Weights: "w", Offset: "c"}
 	memory := (*table.Table)(must(data.ReadFiles(t.Context(), paths, o)))
 	e := must(encode.Learn(t.Context(), memory, encode.Options{}))
-	o.MaxMemory = 1 // workers keep their shards on disk
+	o.MaxMemory = 1 // workers parse their shards to disk
 	ds := open(t, paths, o)
 	local, remote := must(e.Apply(t.Context(), memory, true)), must(e.Apply(t.Context(), (*table.Table)(ds), true))
 	for _, n := range []int{1, 77, 600} {

@@ -14,20 +14,19 @@ import (
 	"github.com/expit-go/expit/internal/data/table"
 )
 
-// A job is what a pass asks of each shard.
-type job int
+// An operation is what a pass asks of each shard.
+type operation int
 
 const (
-	describeJob job = iota
-	sumJob
-	sampleJob
+	describeShard operation = iota
+	sumRows
+	sampleRows
 )
 
 // A request is what every worker needs for one pass.
 type request struct {
-	Job     job
-	Set     string
-	Options options
+	Operation operation
+	Options   options
 
 	Encoding []byte
 	Labelled bool
@@ -65,8 +64,8 @@ type tally struct {
 	Shards int
 	Sums   []float64
 	Parts  []part // what cannot be merged in any order
-	// Failure is the error of Failed, the first shard that had one. As data it
-	// reaches the user without the runner's retries and stack traces.
+	// Failure is the error of Failed, the first shard with one that a retry would not mend.
+	// As data it reaches the user at once, and without the runner's stack traces.
 	Failure string
 	Failed  int
 }
@@ -100,7 +99,8 @@ func store[T request | tally](ctx context.Context, path string, message T) error
 		return err
 	}
 	defer fs.Close()
-	if err := filesystem.Write(ctx, fs, path, b); err != nil {
+	_, err = withRetries(ctx, func() (struct{}, error) { return struct{}{}, storageFailure(filesystem.Write(ctx, fs, path, b)) })
+	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
 	return nil
@@ -112,7 +112,10 @@ func load[T request | tally](ctx context.Context, path string) (message T, err e
 		return message, err
 	}
 	defer fs.Close()
-	b, err := filesystem.Read(ctx, fs, path)
+	b, err := withRetries(ctx, func() ([]byte, error) {
+		b, err := filesystem.Read(ctx, fs, path)
+		return b, storageFailure(err)
+	})
 	if err != nil {
 		return message, err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -24,7 +25,7 @@ import (
 // The set can be fitted by any method that needs only sums over rows. It cannot
 // give mini-batches, subsets or predictions.
 func Open(ctx context.Context, files []string, o data.Options) (*data.Dataset, error) {
-	c, err := newCluster(o)
+	c, err := newCluster(ctx, o)
 	if err != nil {
 		return nil, fmt.Errorf("distributed: %w", err)
 	}
@@ -61,7 +62,6 @@ func (c *cluster) survey(ctx context.Context, files []string) (*table.Stats, err
 		for _, d := range disputes {
 			c.options.Categorical = append(c.options.Categorical, d.column)
 		}
-		c.forget()
 		if parts, err = c.describe(ctx); err != nil {
 			return nil, err
 		}
@@ -87,12 +87,23 @@ func list(ctx context.Context, pattern string) ([]string, error) {
 		return nil, fmt.Errorf("no file matches %s", pattern)
 	}
 	slices.Sort(paths)
-	return paths, nil
+	for i := 0; i < len(paths) && err == nil; i++ {
+		paths[i], err = absolute(paths[i])
+	}
+	return paths, err
+}
+
+// absolute returns a path that means the same on a worker, which has its own working directory.
+func absolute(path string) (string, error) {
+	if strings.Contains(path, "://") {
+		return path, nil
+	}
+	return filepath.Abs(path)
 }
 
 // describe returns a part for each shard, and notes the shards' checksums.
 func (c *cluster) describe(ctx context.Context) ([]part, error) {
-	t, err := c.run(ctx, request{Job: describeJob}, c.shards)
+	t, err := c.run(ctx, request{Operation: describeShard})
 	for _, p := range t.Parts {
 		c.shards[p.Shard].Checksum = p.Checksum
 	}

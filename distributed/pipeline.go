@@ -2,8 +2,10 @@ package distributed
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"reflect"
+	"syscall"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
@@ -13,7 +15,7 @@ func init() {
 	beam.RegisterType(reflect.TypeFor[shard]())
 	beam.RegisterType(reflect.TypeFor[tally]())
 	beam.RegisterCoder(reflect.TypeFor[tally](), packTally, unpackTally)
-	register.DoFn2x1[context.Context, shard, tally](&visitFn{})
+	register.DoFn2x2[context.Context, shard, tally, error](&visitFn{})
 	register.Combiner1[tally](&mergeFn{})
 	register.DoFn2x1[context.Context, tally, error](&answerFn{})
 }
@@ -37,17 +39,25 @@ type visitFn struct {
 }
 
 func (f *visitFn) Setup(ctx context.Context) (err error) {
+	if started, ok := ctx.Value(workerStartKey{}).(func()); ok {
+		started()
+	}
 	f.task, err = loadTask(ctx, f.Request)
 	return err
 }
 
-func (f *visitFn) ProcessElement(ctx context.Context, s shard) tally {
-	t, err := f.task.visit(ctx, s)
-	if err != nil {
-		return tally{Shards: 1, Failure: fmt.Sprintf("shard %s: %v", s.Path, err), Failed: s.Number}
+func (f *visitFn) ProcessElement(ctx context.Context, s shard) (tally, error) {
+	t, err := withRetries(ctx, func() (tally, error) { return f.task.visit(ctx, s) })
+	if err == nil {
+		t.Shards = 1
+		return t, nil
 	}
-	t.Shards = 1
-	return t
+	err = fmt.Errorf("shard %s: %w", s.Path, err)
+	// The runner may try another machine: for the storage, for a worker that was stopped, or for its own full disk.
+	if isTransient(err) || ctx.Err() != nil || errors.Is(err, syscall.ENOSPC) {
+		return tally{}, err
+	}
+	return tally{Shards: 1, Failure: err.Error(), Failed: s.Number}, nil
 }
 
 type mergeFn struct {

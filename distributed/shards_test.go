@@ -1,6 +1,8 @@
 package distributed
 
 import (
+	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log/slog"
@@ -19,6 +21,12 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	// Beam's loader copies a worker or its launcher to a new folder in /tmp, and leaves it there.
+	for _, arg := range os.Args {
+		if copied, _ := filepath.Match("/tmp/bin[0-9]*/worker", arg); copied {
+			must(0, errors.Join(os.Remove(arg), os.Remove(filepath.Dir(arg))))
+		}
+	}
 	flag.Parse()
 	beam.Init()
 	slog.SetDefault(slog.New(slog.DiscardHandler))
@@ -81,8 +89,20 @@ func open(t testing.TB, paths []string, o data.Options) *data.Dataset {
 	return ds
 }
 
-func pipelines(ds *data.Dataset) int64 {
-	return (*table.Table)(ds).Remote().(*cluster).passes.Load()
+func clusterOf(ds *data.Dataset) *cluster { return (*table.Table)(ds).Remote().(*cluster) }
+
+func pipelines(ds *data.Dataset) int64 { return clusterOf(ds).passes.Load() }
+
+// setFlag sets one of Beam's flags until the test ends.
+func setFlag(t *testing.T, name, value string) {
+	set := func(value string) {
+		must(0, lockFlags(context.Background()))
+		defer unlockFlags()
+		must(0, flag.Set(name, value))
+	}
+	old := flag.Lookup(name).Value.String()
+	set(value)
+	t.Cleanup(func() { set(old) })
 }
 
 // sameFit holds a model to the objective, standard errors and predictions of another.

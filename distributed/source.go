@@ -40,8 +40,8 @@ func (s *source) Shuffled(context.Context, uint64, func(*rows.Block) error) erro
 
 func (s *source) Sums(ctx context.Context, program []byte, args [][]float64) ([]float64, error) {
 	r := s.request
-	r.Job, r.Program, r.Args = sumJob, program, args
-	t, err := s.cluster.run(ctx, r, s.cluster.shards)
+	r.Operation, r.Program, r.Args = sumRows, program, args
+	t, err := s.cluster.run(ctx, r)
 	return t.Sums, err
 }
 
@@ -52,9 +52,9 @@ func (s *source) Sample(ctx context.Context, n int, seed uint64) (*rows.Block, e
 		size = 12*shape.Nonzeros/shape.Rows + 32
 	}
 	r := s.request
-	r.Job, r.Draws, r.Seed = sampleJob, max(min(n, shape.Rows, sampleBytes/size), 1), seed
+	r.Operation, r.Draws, r.Seed = sampleRows, max(min(n, shape.Rows, sampleBytes/size), 1), seed
 	return s.samples.Get(r.Draws, seed, func() (*rows.Block, error) {
-		t, err := s.cluster.run(ctx, r, s.cluster.shards)
+		t, err := s.cluster.run(ctx, r)
 		sample := new(rows.Block)
 		for _, p := range t.Parts {
 			appendRows(sample, p.Sample)

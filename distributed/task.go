@@ -29,13 +29,13 @@ func loadTask(ctx context.Context, path string) (*task, error) {
 		return nil, err
 	}
 	t := &task{request: r, drawn: sync.OnceValue(func() []int { return rows.Spread(r.Shape.Rows, r.Draws, r.Seed) })}
-	if t.reading, err = r.Options.unpack(); err != nil || r.Job == describeJob {
+	if t.reading, err = r.Options.unpack(); err != nil || r.Operation == describeShard {
 		return t, err
 	}
 	if err := json.Unmarshal(r.Encoding, &t.encoding); err != nil {
 		return nil, err
 	}
-	if err := t.encoding.Validate(); err != nil || r.Job == sampleJob {
+	if err := t.encoding.Validate(); err != nil || r.Operation == sampleRows {
 		return t, err
 	}
 	var program ir.Program
@@ -48,16 +48,19 @@ func loadTask(ctx context.Context, path string) (*task, error) {
 
 // visit does the task on one shard.
 func (t *task) visit(ctx context.Context, s shard) (answer tally, err error) {
-	err = held.use(ctx, t.Set, s, t.reading, func(p *parsed) (err error) {
-		mine := part{Shard: s.Number, Checksum: p.checksum}
+	if t.Operation == sampleRows && len(t.drawnFrom(s)) == 0 {
+		return tally{}, nil
+	}
+	err = s.use(ctx, t.reading, func(checksum string, whole *table.Table) (err error) {
+		mine := part{Shard: s.Number, Checksum: checksum}
 		switch {
-		case t.Job == sumJob:
-			answer.Sums, err = t.sum(ctx, p)
+		case t.Operation == sumRows:
+			answer.Sums, err = t.sum(ctx, whole)
 			return err
-		case t.Job == sampleJob:
-			mine.Sample, err = t.sample(ctx, p.table, s)
-		case p.table != nil:
-			mine.Stats, err = p.table.FullStats(ctx)
+		case t.Operation == sampleRows:
+			mine.Sample, err = t.sample(ctx, whole, t.drawnFrom(s))
+		case whole != nil:
+			mine.Stats, err = whole.FullStats(ctx)
 		}
 		answer.Parts = []part{mine}
 		return err
@@ -65,11 +68,12 @@ func (t *task) visit(ctx context.Context, s shard) (answer tally, err error) {
 	return answer, err
 }
 
-func (t *task) sum(ctx context.Context, p *parsed) ([]float64, error) {
-	src, err := p.encoded(ctx, t)
+func (t *task) sum(ctx context.Context, whole *table.Table) ([]float64, error) {
+	src, err := t.encoding.Apply(ctx, whole, t.Labelled)
 	if err != nil {
 		return nil, err
 	}
+	defer src.Close()
 	runner := engine.NewRunner[float64](t.plan)
 	if err := runner.Sum(ctx, src, t.Args...); err != nil {
 		return nil, err
@@ -77,21 +81,23 @@ func (t *task) sum(ctx context.Context, p *parsed) ([]float64, error) {
 	return runner.RawSums(), nil
 }
 
-func (t *task) sample(ctx context.Context, whole *table.Table, s shard) (*rows.Block, error) {
+// drawnFrom returns the rows of a shard that are in the sample.
+func (t *task) drawnFrom(s shard) []int {
 	lo, _ := slices.BinarySearch(t.drawn(), s.First)
 	hi, _ := slices.BinarySearch(t.drawn(), s.First+s.Rows)
 	mine := slices.Clone(t.drawn()[lo:hi])
 	for i := range mine {
 		mine[i] -= s.First
 	}
-	sample := new(rows.Block)
-	if len(mine) == 0 {
-		return sample, nil
-	}
-	few, err := whole.Subset(mine)
+	return mine
+}
+
+func (t *task) sample(ctx context.Context, whole *table.Table, drawn []int) (*rows.Block, error) {
+	few, err := whole.Subset(drawn)
 	if err != nil {
 		return nil, err
 	}
+	sample := new(rows.Block)
 	return sample, t.encoding.Each(ctx, few, t.Labelled, func(_ int, b *rows.Block, _ []encode.Flags) error {
 		appendRows(sample, b)
 		return nil
