@@ -39,6 +39,7 @@ type visitFn struct {
 }
 
 func (f *visitFn) Setup(ctx context.Context) (err error) {
+	exitWithLoader()
 	if started, ok := ctx.Value(workerStartKey{}).(func()); ok {
 		started()
 	}

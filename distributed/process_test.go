@@ -16,6 +16,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	jobpb "github.com/apache/beam/sdks/v2/go/pkg/beam/model/jobmanagement_v1"
 
@@ -37,7 +38,7 @@ func usePrismProcess(t *testing.T) string {
 	prism := exec.Command(filepath.Join(dir, "prism"), "--job_port", port, "--serve_http=false", "--idle_shutdown_timeout=2m")
 	prism.Dir = dir
 	prism.Env = []string{"PATH="}
-	prism.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // Prism stops a loader, but not the worker that it started
+	prism.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // so that no worker outlives a failed test
 	if err := prism.Start(); err != nil {
 		t.Fatal(err)
 	}
@@ -97,6 +98,16 @@ func TestPrismInAProcessOfItsOwn(t *testing.T) {
 		sameFit(t, "on worker processes", must(logistic.Fit(t.Context(), remote)), must(logistic.Fit(t.Context(), memory)), memory)
 		if workers := strings.Count(string(must(os.ReadFile(starts))), "\n"); int64(workers) < pipelines(remote) {
 			t.Errorf("%d worker processes ran %d pipelines", workers, pipelines(remote))
+		}
+		// A running program's file cannot be opened for writing.
+		for waited := time.Duration(0); clusterOf(remote).shared != ""; waited += 100 * time.Millisecond {
+			if f, err := os.OpenFile(clusterOf(remote).shared, os.O_WRONLY, 0); err == nil {
+				f.Close()
+				break
+			} else if waited > time.Minute {
+				t.Fatalf("workers are still running: %v", err)
+			}
+			time.Sleep(100 * time.Millisecond)
 		}
 		if size := must(os.Stat(clusterOf(remote).program)).Size(); size > maxShebang && runtime.GOARCH == "amd64" {
 			t.Errorf("each pipeline uploads %d bytes", size)
