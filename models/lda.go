@@ -20,14 +20,14 @@ type LDA QDA
 // Fit estimates the model in one pass over the rows.
 func (l LDA) Fit(ctx context.Context, ds *data.Dataset) (*expit.Model, error) {
 	return QDA(l).generative("lda").fit(ctx, ds, func(f *jointFit) (*expit.Model, error) {
-		laws, moments, err := QDA(l).estimate(f, gaussian.Tied)
+		laws, err := QDA(l).estimate(f, gaussian.Tied)
 		if err != nil {
 			return nil, err
 		}
 		var b ir.Builder
 		x := b.Input(laws.D)
 		joint := b.Add(laws.Store(&f.parts, "").LogDensities(&b, x), f.logPriors(&b))
-		weights, constants := laws.Discriminants(moments.Mean())
+		weights, constants := laws.Discriminants(laws.Centre)
 		return f.assemble(&b, softmaxLayer(&b, &f.parts, x, weights, withLogs(constants, f.priors)), joint)
 	})
 }

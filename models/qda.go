@@ -35,7 +35,7 @@ type QDA struct {
 // Fit estimates the model in one pass over the rows.
 func (q QDA) Fit(ctx context.Context, ds *data.Dataset) (*expit.Model, error) {
 	return q.generative("qda").fit(ctx, ds, func(f *jointFit) (*expit.Model, error) {
-		laws, _, err := q.estimate(f, gaussian.Full)
+		laws, err := q.estimate(f, gaussian.Full)
 		if err != nil {
 			return nil, err
 		}
@@ -52,17 +52,14 @@ func (q QDA) generative(name string) generative {
 	}
 }
 
-func (q QDA) estimate(f *jointFit, form gaussian.Form) (*gaussian.Set, *gaussian.Moments, error) {
-	m, err := gaussian.Measure(f.ctx, f.Source, gaussian.Query{Layout: gaussian.Layout{Form: form, K: len(f.priors), D: f.Encoding.Width()}, Name: f.termName})
-	if err != nil {
-		return nil, nil, err
-	}
-	fit, err := gaussian.FitClasses(f.ctx, m, gaussian.Options{
-		Unbiased: q.Unbiased, Shrink: q.Shrink, Floor: q.Floor, Rows: f.summary.Rows, Classes: f.Encoding.Classes, Name: f.termName, Indicator: f.isIndicator,
+func (q QDA) estimate(f *jointFit, form gaussian.Form) (*gaussian.ClassFit, error) {
+	query := gaussian.Query{Layout: gaussian.Layout{Form: form, K: len(f.priors), D: f.Encoding.Width()}, Name: f.termName}
+	fit, err := gaussian.FitClasses(f.ctx, f.Source, query, gaussian.Options{
+		Unbiased: q.Unbiased, Shrink: q.Shrink, Floor: q.Floor, Classes: f.Encoding.Classes, Indicator: f.isIndicator,
 	})
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	f.record(fit.LogLikelihood, fit.Free(), fit.Notes)
-	return fit.Set, m, nil
+	return fit, nil
 }

@@ -1,6 +1,7 @@
 package models
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -59,6 +60,9 @@ func convert(b *ir.Builder, from, to *model.Parts) (features, scores ir.Value, e
 		laws, errLaws := gaussian.Load(from, "", k, d)
 		priors, errPriors := from.Shaped("priors", k)
 		if err := errors.Join(errLaws, errPriors); err != nil {
+			return 0, 0, err
+		}
+		if laws, err = laws.Matrices(context.Background()); err != nil {
 			return 0, 0, err
 		}
 		weights, constants := laws.Expand(make([]float64, d))

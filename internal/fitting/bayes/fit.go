@@ -145,11 +145,7 @@ func (f *fitter) fitGaussians(ctx context.Context) error {
 			q.Absent[i], q.Fill[i%d] = f.absent(f.normal[i%d], i/d), f.Mean(f.normal[i%d])
 		}
 	}
-	m, err := gaussian.Measure(ctx, f.src, q)
-	if err != nil {
-		return err
-	}
-	fit, err := gaussian.FitClasses(ctx, m, gaussian.Options{Floor: f.Floor, Classes: f.Classes, Name: q.Name})
+	fit, err := gaussian.FitClasses(ctx, f.src, q, gaussian.Options{Floor: f.Floor, Classes: f.Classes})
 	if err != nil {
 		return err
 	}

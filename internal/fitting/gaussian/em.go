@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -81,36 +82,48 @@ func FitMixtures(ctx context.Context, src rows.Source, o MixtureOptions) ([]*Mix
 	return mixtures, notes, nil
 }
 
-// choose fits the components asked for, or adds one at a time until three in a row have not lowered BIC.
+// choose fits the components asked for, or else tries each number of them.
 func (o *MixtureOptions) choose(ctx context.Context, p *population) (*Mixture, error) {
-	const patience = 3
-	if k := o.Components; k > 0 {
-		if float64(k) > p.rows && p.class < 0 {
-			return nil, fmt.Errorf("%d components are too many for %.0f rows", k, p.rows)
-		} else if float64(k) > p.rows {
-			k = max(1, int(p.rows))
-			p.notes = append(p.notes, fmt.Sprintf("there are only enough rows for %d of the %d components", k, o.Components))
-		}
-		return o.best(ctx, p, k)
+	k, rows := o.Components, max(p.rows, math.Round(p.observations))
+	switch {
+	case k == 0:
+		return o.search(ctx, p, int(min(float64(o.MostComponents), rows)))
+	case float64(k) > rows && p.class == anyClass:
+		return nil, fmt.Errorf("%d components are too many for %.0f rows", k, rows)
+	case float64(k) > rows:
+		k = max(1, int(rows))
+		p.notes = append(p.notes, fmt.Sprintf("there are only enough rows for %d of the %d components", k, o.Components))
 	}
-	var best *Mixture
-	var least float64
+	return o.best(ctx, p, k, math.Inf(1))
+}
+
+// search returns the mixture with the lowest BIC. BIC can rise for several sizes before it falls, so
+// all that the rows can support are tried; but a run far from the best size is given up once it is hopeless.
+func (o *MixtureOptions) search(ctx context.Context, p *population, most int) (best *Mixture, err error) {
+	const near = 3
 	var tried []string
-	for k := 1; k == 1 || k <= min(o.MostComponents, best.K+patience) && float64(k) <= p.rows; k++ {
-		if (Layout{o.Form, k * max(len(o.Classes), 1), len(p.mean)}).Check() != nil {
+	for k := 1; k <= max(most, 1); k++ {
+		layout, rival := Layout{o.Form, k * max(len(o.Classes), 1), len(p.mean)}, math.Inf(1)
+		far := best != nil && k > best.K+near
+		if layout.Check() != nil || far && !o.Form.diagonal() && p.tooFew(k, min(k, layout.blocks())*layout.D) {
 			break
 		}
-		mix, err := o.best(ctx, p, k)
-		if err != nil {
+		if far {
+			rival = p.bic(best)
+		}
+		mix, err := o.best(ctx, p, k, rival)
+		switch {
+		case err != nil:
 			return nil, err
-		}
-		bic := p.bic(mix)
-		if mix.collapsed { // its likelihood is the floor's doing
+		case mix.collapsed: // its likelihood is the floor's doing
 			tried = append(tried, fmt.Sprintf("%d: collapsed", k))
-			continue
-		}
-		if tried = append(tried, fmt.Sprintf("%d: %.1f", k, bic)); best == nil || bic < least {
-			best, least = mix, bic
+		case p.bic(mix) >= rival:
+			tried = append(tried, fmt.Sprintf("%d: no better", k))
+		default:
+			tried = append(tried, fmt.Sprintf("%d: %.1f", k, p.bic(mix)))
+			if best == nil || p.bic(mix) < p.bic(best) {
+				best = mix
+			}
 		}
 	}
 	note := fmt.Sprintf("BIC chose %d for the number of components (%s)", best.K, strings.Join(tried, ", "))
@@ -121,12 +134,24 @@ func (o *MixtureOptions) choose(ctx context.Context, p *population) (*Mixture, e
 	return best, nil
 }
 
-// best keeps the likeliest of several runs, and one that collapsed only if all did.
-func (o *MixtureOptions) best(ctx context.Context, p *population, k int) (best *Mixture, err error) {
+// best keeps the likeliest of several runs, and one that collapsed only if all did. Where
+// there are outliers, a last run starts with one component set aside for them.
+func (o *MixtureOptions) best(ctx context.Context, p *population, k int, rival float64) (best *Mixture, err error) {
 	s := &stepper{Layout: Layout{o.Form, k, len(p.mean)}, population: p}
 	rng := rand.New(rand.NewPCG(o.Seed, uint64(k)))
-	for start := 0; start <= o.Restarts && (start == 0 || k > 1); start++ {
-		mix, err := o.run(ctx, s, rng)
+	runs := 1
+	if k > 1 {
+		runs += o.Restarts
+	}
+	if k > 1 && p.fences != nil {
+		runs++
+	}
+	for run := range runs {
+		start, err := s.start(ctx, rng, run > o.Restarts)
+		if err != nil {
+			return nil, err
+		}
+		mix, err := o.run(ctx, s, o.footing(start), rival)
 		if err != nil {
 			return nil, err
 		}
@@ -140,43 +165,61 @@ func (o *MixtureOptions) best(ctx context.Context, p *population, k int) (best *
 	return best, nil
 }
 
-func (o *MixtureOptions) run(ctx context.Context, s *stepper, rng *rand.Rand) (*Mixture, error) {
-	m, err := s.start(ctx, rng)
-	if err != nil {
-		return nil, err
-	}
-	at := o.footing(m)
-	m, history, before, lastGain := at.Moments, at.History, at.Before, at.LastGain
-	for step := at.Step; ; step++ {
-		mix, err := s.maximise(ctx, m)
+// The rules that end a run. A gain is a step's rise in the log-likelihood for each row.
+const (
+	defaultTolerance = 1e-6
+	roundingGain     = 1e-13
+	// By default a run goes on past its tolerance while each gain is below this share of the last.
+	quickDecay = 0.7
+	// A run is hopeless if this many more steps with its last gain would not beat its rival.
+	hopefulSteps = 30
+)
+
+// run takes steps of EM until they settle, or have no hope of a BIC below rival.
+func (o *MixtureOptions) run(ctx context.Context, s *stepper, at Footing, rival float64) (*Mixture, error) {
+	for {
+		mix, err := s.maximise(ctx, at.Moments, at.Widened)
 		if err != nil {
 			return nil, err
 		}
-		if o.Components == 0 && step > 0 { // BIC would pass over a collapse, so the run need not go on
-			if collapsed, err := s.collapses(ctx, mix); collapsed != nil || err != nil {
-				return mix, err
+		if o.Components == 0 && at.Step > 0 { // BIC cannot weigh a likelihood that the floor has set
+			collapsed, err := s.collapses(ctx, mix)
+			if err != nil {
+				return nil, err
+			}
+			if collapsed != nil {
+				widened := s.widen(mix.Set, collapsed, at.Widened)
+				if slices.Equal(widened, at.Widened) {
+					return mix, nil
+				}
+				at = Footing{Step: at.Step, Moments: at.Moments, Before: math.Inf(-1), LastGain: math.Inf(1), Widened: widened}
+				continue
 			}
 		}
-		if mix.LogLikelihood, m, err = s.pass(ctx, mix); err != nil {
+		if mix.LogLikelihood, at.Moments, err = s.pass(ctx, mix); err != nil {
 			return nil, err
 		}
-		if step > 0 {
-			if history = append(history, -mix.LogLikelihood); o.Progress != nil {
-				o.Progress(step, -mix.LogLikelihood)
+		if at.Step > 0 {
+			at.History = append(at.History, -mix.LogLikelihood)
+			if o.Progress != nil {
+				o.Progress(at.Step, -mix.LogLikelihood)
 			}
 		}
-		o.pocket.offer(s.population, mix, history)
-		// By default a run goes on past its tolerance while more digits come cheaply.
-		gain := (mix.LogLikelihood - before) / s.weight
-		mix.Converged = gain <= cmp.Or(o.Tol, 1e-6)
-		settled := mix.Converged && (o.Tol > 0 || gain <= 1e-13 || gain > 0.7*lastGain)
-		if step >= cmp.Or(o.Steps, o.MaxIter) || settled && o.Steps == 0 {
-			mix.History = history
-			mix.sort(slices.IndexFunc(s.least, func(v float64) bool { return v > 0 }))
+		o.pocket.offer(s.population, mix, at.History)
+		gain := (mix.LogLikelihood - at.Before) / s.weight
+		mix.Converged = gain <= cmp.Or(o.Tol, defaultTolerance)
+		settled := mix.Converged && (o.Tol > 0 || gain <= roundingGain || gain > quickDecay*at.LastGain)
+		hopeless := s.bic(mix)-2*hopefulSteps*max(gain, 0)*s.observations > rival
+		if at.Step >= cmp.Or(o.Steps, o.MaxIter) || settled && o.Steps == 0 || hopeless {
+			mix.History = at.History
+			if at.Widened != nil {
+				mix.Notes = append(mix.Notes, "a component lies on rows with no spread in some columns, such as one outlying row; there it keeps the variance of the whole column")
+			}
+			mix.sort(s.firstLive())
 			return mix, ctx.Err()
 		}
-		before, lastGain = mix.LogLikelihood, gain
-		if err := o.advance(Footing{step + 1, m, history, before, lastGain}); err != nil {
+		at.Step, at.Before, at.LastGain = at.Step+1, mix.LogLikelihood, gain
+		if err := o.advance(at); err != nil {
 			return nil, err
 		}
 	}
@@ -201,13 +244,13 @@ func permute[T any](all []T, order []int32) []T {
 }
 
 // collapses lists the components that lie on the floor in more directions than the rows as a whole.
-func (p *stepper) collapses(ctx context.Context, mix *Mixture) (components []string, err error) {
+func (p *stepper) collapses(ctx context.Context, mix *Mixture) (components []int, err error) {
 	if mix.K == 1 || slices.Max(mix.pressed) == 0 {
 		return nil, nil
 	}
 	if p.flat < 0 {
 		one := &stepper{Layout: Layout{p.Form, 1, p.D}, population: p.population}
-		whole, err := one.maximise(ctx, &Moments{Layout: one.Layout, Weights: []float64{1}, Means: p.mean, Cov: make([]float64, one.size())})
+		whole, err := one.maximise(ctx, &Moments{Layout: one.Layout, Weights: []float64{1}, Means: p.mean, Cov: make([]float64, one.size())}, nil)
 		if err != nil {
 			return nil, err
 		}
@@ -215,14 +258,14 @@ func (p *stepper) collapses(ctx context.Context, mix *Mixture) (components []str
 		if err != nil {
 			return nil, err
 		}
-		if whole, err = one.maximise(ctx, m); err != nil {
+		if whole, err = one.maximise(ctx, m, nil); err != nil {
 			return nil, err
 		}
 		p.flat = whole.pressed[0]
 	}
 	for c := range mix.K {
 		if mix.pressed[c%mix.blocks()] > p.flat {
-			components = append(components, strconv.Itoa(c+1))
+			components = append(components, c)
 		}
 	}
 	return components, nil
@@ -237,8 +280,13 @@ func (p *stepper) inspect(ctx context.Context, mix *Mixture) error {
 	if p.flat > 0 || mix.K == 1 && mix.pressed[0] > 0 {
 		mix.Notes = append(mix.Notes, "some columns determine others; the variance that is left is set to the floor, on which the log density depends")
 	}
-	if mix.collapsed = collapsed != nil; mix.collapsed {
-		mix.Notes = append(mix.Notes, fmt.Sprintf("component %s collapsed onto rows with no spread in some direction, so that the floor sets its variance and inflates the likelihood; use fewer components, or raise Floor", strings.Join(collapsed, ", ")))
+	mix.collapsed = collapsed != nil
+	if mix.collapsed {
+		var names []string
+		for _, c := range collapsed {
+			names = append(names, strconv.Itoa(c+1))
+		}
+		mix.Notes = append(mix.Notes, fmt.Sprintf("component %s collapsed onto rows with no spread in some direction, so that the floor sets its variance and inflates the likelihood; use fewer components, or raise Floor", strings.Join(names, ", ")))
 	}
 	for c, w := range mix.Weights {
 		if w*p.rows < 1e-3 {

@@ -30,7 +30,7 @@ func (l Layout) NumTerms() int {
 }
 
 // Expand multiplies the log densities out: that of law c is constants[c] plus column c of
-// weights times the Terms of x − origin.
+// weights times the Terms of x − origin. The set must have no low-rank terms.
 func (s *Set) Expand(origin []float64) (weights, constants []float64) {
 	k, d := s.K, s.D
 	weights, constants = make([]float64, s.NumTerms()*k), make([]float64, k)
@@ -64,6 +64,11 @@ func (s *Set) slope(c int, origin []float64) (slope []float64, distance float64)
 	slope = make([]float64, d)
 	for j := range slope {
 		slope[j] = s.Means[c*d+j] - origin[j]
+	}
+	if s.LowRank != nil {
+		var z []float64
+		slope, z = s.LowRank[c%len(s.LowRank)].split(slope, root)
+		distance = kernel.Dot(z, z)
 	}
 	if s.Form.diagonal() {
 		for j, r := range root {

@@ -1,10 +1,12 @@
 package gaussian
 
 import (
+	"context"
 	"errors"
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/expit-go/expit/internal/fitting/linalg"
@@ -20,12 +22,12 @@ type floor struct {
 
 // raise makes block c of s meet the floor, fills in its root and peak, and returns
 // in how many directions of fine columns it had to be raised.
-func (f *floor) raise(s *Set, c int) (pressed int, err error) {
+func (f *floor) raise(ctx context.Context, s *Set, c int) (pressed int, err error) {
 	d, cov := s.D, s.block(s.Cov, c)
 	switch s.Form {
 	case Spherical:
 		live := float64(countLive(f.least))
-		v, least := total(cov)/live, total(f.least)/live
+		v, least := floats.Sum(cov)/live, floats.Sum(f.least)/live
 		if v < least && !slices.Contains(f.fine, false) {
 			pressed++
 		}
@@ -49,12 +51,18 @@ func (f *floor) raise(s *Set, c int) (pressed int, err error) {
 		for j, least := range f.least {
 			work[j*d+j] -= least
 		}
-		if _, rank := linalg.Factor(work, d, 0).LogDet(); rank < countLive(f.least) {
-			return f.clip(s, c)
+		factor, err := linalg.FactorContext(ctx, work, d, 0)
+		if err != nil {
+			return 0, err
+		}
+		if _, rank := factor.LogDet(); rank < countLive(f.least) {
+			return f.clip(ctx, s, c)
 		}
 		copy(work, cov)
-		s.invert(c, linalg.Factor(work, d, 0))
-		return 0, nil
+		if factor, err = linalg.FactorContext(ctx, work, d, 0); err != nil {
+			return 0, err
+		}
+		return 0, s.invert(ctx, c, factor)
 	}
 	s.invertDiagonal(c)
 	return pressed, nil
@@ -62,7 +70,7 @@ func (f *floor) raise(s *Set, c int) (pressed int, err error) {
 
 // clip raises to 1 the eigenvalues of Σ in units of the floor. The root comes straight
 // from the eigenvectors, since factorising the result would blur its smallest variances.
-func (f *floor) clip(s *Set, c int) (pressed int, err error) {
+func (f *floor) clip(ctx context.Context, s *Set, c int) (pressed int, err error) {
 	var live []int
 	var units []float64
 	for j, least := range f.least {
@@ -77,14 +85,15 @@ func (f *floor) clip(s *Set, c int) (pressed int, err error) {
 			scaled.SetSym(a, b, cov[i*d+live[b]]/units[a]/units[b])
 		}
 	}
-	var eigen mat.EigenSym
-	if !eigen.Factorize(scaled, true) {
-		return 0, errors.New("a component's covariance has no eigenvalues; scale the columns, or use a diagonal covariance")
+	values, vectors, err := eigen(ctx, scaled)
+	if err != nil {
+		return 0, err
 	}
-	var vectors mat.Dense
-	eigen.VectorsTo(&vectors)
 	peak, lift := 0.0, make([]float64, d*n) // Σ gains lift·liftᵀ
-	for e, value := range eigen.Values(nil) {
+	for e, value := range values {
+		if err := ctx.Err(); err != nil {
+			return 0, err
+		}
 		fine, spread, gain := 0.0, math.Sqrt(max(value, 1)), math.Sqrt(max(1-value, 0))
 		for a, j := range live {
 			v := vectors.At(a, e)
@@ -98,9 +107,24 @@ func (f *floor) clip(s *Set, c int) (pressed int, err error) {
 		}
 		peak -= math.Log(spread*units[e]) + logRootTwoPi
 	}
-	for i, v := range linalg.Product(linalg.Dense(lift, d, n), linalg.Dense(lift, d, n).T()) {
-		cov[i] += v
-	}
+	gain, err := linalg.ProductContext(ctx, linalg.Dense(lift, d, n), linalg.Dense(lift, d, n).T())
+	floats.Add(cov, gain)
 	s.setPeak(c, peak)
-	return pressed, nil
+	return pressed, err
+}
+
+// eigen decomposes a. Gonum cannot be interrupted, so if ctx ends, it is left to finish unheard.
+func eigen(ctx context.Context, a *mat.SymDense) (values []float64, vectors *mat.Dense, err error) {
+	var decomposition mat.EigenSym
+	done := make(chan bool, 1)
+	go func() { done <- decomposition.Factorize(a, true) }()
+	select {
+	case <-ctx.Done():
+		return nil, nil, ctx.Err()
+	case ok := <-done:
+		if !ok {
+			return nil, nil, errors.New("a component's covariance has no eigenvalues; scale the columns, or use a diagonal covariance")
+		}
+		return decomposition.RawValues(), decomposition.RawQ().(*mat.Dense), nil
+	}
 }

@@ -6,8 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/expit-go/expit/internal/compiler/engine"
-	"github.com/expit-go/expit/internal/compiler/ir"
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/expit-go/expit/internal/cpu/kernel"
 	"github.com/expit-go/expit/internal/fitting/linalg"
 	"github.com/expit-go/expit/internal/fitting/seeding"
@@ -21,25 +21,34 @@ type cloud struct {
 	scratch     kernel.Scratch
 }
 
-// start returns the moments of a k-means clustering of a sample. All components
-// begin with the same diagonal covariance, that within the clusters.
-func (p *stepper) start(ctx context.Context, rng *rand.Rand) (*Moments, error) {
-	const tries = 4
-	points, err := p.sample(ctx, rng)
+// start returns the moments of a k-means clustering of a sample. All components begin with the same
+// diagonal covariance, that within the clusters. With background, the outliers are left out of
+// the clustering, and the last component begins as wide as all the rows, so that it takes them.
+func (p *stepper) start(ctx context.Context, rng *rand.Rand, background bool) (*Moments, error) {
+	const (
+		tries         = 4
+		leastWeight   = 1e-3 // of an even share
+		leastVariance = 1e-6 // in standard units
+	)
+	k, d := p.K, p.D
+	sample, err := p.draw(ctx, max(startRows, 32*k), rng.Uint64())
 	if err != nil {
 		return nil, err
 	}
+	if background {
+		k, sample = k-1, slices.DeleteFunc(sample, p.fences.outside)
+	}
+	points := p.standardise(sample, rng)
 	var centres []float64
 	least := math.Inf(1)
 	for range tries {
-		tried, inertia := points.lloyd(ctx, points.seeds(p.K, rng))
+		tried, inertia := points.lloyd(ctx, points.seeds(k, rng))
 		if centres == nil || inertia < least*(1-1e-9) {
 			centres, least = tried, inertia
 		}
 	}
-	d, sum := p.D, total(points.w)
-	m := &Moments{Layout: p.Layout, Weights: make([]float64, p.K), Means: centres, Cov: make([]float64, p.size())}
-	nearest, within := make([]int, len(points.w)), make([]float64, d)
+	m := &Moments{Layout: p.Layout, Weights: make([]float64, p.K), Means: slices.Repeat(p.mean, p.K), Cov: make([]float64, p.size())}
+	sum, nearest, within := floats.Sum(points.w), make([]int, len(points.w)), make([]float64, d)
 	points.assign(nearest, centres)
 	for i, c := range nearest {
 		m.Weights[c] += points.w[i]
@@ -48,46 +57,36 @@ func (p *stepper) start(ctx context.Context, rng *rand.Rand) (*Moments, error) {
 			within[j] += points.w[i] / sum * off * off
 		}
 	}
-	for c := range p.K {
-		m.Weights[c] = max(m.Weights[c], 1e-3*sum/float64(p.K))
+	for c := p.K - 1; c >= 0; c-- { // backwards, so that a tied covariance is that of the clusters
+		m.Weights[c] = max(m.Weights[c], leastWeight*sum/float64(p.K))
 		for j, unit := range points.units {
-			m.Means[c*d+j] = p.mean[j] + unit*centres[c*d+j]
-			m.block(m.Cov, c)[m.onDiagonal(j)] = unit * unit * max(within[j], 1e-6)
+			variance := p.variance[j]
+			if c < k {
+				m.Means[c*d+j], variance = p.centre[j]+unit*centres[c*d+j], unit*unit*max(within[j], leastVariance)
+			}
+			m.block(m.Cov, c)[m.onDiagonal(j)] = variance
 		}
 	}
 	return m, ctx.Err()
 }
 
-func (p *stepper) sample(ctx context.Context, rng *rand.Rand) (*cloud, error) {
-	const mostNumbers = 1 << 23
-	d, want := p.D, max(2048, 32*p.K)
-	c, inverse := &cloud{d: d, units: make([]float64, d)}, make([]float64, d)
-	for j, v := range p.variance {
+// standardise puts a sample in standard units.
+func (p *stepper) standardise(sample []point, rng *rand.Rand) *cloud {
+	const farthest = 1e5 // beyond which the rounding of one row's distances would outweigh all the others
+	d := p.D
+	c := &cloud{d: d, x: make([]float64, 0, len(sample)*d), w: weightsOf(sample), units: make([]float64, d)}
+	inverse, mean := make([]float64, d), floats.Sum(p.spread)/float64(d)
+	for j, v := range p.spread {
 		if p.Form == Spherical { // which, unlike the others, depends on the units
-			v = total(p.variance) / float64(d)
+			v = mean
 		}
 		if v > 0 {
 			c.units[j], inverse[j] = math.Sqrt(v), 1/math.Sqrt(v)
 		}
 	}
-	size := float64(want) * max(1, float64(p.whole.Shape().Rows)/max(p.rows, 1))
-	block, err := p.whole.Sample(ctx, int(min(size, float64(max(mostNumbers/d, p.K)))), rng.Uint64())
-	if err != nil {
-		return nil, err
-	}
-	var b ir.Builder
-	program, err := b.Program(b.PerRow(b.Mul(b.Sub(b.Input(d), b.Const(p.mean...)), b.Const(inverse...))), p.rowWeight(&b))
-	if err != nil {
-		return nil, err
-	}
-	out, err := engine.Map(ctx, program, block)
-	if err != nil {
-		return nil, err
-	}
-	c.x = out[0][:0]
-	for i, w := range out[1] {
-		if w > 0 {
-			c.x, c.w = append(c.x, out[0][i*d:][:d]...), append(c.w, w)
+	for _, row := range sample {
+		for j, v := range row.x {
+			c.x = append(c.x, min(max((v-p.centre[j])*inverse[j], -farthest), farthest))
 		}
 	}
 	// The sample may all but miss a very rare class. Draws from its one Gaussian fill it up.
@@ -100,7 +99,7 @@ func (p *stepper) sample(ctx context.Context, rng *rand.Rand) (*cloud, error) {
 	for row := range slices.Chunk(c.x, d) {
 		c.norms = append(c.norms, kernel.Dot(row, row))
 	}
-	return c, nil
+	return c
 }
 
 // distances returns the squared distance of each row from each centre, centre after centre.

@@ -37,12 +37,14 @@ type Layout struct {
 	K, D int
 }
 
-// Check refuses a layout past the limits on memory and time.
+// The limits on memory and time.
+const mostColumns, mostDiagonalColumns, mostNumbers = 4096, 1 << 15, 1 << 25
+
+// Check refuses a layout past the limits.
 func (l Layout) Check() error {
-	const mostColumns, mostDiagonal, mostNumbers = 4096, 1 << 15, 1 << 25
 	switch {
-	case l.Form.diagonal() && l.D > mostDiagonal:
-		return fmt.Errorf("%d Gaussian columns are past the limit of %d; use multinomial or Bernoulli naive Bayes, or fewer columns", l.D, mostDiagonal)
+	case l.Form.diagonal() && l.D > mostDiagonalColumns:
+		return fmt.Errorf("%d Gaussian columns are past the limit of %d; use multinomial or Bernoulli naive Bayes, or fewer columns", l.D, mostDiagonalColumns)
 	case !l.Form.diagonal() && l.D > mostColumns:
 		return fmt.Errorf("a covariance matrix of %d columns is past the limit of %d; use naive Bayes, a diagonal covariance or fewer columns", l.D, mostColumns)
 	case l.K > mostNumbers/l.D || l.size() > mostNumbers:
@@ -92,6 +94,20 @@ func (m *Moments) present(c, j int) float64 {
 	return 0
 }
 
+func (m *Moments) variance(c, j int) float64 { return m.block(m.Cov, c)[m.onDiagonal(j)] }
+
+// binary reports whether column j has the moments of 0s and 1s in every group.
+func (m *Moments) binary(j int) bool {
+	const rounding = 1e-9
+	for c := range m.K {
+		p := m.Means[c*m.D+j]
+		if v := m.variance(c, j); math.Abs(p*(1-p)-v) > rounding*max(v, math.Abs(p)) {
+			return false
+		}
+	}
+	return true
+}
+
 // A Query says which moments to measure. With several groups, a row's group is its class.
 type Query struct {
 	Layout
@@ -135,10 +151,12 @@ func Measure(ctx context.Context, src rows.Source, q Query) (*Moments, error) {
 			return nil, err
 		}
 		m := &Moments{Layout: q.Layout, Weights: sums[:k], Means: sums[k:][:k*d], Cov: sums[k+k*d:], Absent: q.Absent}
-		m.centre(centres, q.Fill)
+		if err := m.centre(ctx, centres, q.Fill); err != nil {
+			return nil, err
+		}
 		far := false
 		for i, mean := range m.Means {
-			v, off := m.block(m.Cov, i/d)[m.onDiagonal(i%d)], mean-centres[i]
+			v, off := m.variance(i/d, i%d), mean-centres[i]
 			if v-v != 0 || mean-mean != 0 {
 				return nil, fmt.Errorf("column %q has values too large to square; scale them down", q.Name(i%d))
 			}
@@ -173,7 +191,7 @@ func (q *Query) sum(ctx context.Context, src rows.Source, centres []float64, sec
 
 // centre turns Means and Cov from sums about the centres into means and covariances.
 // A variance that is only the rounding error of its sum becomes exactly 0.
-func (m *Moments) centre(centres, fill []float64) {
+func (m *Moments) centre(ctx context.Context, centres, fill []float64) error {
 	const rounding = 1e-13
 	d := m.D
 	if m.Form.diagonal() {
@@ -190,7 +208,7 @@ func (m *Moments) centre(centres, fill []float64) {
 				}
 			}
 		}
-		return
+		return nil
 	}
 	raw, groups := make([]float64, d), m.K/m.blocks()
 	for at := range m.blocks() {
@@ -199,6 +217,9 @@ func (m *Moments) centre(centres, fill []float64) {
 			raw[j] = cov[j*d+j]
 		}
 		for c := at; c < at+groups; c++ {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
 			n, shift := m.Weights[c], m.Means[c*d:][:d]
 			total += n
 			for j := 0; j < d && n > 0; j++ {
@@ -225,6 +246,7 @@ func (m *Moments) centre(centres, fill []float64) {
 			cov[i] /= total
 		}
 	}
+	return ctx.Err()
 }
 
 // overall returns each column's mean and variance over all groups, and its scale: the
@@ -240,7 +262,7 @@ func (m *Moments) overall() (mean, variance, scale []float64) {
 				between += off * (off * (n * total / (total + n)))
 				total += n
 				mean[j] += off * (n / total)
-				within += n * m.block(m.Cov, c)[m.onDiagonal(j)]
+				within += n * m.variance(c, j)
 			}
 		}
 		if total == 0 || math.Sqrt((within+between)/total) <= 1e-15*math.Abs(mean[j]) {
@@ -251,10 +273,4 @@ func (m *Moments) overall() (mean, variance, scale []float64) {
 		}
 	}
 	return mean, variance, scale
-}
-
-// Mean is the mean of all rows.
-func (m *Moments) Mean() []float64 {
-	mean, _, _ := m.overall()
-	return mean
 }

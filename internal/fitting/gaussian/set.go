@@ -1,7 +1,9 @@
 package gaussian
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -22,6 +24,8 @@ type Set struct {
 	Roots []float64
 	// Peaks holds each law's log density at its mean.
 	Peaks []float64
+	// LowRank, unless nil, is added to the covariances of a diagonal set: a term for each distribution, or one for all.
+	LowRank []LowRank
 }
 
 func newSet(m *Moments) *Set {
@@ -48,10 +52,12 @@ func (s *Set) invertDiagonal(c int) {
 }
 
 // invert fills in the root and peak of block c from its Cholesky factor, whose skipped columns are constant.
-func (s *Set) invert(c int, factor *linalg.Cholesky) {
-	copy(s.block(s.Roots, c), factor.InverseRoot())
+func (s *Set) invert(ctx context.Context, c int, factor *linalg.Cholesky) error {
+	root, err := factor.InverseRootContext(ctx)
+	copy(s.block(s.Roots, c), root)
 	logDet, rank := factor.LogDet()
 	s.setPeak(c, -logDet/2-float64(rank)*logRootTwoPi)
+	return err
 }
 
 // Free is the number of free means and covariances.
@@ -62,6 +68,9 @@ func (s *Set) Free() int {
 			d++
 		}
 	}
+	if s.LowRank != nil {
+		return s.K*d + len(s.LowRank)*d*(d+1)/2
+	}
 	return s.K*d + s.blocks()*[...]int{Full: d * (d + 1) / 2, Diagonal: d, Tied: d * (d + 1) / 2, Spherical: 1}[s.Form]
 }
 
@@ -69,6 +78,7 @@ func (s *Set) Free() int {
 type Stored struct {
 	Layout
 	means, roots, peaks int
+	lowRank             []storedLowRank
 }
 
 // Store appends the set to a model's parameters, under names that start with prefix.
@@ -77,12 +87,25 @@ func (s *Set) Store(p *model.Parts, prefix string) Stored {
 	if s.Form.diagonal() {
 		name, shape = "variances", shape[:2]
 	}
+	if s.LowRank != nil {
+		name = "unique_variances"
+	}
 	p.Theta = slices.Grow(p.Theta, len(s.Means)+2*len(s.Cov)+s.K)
 	stored := Stored{Layout: s.Layout, means: p.Append(prefix+"means", s.Means, s.K, s.D)}
 	p.Append(prefix+name, s.Cov, shape...)
 	stored.roots = p.Append(prefix+"whitening", s.Roots, shape...)
 	stored.peaks = p.Append(prefix+"log_peaks", s.Peaks, s.K)
+	for c, term := range s.LowRank {
+		loadings, root := lowRankNames(prefix, c)
+		stored.lowRank = append(stored.lowRank, storedLowRank{
+			term.Rank, p.Append(loadings, term.Loadings, term.Rank, s.D), p.Append(root, term.Root, term.Rank, term.Rank),
+		})
+	}
 	return stored
+}
+
+func lowRankNames(prefix string, c int) (loadings, root string) {
+	return fmt.Sprintf("%sloadings_%d", prefix, c), fmt.Sprintf("%sloadings_whitening_%d", prefix, c)
 }
 
 // Load returns the k laws of d columns that Store left in a model. It borrows their numbers.
@@ -92,6 +115,21 @@ func Load(p *model.Parts, prefix string, k, d int) (*Set, error) {
 		s.Form, name, shape = Diagonal, "variances", shape[:2]
 	} else if len(has) > 0 && has[0] != k {
 		s.Form, shape[0] = Tied, 1
+	}
+	for c := range k {
+		loadings, root := lowRankNames(prefix, c)
+		_, has := p.Piece(loadings)
+		if len(has) == 0 {
+			break
+		}
+		term := LowRank{Rank: has[0]}
+		var errs [2]error
+		term.Loadings, errs[0] = p.Shaped(loadings, term.Rank, d)
+		term.Root, errs[1] = p.Shaped(root, term.Rank, term.Rank)
+		if err := errors.Join(errs[:]...); err != nil {
+			return nil, err
+		}
+		s.LowRank, name = append(s.LowRank, term), "unique_variances"
 	}
 	var errs [4]error
 	s.Means, errs[0] = p.Shaped(prefix+"means", k, d)
@@ -114,20 +152,28 @@ func (s Stored) MarginalLogDensities(b *ir.Builder, x, present ir.Value) ir.Valu
 	return s.logDensities(b, x, present, b.MatMul(present, peaks, 1, s.D, s.K, false, true))
 }
 
+// whiten builds a linear map of v, whose squares sum to vᵀΣ⁻¹v under covariance c.
+func (s Stored) whiten(b *ir.Builder, c int, v ir.Value) ir.Value {
+	size := s.size() / s.blocks()
+	root := b.Arg(ir.Theta, s.roots+c*size, size)
+	switch {
+	case s.lowRank != nil:
+		return s.lowRank[c].whiten(b, v, root)
+	case s.Form.diagonal():
+		return b.Mul(v, root)
+	}
+	return b.Linear(v, root)
+}
+
 func (s Stored) logDensities(b *ir.Builder, x, present, peaks ir.Value) ir.Value {
-	d, distances := s.D, make([]ir.Value, s.K)
-	first := b.Arg(ir.Theta, s.means, d)
+	distances, first := make([]ir.Value, s.K), b.Arg(ir.Theta, s.means, s.D)
 	for c := range distances {
-		mean := b.Arg(ir.Theta, s.means+c*d, d)
+		mean := b.Arg(ir.Theta, s.means+c*s.D, s.D)
 		var u ir.Value
-		switch s.Form {
-		case Full:
-			u = b.Linear(b.Sub(x, mean), b.Arg(ir.Theta, s.roots+c*d*d, d*d))
-		case Tied:
-			root := b.Arg(ir.Theta, s.roots, d*d)
-			u = b.Sub(b.Linear(b.Sub(x, first), root), b.Linear(b.Sub(mean, first), root))
-		default:
-			u = b.Mul(b.Mul(b.Sub(x, mean), b.Arg(ir.Theta, s.roots+c*d, d)), present)
+		if s.Form == Tied || len(s.lowRank) == 1 { // so that a row is whitened once
+			u = b.Sub(s.whiten(b, 0, b.Sub(x, first)), s.whiten(b, 0, b.Sub(mean, first)))
+		} else {
+			u = b.Mul(s.whiten(b, c, b.Sub(x, mean)), present)
 		}
 		distances[c] = b.Sum(b.Map(ir.Square, u))
 	}
@@ -144,6 +190,11 @@ func (s *Set) Sampler(rng *rand.Rand) func(x []float64, c int) {
 		if s.Form.diagonal() {
 			for j, v := range cov {
 				x[j] += math.Sqrt(max(v, 0)) * rng.NormFloat64()
+			}
+			if s.LowRank != nil {
+				for loading := range slices.Chunk(s.LowRank[c%len(s.LowRank)].Loadings, s.D) {
+					kernel.Axpy(x, rng.NormFloat64(), loading)
+				}
 			}
 			return
 		}

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/expit-go/expit/internal/compiler/engine"
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/cpu/kernel"
@@ -44,8 +46,7 @@ func (p *stepper) pass(ctx context.Context, mix *Mixture) (logLikelihood float64
 	if p.Form == Tied {
 		centres = slices.Repeat(p.mean, p.K)
 	}
-	m.centre(centres, nil)
-	return p.direct.Output(0)[0], m, nil
+	return p.direct.Output(0)[0], m, m.centre(ctx, centres, nil)
 }
 
 // expands reports whether the expanded program is faster, and loses at most five digits.
@@ -123,8 +124,7 @@ func (p *stepper) passExpanded(ctx context.Context, s *Set, logWeights []float64
 			}
 		}
 	}
-	m.centre(slices.Repeat(p.mean, k), nil)
-	return p.expanded.Output(0)[0], m, nil
+	return p.expanded.Output(0)[0], m, m.centre(ctx, slices.Repeat(p.mean, k), nil)
 }
 
 func (p *stepper) compile(b *ir.Builder, outputs ...ir.Value) (*engine.Runner[float64], error) {
@@ -140,15 +140,16 @@ func (p *stepper) compile(b *ir.Builder, outputs ...ir.Value) (*engine.Runner[fl
 }
 
 // maximise returns the likeliest mixture, above the floor, for the moments.
-func (p *stepper) maximise(ctx context.Context, m *Moments) (*Mixture, error) {
-	mix, sum := &Mixture{Set: newSet(m), Weights: make([]float64, m.K), pressed: make([]int, m.blocks())}, total(m.Weights)
+// Widened, unless nil, is as in a Footing.
+func (p *stepper) maximise(ctx context.Context, m *Moments, widened []bool) (*Mixture, error) {
+	mix, sum := &Mixture{Set: newSet(m), Weights: make([]float64, m.K), pressed: make([]int, m.blocks())}, floats.Sum(m.Weights)
 	for c, w := range m.Weights {
 		mix.Weights[c] = math.Max(w/sum, math.SmallestNonzeroFloat64)
 	}
 	for c := range mix.pressed {
 		err := ctx.Err()
 		if err == nil {
-			mix.pressed[c], err = p.raise(mix.Set, c)
+			mix.pressed[c], err = p.floorOf(c, widened).raise(ctx, mix.Set, c)
 		}
 		if err != nil {
 			return nil, err

@@ -15,6 +15,8 @@ type Footing struct {
 	Moments          *Moments
 	History          []float64
 	Before, LastGain float64 // the log-likelihood, and its last rise for each row
+	// Widened, unless nil, marks for each covariance block the columns in which it once collapsed.
+	Widened []bool
 }
 
 // apart returns a footing that shares no moments with f, since a step changes those that it is given.
@@ -59,10 +61,10 @@ func (k *pocket) offer(p *population, mix *Mixture, history []float64) {
 
 func (k *pocket) take(p *population) *Mixture {
 	k.mix.History, k.mix.Converged = k.history, false
-	k.mix.sort(slices.IndexFunc(p.least, func(v float64) bool { return v > 0 }))
+	k.mix.sort(p.firstLive())
 	return k.mix
 }
 
 func (p *population) bic(mix *Mixture) float64 {
-	return float64(mix.Free())*math.Log(max(p.rows, 1)) - 2*mix.LogLikelihood*max(1, p.rows/p.weight)
+	return float64(mix.Free())*math.Log(max(p.observations, 1)) - 2*mix.LogLikelihood/p.weight*p.observations
 }
