@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/expit-go/expit/internal/data/table"
@@ -31,7 +30,12 @@ func (d *Dataset) Rows() int { return d.table().Rows() }
 func (d *Dataset) Schema() *Schema { return (*Schema)(table.Seal(d.table().Schema())) }
 
 // Notes tell what was decided while the data was read.
-func (d *Dataset) Notes() []string { return slices.Clone(d.table().Schema().Notes) }
+func (d *Dataset) Notes() (notes []string) {
+	for _, note := range d.table().Schema().Notes {
+		notes = append(notes, note.String())
+	}
+	return notes
+}
 
 // Subset returns a view of the given rows, which count from 0 and may repeat.
 // Of a streamed set, a subset whose rows do not ascend gets a cache of its own

@@ -11,6 +11,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/io/filesystem"
 
 	"github.com/expit-go/expit/data"
+	"github.com/expit-go/expit/internal/advice"
 	"github.com/expit-go/expit/internal/data/parse"
 	"github.com/expit-go/expit/internal/data/table"
 )
@@ -114,12 +115,12 @@ func (c *cluster) describe(ctx context.Context) ([]part, error) {
 func (c *cluster) merge(parts []part) (merged *table.Stats, err error) {
 	const mostNotes = 20
 	var filled []shard
-	var notes []string
+	var notes []advice.Note
 	merged = &table.Stats{}
 	for _, p := range parts {
 		s := c.shards[p.Shard]
 		if p.Stats == nil {
-			notes = append(notes, fmt.Sprintf("%s: %v", s.Path, parse.ErrEmpty))
+			notes = append(notes, advice.Notef("%s: %v", s.Path, parse.ErrEmpty))
 			continue
 		}
 		s.First, s.Rows = merged.Rows, p.Stats.Rows
@@ -128,16 +129,18 @@ func (c *cluster) merge(parts []part) (merged *table.Stats, err error) {
 		}
 		filled = append(filled, s)
 		for _, note := range p.Stats.Schema.Notes {
-			if !slices.ContainsFunc(notes, func(n string) bool { return strings.HasPrefix(note, "column") && strings.HasSuffix(n, note) }) {
-				notes = append(notes, s.Path+": "+note)
+			if !slices.ContainsFunc(notes, func(n advice.Note) bool {
+				return strings.HasPrefix(string(note), "column") && strings.HasSuffix(string(n), string(note))
+			}) {
+				notes = append(notes, advice.Note(s.Path)+": "+note)
 			}
 		}
 	}
 	if filled == nil {
-		return nil, errors.New(notes[0])
+		return nil, errors.New(notes[0].String())
 	}
 	if len(notes) > mostNotes {
-		notes = append(notes[:mostNotes], fmt.Sprintf("there are %d more notes on shards", len(notes)-mostNotes))
+		notes = append(notes[:mostNotes], advice.Notef("there are %d more notes on shards", len(notes)-mostNotes))
 	}
 	c.shards, merged.Schema.Notes = filled, notes
 	return merged, nil

@@ -9,6 +9,7 @@ import (
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
+	stored "github.com/expit-go/expit/internal/data/table"
 )
 
 // reading holds the flags that say how to read data files.
@@ -104,7 +105,9 @@ func (r reading) read(ctx context.Context, c *console, paths []string) (*data.Da
 	if err := <-done; err != nil {
 		return nil, err
 	}
-	c.note(ds.Notes()...)
+	for _, note := range (*stored.Table)(ds).Schema().Notes {
+		c.note(note.Word(flagFor))
+	}
 	return ds, nil
 }
 

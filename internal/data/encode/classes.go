@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/expit-go/expit/internal/advice"
 	"github.com/expit-go/expit/internal/data/table"
 )
 
@@ -85,7 +86,7 @@ func checkClasses(classes []string, s *table.Stats) error {
 	case n == 1:
 		return fmt.Errorf("target %q has a single class, %q; a classifier needs rows of at least two", name, classes[0])
 	case s.Target.Many, fractions && (n > 20 || n > 2 && rare), numbers && n > 20 && rare:
-		return fmt.Errorf("target %q looks continuous, with values such as %s; fit a regression, or cut it into classes", name, table.List(classes[:min(n, 3)]))
+		return advice.Errorf("target %q looks continuous, with values such as %s; use %s, or cut it into classes", name, table.List(classes[:min(n, 3)]), advice.Setting("models.Regression"))
 	case n > table.MaxClasses:
 		return fmt.Errorf("target %q has %d classes, past the limit of %d", name, n, table.MaxClasses)
 	case n > 100 && rare:

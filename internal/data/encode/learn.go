@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/expit-go/expit/internal/advice"
 	"github.com/expit-go/expit/internal/data/table"
 )
 
@@ -53,7 +54,7 @@ func Learn(ctx context.Context, t *table.Table, o Options) (*Encoding, error) {
 	}
 	e.layout = e.lay()
 	if width := e.layout.width; width == 0 {
-		return nil, fmt.Errorf("no column is left to learn from%s", reasons(e.Notes))
+		return nil, advice.Errorf("no column is left to learn from%s; %s reads one as free text, and %s as levels", reasons(e.Notes), advice.Setting("Text"), advice.Setting("Categorical"))
 	} else if e.layout.text || !o.Dense && width > wideOneHot && width > 4*(e.NumInputs()+len(e.Gaps)) {
 		e.Sparse = true
 	}

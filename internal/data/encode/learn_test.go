@@ -80,17 +80,17 @@ func TestUnusableSetsAreExplained(t *testing.T) {
 		return lines
 	}
 	for message, lines := range map[string][]string{
-		"no rows":              {"x|y"},
-		"every row has weight": {"x|y|w", "1|0|0"},
-		`single class, "1"`:    {"x|y|w", "1|1|1", "2|0|0"},
-		"no target":            {"x", "1"},
-		"empty in every row":   {"x|y", "1|"},
-		"no column is left":    {"x|y", "1|0", "1|1"},
-		"looks continuous":     series(10, "%d|%d.5"),
-		"fit a regression":     series(500, "%d|%d000"),
-		"cut it into classes":  series(500, "%d|0.%d"),
-		"not UTF-8":            {"x:c|y", "caf\xe9|0", "b|1"},
-		"too large to add up":  {"x|y", "1e308|0", "1.5e308|1"},
+		"no rows":               {"x|y"},
+		"every row has weight":  {"x|y|w", "1|0|0"},
+		`single class, "1"`:     {"x|y|w", "1|1|1", "2|0|0"},
+		"no target":             {"x", "1"},
+		"empty in every row":    {"x|y", "1|"},
+		"no column is left":     {"x|y", "1|0", "1|1"},
+		"looks continuous":      series(10, "%d|%d.5"),
+		"use models.Regression": series(500, "%d|%d000"),
+		"cut it into classes":   series(500, "%d|0.%d"),
+		"not UTF-8":             {"x:c|y", "caf\xe9|0", "b|1"},
+		"too large to add up":   {"x|y", "1e308|0", "1.5e308|1"},
 	} {
 		_, err := Learn(ctx, tab(lines...), Options{})
 		wantError(t, err, message)

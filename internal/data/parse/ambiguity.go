@@ -54,7 +54,7 @@ func (p *plan) judgeMark() (changed bool, err error) {
 	wasComma := p.style.comma
 	switch {
 	case point.n > 0 && comma.n > 0:
-		return false, comma.column.errorAt(comma.first, "has a decimal comma, but %q on %v has a decimal point; write them alike, or list a column in Categorical", point.first.text, point.first)
+		return false, comma.column.errorAt(comma.first, "has a decimal comma, but %q on %v has a decimal point; write them alike, or list a column in %s", point.first.text, point.first, setting("Categorical"))
 	case point.n > 0 || comma.n > 0:
 		p.style.comma = comma.n > 0
 	case p.markKnown:
@@ -64,7 +64,7 @@ func (p *plan) judgeMark() (changed bool, err error) {
 		if doubt.n == 0 {
 			doubt = seen[eitherComma]
 		}
-		return false, doubt.column.errorAt(doubt.first, "may have a decimal mark or a thousands mark, and no other number tells which; set Decimal to '.' or ','")
+		return false, doubt.column.errorAt(doubt.first, "may have a decimal mark or a thousands mark, and no other number tells which; set %s to '.' or ','", setting("Decimal"))
 	default:
 		p.style.comma = false
 		return false, nil
@@ -85,7 +85,7 @@ func (p *plan) judgeOrder(c *column) (changed bool, err error) {
 	case month.n > 0:
 		c.Order = table.MonthFirst
 	case doubt.n > 0 && c.Order == table.AnyOrder:
-		return false, c.errorAt(doubt.first, "may have the day or the month first, and no other date tells which; set DateOrder")
+		return false, c.errorAt(doubt.first, "may have the day or the month first, and no other date tells which; set %s", setting("DateOrder"))
 	}
 	was := c.monthFirst
 	c.monthFirst = c.Order == table.MonthFirst

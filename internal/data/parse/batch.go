@@ -124,12 +124,12 @@ func (b *batch) endRow() {
 	b.chunk.N++
 }
 
-// set stores a trimmed cell. The text is not kept.
-func (b *batch) set(l *lane, row int, text string) {
+// set stores a cell. The text is not kept.
+func (b *batch) set(l *lane, row int, padded string) {
 	if l.column == nil || l.role == unused {
 		return
 	}
-	v := math.NaN()
+	v, text := math.NaN(), strings.TrimSpace(padded)
 	switch {
 	case l.Kind == table.Text:
 		v, l.texts[row] = 0, strings.Clone(text)

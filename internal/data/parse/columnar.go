@@ -11,6 +11,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/expit-go/expit/internal/advice"
 	"github.com/expit-go/expit/internal/data/table"
 )
 
@@ -124,7 +125,7 @@ func (c *columnar) read(b *batch, part int) error {
 
 func (c *columnar) take(b *batch, j, part int, asText bool) error {
 	if what := c.fields[j].Unreadable; what != "" {
-		return fmt.Errorf("it holds %s, not one value for each row; list it in Ignore", what)
+		return advice.Errorf("it holds %s, not one value for each row; list it in %s", what, setting("Ignore"))
 	}
 	t, n := &c.columns[j], b.chunk.N
 	t.Lock()
@@ -161,7 +162,7 @@ func (c *columnar) store(b *batch, l *lane, kind table.Kind, first int) error {
 		switch {
 		case kind == table.Category:
 			if text = strings.TrimSpace(b.texts[i]); !utf8.ValidString(text) {
-				return fmt.Errorf("row %d is not UTF-8 text; list the column in Ignore", b.at.line)
+				return advice.Errorf("row %d is not UTF-8 text; list the column in %s", b.at.line, setting("Ignore"))
 			}
 		case math.IsNaN(v):
 		case kind == table.Number:

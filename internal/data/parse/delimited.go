@@ -46,7 +46,7 @@ func (d *delimited) read(b *batch, part int) error {
 	}
 	b.reserve(d.most(part) + 1)
 	s := &b.splitter
-	s.sep, s.quotes = d.sep, d.quotes
+	s.sep, s.quotes, s.unescaped = d.sep, d.quotes, s.unescaped[:0]
 	quote := -1 // the next one that opens a cell
 	b.at.line = sp.line
 	for p := 0; p < size; b.at.line++ {
@@ -124,13 +124,14 @@ func (d *delimited) plainRow(b *batch, text string, p int, quoted bool) int {
 				l = b.fields[j]
 			}
 		}
+		from := p
 		for text[p] == ' ' || sep == ' ' && text[p] == '\t' {
 			p++
 		}
 		q := p
 		if quoted && text[p] == '"' {
 			q += 2 + strings.IndexByte(text[p+1:], '"')
-			b.set(l, row, strings.TrimSpace(text[p+1:q-1]))
+			b.set(l, row, text[p+1:q-1])
 			mark = b.markBeside(sep)
 		} else if l.fast {
 			var v float64
@@ -151,11 +152,10 @@ func (d *delimited) plainRow(b *batch, text string, p int, quoted bool) int {
 			for c := text[q]; c != sep && c != '\n' && (c != '\t' || sep != ' '); c = text[q] {
 				q++
 			}
-			cell := strings.TrimSpace(text[p:q])
 			if sep == ' ' && (q == p || text[p] == '\r') {
 				return -1
 			}
-			b.set(l, row, cell)
+			b.set(l, row, text[from:q])
 			mark = b.markBeside(sep)
 		}
 		if j == last {
@@ -215,10 +215,10 @@ func (d *delimited) wholeRows(record string) bool {
 }
 
 func (d *delimited) ragged(b *batch, cells []string) error {
-	at := b.at.with(strings.Join(cells[:min(len(cells), 30)], string(d.sep)))
-	advice := "fix or remove the line"
+	at := b.at.with(strings.Join(trimmed(cells[:min(len(cells), 30)]), string(d.sep)))
+	remedy := "fix or remove the line"
 	if len(cells) > d.width {
-		advice = "put quotes around a cell that holds the separator, and give every column a name"
+		remedy = "put quotes around a cell that holds the separator, and give every column a name"
 	}
-	return at.errorf("%q has %s, but the table has %s separated by %q; %s, or set Separator", at.text, plural(len(cells), "cell"), plural(d.width, "column"), d.sep, advice)
+	return at.errorf("%q has %s, but the table has %s separated by %q; %s, or set %s", at.text, plural(len(cells), "cell"), plural(d.width, "column"), d.sep, remedy, setting("Separator"))
 }

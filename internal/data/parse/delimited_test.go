@@ -1,7 +1,9 @@
 package parse
 
 import (
+	"encoding/csv"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -18,8 +20,8 @@ func TestSimplyQuoted(t *testing.T) {
 	}
 }
 
-// A space after a closing quote changes no cell, but sends the line to encoding/csv.
-func TestSimpleQuotesReadAsEncodingCSVDoes(t *testing.T) {
+// A space after a closing quote changes no cell, but sends the line to the splitter.
+func TestSimpleQuotesReadAsTheSplitterDoes(t *testing.T) {
 	r := rand.New(rand.NewPCG(5, 8))
 	pools := [][]string{
 		{"1", "-2.5", " 3e2 ", "0.12345678901234567890123456789012345", "NA", ""},
@@ -70,5 +72,29 @@ func TestSimpleQuotesReadAsEncodingCSVDoes(t *testing.T) {
 	}
 	if tables < 1500 {
 		t.Errorf("only %d texts were tables", tables)
+	}
+}
+
+func TestSplitterReadsWhatEncodingCSVWrites(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 4))
+	pieces := []string{"a", "é", `"`, ",", ";", "\t", "\n", " ", "12"}
+	for range 3000 {
+		want := make([]string, 2+r.IntN(4))
+		for j := range want {
+			for range r.IntN(5) {
+				want[j] += pieces[r.IntN(len(pieces))]
+			}
+		}
+		var text strings.Builder
+		w := csv.NewWriter(&text)
+		w.Comma, w.UseCRLF = rune(",;\t"[r.IntN(3)]), r.IntN(2) == 0
+		if err := w.WriteAll([][]string{want, {`"next"`}}); err != nil {
+			t.Fatal(err)
+		}
+		s := splitter{sep: byte(w.Comma), quotes: true}
+		got, next, err := s.record(text.String(), 0)
+		if err != nil || !slices.Equal(got, want) || strings.TrimSpace(text.String()[next:]) != `"""next"""` {
+			t.Fatalf("%q: got %q up to byte %d, %v", &text, got, next, err)
+		}
 	}
 }

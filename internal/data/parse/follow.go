@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/expit-go/expit/internal/advice"
 	"github.com/expit-go/expit/internal/data/table"
 )
 
@@ -124,7 +125,8 @@ func (p *plan) followPositions(schema *table.Schema) error {
 		}
 	}
 	if p.width != schema.Width {
-		return fmt.Errorf("there are %s, but the schema has %d and no names to go by; set Target or Ignore for the others", plural(p.width, "feature"), schema.Width)
+		return advice.Errorf("there are %s, but the schema has %d and no names to go by; set %s or %s for the others",
+			plural(p.width, "feature"), schema.Width, setting("Target"), setting("Ignore"))
 	}
 	for k, c := range p.columns {
 		if c.role == feature {

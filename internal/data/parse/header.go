@@ -175,7 +175,7 @@ func (h *head) find(choice Header, e *expected) (header, data int, err error) {
 		return first, first + 1, nil
 	case e.noHeader:
 	case doubt:
-		return 0, 0, h.in.at(r.line, "").errorf("cannot tell whether %q is a header or a row of data; set Header", spot{}.with(strings.Join(r.cells, ", ")).text)
+		return 0, 0, h.in.at(r.line, "").errorf("cannot tell whether %q is a header or a row of data; set %s", spot{}.with(strings.Join(r.cells, ", ")).text, setting("Header"))
 	case values == 0 && !slices.Contains(h.typed, true) && !h.recurs(first):
 		return first, first + 1, nil
 	}

@@ -13,6 +13,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/expit-go/expit/internal/advice"
 )
 
 // heldBytes is how much of all inputs together is kept in memory, and heldFile
@@ -108,7 +110,7 @@ func (o *opener) keep(in *input, piece []byte) (err error) {
 			return nil
 		}
 		if in.spool, err = os.CreateTemp(o.dir, "expit-text-*"); err != nil {
-			return fmt.Errorf("%w; set TempDir to a folder with room for the text", err)
+			return advice.Errorf("%w; set %s to a folder with room for the text", err, setting("TempDir"))
 		}
 		// Where an open file can be removed, not even a kill leaves it behind.
 		_ = os.Remove(in.spool.Name())

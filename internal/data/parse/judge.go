@@ -1,9 +1,11 @@
 package parse
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
+	"github.com/expit-go/expit/internal/advice"
 	"github.com/expit-go/expit/internal/data/table"
 )
 
@@ -140,17 +142,17 @@ func (p *plan) judgeLevels(c *column) (changed bool, err error) {
 	switch {
 	case kind == table.Number && t.of[code].n > 0 && onlyDigits:
 		if c.role == feature {
-			c.note = fmt.Sprintf("column %q holds codes such as %s, and is read as categories; list it in Numeric if they are numbers", c.Name, t.of[code].first.text)
+			c.note = advice.Notef("column %q holds codes such as %s, and is read as categories; list it in %s if they are numbers", c.Name, t.of[code].first.text, setting("Numeric"))
 		}
 	case others.n == 0:
 		return c.adopt(kind), nil
 	case c.role == feature && distinct[table.Category] > 10 && shareUnit(c.all.levels):
-		return false, c.errorAt(t.of[word].first, "is a number with a unit; take the unit out of the cells, or list the column in Categorical or Ignore")
+		return false, c.errorAt(t.of[word].first, "is a number with a unit; take the unit out of the cells, or list the column in %s or %s", setting("Categorical"), setting("Ignore"))
 	case kind == table.Boolean || c.lenient:
 	case few(others.n, n), odd <= 3 && distinct[kind] > 10, measured && n > others.n && n > 2:
 		return false, p.stray(c, kind, others)
 	case n >= others.n:
-		c.note = fmt.Sprintf("column %q mixes %ss with text such as %q, and is read as categories", c.Name, kind, others.first.text)
+		c.note = advice.Notef("column %q mixes %ss with text such as %q, and is read as categories", c.Name, kind, others.first.text)
 	}
 	return false, nil
 }
@@ -175,37 +177,39 @@ func shareUnit(levels []level) bool {
 
 // stray is the error for cells that do not fit their column.
 func (p *plan) stray(c *column, kind table.Kind, odd count) error {
-	advice := "correct or empty the cell, or list the column in Categorical or Ignore"
+	remedy := advice.Errorf("correct or empty the cell, or list the column in %s or %s", setting("Categorical"), setting("Ignore"))
 	switch {
 	case p.options.Schema != nil || c.role > target:
-		advice = "correct the cell"
+		remedy = errors.New("correct the cell")
 	case c.role == target:
-		advice = "correct the cell, or list the column in Categorical"
+		remedy = advice.Errorf("correct the cell, or list the column in %s", setting("Categorical"))
 	case c.Declared:
-		advice = "correct or empty the cell"
+		remedy = errors.New("correct or empty the cell")
 	}
 	more := ""
 	if odd.n > 1 {
 		more = fmt.Sprintf(" (%d such cells)", odd.n)
 	}
-	return c.errorAt(odd.first, "is not a %s%s; %s", kind, more, advice)
+	return c.errorAt(odd.first, "is not a %s%s; %w", kind, more, remedy)
 }
 
 func (c *column) errorAt(at spot, format string, args ...any) error {
-	return fmt.Errorf("%v, column %q: %q %s", at, c.Name, at.text, fmt.Sprintf(format, args...))
+	return fmt.Errorf("%v, column %q: %q %w", at, c.Name, at.text, advice.Errorf(format, args...))
 }
 
 // A tooManyLevels error ends a pass, since the levels are held in memory.
 type tooManyLevels struct{ *column }
 
-func (e *tooManyLevels) Error() string {
-	return fmt.Sprintf("column %q has more different values than the limit of %d for a category; list it in Ignore or Text", e.Name, maxLevels)
+func (e *tooManyLevels) Error() string { return e.refusal().Error() }
+
+func (e *tooManyLevels) refusal() error {
+	return advice.Errorf("column %q has more different values than the limit of %d for a category; list it in %s or %s", e.Name, maxLevels, setting("Ignore"), setting("Text"))
 }
 
 // relieve changes the plan for a column with too many levels, or returns why it cannot.
 func (p *plan) relieve(e *tooManyLevels) error {
 	if e.Declared {
-		return e
+		return e.refusal()
 	}
 	if !e.fixed {
 		if changed, err := p.judgeLevels(e.column); changed || err != nil {
@@ -213,9 +217,9 @@ func (p *plan) relieve(e *tooManyLevels) error {
 		}
 	}
 	if e.role != feature {
-		return e
+		return e.refusal()
 	}
 	e.role = unused
-	e.note = fmt.Sprintf("column %q has more than %d different values, and is left out", e.Name, maxLevels)
+	e.note = advice.Notef("column %q has more than %d different values, and is left out", e.Name, maxLevels)
 	return nil
 }

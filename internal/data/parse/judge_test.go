@@ -115,7 +115,7 @@ func TestIdentifiersPastTheLimitAreLeftOut(t *testing.T) {
 		fmt.Fprintf(&b, "u%d,1\n", i)
 	}
 	s := schemaOf(t, b.String(), Options{})
-	if s.Width != 1 || !strings.Contains(strings.Join(s.Notes, ""), `"id" has more than 1000000`) {
+	if s.Width != 1 || !strings.Contains(fmt.Sprint(s.Notes), `"id" has more than 1000000`) {
 		t.Errorf("width %d, notes %q", s.Width, s.Notes)
 	}
 }

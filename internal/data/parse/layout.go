@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/expit-go/expit/internal/advice"
 )
 
 // openDelimited finds the separator, the header and the parts of a delimited file.
@@ -47,10 +49,10 @@ func openDelimited(ctx context.Context, in *input, t top, o *Options, e *expecte
 	if len(titles) > 0 {
 		text, _ := lineAt(t.text, titles[0].start)
 		at := in.at(titles[0].line, strings.TrimRight(text, string(d.sep)))
-		s.notes = append(s.notes, fmt.Sprintf("%v: skipped %s above the table, starting with %q", at, plural(len(titles), "line"), at.text))
+		s.notes = append(s.notes, advice.Notef("%v: skipped %s above the table, starting with %q", at, plural(len(titles), "line"), at.text))
 	}
 	if s.named && o.Header == DetectHeader && !slices.Contains(h.typed, true) && !e.header(records[header].cells) {
-		s.notes = append(s.notes, fmt.Sprintf("%v: took this line for the header; set Header if it is data", in.at(records[header].line, "")))
+		s.notes = append(s.notes, advice.Notef("%v: took this line for the header; set %s if it is data", in.at(records[header].line, ""), setting("Header")))
 	}
 	d.width = len(s.names)
 
@@ -67,7 +69,7 @@ func openDelimited(ctx context.Context, in *input, t top, o *Options, e *expecte
 		}
 		d.quotedHeader = strings.Contains(t.text[records[header].start:start], `"`)
 		if len(s.head) > 1 && ruled(s.head[0].cells) {
-			s.notes = append(s.notes, fmt.Sprintf("%v: skipped a row of dashes below the header", in.at(s.head[0].line, "")))
+			s.notes = append(s.notes, advice.Notef("%v: skipped a row of dashes below the header", in.at(s.head[0].line, "")))
 			s.head = s.head[1:]
 			start, line = s.head[0].start, s.head[0].line
 		}

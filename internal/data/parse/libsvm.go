@@ -157,7 +157,7 @@ func readPair(pair string, at spot) (index int, v float64, err error) {
 	left, right, _ := strings.Cut(pair, ":")
 	v, err = strconv.ParseFloat(right, 64)
 	if !allDigits(left) || err != nil && !math.IsInf(v, 0) {
-		return 0, 0, at.errorf("%q is not of the form index:value; set Format if this is not a LIBSVM file", at.with(pair).text)
+		return 0, 0, at.errorf("%q is not of the form index:value; set %s if this is not a LIBSVM file", at.with(pair).text, setting("Format"))
 	}
 	if index, err = strconv.Atoi(left); err != nil || index > maxIndex {
 		return 0, 0, at.errorf("feature index %s is above the limit of %d; renumber the features, or hash them into fewer", at.with(left).text, maxIndex)

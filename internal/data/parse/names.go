@@ -7,6 +7,8 @@ import (
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/expit-go/expit/internal/advice"
 )
 
 // fold removes the ways in which one name is typed differently.
@@ -62,7 +64,7 @@ func (x *index) byName(name string) int {
 }
 
 // find resolves a name, or a number from 1, that the user gave in an option.
-func (x *index) find(option, name string, named bool) (int, error) {
+func (x *index) find(option setting, name string, named bool) (int, error) {
 	j := x.byName(name)
 	if n, err := strconv.Atoi(name); j == absent && err == nil && n >= 1 && n <= len(x.names) {
 		j = n - 1
@@ -71,11 +73,11 @@ func (x *index) find(option, name string, named bool) (int, error) {
 	case j >= 0:
 		return j, nil
 	case j == repeated:
-		return 0, fmt.Errorf("%s names %q, and more than one column is called that; give its number", option, name)
+		return 0, advice.Errorf("%s names %q, and more than one column is called that; give its number", option, name)
 	case !named:
-		return 0, fmt.Errorf("%s names %q, but the file has no header; give a column's number from 1 to %d, or set Header", option, name, len(x.names))
+		return 0, advice.Errorf("%s names %q, but the file has no header; give a column's number from 1 to %d, or set %s", option, name, len(x.names), setting("Header"))
 	}
-	return 0, fmt.Errorf("%s names %q, but the columns are %s", option, name, listed(x.names))
+	return 0, advice.Errorf("%s names %q, but the columns are %s", option, name, listed(x.names))
 }
 
 func listed(names []string) string {

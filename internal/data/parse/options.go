@@ -2,10 +2,13 @@ package parse
 
 import (
 	"errors"
-	"fmt"
 
+	"github.com/expit-go/expit/internal/advice"
 	"github.com/expit-go/expit/internal/data/table"
 )
+
+// A setting names a field of Options in a message.
+type setting = advice.Setting
 
 // Limits on input. The manual states them.
 const (
@@ -60,11 +63,11 @@ func (o *Options) check() error {
 	switch s := o.Separator; {
 	case s < 0 || s > '~' || s == '"' || s == '\n' || s == '\r' || s == '.' || s == '-' || s == '+' ||
 		s >= '0' && s <= '9' || s|0x20 >= 'a' && s|0x20 <= 'z':
-		return fmt.Errorf("%q cannot be the Separator: it must be an ASCII sign that is no part of a number, a quote or a line end", s)
+		return advice.Errorf("%q cannot be the %s: it must be an ASCII sign that is no part of a number, a quote or a line end", s, setting("Separator"))
 	case o.Decimal != 0 && o.Decimal != '.' && o.Decimal != ',':
-		return fmt.Errorf("the Decimal mark is %q, and must be '.' or ','", o.Decimal)
+		return advice.Errorf("the %s mark is %q, and must be '.' or ','", setting("Decimal"), o.Decimal)
 	case o.MaxMemory < 0:
-		return errors.New("MaxMemory is negative")
+		return advice.Errorf("%s is negative", setting("MaxMemory"))
 	case o.Format > LIBSVM || o.Header > NoHeader || o.DateOrder > table.MonthFirst:
 		return errors.New("one of Format, Header and DateOrder is not among its constants")
 	}

@@ -1,12 +1,12 @@
 package parse
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"sync/atomic"
 
+	"github.com/expit-go/expit/internal/advice"
 	"github.com/expit-go/expit/internal/data/rows"
 	"github.com/expit-go/expit/internal/data/table"
 )
@@ -35,7 +35,7 @@ type column struct {
 	// lenient is set for the target of a file to predict on, whose labels may be anything.
 	lenient    bool
 	monthFirst bool
-	note       string
+	note       advice.Note
 
 	// What the last pass saw.
 	total    *tally
@@ -77,7 +77,7 @@ type plan struct {
 	style   style
 	// markKnown is set if a schema says what 1.234 means where the file does not.
 	markKnown bool
-	notes     []string
+	notes     []advice.Note
 
 	rows   int
 	empty  count
@@ -153,7 +153,7 @@ func (p *plan) choose() error {
 		}
 	}
 	var err error
-	each := func(option string, names []string, do func(c *column) (clash string)) {
+	each := func(option setting, names []string, do func(c *column) (clash string)) {
 		for _, name := range names {
 			if name == "" || err != nil {
 				continue
@@ -163,7 +163,7 @@ func (p *plan) choose() error {
 				return
 			}
 			if clash := do(&all[j]); clash != "" {
-				err = fmt.Errorf("%s names column %q, which %s", option, s.names[j], clash)
+				err = advice.Errorf("%s names column %q, which %s", option, s.names[j], clash)
 			}
 		}
 	}
@@ -204,14 +204,14 @@ func (p *plan) choose() error {
 		return err
 	}
 	if o.TFIDF && len(o.Text) == 0 {
-		return errors.New("TFIDF is set, but Text names no column")
+		return advice.Errorf("%s is set, but %s names no column", setting("TFIDF"), setting("Text"))
 	}
 	s.uses = slices.Repeat([]int{absent}, len(all))
 	taken := make(map[string]int, len(all))
 	for j := range all {
 		if c := &all[j]; c.role != unused {
 			if i, twice := taken[c.Name]; twice {
-				return fmt.Errorf("columns %d and %d are both called %q; rename one, or give its number in Ignore", i+1, j+1, c.Name)
+				return advice.Errorf("columns %d and %d are both called %q; rename one, or give its number in %s", i+1, j+1, c.Name, setting("Ignore"))
 			}
 			taken[c.Name], s.uses[j], p.columns = j, len(p.columns), append(p.columns, c)
 		}
@@ -244,7 +244,7 @@ func (p *plan) match(s *sheet) error {
 	known := newIndex(first.names)
 	extra := slices.DeleteFunc(slices.Clone(s.names), func(name string) bool { return known.byName(name) != absent })
 	if len(extra) > 0 && p.options.Schema == nil && len(p.options.Features) == 0 {
-		p.notes = append(p.notes, fmt.Sprintf("%s: left out %s, which %s does not have", s.in.name, listed(extra), first.in.name))
+		p.notes = append(p.notes, advice.Notef("%s: left out %s, which %s does not have", s.in.name, listed(extra), first.in.name))
 	}
 	return nil
 }
@@ -286,7 +286,7 @@ func (p *plan) schema() *table.Schema {
 		}
 	}
 	if p.empty.n > 0 {
-		s.Notes = append(s.Notes, fmt.Sprintf("%v: skipped an empty row (%d in all)", p.empty.first, p.empty.n))
+		s.Notes = append(s.Notes, advice.Notef("%v: skipped an empty row (%d in all)", p.empty.first, p.empty.n))
 	}
 	return s
 }

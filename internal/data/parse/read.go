@@ -3,10 +3,10 @@ package parse
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 
+	"github.com/expit-go/expit/internal/advice"
 	"github.com/expit-go/expit/internal/data/table"
 )
 
@@ -84,11 +84,11 @@ func openSheets(ctx context.Context, inputs []*input, o *Options) (sheets []*she
 			e.add(s.Columns[j].Name)
 		}
 	}
-	var empty []string
+	var empty []advice.Note
 	for _, in := range inputs {
 		s, err := openSheet(ctx, in, o, e)
 		if errors.Is(err, errEmpty) && len(inputs) > 1 {
-			empty = append(empty, err.Error())
+			empty = append(empty, advice.Notef("%v", err))
 			continue
 		} else if err != nil {
 			return nil, err
@@ -122,7 +122,6 @@ func (p *plan) pass(ctx context.Context, s *store) error {
 	}
 	batches := make([]batch, workersFor(tasks))
 	claims := make([]claim, len(batches))
-	var waste garbage
 	return inOrder(ctx, tasks, len(batches), func(worker, task int, turn func() bool) (err error) {
 		i, _ := slices.BinarySearch(ends, task+1)
 		b, sh := &batches[worker], p.sheets[i]
@@ -131,8 +130,6 @@ func (p *plan) pass(ctx context.Context, s *store) error {
 		if err := sh.reader.read(b, task-ends[i]+sh.parts); err != nil || !turn() {
 			return err
 		}
-		waste.add(b.splitter.copied)
-		b.splitter.copied = 0
 		b.finish()
 		if err := b.commit(); err != nil {
 			return err
@@ -164,7 +161,7 @@ func (p *plan) review(ctx context.Context, err error) (again bool, _ error) {
 func (p *plan) unquote(ctx context.Context, first *bareQuotes) {
 	settle := func(e *bareQuotes) {
 		e.reader.quotes = false
-		p.notes = append(p.notes, fmt.Sprintf("%v: a quote does not enclose a cell, so all quotes in the file are read as text", e.at))
+		p.notes = append(p.notes, advice.Notef("%v: a quote does not enclose a cell, so all quotes in the file are read as text", e.at))
 	}
 	settle(first)
 	b := &batch{plan: p}

@@ -28,11 +28,19 @@ func sample(head string, s *splitter, limit int) (records []record) {
 			cells = s.plain(text[:min(len(text), 2*maxColumns)])
 		}
 		if filled(cells) > 0 {
-			records = append(records, record{slices.Clone(cells), line, p})
+			records = append(records, record{trimmed(cells), line, p})
 		}
 		p, line = next, line+strings.Count(head[p:next], "\n")
 	}
 	return records
+}
+
+func trimmed(cells []string) []string {
+	cells = slices.Clone(cells)
+	for j, cell := range cells {
+		cells[j] = strings.TrimSpace(cell)
+	}
+	return cells
 }
 
 // usualWidth is the most common number of cells, and the share of records that have it.

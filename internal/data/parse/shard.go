@@ -3,6 +3,7 @@ package parse
 import (
 	"math"
 
+	"github.com/expit-go/expit/internal/advice"
 	"github.com/expit-go/expit/internal/data/table"
 )
 
@@ -14,7 +15,7 @@ func DefaultMemory() int64 { return defaultMemory() }
 
 // Categories reports whether a column with these levels would be read as
 // categories, and the note that would say so. A level is in weight·scale rows.
-func Categories(c table.Column, weights []float64, scale float64) (note string, ok bool) {
+func Categories(c table.Column, weights []float64, scale float64) (note advice.Note, ok bool) {
 	whole := &column{Column: c, role: feature}
 	for k, text := range c.Levels {
 		whole.all.levels = append(whole.all.levels, level{text: text, n: int(math.Ceil(weights[k] * scale))})

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/expit-go/expit/internal/advice"
 	"github.com/expit-go/expit/internal/data/table"
 )
 
@@ -14,7 +15,7 @@ type sheet struct {
 	reader partReader
 	parts  int
 	rows   int // at most
-	notes  []string
+	notes  []advice.Note
 
 	sparse bool
 	values int // of a sparse sheet, at most

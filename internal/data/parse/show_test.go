@@ -83,7 +83,7 @@ func outcome(t testing.TB, text string, o Options) (shown, notes string) {
 		return "error: " + err.Error(), ""
 	}
 	defer tab.Close()
-	return show(t, tab), strings.Join(tab.Schema().Notes, "\n")
+	return show(t, tab), fmt.Sprint(tab.Schema().Notes)
 }
 
 // An example is a text and what it reads as. If want starts with "error", the

@@ -1,51 +1,33 @@
 package parse
 
 import (
-	"encoding/csv"
-	"errors"
 	"fmt"
-	"io"
+	"slices"
 	"strings"
+	"unsafe"
+
+	"github.com/expit-go/expit/internal/advice"
 )
 
 var (
 	errLongLine = fmt.Errorf("a line is longer than the limit of %d MiB", maxLine>>20)
 	errWide     = fmt.Errorf("the row has more cells than the limit of %d", maxColumns)
-	errQuote    = errors.New(`a quote is not closed, or is out of place; inside a quoted cell write it as "", or set NoQuotes if quotes are ordinary text here`)
+	errQuote    = advice.Errorf(`a quote is not closed, or is out of place; inside a quoted cell write it as "", or set %s if quotes are ordinary text here`, setting("NoQuotes"))
 )
 
-// A splitter divides records into cells.
+// A splitter divides records into cells. Unlike encoding/csv it allocates nothing for
+// a record: the collector would let that garbage pile up to the size of the table.
 type splitter struct {
 	sep    byte // a space stands for any run of spaces and tabs, and LF for a single column
 	quotes bool
 
-	cells  []string
-	csv    *csv.Reader
-	feeder feeder
-	copied int // bytes that went through encoding/csv, which allocates each record
+	cells []string
+	// unescaped holds the cells that differ from their text in the file, until it is emptied.
+	unescaped []byte
 }
 
-// A feeder gives encoding/csv one line at a time, so that it never reads past a record.
-type feeder struct {
-	text string
-	p    int
-}
-
-func (f *feeder) Read(b []byte) (int, error) {
-	rest := f.text[f.p:]
-	if rest == "" {
-		return 0, io.EOF
-	}
-	rest = rest[:min(len(rest), len(b))]
-	if i := strings.IndexByte(rest, '\n'); i >= 0 {
-		rest = rest[:i+1]
-	}
-	f.p += len(rest)
-	return copy(b, rest), nil
-}
-
-// record splits the record at text[p] into trimmed cells, which are valid until
-// the next call, and returns where the next record starts.
+// record splits the record at text[p] into cells, which keep their padding, and
+// returns where the next record starts. The slice is valid until the next call.
 func (s *splitter) record(text string, p int) (cells []string, next int, err error) {
 	line, next := lineAt(text, p)
 	if len(line) > maxColumns && s.sep != ' ' && strings.Count(line, string(s.sep)) >= maxColumns {
@@ -54,56 +36,77 @@ func (s *splitter) record(text string, p int) (cells []string, next int, err err
 	if !s.quotes || s.opening(line, 0) < 0 {
 		return s.plain(line), next, nil
 	}
-	cells, err = s.quoted(text, p)
-	next = s.feeder.p
-	if err != nil {
-		next, _ = s.recordEnd(text, p, false)
-		if cells, err = s.quoted(s.unpadded(text[p:next]), 0); err != nil {
-			return nil, next, errQuote
-		}
+	next, closed := s.recordEnd(text, p, false)
+	if !closed {
+		return nil, next, errQuote
 	}
-	if last := len(cells) - 1; s.sep == ' ' && cells[last] == "" && text[next-2] != '"' && !strings.HasSuffix(text[:next], "\"\r\n") {
-		cells = cells[:last]
-	}
-	for i, c := range cells {
-		cells[i] = strings.TrimSpace(c)
-	}
-	return cells, next, nil
+	cells, err = s.quoted(strings.TrimSuffix(text[p:next-1], "\r"))
+	return cells, next, err
 }
 
 func (s *splitter) plain(line string) []string {
 	s.cells = s.cells[:0]
-	if s.sep == ' ' {
-		for cell := range strings.FieldsFuncSeq(line, func(r rune) bool { return r == ' ' || r == '\t' }) {
-			if s.cells = append(s.cells, strings.TrimSpace(cell)); len(s.cells) > maxColumns {
-				break
-			}
-		}
+	if s.sep != ' ' {
+		s.cells = slices.AppendSeq(s.cells, strings.SplitSeq(line, string(s.sep)))
 		return s.cells
 	}
-	for {
-		i := strings.IndexByte(line, s.sep)
-		if i < 0 {
-			s.cells = append(s.cells, strings.TrimSpace(line))
-			return s.cells
+	for cell := range strings.FieldsFuncSeq(line, func(r rune) bool { return r == ' ' || r == '\t' }) {
+		if s.cells = append(s.cells, cell); len(s.cells) > maxColumns {
+			break
 		}
-		s.cells, line = append(s.cells, strings.TrimSpace(line[:i])), line[i+1:]
 	}
+	return s.cells
 }
 
-func (s *splitter) quoted(text string, p int) ([]string, error) {
-	if s.csv == nil {
-		s.csv = csv.NewReader(&s.feeder)
-		s.csv.FieldsPerRecord, s.csv.ReuseRecord = -1, true
+// quoted splits a record in which every quote that opens a cell is closed.
+func (s *splitter) quoted(record string) ([]string, error) {
+	blanks, ends := " ", string(s.sep)
+	if s.sep == ' ' {
+		blanks, ends = " \t", " \t"
+		record = strings.Trim(record, blanks)
 	}
-	s.csv.Comma, s.csv.TrimLeadingSpace = rune(s.sep), s.sep == ' '
-	if s.sep == '\n' {
-		s.csv.Comma = '\uffff' // not a character, so not in the text
+	for s.cells = s.cells[:0]; len(s.cells) <= maxColumns; record = record[1:] {
+		if s.sep == ' ' {
+			record = strings.TrimLeft(record, blanks)
+		}
+		inside, isQuoted := strings.CutPrefix(strings.TrimLeft(record, blanks), `"`)
+		if isQuoted {
+			end := closing(inside, 0)
+			s.cells = append(s.cells, s.unescape(inside[:end-1]))
+			record = inside[end:]
+		}
+		end := strings.IndexAny(record, ends)
+		if end < 0 {
+			end = len(record)
+		}
+		if !isQuoted {
+			s.cells = append(s.cells, record[:end])
+		} else if strings.TrimLeft(record[:end], " ") != "" {
+			return nil, errQuote
+		}
+		if record = record[end:]; record == "" {
+			return s.cells, nil
+		}
 	}
-	s.feeder = feeder{text, p}
-	cells, err := s.csv.Read()
-	s.copied += s.feeder.p - p
-	return cells, err
+	return nil, errWide
+}
+
+// unescape turns "" into a quote, and CRLF into LF.
+func (s *splitter) unescape(cell string) string {
+	from := len(s.unescaped)
+	for {
+		i := strings.IndexAny(cell, "\"\r")
+		if i < 0 {
+			break
+		}
+		s.unescaped = append(append(s.unescaped, cell[:i]...), cell[i+1])
+		cell = cell[i+2:]
+	}
+	if from == len(s.unescaped) {
+		return cell
+	}
+	s.unescaped = append(s.unescaped, cell...)
+	return unsafe.String(&s.unescaped[from], len(s.unescaped)-from)
 }
 
 // opening returns the position of the first quote from p on that opens a cell, or -1.
@@ -167,33 +170,9 @@ func (s *splitter) recordEnd(text string, p int, open bool) (end int, ok bool) {
 	}
 }
 
-// unpadded removes the spaces around quoted cells, which encoding/csv refuses.
-func (s *splitter) unpadded(record string) string {
-	var b strings.Builder
-	b.Grow(len(record))
-	s.copied += len(record)
-	for s.sep != ' ' {
-		from := s.opening(record, 0)
-		if from < 0 {
-			break
-		}
-		to := closing(record, from+1)
-		if to < 0 {
-			break
-		}
-		b.WriteString(strings.TrimRight(record[:from], " "))
-		b.WriteString(record[from:to])
-		if record = strings.TrimLeft(record[to:], " "); record[0] == '"' {
-			b.WriteByte(' ') // still an error, and not an escaped quote
-		}
-	}
-	b.WriteString(record)
-	return b.String()
-}
-
 func filled(cells []string) (n int) {
 	for _, c := range cells {
-		if c != "" {
+		if strings.TrimSpace(c) != "" {
 			n++
 		}
 	}

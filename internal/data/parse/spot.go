@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/expit-go/expit/internal/advice"
 )
 
 // A spot is a place in a file, and the text found there, for messages.
@@ -36,7 +38,7 @@ func (s spot) String() string {
 }
 
 func (s spot) errorf(format string, args ...any) error {
-	return fmt.Errorf("%v: %w", s, fmt.Errorf(format, args...))
+	return fmt.Errorf("%v: %w", s, advice.Errorf(format, args...))
 }
 
 // A count says how often something was seen, and where first.

@@ -1,6 +1,10 @@
 package table
 
-import "strconv"
+import (
+	"strconv"
+
+	"github.com/expit-go/expit/internal/advice"
+)
 
 // MaxSize is the most columns that a table can have, and the most rows that a
 // chunk or a view can have.
@@ -87,7 +91,7 @@ type Schema struct {
 	Clusters    int
 	ClusterName string
 	// Notes tell the user what the reader decided.
-	Notes []string
+	Notes []advice.Note
 }
 
 // Column describes column j.
