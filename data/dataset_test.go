@@ -52,12 +52,14 @@ func TestBadInputInMemoryIsNamed(t *testing.T) {
 	labelled, _ := ds.WithLabels([]string{"1", "b"})
 	failure := func(_ any, err error) error { return err }
 	one, inf := []float64{1}, math.Inf(1)
+	tooWide := math.MaxInt32
+	tooWide++ // negative where an int has 32 bits, and refused in the same words
 	for want, err := range map[string]error{
 		`row 2, column "x1": the value is infinite`: failure(FromDense([]float32{1, 2, float32(inf), 4}, 2, nil)),
 		`row 1, column "x3": the value is infinite`: failure(FromCSR([]int{0, 1}, []int32{2}, []float64{inf}, 3, nil)),
 		"3 values do not make whole rows":           failure(FromDense([]float64{1, 2, 3}, 2, nil)),
 		"there are 0 columns":                       failure(FromDense(one, 0, nil)),
-		"the limit is 2147483647":                   failure(FromCSR([]int{0}, nil, nil, 1<<31, nil)),
+		"the limit is 2147483647":                   failure(FromCSR([]int{0}, nil, nil, tooWide, nil)),
 		"1 targets for 2 rows":                      failure(FromDense([]float64{1, 2}, 1, one)),
 		"row 2 has 0 values":                        failure(FromRows([][]float64{one, nil}, nil)),
 		"matrix is nil":                             failure(FromMatrix((*mat.Dense)(nil), nil)),

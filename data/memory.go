@@ -52,7 +52,7 @@ func FromRows(x [][]float64, y []float64) (*Dataset, error) {
 	all = make([]float64, len(x)*cols)
 	tasks := len(all)>>16 + 1
 	team.Run(team.Func(func(_, task int) {
-		for i := task * len(x) / tasks; i < (task+1)*len(x)/tasks; i++ {
+		for i, end := team.Boundary(len(x), task, tasks), team.Boundary(len(x), task+1, tasks); i < end; i++ {
 			copy(all[i*cols:], x[i])
 		}
 	}), tasks, team.Size())

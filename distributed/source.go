@@ -49,7 +49,7 @@ func (s *source) Sample(ctx context.Context, n int, seed uint64) (*rows.Block, e
 	shape := s.Shape()
 	size := 8*shape.Cols + 24
 	if shape.Sparse {
-		size = 12*shape.Nonzeros/shape.Rows + 32
+		size = int(12*int64(shape.Nonzeros)/int64(shape.Rows)) + 32
 	}
 	r := s.request
 	r.Operation, r.Draws, r.Seed = sampleRows, max(min(n, shape.Rows, sampleBytes/size), 1), seed

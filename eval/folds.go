@@ -99,7 +99,7 @@ func (s AutoFolds) Split(ctx context.Context, ds *data.Dataset) (*Split, error) 
 const (
 	defaultFolds = 5
 	// maxFoldRows bounds folds × rows, since each fold lists all of its rows.
-	maxFoldRows = 1 << 31
+	maxFoldRows = 1<<31 - 1
 )
 
 var errNilData = errors.New("eval: the data set is nil")

@@ -34,7 +34,7 @@ func Polynomial(degree int) graph.Func {
 		}
 		terms := 0
 		for d, count := 1, 1; d <= degree; d++ {
-			count = count * (cols + d - 1) / d
+			count = int(min(int64(count)*int64(cols+d-1)/int64(d), maxTerms+1))
 			if terms += count; terms > maxTerms {
 				return nil, fmt.Errorf("a polynomial of degree %d in %d columns has more terms than the limit of %d; lower the degree or use fewer columns", degree, cols, maxTerms)
 			}

@@ -98,9 +98,9 @@ func startDescent[F kernel.Float](m firstOrder, p *Problem, s *State, r rule[F],
 
 // Do updates one piece of the parameters.
 func (d *descent[F]) Do(_, piece int) {
-	lo, hi := len(d.x)*piece/d.pieces&^63, len(d.x)
+	lo, hi := team.Boundary(len(d.x), piece, d.pieces)&^63, len(d.x)
 	if piece+1 < d.pieces {
-		hi = len(d.x) * (piece + 1) / d.pieces &^ 63
+		hi = team.Boundary(len(d.x), piece+1, d.pieces) &^ 63
 	}
 	d.rule.Update(d.x[lo:hi], d.grad[lo:hi], d.first[lo:hi], d.second[lo:hi])
 	for j := lo; j < hi && d.p.limited(); j++ {

@@ -29,7 +29,7 @@ func Linearize(q *ir.Program, theta []float64, stop func(ir.Value) bool) (*Linea
 	shared, err := SharedValues(q, theta)
 	out := q.Outputs[0]
 	m := q.Nodes[out].Size
-	numbers, products := mostNumbers+8*len(theta)-m*m, mostProducts+8*len(theta)
+	numbers, products := mostNumbers+8*int64(len(theta))-int64(m)*int64(m), mostProducts+8*int64(len(theta))
 	if err != nil || numbers < 0 {
 		return nil, false
 	}
@@ -55,14 +55,17 @@ func Linearize(q *ir.Program, theta []float64, stop func(ir.Value) bool) (*Linea
 		default:
 			for i, a := range n.Args {
 				if isFactor(q, n, i) {
-					products -= max(q.Nodes[a].Size, n.Size) * m
+					products -= int64(max(q.Nodes[a].Size, n.Size)) * int64(m)
 					continue
 				}
-				if products -= q.Nodes[a].Size * m; weights[a] == nil {
-					if numbers -= q.Nodes[a].Size * m; numbers < 0 {
+				size := int64(q.Nodes[a].Size) * int64(m)
+				products -= size
+				if weights[a] == nil {
+					numbers -= size
+					if numbers < 0 {
 						return nil, false
 					}
-					weights[a] = make([]float64, q.Nodes[a].Size*m)
+					weights[a] = make([]float64, size)
 				}
 			}
 			if products < 0 {

@@ -141,8 +141,8 @@ func (r *Runner[F]) sumRemote(remote rows.Remote, args [][]F) error {
 // and worth the clearing and merging of its own sums.
 func (r *Runner[F]) partsFor(n int) int {
 	const most, leastCycles, mostSums = 64, 16_000, 1 << 22
-	work, sums := n*r.plan.cost, max(1, r.plan.sumSize)
-	parts := min(most, n/16, work/(4*leastCycles), work/(32*sums), mostSums/sums)
+	work, sums := int64(n)*int64(r.plan.cost), int64(max(1, r.plan.sumSize))
+	parts := min(most, int64(n)/16, work/(4*leastCycles), work/(32*sums), mostSums/sums)
 	if n >= 32 && work >= 2*max(leastCycles, sums) {
 		parts = max(parts, 2)
 	}
@@ -185,9 +185,9 @@ func (r *Runner[F]) runBlock(b *rows.Block) error {
 func (r *Runner[F]) runPart(worker, part int) {
 	f, n := r.frames[worker], r.block.N
 	f.sums, f.fresh = r.sums[part], r.fresh || part > 0
-	lo, hi := n*part/r.parts&^15, n
+	lo, hi := team.Boundary(n, part, r.parts)&^15, n
 	if part+1 < r.parts {
-		hi = n * (part + 1) / r.parts &^ 15
+		hi = team.Boundary(n, part+1, r.parts) &^ 15
 	}
 	for ; lo < hi && f.err == nil && r.ctx.Err() == nil; lo += r.tile {
 		f.runTile(r.block, lo, min(r.tile, hi-lo))
@@ -209,7 +209,7 @@ func (r *Runner[F]) mergeSlice(worker, slice int) {
 	slices := r.slices()
 	for _, v := range r.plan.sums {
 		node, at := &r.plan.nodes[v], r.plan.values[v].sumAt
-		lo, hi := node.Size*slice/slices, node.Size*(slice+1)/slices
+		lo, hi := team.Boundary(node.Size, slice, slices), team.Boundary(node.Size, slice+1, slices)
 		if lo < hi {
 			for _, src := range r.sums[1:r.parts] {
 				r.frames[worker].merge(node, r.frames[worker].at(v), src[at:][:node.Size], lo, hi)

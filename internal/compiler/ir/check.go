@@ -3,6 +3,7 @@ package ir
 import (
 	"errors"
 	"fmt"
+	"math"
 )
 
 // ErrMixesRows reports a value for one row that depends on a sum over rows.
@@ -119,6 +120,15 @@ func product(sizes ...int) int {
 		p *= s
 	}
 	return p
+}
+
+// cappedProduct multiplies sizes. A product that is out of range stays so, where an int of 32 bits would wrap around.
+func cappedProduct(sizes ...int) int {
+	p := int64(1)
+	for _, s := range sizes {
+		p = min(p*int64(s), math.MaxInt32/2)
+	}
+	return int(p)
 }
 
 // validate checks a decoded program and fills in its classes.

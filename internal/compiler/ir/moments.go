@@ -16,11 +16,11 @@ const (
 func (s Seconds) Size(k, d int) int {
 	switch s {
 	case Squares:
-		return k * d
+		return cappedProduct(k, d)
 	case Products:
-		return k * d * d
+		return cappedProduct(k, d, d)
 	}
-	return d * d
+	return cappedProduct(d, d)
 }
 
 // Moments sums the rows x by their group number, each less its group's row of the

@@ -29,13 +29,13 @@ func (b *Builder) MatMul(x, y Value, n, k, m int, transX, transY bool) Value {
 		}
 		return b.Concat(lines...)
 	}
-	return b.add(Node{Op: MatMul, Args: []Value{x, y}, Size: n * m, Dims: [3]int{n, k, m}, Trans: [2]bool{transX, transY}})
+	return b.add(Node{Op: MatMul, Args: []Value{x, y}, Size: cappedProduct(n, m), Dims: [3]int{n, k, m}, Trans: [2]bool{transX, transY}})
 }
 
 // contract multiplies two matrices that both differ from row to row.
 func (b *Builder) contract(x, y Value, n, k, m int, transX, transY bool) Value {
 	if product(k, n, m) == 0 {
-		return b.add(Node{Op: MatMul, Size: k * n * m})
+		return b.add(Node{Op: MatMul, Size: cappedProduct(k, n, m)})
 	}
 	if transX {
 		x = b.Transpose(x, k, n)
@@ -79,18 +79,18 @@ func (b *Builder) MaxRows(v Value) Value { return b.overRows(MaxRows, b.Size(v),
 // Outer is the sum of x·yᵀ over all rows.
 func (b *Builder) Outer(x, y Value) Value {
 	if b.Is(x, 0) || b.Is(y, 0) {
-		return b.Zero(b.Size(x) * b.Size(y))
+		return b.Zero(cappedProduct(b.Size(x), b.Size(y)))
 	}
-	return b.overRows(Outer, b.Size(x)*b.Size(y), x, y)
+	return b.overRows(Outer, cappedProduct(b.Size(x), b.Size(y)), x, y)
 }
 
 // Gram is, for each k, the sum of w[k]·x·xᵀ over all rows.
 func (b *Builder) Gram(x, w Value) Value {
-	return b.overRows(Gram, min(b.Size(x)*b.Size(x), MaxSize+1)*b.Size(w), x, w)
+	return b.overRows(Gram, cappedProduct(b.Size(x), b.Size(x), b.Size(w)), x, w)
 }
 
 // QR is the upper triangle R of the QR factorisation of the matrix whose rows are v.
-func (b *Builder) QR(v Value) Value { return b.overRows(QR, b.Size(v)*b.Size(v), v) }
+func (b *Builder) QR(v Value) Value { return b.overRows(QR, cappedProduct(b.Size(v), b.Size(v)), v) }
 
 func (b *Builder) overRows(op Op, size int, args ...Value) Value {
 	for i, v := range args {

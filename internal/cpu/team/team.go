@@ -119,3 +119,7 @@ func relax(spins int) bool {
 	runtime.Gosched()
 	return true
 }
+
+// Boundary returns where the given part starts when n items are cut into equal parts.
+// It multiplies in 64 bits, since the product can overflow an int of 32.
+func Boundary(n, part, parts int) int { return int(int64(n) * int64(part) / int64(parts)) }

@@ -113,7 +113,7 @@ func gather(into *[]float64, values []float64, pick []int32) []float64 {
 func (b *blocker) write(p table.Piece) error {
 	out := &b.block
 	n, width := out.N, out.Cols
-	tasks := max(min(n*b.rowBytes()>>17, n, 8*team.Size()), 1)
+	tasks := max(min(int(int64(n)*int64(b.rowBytes())>>17), n, 8*team.Size()), 1)
 	for len(b.parts) < tasks {
 		b.parts = append(b.parts, part{})
 	}
@@ -128,7 +128,7 @@ func (b *blocker) write(p table.Piece) error {
 			w.blank()
 		}
 		w.index, w.values, w.flagged, w.err = w.index[:0], w.values[:0], false, nil
-		for r := task * n / tasks; r < (task+1)*n/tasks; r++ {
+		for r, end := team.Boundary(n, task, tasks), team.Boundary(n, task+1, tasks); r < end; r++ {
 			if !b.e.Sparse {
 				w.dense = b.x[r*width:][:width]
 			}
@@ -167,7 +167,7 @@ func (b *blocker) join(parts []part) {
 	team.Run(team.Func(func(_, task int) {
 		copy(b.index[at[task]:], parts[task].index)
 		copy(b.x[at[task]:], parts[task].values)
-		for r := task * out.N / tasks; r < (task+1)*out.N/tasks; r++ {
+		for r, end := team.Boundary(out.N, task, tasks), team.Boundary(out.N, task+1, tasks); r < end; r++ {
 			b.starts[r+1] += at[task]
 		}
 	}), tasks, team.Size())

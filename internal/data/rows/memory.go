@@ -3,6 +3,8 @@ package rows
 import (
 	"context"
 	"math/rand/v2"
+
+	"github.com/expit-go/expit/internal/cpu/team"
 )
 
 // Shape describes the block, which is a Source of its own rows.
@@ -49,7 +51,7 @@ func Spread(total, n int, seed uint64) []int {
 	rng := rand.New(rand.NewPCG(seed, 1))
 	drawn := make([]int, n)
 	for i := range drawn {
-		lo, hi := i*total/n, (i+1)*total/n
+		lo, hi := team.Boundary(total, i, n), team.Boundary(total, i+1, n)
 		drawn[i] = lo + rng.IntN(hi-lo)
 	}
 	return drawn

@@ -106,7 +106,7 @@ func (t *Table) checkSparse(p Piece) (gaps bool, err error) {
 	marks := make([][]int32, team.Size())
 	team.Run(team.Func(func(worker, task int) {
 		r := &results[task]
-		for i := task * p.N / tasks; i < (task+1)*p.N/tasks && r.err == nil; i++ {
+		for i, end := team.Boundary(p.N, task, tasks), team.Boundary(p.N, task+1, tasks); i < end && r.err == nil; i++ {
 			r.err = t.checkSparseRow(p, i, &r.gaps, &marks[worker])
 		}
 	}), tasks, len(marks))

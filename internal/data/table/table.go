@@ -78,7 +78,7 @@ func (t *Table) RowBytes() int {
 		return int(t.disk.size/int64(max(t.disk.rows, 1))) + 1
 	}
 	if t.schema.Sparse {
-		return 12*t.whole.Nonzeros/max(t.whole.Rows, 1) + 16
+		return int(12*int64(t.whole.Nonzeros)/int64(max(t.whole.Rows, 1))) + 16
 	}
 	return 8*t.schema.Width + 8
 }

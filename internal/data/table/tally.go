@@ -75,7 +75,7 @@ func (t *tally) add(p Piece) {
 			t.addSerials(p)
 		default:
 			task -= 2
-			t.parts[task].sum(p, task*n/tasks, (task+1)*n/tasks, width)
+			t.parts[task].sum(p, team.Boundary(n, task, tasks), team.Boundary(n, task+1, tasks), width)
 		}
 	}), tasks+2, workers)
 	for _, part := range t.parts {

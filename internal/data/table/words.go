@@ -55,7 +55,7 @@ func (t *Table) countWords(ctx context.Context) (map[int]map[string]float64, err
 		team.Run(team.Func(func(_, task int) {
 			lane, texts, counts := task%wordLanes, p.Text[columns[task/wordLanes]], lanes[task]
 			var word []byte
-			for r := lane * p.N / wordLanes; r < (lane+1)*p.N/wordLanes; r++ {
+			for r, end := team.Boundary(p.N, lane, wordLanes), team.Boundary(p.N, lane+1, wordLanes); r < end; r++ {
 				i := p.Stored(r)
 				for text := texts[i]; text != "" && p.Weight(i) > 0; {
 					if word, text = NextWord(word, text); len(word) == 0 {
