@@ -54,42 +54,17 @@ func (e expr) model(t *testing.T, rows int) tracetest.Model {
 // byDo evaluates e by each op's own Do, on copies. With no theta it only takes the size.
 func (e expr) byDo(t *testing.T, x, theta []float64) []float64 {
 	t.Helper()
-	g, values := G.NewGraph(), map[*G.Node]G.Value{}
-	input := func(data []float64, shape ...int) *G.Node {
-		n := G.NewTensor(g, G.Float64, len(shape), G.WithShape(shape...), G.WithName(fmt.Sprint("in", len(values))))
-		if values[n] = G.NewF64(data[0]); len(shape) > 0 {
-			values[n] = tensor.New(tensor.WithShape(shape...), tensor.WithBacking(data))
-		}
-		return n
-	}
+	g := tracetest.NewPlain(t)
 	rest := theta
-	y := e(input(x, len(x)/width, width), func(shape ...int) *G.Node {
+	y := e(g.Input(x, len(x)/width, width), func(shape ...int) *G.Node {
 		data := make([]float64, max(1, tensor.ProdInts(shape)))
 		rest = rest[copy(data, rest):]
-		return input(data, shape...)
+		return g.Input(data, shape...)
 	})
 	if theta == nil {
 		return make([]float64, y.DataSize())
 	}
-	for _, n := range g.AllNodes() {
-		if n.Op() == nil {
-			continue
-		}
-		var args []G.Value
-		for from := g.From(n.ID()); from.Next(); {
-			clone, _ := G.CloneValue(values[from.Node().(*G.Node)])
-			args = append(args, clone)
-		}
-		v, err := n.Op().Do(args...)
-		if err != nil {
-			t.Fatal(n, err)
-		}
-		if d, ok := v.(*tensor.Dense); ok {
-			v = d.Materialize()
-		}
-		values[n] = v
-	}
-	return values[y].Data().([]float64)
+	return g.Eval(y)
 }
 
 func (e expr) check(t *testing.T) {
