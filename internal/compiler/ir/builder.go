@@ -13,6 +13,8 @@ type Builder struct {
 	nodes []Node
 	known map[nodeKey][]Value
 	err   error
+
+	extremes []extremes // of the first nodes, as far as Chain has asked
 }
 
 type nodeKey struct {

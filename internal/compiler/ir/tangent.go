@@ -38,21 +38,23 @@ func (b *Builder) tangent(v Value, n Node, d []Value) Value {
 	x, y := n.Args[0], n.Args[len(n.Args)-1]
 	dx, dy := d[0], d[len(d)-1]
 	if n.Op.Kind() == Unary {
-		return b.Mul(b.Slope(n.Op, x, v), dx)
+		return b.Chain(Mul, b.Slope(n.Op, x, v), dx)
 	}
 	switch n.Op {
 	case Add, Sub, Spread, PerRow, Gather, Scatter, Concat, SumAxis, SumRows, Mark:
 		return b.remake(n, d)
-	case Mul, MatMul, Outer:
+	case Mul:
+		return b.Add(b.Chain(Mul, dx, y), b.Chain(Mul, x, dy))
+	case MatMul, Outer:
 		return b.Add(b.remake(n, []Value{dx, y}), b.remake(n, []Value{x, dy}))
 	case Div:
-		return b.Div(b.Sub(dx, b.Mul(v, dy)), y)
+		return b.Chain(Div, b.Sub(dx, b.Chain(Mul, v, dy)), y)
 	case Max, Min:
 		first := b.Zip(Equal, v, x)
-		return b.Add(b.Mul(first, dx), b.Mul(b.Sub(b.Const(1), first), dy))
+		return b.Add(b.Chain(Mul, first, dx), b.Chain(Mul, b.Sub(b.Const(1), first), dy))
 	case Pow:
-		base := b.Mul(b.Mul(y, b.Zip(Pow, x, b.Sub(y, b.Const(1)))), dx)
-		return b.Add(base, b.Mul(b.Zip(Mask, b.Mul(v, b.Map(Log, x)), x), dy))
+		base := b.Chain(Mul, b.Chain(Mul, y, b.Zip(Pow, x, b.Sub(y, b.Const(1)))), dx)
+		return b.Add(base, b.Chain(Mul, b.Zip(Mask, b.Mul(v, b.Map(Log, x)), x), dy))
 	case Less, LessEq, Equal, NotEqual:
 		return b.Const(0)
 	case Mask:

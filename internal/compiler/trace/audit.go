@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -13,12 +14,8 @@ import (
 // Gorgonia keeps no record of what it merged, only of how often a node was asked for,
 // so a node that could have a look-alike may be asked for only once.
 func audit(root *G.Node) {
-	uses := make(map[*G.Node]int)
 	var natives []nativeOp
 	walk(func(n *G.Node) {
-		for _, a := range children(n) {
-			uses[a]++
-		}
 		if o := inspect(n); o.kind != "" {
 			natives = append(natives, o)
 		}
@@ -33,8 +30,11 @@ func audit(root *G.Node) {
 					"if their names are, or if they differ only in the middle; use Scope.Const", Shape(o.node))
 			}
 		case "softmaxOp":
-			if twice() || o.flag("isLog") && uses[o.node] > 1 {
-				Failf("op %s is taken twice of one node, or used beside its logarithm, and Gorgonia confuses it with LogSoftMax; use graph.Softmax and graph.LogSoftmax", o.name())
+			if twice() {
+				Failf("op %s is taken twice of one node, and Gorgonia confuses it with LogSoftMax; use graph.Softmax and graph.LogSoftmax", o.name())
+			}
+			if o.flag("isLog") && rewrites() {
+				panic(fault{errRewritten})
 			}
 		case "sliceOp":
 			length := Shape(args[0])[o.int("along")]
@@ -55,6 +55,17 @@ func audit(root *G.Node) {
 			}
 		}
 	}
+}
+
+// errRewritten asks for a trace without Gorgonia's rewriting. With it, Log turns the node of a SoftMax itself
+// into a LogSoftMax, for all who use that node, and leaves no sign. The switch is one for the whole process,
+// so it is thrown only for a graph that has such a node, and only during its turn.
+var errRewritten = errors.New("op Log may have changed a SoftMax in place; use graph.Softmax and graph.LogSoftmax")
+
+// rewrites reports whether Gorgonia rewrites expressions as they are built, which has no getter.
+func rewrites() bool {
+	x := G.NewScalar(G.NewGraph(), G.Float64)
+	return must(G.Neg(must(G.Neg(x)))) == x
 }
 
 // requests counts how often parent, or any node if that is nil, was made from child.

@@ -63,6 +63,8 @@ type job struct {
 	learned [][][]float64
 	// composed is set if the loss or the prior is more than one Formula.
 	composed bool
+	// verbatim has Gorgonia build the graph as it is written. See errRewritten.
+	verbatim bool
 }
 
 // rowCounts are the primes that stand for the row count.
@@ -93,6 +95,10 @@ func Build(ctx context.Context, spec Spec, src rows.Source) (*Graph, error) {
 func (j *job) traceAny(counts []int) (g *Graph, used int, first error) {
 	for i, count := range counts {
 		g, err := j.trace(count)
+		if errors.Is(err, errRewritten) {
+			j.verbatim, j.learned = true, nil
+			g, err = j.trace(count)
+		}
 		if !errors.Is(err, errRows) {
 			return g, i, err
 		}

@@ -38,8 +38,8 @@ func Number(like *G.Node, c float64) *G.Node { return Const(graphOf("a number", 
 
 // Map applies a unary op to each element.
 func Map(kind ir.Op, x *G.Node) *G.Node {
-	if z := sigmoidOf(x); z != nil && kind == ir.Log {
-		return Map(ir.Neg, Map(ir.Softplus, Map(ir.Neg, z)))
+	if y := stableLog(kind, x); y != nil {
+		return y
 	}
 	o := op{name: kind.String(), kind: kind, shape: Shape(x), lower: func(l *lowering, _ *op, a []value) value {
 		return value{l.Map(kind, a[0].v), a[0].outer}
@@ -47,17 +47,33 @@ func Map(kind ir.Op, x *G.Node) *G.Node {
 	if kind != ir.Sign && kind != ir.Ceil && kind != ir.Floor {
 		o.diff = func(o *op, _ int, out, grad *G.Node) *G.Node {
 			return op{name: o.name, shape: o.shape, lower: func(l *lowering, o *op, a []value) value {
-				return aligned(o, l.Mul(l.Slope(kind, a[0].v, a[1].v), a[2].v), a)
+				return aligned(o, l.Chain(ir.Mul, l.Slope(kind, a[0].v, a[1].v), a[2].v), a)
 			}}.on(o.args[0], out, grad)
 		}
 	}
 	return o.on(x)
 }
 
-// sigmoidOf returns z if n is sigmoid(z), whose logarithm and complement have stabler forms.
-func sigmoidOf(n *G.Node) *G.Node {
-	if o := own(n); o.kind == ir.Sigmoid {
-		return o.args[0]
+// stableLog returns a form of a logarithm of x that neither overflows nor cancels, or nil if there is none.
+func stableLog(kind ir.Op, x *G.Node) *G.Node {
+	logSigmoid := func(z *G.Node) *G.Node { return Map(ir.Neg, Map(ir.Softplus, Map(ir.Neg, z))) }
+	switch {
+	case kind == ir.Log && own(x).log != nil:
+		return own(x).log(own(x).args[0])
+	case kind == ir.Log && argOf(ir.Sigmoid, x) != nil:
+		return logSigmoid(argOf(ir.Sigmoid, x))
+	case kind == ir.Log1p && argOf(ir.Exp, x) != nil:
+		return Map(ir.Softplus, argOf(ir.Exp, x))
+	case kind == ir.Log1p && argOf(ir.Sigmoid, argOf(ir.Neg, x)) != nil:
+		return logSigmoid(Map(ir.Neg, argOf(ir.Sigmoid, argOf(ir.Neg, x))))
+	}
+	return nil
+}
+
+// argOf returns z if n is the unary op of z, be that ours or Gorgonia's.
+func argOf(kind ir.Op, n *G.Node) *G.Node {
+	if n != nil && (own(n).kind == kind || unaries[inspect(n).symbol()] == kind) {
+		return children(n)[0]
 	}
 	return nil
 }
@@ -65,8 +81,8 @@ func sigmoidOf(n *G.Node) *G.Node {
 // Zip applies a binary op, broadcasting as NumPy does.
 func Zip(kind ir.Op, a, b *G.Node) *G.Node {
 	o := op{name: kind.String(), kind: kind, shape: joint(kind.String(), Shape(a), Shape(b)), lower: lowerZip}
-	if one := own(a); kind == ir.Sub && len(one.shape) == 0 && slices.Equal(one.data, []float64{1}) && sigmoidOf(b) != nil {
-		return Map(ir.Sigmoid, Map(ir.Neg, sigmoidOf(b)))
+	if one := own(a); kind == ir.Sub && len(one.shape) == 0 && slices.Equal(one.data, []float64{1}) && argOf(ir.Sigmoid, b) != nil {
+		return Map(ir.Sigmoid, Map(ir.Neg, argOf(ir.Sigmoid, b)))
 	}
 	switch kind {
 	case ir.Less, ir.LessEq, ir.Equal, ir.NotEqual:
@@ -110,7 +126,11 @@ func lowerZip(l *lowering, o *op, a []value) value {
 		return l.expand(o, i, a[i].v)
 	}
 	local, _ := l.split(o.name, o.shape)
-	return aligned(o, l.Spread(l.Zip(o.kind, operand(0), operand(1)), total(local)), a)
+	zip := l.Zip
+	if l.backward {
+		zip = l.Chain
+	}
+	return aligned(o, l.Spread(zip(o.kind, operand(0), operand(1)), total(local)), a)
 }
 
 // joint returns the shape that a and b broadcast to.

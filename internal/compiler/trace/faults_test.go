@@ -4,7 +4,9 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"os/exec"
 	"slices"
+	"strings"
 	"testing"
 
 	G "gorgonia.org/gorgonia"
@@ -61,7 +63,6 @@ func TestRefusals(t *testing.T) {
 		}, []string{"BatchNorm"}},
 
 		{3, func(s S, h *G.Node) *G.Node { return graph.Add(h, must(G.LogSumExp(must(G.Exp(s.Bias("v", 3))), 0))) }, []string{"graph.LogSumExp"}},
-		{3, func(_ S, h *G.Node) *G.Node { p := must(G.SoftMax(h)); return graph.Mul(p, must(G.Log(p))) }, []string{"SoftMax", "graph.Softmax"}},
 		{3, func(_ S, h *G.Node) *G.Node { return graph.Mul(must(G.SoftMax(h)), must(G.LogSoftMax(h))) }, []string{"SoftMax", "graph.Softmax"}},
 		{3, func(_ S, h *G.Node) *G.Node { return must(G.Dropout(h, 0.25)) }, []string{"Dropout"}},
 		{3, func(_ S, h *G.Node) *G.Node { return must(G.Sparsemax(h)) }, []string{"Sparsemax"}},
@@ -145,6 +146,26 @@ func TestMendedOps(t *testing.T) {
 		"SoftMax far from zero": {func(h *G.Node) *G.Node {
 			return must(G.Slice(must(G.SoftMax(h)), nil, G.S(1)))
 		}, []float64{800, 801}, []float64{1 / (1 + e)}, []float64{-e / cubed, e / cubed}},
+		"SoftMax whose Log is thrown away": {func(h *G.Node) *G.Node {
+			p := must(G.SoftMax(h))
+			must(G.Log(p))
+			return must(G.Slice(p, nil, G.S(1)))
+		}, []float64{0, 1}, []float64{1 / (1 + e)}, []float64{-e / cubed, e / cubed}},
+		"SoftMax in a product whose Log is thrown away": {func(h *G.Node) *G.Node {
+			p := must(G.SoftMax(h))
+			must(G.Log(must(G.HadamardProd(p, h))))
+			return must(G.Slice(p, nil, G.S(1)))
+		}, []float64{0, 1}, []float64{1 / (1 + e)}, []float64{-e / cubed, e / cubed}},
+		"SoftMax beside its Log": {func(h *G.Node) *G.Node {
+			p := must(G.SoftMax(h))
+			return must(G.Slice(must(G.Add(p, must(G.Log(p)))), nil, G.S(0)))
+		}, []float64{0, 800}, []float64{-800}, []float64{-800, 800}},
+		"Log1p(Exp) beside a LogSoftMax": {func(h *G.Node) *G.Node {
+			return must(G.Add(must(G.Log1p(must(G.Exp(h)))), must(G.LogSoftMax(h))))
+		}, []float64{800}, []float64{800}, []float64{800}},
+		"Log1p(−Sigmoid) beside a LogSoftMax": {func(h *G.Node) *G.Node {
+			return must(G.Add(must(G.Log1p(must(G.Neg(must(G.Sigmoid(h)))))), must(G.LogSoftMax(h))))
+		}, []float64{800}, []float64{-800}, []float64{800}},
 		"a vector plus a column": {func(h *G.Node) *G.Node {
 			return must(G.Add(must(G.Sum(h, 1)), must(G.Square(h))))
 		}, []float64{3}, []float64{12}, []float64{12 * 7}},
@@ -219,4 +240,20 @@ func TestOwnLossAndPrior(t *testing.T) {
 		return tracetest.Summer[float64](m, append(m.Grads, m.Cost)...)(m.Start)
 	}
 	tracetest.Near(t, "gradient and cost", run(own), run(ours), 1e-14)
+}
+
+func TestGorgoniaRewritesAgainAfterATrace(t *testing.T) {
+	spec := between(3, func(_ *graph.Scope, h *G.Node) *G.Node { return must(G.Log(must(G.SoftMax(h)))) })
+	tracetest.Build(t, spec, tracetest.Rows(4, 2, 0))
+	if x := G.NewScalar(G.NewGraph(), G.Float64); must(G.Neg(must(G.Neg(x)))) != x {
+		t.Error("the trace left Gorgonia's rewriting off")
+	}
+}
+
+func TestGorgoniaIsTheVersionThatWeRead(t *testing.T) {
+	const known = "v0.9.18"
+	out, err := exec.Command("go", "list", "-m", "-f", "{{.Version}}{{.Replace}}", "gorgonia.org/gorgonia").Output()
+	if version := strings.TrimSuffix(string(out), "<nil>\n"); err != nil || version != known {
+		t.Fatalf("Gorgonia is at %q (%v), not %s. Check the private fields, the names and the faults that native.go, window.go and audit.go rely on.", version, err, known)
+	}
 }

@@ -19,7 +19,7 @@ type value struct {
 type lowering struct {
 	*ir.Builder
 	rows     int
-	backward bool // sums over rows are allowed
+	backward bool // the gradient is being lowered, which may sum over rows
 	done     map[*G.Node]value
 	restated rewriter
 }

@@ -85,13 +85,13 @@ func (o nativeOp) sound(args G.Nodes) bool {
 		return false
 	}
 	switch o.symbol() {
-	case "abs", "sin", "cos", "exp", "neg", "square", "sqrt", "inv", "cube", "tanh", "log1p", "expm1", "softplus":
+	case "abs", "sin", "cos", "exp", "neg", "square", "sqrt", "inv", "cube", "tanh", "expm1", "softplus":
 		return true
-	case "ln":
-		return sigmoidOf(args[0]) == nil
+	case "ln", "log1p":
+		return stableLog(unaries[o.symbol()], args[0]) == nil
 	case "+", "-", "⊙", "÷":
 		a, b := Shape(args[0]), Shape(args[1])
-		return (len(a) == 0 || len(b) == 0 || slices.Equal(a, b)) && (o.symbol() != "-" || sigmoidOf(args[1]) == nil)
+		return (len(a) == 0 || len(b) == 0 || slices.Equal(a, b)) && (o.symbol() != "-" || argOf(ir.Sigmoid, args[1]) == nil)
 	}
 	return o.kind == "transposeOp" || o.kind == "linAlgBinOp" && len(Shape(args[0])) == 2 && len(Shape(args[1])) == 2
 }

@@ -24,8 +24,9 @@ type op struct {
 	diff    func(o *op, i int, out, grad *G.Node) *G.Node
 	blocked []bool // arguments that no gradient flows to
 
-	kind ir.Op     // of an elementwise op or a reduction
-	data []float64 // of a constant
+	kind ir.Op                     // of an elementwise op or a reduction
+	data []float64                 // of a constant
+	log  func(arg *G.Node) *G.Node // of a softmax: its logarithm
 
 	id   uint32
 	args G.Nodes

@@ -64,9 +64,9 @@ func (l *lowering) product(o *op, args []value, transA, transB bool) value {
 		if transB {
 			b = l.Transpose(b, m, k)
 		}
-		results[i] = l.Outer(l.part(a, 0, n), l.part(b, 0, m))
+		results[i] = l.ChainOuter(l.part(a, 0, n), l.part(b, 0, m))
 		for j := 1; j < k; j++ {
-			results[i] = l.Add(results[i], l.Outer(l.part(a, j, n), l.part(b, j, m)))
+			results[i] = l.Add(results[i], l.ChainOuter(l.part(a, j, n), l.part(b, j, m)))
 		}
 	}
 	if len(results) == 1 {

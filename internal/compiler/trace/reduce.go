@@ -92,8 +92,12 @@ func normalize(result int, x *G.Node, axis int) *G.Node {
 	if result != logSumExp {
 		shape = Shape(x)
 	}
+	var log func(*G.Node) *G.Node
+	if result == softmax {
+		log = func(x *G.Node) *G.Node { return LogSoftmax(x, axis) }
+	}
 	return op{
-		name: "softmax", shape: shape,
+		name: "softmax", shape: shape, log: log,
 		lower: func(l *lowering, o *op, a []value) value {
 			local, rowAxis := l.arg(o, 0)
 			if axis == rowAxis {

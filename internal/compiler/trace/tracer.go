@@ -43,7 +43,7 @@ func (e traceError) Error() string {
 }
 
 func (j *job) trace(rows int) (g *Graph, err error) {
-	t := &tracer{job: j, lowering: newLowering(rows), g: G.NewGraph()}
+	t := &tracer{job: j, lowering: newLowering(rows), g: G.NewGraph(), turn: turn{verbatim: j.verbatim}}
 	t.turn.take()
 	defer func() {
 		t.turn.leave()

@@ -117,7 +117,7 @@ func (m Model) Map(v ir.Value, theta []float64) []float64 {
 	return out[0]
 }
 
-// Summer returns a function that gives Shared and Total values, end to end.
+// Summer returns a function that gives Shared and Total values, end to end. A direction may follow θ.
 func Summer[F float32 | float64](m Model, outputs ...ir.Value) func(theta []float64) []float64 {
 	m.t.Helper()
 	plan, err := engine.Compile(m.Program(outputs...), m.rows.Starts != nil)
@@ -126,7 +126,7 @@ func Summer[F float32 | float64](m Model, outputs ...ir.Value) func(theta []floa
 	}
 	r := engine.NewRunner[F](plan)
 	return func(theta []float64) (all []float64) {
-		if err := r.Sum(m.t.Context(), m.rows, convert[F](theta), convert[F](Scales)); err != nil {
+		if err := r.Sum(m.t.Context(), m.rows, convert[F](theta), convert[F](Scales), convert[F](theta[len(m.Start):])); err != nil {
 			m.t.Fatal(err)
 		}
 		for i := range outputs {
