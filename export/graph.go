@@ -2,8 +2,24 @@ package export
 
 import (
 	"encoding/binary"
+	"errors"
 	"math"
 	"strconv"
+
+	"google.golang.org/protobuf/encoding/protowire"
+)
+
+// maxBytes is the size of the largest protocol buffer, and so of the largest ONNX file, that a reader takes.
+const maxBytes = 1<<31 - 1
+
+var errTooLarge = errors.New("the graph is above ONNX's limit of 2 GB; fit a model with fewer parameters or levels, or serve it from Go")
+
+// The fields of a GraphProto.
+const (
+	nodeField        = 1
+	initializerField = 5
+	inputField       = 11
+	outputField      = 12
 )
 
 // A graph is a GraphProto in the making. Tensors go by their names.
@@ -11,6 +27,17 @@ type graph struct {
 	proto message
 	count int
 	rows  string // the number of rows, as a vector of one
+	limit int    // of the bytes in proto
+	err   error  // why the graph has stopped growing
+}
+
+func (g *graph) add(field protowire.Number, m message) {
+	if g.err == nil && len(m) > g.limit-len(g.proto) {
+		g.err = errTooLarge
+	}
+	if g.err == nil {
+		g.proto = g.proto.bytes(field, m)
+	}
 }
 
 func (g *graph) fresh() string {
@@ -19,7 +46,7 @@ func (g *graph) fresh() string {
 }
 
 func (g *graph) input(name string, of element, dims ...int) string {
-	g.proto = g.proto.bytes(11, valueInfoProto(name, of, dims...))
+	g.add(inputField, valueInfoProto(name, of, dims...))
 	if g.rows == "" {
 		g.rows = g.opWith("Shape", []string{name}, intAttribute("end", 1))
 	}
@@ -27,14 +54,15 @@ func (g *graph) input(name string, of element, dims ...int) string {
 }
 
 func (g *graph) output(name, tensor string, of element, dims ...int) {
-	g.proto = g.proto.bytes(1, nodeProto("Identity", []string{tensor}, name, nil)).bytes(12, valueInfoProto(name, of, dims...))
+	g.add(nodeField, nodeProto("Identity", []string{tensor}, name, nil))
+	g.add(outputField, valueInfoProto(name, of, dims...))
 }
 
 func (g *graph) op(op string, inputs ...string) string { return g.opWith(op, inputs) }
 
 func (g *graph) opWith(op string, inputs []string, attributes ...message) string {
 	name := g.fresh()
-	g.proto = g.proto.bytes(1, nodeProto(op, inputs, name, attributes))
+	g.add(nodeField, nodeProto(op, inputs, name, attributes))
 	return name
 }
 
@@ -45,7 +73,7 @@ func (g *graph) matrix(rows int, values []float64) string {
 		raw = binary.LittleEndian.AppendUint64(raw, math.Float64bits(v))
 	}
 	name := g.fresh()
-	g.proto = g.proto.bytes(5, tensorProto(name, doubleType, rows, len(values)/rows).bytes(9, raw))
+	g.add(initializerField, tensorProto(name, doubleType, rows, len(values)/rows).bytes(9, raw))
 	return name
 }
 
@@ -66,13 +94,13 @@ func (g *graph) ints(values ...int) string {
 		raw = binary.LittleEndian.AppendUint64(raw, uint64(v))
 	}
 	name := g.fresh()
-	g.proto = g.proto.bytes(5, tensorProto(name, int64Type, len(values)).bytes(9, raw))
+	g.add(initializerField, tensorProto(name, int64Type, len(values)).bytes(9, raw))
 	return name
 }
 
 func (g *graph) texts(values []string) string {
 	name := g.fresh()
-	g.proto = g.proto.bytes(5, tensorProto(name, stringType, len(values)).strings(6, values...))
+	g.add(initializerField, tensorProto(name, stringType, len(values)).strings(6, values...))
 	return name
 }
 

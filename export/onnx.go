@@ -25,10 +25,10 @@ import (
 //
 // Its metadata lists the names in "numbers", "categories" and "classes", as JSON.
 // A model that ONNX cannot match, such as one of free text, is an error that
-// names the column or op, and then nothing is written.
+// names the column or op. So is a graph above 2 GB, and then nothing is written.
 func ONNX(w io.Writer, m *expit.Model) error {
 	parts := (*model.Model)(m).Parts()
-	model, err := translate(parts)
+	model, err := translate(parts, maxBytes)
 	if err == nil {
 		_, err = w.Write(model)
 	}
@@ -50,7 +50,8 @@ func ONNXFile(path string, m *expit.Model) error {
 	return nil
 }
 
-func translate(p *model.Parts) (message, error) {
+// translate returns a ModelProto of at most limit bytes.
+func translate(p *model.Parts, limit int) (message, error) {
 	if p.Scores == nil {
 		return nil, errors.New("the model is empty; fit or load one")
 	}
@@ -62,7 +63,7 @@ func translate(p *model.Parts) (message, error) {
 	if err != nil {
 		return nil, err
 	}
-	g, offset := graph{proto: message{}.strings(2, "expit")}, ""
+	g, offset := graph{proto: message{}.strings(2, "expit"), limit: limit}, ""
 	x := g.encoding(p.Encoding, numbers, categories)
 	if program.Find(ir.Offset) != nil {
 		offset = g.input("offset", doubleType, 1)
@@ -80,6 +81,9 @@ func translate(p *model.Parts) (message, error) {
 		g.output("probabilities", outputs[2], doubleType, len(classes))
 	}
 	g.output("scores", outputs[0], doubleType, p.NumScores())
+	if g.err != nil {
+		return nil, g.err
+	}
 
 	names := func(inputs []int) (names []string) {
 		for _, k := range inputs {
@@ -99,7 +103,11 @@ func translate(p *model.Parts) (message, error) {
 	if categories != nil {
 		opset = 20 // the first with RegexFullMatch
 	}
-	return modelProto(g.proto, opset, metadata), nil
+	file := modelProto(g.proto, opset, metadata)
+	if len(file) > limit {
+		return nil, errTooLarge
+	}
+	return file, nil
 }
 
 // predictor returns a program for the scores and then, as far as the model has
@@ -109,13 +117,15 @@ func predictor(p *model.Parts) (*ir.Program, error) {
 	scores, k := p.ImportScores(&b), len(p.ClassNames())
 	outputs := []ir.Value{scores}
 	if k > 0 {
-		if outputs = append(outputs, scores); b.Size(scores) < k {
+		outputs = append(outputs, scores)
+		if b.Size(scores) < k {
 			outputs[1] = b.Concat(b.Const(0), scores)
 		}
 	}
 	if p.HasProba() {
 		proba, _ := p.ImportProba(&b, scores)
-		if outputs = append(outputs, proba); p.Costs != nil {
+		outputs = append(outputs, proba)
+		if p.Costs != nil {
 			outputs[1] = b.PerRow(b.Map(ir.Neg, b.Linear(proba, b.Const(p.Costs...))))
 		} else if p.Link == model.Own {
 			outputs[1] = proba

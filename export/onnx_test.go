@@ -137,6 +137,20 @@ func TestDecisionsAndEncodingsAgreeWithOnnxruntime(t *testing.T) {
 	agree(t, append(trials, trial{name: "many_levels", model: assemble(linear(e, 1).Parts), rows: some}))
 }
 
+// The released model was fitted to testdata/released_spellings.csv.
+func TestSpellingsAgreeWithOnnxruntime(t *testing.T) {
+	train := must(data.ReadFile(filepath.Join("testdata", "released_spellings.csv"), data.Options{Target: "y"}))
+	spellings := []string{
+		"Việt", "Viê\u0323t", "VIẸ\u0302T", "Vie\u0302\u0323t.", "Viêt", "İzmir", "I\u0307zmir", "i\u0307zmir", "izmir", "ızmir",
+		"mW", "MW", "mw", " Mw", "하\u11ab", "\u1112\u1161\u11ab", "하", "Male", "male", "MALE",
+	}
+	rows := must(data.FromColumns([]data.Column{data.CategoryColumn("name", spellings), data.CategoryColumn("unit", spellings)}, nil))
+	agree(t, []trial{
+		{name: "learned", model: assemble(linear(ft.Learn(t, train, encode.Options{}), 1).Parts), rows: rows},
+		{name: "released", model: must(expit.LoadFile(filepath.Join("testdata", "released_spellings.expit"))), rows: rows},
+	})
+}
+
 func TestWhatCannotMatchIsRefusedByName(t *testing.T) {
 	texts := must(data.FromColumns([]data.Column{data.TextColumn("message", []string{"free prize", "see you", "free cash", "see me"})}, []float64{1, 0, 1, 0}))
 	own := ft.New(ft.Numeric(2, 2))

@@ -24,6 +24,8 @@ func (g *graph) program(q *ir.Program, theta []float64, x, offset string) ([]str
 	tensors, matrices := make([]string, len(q.Nodes)), map[[2]int]string{}
 	for v := range q.Nodes {
 		switch n := &q.Nodes[v]; {
+		case g.err != nil:
+			return nil, g.err
 		case n.Class != ir.Row:
 		case n.Op == ir.Input:
 			tensors[v] = x

@@ -158,7 +158,7 @@ func TestBadLayers(t *testing.T) {
 		"limit of 1000, not -1":  layers.Polynomial(-1),
 		"limit of 1000, not 999": layers.Polynomial(999_999_999),
 		"at least 1 unit":        layers.Dense(0),
-		"at most 268435456":      layers.Dense(1 << 40),
+		"at most 268435456":      layers.Dense(1 << 30),
 		"3 different rows":       layers.RadialBasis(4, 0),
 		"not 2 and -1":           layers.RadialBasis(2, -1),
 		"between 0 and 1":        layers.LeakyReLU(math.NaN()),
