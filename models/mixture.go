@@ -1,19 +1,13 @@
 package models
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"strconv"
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
-	"github.com/expit-go/expit/internal/compiler/ir"
-	"github.com/expit-go/expit/internal/data/encode"
+	"github.com/expit-go/expit/internal/fitting/checkpoint"
 	"github.com/expit-go/expit/internal/fitting/gaussian"
-	"github.com/expit-go/expit/internal/fitting/training"
-	"github.com/expit-go/expit/internal/model"
+	"github.com/expit-go/expit/internal/fitting/generative"
 	"github.com/expit-go/expit/optimizers"
 )
 
@@ -28,7 +22,7 @@ const (
 	SphericalCovariance = Covariance(gaussian.Spherical) // one variance for each component
 )
 
-// Mixture is a mixture of normal laws, fitted by EM from a k-means++ start,
+// Mixture is a mixture of normal distributions, fitted by EM from a k-means++ start,
 //
 //	p(x) = Σₖ πₖ · N(x; μₖ, Σₖ).
 //
@@ -57,91 +51,44 @@ type Mixture struct {
 
 // Fit estimates the model. If it reaches MaxIter, it returns the model so far with a *optimizers.NotConvergedError.
 func (m Mixture) Fit(ctx context.Context, ds *data.Dataset) (*expit.Model, error) {
-	g := generative{name: "mixture", encode: encode.Options{Task: encode.Unsupervised, DropFirst: true}, invalid: m.check()}
-	return g.fit(ctx, ds, func(f *jointFit) (*expit.Model, error) {
-		mixtures, err := m.estimate(f, 1e-10)
-		if err != nil {
-			return nil, err
-		}
-		mix := mixtures[0]
-		f.record(mix.LogLikelihood, mix.Free(), mix.Notes)
-		for c := range mix.K {
-			f.parts.Classes = append(f.parts.Classes, strconv.Itoa(c+1))
-		}
-		f.parts.BaseRates = mix.Weights
-		var b ir.Builder
-		joint := componentJoint(&b, &f.parts, "", mix)
-		return m.assemble(f, &b, joint, joint)
-	})
+	return m.spec().Cluster(ctx, ds)
 }
 
-func (m Mixture) check() error {
-	s := m.Stop
-	switch {
-	case m.Components < 0 || m.MaxComponents < 0 || m.Restarts < 0:
-		return errors.New("the numbers of components and restarts cannot be negative")
-	case m.Covariance > SphericalCovariance:
-		return fmt.Errorf("there is no Covariance %d", m.Covariance)
-	case s.Steps < 0 || s.MaxIter < 0 || !(s.LossTol >= 0):
-		return fmt.Errorf("stopping rules cannot be negative: %+v", s)
-	case s != optimizers.Stop{Steps: s.Steps, MaxIter: s.MaxIter, LossTol: s.LossTol}:
-		return errors.New("EM stops by Steps, MaxIter and LossTol only")
-	}
-	return checkShare("Floor", m.Floor)
+func (m Mixture) spec() generative.Mixture {
+	return generative.Mixture{Checkpoint: checkpoint.Options(m.Checkpoint), MixtureOptions: gaussian.MixtureOptions{
+		Form: gaussian.Form(m.Covariance), Components: m.Components, MaxComponents: m.MaxComponents, Restarts: m.Restarts,
+		Floor: m.Floor, Stop: m.Stop, Seed: m.Seed, Progress: m.Progress,
+	}}
 }
 
-// estimate fits a mixture to each class, or to all rows, and reports on the runs as though they were made side by side.
-func (m Mixture) estimate(f *jointFit, floor float64) ([]*gaussian.Mixture, error) {
-	e, r := f.Encoding, &f.summary
-	o := gaussian.MixtureOptions{
-		Form: gaussian.Form(m.Covariance), Components: m.Components, MostComponents: cmp.Or(m.MaxComponents, 10), Restarts: m.Restarts,
-		Floor: cmp.Or(m.Floor, floor), Seed: m.Seed, Steps: m.Stop.Steps, MaxIter: cmp.Or(m.Stop.MaxIter, 10_000), Tol: m.Stop.LossTol,
-		Progress: m.Progress, Classes: e.Classes, Name: f.termName, Indicator: f.isIndicator,
-	}
-	for _, k := range e.Gaps {
-		for j := e.Start(k); j < e.Start(k+1); j++ {
-			o.Imputed = append(o.Imputed, j)
-		}
-	}
-	mixtures, notes, err := f.fitMixtures(o, m.Checkpoint)
-	if mixtures == nil {
-		return nil, err
-	}
-	r.Method, r.Notes = "em", append(r.Notes, notes...)
-	for _, mix := range mixtures {
-		r.Iterations, r.Converged = max(r.Iterations, len(mix.History)), r.Converged && mix.Converged
-	}
-	for step := range r.Iterations {
-		objective := -r.LogLikelihood
-		for _, mix := range mixtures {
-			objective += mix.History[min(step, len(mix.History)-1)]
-		}
-		r.History = append(r.History, objective)
-	}
-	switch {
-	case err != nil: // an interrupt, which assemble reports
-		r.Reason = training.Interrupted
-	case m.Stop.Steps > 0:
-		r.Reason = fmt.Sprintf("ran the %d steps asked for", m.Stop.Steps)
-	case r.Converged:
-		r.Reason = "the likelihood stopped improving"
-	default:
-		r.Reason = "reached the limit on steps; raise MaxIter"
-	}
-	return mixtures, nil
+// MixtureClassifier gives each class a mixture of normal distributions of its own,
+//
+//	p(x, y=c) = π_c · Σₖ π_ck · N(x; μ_ck, Σ_ck).
+//
+// The model's parameters are "priors", and those of a Mixture behind each class's label
+// and a slash, such as "fraud/means".
+type MixtureClassifier struct {
+	// These are as in Mixture, and hold for each class. But Floor is 1e-6, of the variances within classes.
+	Components, MaxComponents int
+	Covariance                Covariance
+	Restarts                  int
+	Floor                     float64
+	Stop                      optimizers.Stop
+	Seed                      uint64
+	Progress                  func(step int, loss float64)
+	Checkpoint                Checkpoint
+
+	// ClassPriors gives π by label, up to a common factor. Nil means the classes' shares of the training weight.
+	ClassPriors map[string]float64
+	// Positive names the class, of two, that the score is the log odds of.
+	Positive string
 }
 
-func (m Mixture) assemble(f *jointFit, b *ir.Builder, scores, joint ir.Value) (*expit.Model, error) {
-	model, err := f.assemble(b, scores, joint)
-	err = cmp.Or(err, f.ctx.Err())
-	if r := &f.summary; err == nil && !r.Converged && m.Stop.Steps == 0 {
-		err = &optimizers.NotConvergedError{Steps: r.Iterations, Reason: r.Reason}
+// Fit estimates the model. If it reaches MaxIter, it returns the model so far with a *optimizers.NotConvergedError.
+func (c MixtureClassifier) Fit(ctx context.Context, ds *data.Dataset) (*expit.Model, error) {
+	each := Mixture{
+		Components: c.Components, MaxComponents: c.MaxComponents, Covariance: c.Covariance, Restarts: c.Restarts,
+		Floor: c.Floor, Stop: c.Stop, Seed: c.Seed, Progress: c.Progress, Checkpoint: c.Checkpoint,
 	}
-	return model, err
-}
-
-// componentJoint stores a mixture, and builds log p(x, k) for each of its components.
-func componentJoint(b *ir.Builder, p *model.Parts, prefix string, mix *gaussian.Mixture) ir.Value {
-	weights := b.Arg(ir.Theta, p.Append(prefix+"weights", mix.Weights, mix.K), mix.K)
-	return b.Add(mix.Store(p, prefix).LogDensities(b, b.Input(mix.D)), b.Map(ir.Log, weights))
+	return each.spec().Classify(ctx, ds, generative.Classes{Priors: c.ClassPriors, Positive: c.Positive})
 }

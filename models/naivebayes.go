@@ -1,27 +1,22 @@
 package models
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"math"
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
-	"github.com/expit-go/expit/internal/compiler/ir"
-	"github.com/expit-go/expit/internal/data/encode"
 	"github.com/expit-go/expit/internal/fitting/bayes"
+	"github.com/expit-go/expit/internal/fitting/generative"
 )
 
-// A Distribution is the law that naive Bayes gives a column in each class.
+// A Distribution is the distribution that naive Bayes gives a column in each class.
 type Distribution uint8
 
 const (
 	// ByColumn makes a column of 0s and 1s Bernoulli, and other numbers Gaussian. But 100
 	// or more columns of numbers that are never negative and four fifths zero are Multinomial.
 	ByColumn = Distribution(bayes.Auto)
-	// Gaussian is a normal law.
+	// Gaussian is a normal distribution.
 	Gaussian = Distribution(bayes.Gaussian)
 	// Bernoulli sees only whether a number is above 0, or whether a text has a word.
 	Bernoulli = Distribution(bayes.Bernoulli)
@@ -59,53 +54,7 @@ type NaiveBayes struct {
 
 // Fit estimates the model from sums over the rows.
 func (n NaiveBayes) Fit(ctx context.Context, ds *data.Dataset) (*expit.Model, error) {
-	g := generative{name: "naive Bayes", classPriors: n.ClassPriors, invalid: n.check(), encode: encode.Options{
-		Positive: n.Positive, SkipMissing: true, KeepConstant: n.Distribution == Multinomial,
-	}}
-	return g.fit(ctx, ds, func(f *jointFit) (*expit.Model, error) {
-		o := bayes.Options{Forced: bayes.Family(n.Distribution), Floor: n.Floor, Priors: f.priors}
-		if !n.Unsmoothed {
-			o.Smoothing = cmp.Or(n.Smoothing, 1)
-		}
-		if n.Distribution == Categorical {
-			if err := f.readCodes(); err != nil {
-				return nil, err
-			}
-		}
-		r, err := bayes.Fit(ctx, &f.parts, f.Source, o)
-		if err != nil {
-			return nil, err
-		}
-		f.record(r.LogLikelihood, r.Free, r.Notes)
-		var b ir.Builder
-		scores := r.LogJoint(&b, func(v ir.Value) ir.Value { return f.logOdds(&b, v) })
-		return f.assemble(&b, scores, r.LogJoint(&b, func(v ir.Value) ir.Value { return v }))
+	return generative.Classes{Priors: n.ClassPriors, Positive: n.Positive}.NaiveBayes(ctx, ds, bayes.Options{
+		Forced: bayes.Family(n.Distribution), Smoothing: n.Smoothing, Unsmoothed: n.Unsmoothed, Floor: n.Floor,
 	})
-}
-
-func (n NaiveBayes) check() error {
-	switch {
-	case n.Distribution > Categorical:
-		return fmt.Errorf("there is no Distribution %d", n.Distribution)
-	case !(n.Smoothing >= 0) || math.IsInf(n.Smoothing, 0):
-		return fmt.Errorf("a Smoothing of %g is not a count; it must be finite and not negative", n.Smoothing)
-	case n.Unsmoothed && n.Smoothing != 0:
-		return errors.New("set Smoothing or Unsmoothed, not both")
-	}
-	return checkShare("Floor", n.Floor)
-}
-
-// readCodes encodes the rows again, with the columns of numbers as categories.
-func (f *jointFit) readCodes() error {
-	e, err := bayes.AsCategories(f.ctx, f.Encoding, f.table)
-	if err != nil || e == f.Encoding {
-		return err
-	}
-	src, err := e.Apply(f.ctx, f.table, true)
-	if err != nil {
-		return err
-	}
-	f.Source, src = src, f.Source
-	f.Encoding, f.parts.Encoding = e, e
-	return src.Close()
 }

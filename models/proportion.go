@@ -10,7 +10,7 @@ import (
 	"github.com/expit-go/expit"
 )
 
-// Beta is the law of a probability μ with density proportional to μ^(Alpha−1)·(1−μ)^(Beta−1).
+// Beta is the distribution of a probability μ with density proportional to μ^(Alpha−1)·(1−μ)^(Beta−1).
 // The zero value stands for Beta{1, 1}, which is uniform.
 type Beta struct{ Alpha, Beta float64 }
 

@@ -12,6 +12,7 @@ var irregularFlags = map[advice.Setting]string{
 	"Header":             "--header or --no-header",
 	"WithCosts":          "--costs",
 	"models.Regression":  "--model regression",
+	"models.Logistic":    "--model logistic",
 	"models.NaiveBayes":  "--model nb",
 	"models.AutoPrior":   "--prior auto",
 	"models.Firth":       "--prior firth",

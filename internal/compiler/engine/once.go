@@ -24,6 +24,15 @@ func Sum(ctx context.Context, program *ir.Program, src rows.Source, args ...[]fl
 	return out, nil
 }
 
+// SumValues is Sum for the program that gives b's outputs.
+func SumValues(ctx context.Context, b *ir.Builder, src rows.Source, outputs ...ir.Value) ([][]float64, error) {
+	program, err := b.Program(outputs...)
+	if err != nil {
+		return nil, err
+	}
+	return Sum(ctx, program, src)
+}
+
 // Map runs a program once in float64 and returns its outputs, all Row values, row after row.
 func Map(ctx context.Context, program *ir.Program, b *rows.Block, args ...[]float64) ([][]float64, error) {
 	plan, err := Compile(program, b.Starts != nil)

@@ -9,35 +9,32 @@ import (
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/data/encode"
 	"github.com/expit-go/expit/internal/data/table"
+	"github.com/expit-go/expit/internal/fitting/training"
 )
 
-// AsCategories returns an encoding that reads each column of numbers as a category,
+// ReadCodes encodes the rows again, with each column of numbers as a category
 // whose levels are the whole numbers from 0 to the column's largest.
-func AsCategories(ctx context.Context, e *encode.Encoding, t *table.Table) (*encode.Encoding, error) {
+func ReadCodes(ctx context.Context, t *training.Set) error {
 	const mostCode, mostLevels, mostDense = 10_000, 1 << 22, 128
-	var inputs []int
+	e, inputs := t.Encoding, []int(nil)
 	for k := range e.NumInputs() {
 		if kind(e, k) == table.Number {
 			inputs = append(inputs, k)
 		}
 	}
 	if inputs == nil {
-		return e, nil
+		return nil
 	}
-	src, err := e.Derive(func(e *encode.Encoding) { e.Means = make([]float64, e.NumInputs()) }).Apply(ctx, t, true)
+	src, err := e.Derive(func(e *encode.Encoding) { e.Means = make([]float64, e.NumInputs()) }).Apply(ctx, t.Table, true)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer src.Close()
 	var b ir.Builder
 	x := b.Zip(ir.Mask, b.Gather(b.Input(e.Width()), ir.Table(len(inputs), func(i int) int { return e.Start(inputs[i]) })), b.Weight())
-	program, err := b.Program(b.MaxRows(x), b.MaxRows(b.Zip(ir.NotEqual, x, b.Map(ir.Floor, b.Map(ir.Abs, x)))))
+	out, err := engine.SumValues(ctx, &b, src, b.MaxRows(x), b.MaxRows(b.Zip(ir.NotEqual, x, b.Map(ir.Floor, b.Map(ir.Abs, x)))))
 	if err != nil {
-		return nil, err
-	}
-	out, err := engine.Sum(ctx, program, src)
-	if err != nil {
-		return nil, err
+		return err
 	}
 	all, levels := make([]encode.Input, e.NumInputs()), 0
 	for k := range all {
@@ -45,22 +42,30 @@ func AsCategories(ctx context.Context, e *encode.Encoding, t *table.Table) (*enc
 	}
 	for i, k := range inputs {
 		if out[0][i] > mostCode || out[1][i] != 0 {
-			return nil, fmt.Errorf("column %q is not coded as whole numbers from 0 to %d; read it as a category", all[k].Name, mostCode)
+			return fmt.Errorf("column %q is not coded as whole numbers from 0 to %d; read it as a category", all[k].Name, mostCode)
 		}
-		if levels += int(out[0][i]) + 1; levels > mostLevels {
-			return nil, fmt.Errorf("the columns have more than the limit of %d levels in all", mostLevels)
+		levels += int(out[0][i]) + 1
+		if levels > mostLevels {
+			return fmt.Errorf("the columns have more than the limit of %d levels in all", mostLevels)
 		}
 		all[k].Kind = table.Category
 		for code := range int(out[0][i]) + 1 {
 			all[k].Levels = append(all[k].Levels, strconv.Itoa(code))
 		}
 	}
-	return e.Derive(func(derived *encode.Encoding) {
+	t.Encoding = e.Derive(func(derived *encode.Encoding) {
 		derived.Inputs, derived.Gaps, derived.Sparse = all, nil, e.Sparse || levels > mostDense
 		for _, k := range e.Gaps {
 			if all[k].Kind != table.Category {
 				derived.Gaps = append(derived.Gaps, k)
 			}
 		}
-	}), nil
+	})
+	coded, err := t.Encoding.Apply(ctx, t.Table, true)
+	if err != nil {
+		return err
+	}
+	defer t.Source.Close()
+	t.Source = coded
+	return nil
 }

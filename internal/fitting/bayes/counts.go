@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/expit-go/expit/internal/advice"
 	"github.com/expit-go/expit/internal/compiler/engine"
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/cpu/kernel"
@@ -17,9 +18,9 @@ const never = -745
 // A span is the values of x from lo up to hi.
 type span struct{ lo, hi int }
 
-// multinomials lists the values of x that make up each categorical or multinomial law.
+// multinomials lists the values of x that make up each categorical or multinomial distribution.
 func (l *layout) multinomials() [][]span {
-	var laws [][]span
+	var groups [][]span
 	var shared []span
 	for k, family := range l.families {
 		if family != Multinomial && family != Categorical {
@@ -27,7 +28,7 @@ func (l *layout) multinomials() [][]span {
 		}
 		switch s, last := (span{l.Start(k), l.Start(k + 1)}), len(shared)-1; {
 		case !numeric(l.Encoding, k):
-			laws = append(laws, []span{s})
+			groups = append(groups, []span{s})
 		case last >= 0 && shared[last].hi == s.lo:
 			shared[last].hi = s.hi
 		default:
@@ -35,19 +36,19 @@ func (l *layout) multinomials() [][]span {
 		}
 	}
 	if shared != nil {
-		laws = append(laws, shared)
+		groups = append(groups, shared)
 	}
-	return laws
+	return groups
 }
 
 // tally sums by class the values of x, and how often they are above 0, as far as the
-// laws need those. What was imputed is taken out again.
+// distributions need those. What was imputed is taken out again.
 func (f *fitter) tally(ctx context.Context) (err error) {
 	var b ir.Builder
 	x, zero := b.Input(f.Width()), b.Const(0)
 	byClass := b.Mul(b.OneHot(b.Target(), f.k), b.Weight())
 	outputs := []ir.Value{zero, zero, zero}
-	if f.laws != nil || len(f.Gaps) > 0 {
+	if f.groups != nil || len(f.Gaps) > 0 {
 		outputs[0] = b.Outer(x, byClass)
 	}
 	if f.has(Bernoulli) {
@@ -59,11 +60,7 @@ func (f *fitter) tally(ctx context.Context) (err error) {
 	if slices.Max(outputs) == zero {
 		return nil
 	}
-	program, err := b.Program(outputs...)
-	if err != nil {
-		return err
-	}
-	out, err := engine.Sum(ctx, program, f.src)
+	out, err := engine.SumValues(ctx, &b, f.src, outputs...)
 	if err != nil {
 		return err
 	}
@@ -104,7 +101,7 @@ func (f *fitter) refuseNegative(ctx context.Context) error {
 	s, err := takeSurvey(ctx, f.Encoding, f.src)
 	for k := 0; err == nil && k < len(f.families); k++ {
 		if f.families[k] == Multinomial && s.negative[f.Start(k)] > 0 {
-			return fmt.Errorf("column %q has negative values, which cannot be counts; use another Distribution", f.Input(k).Name)
+			return advice.Errorf("column %q has negative values, which cannot be counts; use another %s", f.Input(k).Name, advice.Setting("Distribution"))
 		}
 	}
 	return err
@@ -114,13 +111,13 @@ func (f *fitter) refuseNegative(ctx context.Context) error {
 // and the mean count of a row.
 func (f *fitter) fitMultinomials(probabilities []float64) error {
 	k, d := f.k, f.values()
-	logs, lengths := make([]float64, f.model.Width()*k), make([]float64, len(f.laws)*k)
+	logs, lengths := make([]float64, f.model.Width()*k), make([]float64, len(f.groups)*k)
 	totals, smoothings, scales := make([]float64, k), make([]float64, k), make([]float64, k)
 	type line = kernel.Operand[float64]
-	for l, law := range f.laws {
+	for l, group := range f.groups {
 		size := 0
 		clear(totals)
-		for _, s := range law {
+		for _, s := range group {
 			size += s.hi - s.lo
 			kernel.Fold(kernel.Add, scales, f.sums[s.lo*k:s.hi*k], s.hi-s.lo)
 			kernel.Axpy(totals, 1, scales)
@@ -130,12 +127,13 @@ func (f *fitter) fitMultinomials(probabilities []float64) error {
 			if math.IsInf(total, 0) {
 				return fmt.Errorf("the counts of class %q are too large to add up; scale them down", f.Classes[c])
 			}
-			if lengths[l*k+c], smoothings[c] = total/f.ClassWeights[c], f.Smoothing; total == 0 {
+			lengths[l*k+c], smoothings[c] = total/f.ClassWeights[c], f.Smoothing
+			if total == 0 {
 				smoothings[c] = 1
 			}
 			scales[c] = total + smoothings[c]*float64(size)
 		}
-		for _, s := range law {
+		for _, s := range group {
 			part, sums, n := logs[s.lo*k:s.hi*k], f.sums[s.lo*k:], s.hi-s.lo
 			kernel.Zip(kernel.Add, part, line{Data: sums, Stride: k}, line{Data: smoothings}, n, k)
 			kernel.Zip(kernel.Div, part, line{Data: part, Stride: k}, line{Data: scales}, n, k)
@@ -145,7 +143,7 @@ func (f *fitter) fitMultinomials(probabilities []float64) error {
 			f.LogLikelihood += kernel.Dot(part, sums)
 		}
 	}
-	f.parts.Append("lengths", lengths, len(f.laws), k)
+	f.parts.Append("lengths", lengths, len(f.groups), k)
 	f.countsAt = f.parts.Append("count_weights", logs, f.model.Width(), k)
 	return nil
 }
@@ -171,7 +169,8 @@ func (f *fitter) fitBernoullis(probabilities, constants []float64) {
 				p, q := (ones+smoothing)/(n+2*smoothing), (zeros+smoothing)/(n+2*smoothing)
 				logP, logQ := max(math.Log(p), never), max(math.Log(q), never)
 				probabilities[c*d+j], weights[j*k+c] = min(p, 1), logP-logQ
-				if constants[c] += logQ; hasGap {
+				constants[c] += logQ
+				if hasGap {
 					weights[gapAt*k+c] = -logQ
 				}
 				f.LogLikelihood += ones*logP + zeros*logQ

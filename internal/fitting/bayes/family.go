@@ -1,4 +1,4 @@
-// Package bayes fits naive Bayes models, in which each column has a law of its
+// Package bayes fits naive Bayes models, in which each column has a distribution of its
 // own in each class, and draws rows from them.
 package bayes
 
@@ -14,10 +14,10 @@ import (
 	"github.com/expit-go/expit/internal/data/table"
 )
 
-// A Family is the kind of law of one input.
+// A Family is the kind of distribution of one input.
 type Family uint8
 
-// The families. All numeric inputs that are Multinomial make up one law; each text is one of its own.
+// The families. All numeric inputs that are Multinomial make up one distribution; each text is one of its own.
 const (
 	Auto Family = iota
 	Gaussian
@@ -104,12 +104,8 @@ type survey struct {
 func takeSurvey(ctx context.Context, e *encode.Encoding, src rows.Source) (*survey, error) {
 	var b ir.Builder
 	x, w, zero := b.Input(e.Width()), b.Weight(), b.Const(0)
-	program, err := b.Program(b.SumRows(w), b.Outer(b.Zip(ir.NotEqual, x, zero), w),
+	out, err := engine.SumValues(ctx, &b, src, b.SumRows(w), b.Outer(b.Zip(ir.NotEqual, x, zero), w),
 		b.Outer(b.Zip(ir.NotEqual, b.Sub(b.Map(ir.Square, x), x), zero), w), b.Outer(b.Zip(ir.Less, x, zero), w))
-	if err != nil {
-		return nil, err
-	}
-	out, err := engine.Sum(ctx, program, src)
 	if err != nil {
 		return nil, err
 	}

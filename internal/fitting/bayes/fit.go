@@ -1,6 +1,7 @@
 package bayes
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -15,11 +16,11 @@ import (
 
 // Options choose a fit.
 type Options struct {
-	// Forced is the family of the columns of numbers. It is not Categorical: see AsCategories.
+	// Forced is the family of the columns of numbers. It is not Categorical: see ReadCodes.
 	Forced Family
-	// Smoothing is added to each count, and Floor is as in gaussian.Options.
+	// These are as in models.NaiveBayes.
 	Smoothing, Floor float64
-	Priors           []float64
+	Unsmoothed       bool
 }
 
 // A layout is an encoding and the family of each of its inputs.
@@ -62,11 +63,11 @@ type fitter struct {
 	layout
 	src         rows.Source
 	parts       *model.Parts
-	laws        [][]span
+	groups      [][]span
 	sums, above []float64 // for each value of x and each class
 }
 
-// Fit fits to src, which p.Encoding gave. It appends to p's parameters, and replaces
+// Fit fits to src, which p.Encoding gave, with p.BaseRates as priors. It appends to p's parameters, and replaces
 // the encoding by one that marks every missing cell that the model must skip.
 func Fit(ctx context.Context, p *model.Parts, src rows.Source, o Options) (*Result, error) {
 	const mostNumbers = 1 << 27
@@ -75,22 +76,25 @@ func Fit(ctx context.Context, p *model.Parts, src rows.Source, o Options) (*Resu
 	if e.Width() > mostNumbers/f.k {
 		return nil, fmt.Errorf("%d columns times %d classes are past the limit of %d", e.Width(), f.k, mostNumbers)
 	}
+	if !o.Unsmoothed {
+		f.Smoothing = cmp.Or(o.Smoothing, 1)
+	}
 	var err error
 	if f.families, f.Notes, err = families(ctx, e, src, o.Forced); err != nil {
 		return nil, err
 	}
-	f.laws, f.normal, f.model = f.multinomials(), f.inputs(Gaussian), e.Derive(f.markGaps)
+	f.groups, f.normal, f.model = f.multinomials(), f.inputs(Gaussian), e.Derive(f.markGaps)
 	if err := f.tally(ctx); err != nil {
 		return nil, err
 	}
 	constants := make([]float64, f.k)
-	for c, prior := range o.Priors {
+	for c, prior := range p.BaseRates {
 		constants[c] = math.Log(prior)
 	}
 	if len(f.normal) < len(f.families) {
 		probabilities := make([]float64, f.k*f.values())
-		p.Theta = slices.Grow(p.Theta, f.k*(2*f.model.Width()+len(f.laws)+1)+len(f.families))
-		if f.laws != nil {
+		p.Theta = slices.Grow(p.Theta, f.k*(2*f.model.Width()+len(f.groups)+1)+len(f.families))
+		if f.groups != nil {
 			if err := f.fitMultinomials(probabilities); err != nil {
 				return nil, err
 			}

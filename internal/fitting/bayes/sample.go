@@ -22,43 +22,36 @@ func Sampler(p *model.Parts, rng *rand.Rand) (func(c int, add func(j int, v floa
 		return nil, err
 	}
 	for in, code := range codes {
-		if l.families = append(l.families, Family(code)); l.families[in] == Gaussian && !numeric(l.Encoding, in) {
+		l.families = append(l.families, Family(code))
+		if l.families[in] == Gaussian && !numeric(l.Encoding, in) {
 			return nil, errors.New("the model's distributions do not suit its columns")
 		}
 	}
-	normal, bernoulli, laws, d := l.inputs(Gaussian), l.inputs(Bernoulli), l.multinomials(), l.values()
-	var normals *gaussian.Set
+	normal, bernoulli, groups, d := l.inputs(Gaussian), l.inputs(Bernoulli), l.multinomials(), l.values()
+	normals := &gaussian.Set{Layout: gaussian.Layout{Form: gaussian.Diagonal, K: k}}
 	var probabilities, lengths []float64
 	var errs [3]error
 	if normal != nil {
 		normals, errs[0] = gaussian.Load(p, "", k, len(normal))
 	}
-	if bernoulli != nil || laws != nil {
+	if bernoulli != nil || groups != nil {
 		probabilities, errs[1] = p.Shaped("probabilities", k, d)
 	}
-	if laws != nil {
-		lengths, errs[2] = p.Shaped("lengths", len(laws), k)
+	if groups != nil {
+		lengths, errs[2] = p.Shaped("lengths", len(groups), k)
 	}
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, err
 	}
-	urns := make([]urn, len(laws)*k)
+	urns := make([]urn, len(groups)*k)
 	for i := range urns {
-		law := laws[i/k]
-		urns[i] = newUrn(law, probabilities[i%k*d:])
-		if urns[i].mean = lengths[i]; l.families[l.Term(law[0].lo).Input] == Categorical {
-			urns[i].single = true
-		}
+		group := groups[i/k]
+		urns[i] = newUrn(group, probabilities[i%k*d:])
+		urns[i].mean, urns[i].single = lengths[i], l.families[l.Term(group[0].lo).Input] == Categorical
 	}
-	var drawNormal func([]float64, int)
-	if normal != nil {
-		drawNormal = normals.Sampler(rng)
-	}
-	x := make([]float64, len(normal))
+	x, drawNormal := make([]float64, len(normal)), normals.Sampler(rng)
 	return func(c int, add func(int, float64)) {
-		if normal != nil {
-			drawNormal(x, c)
-		}
+		drawNormal(x, c)
 		for j, in := range normal {
 			add(l.Start(in), x[j])
 		}
@@ -69,13 +62,13 @@ func Sampler(p *model.Parts, rng *rand.Rand) (func(c int, add func(j int, v floa
 				}
 			}
 		}
-		for law := range laws {
-			urns[law*k+c].draw(rng, add)
+		for group := range groups {
+			urns[group*k+c].draw(rng, add)
 		}
 	}, nil
 }
 
-// An urn is one categorical or multinomial law.
+// An urn is one categorical or multinomial distribution.
 type urn struct {
 	values     []int
 	cumulative []float64
@@ -83,9 +76,9 @@ type urn struct {
 	single     bool
 }
 
-func newUrn(law []span, probabilities []float64) (u urn) {
+func newUrn(group []span, probabilities []float64) (u urn) {
 	sum := 0.0
-	for _, s := range law {
+	for _, s := range group {
 		u.values, u.cumulative = slices.Grow(u.values, s.hi-s.lo), slices.Grow(u.cumulative, s.hi-s.lo)
 		for j := s.lo; j < s.hi; j++ {
 			sum += probabilities[j]

@@ -82,7 +82,8 @@ func FitClasses(ctx context.Context, src rows.Source, q Query, o Options) (*Clas
 	shared, blocks := append(constantNote(f.scale, f.name), f.findIndicators()...), q.blocks()
 	likelihoods, notes, errs := make([]float64, blocks), make([][]string, blocks), make([]error, blocks)
 	team.Run(team.Func(func(_, c int) {
-		if errs[c] = ctx.Err(); errs[c] == nil {
+		errs[c] = ctx.Err()
+		if errs[c] == nil {
 			likelihoods[c], notes[c], errs[c] = fitBlock(ctx, c)
 		}
 	}), blocks, team.Size())
@@ -308,7 +309,7 @@ func (f *classFitter) oracleShare(c int, trace, squares float64) (share float64,
 	if excess := squares - trace*trace/float64(f.live); excess > 0 {
 		share = min(1, (squares+trace*trace)/((takeCensus(f.members(c), weight).effective+1)*excess))
 	}
-	return share, []string{fmt.Sprintf("%s has too few rows for a covariance of %d columns, which was shrunk by %.3g; Shrink sets this", f.subject(c), f.live, share)}
+	return share, []string{fmt.Sprintf("%s has too few rows for a covariance of %d columns, which was shrunk by %.3g", f.subject(c), f.live, share)}
 }
 
 func (f *classFitter) subject(c int) string {
@@ -369,11 +370,6 @@ func Abridge(notes []string) []string {
 	return append(notes[:most:most], fmt.Sprintf("and %d more such notes", len(notes)-most))
 }
 
-func countLive(scale []float64) (live int) {
-	for _, s := range scale {
-		if s > 0 {
-			live++
-		}
-	}
-	return live
+func countLive(scale []float64) int {
+	return floats.Count(func(s float64) bool { return s > 0 }, scale)
 }

@@ -12,21 +12,21 @@ import (
 
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/data/rows"
+	"github.com/expit-go/expit/optimizers"
 )
 
 // MixtureOptions say how mixtures are fitted.
 type MixtureOptions struct {
 	Form Form
-	// Components is their number or, if 0, is chosen by BIC up to MostComponents.
-	Components, MostComponents int
-	Restarts                   int
+	// Components is their number or, if 0, is chosen by BIC up to MaxComponents.
+	Components, MaxComponents int
+	Restarts                  int
 	// Floor is the least variance, as a share of a column's scale.
 	Floor float64
 	Seed  uint64
-	// Steps, unless 0, is the exact number of steps. A Tol of 0 means the default rule.
-	Steps, MaxIter int
-	Tol            float64
-	Progress       func(step int, loss float64)
+	// Stop has a MaxIter, and may have Steps and LossTol.
+	Stop     optimizers.Stop
+	Progress func(step int, loss float64)
 	// Trail, unless nil, resumes a fit. Moved, unless nil, is told the trail after each step.
 	Trail  Trail
 	Moved  func(Trail) error
@@ -35,14 +35,12 @@ type MixtureOptions struct {
 
 	// Classes, unless nil, get a mixture each.
 	Classes []string
-	// Imputed lists the columns in which missing cells were filled in.
-	Imputed []int
 	Name    func(j int) string
-	// Indicator reports whether a column is 0 or 1 by its kind.
-	Indicator func(j int) bool
+	// Indicator reports whether a column is 0 or 1 by its kind, and Imputed whether its missing cells were filled in.
+	Indicator, Imputed func(j int) bool
 }
 
-// A Mixture is weighted normal laws, and the record of the run that found them.
+// A Mixture is weighted normal distributions, and the record of the run that found them.
 type Mixture struct {
 	*Set
 	Weights []float64
@@ -87,7 +85,7 @@ func (o *MixtureOptions) choose(ctx context.Context, p *population) (*Mixture, e
 	k, rows := o.Components, max(p.rows, math.Round(p.observations))
 	switch {
 	case k == 0:
-		return o.search(ctx, p, int(min(float64(o.MostComponents), rows)))
+		return o.search(ctx, p, int(min(float64(o.MaxComponents), rows)))
 	case float64(k) > rows && p.class == anyClass:
 		return nil, fmt.Errorf("%d components are too many for %.0f rows", k, rows)
 	case float64(k) > rows:
@@ -127,8 +125,8 @@ func (o *MixtureOptions) search(ctx context.Context, p *population, most int) (b
 		}
 	}
 	note := fmt.Sprintf("BIC chose %d for the number of components (%s)", best.K, strings.Join(tried, ", "))
-	if best.K == o.MostComponents {
-		note += "; raise MaxComponents to try more"
+	if best.K == o.MaxComponents {
+		note += "; that is the most that it was allowed"
 	}
 	best.Notes = append(best.Notes, note)
 	return best, nil
@@ -207,10 +205,10 @@ func (o *MixtureOptions) run(ctx context.Context, s *stepper, at Footing, rival 
 		}
 		o.pocket.offer(s.population, mix, at.History)
 		gain := (mix.LogLikelihood - at.Before) / s.weight
-		mix.Converged = gain <= cmp.Or(o.Tol, defaultTolerance)
-		settled := mix.Converged && (o.Tol > 0 || gain <= roundingGain || gain > quickDecay*at.LastGain)
+		mix.Converged = gain <= cmp.Or(o.Stop.LossTol, defaultTolerance)
+		settled := mix.Converged && (o.Stop.LossTol > 0 || gain <= roundingGain || gain > quickDecay*at.LastGain)
 		hopeless := s.bic(mix)-2*hopefulSteps*max(gain, 0)*s.observations > rival
-		if at.Step >= cmp.Or(o.Steps, o.MaxIter) || settled && o.Steps == 0 || hopeless {
+		if at.Step >= cmp.Or(o.Stop.Steps, o.Stop.MaxIter) || settled && o.Stop.Steps == 0 || hopeless {
 			mix.History = at.History
 			if at.Widened != nil {
 				mix.Notes = append(mix.Notes, "a component lies on rows with no spread in some columns, such as one outlying row; there it keeps the variance of the whole column")
@@ -254,7 +252,7 @@ func (p *stepper) collapses(ctx context.Context, mix *Mixture) (components []int
 		if err != nil {
 			return nil, err
 		}
-		_, m, err := one.pass(ctx, whole) // gives the moments of all rows, whatever the one law is
+		_, m, err := one.pass(ctx, whole) // gives the moments of all rows, whatever the one distribution is
 		if err != nil {
 			return nil, err
 		}
@@ -286,7 +284,7 @@ func (p *stepper) inspect(ctx context.Context, mix *Mixture) error {
 		for _, c := range collapsed {
 			names = append(names, strconv.Itoa(c+1))
 		}
-		mix.Notes = append(mix.Notes, fmt.Sprintf("component %s collapsed onto rows with no spread in some direction, so that the floor sets its variance and inflates the likelihood; use fewer components, or raise Floor", strings.Join(names, ", ")))
+		mix.Notes = append(mix.Notes, fmt.Sprintf("component %s collapsed onto rows with no spread in some direction, so that the floor sets its variance and inflates the likelihood; use fewer components, or a higher floor", strings.Join(names, ", ")))
 	}
 	for c, w := range mix.Weights {
 		if w*p.rows < 1e-3 {

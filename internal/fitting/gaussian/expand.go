@@ -1,6 +1,8 @@
 package gaussian
 
 import (
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/cpu/kernel"
 	"github.com/expit-go/expit/internal/fitting/linalg"
@@ -29,7 +31,7 @@ func (l Layout) NumTerms() int {
 	return l.D + l.D*(l.D+1)/2
 }
 
-// Expand multiplies the log densities out: that of law c is constants[c] plus column c of
+// Expand multiplies the log densities out: that of distribution c is constants[c] plus column c of
 // weights times the Terms of x − origin. The set must have no low-rank terms.
 func (s *Set) Expand(origin []float64) (weights, constants []float64) {
 	k, d := s.K, s.D
@@ -58,13 +60,10 @@ func (s *Set) Expand(origin []float64) (weights, constants []float64) {
 	return weights, constants
 }
 
-// slope returns Σ⁻¹(μ − origin) and (μ − origin)ᵀΣ⁻¹(μ − origin) of law c.
+// slope returns Σ⁻¹(μ − origin) and (μ − origin)ᵀΣ⁻¹(μ − origin) of distribution c.
 func (s *Set) slope(c int, origin []float64) (slope []float64, distance float64) {
 	d, root := s.D, s.block(s.Roots, c)
-	slope = make([]float64, d)
-	for j := range slope {
-		slope[j] = s.Means[c*d+j] - origin[j]
-	}
+	slope = floats.SubTo(make([]float64, d), s.Means[c*d:][:d], origin)
 	if s.LowRank != nil {
 		var z []float64
 		slope, z = s.LowRank[c%len(s.LowRank)].split(slope, root)
@@ -82,7 +81,7 @@ func (s *Set) slope(c int, origin []float64) (slope []float64, distance float64)
 }
 
 // Discriminants returns the D×K weights and the constants of linear functions of x
-// that differ from the log densities of tied laws by what all have in common.
+// that differ from the log densities of tied distributions by what all have in common.
 // The centre should lie among the means, which keeps the weights small.
 func (s *Set) Discriminants(centre []float64) (weights, constants []float64) {
 	weights, constants = make([]float64, s.D*s.K), make([]float64, s.K)

@@ -32,7 +32,8 @@ func (f *floor) raise(ctx context.Context, s *Set, c int) (pressed int, err erro
 			pressed++
 		}
 		for j := range cov {
-			if cov[j] = 0; f.least[j] > 0 {
+			cov[j] = 0
+			if f.least[j] > 0 {
 				cov[j] = max(v, least)
 			}
 		}

@@ -119,16 +119,15 @@ func (c *cloud) distances(centres []float64) []float64 {
 
 // seeds is greedy k-means++. Where there are too few different rows, the first is repeated.
 func (c *cloud) seeds(k int, rng *rand.Rand) []float64 {
-	chosen := make([]int, k)
-	copy(chosen, seeding.Spread(c.w, k, 2+int(math.Log(float64(k))), rng, func(drawn []int) []float64 { return c.distances(c.gather(drawn)) }))
-	return c.gather(chosen)
-}
-
-func (c *cloud) gather(rows []int) (x []float64) {
-	for _, row := range rows {
-		x = append(x, c.x[row*c.d:][:c.d]...)
+	gather := func(rows []int) (x []float64) {
+		for _, row := range rows {
+			x = append(x, c.x[row*c.d:][:c.d]...)
+		}
+		return x
 	}
-	return x
+	chosen := make([]int, k)
+	copy(chosen, seeding.Spread(c.w, k, 2+int(math.Log(float64(k))), rng, func(drawn []int) []float64 { return c.distances(gather(drawn)) }))
+	return gather(chosen)
 }
 
 // assign finds each row's nearest centre, and returns the weighted sum of squared distances.
@@ -148,7 +147,7 @@ func (c *cloud) assign(nearest []int, centres []float64) float64 {
 
 // lloyd moves the centres to the means of their rows, until that gains little.
 func (c *cloud) lloyd(ctx context.Context, centres []float64) (_ []float64, inertia float64) {
-	const mostSteps = 20
+	const mostSteps, leastGain = 20, 3e-3
 	d, nearest, before := c.d, make([]int, len(c.w)), math.Inf(1)
 	for step := 0; step < mostSteps && ctx.Err() == nil; step++ {
 		inertia = c.assign(nearest, centres)
@@ -162,7 +161,7 @@ func (c *cloud) lloyd(ctx context.Context, centres []float64) (_ []float64, iner
 				centres[i] = sum / w
 			}
 		}
-		if inertia >= before*(1-3e-3) {
+		if inertia >= before*(1-leastGain) {
 			break
 		}
 		before = inertia

@@ -1,4 +1,4 @@
-// Package gaussian fits normal laws to groups of rows, in closed form or by EM,
+// Package gaussian fits normal distributions to groups of rows, in closed form or by EM,
 // and states their log densities as programs. Every pass over the rows is a
 // program of sums, so it runs in memory, on a stream or on a cluster alike.
 package gaussian
@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/expit-go/expit/internal/compiler/engine"
 	"github.com/expit-go/expit/internal/compiler/ir"
@@ -146,6 +148,7 @@ func Measure(ctx context.Context, src rows.Source, q Query) (*Moments, error) {
 			centres[c*d+j] = sums[k+from*d+j] / sums[from]
 		}
 	}
+	const mostGrowth, rounding = 1e4, 1e-12 // of a sum of squares over the variance's; of a mean
 	for pass := 0; ; pass++ {
 		if sums, err = q.sum(ctx, src, centres, q.Form.seconds()); err != nil {
 			return nil, err
@@ -160,7 +163,7 @@ func Measure(ctx context.Context, src rows.Source, q Query) (*Moments, error) {
 			if v-v != 0 || mean-mean != 0 {
 				return nil, fmt.Errorf("column %q has values too large to square; scale them down", q.Name(i%d))
 			}
-			far = far || off*off > 1e4*v && math.Abs(off) > 1e-12*math.Abs(mean)
+			far = far || off*off > mostGrowth*v && math.Abs(off) > rounding*math.Abs(mean)
 		}
 		if !far || pass == 1 {
 			return m, nil
@@ -201,7 +204,8 @@ func (m *Moments) centre(ctx context.Context, centres, fill []float64) error {
 				z := fill[i%d] - centres[i]
 				first, second = first-m.Absent[i]*z, second-m.Absent[i]*z*z
 			}
-			if m.Means[i], m.Cov[i] = centres[i], 0; n > 0 {
+			m.Means[i], m.Cov[i] = centres[i], 0
+			if n > 0 {
 				m.Means[i] += first / n
 				if v := second - first*(first/n); !(v <= rounding*raw) || math.IsInf(raw, 0) {
 					m.Cov[i] = v / n
@@ -231,17 +235,14 @@ func (m *Moments) centre(ctx context.Context, centres, fill []float64) error {
 					row[j] -= n * (a * b)
 				}
 			}
-			for j := range shift {
-				shift[j] += centres[c*d+j]
-			}
+			floats.Add(shift, centres[c*d:][:d])
 		}
 		for j := range raw {
 			if cov[j*d+j] <= rounding*raw[j] && !math.IsInf(raw[j], 0) {
-				for i := range d {
-					cov[i*d+j], cov[j*d+i] = 0, 0
-				}
+				raw[j] = 0
 			}
 		}
+		clearConstant(cov, raw)
 		for i := 0; i < len(cov) && total > 0; i++ {
 			cov[i] /= total
 		}
@@ -254,6 +255,7 @@ func (m *Moments) centre(ctx context.Context, centres, fill []float64) error {
 // A constant column has scale 0.
 func (m *Moments) overall() (mean, variance, scale []float64) {
 	mean, variance, scale = make([]float64, m.D), make([]float64, m.D), make([]float64, m.D)
+	const rounding, negligible, betweenShare = 1e-15, 1e-28, 1e-4
 	for j := range m.D {
 		var total, within, between float64
 		for c := range m.K {
@@ -265,11 +267,12 @@ func (m *Moments) overall() (mean, variance, scale []float64) {
 				within += n * m.variance(c, j)
 			}
 		}
-		if total == 0 || math.Sqrt((within+between)/total) <= 1e-15*math.Abs(mean[j]) {
+		if total == 0 || math.Sqrt((within+between)/total) <= rounding*math.Abs(mean[j]) {
 			continue
 		}
-		if variance[j], scale[j] = (within+between)/total, within/total; scale[j] <= 1e-28*variance[j] {
-			scale[j] = 1e-4 * variance[j]
+		variance[j], scale[j] = (within+between)/total, within/total
+		if scale[j] <= negligible*variance[j] {
+			scale[j] = betweenShare * variance[j]
 		}
 	}
 	return mean, variance, scale

@@ -89,7 +89,7 @@ func (p *population) setFloor(o *MixtureOptions, scale []float64, m *Moments) {
 			p.least[j] = max(o.Floor*s, indicatorVariance)
 		case few:
 			p.least[j] = max(o.Floor, fewRowsFloor) * s
-		case s > 0 && (slices.Contains(o.Imputed, j) || p.variance[j] == 0): // components are bound to settle on an imputed value
+		case s > 0 && (o.Imputed(j) || p.variance[j] == 0): // components are bound to settle on an imputed value
 			p.least[j] = max(o.Floor, coarseFloor) * s
 		default:
 			p.least[j], p.fine[j] = o.Floor*s, true

@@ -16,13 +16,13 @@ import (
 
 var logRootTwoPi = math.Log(2*math.Pi) / 2
 
-// A Set is K normal laws. A constant column has variance 0 and no part in a density.
+// A Set is K normal distributions. A constant column has variance 0 and no part in a density.
 type Set struct {
 	Layout
 	Means, Cov []float64
 	// Roots are laid out as Cov. A block L has LLᵀ = Σ⁻¹; a diagonal one holds 1/σ.
 	Roots []float64
-	// Peaks holds each law's log density at its mean.
+	// Peaks holds each distribution's log density at its mean.
 	Peaks []float64
 	// LowRank, unless nil, is added to the covariances of a diagonal set: a term for each distribution, or one for all.
 	LowRank []LowRank
@@ -32,7 +32,7 @@ func newSet(m *Moments) *Set {
 	return &Set{Layout: m.Layout, Means: slices.Clone(m.Means), Cov: slices.Clone(m.Cov), Roots: make([]float64, len(m.Cov)), Peaks: make([]float64, m.K)}
 }
 
-// setPeak records the peak of the laws that use block c.
+// setPeak records the peak of the distributions that use block c.
 func (s *Set) setPeak(c int, peak float64) {
 	for ; c < s.K; c += s.blocks() {
 		s.Peaks[c] = peak
@@ -108,7 +108,7 @@ func lowRankNames(prefix string, c int) (loadings, root string) {
 	return fmt.Sprintf("%sloadings_%d", prefix, c), fmt.Sprintf("%sloadings_whitening_%d", prefix, c)
 }
 
-// Load returns the k laws of d columns that Store left in a model. It borrows their numbers.
+// Load returns the k distributions of d columns that Store left in a model. It borrows their numbers.
 func Load(p *model.Parts, prefix string, k, d int) (*Set, error) {
 	s, name, shape := &Set{Layout: Layout{Full, k, d}}, "covariances", []int{k, d, d}
 	if _, has := p.Piece(prefix + name); has == nil {
@@ -139,13 +139,13 @@ func Load(p *model.Parts, prefix string, k, d int) (*Set, error) {
 	return s, errors.Join(errs[:]...)
 }
 
-// LogDensities is the log density of x under each law. Each law subtracts its own
+// LogDensities is the log density of x under each distribution. Each distribution subtracts its own
 // mean first, so nothing cancels however far apart they are.
 func (s Stored) LogDensities(b *ir.Builder, x ir.Value) ir.Value {
 	return s.logDensities(b, x, b.Const(1), b.Arg(ir.Theta, s.peaks, s.K))
 }
 
-// MarginalLogDensities is LogDensities of diagonal laws, without the columns where present is 0.
+// MarginalLogDensities is LogDensities of diagonal distributions, without the columns where present is 0.
 func (s Stored) MarginalLogDensities(b *ir.Builder, x, present ir.Value) ir.Value {
 	roots := b.Arg(ir.Theta, s.roots, s.K*s.D)
 	peaks := b.Zip(ir.Mask, b.Sub(b.Map(ir.Log, roots), b.Const(logRootTwoPi)), roots)
@@ -181,7 +181,7 @@ func (s Stored) logDensities(b *ir.Builder, x, present, peaks ir.Value) ir.Value
 	return b.Add(b.Mul(b.Zip(ir.Min, b.Concat(distances...), b.Const(1e300)), b.Const(-0.5)), peaks)
 }
 
-// Sampler returns a function that draws a row from law c.
+// Sampler returns a function that draws a row from distribution c.
 func (s *Set) Sampler(rng *rand.Rand) func(x []float64, c int) {
 	factors := make([]*linalg.Cholesky, s.blocks())
 	return func(x []float64, c int) {

@@ -87,7 +87,8 @@ func (p *stepper) compileDirect(s Stored) (*engine.Runner[float64], error) {
 	firsts, seconds := make([]ir.Value, p.K), make([]ir.Value, p.K)
 	for c := range p.K {
 		z, share := b.Sub(x, b.Arg(ir.Theta, s.means+c*p.D, p.D)), b.Slice(r, c, c+1)
-		if firsts[c] = b.Outer(z, share); p.Form == Full {
+		firsts[c] = b.Outer(z, share)
+		if p.Form == Full {
 			seconds[c] = b.Gram(z, share)
 		} else {
 			seconds[c] = b.Outer(b.Map(ir.Square, z), share)
@@ -114,7 +115,8 @@ func (p *stepper) passExpanded(ctx context.Context, s *Set, logWeights []float64
 	m = &Moments{Layout: p.Layout, Weights: slices.Clone(p.expanded.Output(1)), Means: make([]float64, k*d), Cov: make([]float64, p.size())}
 	for c := range k {
 		sums, cov := p.expanded.Output(2)[c*size:][:size], m.block(m.Cov, c)
-		if sums = sums[copy(m.Means[c*d:][:d], sums):]; p.Form.diagonal() {
+		sums = sums[copy(m.Means[c*d:][:d], sums):]
+		if p.Form.diagonal() {
 			copy(cov, sums)
 			continue
 		}
@@ -141,19 +143,13 @@ func (p *stepper) compile(b *ir.Builder, outputs ...ir.Value) (*engine.Runner[fl
 
 // maximise returns the likeliest mixture, above the floor, for the moments.
 // Widened, unless nil, is as in a Footing.
-func (p *stepper) maximise(ctx context.Context, m *Moments, widened []bool) (*Mixture, error) {
+func (p *stepper) maximise(ctx context.Context, m *Moments, widened []bool) (_ *Mixture, err error) {
 	mix, sum := &Mixture{Set: newSet(m), Weights: make([]float64, m.K), pressed: make([]int, m.blocks())}, floats.Sum(m.Weights)
 	for c, w := range m.Weights {
 		mix.Weights[c] = math.Max(w/sum, math.SmallestNonzeroFloat64)
 	}
-	for c := range mix.pressed {
-		err := ctx.Err()
-		if err == nil {
-			mix.pressed[c], err = p.floorOf(c, widened).raise(ctx, mix.Set, c)
-		}
-		if err != nil {
-			return nil, err
-		}
+	for c := 0; c < len(mix.pressed) && err == nil; c++ {
+		mix.pressed[c], err = p.floorOf(c, widened).raise(ctx, mix.Set, c)
 	}
-	return mix, nil
+	return mix, err
 }

@@ -1,4 +1,4 @@
-package models
+package generative
 
 import (
 	"context"
@@ -13,12 +13,7 @@ import (
 	"github.com/expit-go/expit/internal/model"
 )
 
-// ToLogistic returns the logistic model that gives the same probabilities as a generative
-// one, with parameters "w" and "b" and a coefficient table. It can be a Logistic's Start.
-//
-// LDA, and naive Bayes on counts, text and categories, give a linear model. QDA gives one
-// on the terms of layers.Polynomial(2), which keeps fewer digits than QDA itself where a
-// column's mean is many times its spread.
+// ToLogistic is models.ToLogistic.
 func ToLogistic(m *expit.Model) (*expit.Model, error) {
 	from, report := (*model.Model)(m).Disassemble()
 	if from.Scores == nil {
@@ -57,16 +52,16 @@ func convert(b *ir.Builder, from, to *model.Parts) (features, scores ir.Value, e
 		}
 		return x, linearLayer(b, to, x, w, bias), nil
 	case from.Has("priors") && from.Has("means") && !from.Has("distributions"): // QDA
-		laws, errLaws := gaussian.Load(from, "", k, d)
+		normals, errNormals := gaussian.Load(from, "", k, d)
 		priors, errPriors := from.Shaped("priors", k)
-		if err := errors.Join(errLaws, errPriors); err != nil {
+		if err := errors.Join(errNormals, errPriors); err != nil {
 			return 0, 0, err
 		}
-		if laws, err = laws.Matrices(context.Background()); err != nil {
+		if normals, err = normals.Matrices(context.Background()); err != nil {
 			return 0, 0, err
 		}
-		weights, constants := laws.Expand(make([]float64, d))
-		features = laws.Terms(b, x)
+		weights, constants := normals.Expand(make([]float64, d))
+		features = normals.Terms(b, x)
 		return features, softmaxLayer(b, to, features, weights, withLogs(constants, priors)), nil
 	case from.Has("distributions"): // naive Bayes
 		if from.Has("means") || from.Has("presence_weights") {

@@ -1,8 +1,7 @@
-package models
+package generative
 
 import (
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"slices"
 
@@ -13,35 +12,34 @@ import (
 	"github.com/expit-go/expit/internal/data/decode"
 	"github.com/expit-go/expit/internal/fitting/bayes"
 	"github.com/expit-go/expit/internal/fitting/gaussian"
+	"github.com/expit-go/expit/internal/fitting/training"
 	"github.com/expit-go/expit/internal/model"
 )
 
-// Sample draws n rows from a generative model, fitted or loaded. They have the model's
-// columns, and as labels the classes or a Mixture's components. Where a normal law
-// stands for a category or a boolean, a draw gives the nearest level. The number of
-// words or counts in a row is Poisson, with its class's mean. The limit is 2²⁸ cells.
-func Sample(m *expit.Model, n int, seed uint64) (*data.Dataset, error) {
+// Sample is models.Sample.
+func Sample(m *expit.Model, n int, seed uint64) (ds *data.Dataset, err error) {
+	defer func() { err = training.Named("sample", err) }()
 	p := (*model.Model)(m).Parts()
 	if p.LogDensity == nil {
-		return nil, errors.New("sample: only a generative model can be sampled")
+		return nil, errors.New("only a generative model can be sampled")
 	}
 	rng := rand.New(rand.NewPCG(seed, 0))
 	draw, err := rowSampler(p, rng)
 	if err != nil {
-		return nil, fmt.Errorf("sample: %w", err)
+		return nil, err
 	}
 	drawClass, err := shareSampler(p.BaseRates, rng)
 	if err != nil {
-		return nil, fmt.Errorf("sample: %w", err)
+		return nil, err
 	}
 	var labels []string
-	ds, err := decode.Rows(p.Encoding, n, func(add func(int, float64)) {
+	ds, err = decode.Rows(p.Encoding, n, func(add func(int, float64)) {
 		c := drawClass()
 		labels = append(labels, p.ClassNames()[c])
 		draw(c, add)
 	})
 	if err != nil {
-		return nil, fmt.Errorf("sample: %w", err)
+		return nil, err
 	}
 	return ds.WithLabels(labels)
 }
@@ -50,8 +48,8 @@ func shareSampler(shares []float64, rng *rand.Rand) (func() int, error) {
 	if len(shares) == 0 || slices.Min(shares) < 0 || !(slices.Max(shares) > 0 && slices.Max(shares) <= 2) {
 		return nil, errors.New("the model has no valid shares of its classes or components")
 	}
-	law := distuv.NewCategorical(shares, rng)
-	return func() int { return int(law.Rand()) }, nil
+	categorical := distuv.NewCategorical(shares, rng)
+	return func() int { return int(categorical.Rand()) }, nil
 }
 
 // rowSampler returns a function that hands add the values of x for a row of class c.
@@ -66,20 +64,20 @@ func rowSampler(p *model.Parts, rng *rand.Rand) (func(c int, add func(j int, v f
 		for c, label := range classes {
 			weights, _ := p.Piece(label + "/weights")
 			component, errWeights := shareSampler(weights, rng)
-			laws, errLaws := gaussian.Load(p, label+"/", len(weights), d)
-			if err := errors.Join(errWeights, errLaws); err != nil {
+			normals, errNormals := gaussian.Load(p, label+"/", len(weights), d)
+			if err := errors.Join(errWeights, errNormals); err != nil {
 				return nil, err
 			}
-			from := laws.Sampler(rng)
+			from := normals.Sampler(rng)
 			each[c] = func(x []float64) { from(x, component()) }
 		}
 		draw = func(x []float64, c int) { each[c](x) }
 	} else {
-		laws, err := gaussian.Load(p, "", len(classes), d)
+		normals, err := gaussian.Load(p, "", len(classes), d)
 		if err != nil {
 			return nil, err
 		}
-		draw = laws.Sampler(rng)
+		draw = normals.Sampler(rng)
 	}
 	x := make([]float64, d)
 	return func(c int, add func(int, float64)) {
