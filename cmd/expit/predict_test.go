@@ -72,7 +72,7 @@ func TestFlaggedRows(t *testing.T) {
 func TestLongFileKeepsItsOrder(t *testing.T) {
 	const rows = 70_001
 	var long, want strings.Builder
-	for i := range rows {
+	for i := range int64(rows) {
 		fmt.Fprintln(&long, i*i%7%2)
 		fmt.Fprint(&want, i*i%7%2)
 	}

@@ -51,7 +51,7 @@ func (a axis) padded() (lo, hi float64) {
 		room = 0
 	}
 	if a.log {
-		return math.Exp(lo - room), math.Exp(hi + room)
+		return max(math.Exp(lo-room), math.SmallestNonzeroFloat64), math.Exp(hi + room)
 	}
 	return lo - room, hi + room
 }
