@@ -283,7 +283,7 @@ func TestGenerativeRefusals(t *testing.T) {
 	}{
 		{models.LDA{}, wide, "limit of 4096"},
 		{models.Mixture{}, wide, "limit of 4096"},
-		{models.NaiveBayes{}, wide, "limit of 32768"},
+		{models.NaiveBayes{Distribution: models.Gaussian}, wide, "limit of 32768"},
 		{models.QDA{Shrink: 2}, small, "Shrink"},
 		{models.QDA{Unbiased: true}, dense([]float64{0, 1, 2}, 0, 0, 1), `class "1"`},
 		{models.QDA{}, dense([]float64{0, 1, 1e200, 3}, 0, 0, 1, 1), `"x1" has values too large`},

@@ -13,8 +13,9 @@ import (
 type Distribution uint8
 
 const (
-	// ByColumn makes a column of 0s and 1s Bernoulli, and other numbers Gaussian. But 100
-	// or more columns of numbers that are never negative and four fifths zero are Multinomial.
+	// ByColumn makes a column of 0s and 1s Bernoulli, and other numbers Gaussian. Ten or more
+	// columns that are mostly zero and never negative may also be Multinomial or Bernoulli:
+	// cross-validation on a sample decides.
 	ByColumn = Distribution(bayes.Auto)
 	// Gaussian is a normal distribution.
 	Gaussian = Distribution(bayes.Gaussian)
@@ -32,15 +33,15 @@ const (
 //
 // A missing cell or an unseen level is left out of the product.
 //
-// The model's parameters are "priors"; "distributions", each column's Distribution;
+// The model's parameters are "priors"; "distributions", each column's Distribution, or 0 if it is unused;
 // "means" and "variances" (classes × Gaussian columns); and "probabilities" (classes ×
 // values, with a value for each number, level or word, and 0 at Gaussian columns).
 type NaiveBayes struct {
 	// Distribution is that of the columns of numbers. Categories are always categorical,
 	// booleans Bernoulli and dates Gaussian. Text is multinomial unless this is Bernoulli.
 	Distribution Distribution
-	// Smoothing is added to every count: 1. The estimate is the mean of the posterior
-	// under a Dirichlet or Beta prior whose parameters all equal Smoothing.
+	// Smoothing is added to every count: 1, or with weights that of one observation. The estimate is
+	// the mean of the posterior under a Dirichlet or Beta prior whose parameters all equal Smoothing.
 	Smoothing float64
 	// Unsmoothed is maximum likelihood, under which one value that a class never had rules it out.
 	Unsmoothed bool

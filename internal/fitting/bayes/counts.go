@@ -83,7 +83,7 @@ func (f *fitter) tally(ctx context.Context) (err error) {
 
 // without is sum − part, and exactly 0 if only rounding is left.
 func without(sum, part float64) float64 {
-	if sum-part <= 1e-12*sum {
+	if sum-part <= rounding*sum {
 		return 0
 	}
 	return sum - part

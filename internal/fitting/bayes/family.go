@@ -24,7 +24,13 @@ const (
 	Bernoulli
 	Multinomial
 	Categorical
+
+	// Unused is the family, in a fitted model, of an input that has no part in it.
+	Unused = Auto
 )
+
+// rounding is the share of a sum of weights that may be only its error.
+const rounding = 1e-12
 
 func kind(e *encode.Encoding, k int) table.Kind {
 	if e.Inputs == nil {
@@ -37,60 +43,91 @@ func numeric(e *encode.Encoding, k int) bool {
 	return kind(e, k) != table.Category && kind(e, k) != table.Text
 }
 
-// families gives each input its family, and describes what it chose by itself.
-func families(ctx context.Context, e *encode.Encoding, src rows.Source, forced Family) (all []Family, notes []string, err error) {
-	all = make([]Family, e.NumInputs())
+// assign gives each input its family, and notes what it chose by itself.
+func (f *fitter) assign(ctx context.Context) error {
+	f.families = make([]Family, f.NumInputs())
 	var open []int
-	for k := range all {
-		switch kind := kind(e, k); {
+	for k := range f.families {
+		switch kind := kind(f.Encoding, k); {
 		case kind == table.Category:
-			all[k] = Categorical
-		case kind == table.Boolean, kind == table.Text && forced == Bernoulli:
-			all[k] = Bernoulli
+			f.families[k] = Categorical
+		case kind == table.Boolean, kind == table.Text && f.Forced == Bernoulli:
+			f.families[k] = Bernoulli
 		case kind == table.Text:
-			all[k] = Multinomial
+			f.families[k] = Multinomial
 		case kind == table.Date:
-			all[k] = Gaussian
-		case forced == Auto:
-			all[k], open = Gaussian, append(open, k)
+			f.families[k] = Gaussian
+		case f.Forced == Auto:
+			f.families[k], open = Gaussian, append(open, k)
 		default:
-			all[k] = forced
+			f.families[k] = f.Forced
 		}
 	}
 	if open == nil {
-		return all, nil, nil
+		return nil
 	}
-	// A sample can show that no column is special, which saves a pass. Only all rows can show that one is.
-	sample, err := src.Sample(ctx, 256, 0)
+	columns, err := f.describe(ctx, open)
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
-	s, err := takeSurvey(ctx, e, sample)
+	read, err := f.choose(ctx, columns)
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
-	if !s.counts(open, 0.5) && !slices.ContainsFunc(open, s.binary) {
-		return all, nil, nil
-	}
-	if s, err = takeSurvey(ctx, e, src); err != nil {
-		return nil, nil, err
-	}
-	if s.counts(open, 0.8) {
-		for _, k := range open {
-			all[k] = Multinomial
-		}
-		return all, []string{fmt.Sprintf("the %d numeric columns are mostly zero and never negative, and are taken as the counts of one multinomial", len(open))}, nil
-	}
-	var names []string
-	for _, k := range open {
-		if ones := s.nonzero[e.Start(k)]; s.binary(k) && ones > 0 && ones < s.weight*(1-1e-12) {
-			all[k], names = Bernoulli, append(names, e.Input(k).Name)
+	var flags []string
+	counts, what := 0, "since they hold only 0 and 1"
+	for _, c := range columns {
+		f.families[c.input] = read(c)
+		switch f.families[c.input] {
+		case Multinomial:
+			counts++
+		case Bernoulli:
+			flags = append(flags, f.Input(c.input).Name)
+			if !c.binary {
+				what = "0 or not, which predicts best"
+			}
 		}
 	}
-	if names != nil {
-		notes = []string{"taken as Bernoulli, since they hold only 0 and 1: " + table.List(names)}
+	if counts > 0 {
+		f.Notes = append(f.Notes, fmt.Sprintf("%d of the %d numeric columns are taken as the counts of one multinomial", counts, len(open)))
 	}
-	return all, notes, nil
+	if flags != nil {
+		f.Notes = append(f.Notes, fmt.Sprintf("taken as Bernoulli, %s: %s", what, table.List(flags)))
+	}
+	return nil
+}
+
+// describe surveys the inputs, or returns nil if all are plainly Gaussian. A sample can show
+// that no column is special, which saves a pass. Only all rows can show that one is.
+func (f *fitter) describe(ctx context.Context, inputs []int) ([]column, error) {
+	const sampleRows, nearlySparse = 256, 0.7
+	sample, err := f.src.Sample(ctx, sampleRows, 0)
+	if err != nil {
+		return nil, err
+	}
+	s, err := takeSurvey(ctx, f.Encoding, sample)
+	if err != nil {
+		return nil, err
+	}
+	sparse, binary := 0, false
+	for _, k := range inputs {
+		c := s.column(k)
+		binary = binary || c.binary
+		if !c.negative && c.nonzero <= nearlySparse {
+			sparse++
+		}
+	}
+	if sparse < leastBag && !binary {
+		return nil, nil
+	}
+	if s, err = takeSurvey(ctx, f.Encoding, f.src); err != nil {
+		return nil, err
+	}
+	columns := make([]column, len(inputs))
+	for i, k := range inputs {
+		columns[i] = s.column(k)
+	}
+	return columns, nil
 }
 
 // A survey holds, for each value of x, the weight of the rows in which it is not 0,
@@ -118,24 +155,18 @@ func gap(e *encode.Encoding, k int) (at int, ok bool) {
 	return e.Start(e.NumInputs()) + at, ok
 }
 
-// binary reports whether the cells of input k that are not missing are all 0 or 1.
-func (s *survey) binary(k int) bool {
-	imputed := 0.0
-	if at, ok := gap(s.e, k); ok && s.e.Mean(k) != 0 && s.e.Mean(k) != 1 {
-		imputed = s.nonzero[at]
+// column describes the cells of input k that are not missing.
+func (s *survey) column(k int) column {
+	j, missing := s.e.Start(k), 0.0
+	if at, ok := gap(s.e, k); ok {
+		missing = s.nonzero[at]
 	}
-	return s.other[s.e.Start(k)] <= imputed*(1+1e-12)
-}
-
-// counts reports whether the inputs look like a bag of words: many, never negative, and zero in the given share of cells.
-func (s *survey) counts(inputs []int, zeros float64) bool {
-	const leastColumns = 100
-	nonzero := 0.0
-	for _, k := range inputs {
-		if s.negative[s.e.Start(k)] > 0 {
-			return false
-		}
-		nonzero += s.nonzero[s.e.Start(k)]
+	nonzero, other := s.nonzero[j], s.other[j]
+	if s.e.Mean(k) != 0 {
+		nonzero = without(nonzero, missing)
 	}
-	return len(inputs) >= leastColumns && nonzero <= (1-zeros)*s.weight*float64(len(inputs))
+	if s.e.Mean(k) != 0 && s.e.Mean(k) != 1 {
+		other = without(other, missing)
+	}
+	return column{input: k, binary: other == 0, negative: s.negative[j] > 0, nonzero: nonzero / (s.weight - missing)}
 }

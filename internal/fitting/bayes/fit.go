@@ -1,7 +1,6 @@
 package bayes
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -71,21 +70,58 @@ type fitter struct {
 // the encoding by one that marks every missing cell that the model must skip.
 func Fit(ctx context.Context, p *model.Parts, src rows.Source, o Options) (*Result, error) {
 	const mostNumbers = 1 << 27
-	e := p.Encoding
-	f := &fitter{Options: o, Result: Result{k: len(e.Classes), countsAt: -1, presenceAt: -1}, layout: layout{Encoding: e}, src: src, parts: p}
-	if e.Width() > mostNumbers/f.k {
-		return nil, fmt.Errorf("%d columns times %d classes are past the limit of %d", e.Width(), f.k, mostNumbers)
+	f := newFitter(p, src, o)
+	if f.Width() > mostNumbers/f.k {
+		return nil, fmt.Errorf("%d columns times %d classes are past the limit of %d", f.Width(), f.k, mostNumbers)
 	}
-	if !o.Unsmoothed {
-		f.Smoothing = cmp.Or(o.Smoothing, 1)
+	if o.Smoothing == 0 && !o.Unsmoothed {
+		var err error
+		if f.Smoothing, err = f.rowWeight(ctx); err != nil {
+			return nil, err
+		}
 	}
-	var err error
-	if f.families, f.Notes, err = families(ctx, e, src, o.Forced); err != nil {
+	if err := f.assign(ctx); err != nil {
 		return nil, err
 	}
-	f.groups, f.normal, f.model = f.multinomials(), f.inputs(Gaussian), e.Derive(f.markGaps)
+	return &f.Result, f.estimate(ctx)
+}
+
+func newFitter(p *model.Parts, src rows.Source, o Options) *fitter {
+	return &fitter{Options: o, Result: Result{k: len(p.Encoding.Classes), countsAt: -1, presenceAt: -1}, layout: layout{Encoding: p.Encoding}, src: src, parts: p}
+}
+
+// rowWeight is the weight of one observation: a count of one where the weights are counts, and otherwise their mean.
+func (f *fitter) rowWeight(ctx context.Context) (float64, error) {
+	const sampleRows = 4096
+	mean := f.Weight / float64(f.src.Shape().Rows)
+	if mean == 1 {
+		return 1, nil
+	}
+	sample, err := f.src.Sample(ctx, sampleRows, 0)
+	if err != nil {
+		return 0, err
+	}
+	var weights []float64
+	for i := range sample.N {
+		if w := sample.Weight(sample.Stored(i)); w > 0 {
+			weights = append(weights, w)
+		}
+	}
+	if weights == nil {
+		return mean, nil
+	}
+	if unit, ok := gaussian.CountUnit(weights); ok {
+		return unit, nil
+	}
+	return mean * float64(sample.N) / float64(len(weights)), nil
+}
+
+// estimate fits the families that the inputs have been given.
+func (f *fitter) estimate(ctx context.Context) error {
+	p := f.parts
+	f.groups, f.normal, f.model = f.multinomials(), f.inputs(Gaussian), f.Derive(f.markGaps)
 	if err := f.tally(ctx); err != nil {
-		return nil, err
+		return err
 	}
 	constants := make([]float64, f.k)
 	for c, prior := range p.BaseRates {
@@ -96,7 +132,7 @@ func Fit(ctx context.Context, p *model.Parts, src rows.Source, o Options) (*Resu
 		p.Theta = slices.Grow(p.Theta, f.k*(2*f.model.Width()+len(f.groups)+1)+len(f.families))
 		if f.groups != nil {
 			if err := f.fitMultinomials(probabilities); err != nil {
-				return nil, err
+				return err
 			}
 		}
 		if f.has(Bernoulli) {
@@ -106,7 +142,7 @@ func Fit(ctx context.Context, p *model.Parts, src rows.Source, o Options) (*Resu
 	}
 	if f.normal != nil {
 		if err := f.fitGaussians(ctx); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	codes := make([]float64, len(f.families))
@@ -115,7 +151,7 @@ func Fit(ctx context.Context, p *model.Parts, src rows.Source, o Options) (*Resu
 	}
 	p.Append("distributions", codes, len(codes))
 	p.Encoding, f.constantsAt = f.model, p.Append("constants", constants, f.k)
-	return &f.Result, nil
+	return nil
 }
 
 // markGaps lets a prediction skip a cell even in a column that had no gaps in training.
