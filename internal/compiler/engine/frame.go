@@ -30,6 +30,7 @@ type frame[F kernel.Float] struct {
 	nonzeros [][]F        // of each sparse value
 	queues   [][]queue[F] // of each Gram sum
 	temp     []F
+	links    []kernel.Link[F]
 	grouping grouping[F]
 	scratch  kernel.Scratch
 }
@@ -98,8 +99,8 @@ func (f *frame[F]) runTile(b *rows.Block, lo, n int) {
 		f.first = -1
 	}
 	f.mem[tileSpace] = grown(&f.mem[tileSpace], f.lines*n)
-	for _, v := range f.perTile {
-		f.step(v)
+	for i := range f.stages {
+		f.runStage(&f.stages[i])
 	}
 	f.block, f.fresh = nil, false
 }

@@ -12,26 +12,41 @@ type home struct {
 	at   int
 }
 
-// place gives each stored value its memory. Lines of a tile are reused as soon
-// as their last reader has run, so that the tile stays in cache.
-func (p *Plan) place() {
-	homes := p.homes()
-	lastRead := make([]int, len(p.nodes))
-	for v := range p.nodes {
-		lastRead[homes[v].root] = v
-		for _, a := range p.nodes[v].Args {
-			lastRead[homes[a].root] = v
-			lastRead[homes[p.source(&p.nodes[v], a)].root] = v
+// A life is how long a buffer is needed.
+type life struct {
+	lastRead int      // the position of its last reader in the schedule's order
+	lastView int      // the last stage that reads it through a view or a Gather, counted from 1
+	origin   ir.Value // the first of the values that have held it, each overwriting the one before
+}
+
+func (p *Plan) lives(order []ir.Value, homes []home) []life {
+	lives := make([]life, len(p.nodes))
+	for i, v := range order {
+		n := &p.nodes[v]
+		lives[v].origin, lives[homes[v].root].lastRead = v, i
+		for _, a := range n.Args {
+			source := &lives[homes[p.source(n, a)].root]
+			lives[homes[a].root].lastRead, source.lastRead = i, i
+			if homes[p.source(n, a)].root != a {
+				source.lastView = p.values[v].stage + 1
+			}
 		}
 	}
 	for _, v := range p.program.Outputs {
-		lastRead[homes[v].root] = len(p.nodes)
+		lives[homes[v].root].lastRead = len(order)
 	}
+	return lives
+}
 
+// place gives each stored value its memory. Lines of a tile are reused as soon
+// as the stage of their last reader has run, so that the tile stays in cache.
+func (p *Plan) place() {
+	homes, order := p.homes(), p.order()
+	lives := p.lives(order, homes)
 	var tile arena
 	placed := make([]bool, len(p.nodes))
 	var held []ir.Value
-	claim := func(v ir.Value) {
+	claim := func(v ir.Value, position int) {
 		root := homes[v].root
 		n, val := &p.nodes[root], &p.values[root]
 		switch {
@@ -46,8 +61,8 @@ func (p *Plan) place() {
 			}
 		default:
 			val.space = tileSpace
-			if a, ok := p.overwrites(v, homes, lastRead); ok && slices.Contains(held, a) {
-				val.at = p.values[a].at
+			if a, ok := p.overwrites(v, position, homes, lives); ok && slices.Contains(held, a) {
+				val.at, lives[v].origin = p.values[a].at, lives[a].origin
 				held = slices.DeleteFunc(held, func(h ir.Value) bool { return h == a })
 			} else {
 				val.at = tile.take(n.Size)
@@ -57,31 +72,38 @@ func (p *Plan) place() {
 		placed[root] = true
 		p.values[v].space, p.values[v].at = val.space, val.at+homes[v].at
 	}
-	for i := range p.nodes {
-		if v, val := ir.Value(i), &p.values[i]; val.stored || p.nodes[v].Class != ir.Row {
-			claim(v)
+	for i, v := range order {
+		val := &p.values[v]
+		if val.stored || p.nodes[v].Class != ir.Row {
+			claim(v, i)
 			if val.paired {
-				claim(val.twin)
+				claim(val.twin, i)
 			}
 		}
+		if i+1 < len(order) && p.values[order[i+1]].stage == val.stage {
+			continue
+		}
 		held = slices.DeleteFunc(held, func(h ir.Value) bool {
-			if lastRead[h] <= i {
-				tile.give(p.values[h].at, p.nodes[h].Size)
+			if lives[h].lastRead > i {
+				return false
 			}
-			return lastRead[h] <= i
+			origin := &p.values[lives[h].origin]
+			origin.local = origin.stage == val.stage
+			tile.give(p.values[h].at, p.nodes[h].Size)
+			return true
 		})
+	}
+	for v := range p.values {
+		p.values[v].local = p.values[lives[v].origin].local
 	}
 	p.lines = tile.top
 }
 
-// homes computes a Concat's arguments where it wants them, and makes a slice a view.
+// homes computes a Concat's arguments where it wants them, and finds the memory of each view.
 func (p *Plan) homes() []home {
 	homes := make([]home, len(p.nodes))
 	for v := range p.nodes {
 		homes[v].root = ir.Value(v)
-		if n := &p.nodes[v]; n.Op == ir.Gather && ir.Contiguous(n.Index) && p.values[v].lineOf == nil {
-			p.values[v].view = true
-		}
 	}
 	for v := len(p.nodes) - 1; v >= 0; v-- {
 		if n := &p.nodes[v]; n.Op == ir.Concat {
@@ -103,15 +125,14 @@ func (p *Plan) homes() []home {
 }
 
 // overwrites returns an argument that the elementwise step v may write over.
-func (p *Plan) overwrites(v ir.Value, homes []home, lastRead []int) (ir.Value, bool) {
+func (p *Plan) overwrites(v ir.Value, position int, homes []home, lives []life) (ir.Value, bool) {
 	n := &p.nodes[v]
 	if kind := n.Op.Kind(); kind != ir.Unary && kind != ir.Binary || homes[v].root != v || p.values[v].paired || p.values[v].sparse {
 		return 0, false
 	}
-	for i, a := range n.Args {
-		other := p.source(n, n.Args[len(n.Args)-1-i])
-		if homes[a].root == a && lastRead[a] == int(v) && p.nodes[a].Class == ir.Row && p.nodes[a].Size == n.Size && !p.fused(n, a) &&
-			(n.Args[0] == n.Args[len(n.Args)-1] || homes[other].root != a) {
+	for _, a := range n.Args {
+		last := lives[a].lastRead == position && lives[a].lastView <= p.values[v].stage
+		if last && homes[a].root == a && p.nodes[a].Class == ir.Row && p.nodes[a].Size == n.Size && !p.fused(n, a) {
 			return a, true
 		}
 	}

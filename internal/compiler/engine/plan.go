@@ -25,6 +25,7 @@ type Plan struct {
 
 	once, perTile, after []ir.Value // steps on Shared, Row and Total values
 	sums                 []ir.Value
+	stages               []stage // the steps of perTile, in the order in which they run
 
 	cols       int // width of the input, or 0 if it is not read
 	sharedSize int // numbers of Shared and Total values
@@ -44,14 +45,18 @@ const (
 type value struct {
 	space, at int // in tileSpace, at counts lines
 	sumAt     int // a sum's position among the sums
+	stage     int // after which it is ready
 
 	stored bool // it is read from its place, and not only in another form
 	view   bool // it lies inside another value, which computes it
 	sparse bool // it has the pattern of the sparse input
+	local  bool // its memory is not used outside its stage
 	twin   ir.Value
 	paired bool // it is a sine or cosine, computed along with its twin
 	runs   []run
 	lineOf []int32 // of a Gather from a sparse value: each column's line, or -1
+
+	activation *activation // of a product, or nil
 }
 
 // Compile plans a program for dense or for sparse rows.
@@ -60,7 +65,9 @@ func Compile(program *ir.Program, sparse bool) (*Plan, error) {
 	for v := range p.nodes {
 		p.values[v].sparse = sparse && p.keepsZeros(&p.nodes[v])
 		p.values[v].lineOf = p.linesOf(&p.nodes[v])
+		p.values[v].view = p.nodes[v].Op == ir.Gather && ir.Contiguous(p.nodes[v].Index) && p.values[v].lineOf == nil
 	}
+	p.fuseActivations()
 	for _, v := range program.Outputs {
 		p.values[v].stored = true
 	}
@@ -68,7 +75,6 @@ func Compile(program *ir.Program, sparse bool) (*Plan, error) {
 		p.markReads(v)
 	}
 	p.pairSinCos()
-	p.place()
 	for i := range p.nodes {
 		v, n, val := ir.Value(i), &p.nodes[i], &p.values[i]
 		if val.sparse && val.stored && n.Size > maxDensified {
@@ -91,6 +97,8 @@ func Compile(program *ir.Program, sparse bool) (*Plan, error) {
 			p.after = append(p.after, v)
 		}
 	}
+	p.schedule()
+	p.place()
 	for _, v := range p.perTile {
 		p.cost += p.cycles(v)
 	}
@@ -102,6 +110,9 @@ func (p *Plan) markReads(v ir.Value) {
 	n, val := &p.nodes[v], &p.values[v]
 	if val.stored && !val.sparse && n.Class == ir.Row && (n.Op.Kind() == ir.Binary || n.Op == ir.Gather) {
 		val.runs = p.findRuns(n)
+	}
+	if val.activation != nil {
+		p.values[val.activation.bias].stored = true
 	}
 	for i, a := range n.Args {
 		switch {

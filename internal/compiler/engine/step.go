@@ -57,7 +57,7 @@ func (f *frame[F]) step(v ir.Value) {
 	case ir.SumAxis, ir.MaxAxis:
 		f.reduce(dst, node)
 	case ir.MatMul:
-		f.matMul(dst, node)
+		f.matMul(dst, node, val.activation)
 	case ir.Custom:
 		f.custom(dst, node)
 	default:
@@ -92,30 +92,12 @@ func (f *frame[F]) zip(dst []F, node *ir.Node, runs []run) {
 		kernel.Zip(op, dst, kernel.Operand[F]{Data: a, Scalar: len(a) == 1}, kernel.Operand[F]{Data: b, Scalar: len(b) == 1}, 1, len(dst))
 		return
 	}
-	va, vb := f.source(node, node.Args[0]), f.source(node, node.Args[1])
-	a, b := f.at(va), f.at(vb)
-	sharedA, sharedB := f.values[va].space != tileSpace, f.values[vb].space != tileSpace
+	var a, b kernel.Lines[F]
 	for i := range runs {
 		r := &runs[i]
-		x, flatA := operand(a, sharedA, r.from[0], r.step[0], n)
-		y, flatB := operand(b, sharedB, r.from[1], r.step[1], n)
-		if out := dst[r.at*n:][:r.lines*n]; flatA && flatB {
-			kernel.Zip(op, out, x, y, 1, len(out))
-		} else {
-			kernel.Zip(op, out, x, y, r.lines, n)
-		}
+		f.operands(&a, &b, node, r)
+		kernel.Zip(op, dst[r.at*n:], a.Operand, b.Operand, r.lines, n)
 	}
-}
-
-// operand describes one side of a run, and reports whether its lines can be taken as one long line.
-func operand[F kernel.Float](data []F, shared bool, from, step, n int) (o kernel.Operand[F], flat bool) {
-	switch {
-	case n == 1:
-		return kernel.Operand[F]{Data: data[from:], Stride: step, Scalar: step != 1}, step <= 1
-	case shared:
-		return kernel.Operand[F]{Data: data[from:], Stride: step, Scalar: true}, step == 0
-	}
-	return kernel.Operand[F]{Data: data[from*n:], Stride: step * n}, step == 1
 }
 
 func (f *frame[F]) gather(dst []F, node *ir.Node, runs []run) {
@@ -156,7 +138,7 @@ func (f *frame[F]) reduce(dst []F, node *ir.Node) {
 	}
 }
 
-func (f *frame[F]) matMul(dst []F, node *ir.Node) {
+func (f *frame[F]) matMul(dst []F, node *ir.Node, then *activation) {
 	side := func(i int) kernel.Matrix[F] {
 		rows, cols := node.Dims[i], node.Dims[i+1]
 		if node.Trans[i] {
@@ -168,6 +150,8 @@ func (f *frame[F]) matMul(dst []F, node *ir.Node) {
 	switch {
 	case node.Class != ir.Row:
 		kernel.MatMul(rowMajor(dst, node.Dims[0], m), side(0), side(1), false, &f.scratch)
+	case then != nil:
+		kernel.Affine(rowMajor(dst, m, f.n).T(), f.matrix(a), side(1), f.at(then.bias), F(then.floor), &f.scratch)
 	case !f.values[a].sparse || node.Trans[1]:
 		kernel.MatMul(rowMajor(dst, m, f.n).T(), f.matrix(a), side(1), false, &f.scratch)
 	case m == 1 || f.n == 1:

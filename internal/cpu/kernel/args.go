@@ -7,7 +7,7 @@ import "unsafe"
 // The fields are explained beside each family of kernels in gen.
 
 type tileArgs struct {
-	c, a, b                                                                                            unsafe.Pointer
+	c, a, b, rowBias, colBias, floor                                                                   unsafe.Pointer
 	strips, panels, k, add, last, cRow, cStrip, aRow, aCol, aStrip, bRow, bPanel, bAhead, cursor, pace int
 }
 

@@ -37,6 +37,9 @@ func (o *Operand[F]) extent(lines, n int) int {
 	return (lines-1)*o.Stride + n
 }
 
+// flat reports whether lines of length n can be taken as one long line.
+func (o *Operand[F]) flat(n int) bool { return o.Scalar && o.Stride == 0 || !o.Scalar && o.Stride == n }
+
 func (o *Operand[F]) at(i, j int) F {
 	if o.Scalar {
 		j = 0
@@ -46,9 +49,16 @@ func (o *Operand[F]) at(i, j int) F {
 
 // Zip sets dst[i*n+j] = a(i,j) op b(i,j). An operand that has the layout of dst may be dst.
 func Zip[F Float](op Binary, dst []F, a, b Operand[F], lines, n int) {
+	zip(op, dst, &a, &b, lines, n)
+}
+
+func zip[F Float](op Binary, dst []F, a, b *Operand[F], lines, n int) {
 	if !vector || op == Pow || lines <= 0 || n <= 0 {
-		zipGo(op, dst, a, b, lines, n)
+		zipGo(op, dst, *a, *b, lines, n)
 		return
+	}
+	if a.flat(n) && b.flat(n) {
+		lines, n = 1, lines*n
 	}
 	var args zipArgs
 	args.dst, args.lines, args.n = first(dst, lines*n), lines, n

@@ -160,8 +160,8 @@ GLOBL constants<>(SB), RODATA|NOPTR, $1200
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x1F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 128(AX), BX
-	MOVQ 56(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
@@ -170,19 +170,19 @@ l1:
 l2:
 	VXORPS  Y0, Y0, Y0
 	MOVQ    16(AX), DI
-	MOVQ    112(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    96(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    80(AX), R9
-	MOVQ    88(AX), R9
-	MOVQ    104(AX), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    40(AX), R13
+	MOVQ    104(AX), R9
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -219,14 +219,14 @@ l3:
 
 l5:
 	MOVQ    (AX), DI
-	MOVQ    72(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+32, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    64(AX), R8
-	MOVQ    48(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
 	JLT     l6
 	LEAQ    (DI), R9
@@ -235,14 +235,42 @@ l5:
 	LEAQ    (R9)(R8*1), R9
 
 l6:
+	MOVQ         40(AX), R9
+	CMPQ         R9, $+1
+	JLT          l7
+	MOVQ         24(AX), R9
+	MOVQ         32(AX), R10
+	CMPQ         R9, $+1
+	JLT          l8
+	MOVQ         $+4, R11
+	IMULQ        DX, R11
+	LEAQ         (R9)(R11*1), R9
+	VBROADCASTSS (R9), Y1
+	VADDPS       Y1, Y0, Y0
+
+l8:
+	CMPQ    R10, $+1
+	JLT     l9
+	MOVQ    $+32, R9
+	IMULQ   SI, R9
+	LEAQ    (R10)(R9*1), R10
+	VMOVUPS (R10)(CX*1), Y1
+	VADDPS  Y1, Y0, Y0
+
+l9:
+	MOVQ         40(AX), R9
+	VBROADCASTSS (R9), Y1
+	VMAXPS       Y0, Y1, Y0
+
+l7:
 	VMOVUPS Y0, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    32(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    24(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -252,8 +280,8 @@ l6:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x1F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 128(AX), BX
-	MOVQ 56(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
@@ -262,19 +290,19 @@ l1:
 l2:
 	VXORPS  Y0, Y0, Y0
 	MOVQ    16(AX), DI
-	MOVQ    112(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    96(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    80(AX), R9
-	MOVQ    88(AX), R9
-	MOVQ    104(AX), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    40(AX), R13
+	MOVQ    104(AX), R9
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -311,14 +339,14 @@ l3:
 
 l5:
 	MOVQ    (AX), DI
-	MOVQ    72(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+32, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    64(AX), R8
-	MOVQ    48(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
 	JLT     l6
 	LEAQ    (DI), R9
@@ -327,14 +355,42 @@ l5:
 	LEAQ    (R9)(R8*1), R9
 
 l6:
+	MOVQ         40(AX), R9
+	CMPQ         R9, $+1
+	JLT          l7
+	MOVQ         24(AX), R9
+	MOVQ         32(AX), R10
+	CMPQ         R9, $+1
+	JLT          l8
+	MOVQ         $+8, R11
+	IMULQ        DX, R11
+	LEAQ         (R9)(R11*1), R9
+	VBROADCASTSD (R9), Y1
+	VADDPD       Y1, Y0, Y0
+
+l8:
+	CMPQ    R10, $+1
+	JLT     l9
+	MOVQ    $+32, R9
+	IMULQ   SI, R9
+	LEAQ    (R10)(R9*1), R10
+	VMOVUPS (R10)(CX*1), Y1
+	VADDPD  Y1, Y0, Y0
+
+l9:
+	MOVQ         40(AX), R9
+	VBROADCASTSD (R9), Y1
+	VMAXPD       Y0, Y1, Y0
+
+l7:
 	VMOVUPS Y0, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    32(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    24(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -344,8 +400,8 @@ l6:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x2F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 128(AX), BX
-	MOVQ 56(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
@@ -355,19 +411,19 @@ l2:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVQ    16(AX), DI
-	MOVQ    112(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    96(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    80(AX), R9
-	MOVQ    88(AX), R9
-	MOVQ    104(AX), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    40(AX), R13
+	MOVQ    104(AX), R9
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -410,14 +466,14 @@ l3:
 
 l5:
 	MOVQ    (AX), DI
-	MOVQ    72(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+64, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    64(AX), R8
-	MOVQ    48(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
 	JLT     l6
 	LEAQ    (DI), R9
@@ -428,15 +484,47 @@ l5:
 	LEAQ    (R9)(R8*1), R9
 
 l6:
+	MOVQ         40(AX), R9
+	CMPQ         R9, $+1
+	JLT          l7
+	MOVQ         24(AX), R9
+	MOVQ         32(AX), R10
+	CMPQ         R9, $+1
+	JLT          l8
+	MOVQ         $+4, R11
+	IMULQ        DX, R11
+	LEAQ         (R9)(R11*1), R9
+	VBROADCASTSS (R9), Y2
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y2, Y1, Y1
+
+l8:
+	CMPQ    R10, $+1
+	JLT     l9
+	MOVQ    $+64, R9
+	IMULQ   SI, R9
+	LEAQ    (R10)(R9*1), R10
+	VMOVUPS (R10), Y2
+	VADDPS  Y2, Y0, Y0
+	VMOVUPS (R10)(CX*1), Y2
+	VADDPS  Y2, Y1, Y1
+
+l9:
+	MOVQ         40(AX), R9
+	VBROADCASTSS (R9), Y2
+	VMAXPS       Y0, Y2, Y0
+	VMAXPS       Y1, Y2, Y1
+
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    32(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    24(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -446,8 +534,8 @@ l6:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x2F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 128(AX), BX
-	MOVQ 56(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
@@ -457,19 +545,19 @@ l2:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVQ    16(AX), DI
-	MOVQ    112(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    96(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    80(AX), R9
-	MOVQ    88(AX), R9
-	MOVQ    104(AX), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    40(AX), R13
+	MOVQ    104(AX), R9
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -512,14 +600,14 @@ l3:
 
 l5:
 	MOVQ    (AX), DI
-	MOVQ    72(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+64, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    64(AX), R8
-	MOVQ    48(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
 	JLT     l6
 	LEAQ    (DI), R9
@@ -530,15 +618,47 @@ l5:
 	LEAQ    (R9)(R8*1), R9
 
 l6:
+	MOVQ         40(AX), R9
+	CMPQ         R9, $+1
+	JLT          l7
+	MOVQ         24(AX), R9
+	MOVQ         32(AX), R10
+	CMPQ         R9, $+1
+	JLT          l8
+	MOVQ         $+8, R11
+	IMULQ        DX, R11
+	LEAQ         (R9)(R11*1), R9
+	VBROADCASTSD (R9), Y2
+	VADDPD       Y2, Y0, Y0
+	VADDPD       Y2, Y1, Y1
+
+l8:
+	CMPQ    R10, $+1
+	JLT     l9
+	MOVQ    $+64, R9
+	IMULQ   SI, R9
+	LEAQ    (R10)(R9*1), R10
+	VMOVUPS (R10), Y2
+	VADDPD  Y2, Y0, Y0
+	VMOVUPS (R10)(CX*1), Y2
+	VADDPD  Y2, Y1, Y1
+
+l9:
+	MOVQ         40(AX), R9
+	VBROADCASTSD (R9), Y2
+	VMAXPD       Y0, Y2, Y0
+	VMAXPD       Y1, Y2, Y1
+
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    32(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    24(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -548,8 +668,8 @@ l6:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x3F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 128(AX), BX
-	MOVQ 56(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
@@ -560,19 +680,19 @@ l2:
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	MOVQ    16(AX), DI
-	MOVQ    112(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    96(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    80(AX), R9
-	MOVQ    88(AX), R9
-	MOVQ    104(AX), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    40(AX), R13
+	MOVQ    104(AX), R9
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -624,14 +744,14 @@ l3:
 
 l5:
 	MOVQ    (AX), DI
-	MOVQ    72(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+96, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    64(AX), R8
-	MOVQ    48(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
 	JLT     l6
 	LEAQ    (DI), R9
@@ -644,16 +764,52 @@ l5:
 	LEAQ    (R9)(R8*1), R9
 
 l6:
+	MOVQ         40(AX), R9
+	CMPQ         R9, $+1
+	JLT          l7
+	MOVQ         24(AX), R9
+	MOVQ         32(AX), R10
+	CMPQ         R9, $+1
+	JLT          l8
+	MOVQ         $+4, R11
+	IMULQ        DX, R11
+	LEAQ         (R9)(R11*1), R9
+	VBROADCASTSS (R9), Y3
+	VADDPS       Y3, Y0, Y0
+	VADDPS       Y3, Y1, Y1
+	VADDPS       Y3, Y2, Y2
+
+l8:
+	CMPQ    R10, $+1
+	JLT     l9
+	MOVQ    $+96, R9
+	IMULQ   SI, R9
+	LEAQ    (R10)(R9*1), R10
+	VMOVUPS (R10), Y3
+	VADDPS  Y3, Y0, Y0
+	VMOVUPS 32(R10), Y3
+	VADDPS  Y3, Y1, Y1
+	VMOVUPS (R10)(CX*1), Y3
+	VADDPS  Y3, Y2, Y2
+
+l9:
+	MOVQ         40(AX), R9
+	VBROADCASTSS (R9), Y3
+	VMAXPS       Y0, Y3, Y0
+	VMAXPS       Y1, Y3, Y1
+	VMAXPS       Y2, Y3, Y2
+
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    32(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    24(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -663,8 +819,8 @@ l6:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x3F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 128(AX), BX
-	MOVQ 56(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
@@ -675,19 +831,19 @@ l2:
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	MOVQ    16(AX), DI
-	MOVQ    112(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    96(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    80(AX), R9
-	MOVQ    88(AX), R9
-	MOVQ    104(AX), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    40(AX), R13
+	MOVQ    104(AX), R9
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -739,14 +895,14 @@ l3:
 
 l5:
 	MOVQ    (AX), DI
-	MOVQ    72(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+96, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    64(AX), R8
-	MOVQ    48(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
 	JLT     l6
 	LEAQ    (DI), R9
@@ -759,16 +915,52 @@ l5:
 	LEAQ    (R9)(R8*1), R9
 
 l6:
+	MOVQ         40(AX), R9
+	CMPQ         R9, $+1
+	JLT          l7
+	MOVQ         24(AX), R9
+	MOVQ         32(AX), R10
+	CMPQ         R9, $+1
+	JLT          l8
+	MOVQ         $+8, R11
+	IMULQ        DX, R11
+	LEAQ         (R9)(R11*1), R9
+	VBROADCASTSD (R9), Y3
+	VADDPD       Y3, Y0, Y0
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y3, Y2, Y2
+
+l8:
+	CMPQ    R10, $+1
+	JLT     l9
+	MOVQ    $+96, R9
+	IMULQ   SI, R9
+	LEAQ    (R10)(R9*1), R10
+	VMOVUPS (R10), Y3
+	VADDPD  Y3, Y0, Y0
+	VMOVUPS 32(R10), Y3
+	VADDPD  Y3, Y1, Y1
+	VMOVUPS (R10)(CX*1), Y3
+	VADDPD  Y3, Y2, Y2
+
+l9:
+	MOVQ         40(AX), R9
+	VBROADCASTSD (R9), Y3
+	VMAXPD       Y0, Y3, Y0
+	VMAXPD       Y1, Y3, Y1
+	VMAXPD       Y2, Y3, Y2
+
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    32(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    24(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -778,8 +970,8 @@ l6:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x4F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 128(AX), BX
-	MOVQ 56(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
@@ -791,19 +983,19 @@ l2:
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVQ    16(AX), DI
-	MOVQ    112(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    96(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    80(AX), R9
-	MOVQ    88(AX), R9
-	MOVQ    104(AX), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    40(AX), R13
+	MOVQ    104(AX), R9
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -861,14 +1053,14 @@ l3:
 
 l5:
 	MOVQ    (AX), DI
-	MOVQ    72(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+128, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    64(AX), R8
-	MOVQ    48(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
 	JLT     l6
 	LEAQ    (DI), R9
@@ -883,17 +1075,57 @@ l5:
 	LEAQ    (R9)(R8*1), R9
 
 l6:
+	MOVQ         40(AX), R9
+	CMPQ         R9, $+1
+	JLT          l7
+	MOVQ         24(AX), R9
+	MOVQ         32(AX), R10
+	CMPQ         R9, $+1
+	JLT          l8
+	MOVQ         $+4, R11
+	IMULQ        DX, R11
+	LEAQ         (R9)(R11*1), R9
+	VBROADCASTSS (R9), Y4
+	VADDPS       Y4, Y0, Y0
+	VADDPS       Y4, Y1, Y1
+	VADDPS       Y4, Y2, Y2
+	VADDPS       Y4, Y3, Y3
+
+l8:
+	CMPQ    R10, $+1
+	JLT     l9
+	MOVQ    $+128, R9
+	IMULQ   SI, R9
+	LEAQ    (R10)(R9*1), R10
+	VMOVUPS (R10), Y4
+	VADDPS  Y4, Y0, Y0
+	VMOVUPS 32(R10), Y4
+	VADDPS  Y4, Y1, Y1
+	VMOVUPS 64(R10), Y4
+	VADDPS  Y4, Y2, Y2
+	VMOVUPS (R10)(CX*1), Y4
+	VADDPS  Y4, Y3, Y3
+
+l9:
+	MOVQ         40(AX), R9
+	VBROADCASTSS (R9), Y4
+	VMAXPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y3
+
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, 64(DI)
 	VMOVUPS Y3, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    32(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    24(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -903,8 +1135,8 @@ l6:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x4F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 128(AX), BX
-	MOVQ 56(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
@@ -916,19 +1148,19 @@ l2:
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVQ    16(AX), DI
-	MOVQ    112(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    96(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    80(AX), R9
-	MOVQ    88(AX), R9
-	MOVQ    104(AX), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    40(AX), R13
+	MOVQ    104(AX), R9
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -986,14 +1218,14 @@ l3:
 
 l5:
 	MOVQ    (AX), DI
-	MOVQ    72(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+128, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    64(AX), R8
-	MOVQ    48(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
 	JLT     l6
 	LEAQ    (DI), R9
@@ -1008,17 +1240,57 @@ l5:
 	LEAQ    (R9)(R8*1), R9
 
 l6:
+	MOVQ         40(AX), R9
+	CMPQ         R9, $+1
+	JLT          l7
+	MOVQ         24(AX), R9
+	MOVQ         32(AX), R10
+	CMPQ         R9, $+1
+	JLT          l8
+	MOVQ         $+8, R11
+	IMULQ        DX, R11
+	LEAQ         (R9)(R11*1), R9
+	VBROADCASTSD (R9), Y4
+	VADDPD       Y4, Y0, Y0
+	VADDPD       Y4, Y1, Y1
+	VADDPD       Y4, Y2, Y2
+	VADDPD       Y4, Y3, Y3
+
+l8:
+	CMPQ    R10, $+1
+	JLT     l9
+	MOVQ    $+128, R9
+	IMULQ   SI, R9
+	LEAQ    (R10)(R9*1), R10
+	VMOVUPS (R10), Y4
+	VADDPD  Y4, Y0, Y0
+	VMOVUPS 32(R10), Y4
+	VADDPD  Y4, Y1, Y1
+	VMOVUPS 64(R10), Y4
+	VADDPD  Y4, Y2, Y2
+	VMOVUPS (R10)(CX*1), Y4
+	VADDPD  Y4, Y3, Y3
+
+l9:
+	MOVQ         40(AX), R9
+	VBROADCASTSD (R9), Y4
+	VMAXPD       Y0, Y4, Y0
+	VMAXPD       Y1, Y4, Y1
+	VMAXPD       Y2, Y4, Y2
+	VMAXPD       Y3, Y4, Y3
+
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, 64(DI)
 	VMOVUPS Y3, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    32(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    24(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -1028,8 +1300,8 @@ l6:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x5F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 128(AX), BX
-	MOVQ 56(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
@@ -1042,19 +1314,19 @@ l2:
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	MOVQ    16(AX), DI
-	MOVQ    112(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    96(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    80(AX), R9
-	MOVQ    88(AX), R9
-	MOVQ    104(AX), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    40(AX), R13
+	MOVQ    104(AX), R9
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -1121,14 +1393,14 @@ l3:
 
 l5:
 	MOVQ    (AX), DI
-	MOVQ    72(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+160, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    64(AX), R8
-	MOVQ    48(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
 	JLT     l6
 	LEAQ    (DI), R9
@@ -1145,6 +1417,50 @@ l5:
 	LEAQ    (R9)(R8*1), R9
 
 l6:
+	MOVQ         40(AX), R9
+	CMPQ         R9, $+1
+	JLT          l7
+	MOVQ         24(AX), R9
+	MOVQ         32(AX), R10
+	CMPQ         R9, $+1
+	JLT          l8
+	MOVQ         $+4, R11
+	IMULQ        DX, R11
+	LEAQ         (R9)(R11*1), R9
+	VBROADCASTSS (R9), Y5
+	VADDPS       Y5, Y0, Y0
+	VADDPS       Y5, Y1, Y1
+	VADDPS       Y5, Y2, Y2
+	VADDPS       Y5, Y3, Y3
+	VADDPS       Y5, Y4, Y4
+
+l8:
+	CMPQ    R10, $+1
+	JLT     l9
+	MOVQ    $+160, R9
+	IMULQ   SI, R9
+	LEAQ    (R10)(R9*1), R10
+	VMOVUPS (R10), Y5
+	VADDPS  Y5, Y0, Y0
+	VMOVUPS 32(R10), Y5
+	VADDPS  Y5, Y1, Y1
+	VMOVUPS 64(R10), Y5
+	VADDPS  Y5, Y2, Y2
+	VMOVUPS 96(R10), Y5
+	VADDPS  Y5, Y3, Y3
+	VMOVUPS (R10)(CX*1), Y5
+	VADDPS  Y5, Y4, Y4
+
+l9:
+	MOVQ         40(AX), R9
+	VBROADCASTSS (R9), Y5
+	VMAXPS       Y0, Y5, Y0
+	VMAXPS       Y1, Y5, Y1
+	VMAXPS       Y2, Y5, Y2
+	VMAXPS       Y3, Y5, Y3
+	VMAXPS       Y4, Y5, Y4
+
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, 64(DI)
@@ -1152,11 +1468,11 @@ l6:
 	VMOVUPS Y4, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    32(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    24(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -1166,8 +1482,8 @@ l6:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x5F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 128(AX), BX
-	MOVQ 56(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
@@ -1180,19 +1496,19 @@ l2:
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	MOVQ    16(AX), DI
-	MOVQ    112(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    96(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    80(AX), R9
-	MOVQ    88(AX), R9
-	MOVQ    104(AX), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    40(AX), R13
+	MOVQ    104(AX), R9
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -1259,14 +1575,14 @@ l3:
 
 l5:
 	MOVQ    (AX), DI
-	MOVQ    72(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+160, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    64(AX), R8
-	MOVQ    48(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
 	JLT     l6
 	LEAQ    (DI), R9
@@ -1283,6 +1599,50 @@ l5:
 	LEAQ    (R9)(R8*1), R9
 
 l6:
+	MOVQ         40(AX), R9
+	CMPQ         R9, $+1
+	JLT          l7
+	MOVQ         24(AX), R9
+	MOVQ         32(AX), R10
+	CMPQ         R9, $+1
+	JLT          l8
+	MOVQ         $+8, R11
+	IMULQ        DX, R11
+	LEAQ         (R9)(R11*1), R9
+	VBROADCASTSD (R9), Y5
+	VADDPD       Y5, Y0, Y0
+	VADDPD       Y5, Y1, Y1
+	VADDPD       Y5, Y2, Y2
+	VADDPD       Y5, Y3, Y3
+	VADDPD       Y5, Y4, Y4
+
+l8:
+	CMPQ    R10, $+1
+	JLT     l9
+	MOVQ    $+160, R9
+	IMULQ   SI, R9
+	LEAQ    (R10)(R9*1), R10
+	VMOVUPS (R10), Y5
+	VADDPD  Y5, Y0, Y0
+	VMOVUPS 32(R10), Y5
+	VADDPD  Y5, Y1, Y1
+	VMOVUPS 64(R10), Y5
+	VADDPD  Y5, Y2, Y2
+	VMOVUPS 96(R10), Y5
+	VADDPD  Y5, Y3, Y3
+	VMOVUPS (R10)(CX*1), Y5
+	VADDPD  Y5, Y4, Y4
+
+l9:
+	MOVQ         40(AX), R9
+	VBROADCASTSD (R9), Y5
+	VMAXPD       Y0, Y5, Y0
+	VMAXPD       Y1, Y5, Y1
+	VMAXPD       Y2, Y5, Y2
+	VMAXPD       Y3, Y5, Y3
+	VMAXPD       Y4, Y5, Y4
+
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, 64(DI)
@@ -1290,11 +1650,11 @@ l6:
 	VMOVUPS Y4, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    32(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    24(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -1304,8 +1664,8 @@ l6:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x6F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 128(AX), BX
-	MOVQ 56(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
@@ -1319,19 +1679,19 @@ l2:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	MOVQ    16(AX), DI
-	MOVQ    112(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    96(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    80(AX), R9
-	MOVQ    88(AX), R9
-	MOVQ    104(AX), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    40(AX), R13
+	MOVQ    104(AX), R9
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -1404,14 +1764,14 @@ l3:
 
 l5:
 	MOVQ    (AX), DI
-	MOVQ    72(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+192, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    64(AX), R8
-	MOVQ    48(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
 	JLT     l6
 	LEAQ    (DI), R9
@@ -1430,6 +1790,54 @@ l5:
 	LEAQ    (R9)(R8*1), R9
 
 l6:
+	MOVQ         40(AX), R9
+	CMPQ         R9, $+1
+	JLT          l7
+	MOVQ         24(AX), R9
+	MOVQ         32(AX), R10
+	CMPQ         R9, $+1
+	JLT          l8
+	MOVQ         $+4, R11
+	IMULQ        DX, R11
+	LEAQ         (R9)(R11*1), R9
+	VBROADCASTSS (R9), Y6
+	VADDPS       Y6, Y0, Y0
+	VADDPS       Y6, Y1, Y1
+	VADDPS       Y6, Y2, Y2
+	VADDPS       Y6, Y3, Y3
+	VADDPS       Y6, Y4, Y4
+	VADDPS       Y6, Y5, Y5
+
+l8:
+	CMPQ    R10, $+1
+	JLT     l9
+	MOVQ    $+192, R9
+	IMULQ   SI, R9
+	LEAQ    (R10)(R9*1), R10
+	VMOVUPS (R10), Y6
+	VADDPS  Y6, Y0, Y0
+	VMOVUPS 32(R10), Y6
+	VADDPS  Y6, Y1, Y1
+	VMOVUPS 64(R10), Y6
+	VADDPS  Y6, Y2, Y2
+	VMOVUPS 96(R10), Y6
+	VADDPS  Y6, Y3, Y3
+	VMOVUPS 128(R10), Y6
+	VADDPS  Y6, Y4, Y4
+	VMOVUPS (R10)(CX*1), Y6
+	VADDPS  Y6, Y5, Y5
+
+l9:
+	MOVQ         40(AX), R9
+	VBROADCASTSS (R9), Y6
+	VMAXPS       Y0, Y6, Y0
+	VMAXPS       Y1, Y6, Y1
+	VMAXPS       Y2, Y6, Y2
+	VMAXPS       Y3, Y6, Y3
+	VMAXPS       Y4, Y6, Y4
+	VMAXPS       Y5, Y6, Y5
+
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, 64(DI)
@@ -1438,11 +1846,11 @@ l6:
 	VMOVUPS Y5, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    32(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    24(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -1452,8 +1860,8 @@ l6:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x6F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 128(AX), BX
-	MOVQ 56(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
@@ -1467,19 +1875,19 @@ l2:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	MOVQ    16(AX), DI
-	MOVQ    112(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    96(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    80(AX), R9
-	MOVQ    88(AX), R9
-	MOVQ    104(AX), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    40(AX), R13
+	MOVQ    104(AX), R9
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -1552,14 +1960,14 @@ l3:
 
 l5:
 	MOVQ    (AX), DI
-	MOVQ    72(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+192, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    64(AX), R8
-	MOVQ    48(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
 	JLT     l6
 	LEAQ    (DI), R9
@@ -1578,6 +1986,54 @@ l5:
 	LEAQ    (R9)(R8*1), R9
 
 l6:
+	MOVQ         40(AX), R9
+	CMPQ         R9, $+1
+	JLT          l7
+	MOVQ         24(AX), R9
+	MOVQ         32(AX), R10
+	CMPQ         R9, $+1
+	JLT          l8
+	MOVQ         $+8, R11
+	IMULQ        DX, R11
+	LEAQ         (R9)(R11*1), R9
+	VBROADCASTSD (R9), Y6
+	VADDPD       Y6, Y0, Y0
+	VADDPD       Y6, Y1, Y1
+	VADDPD       Y6, Y2, Y2
+	VADDPD       Y6, Y3, Y3
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y6, Y5, Y5
+
+l8:
+	CMPQ    R10, $+1
+	JLT     l9
+	MOVQ    $+192, R9
+	IMULQ   SI, R9
+	LEAQ    (R10)(R9*1), R10
+	VMOVUPS (R10), Y6
+	VADDPD  Y6, Y0, Y0
+	VMOVUPS 32(R10), Y6
+	VADDPD  Y6, Y1, Y1
+	VMOVUPS 64(R10), Y6
+	VADDPD  Y6, Y2, Y2
+	VMOVUPS 96(R10), Y6
+	VADDPD  Y6, Y3, Y3
+	VMOVUPS 128(R10), Y6
+	VADDPD  Y6, Y4, Y4
+	VMOVUPS (R10)(CX*1), Y6
+	VADDPD  Y6, Y5, Y5
+
+l9:
+	MOVQ         40(AX), R9
+	VBROADCASTSD (R9), Y6
+	VMAXPD       Y0, Y6, Y0
+	VMAXPD       Y1, Y6, Y1
+	VMAXPD       Y2, Y6, Y2
+	VMAXPD       Y3, Y6, Y3
+	VMAXPD       Y4, Y6, Y4
+	VMAXPD       Y5, Y6, Y5
+
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, 64(DI)
@@ -1586,11 +2042,11 @@ l6:
 	VMOVUPS Y5, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    32(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    24(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -1600,8 +2056,8 @@ l6:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x7F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 128(AX), BX
-	MOVQ 56(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
@@ -1616,19 +2072,19 @@ l2:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	MOVQ    16(AX), DI
-	MOVQ    112(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    96(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    80(AX), R9
-	MOVQ    88(AX), R9
-	MOVQ    104(AX), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    40(AX), R13
+	MOVQ    104(AX), R9
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -1710,14 +2166,14 @@ l3:
 
 l5:
 	MOVQ    (AX), DI
-	MOVQ    72(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+224, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    64(AX), R8
-	MOVQ    48(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
 	JLT     l6
 	LEAQ    (DI), R9
@@ -1738,6 +2194,58 @@ l5:
 	LEAQ    (R9)(R8*1), R9
 
 l6:
+	MOVQ         40(AX), R9
+	CMPQ         R9, $+1
+	JLT          l7
+	MOVQ         24(AX), R9
+	MOVQ         32(AX), R10
+	CMPQ         R9, $+1
+	JLT          l8
+	MOVQ         $+4, R11
+	IMULQ        DX, R11
+	LEAQ         (R9)(R11*1), R9
+	VBROADCASTSS (R9), Y7
+	VADDPS       Y7, Y0, Y0
+	VADDPS       Y7, Y1, Y1
+	VADDPS       Y7, Y2, Y2
+	VADDPS       Y7, Y3, Y3
+	VADDPS       Y7, Y4, Y4
+	VADDPS       Y7, Y5, Y5
+	VADDPS       Y7, Y6, Y6
+
+l8:
+	CMPQ    R10, $+1
+	JLT     l9
+	MOVQ    $+224, R9
+	IMULQ   SI, R9
+	LEAQ    (R10)(R9*1), R10
+	VMOVUPS (R10), Y7
+	VADDPS  Y7, Y0, Y0
+	VMOVUPS 32(R10), Y7
+	VADDPS  Y7, Y1, Y1
+	VMOVUPS 64(R10), Y7
+	VADDPS  Y7, Y2, Y2
+	VMOVUPS 96(R10), Y7
+	VADDPS  Y7, Y3, Y3
+	VMOVUPS 128(R10), Y7
+	VADDPS  Y7, Y4, Y4
+	VMOVUPS 160(R10), Y7
+	VADDPS  Y7, Y5, Y5
+	VMOVUPS (R10)(CX*1), Y7
+	VADDPS  Y7, Y6, Y6
+
+l9:
+	MOVQ         40(AX), R9
+	VBROADCASTSS (R9), Y7
+	VMAXPS       Y0, Y7, Y0
+	VMAXPS       Y1, Y7, Y1
+	VMAXPS       Y2, Y7, Y2
+	VMAXPS       Y3, Y7, Y3
+	VMAXPS       Y4, Y7, Y4
+	VMAXPS       Y5, Y7, Y5
+	VMAXPS       Y6, Y7, Y6
+
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, 64(DI)
@@ -1747,11 +2255,11 @@ l6:
 	VMOVUPS Y6, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    32(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    24(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -1761,8 +2269,8 @@ l6:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x7F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 128(AX), BX
-	MOVQ 56(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
@@ -1777,19 +2285,19 @@ l2:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	MOVQ    16(AX), DI
-	MOVQ    112(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    96(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    80(AX), R9
-	MOVQ    88(AX), R9
-	MOVQ    104(AX), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    40(AX), R13
+	MOVQ    104(AX), R9
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -1871,14 +2379,14 @@ l3:
 
 l5:
 	MOVQ    (AX), DI
-	MOVQ    72(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+224, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    64(AX), R8
-	MOVQ    48(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
 	JLT     l6
 	LEAQ    (DI), R9
@@ -1899,6 +2407,58 @@ l5:
 	LEAQ    (R9)(R8*1), R9
 
 l6:
+	MOVQ         40(AX), R9
+	CMPQ         R9, $+1
+	JLT          l7
+	MOVQ         24(AX), R9
+	MOVQ         32(AX), R10
+	CMPQ         R9, $+1
+	JLT          l8
+	MOVQ         $+8, R11
+	IMULQ        DX, R11
+	LEAQ         (R9)(R11*1), R9
+	VBROADCASTSD (R9), Y7
+	VADDPD       Y7, Y0, Y0
+	VADDPD       Y7, Y1, Y1
+	VADDPD       Y7, Y2, Y2
+	VADDPD       Y7, Y3, Y3
+	VADDPD       Y7, Y4, Y4
+	VADDPD       Y7, Y5, Y5
+	VADDPD       Y7, Y6, Y6
+
+l8:
+	CMPQ    R10, $+1
+	JLT     l9
+	MOVQ    $+224, R9
+	IMULQ   SI, R9
+	LEAQ    (R10)(R9*1), R10
+	VMOVUPS (R10), Y7
+	VADDPD  Y7, Y0, Y0
+	VMOVUPS 32(R10), Y7
+	VADDPD  Y7, Y1, Y1
+	VMOVUPS 64(R10), Y7
+	VADDPD  Y7, Y2, Y2
+	VMOVUPS 96(R10), Y7
+	VADDPD  Y7, Y3, Y3
+	VMOVUPS 128(R10), Y7
+	VADDPD  Y7, Y4, Y4
+	VMOVUPS 160(R10), Y7
+	VADDPD  Y7, Y5, Y5
+	VMOVUPS (R10)(CX*1), Y7
+	VADDPD  Y7, Y6, Y6
+
+l9:
+	MOVQ         40(AX), R9
+	VBROADCASTSD (R9), Y7
+	VMAXPD       Y0, Y7, Y0
+	VMAXPD       Y1, Y7, Y1
+	VMAXPD       Y2, Y7, Y2
+	VMAXPD       Y3, Y7, Y3
+	VMAXPD       Y4, Y7, Y4
+	VMAXPD       Y5, Y7, Y5
+	VMAXPD       Y6, Y7, Y6
+
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, 64(DI)
@@ -1908,11 +2468,11 @@ l6:
 	VMOVUPS Y6, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    32(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    24(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -1922,8 +2482,8 @@ l6:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x8F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 128(AX), BX
-	MOVQ 56(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
@@ -1939,19 +2499,19 @@ l2:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	MOVQ    16(AX), DI
-	MOVQ    112(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    96(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    80(AX), R9
-	MOVQ    88(AX), R9
-	MOVQ    104(AX), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    40(AX), R13
+	MOVQ    104(AX), R9
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -2039,14 +2599,14 @@ l3:
 
 l5:
 	MOVQ    (AX), DI
-	MOVQ    72(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+256, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    64(AX), R8
-	MOVQ    48(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
 	JLT     l6
 	LEAQ    (DI), R9
@@ -2069,6 +2629,62 @@ l5:
 	LEAQ    (R9)(R8*1), R9
 
 l6:
+	MOVQ         40(AX), R9
+	CMPQ         R9, $+1
+	JLT          l7
+	MOVQ         24(AX), R9
+	MOVQ         32(AX), R10
+	CMPQ         R9, $+1
+	JLT          l8
+	MOVQ         $+4, R11
+	IMULQ        DX, R11
+	LEAQ         (R9)(R11*1), R9
+	VBROADCASTSS (R9), Y8
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y8, Y1, Y1
+	VADDPS       Y8, Y2, Y2
+	VADDPS       Y8, Y3, Y3
+	VADDPS       Y8, Y4, Y4
+	VADDPS       Y8, Y5, Y5
+	VADDPS       Y8, Y6, Y6
+	VADDPS       Y8, Y7, Y7
+
+l8:
+	CMPQ    R10, $+1
+	JLT     l9
+	MOVQ    $+256, R9
+	IMULQ   SI, R9
+	LEAQ    (R10)(R9*1), R10
+	VMOVUPS (R10), Y8
+	VADDPS  Y8, Y0, Y0
+	VMOVUPS 32(R10), Y8
+	VADDPS  Y8, Y1, Y1
+	VMOVUPS 64(R10), Y8
+	VADDPS  Y8, Y2, Y2
+	VMOVUPS 96(R10), Y8
+	VADDPS  Y8, Y3, Y3
+	VMOVUPS 128(R10), Y8
+	VADDPS  Y8, Y4, Y4
+	VMOVUPS 160(R10), Y8
+	VADDPS  Y8, Y5, Y5
+	VMOVUPS 192(R10), Y8
+	VADDPS  Y8, Y6, Y6
+	VMOVUPS (R10)(CX*1), Y8
+	VADDPS  Y8, Y7, Y7
+
+l9:
+	MOVQ         40(AX), R9
+	VBROADCASTSS (R9), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, 64(DI)
@@ -2079,11 +2695,11 @@ l6:
 	VMOVUPS Y7, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    32(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    24(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -2093,8 +2709,8 @@ l6:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x8F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 128(AX), BX
-	MOVQ 56(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
@@ -2110,19 +2726,19 @@ l2:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	MOVQ    16(AX), DI
-	MOVQ    112(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    96(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    80(AX), R9
-	MOVQ    88(AX), R9
-	MOVQ    104(AX), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    40(AX), R13
+	MOVQ    104(AX), R9
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -2210,14 +2826,14 @@ l3:
 
 l5:
 	MOVQ    (AX), DI
-	MOVQ    72(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+256, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    64(AX), R8
-	MOVQ    48(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
 	JLT     l6
 	LEAQ    (DI), R9
@@ -2240,6 +2856,62 @@ l5:
 	LEAQ    (R9)(R8*1), R9
 
 l6:
+	MOVQ         40(AX), R9
+	CMPQ         R9, $+1
+	JLT          l7
+	MOVQ         24(AX), R9
+	MOVQ         32(AX), R10
+	CMPQ         R9, $+1
+	JLT          l8
+	MOVQ         $+8, R11
+	IMULQ        DX, R11
+	LEAQ         (R9)(R11*1), R9
+	VBROADCASTSD (R9), Y8
+	VADDPD       Y8, Y0, Y0
+	VADDPD       Y8, Y1, Y1
+	VADDPD       Y8, Y2, Y2
+	VADDPD       Y8, Y3, Y3
+	VADDPD       Y8, Y4, Y4
+	VADDPD       Y8, Y5, Y5
+	VADDPD       Y8, Y6, Y6
+	VADDPD       Y8, Y7, Y7
+
+l8:
+	CMPQ    R10, $+1
+	JLT     l9
+	MOVQ    $+256, R9
+	IMULQ   SI, R9
+	LEAQ    (R10)(R9*1), R10
+	VMOVUPS (R10), Y8
+	VADDPD  Y8, Y0, Y0
+	VMOVUPS 32(R10), Y8
+	VADDPD  Y8, Y1, Y1
+	VMOVUPS 64(R10), Y8
+	VADDPD  Y8, Y2, Y2
+	VMOVUPS 96(R10), Y8
+	VADDPD  Y8, Y3, Y3
+	VMOVUPS 128(R10), Y8
+	VADDPD  Y8, Y4, Y4
+	VMOVUPS 160(R10), Y8
+	VADDPD  Y8, Y5, Y5
+	VMOVUPS 192(R10), Y8
+	VADDPD  Y8, Y6, Y6
+	VMOVUPS (R10)(CX*1), Y8
+	VADDPD  Y8, Y7, Y7
+
+l9:
+	MOVQ         40(AX), R9
+	VBROADCASTSD (R9), Y8
+	VMAXPD       Y0, Y8, Y0
+	VMAXPD       Y1, Y8, Y1
+	VMAXPD       Y2, Y8, Y2
+	VMAXPD       Y3, Y8, Y3
+	VMAXPD       Y4, Y8, Y4
+	VMAXPD       Y5, Y8, Y5
+	VMAXPD       Y6, Y8, Y6
+	VMAXPD       Y7, Y8, Y7
+
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, 64(DI)
@@ -2250,11 +2922,11 @@ l6:
 	VMOVUPS Y7, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    32(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    24(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -2264,8 +2936,8 @@ l6:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile2x1F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 128(AX), BX
-	MOVQ 56(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
@@ -2275,19 +2947,19 @@ l2:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVQ    16(AX), DI
-	MOVQ    112(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    96(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    80(AX), R9
-	MOVQ    88(AX), R10
-	MOVQ    104(AX), R11
-	MOVQ    120(AX), R12
-	MOVQ    136(AX), R13
-	MOVQ    40(AX), R14
+	MOVQ    104(AX), R9
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -2330,14 +3002,14 @@ l3:
 
 l5:
 	MOVQ    (AX), DI
-	MOVQ    72(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+32, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    64(AX), R8
-	MOVQ    48(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
 	JLT     l6
 	LEAQ    (DI), R9
@@ -2349,16 +3021,48 @@ l5:
 	LEAQ    (R9)(R8*1), R9
 
 l6:
+	MOVQ         40(AX), R9
+	CMPQ         R9, $+1
+	JLT          l7
+	MOVQ         24(AX), R9
+	MOVQ         32(AX), R10
+	CMPQ         R9, $+1
+	JLT          l8
+	MOVQ         $+8, R11
+	IMULQ        DX, R11
+	LEAQ         (R9)(R11*1), R9
+	VBROADCASTSS (R9), Y2
+	VADDPS       Y2, Y0, Y0
+	VBROADCASTSS 4(R9), Y2
+	VADDPS       Y2, Y1, Y1
+
+l8:
+	CMPQ    R10, $+1
+	JLT     l9
+	MOVQ    $+32, R9
+	IMULQ   SI, R9
+	LEAQ    (R10)(R9*1), R10
+	VMOVUPS (R10)(CX*1), Y2
+	VADDPS  Y2, Y0, Y0
+	VADDPS  Y2, Y1, Y1
+
+l9:
+	MOVQ         40(AX), R9
+	VBROADCASTSS (R9), Y2
+	VMAXPS       Y0, Y2, Y0
+	VMAXPS       Y1, Y2, Y1
+
+l7:
 	VMOVUPS Y0, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	VMOVUPS Y1, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    32(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    24(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -2368,8 +3072,8 @@ l6:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile2x1F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 128(AX), BX
-	MOVQ 56(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
@@ -2379,19 +3083,19 @@ l2:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVQ    16(AX), DI
-	MOVQ    112(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    96(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    80(AX), R9
-	MOVQ    88(AX), R10
-	MOVQ    104(AX), R11
-	MOVQ    120(AX), R12
-	MOVQ    136(AX), R13
-	MOVQ    40(AX), R14
+	MOVQ    104(AX), R9
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -2434,14 +3138,14 @@ l3:
 
 l5:
 	MOVQ    (AX), DI
-	MOVQ    72(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+32, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    64(AX), R8
-	MOVQ    48(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
 	JLT     l6
 	LEAQ    (DI), R9
@@ -2453,16 +3157,48 @@ l5:
 	LEAQ    (R9)(R8*1), R9
 
 l6:
+	MOVQ         40(AX), R9
+	CMPQ         R9, $+1
+	JLT          l7
+	MOVQ         24(AX), R9
+	MOVQ         32(AX), R10
+	CMPQ         R9, $+1
+	JLT          l8
+	MOVQ         $+16, R11
+	IMULQ        DX, R11
+	LEAQ         (R9)(R11*1), R9
+	VBROADCASTSD (R9), Y2
+	VADDPD       Y2, Y0, Y0
+	VBROADCASTSD 8(R9), Y2
+	VADDPD       Y2, Y1, Y1
+
+l8:
+	CMPQ    R10, $+1
+	JLT     l9
+	MOVQ    $+32, R9
+	IMULQ   SI, R9
+	LEAQ    (R10)(R9*1), R10
+	VMOVUPS (R10)(CX*1), Y2
+	VADDPD  Y2, Y0, Y0
+	VADDPD  Y2, Y1, Y1
+
+l9:
+	MOVQ         40(AX), R9
+	VBROADCASTSD (R9), Y2
+	VMAXPD       Y0, Y2, Y0
+	VMAXPD       Y1, Y2, Y1
+
+l7:
 	VMOVUPS Y0, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	VMOVUPS Y1, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    32(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    24(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -2472,8 +3208,8 @@ l6:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile2x2F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 128(AX), BX
-	MOVQ 56(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
@@ -2485,19 +3221,19 @@ l2:
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVQ    16(AX), DI
-	MOVQ    112(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    96(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    80(AX), R9
-	MOVQ    88(AX), R10
-	MOVQ    104(AX), R11
-	MOVQ    120(AX), R12
-	MOVQ    136(AX), R13
-	MOVQ    40(AX), R14
+	MOVQ    104(AX), R9
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -2549,14 +3285,14 @@ l3:
 
 l5:
 	MOVQ    (AX), DI
-	MOVQ    72(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+64, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    64(AX), R8
-	MOVQ    48(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
 	JLT     l6
 	LEAQ    (DI), R9
@@ -2572,6 +3308,45 @@ l5:
 	LEAQ    (R9)(R8*1), R9
 
 l6:
+	MOVQ         40(AX), R9
+	CMPQ         R9, $+1
+	JLT          l7
+	MOVQ         24(AX), R9
+	MOVQ         32(AX), R10
+	CMPQ         R9, $+1
+	JLT          l8
+	MOVQ         $+8, R11
+	IMULQ        DX, R11
+	LEAQ         (R9)(R11*1), R9
+	VBROADCASTSS (R9), Y4
+	VADDPS       Y4, Y0, Y0
+	VADDPS       Y4, Y1, Y1
+	VBROADCASTSS 4(R9), Y4
+	VADDPS       Y4, Y2, Y2
+	VADDPS       Y4, Y3, Y3
+
+l8:
+	CMPQ    R10, $+1
+	JLT     l9
+	MOVQ    $+64, R9
+	IMULQ   SI, R9
+	LEAQ    (R10)(R9*1), R10
+	VMOVUPS (R10), Y4
+	VADDPS  Y4, Y0, Y0
+	VADDPS  Y4, Y2, Y2
+	VMOVUPS (R10)(CX*1), Y4
+	VADDPS  Y4, Y1, Y1
+	VADDPS  Y4, Y3, Y3
+
+l9:
+	MOVQ         40(AX), R9
+	VBROADCASTSS (R9), Y4
+	VMAXPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y3
+
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
@@ -2579,11 +3354,11 @@ l6:
 	VMOVUPS Y3, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    32(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    24(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -2593,8 +3368,8 @@ l6:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile2x2F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 128(AX), BX
-	MOVQ 56(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
@@ -2606,19 +3381,19 @@ l2:
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVQ    16(AX), DI
-	MOVQ    112(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    96(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    80(AX), R9
-	MOVQ    88(AX), R10
-	MOVQ    104(AX), R11
-	MOVQ    120(AX), R12
-	MOVQ    136(AX), R13
-	MOVQ    40(AX), R14
+	MOVQ    104(AX), R9
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -2670,14 +3445,14 @@ l3:
 
 l5:
 	MOVQ    (AX), DI
-	MOVQ    72(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+64, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    64(AX), R8
-	MOVQ    48(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
 	JLT     l6
 	LEAQ    (DI), R9
@@ -2693,6 +3468,45 @@ l5:
 	LEAQ    (R9)(R8*1), R9
 
 l6:
+	MOVQ         40(AX), R9
+	CMPQ         R9, $+1
+	JLT          l7
+	MOVQ         24(AX), R9
+	MOVQ         32(AX), R10
+	CMPQ         R9, $+1
+	JLT          l8
+	MOVQ         $+16, R11
+	IMULQ        DX, R11
+	LEAQ         (R9)(R11*1), R9
+	VBROADCASTSD (R9), Y4
+	VADDPD       Y4, Y0, Y0
+	VADDPD       Y4, Y1, Y1
+	VBROADCASTSD 8(R9), Y4
+	VADDPD       Y4, Y2, Y2
+	VADDPD       Y4, Y3, Y3
+
+l8:
+	CMPQ    R10, $+1
+	JLT     l9
+	MOVQ    $+64, R9
+	IMULQ   SI, R9
+	LEAQ    (R10)(R9*1), R10
+	VMOVUPS (R10), Y4
+	VADDPD  Y4, Y0, Y0
+	VADDPD  Y4, Y2, Y2
+	VMOVUPS (R10)(CX*1), Y4
+	VADDPD  Y4, Y1, Y1
+	VADDPD  Y4, Y3, Y3
+
+l9:
+	MOVQ         40(AX), R9
+	VBROADCASTSD (R9), Y4
+	VMAXPD       Y0, Y4, Y0
+	VMAXPD       Y1, Y4, Y1
+	VMAXPD       Y2, Y4, Y2
+	VMAXPD       Y3, Y4, Y3
+
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
@@ -2700,11 +3514,11 @@ l6:
 	VMOVUPS Y3, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    32(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    24(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -2714,8 +3528,8 @@ l6:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile2x3F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 128(AX), BX
-	MOVQ 56(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
@@ -2729,19 +3543,19 @@ l2:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	MOVQ    16(AX), DI
-	MOVQ    112(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    96(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    80(AX), R9
-	MOVQ    88(AX), R10
-	MOVQ    104(AX), R11
-	MOVQ    120(AX), R12
-	MOVQ    136(AX), R13
-	MOVQ    40(AX), R14
+	MOVQ    104(AX), R9
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -2805,14 +3619,14 @@ l3:
 
 l5:
 	MOVQ    (AX), DI
-	MOVQ    72(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+96, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    64(AX), R8
-	MOVQ    48(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
 	JLT     l6
 	LEAQ    (DI), R9
@@ -2832,6 +3646,52 @@ l5:
 	LEAQ    (R9)(R8*1), R9
 
 l6:
+	MOVQ         40(AX), R9
+	CMPQ         R9, $+1
+	JLT          l7
+	MOVQ         24(AX), R9
+	MOVQ         32(AX), R10
+	CMPQ         R9, $+1
+	JLT          l8
+	MOVQ         $+8, R11
+	IMULQ        DX, R11
+	LEAQ         (R9)(R11*1), R9
+	VBROADCASTSS (R9), Y6
+	VADDPS       Y6, Y0, Y0
+	VADDPS       Y6, Y1, Y1
+	VADDPS       Y6, Y2, Y2
+	VBROADCASTSS 4(R9), Y6
+	VADDPS       Y6, Y3, Y3
+	VADDPS       Y6, Y4, Y4
+	VADDPS       Y6, Y5, Y5
+
+l8:
+	CMPQ    R10, $+1
+	JLT     l9
+	MOVQ    $+96, R9
+	IMULQ   SI, R9
+	LEAQ    (R10)(R9*1), R10
+	VMOVUPS (R10), Y6
+	VADDPS  Y6, Y0, Y0
+	VADDPS  Y6, Y3, Y3
+	VMOVUPS 32(R10), Y6
+	VADDPS  Y6, Y1, Y1
+	VADDPS  Y6, Y4, Y4
+	VMOVUPS (R10)(CX*1), Y6
+	VADDPS  Y6, Y2, Y2
+	VADDPS  Y6, Y5, Y5
+
+l9:
+	MOVQ         40(AX), R9
+	VBROADCASTSS (R9), Y6
+	VMAXPS       Y0, Y6, Y0
+	VMAXPS       Y1, Y6, Y1
+	VMAXPS       Y2, Y6, Y2
+	VMAXPS       Y3, Y6, Y3
+	VMAXPS       Y4, Y6, Y4
+	VMAXPS       Y5, Y6, Y5
+
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, (DI)(CX*1)
@@ -2841,11 +3701,11 @@ l6:
 	VMOVUPS Y5, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    32(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    24(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -2855,8 +3715,8 @@ l6:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile2x3F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 128(AX), BX
-	MOVQ 56(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
@@ -2870,19 +3730,19 @@ l2:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	MOVQ    16(AX), DI
-	MOVQ    112(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    96(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    80(AX), R9
-	MOVQ    88(AX), R10
-	MOVQ    104(AX), R11
-	MOVQ    120(AX), R12
-	MOVQ    136(AX), R13
-	MOVQ    40(AX), R14
+	MOVQ    104(AX), R9
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -2946,14 +3806,14 @@ l3:
 
 l5:
 	MOVQ    (AX), DI
-	MOVQ    72(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+96, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    64(AX), R8
-	MOVQ    48(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
 	JLT     l6
 	LEAQ    (DI), R9
@@ -2973,6 +3833,52 @@ l5:
 	LEAQ    (R9)(R8*1), R9
 
 l6:
+	MOVQ         40(AX), R9
+	CMPQ         R9, $+1
+	JLT          l7
+	MOVQ         24(AX), R9
+	MOVQ         32(AX), R10
+	CMPQ         R9, $+1
+	JLT          l8
+	MOVQ         $+16, R11
+	IMULQ        DX, R11
+	LEAQ         (R9)(R11*1), R9
+	VBROADCASTSD (R9), Y6
+	VADDPD       Y6, Y0, Y0
+	VADDPD       Y6, Y1, Y1
+	VADDPD       Y6, Y2, Y2
+	VBROADCASTSD 8(R9), Y6
+	VADDPD       Y6, Y3, Y3
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y6, Y5, Y5
+
+l8:
+	CMPQ    R10, $+1
+	JLT     l9
+	MOVQ    $+96, R9
+	IMULQ   SI, R9
+	LEAQ    (R10)(R9*1), R10
+	VMOVUPS (R10), Y6
+	VADDPD  Y6, Y0, Y0
+	VADDPD  Y6, Y3, Y3
+	VMOVUPS 32(R10), Y6
+	VADDPD  Y6, Y1, Y1
+	VADDPD  Y6, Y4, Y4
+	VMOVUPS (R10)(CX*1), Y6
+	VADDPD  Y6, Y2, Y2
+	VADDPD  Y6, Y5, Y5
+
+l9:
+	MOVQ         40(AX), R9
+	VBROADCASTSD (R9), Y6
+	VMAXPD       Y0, Y6, Y0
+	VMAXPD       Y1, Y6, Y1
+	VMAXPD       Y2, Y6, Y2
+	VMAXPD       Y3, Y6, Y3
+	VMAXPD       Y4, Y6, Y4
+	VMAXPD       Y5, Y6, Y5
+
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, (DI)(CX*1)
@@ -2982,11 +3888,11 @@ l6:
 	VMOVUPS Y5, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    32(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    24(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -2996,8 +3902,8 @@ l6:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile2x4F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 128(AX), BX
-	MOVQ 56(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
@@ -3013,19 +3919,19 @@ l2:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	MOVQ    16(AX), DI
-	MOVQ    112(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    96(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    80(AX), R9
-	MOVQ    88(AX), R10
-	MOVQ    104(AX), R11
-	MOVQ    120(AX), R12
-	MOVQ    136(AX), R13
-	MOVQ    40(AX), R14
+	MOVQ    104(AX), R9
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -3098,14 +4004,14 @@ l3:
 
 l5:
 	MOVQ    (AX), DI
-	MOVQ    72(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+128, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    64(AX), R8
-	MOVQ    48(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
 	JLT     l6
 	LEAQ    (DI), R9
@@ -3129,6 +4035,59 @@ l5:
 	LEAQ    (R9)(R8*1), R9
 
 l6:
+	MOVQ         40(AX), R9
+	CMPQ         R9, $+1
+	JLT          l7
+	MOVQ         24(AX), R9
+	MOVQ         32(AX), R10
+	CMPQ         R9, $+1
+	JLT          l8
+	MOVQ         $+8, R11
+	IMULQ        DX, R11
+	LEAQ         (R9)(R11*1), R9
+	VBROADCASTSS (R9), Y8
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y8, Y1, Y1
+	VADDPS       Y8, Y2, Y2
+	VADDPS       Y8, Y3, Y3
+	VBROADCASTSS 4(R9), Y8
+	VADDPS       Y8, Y4, Y4
+	VADDPS       Y8, Y5, Y5
+	VADDPS       Y8, Y6, Y6
+	VADDPS       Y8, Y7, Y7
+
+l8:
+	CMPQ    R10, $+1
+	JLT     l9
+	MOVQ    $+128, R9
+	IMULQ   SI, R9
+	LEAQ    (R10)(R9*1), R10
+	VMOVUPS (R10), Y8
+	VADDPS  Y8, Y0, Y0
+	VADDPS  Y8, Y4, Y4
+	VMOVUPS 32(R10), Y8
+	VADDPS  Y8, Y1, Y1
+	VADDPS  Y8, Y5, Y5
+	VMOVUPS 64(R10), Y8
+	VADDPS  Y8, Y2, Y2
+	VADDPS  Y8, Y6, Y6
+	VMOVUPS (R10)(CX*1), Y8
+	VADDPS  Y8, Y3, Y3
+	VADDPS  Y8, Y7, Y7
+
+l9:
+	MOVQ         40(AX), R9
+	VBROADCASTSS (R9), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, 64(DI)
@@ -3140,11 +4099,11 @@ l6:
 	VMOVUPS Y7, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    32(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    24(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -3154,8 +4113,8 @@ l6:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile2x4F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 128(AX), BX
-	MOVQ 56(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
@@ -3171,19 +4130,19 @@ l2:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	MOVQ    16(AX), DI
-	MOVQ    112(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    96(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    80(AX), R9
-	MOVQ    88(AX), R10
-	MOVQ    104(AX), R11
-	MOVQ    120(AX), R12
-	MOVQ    136(AX), R13
-	MOVQ    40(AX), R14
+	MOVQ    104(AX), R9
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -3256,14 +4215,14 @@ l3:
 
 l5:
 	MOVQ    (AX), DI
-	MOVQ    72(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+128, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    64(AX), R8
-	MOVQ    48(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
 	JLT     l6
 	LEAQ    (DI), R9
@@ -3287,6 +4246,59 @@ l5:
 	LEAQ    (R9)(R8*1), R9
 
 l6:
+	MOVQ         40(AX), R9
+	CMPQ         R9, $+1
+	JLT          l7
+	MOVQ         24(AX), R9
+	MOVQ         32(AX), R10
+	CMPQ         R9, $+1
+	JLT          l8
+	MOVQ         $+16, R11
+	IMULQ        DX, R11
+	LEAQ         (R9)(R11*1), R9
+	VBROADCASTSD (R9), Y8
+	VADDPD       Y8, Y0, Y0
+	VADDPD       Y8, Y1, Y1
+	VADDPD       Y8, Y2, Y2
+	VADDPD       Y8, Y3, Y3
+	VBROADCASTSD 8(R9), Y8
+	VADDPD       Y8, Y4, Y4
+	VADDPD       Y8, Y5, Y5
+	VADDPD       Y8, Y6, Y6
+	VADDPD       Y8, Y7, Y7
+
+l8:
+	CMPQ    R10, $+1
+	JLT     l9
+	MOVQ    $+128, R9
+	IMULQ   SI, R9
+	LEAQ    (R10)(R9*1), R10
+	VMOVUPS (R10), Y8
+	VADDPD  Y8, Y0, Y0
+	VADDPD  Y8, Y4, Y4
+	VMOVUPS 32(R10), Y8
+	VADDPD  Y8, Y1, Y1
+	VADDPD  Y8, Y5, Y5
+	VMOVUPS 64(R10), Y8
+	VADDPD  Y8, Y2, Y2
+	VADDPD  Y8, Y6, Y6
+	VMOVUPS (R10)(CX*1), Y8
+	VADDPD  Y8, Y3, Y3
+	VADDPD  Y8, Y7, Y7
+
+l9:
+	MOVQ         40(AX), R9
+	VBROADCASTSD (R9), Y8
+	VMAXPD       Y0, Y8, Y0
+	VMAXPD       Y1, Y8, Y1
+	VMAXPD       Y2, Y8, Y2
+	VMAXPD       Y3, Y8, Y3
+	VMAXPD       Y4, Y8, Y4
+	VMAXPD       Y5, Y8, Y5
+	VMAXPD       Y6, Y8, Y6
+	VMAXPD       Y7, Y8, Y7
+
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, 64(DI)
@@ -3298,11 +4310,11 @@ l6:
 	VMOVUPS Y7, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    32(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    24(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -3312,8 +4324,8 @@ l6:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile3x1F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 128(AX), BX
-	MOVQ 56(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
@@ -3324,19 +4336,19 @@ l2:
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	MOVQ    16(AX), DI
-	MOVQ    112(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    96(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    80(AX), R9
-	MOVQ    88(AX), R10
-	MOVQ    104(AX), R11
-	MOVQ    120(AX), R12
-	MOVQ    136(AX), R13
-	MOVQ    40(AX), R14
+	MOVQ    104(AX), R9
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -3385,14 +4397,14 @@ l3:
 
 l5:
 	MOVQ    (AX), DI
-	MOVQ    72(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+32, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    64(AX), R8
-	MOVQ    48(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
 	JLT     l6
 	LEAQ    (DI), R9
@@ -3407,6 +4419,42 @@ l5:
 	LEAQ    (R9)(R8*1), R9
 
 l6:
+	MOVQ         40(AX), R9
+	CMPQ         R9, $+1
+	JLT          l7
+	MOVQ         24(AX), R9
+	MOVQ         32(AX), R10
+	CMPQ         R9, $+1
+	JLT          l8
+	MOVQ         $+12, R11
+	IMULQ        DX, R11
+	LEAQ         (R9)(R11*1), R9
+	VBROADCASTSS (R9), Y3
+	VADDPS       Y3, Y0, Y0
+	VBROADCASTSS 4(R9), Y3
+	VADDPS       Y3, Y1, Y1
+	VBROADCASTSS 8(R9), Y3
+	VADDPS       Y3, Y2, Y2
+
+l8:
+	CMPQ    R10, $+1
+	JLT     l9
+	MOVQ    $+32, R9
+	IMULQ   SI, R9
+	LEAQ    (R10)(R9*1), R10
+	VMOVUPS (R10)(CX*1), Y3
+	VADDPS  Y3, Y0, Y0
+	VADDPS  Y3, Y1, Y1
+	VADDPS  Y3, Y2, Y2
+
+l9:
+	MOVQ         40(AX), R9
+	VBROADCASTSS (R9), Y3
+	VMAXPS       Y0, Y3, Y0
+	VMAXPS       Y1, Y3, Y1
+	VMAXPS       Y2, Y3, Y2
+
+l7:
 	VMOVUPS Y0, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	VMOVUPS Y1, (DI)(CX*1)
@@ -3414,11 +4462,11 @@ l6:
 	VMOVUPS Y2, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    32(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    24(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -3428,8 +4476,8 @@ l6:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile3x1F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 128(AX), BX
-	MOVQ 56(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
@@ -3440,19 +4488,19 @@ l2:
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	MOVQ    16(AX), DI
-	MOVQ    112(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    96(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    80(AX), R9
-	MOVQ    88(AX), R10
-	MOVQ    104(AX), R11
-	MOVQ    120(AX), R12
-	MOVQ    136(AX), R13
-	MOVQ    40(AX), R14
+	MOVQ    104(AX), R9
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -3501,14 +4549,14 @@ l3:
 
 l5:
 	MOVQ    (AX), DI
-	MOVQ    72(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+32, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    64(AX), R8
-	MOVQ    48(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
 	JLT     l6
 	LEAQ    (DI), R9
@@ -3523,6 +4571,42 @@ l5:
 	LEAQ    (R9)(R8*1), R9
 
 l6:
+	MOVQ         40(AX), R9
+	CMPQ         R9, $+1
+	JLT          l7
+	MOVQ         24(AX), R9
+	MOVQ         32(AX), R10
+	CMPQ         R9, $+1
+	JLT          l8
+	MOVQ         $+24, R11
+	IMULQ        DX, R11
+	LEAQ         (R9)(R11*1), R9
+	VBROADCASTSD (R9), Y3
+	VADDPD       Y3, Y0, Y0
+	VBROADCASTSD 8(R9), Y3
+	VADDPD       Y3, Y1, Y1
+	VBROADCASTSD 16(R9), Y3
+	VADDPD       Y3, Y2, Y2
+
+l8:
+	CMPQ    R10, $+1
+	JLT     l9
+	MOVQ    $+32, R9
+	IMULQ   SI, R9
+	LEAQ    (R10)(R9*1), R10
+	VMOVUPS (R10)(CX*1), Y3
+	VADDPD  Y3, Y0, Y0
+	VADDPD  Y3, Y1, Y1
+	VADDPD  Y3, Y2, Y2
+
+l9:
+	MOVQ         40(AX), R9
+	VBROADCASTSD (R9), Y3
+	VMAXPD       Y0, Y3, Y0
+	VMAXPD       Y1, Y3, Y1
+	VMAXPD       Y2, Y3, Y2
+
+l7:
 	VMOVUPS Y0, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	VMOVUPS Y1, (DI)(CX*1)
@@ -3530,11 +4614,11 @@ l6:
 	VMOVUPS Y2, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    32(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    24(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -3544,8 +4628,8 @@ l6:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile3x2F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 128(AX), BX
-	MOVQ 56(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
@@ -3559,19 +4643,19 @@ l2:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	MOVQ    16(AX), DI
-	MOVQ    112(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    96(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    80(AX), R9
-	MOVQ    88(AX), R10
-	MOVQ    104(AX), R11
-	MOVQ    120(AX), R12
-	MOVQ    136(AX), R13
-	MOVQ    40(AX), R14
+	MOVQ    104(AX), R9
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -3632,14 +4716,14 @@ l3:
 
 l5:
 	MOVQ    (AX), DI
-	MOVQ    72(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+64, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    64(AX), R8
-	MOVQ    48(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
 	JLT     l6
 	LEAQ    (DI), R9
@@ -3660,6 +4744,52 @@ l5:
 	LEAQ    (R9)(R8*1), R9
 
 l6:
+	MOVQ         40(AX), R9
+	CMPQ         R9, $+1
+	JLT          l7
+	MOVQ         24(AX), R9
+	MOVQ         32(AX), R10
+	CMPQ         R9, $+1
+	JLT          l8
+	MOVQ         $+12, R11
+	IMULQ        DX, R11
+	LEAQ         (R9)(R11*1), R9
+	VBROADCASTSS (R9), Y6
+	VADDPS       Y6, Y0, Y0
+	VADDPS       Y6, Y1, Y1
+	VBROADCASTSS 4(R9), Y6
+	VADDPS       Y6, Y2, Y2
+	VADDPS       Y6, Y3, Y3
+	VBROADCASTSS 8(R9), Y6
+	VADDPS       Y6, Y4, Y4
+	VADDPS       Y6, Y5, Y5
+
+l8:
+	CMPQ    R10, $+1
+	JLT     l9
+	MOVQ    $+64, R9
+	IMULQ   SI, R9
+	LEAQ    (R10)(R9*1), R10
+	VMOVUPS (R10), Y6
+	VADDPS  Y6, Y0, Y0
+	VADDPS  Y6, Y2, Y2
+	VADDPS  Y6, Y4, Y4
+	VMOVUPS (R10)(CX*1), Y6
+	VADDPS  Y6, Y1, Y1
+	VADDPS  Y6, Y3, Y3
+	VADDPS  Y6, Y5, Y5
+
+l9:
+	MOVQ         40(AX), R9
+	VBROADCASTSS (R9), Y6
+	VMAXPS       Y0, Y6, Y0
+	VMAXPS       Y1, Y6, Y1
+	VMAXPS       Y2, Y6, Y2
+	VMAXPS       Y3, Y6, Y3
+	VMAXPS       Y4, Y6, Y4
+	VMAXPS       Y5, Y6, Y5
+
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
@@ -3670,11 +4800,11 @@ l6:
 	VMOVUPS Y5, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    32(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    24(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -3684,8 +4814,8 @@ l6:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile3x2F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 128(AX), BX
-	MOVQ 56(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
@@ -3699,19 +4829,19 @@ l2:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	MOVQ    16(AX), DI
-	MOVQ    112(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    96(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    80(AX), R9
-	MOVQ    88(AX), R10
-	MOVQ    104(AX), R11
-	MOVQ    120(AX), R12
-	MOVQ    136(AX), R13
-	MOVQ    40(AX), R14
+	MOVQ    104(AX), R9
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -3772,14 +4902,14 @@ l3:
 
 l5:
 	MOVQ    (AX), DI
-	MOVQ    72(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+64, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    64(AX), R8
-	MOVQ    48(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
 	JLT     l6
 	LEAQ    (DI), R9
@@ -3800,6 +4930,52 @@ l5:
 	LEAQ    (R9)(R8*1), R9
 
 l6:
+	MOVQ         40(AX), R9
+	CMPQ         R9, $+1
+	JLT          l7
+	MOVQ         24(AX), R9
+	MOVQ         32(AX), R10
+	CMPQ         R9, $+1
+	JLT          l8
+	MOVQ         $+24, R11
+	IMULQ        DX, R11
+	LEAQ         (R9)(R11*1), R9
+	VBROADCASTSD (R9), Y6
+	VADDPD       Y6, Y0, Y0
+	VADDPD       Y6, Y1, Y1
+	VBROADCASTSD 8(R9), Y6
+	VADDPD       Y6, Y2, Y2
+	VADDPD       Y6, Y3, Y3
+	VBROADCASTSD 16(R9), Y6
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y6, Y5, Y5
+
+l8:
+	CMPQ    R10, $+1
+	JLT     l9
+	MOVQ    $+64, R9
+	IMULQ   SI, R9
+	LEAQ    (R10)(R9*1), R10
+	VMOVUPS (R10), Y6
+	VADDPD  Y6, Y0, Y0
+	VADDPD  Y6, Y2, Y2
+	VADDPD  Y6, Y4, Y4
+	VMOVUPS (R10)(CX*1), Y6
+	VADDPD  Y6, Y1, Y1
+	VADDPD  Y6, Y3, Y3
+	VADDPD  Y6, Y5, Y5
+
+l9:
+	MOVQ         40(AX), R9
+	VBROADCASTSD (R9), Y6
+	VMAXPD       Y0, Y6, Y0
+	VMAXPD       Y1, Y6, Y1
+	VMAXPD       Y2, Y6, Y2
+	VMAXPD       Y3, Y6, Y3
+	VMAXPD       Y4, Y6, Y4
+	VMAXPD       Y5, Y6, Y5
+
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
@@ -3810,11 +4986,11 @@ l6:
 	VMOVUPS Y5, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    32(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    24(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -3824,8 +5000,8 @@ l6:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile3x3F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 128(AX), BX
-	MOVQ 56(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
@@ -3842,19 +5018,19 @@ l2:
 	VXORPS  Y7, Y7, Y7
 	VXORPS  Y8, Y8, Y8
 	MOVQ    16(AX), DI
-	MOVQ    112(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    96(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    80(AX), R9
-	MOVQ    88(AX), R10
-	MOVQ    104(AX), R11
-	MOVQ    120(AX), R12
-	MOVQ    136(AX), R13
-	MOVQ    40(AX), R14
+	MOVQ    104(AX), R9
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -3930,14 +5106,14 @@ l3:
 
 l5:
 	MOVQ    (AX), DI
-	MOVQ    72(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+96, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    64(AX), R8
-	MOVQ    48(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
 	JLT     l6
 	LEAQ    (DI), R9
@@ -3964,6 +5140,62 @@ l5:
 	LEAQ    (R9)(R8*1), R9
 
 l6:
+	MOVQ         40(AX), R9
+	CMPQ         R9, $+1
+	JLT          l7
+	MOVQ         24(AX), R9
+	MOVQ         32(AX), R10
+	CMPQ         R9, $+1
+	JLT          l8
+	MOVQ         $+12, R11
+	IMULQ        DX, R11
+	LEAQ         (R9)(R11*1), R9
+	VBROADCASTSS (R9), Y9
+	VADDPS       Y9, Y0, Y0
+	VADDPS       Y9, Y1, Y1
+	VADDPS       Y9, Y2, Y2
+	VBROADCASTSS 4(R9), Y9
+	VADDPS       Y9, Y3, Y3
+	VADDPS       Y9, Y4, Y4
+	VADDPS       Y9, Y5, Y5
+	VBROADCASTSS 8(R9), Y9
+	VADDPS       Y9, Y6, Y6
+	VADDPS       Y9, Y7, Y7
+	VADDPS       Y9, Y8, Y8
+
+l8:
+	CMPQ    R10, $+1
+	JLT     l9
+	MOVQ    $+96, R9
+	IMULQ   SI, R9
+	LEAQ    (R10)(R9*1), R10
+	VMOVUPS (R10), Y9
+	VADDPS  Y9, Y0, Y0
+	VADDPS  Y9, Y3, Y3
+	VADDPS  Y9, Y6, Y6
+	VMOVUPS 32(R10), Y9
+	VADDPS  Y9, Y1, Y1
+	VADDPS  Y9, Y4, Y4
+	VADDPS  Y9, Y7, Y7
+	VMOVUPS (R10)(CX*1), Y9
+	VADDPS  Y9, Y2, Y2
+	VADDPS  Y9, Y5, Y5
+	VADDPS  Y9, Y8, Y8
+
+l9:
+	MOVQ         40(AX), R9
+	VBROADCASTSS (R9), Y9
+	VMAXPS       Y0, Y9, Y0
+	VMAXPS       Y1, Y9, Y1
+	VMAXPS       Y2, Y9, Y2
+	VMAXPS       Y3, Y9, Y3
+	VMAXPS       Y4, Y9, Y4
+	VMAXPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y9, Y7
+	VMAXPS       Y8, Y9, Y8
+
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, (DI)(CX*1)
@@ -3977,11 +5209,11 @@ l6:
 	VMOVUPS Y8, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    32(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    24(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -3991,8 +5223,8 @@ l6:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile3x3F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 128(AX), BX
-	MOVQ 56(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
@@ -4009,19 +5241,19 @@ l2:
 	VXORPS  Y7, Y7, Y7
 	VXORPS  Y8, Y8, Y8
 	MOVQ    16(AX), DI
-	MOVQ    112(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    96(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    80(AX), R9
-	MOVQ    88(AX), R10
-	MOVQ    104(AX), R11
-	MOVQ    120(AX), R12
-	MOVQ    136(AX), R13
-	MOVQ    40(AX), R14
+	MOVQ    104(AX), R9
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -4097,14 +5329,14 @@ l3:
 
 l5:
 	MOVQ    (AX), DI
-	MOVQ    72(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+96, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    64(AX), R8
-	MOVQ    48(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
 	JLT     l6
 	LEAQ    (DI), R9
@@ -4131,6 +5363,62 @@ l5:
 	LEAQ    (R9)(R8*1), R9
 
 l6:
+	MOVQ         40(AX), R9
+	CMPQ         R9, $+1
+	JLT          l7
+	MOVQ         24(AX), R9
+	MOVQ         32(AX), R10
+	CMPQ         R9, $+1
+	JLT          l8
+	MOVQ         $+24, R11
+	IMULQ        DX, R11
+	LEAQ         (R9)(R11*1), R9
+	VBROADCASTSD (R9), Y9
+	VADDPD       Y9, Y0, Y0
+	VADDPD       Y9, Y1, Y1
+	VADDPD       Y9, Y2, Y2
+	VBROADCASTSD 8(R9), Y9
+	VADDPD       Y9, Y3, Y3
+	VADDPD       Y9, Y4, Y4
+	VADDPD       Y9, Y5, Y5
+	VBROADCASTSD 16(R9), Y9
+	VADDPD       Y9, Y6, Y6
+	VADDPD       Y9, Y7, Y7
+	VADDPD       Y9, Y8, Y8
+
+l8:
+	CMPQ    R10, $+1
+	JLT     l9
+	MOVQ    $+96, R9
+	IMULQ   SI, R9
+	LEAQ    (R10)(R9*1), R10
+	VMOVUPS (R10), Y9
+	VADDPD  Y9, Y0, Y0
+	VADDPD  Y9, Y3, Y3
+	VADDPD  Y9, Y6, Y6
+	VMOVUPS 32(R10), Y9
+	VADDPD  Y9, Y1, Y1
+	VADDPD  Y9, Y4, Y4
+	VADDPD  Y9, Y7, Y7
+	VMOVUPS (R10)(CX*1), Y9
+	VADDPD  Y9, Y2, Y2
+	VADDPD  Y9, Y5, Y5
+	VADDPD  Y9, Y8, Y8
+
+l9:
+	MOVQ         40(AX), R9
+	VBROADCASTSD (R9), Y9
+	VMAXPD       Y0, Y9, Y0
+	VMAXPD       Y1, Y9, Y1
+	VMAXPD       Y2, Y9, Y2
+	VMAXPD       Y3, Y9, Y3
+	VMAXPD       Y4, Y9, Y4
+	VMAXPD       Y5, Y9, Y5
+	VMAXPD       Y6, Y9, Y6
+	VMAXPD       Y7, Y9, Y7
+	VMAXPD       Y8, Y9, Y8
+
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, (DI)(CX*1)
@@ -4144,11 +5432,11 @@ l6:
 	VMOVUPS Y8, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    32(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    24(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -4158,8 +5446,8 @@ l6:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile4x1F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 128(AX), BX
-	MOVQ 56(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
@@ -4171,21 +5459,21 @@ l2:
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVQ    16(AX), DI
-	MOVQ    112(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    96(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    80(AX), R9
+	MOVQ    104(AX), R9
 	LEAQ    (R8)(R9*2), R10
 	LEAQ    (R10)(R9*1), R10
-	MOVQ    88(AX), R11
-	MOVQ    104(AX), R12
-	MOVQ    120(AX), R13
-	MOVQ    136(AX), R14
-	MOVQ    40(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -4243,14 +5531,14 @@ l3:
 
 l5:
 	MOVQ    (AX), DI
-	MOVQ    72(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+32, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    64(AX), R8
-	MOVQ    48(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
 	JLT     l6
 	LEAQ    (DI), R9
@@ -4268,6 +5556,46 @@ l5:
 	LEAQ    (R9)(R8*1), R9
 
 l6:
+	MOVQ         40(AX), R9
+	CMPQ         R9, $+1
+	JLT          l7
+	MOVQ         24(AX), R9
+	MOVQ         32(AX), R10
+	CMPQ         R9, $+1
+	JLT          l8
+	MOVQ         $+16, R11
+	IMULQ        DX, R11
+	LEAQ         (R9)(R11*1), R9
+	VBROADCASTSS (R9), Y4
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS 4(R9), Y4
+	VADDPS       Y4, Y1, Y1
+	VBROADCASTSS 8(R9), Y4
+	VADDPS       Y4, Y2, Y2
+	VBROADCASTSS 12(R9), Y4
+	VADDPS       Y4, Y3, Y3
+
+l8:
+	CMPQ    R10, $+1
+	JLT     l9
+	MOVQ    $+32, R9
+	IMULQ   SI, R9
+	LEAQ    (R10)(R9*1), R10
+	VMOVUPS (R10)(CX*1), Y4
+	VADDPS  Y4, Y0, Y0
+	VADDPS  Y4, Y1, Y1
+	VADDPS  Y4, Y2, Y2
+	VADDPS  Y4, Y3, Y3
+
+l9:
+	MOVQ         40(AX), R9
+	VBROADCASTSS (R9), Y4
+	VMAXPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y3
+
+l7:
 	VMOVUPS Y0, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	VMOVUPS Y1, (DI)(CX*1)
@@ -4277,11 +5605,11 @@ l6:
 	VMOVUPS Y3, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    32(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    24(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -4291,8 +5619,8 @@ l6:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile4x1F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 128(AX), BX
-	MOVQ 56(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
@@ -4304,21 +5632,21 @@ l2:
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVQ    16(AX), DI
-	MOVQ    112(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    96(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    80(AX), R9
+	MOVQ    104(AX), R9
 	LEAQ    (R8)(R9*2), R10
 	LEAQ    (R10)(R9*1), R10
-	MOVQ    88(AX), R11
-	MOVQ    104(AX), R12
-	MOVQ    120(AX), R13
-	MOVQ    136(AX), R14
-	MOVQ    40(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -4376,14 +5704,14 @@ l3:
 
 l5:
 	MOVQ    (AX), DI
-	MOVQ    72(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+32, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    64(AX), R8
-	MOVQ    48(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
 	JLT     l6
 	LEAQ    (DI), R9
@@ -4401,6 +5729,46 @@ l5:
 	LEAQ    (R9)(R8*1), R9
 
 l6:
+	MOVQ         40(AX), R9
+	CMPQ         R9, $+1
+	JLT          l7
+	MOVQ         24(AX), R9
+	MOVQ         32(AX), R10
+	CMPQ         R9, $+1
+	JLT          l8
+	MOVQ         $+32, R11
+	IMULQ        DX, R11
+	LEAQ         (R9)(R11*1), R9
+	VBROADCASTSD (R9), Y4
+	VADDPD       Y4, Y0, Y0
+	VBROADCASTSD 8(R9), Y4
+	VADDPD       Y4, Y1, Y1
+	VBROADCASTSD 16(R9), Y4
+	VADDPD       Y4, Y2, Y2
+	VBROADCASTSD 24(R9), Y4
+	VADDPD       Y4, Y3, Y3
+
+l8:
+	CMPQ    R10, $+1
+	JLT     l9
+	MOVQ    $+32, R9
+	IMULQ   SI, R9
+	LEAQ    (R10)(R9*1), R10
+	VMOVUPS (R10)(CX*1), Y4
+	VADDPD  Y4, Y0, Y0
+	VADDPD  Y4, Y1, Y1
+	VADDPD  Y4, Y2, Y2
+	VADDPD  Y4, Y3, Y3
+
+l9:
+	MOVQ         40(AX), R9
+	VBROADCASTSD (R9), Y4
+	VMAXPD       Y0, Y4, Y0
+	VMAXPD       Y1, Y4, Y1
+	VMAXPD       Y2, Y4, Y2
+	VMAXPD       Y3, Y4, Y3
+
+l7:
 	VMOVUPS Y0, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	VMOVUPS Y1, (DI)(CX*1)
@@ -4410,11 +5778,11 @@ l6:
 	VMOVUPS Y3, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    32(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    24(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -4424,8 +5792,8 @@ l6:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile4x2F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 128(AX), BX
-	MOVQ 56(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
@@ -4441,21 +5809,21 @@ l2:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	MOVQ    16(AX), DI
-	MOVQ    112(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    96(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    80(AX), R9
+	MOVQ    104(AX), R9
 	LEAQ    (R8)(R9*2), R10
 	LEAQ    (R10)(R9*1), R10
-	MOVQ    88(AX), R11
-	MOVQ    104(AX), R12
-	MOVQ    120(AX), R13
-	MOVQ    136(AX), R14
-	MOVQ    40(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -4528,14 +5896,14 @@ l3:
 
 l5:
 	MOVQ    (AX), DI
-	MOVQ    72(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+64, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    64(AX), R8
-	MOVQ    48(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
 	JLT     l6
 	LEAQ    (DI), R9
@@ -4561,6 +5929,59 @@ l5:
 	LEAQ    (R9)(R8*1), R9
 
 l6:
+	MOVQ         40(AX), R9
+	CMPQ         R9, $+1
+	JLT          l7
+	MOVQ         24(AX), R9
+	MOVQ         32(AX), R10
+	CMPQ         R9, $+1
+	JLT          l8
+	MOVQ         $+16, R11
+	IMULQ        DX, R11
+	LEAQ         (R9)(R11*1), R9
+	VBROADCASTSS (R9), Y8
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y8, Y1, Y1
+	VBROADCASTSS 4(R9), Y8
+	VADDPS       Y8, Y2, Y2
+	VADDPS       Y8, Y3, Y3
+	VBROADCASTSS 8(R9), Y8
+	VADDPS       Y8, Y4, Y4
+	VADDPS       Y8, Y5, Y5
+	VBROADCASTSS 12(R9), Y8
+	VADDPS       Y8, Y6, Y6
+	VADDPS       Y8, Y7, Y7
+
+l8:
+	CMPQ    R10, $+1
+	JLT     l9
+	MOVQ    $+64, R9
+	IMULQ   SI, R9
+	LEAQ    (R10)(R9*1), R10
+	VMOVUPS (R10), Y8
+	VADDPS  Y8, Y0, Y0
+	VADDPS  Y8, Y2, Y2
+	VADDPS  Y8, Y4, Y4
+	VADDPS  Y8, Y6, Y6
+	VMOVUPS (R10)(CX*1), Y8
+	VADDPS  Y8, Y1, Y1
+	VADDPS  Y8, Y3, Y3
+	VADDPS  Y8, Y5, Y5
+	VADDPS  Y8, Y7, Y7
+
+l9:
+	MOVQ         40(AX), R9
+	VBROADCASTSS (R9), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
@@ -4574,11 +5995,11 @@ l6:
 	VMOVUPS Y7, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    32(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    24(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -4588,8 +6009,8 @@ l6:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile4x2F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 128(AX), BX
-	MOVQ 56(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
@@ -4605,21 +6026,21 @@ l2:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	MOVQ    16(AX), DI
-	MOVQ    112(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    96(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    80(AX), R9
+	MOVQ    104(AX), R9
 	LEAQ    (R8)(R9*2), R10
 	LEAQ    (R10)(R9*1), R10
-	MOVQ    88(AX), R11
-	MOVQ    104(AX), R12
-	MOVQ    120(AX), R13
-	MOVQ    136(AX), R14
-	MOVQ    40(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -4692,14 +6113,14 @@ l3:
 
 l5:
 	MOVQ    (AX), DI
-	MOVQ    72(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+64, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    64(AX), R8
-	MOVQ    48(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
 	JLT     l6
 	LEAQ    (DI), R9
@@ -4725,6 +6146,59 @@ l5:
 	LEAQ    (R9)(R8*1), R9
 
 l6:
+	MOVQ         40(AX), R9
+	CMPQ         R9, $+1
+	JLT          l7
+	MOVQ         24(AX), R9
+	MOVQ         32(AX), R10
+	CMPQ         R9, $+1
+	JLT          l8
+	MOVQ         $+32, R11
+	IMULQ        DX, R11
+	LEAQ         (R9)(R11*1), R9
+	VBROADCASTSD (R9), Y8
+	VADDPD       Y8, Y0, Y0
+	VADDPD       Y8, Y1, Y1
+	VBROADCASTSD 8(R9), Y8
+	VADDPD       Y8, Y2, Y2
+	VADDPD       Y8, Y3, Y3
+	VBROADCASTSD 16(R9), Y8
+	VADDPD       Y8, Y4, Y4
+	VADDPD       Y8, Y5, Y5
+	VBROADCASTSD 24(R9), Y8
+	VADDPD       Y8, Y6, Y6
+	VADDPD       Y8, Y7, Y7
+
+l8:
+	CMPQ    R10, $+1
+	JLT     l9
+	MOVQ    $+64, R9
+	IMULQ   SI, R9
+	LEAQ    (R10)(R9*1), R10
+	VMOVUPS (R10), Y8
+	VADDPD  Y8, Y0, Y0
+	VADDPD  Y8, Y2, Y2
+	VADDPD  Y8, Y4, Y4
+	VADDPD  Y8, Y6, Y6
+	VMOVUPS (R10)(CX*1), Y8
+	VADDPD  Y8, Y1, Y1
+	VADDPD  Y8, Y3, Y3
+	VADDPD  Y8, Y5, Y5
+	VADDPD  Y8, Y7, Y7
+
+l9:
+	MOVQ         40(AX), R9
+	VBROADCASTSD (R9), Y8
+	VMAXPD       Y0, Y8, Y0
+	VMAXPD       Y1, Y8, Y1
+	VMAXPD       Y2, Y8, Y2
+	VMAXPD       Y3, Y8, Y3
+	VMAXPD       Y4, Y8, Y4
+	VMAXPD       Y5, Y8, Y5
+	VMAXPD       Y6, Y8, Y6
+	VMAXPD       Y7, Y8, Y7
+
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
@@ -4738,11 +6212,11 @@ l6:
 	VMOVUPS Y7, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    32(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    24(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -4752,8 +6226,8 @@ l6:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile4x3F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 128(AX), BX
-	MOVQ 56(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
@@ -4773,21 +6247,21 @@ l2:
 	VXORPS  Y10, Y10, Y10
 	VXORPS  Y11, Y11, Y11
 	MOVQ    16(AX), DI
-	MOVQ    112(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    96(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    80(AX), R9
+	MOVQ    104(AX), R9
 	LEAQ    (R8)(R9*2), R10
 	LEAQ    (R10)(R9*1), R10
-	MOVQ    88(AX), R11
-	MOVQ    104(AX), R12
-	MOVQ    120(AX), R13
-	MOVQ    136(AX), R14
-	MOVQ    40(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -4878,14 +6352,14 @@ l3:
 
 l5:
 	MOVQ    (AX), DI
-	MOVQ    72(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+96, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    64(AX), R8
-	MOVQ    48(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
 	JLT     l6
 	LEAQ    (DI), R9
@@ -4919,6 +6393,72 @@ l5:
 	LEAQ    (R9)(R8*1), R9
 
 l6:
+	MOVQ         40(AX), R9
+	CMPQ         R9, $+1
+	JLT          l7
+	MOVQ         24(AX), R9
+	MOVQ         32(AX), R10
+	CMPQ         R9, $+1
+	JLT          l8
+	MOVQ         $+16, R11
+	IMULQ        DX, R11
+	LEAQ         (R9)(R11*1), R9
+	VBROADCASTSS (R9), Y12
+	VADDPS       Y12, Y0, Y0
+	VADDPS       Y12, Y1, Y1
+	VADDPS       Y12, Y2, Y2
+	VBROADCASTSS 4(R9), Y12
+	VADDPS       Y12, Y3, Y3
+	VADDPS       Y12, Y4, Y4
+	VADDPS       Y12, Y5, Y5
+	VBROADCASTSS 8(R9), Y12
+	VADDPS       Y12, Y6, Y6
+	VADDPS       Y12, Y7, Y7
+	VADDPS       Y12, Y8, Y8
+	VBROADCASTSS 12(R9), Y12
+	VADDPS       Y12, Y9, Y9
+	VADDPS       Y12, Y10, Y10
+	VADDPS       Y12, Y11, Y11
+
+l8:
+	CMPQ    R10, $+1
+	JLT     l9
+	MOVQ    $+96, R9
+	IMULQ   SI, R9
+	LEAQ    (R10)(R9*1), R10
+	VMOVUPS (R10), Y12
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y12, Y3, Y3
+	VADDPS  Y12, Y6, Y6
+	VADDPS  Y12, Y9, Y9
+	VMOVUPS 32(R10), Y12
+	VADDPS  Y12, Y1, Y1
+	VADDPS  Y12, Y4, Y4
+	VADDPS  Y12, Y7, Y7
+	VADDPS  Y12, Y10, Y10
+	VMOVUPS (R10)(CX*1), Y12
+	VADDPS  Y12, Y2, Y2
+	VADDPS  Y12, Y5, Y5
+	VADDPS  Y12, Y8, Y8
+	VADDPS  Y12, Y11, Y11
+
+l9:
+	MOVQ         40(AX), R9
+	VBROADCASTSS (R9), Y12
+	VMAXPS       Y0, Y12, Y0
+	VMAXPS       Y1, Y12, Y1
+	VMAXPS       Y2, Y12, Y2
+	VMAXPS       Y3, Y12, Y3
+	VMAXPS       Y4, Y12, Y4
+	VMAXPS       Y5, Y12, Y5
+	VMAXPS       Y6, Y12, Y6
+	VMAXPS       Y7, Y12, Y7
+	VMAXPS       Y8, Y12, Y8
+	VMAXPS       Y9, Y12, Y9
+	VMAXPS       Y10, Y12, Y10
+	VMAXPS       Y11, Y12, Y11
+
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, (DI)(CX*1)
@@ -4936,11 +6476,11 @@ l6:
 	VMOVUPS Y11, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    32(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    24(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -4950,8 +6490,8 @@ l6:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile4x3F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 128(AX), BX
-	MOVQ 56(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
@@ -4971,21 +6511,21 @@ l2:
 	VXORPS  Y10, Y10, Y10
 	VXORPS  Y11, Y11, Y11
 	MOVQ    16(AX), DI
-	MOVQ    112(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    96(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    80(AX), R9
+	MOVQ    104(AX), R9
 	LEAQ    (R8)(R9*2), R10
 	LEAQ    (R10)(R9*1), R10
-	MOVQ    88(AX), R11
-	MOVQ    104(AX), R12
-	MOVQ    120(AX), R13
-	MOVQ    136(AX), R14
-	MOVQ    40(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -5076,14 +6616,14 @@ l3:
 
 l5:
 	MOVQ    (AX), DI
-	MOVQ    72(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+96, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    64(AX), R8
-	MOVQ    48(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
 	JLT     l6
 	LEAQ    (DI), R9
@@ -5117,6 +6657,72 @@ l5:
 	LEAQ    (R9)(R8*1), R9
 
 l6:
+	MOVQ         40(AX), R9
+	CMPQ         R9, $+1
+	JLT          l7
+	MOVQ         24(AX), R9
+	MOVQ         32(AX), R10
+	CMPQ         R9, $+1
+	JLT          l8
+	MOVQ         $+32, R11
+	IMULQ        DX, R11
+	LEAQ         (R9)(R11*1), R9
+	VBROADCASTSD (R9), Y12
+	VADDPD       Y12, Y0, Y0
+	VADDPD       Y12, Y1, Y1
+	VADDPD       Y12, Y2, Y2
+	VBROADCASTSD 8(R9), Y12
+	VADDPD       Y12, Y3, Y3
+	VADDPD       Y12, Y4, Y4
+	VADDPD       Y12, Y5, Y5
+	VBROADCASTSD 16(R9), Y12
+	VADDPD       Y12, Y6, Y6
+	VADDPD       Y12, Y7, Y7
+	VADDPD       Y12, Y8, Y8
+	VBROADCASTSD 24(R9), Y12
+	VADDPD       Y12, Y9, Y9
+	VADDPD       Y12, Y10, Y10
+	VADDPD       Y12, Y11, Y11
+
+l8:
+	CMPQ    R10, $+1
+	JLT     l9
+	MOVQ    $+96, R9
+	IMULQ   SI, R9
+	LEAQ    (R10)(R9*1), R10
+	VMOVUPS (R10), Y12
+	VADDPD  Y12, Y0, Y0
+	VADDPD  Y12, Y3, Y3
+	VADDPD  Y12, Y6, Y6
+	VADDPD  Y12, Y9, Y9
+	VMOVUPS 32(R10), Y12
+	VADDPD  Y12, Y1, Y1
+	VADDPD  Y12, Y4, Y4
+	VADDPD  Y12, Y7, Y7
+	VADDPD  Y12, Y10, Y10
+	VMOVUPS (R10)(CX*1), Y12
+	VADDPD  Y12, Y2, Y2
+	VADDPD  Y12, Y5, Y5
+	VADDPD  Y12, Y8, Y8
+	VADDPD  Y12, Y11, Y11
+
+l9:
+	MOVQ         40(AX), R9
+	VBROADCASTSD (R9), Y12
+	VMAXPD       Y0, Y12, Y0
+	VMAXPD       Y1, Y12, Y1
+	VMAXPD       Y2, Y12, Y2
+	VMAXPD       Y3, Y12, Y3
+	VMAXPD       Y4, Y12, Y4
+	VMAXPD       Y5, Y12, Y5
+	VMAXPD       Y6, Y12, Y6
+	VMAXPD       Y7, Y12, Y7
+	VMAXPD       Y8, Y12, Y8
+	VMAXPD       Y9, Y12, Y9
+	VMAXPD       Y10, Y12, Y10
+	VMAXPD       Y11, Y12, Y11
+
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, (DI)(CX*1)
@@ -5134,11 +6740,11 @@ l6:
 	VMOVUPS Y11, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    32(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    24(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -5148,8 +6754,8 @@ l6:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile5x1F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 128(AX), BX
-	MOVQ 56(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
@@ -5162,21 +6768,21 @@ l2:
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	MOVQ    16(AX), DI
-	MOVQ    112(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    96(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    80(AX), R9
+	MOVQ    104(AX), R9
 	LEAQ    (R8)(R9*2), R10
 	LEAQ    (R10)(R9*1), R10
-	MOVQ    88(AX), R11
-	MOVQ    104(AX), R12
-	MOVQ    120(AX), R13
-	MOVQ    136(AX), R14
-	MOVQ    40(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -5240,14 +6846,14 @@ l3:
 
 l5:
 	MOVQ    (AX), DI
-	MOVQ    72(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+32, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    64(AX), R8
-	MOVQ    48(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
 	JLT     l6
 	LEAQ    (DI), R9
@@ -5268,6 +6874,50 @@ l5:
 	LEAQ    (R9)(R8*1), R9
 
 l6:
+	MOVQ         40(AX), R9
+	CMPQ         R9, $+1
+	JLT          l7
+	MOVQ         24(AX), R9
+	MOVQ         32(AX), R10
+	CMPQ         R9, $+1
+	JLT          l8
+	MOVQ         $+20, R11
+	IMULQ        DX, R11
+	LEAQ         (R9)(R11*1), R9
+	VBROADCASTSS (R9), Y5
+	VADDPS       Y5, Y0, Y0
+	VBROADCASTSS 4(R9), Y5
+	VADDPS       Y5, Y1, Y1
+	VBROADCASTSS 8(R9), Y5
+	VADDPS       Y5, Y2, Y2
+	VBROADCASTSS 12(R9), Y5
+	VADDPS       Y5, Y3, Y3
+	VBROADCASTSS 16(R9), Y5
+	VADDPS       Y5, Y4, Y4
+
+l8:
+	CMPQ    R10, $+1
+	JLT     l9
+	MOVQ    $+32, R9
+	IMULQ   SI, R9
+	LEAQ    (R10)(R9*1), R10
+	VMOVUPS (R10)(CX*1), Y5
+	VADDPS  Y5, Y0, Y0
+	VADDPS  Y5, Y1, Y1
+	VADDPS  Y5, Y2, Y2
+	VADDPS  Y5, Y3, Y3
+	VADDPS  Y5, Y4, Y4
+
+l9:
+	MOVQ         40(AX), R9
+	VBROADCASTSS (R9), Y5
+	VMAXPS       Y0, Y5, Y0
+	VMAXPS       Y1, Y5, Y1
+	VMAXPS       Y2, Y5, Y2
+	VMAXPS       Y3, Y5, Y3
+	VMAXPS       Y4, Y5, Y4
+
+l7:
 	VMOVUPS Y0, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	VMOVUPS Y1, (DI)(CX*1)
@@ -5279,11 +6929,11 @@ l6:
 	VMOVUPS Y4, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    32(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    24(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -5293,8 +6943,8 @@ l6:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile5x1F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 128(AX), BX
-	MOVQ 56(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
@@ -5307,21 +6957,21 @@ l2:
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	MOVQ    16(AX), DI
-	MOVQ    112(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    96(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    80(AX), R9
+	MOVQ    104(AX), R9
 	LEAQ    (R8)(R9*2), R10
 	LEAQ    (R10)(R9*1), R10
-	MOVQ    88(AX), R11
-	MOVQ    104(AX), R12
-	MOVQ    120(AX), R13
-	MOVQ    136(AX), R14
-	MOVQ    40(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -5385,14 +7035,14 @@ l3:
 
 l5:
 	MOVQ    (AX), DI
-	MOVQ    72(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+32, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    64(AX), R8
-	MOVQ    48(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
 	JLT     l6
 	LEAQ    (DI), R9
@@ -5413,6 +7063,50 @@ l5:
 	LEAQ    (R9)(R8*1), R9
 
 l6:
+	MOVQ         40(AX), R9
+	CMPQ         R9, $+1
+	JLT          l7
+	MOVQ         24(AX), R9
+	MOVQ         32(AX), R10
+	CMPQ         R9, $+1
+	JLT          l8
+	MOVQ         $+40, R11
+	IMULQ        DX, R11
+	LEAQ         (R9)(R11*1), R9
+	VBROADCASTSD (R9), Y5
+	VADDPD       Y5, Y0, Y0
+	VBROADCASTSD 8(R9), Y5
+	VADDPD       Y5, Y1, Y1
+	VBROADCASTSD 16(R9), Y5
+	VADDPD       Y5, Y2, Y2
+	VBROADCASTSD 24(R9), Y5
+	VADDPD       Y5, Y3, Y3
+	VBROADCASTSD 32(R9), Y5
+	VADDPD       Y5, Y4, Y4
+
+l8:
+	CMPQ    R10, $+1
+	JLT     l9
+	MOVQ    $+32, R9
+	IMULQ   SI, R9
+	LEAQ    (R10)(R9*1), R10
+	VMOVUPS (R10)(CX*1), Y5
+	VADDPD  Y5, Y0, Y0
+	VADDPD  Y5, Y1, Y1
+	VADDPD  Y5, Y2, Y2
+	VADDPD  Y5, Y3, Y3
+	VADDPD  Y5, Y4, Y4
+
+l9:
+	MOVQ         40(AX), R9
+	VBROADCASTSD (R9), Y5
+	VMAXPD       Y0, Y5, Y0
+	VMAXPD       Y1, Y5, Y1
+	VMAXPD       Y2, Y5, Y2
+	VMAXPD       Y3, Y5, Y3
+	VMAXPD       Y4, Y5, Y4
+
+l7:
 	VMOVUPS Y0, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	VMOVUPS Y1, (DI)(CX*1)
@@ -5424,11 +7118,11 @@ l6:
 	VMOVUPS Y4, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    32(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    24(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -5438,8 +7132,8 @@ l6:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile5x2F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 128(AX), BX
-	MOVQ 56(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
@@ -5457,21 +7151,21 @@ l2:
 	VXORPS  Y8, Y8, Y8
 	VXORPS  Y9, Y9, Y9
 	MOVQ    16(AX), DI
-	MOVQ    112(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    96(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    80(AX), R9
+	MOVQ    104(AX), R9
 	LEAQ    (R8)(R9*2), R10
 	LEAQ    (R10)(R9*1), R10
-	MOVQ    88(AX), R11
-	MOVQ    104(AX), R12
-	MOVQ    120(AX), R13
-	MOVQ    136(AX), R14
-	MOVQ    40(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -5553,14 +7247,14 @@ l3:
 
 l5:
 	MOVQ    (AX), DI
-	MOVQ    72(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+64, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    64(AX), R8
-	MOVQ    48(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
 	JLT     l6
 	LEAQ    (DI), R9
@@ -5591,6 +7285,66 @@ l5:
 	LEAQ    (R9)(R8*1), R9
 
 l6:
+	MOVQ         40(AX), R9
+	CMPQ         R9, $+1
+	JLT          l7
+	MOVQ         24(AX), R9
+	MOVQ         32(AX), R10
+	CMPQ         R9, $+1
+	JLT          l8
+	MOVQ         $+20, R11
+	IMULQ        DX, R11
+	LEAQ         (R9)(R11*1), R9
+	VBROADCASTSS (R9), Y10
+	VADDPS       Y10, Y0, Y0
+	VADDPS       Y10, Y1, Y1
+	VBROADCASTSS 4(R9), Y10
+	VADDPS       Y10, Y2, Y2
+	VADDPS       Y10, Y3, Y3
+	VBROADCASTSS 8(R9), Y10
+	VADDPS       Y10, Y4, Y4
+	VADDPS       Y10, Y5, Y5
+	VBROADCASTSS 12(R9), Y10
+	VADDPS       Y10, Y6, Y6
+	VADDPS       Y10, Y7, Y7
+	VBROADCASTSS 16(R9), Y10
+	VADDPS       Y10, Y8, Y8
+	VADDPS       Y10, Y9, Y9
+
+l8:
+	CMPQ    R10, $+1
+	JLT     l9
+	MOVQ    $+64, R9
+	IMULQ   SI, R9
+	LEAQ    (R10)(R9*1), R10
+	VMOVUPS (R10), Y10
+	VADDPS  Y10, Y0, Y0
+	VADDPS  Y10, Y2, Y2
+	VADDPS  Y10, Y4, Y4
+	VADDPS  Y10, Y6, Y6
+	VADDPS  Y10, Y8, Y8
+	VMOVUPS (R10)(CX*1), Y10
+	VADDPS  Y10, Y1, Y1
+	VADDPS  Y10, Y3, Y3
+	VADDPS  Y10, Y5, Y5
+	VADDPS  Y10, Y7, Y7
+	VADDPS  Y10, Y9, Y9
+
+l9:
+	MOVQ         40(AX), R9
+	VBROADCASTSS (R9), Y10
+	VMAXPS       Y0, Y10, Y0
+	VMAXPS       Y1, Y10, Y1
+	VMAXPS       Y2, Y10, Y2
+	VMAXPS       Y3, Y10, Y3
+	VMAXPS       Y4, Y10, Y4
+	VMAXPS       Y5, Y10, Y5
+	VMAXPS       Y6, Y10, Y6
+	VMAXPS       Y7, Y10, Y7
+	VMAXPS       Y8, Y10, Y8
+	VMAXPS       Y9, Y10, Y9
+
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
@@ -5607,11 +7361,11 @@ l6:
 	VMOVUPS Y9, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    32(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    24(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -5621,8 +7375,8 @@ l6:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile5x2F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 128(AX), BX
-	MOVQ 56(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
@@ -5640,21 +7394,21 @@ l2:
 	VXORPS  Y8, Y8, Y8
 	VXORPS  Y9, Y9, Y9
 	MOVQ    16(AX), DI
-	MOVQ    112(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    96(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    80(AX), R9
+	MOVQ    104(AX), R9
 	LEAQ    (R8)(R9*2), R10
 	LEAQ    (R10)(R9*1), R10
-	MOVQ    88(AX), R11
-	MOVQ    104(AX), R12
-	MOVQ    120(AX), R13
-	MOVQ    136(AX), R14
-	MOVQ    40(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -5736,14 +7490,14 @@ l3:
 
 l5:
 	MOVQ    (AX), DI
-	MOVQ    72(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+64, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    64(AX), R8
-	MOVQ    48(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
 	JLT     l6
 	LEAQ    (DI), R9
@@ -5774,6 +7528,66 @@ l5:
 	LEAQ    (R9)(R8*1), R9
 
 l6:
+	MOVQ         40(AX), R9
+	CMPQ         R9, $+1
+	JLT          l7
+	MOVQ         24(AX), R9
+	MOVQ         32(AX), R10
+	CMPQ         R9, $+1
+	JLT          l8
+	MOVQ         $+40, R11
+	IMULQ        DX, R11
+	LEAQ         (R9)(R11*1), R9
+	VBROADCASTSD (R9), Y10
+	VADDPD       Y10, Y0, Y0
+	VADDPD       Y10, Y1, Y1
+	VBROADCASTSD 8(R9), Y10
+	VADDPD       Y10, Y2, Y2
+	VADDPD       Y10, Y3, Y3
+	VBROADCASTSD 16(R9), Y10
+	VADDPD       Y10, Y4, Y4
+	VADDPD       Y10, Y5, Y5
+	VBROADCASTSD 24(R9), Y10
+	VADDPD       Y10, Y6, Y6
+	VADDPD       Y10, Y7, Y7
+	VBROADCASTSD 32(R9), Y10
+	VADDPD       Y10, Y8, Y8
+	VADDPD       Y10, Y9, Y9
+
+l8:
+	CMPQ    R10, $+1
+	JLT     l9
+	MOVQ    $+64, R9
+	IMULQ   SI, R9
+	LEAQ    (R10)(R9*1), R10
+	VMOVUPS (R10), Y10
+	VADDPD  Y10, Y0, Y0
+	VADDPD  Y10, Y2, Y2
+	VADDPD  Y10, Y4, Y4
+	VADDPD  Y10, Y6, Y6
+	VADDPD  Y10, Y8, Y8
+	VMOVUPS (R10)(CX*1), Y10
+	VADDPD  Y10, Y1, Y1
+	VADDPD  Y10, Y3, Y3
+	VADDPD  Y10, Y5, Y5
+	VADDPD  Y10, Y7, Y7
+	VADDPD  Y10, Y9, Y9
+
+l9:
+	MOVQ         40(AX), R9
+	VBROADCASTSD (R9), Y10
+	VMAXPD       Y0, Y10, Y0
+	VMAXPD       Y1, Y10, Y1
+	VMAXPD       Y2, Y10, Y2
+	VMAXPD       Y3, Y10, Y3
+	VMAXPD       Y4, Y10, Y4
+	VMAXPD       Y5, Y10, Y5
+	VMAXPD       Y6, Y10, Y6
+	VMAXPD       Y7, Y10, Y7
+	VMAXPD       Y8, Y10, Y8
+	VMAXPD       Y9, Y10, Y9
+
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
@@ -5790,11 +7604,11 @@ l6:
 	VMOVUPS Y9, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    32(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    24(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -5804,8 +7618,8 @@ l6:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile6x1F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 128(AX), BX
-	MOVQ 56(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
@@ -5819,21 +7633,21 @@ l2:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	MOVQ    16(AX), DI
-	MOVQ    112(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    96(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    80(AX), R9
+	MOVQ    104(AX), R9
 	LEAQ    (R8)(R9*2), R10
 	LEAQ    (R10)(R9*1), R10
-	MOVQ    88(AX), R11
-	MOVQ    104(AX), R12
-	MOVQ    120(AX), R13
-	MOVQ    136(AX), R14
-	MOVQ    40(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -5903,14 +7717,14 @@ l3:
 
 l5:
 	MOVQ    (AX), DI
-	MOVQ    72(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+32, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    64(AX), R8
-	MOVQ    48(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
 	JLT     l6
 	LEAQ    (DI), R9
@@ -5934,6 +7748,54 @@ l5:
 	LEAQ    (R9)(R8*1), R9
 
 l6:
+	MOVQ         40(AX), R9
+	CMPQ         R9, $+1
+	JLT          l7
+	MOVQ         24(AX), R9
+	MOVQ         32(AX), R10
+	CMPQ         R9, $+1
+	JLT          l8
+	MOVQ         $+24, R11
+	IMULQ        DX, R11
+	LEAQ         (R9)(R11*1), R9
+	VBROADCASTSS (R9), Y6
+	VADDPS       Y6, Y0, Y0
+	VBROADCASTSS 4(R9), Y6
+	VADDPS       Y6, Y1, Y1
+	VBROADCASTSS 8(R9), Y6
+	VADDPS       Y6, Y2, Y2
+	VBROADCASTSS 12(R9), Y6
+	VADDPS       Y6, Y3, Y3
+	VBROADCASTSS 16(R9), Y6
+	VADDPS       Y6, Y4, Y4
+	VBROADCASTSS 20(R9), Y6
+	VADDPS       Y6, Y5, Y5
+
+l8:
+	CMPQ    R10, $+1
+	JLT     l9
+	MOVQ    $+32, R9
+	IMULQ   SI, R9
+	LEAQ    (R10)(R9*1), R10
+	VMOVUPS (R10)(CX*1), Y6
+	VADDPS  Y6, Y0, Y0
+	VADDPS  Y6, Y1, Y1
+	VADDPS  Y6, Y2, Y2
+	VADDPS  Y6, Y3, Y3
+	VADDPS  Y6, Y4, Y4
+	VADDPS  Y6, Y5, Y5
+
+l9:
+	MOVQ         40(AX), R9
+	VBROADCASTSS (R9), Y6
+	VMAXPS       Y0, Y6, Y0
+	VMAXPS       Y1, Y6, Y1
+	VMAXPS       Y2, Y6, Y2
+	VMAXPS       Y3, Y6, Y3
+	VMAXPS       Y4, Y6, Y4
+	VMAXPS       Y5, Y6, Y5
+
+l7:
 	VMOVUPS Y0, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	VMOVUPS Y1, (DI)(CX*1)
@@ -5947,11 +7809,11 @@ l6:
 	VMOVUPS Y5, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    32(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    24(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -5961,8 +7823,8 @@ l6:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile6x1F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 128(AX), BX
-	MOVQ 56(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
@@ -5976,21 +7838,21 @@ l2:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	MOVQ    16(AX), DI
-	MOVQ    112(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    96(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    80(AX), R9
+	MOVQ    104(AX), R9
 	LEAQ    (R8)(R9*2), R10
 	LEAQ    (R10)(R9*1), R10
-	MOVQ    88(AX), R11
-	MOVQ    104(AX), R12
-	MOVQ    120(AX), R13
-	MOVQ    136(AX), R14
-	MOVQ    40(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -6060,14 +7922,14 @@ l3:
 
 l5:
 	MOVQ    (AX), DI
-	MOVQ    72(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+32, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    64(AX), R8
-	MOVQ    48(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
 	JLT     l6
 	LEAQ    (DI), R9
@@ -6091,6 +7953,54 @@ l5:
 	LEAQ    (R9)(R8*1), R9
 
 l6:
+	MOVQ         40(AX), R9
+	CMPQ         R9, $+1
+	JLT          l7
+	MOVQ         24(AX), R9
+	MOVQ         32(AX), R10
+	CMPQ         R9, $+1
+	JLT          l8
+	MOVQ         $+48, R11
+	IMULQ        DX, R11
+	LEAQ         (R9)(R11*1), R9
+	VBROADCASTSD (R9), Y6
+	VADDPD       Y6, Y0, Y0
+	VBROADCASTSD 8(R9), Y6
+	VADDPD       Y6, Y1, Y1
+	VBROADCASTSD 16(R9), Y6
+	VADDPD       Y6, Y2, Y2
+	VBROADCASTSD 24(R9), Y6
+	VADDPD       Y6, Y3, Y3
+	VBROADCASTSD 32(R9), Y6
+	VADDPD       Y6, Y4, Y4
+	VBROADCASTSD 40(R9), Y6
+	VADDPD       Y6, Y5, Y5
+
+l8:
+	CMPQ    R10, $+1
+	JLT     l9
+	MOVQ    $+32, R9
+	IMULQ   SI, R9
+	LEAQ    (R10)(R9*1), R10
+	VMOVUPS (R10)(CX*1), Y6
+	VADDPD  Y6, Y0, Y0
+	VADDPD  Y6, Y1, Y1
+	VADDPD  Y6, Y2, Y2
+	VADDPD  Y6, Y3, Y3
+	VADDPD  Y6, Y4, Y4
+	VADDPD  Y6, Y5, Y5
+
+l9:
+	MOVQ         40(AX), R9
+	VBROADCASTSD (R9), Y6
+	VMAXPD       Y0, Y6, Y0
+	VMAXPD       Y1, Y6, Y1
+	VMAXPD       Y2, Y6, Y2
+	VMAXPD       Y3, Y6, Y3
+	VMAXPD       Y4, Y6, Y4
+	VMAXPD       Y5, Y6, Y5
+
+l7:
 	VMOVUPS Y0, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	VMOVUPS Y1, (DI)(CX*1)
@@ -6104,11 +8014,11 @@ l6:
 	VMOVUPS Y5, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    32(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    24(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -6118,8 +8028,8 @@ l6:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile6x2F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 128(AX), BX
-	MOVQ 56(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
@@ -6139,21 +8049,21 @@ l2:
 	VXORPS  Y10, Y10, Y10
 	VXORPS  Y11, Y11, Y11
 	MOVQ    16(AX), DI
-	MOVQ    112(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    96(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    80(AX), R9
+	MOVQ    104(AX), R9
 	LEAQ    (R8)(R9*2), R10
 	LEAQ    (R10)(R9*1), R10
-	MOVQ    88(AX), R11
-	MOVQ    104(AX), R12
-	MOVQ    120(AX), R13
-	MOVQ    136(AX), R14
-	MOVQ    40(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -6244,14 +8154,14 @@ l3:
 
 l5:
 	MOVQ    (AX), DI
-	MOVQ    72(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+64, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    64(AX), R8
-	MOVQ    48(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
 	JLT     l6
 	LEAQ    (DI), R9
@@ -6287,6 +8197,73 @@ l5:
 	LEAQ    (R9)(R8*1), R9
 
 l6:
+	MOVQ         40(AX), R9
+	CMPQ         R9, $+1
+	JLT          l7
+	MOVQ         24(AX), R9
+	MOVQ         32(AX), R10
+	CMPQ         R9, $+1
+	JLT          l8
+	MOVQ         $+24, R11
+	IMULQ        DX, R11
+	LEAQ         (R9)(R11*1), R9
+	VBROADCASTSS (R9), Y12
+	VADDPS       Y12, Y0, Y0
+	VADDPS       Y12, Y1, Y1
+	VBROADCASTSS 4(R9), Y12
+	VADDPS       Y12, Y2, Y2
+	VADDPS       Y12, Y3, Y3
+	VBROADCASTSS 8(R9), Y12
+	VADDPS       Y12, Y4, Y4
+	VADDPS       Y12, Y5, Y5
+	VBROADCASTSS 12(R9), Y12
+	VADDPS       Y12, Y6, Y6
+	VADDPS       Y12, Y7, Y7
+	VBROADCASTSS 16(R9), Y12
+	VADDPS       Y12, Y8, Y8
+	VADDPS       Y12, Y9, Y9
+	VBROADCASTSS 20(R9), Y12
+	VADDPS       Y12, Y10, Y10
+	VADDPS       Y12, Y11, Y11
+
+l8:
+	CMPQ    R10, $+1
+	JLT     l9
+	MOVQ    $+64, R9
+	IMULQ   SI, R9
+	LEAQ    (R10)(R9*1), R10
+	VMOVUPS (R10), Y12
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y12, Y2, Y2
+	VADDPS  Y12, Y4, Y4
+	VADDPS  Y12, Y6, Y6
+	VADDPS  Y12, Y8, Y8
+	VADDPS  Y12, Y10, Y10
+	VMOVUPS (R10)(CX*1), Y12
+	VADDPS  Y12, Y1, Y1
+	VADDPS  Y12, Y3, Y3
+	VADDPS  Y12, Y5, Y5
+	VADDPS  Y12, Y7, Y7
+	VADDPS  Y12, Y9, Y9
+	VADDPS  Y12, Y11, Y11
+
+l9:
+	MOVQ         40(AX), R9
+	VBROADCASTSS (R9), Y12
+	VMAXPS       Y0, Y12, Y0
+	VMAXPS       Y1, Y12, Y1
+	VMAXPS       Y2, Y12, Y2
+	VMAXPS       Y3, Y12, Y3
+	VMAXPS       Y4, Y12, Y4
+	VMAXPS       Y5, Y12, Y5
+	VMAXPS       Y6, Y12, Y6
+	VMAXPS       Y7, Y12, Y7
+	VMAXPS       Y8, Y12, Y8
+	VMAXPS       Y9, Y12, Y9
+	VMAXPS       Y10, Y12, Y10
+	VMAXPS       Y11, Y12, Y11
+
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
@@ -6306,11 +8283,11 @@ l6:
 	VMOVUPS Y11, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    32(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    24(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -6320,8 +8297,8 @@ l6:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile6x2F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 128(AX), BX
-	MOVQ 56(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
@@ -6341,21 +8318,21 @@ l2:
 	VXORPS  Y10, Y10, Y10
 	VXORPS  Y11, Y11, Y11
 	MOVQ    16(AX), DI
-	MOVQ    112(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    96(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    80(AX), R9
+	MOVQ    104(AX), R9
 	LEAQ    (R8)(R9*2), R10
 	LEAQ    (R10)(R9*1), R10
-	MOVQ    88(AX), R11
-	MOVQ    104(AX), R12
-	MOVQ    120(AX), R13
-	MOVQ    136(AX), R14
-	MOVQ    40(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -6446,14 +8423,14 @@ l3:
 
 l5:
 	MOVQ    (AX), DI
-	MOVQ    72(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+64, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    64(AX), R8
-	MOVQ    48(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
 	JLT     l6
 	LEAQ    (DI), R9
@@ -6489,6 +8466,73 @@ l5:
 	LEAQ    (R9)(R8*1), R9
 
 l6:
+	MOVQ         40(AX), R9
+	CMPQ         R9, $+1
+	JLT          l7
+	MOVQ         24(AX), R9
+	MOVQ         32(AX), R10
+	CMPQ         R9, $+1
+	JLT          l8
+	MOVQ         $+48, R11
+	IMULQ        DX, R11
+	LEAQ         (R9)(R11*1), R9
+	VBROADCASTSD (R9), Y12
+	VADDPD       Y12, Y0, Y0
+	VADDPD       Y12, Y1, Y1
+	VBROADCASTSD 8(R9), Y12
+	VADDPD       Y12, Y2, Y2
+	VADDPD       Y12, Y3, Y3
+	VBROADCASTSD 16(R9), Y12
+	VADDPD       Y12, Y4, Y4
+	VADDPD       Y12, Y5, Y5
+	VBROADCASTSD 24(R9), Y12
+	VADDPD       Y12, Y6, Y6
+	VADDPD       Y12, Y7, Y7
+	VBROADCASTSD 32(R9), Y12
+	VADDPD       Y12, Y8, Y8
+	VADDPD       Y12, Y9, Y9
+	VBROADCASTSD 40(R9), Y12
+	VADDPD       Y12, Y10, Y10
+	VADDPD       Y12, Y11, Y11
+
+l8:
+	CMPQ    R10, $+1
+	JLT     l9
+	MOVQ    $+64, R9
+	IMULQ   SI, R9
+	LEAQ    (R10)(R9*1), R10
+	VMOVUPS (R10), Y12
+	VADDPD  Y12, Y0, Y0
+	VADDPD  Y12, Y2, Y2
+	VADDPD  Y12, Y4, Y4
+	VADDPD  Y12, Y6, Y6
+	VADDPD  Y12, Y8, Y8
+	VADDPD  Y12, Y10, Y10
+	VMOVUPS (R10)(CX*1), Y12
+	VADDPD  Y12, Y1, Y1
+	VADDPD  Y12, Y3, Y3
+	VADDPD  Y12, Y5, Y5
+	VADDPD  Y12, Y7, Y7
+	VADDPD  Y12, Y9, Y9
+	VADDPD  Y12, Y11, Y11
+
+l9:
+	MOVQ         40(AX), R9
+	VBROADCASTSD (R9), Y12
+	VMAXPD       Y0, Y12, Y0
+	VMAXPD       Y1, Y12, Y1
+	VMAXPD       Y2, Y12, Y2
+	VMAXPD       Y3, Y12, Y3
+	VMAXPD       Y4, Y12, Y4
+	VMAXPD       Y5, Y12, Y5
+	VMAXPD       Y6, Y12, Y6
+	VMAXPD       Y7, Y12, Y7
+	VMAXPD       Y8, Y12, Y8
+	VMAXPD       Y9, Y12, Y9
+	VMAXPD       Y10, Y12, Y10
+	VMAXPD       Y11, Y12, Y11
+
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
@@ -6508,11 +8552,11 @@ l6:
 	VMOVUPS Y11, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    32(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    24(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -33351,8 +35395,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x1F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -33364,19 +35408,19 @@ l1:
 l2:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R8
-	MOVQ    104(AX), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    40(AX), R12
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
+	MOVQ    128(AX), R9
+	MOVQ    144(AX), R10
+	MOVQ    160(AX), R11
+	MOVQ    64(AX), R12
 	CMPQ    R12, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -33413,14 +35457,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -33429,14 +35473,42 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+4, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSS (R8), Z1
+	VADDPS       Z1, Z0, Z0
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+64, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS.Z (R9), K1, Z1
+	VADDPS    Z1, Z0, Z0
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSS (R8), Z1
+	VMAXPS       Z0, Z1, Z0
+
+l7:
 	VMOVUPS Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -33446,8 +35518,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x1F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -33459,19 +35531,19 @@ l1:
 l2:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R8
-	MOVQ    104(AX), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    40(AX), R12
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
+	MOVQ    128(AX), R9
+	MOVQ    144(AX), R10
+	MOVQ    160(AX), R11
+	MOVQ    64(AX), R12
 	CMPQ    R12, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -33508,14 +35580,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -33524,14 +35596,42 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+8, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSD (R8), Z1
+	VADDPD       Z1, Z0, Z0
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+64, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPD.Z (R9), K1, Z1
+	VADDPD    Z1, Z0, Z0
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSD (R8), Z1
+	VMAXPD       Z0, Z1, Z0
+
+l7:
 	VMOVUPD Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -33541,8 +35641,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x2F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -33555,19 +35655,19 @@ l2:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R8
-	MOVQ    104(AX), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    40(AX), R12
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
+	MOVQ    128(AX), R9
+	MOVQ    144(AX), R10
+	MOVQ    160(AX), R11
+	MOVQ    64(AX), R12
 	CMPQ    R12, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -33613,14 +35713,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -33631,15 +35731,47 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+4, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSS (R8), Z2
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z2, Z1, Z1
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+128, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z2
+	VADDPS    Z2, Z0, Z0
+	VMOVUPS.Z 64(R9), K1, Z2
+	VADDPS    Z2, Z1, Z1
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSS (R8), Z2
+	VMAXPS       Z0, Z2, Z0
+	VMAXPS       Z1, Z2, Z1
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -33649,8 +35781,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x2F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -33663,19 +35795,19 @@ l2:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R8
-	MOVQ    104(AX), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    40(AX), R12
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
+	MOVQ    128(AX), R9
+	MOVQ    144(AX), R10
+	MOVQ    160(AX), R11
+	MOVQ    64(AX), R12
 	CMPQ    R12, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -33721,14 +35853,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -33739,15 +35871,47 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+8, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSD (R8), Z2
+	VADDPD       Z2, Z0, Z0
+	VADDPD       Z2, Z1, Z1
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+128, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z2
+	VADDPD    Z2, Z0, Z0
+	VMOVUPD.Z 64(R9), K1, Z2
+	VADDPD    Z2, Z1, Z1
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSD (R8), Z2
+	VMAXPD       Z0, Z2, Z0
+	VMAXPD       Z1, Z2, Z1
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPD Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -33757,8 +35921,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x3F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -33772,19 +35936,19 @@ l2:
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R8
-	MOVQ    104(AX), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    40(AX), R12
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
+	MOVQ    128(AX), R9
+	MOVQ    144(AX), R10
+	MOVQ    160(AX), R11
+	MOVQ    64(AX), R12
 	CMPQ    R12, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -33839,14 +36003,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -33859,16 +36023,52 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+4, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSS (R8), Z3
+	VADDPS       Z3, Z0, Z0
+	VADDPS       Z3, Z1, Z1
+	VADDPS       Z3, Z2, Z2
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+192, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z3
+	VADDPS    Z3, Z0, Z0
+	VMOVUPS   64(R9), Z3
+	VADDPS    Z3, Z1, Z1
+	VMOVUPS.Z 128(R9), K1, Z3
+	VADDPS    Z3, Z2, Z2
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSS (R8), Z3
+	VMAXPS       Z0, Z3, Z0
+	VMAXPS       Z1, Z3, Z1
+	VMAXPS       Z2, Z3, Z2
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -33878,8 +36078,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x3F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -33893,19 +36093,19 @@ l2:
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R8
-	MOVQ    104(AX), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    40(AX), R12
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
+	MOVQ    128(AX), R9
+	MOVQ    144(AX), R10
+	MOVQ    160(AX), R11
+	MOVQ    64(AX), R12
 	CMPQ    R12, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -33960,14 +36160,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -33980,16 +36180,52 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+8, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSD (R8), Z3
+	VADDPD       Z3, Z0, Z0
+	VADDPD       Z3, Z1, Z1
+	VADDPD       Z3, Z2, Z2
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+192, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z3
+	VADDPD    Z3, Z0, Z0
+	VMOVUPS   64(R9), Z3
+	VADDPD    Z3, Z1, Z1
+	VMOVUPD.Z 128(R9), K1, Z3
+	VADDPD    Z3, Z2, Z2
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSD (R8), Z3
+	VMAXPD       Z0, Z3, Z0
+	VMAXPD       Z1, Z3, Z1
+	VMAXPD       Z2, Z3, Z2
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -33999,8 +36235,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x4F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -34015,19 +36251,19 @@ l2:
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R8
-	MOVQ    104(AX), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    40(AX), R12
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
+	MOVQ    128(AX), R9
+	MOVQ    144(AX), R10
+	MOVQ    160(AX), R11
+	MOVQ    64(AX), R12
 	CMPQ    R12, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -34091,14 +36327,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+256, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -34113,17 +36349,57 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+4, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSS (R8), Z4
+	VADDPS       Z4, Z0, Z0
+	VADDPS       Z4, Z1, Z1
+	VADDPS       Z4, Z2, Z2
+	VADDPS       Z4, Z3, Z3
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+256, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z4
+	VADDPS    Z4, Z0, Z0
+	VMOVUPS   64(R9), Z4
+	VADDPS    Z4, Z1, Z1
+	VMOVUPS   128(R9), Z4
+	VADDPS    Z4, Z2, Z2
+	VMOVUPS.Z 192(R9), K1, Z4
+	VADDPS    Z4, Z3, Z3
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSS (R8), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z3
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
 	VMOVUPS Z3, K1, 192(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -34133,8 +36409,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x4F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -34149,19 +36425,19 @@ l2:
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R8
-	MOVQ    104(AX), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    40(AX), R12
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
+	MOVQ    128(AX), R9
+	MOVQ    144(AX), R10
+	MOVQ    160(AX), R11
+	MOVQ    64(AX), R12
 	CMPQ    R12, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -34225,14 +36501,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+256, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -34247,17 +36523,57 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+8, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSD (R8), Z4
+	VADDPD       Z4, Z0, Z0
+	VADDPD       Z4, Z1, Z1
+	VADDPD       Z4, Z2, Z2
+	VADDPD       Z4, Z3, Z3
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+256, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z4
+	VADDPD    Z4, Z0, Z0
+	VMOVUPS   64(R9), Z4
+	VADDPD    Z4, Z1, Z1
+	VMOVUPS   128(R9), Z4
+	VADDPD    Z4, Z2, Z2
+	VMOVUPD.Z 192(R9), K1, Z4
+	VADDPD    Z4, Z3, Z3
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSD (R8), Z4
+	VMAXPD       Z0, Z4, Z0
+	VMAXPD       Z1, Z4, Z1
+	VMAXPD       Z2, Z4, Z2
+	VMAXPD       Z3, Z4, Z3
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
 	VMOVUPD Z3, K1, 192(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -34267,8 +36583,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x5F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -34284,19 +36600,19 @@ l2:
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R8
-	MOVQ    104(AX), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    40(AX), R12
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
+	MOVQ    128(AX), R9
+	MOVQ    144(AX), R10
+	MOVQ    160(AX), R11
+	MOVQ    64(AX), R12
 	CMPQ    R12, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -34369,14 +36685,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+320, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -34393,6 +36709,50 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+4, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSS (R8), Z5
+	VADDPS       Z5, Z0, Z0
+	VADDPS       Z5, Z1, Z1
+	VADDPS       Z5, Z2, Z2
+	VADDPS       Z5, Z3, Z3
+	VADDPS       Z5, Z4, Z4
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+320, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z5
+	VADDPS    Z5, Z0, Z0
+	VMOVUPS   64(R9), Z5
+	VADDPS    Z5, Z1, Z1
+	VMOVUPS   128(R9), Z5
+	VADDPS    Z5, Z2, Z2
+	VMOVUPS   192(R9), Z5
+	VADDPS    Z5, Z3, Z3
+	VMOVUPS.Z 256(R9), K1, Z5
+	VADDPS    Z5, Z4, Z4
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSS (R8), Z5
+	VMAXPS       Z0, Z5, Z0
+	VMAXPS       Z1, Z5, Z1
+	VMAXPS       Z2, Z5, Z2
+	VMAXPS       Z3, Z5, Z3
+	VMAXPS       Z4, Z5, Z4
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -34400,11 +36760,11 @@ l6:
 	VMOVUPS Z4, K1, 256(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -34414,8 +36774,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x5F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -34431,19 +36791,19 @@ l2:
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R8
-	MOVQ    104(AX), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    40(AX), R12
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
+	MOVQ    128(AX), R9
+	MOVQ    144(AX), R10
+	MOVQ    160(AX), R11
+	MOVQ    64(AX), R12
 	CMPQ    R12, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -34516,14 +36876,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+320, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -34540,6 +36900,50 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+8, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSD (R8), Z5
+	VADDPD       Z5, Z0, Z0
+	VADDPD       Z5, Z1, Z1
+	VADDPD       Z5, Z2, Z2
+	VADDPD       Z5, Z3, Z3
+	VADDPD       Z5, Z4, Z4
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+320, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z5
+	VADDPD    Z5, Z0, Z0
+	VMOVUPS   64(R9), Z5
+	VADDPD    Z5, Z1, Z1
+	VMOVUPS   128(R9), Z5
+	VADDPD    Z5, Z2, Z2
+	VMOVUPS   192(R9), Z5
+	VADDPD    Z5, Z3, Z3
+	VMOVUPD.Z 256(R9), K1, Z5
+	VADDPD    Z5, Z4, Z4
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSD (R8), Z5
+	VMAXPD       Z0, Z5, Z0
+	VMAXPD       Z1, Z5, Z1
+	VMAXPD       Z2, Z5, Z2
+	VMAXPD       Z3, Z5, Z3
+	VMAXPD       Z4, Z5, Z4
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -34547,11 +36951,11 @@ l6:
 	VMOVUPD Z4, K1, 256(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -34561,8 +36965,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x6F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -34579,19 +36983,19 @@ l2:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R8
-	MOVQ    104(AX), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    40(AX), R12
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
+	MOVQ    128(AX), R9
+	MOVQ    144(AX), R10
+	MOVQ    160(AX), R11
+	MOVQ    64(AX), R12
 	CMPQ    R12, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -34673,14 +37077,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+384, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -34699,6 +37103,54 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+4, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSS (R8), Z6
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z6, Z1, Z1
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z6, Z3, Z3
+	VADDPS       Z6, Z4, Z4
+	VADDPS       Z6, Z5, Z5
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+384, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z6
+	VADDPS    Z6, Z0, Z0
+	VMOVUPS   64(R9), Z6
+	VADDPS    Z6, Z1, Z1
+	VMOVUPS   128(R9), Z6
+	VADDPS    Z6, Z2, Z2
+	VMOVUPS   192(R9), Z6
+	VADDPS    Z6, Z3, Z3
+	VMOVUPS   256(R9), Z6
+	VADDPS    Z6, Z4, Z4
+	VMOVUPS.Z 320(R9), K1, Z6
+	VADDPS    Z6, Z5, Z5
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSS (R8), Z6
+	VMAXPS       Z0, Z6, Z0
+	VMAXPS       Z1, Z6, Z1
+	VMAXPS       Z2, Z6, Z2
+	VMAXPS       Z3, Z6, Z3
+	VMAXPS       Z4, Z6, Z4
+	VMAXPS       Z5, Z6, Z5
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -34707,11 +37159,11 @@ l6:
 	VMOVUPS Z5, K1, 320(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -34721,8 +37173,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x6F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -34739,19 +37191,19 @@ l2:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R8
-	MOVQ    104(AX), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    40(AX), R12
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
+	MOVQ    128(AX), R9
+	MOVQ    144(AX), R10
+	MOVQ    160(AX), R11
+	MOVQ    64(AX), R12
 	CMPQ    R12, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -34833,14 +37285,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+384, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -34859,6 +37311,54 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+8, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSD (R8), Z6
+	VADDPD       Z6, Z0, Z0
+	VADDPD       Z6, Z1, Z1
+	VADDPD       Z6, Z2, Z2
+	VADDPD       Z6, Z3, Z3
+	VADDPD       Z6, Z4, Z4
+	VADDPD       Z6, Z5, Z5
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+384, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z6
+	VADDPD    Z6, Z0, Z0
+	VMOVUPS   64(R9), Z6
+	VADDPD    Z6, Z1, Z1
+	VMOVUPS   128(R9), Z6
+	VADDPD    Z6, Z2, Z2
+	VMOVUPS   192(R9), Z6
+	VADDPD    Z6, Z3, Z3
+	VMOVUPS   256(R9), Z6
+	VADDPD    Z6, Z4, Z4
+	VMOVUPD.Z 320(R9), K1, Z6
+	VADDPD    Z6, Z5, Z5
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSD (R8), Z6
+	VMAXPD       Z0, Z6, Z0
+	VMAXPD       Z1, Z6, Z1
+	VMAXPD       Z2, Z6, Z2
+	VMAXPD       Z3, Z6, Z3
+	VMAXPD       Z4, Z6, Z4
+	VMAXPD       Z5, Z6, Z5
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -34867,11 +37367,11 @@ l6:
 	VMOVUPD Z5, K1, 320(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -34881,8 +37381,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x7F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -34900,19 +37400,19 @@ l2:
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R8
-	MOVQ    104(AX), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    40(AX), R12
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
+	MOVQ    128(AX), R9
+	MOVQ    144(AX), R10
+	MOVQ    160(AX), R11
+	MOVQ    64(AX), R12
 	CMPQ    R12, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -35003,14 +37503,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+448, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -35031,6 +37531,58 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+4, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSS (R8), Z7
+	VADDPS       Z7, Z0, Z0
+	VADDPS       Z7, Z1, Z1
+	VADDPS       Z7, Z2, Z2
+	VADDPS       Z7, Z3, Z3
+	VADDPS       Z7, Z4, Z4
+	VADDPS       Z7, Z5, Z5
+	VADDPS       Z7, Z6, Z6
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+448, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z7
+	VADDPS    Z7, Z0, Z0
+	VMOVUPS   64(R9), Z7
+	VADDPS    Z7, Z1, Z1
+	VMOVUPS   128(R9), Z7
+	VADDPS    Z7, Z2, Z2
+	VMOVUPS   192(R9), Z7
+	VADDPS    Z7, Z3, Z3
+	VMOVUPS   256(R9), Z7
+	VADDPS    Z7, Z4, Z4
+	VMOVUPS   320(R9), Z7
+	VADDPS    Z7, Z5, Z5
+	VMOVUPS.Z 384(R9), K1, Z7
+	VADDPS    Z7, Z6, Z6
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSS (R8), Z7
+	VMAXPS       Z0, Z7, Z0
+	VMAXPS       Z1, Z7, Z1
+	VMAXPS       Z2, Z7, Z2
+	VMAXPS       Z3, Z7, Z3
+	VMAXPS       Z4, Z7, Z4
+	VMAXPS       Z5, Z7, Z5
+	VMAXPS       Z6, Z7, Z6
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -35040,11 +37592,11 @@ l6:
 	VMOVUPS Z6, K1, 384(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -35054,8 +37606,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x7F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -35073,19 +37625,19 @@ l2:
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R8
-	MOVQ    104(AX), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    40(AX), R12
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
+	MOVQ    128(AX), R9
+	MOVQ    144(AX), R10
+	MOVQ    160(AX), R11
+	MOVQ    64(AX), R12
 	CMPQ    R12, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -35176,14 +37728,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+448, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -35204,6 +37756,58 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+8, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSD (R8), Z7
+	VADDPD       Z7, Z0, Z0
+	VADDPD       Z7, Z1, Z1
+	VADDPD       Z7, Z2, Z2
+	VADDPD       Z7, Z3, Z3
+	VADDPD       Z7, Z4, Z4
+	VADDPD       Z7, Z5, Z5
+	VADDPD       Z7, Z6, Z6
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+448, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z7
+	VADDPD    Z7, Z0, Z0
+	VMOVUPS   64(R9), Z7
+	VADDPD    Z7, Z1, Z1
+	VMOVUPS   128(R9), Z7
+	VADDPD    Z7, Z2, Z2
+	VMOVUPS   192(R9), Z7
+	VADDPD    Z7, Z3, Z3
+	VMOVUPS   256(R9), Z7
+	VADDPD    Z7, Z4, Z4
+	VMOVUPS   320(R9), Z7
+	VADDPD    Z7, Z5, Z5
+	VMOVUPD.Z 384(R9), K1, Z7
+	VADDPD    Z7, Z6, Z6
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSD (R8), Z7
+	VMAXPD       Z0, Z7, Z0
+	VMAXPD       Z1, Z7, Z1
+	VMAXPD       Z2, Z7, Z2
+	VMAXPD       Z3, Z7, Z3
+	VMAXPD       Z4, Z7, Z4
+	VMAXPD       Z5, Z7, Z5
+	VMAXPD       Z6, Z7, Z6
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -35213,11 +37817,11 @@ l6:
 	VMOVUPD Z6, K1, 384(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -35227,8 +37831,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x8F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -35247,19 +37851,19 @@ l2:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R8
-	MOVQ    104(AX), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    40(AX), R12
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
+	MOVQ    128(AX), R9
+	MOVQ    144(AX), R10
+	MOVQ    160(AX), R11
+	MOVQ    64(AX), R12
 	CMPQ    R12, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -35359,14 +37963,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+512, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -35389,6 +37993,62 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+4, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSS (R8), Z8
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z8, Z1, Z1
+	VADDPS       Z8, Z2, Z2
+	VADDPS       Z8, Z3, Z3
+	VADDPS       Z8, Z4, Z4
+	VADDPS       Z8, Z5, Z5
+	VADDPS       Z8, Z6, Z6
+	VADDPS       Z8, Z7, Z7
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+512, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z8
+	VADDPS    Z8, Z0, Z0
+	VMOVUPS   64(R9), Z8
+	VADDPS    Z8, Z1, Z1
+	VMOVUPS   128(R9), Z8
+	VADDPS    Z8, Z2, Z2
+	VMOVUPS   192(R9), Z8
+	VADDPS    Z8, Z3, Z3
+	VMOVUPS   256(R9), Z8
+	VADDPS    Z8, Z4, Z4
+	VMOVUPS   320(R9), Z8
+	VADDPS    Z8, Z5, Z5
+	VMOVUPS   384(R9), Z8
+	VADDPS    Z8, Z6, Z6
+	VMOVUPS.Z 448(R9), K1, Z8
+	VADDPS    Z8, Z7, Z7
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSS (R8), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -35399,11 +38059,11 @@ l6:
 	VMOVUPS Z7, K1, 448(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -35413,8 +38073,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x8F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -35433,19 +38093,19 @@ l2:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R8
-	MOVQ    104(AX), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    40(AX), R12
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
+	MOVQ    128(AX), R9
+	MOVQ    144(AX), R10
+	MOVQ    160(AX), R11
+	MOVQ    64(AX), R12
 	CMPQ    R12, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -35545,14 +38205,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+512, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -35575,6 +38235,62 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+8, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSD (R8), Z8
+	VADDPD       Z8, Z0, Z0
+	VADDPD       Z8, Z1, Z1
+	VADDPD       Z8, Z2, Z2
+	VADDPD       Z8, Z3, Z3
+	VADDPD       Z8, Z4, Z4
+	VADDPD       Z8, Z5, Z5
+	VADDPD       Z8, Z6, Z6
+	VADDPD       Z8, Z7, Z7
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+512, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z8
+	VADDPD    Z8, Z0, Z0
+	VMOVUPS   64(R9), Z8
+	VADDPD    Z8, Z1, Z1
+	VMOVUPS   128(R9), Z8
+	VADDPD    Z8, Z2, Z2
+	VMOVUPS   192(R9), Z8
+	VADDPD    Z8, Z3, Z3
+	VMOVUPS   256(R9), Z8
+	VADDPD    Z8, Z4, Z4
+	VMOVUPS   320(R9), Z8
+	VADDPD    Z8, Z5, Z5
+	VMOVUPS   384(R9), Z8
+	VADDPD    Z8, Z6, Z6
+	VMOVUPD.Z 448(R9), K1, Z8
+	VADDPD    Z8, Z7, Z7
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSD (R8), Z8
+	VMAXPD       Z0, Z8, Z0
+	VMAXPD       Z1, Z8, Z1
+	VMAXPD       Z2, Z8, Z2
+	VMAXPD       Z3, Z8, Z3
+	VMAXPD       Z4, Z8, Z4
+	VMAXPD       Z5, Z8, Z5
+	VMAXPD       Z6, Z8, Z6
+	VMAXPD       Z7, Z8, Z7
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -35585,11 +38301,11 @@ l6:
 	VMOVUPD Z7, K1, 448(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -35599,8 +38315,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x1F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -35613,19 +38329,19 @@ l2:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R9
-	MOVQ    104(AX), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    40(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -35668,14 +38384,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -35687,16 +38403,48 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+8, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSS (R8), Z2
+	VADDPS       Z2, Z0, Z0
+	VBROADCASTSS 4(R8), Z2
+	VADDPS       Z2, Z1, Z1
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+64, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS.Z (R9), K1, Z2
+	VADDPS    Z2, Z0, Z0
+	VADDPS    Z2, Z1, Z1
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSS (R8), Z2
+	VMAXPS       Z0, Z2, Z0
+	VMAXPS       Z1, Z2, Z1
+
+l7:
 	VMOVUPS Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	VMOVUPS Z1, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -35706,8 +38454,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x1F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -35720,19 +38468,19 @@ l2:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R9
-	MOVQ    104(AX), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    40(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -35775,14 +38523,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -35794,16 +38542,48 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+16, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSD (R8), Z2
+	VADDPD       Z2, Z0, Z0
+	VBROADCASTSD 8(R8), Z2
+	VADDPD       Z2, Z1, Z1
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+64, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPD.Z (R9), K1, Z2
+	VADDPD    Z2, Z0, Z0
+	VADDPD    Z2, Z1, Z1
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSD (R8), Z2
+	VMAXPD       Z0, Z2, Z0
+	VMAXPD       Z1, Z2, Z1
+
+l7:
 	VMOVUPD Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	VMOVUPD Z1, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -35813,8 +38593,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x2F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -35829,19 +38609,19 @@ l2:
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R9
-	MOVQ    104(AX), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    40(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -35896,14 +38676,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -35919,6 +38699,45 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+8, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSS (R8), Z4
+	VADDPS       Z4, Z0, Z0
+	VADDPS       Z4, Z1, Z1
+	VBROADCASTSS 4(R8), Z4
+	VADDPS       Z4, Z2, Z2
+	VADDPS       Z4, Z3, Z3
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+128, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z4
+	VADDPS    Z4, Z0, Z0
+	VADDPS    Z4, Z2, Z2
+	VMOVUPS.Z 64(R9), K1, Z4
+	VADDPS    Z4, Z1, Z1
+	VADDPS    Z4, Z3, Z3
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSS (R8), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z3
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
@@ -35926,11 +38745,11 @@ l6:
 	VMOVUPS Z3, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -35940,8 +38759,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x2F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -35956,19 +38775,19 @@ l2:
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R9
-	MOVQ    104(AX), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    40(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -36023,14 +38842,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -36046,6 +38865,45 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+16, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSD (R8), Z4
+	VADDPD       Z4, Z0, Z0
+	VADDPD       Z4, Z1, Z1
+	VBROADCASTSD 8(R8), Z4
+	VADDPD       Z4, Z2, Z2
+	VADDPD       Z4, Z3, Z3
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+128, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z4
+	VADDPD    Z4, Z0, Z0
+	VADDPD    Z4, Z2, Z2
+	VMOVUPD.Z 64(R9), K1, Z4
+	VADDPD    Z4, Z1, Z1
+	VADDPD    Z4, Z3, Z3
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSD (R8), Z4
+	VMAXPD       Z0, Z4, Z0
+	VMAXPD       Z1, Z4, Z1
+	VMAXPD       Z2, Z4, Z2
+	VMAXPD       Z3, Z4, Z3
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPD Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
@@ -36053,11 +38911,11 @@ l6:
 	VMOVUPD Z3, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -36067,8 +38925,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x3F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -36085,19 +38943,19 @@ l2:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R9
-	MOVQ    104(AX), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    40(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -36164,14 +39022,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -36191,6 +39049,52 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+8, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSS (R8), Z6
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z6, Z1, Z1
+	VADDPS       Z6, Z2, Z2
+	VBROADCASTSS 4(R8), Z6
+	VADDPS       Z6, Z3, Z3
+	VADDPS       Z6, Z4, Z4
+	VADDPS       Z6, Z5, Z5
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+192, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z6
+	VADDPS    Z6, Z0, Z0
+	VADDPS    Z6, Z3, Z3
+	VMOVUPS   64(R9), Z6
+	VADDPS    Z6, Z1, Z1
+	VADDPS    Z6, Z4, Z4
+	VMOVUPS.Z 128(R9), K1, Z6
+	VADDPS    Z6, Z2, Z2
+	VADDPS    Z6, Z5, Z5
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSS (R8), Z6
+	VMAXPS       Z0, Z6, Z0
+	VMAXPS       Z1, Z6, Z1
+	VMAXPS       Z2, Z6, Z2
+	VMAXPS       Z3, Z6, Z3
+	VMAXPS       Z4, Z6, Z4
+	VMAXPS       Z5, Z6, Z5
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, K1, 128(SI)
@@ -36200,11 +39104,11 @@ l6:
 	VMOVUPS Z5, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -36214,8 +39118,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x3F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -36232,19 +39136,19 @@ l2:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R9
-	MOVQ    104(AX), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    40(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -36311,14 +39215,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -36338,6 +39242,52 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+16, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSD (R8), Z6
+	VADDPD       Z6, Z0, Z0
+	VADDPD       Z6, Z1, Z1
+	VADDPD       Z6, Z2, Z2
+	VBROADCASTSD 8(R8), Z6
+	VADDPD       Z6, Z3, Z3
+	VADDPD       Z6, Z4, Z4
+	VADDPD       Z6, Z5, Z5
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+192, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z6
+	VADDPD    Z6, Z0, Z0
+	VADDPD    Z6, Z3, Z3
+	VMOVUPS   64(R9), Z6
+	VADDPD    Z6, Z1, Z1
+	VADDPD    Z6, Z4, Z4
+	VMOVUPD.Z 128(R9), K1, Z6
+	VADDPD    Z6, Z2, Z2
+	VADDPD    Z6, Z5, Z5
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSD (R8), Z6
+	VMAXPD       Z0, Z6, Z0
+	VMAXPD       Z1, Z6, Z1
+	VMAXPD       Z2, Z6, Z2
+	VMAXPD       Z3, Z6, Z3
+	VMAXPD       Z4, Z6, Z4
+	VMAXPD       Z5, Z6, Z5
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
@@ -36347,11 +39297,11 @@ l6:
 	VMOVUPD Z5, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -36361,8 +39311,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x4F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -36381,19 +39331,19 @@ l2:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R9
-	MOVQ    104(AX), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    40(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -36472,14 +39422,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+256, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -36503,6 +39453,59 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+8, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSS (R8), Z8
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z8, Z1, Z1
+	VADDPS       Z8, Z2, Z2
+	VADDPS       Z8, Z3, Z3
+	VBROADCASTSS 4(R8), Z8
+	VADDPS       Z8, Z4, Z4
+	VADDPS       Z8, Z5, Z5
+	VADDPS       Z8, Z6, Z6
+	VADDPS       Z8, Z7, Z7
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+256, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z8
+	VADDPS    Z8, Z0, Z0
+	VADDPS    Z8, Z4, Z4
+	VMOVUPS   64(R9), Z8
+	VADDPS    Z8, Z1, Z1
+	VADDPS    Z8, Z5, Z5
+	VMOVUPS   128(R9), Z8
+	VADDPS    Z8, Z2, Z2
+	VADDPS    Z8, Z6, Z6
+	VMOVUPS.Z 192(R9), K1, Z8
+	VADDPS    Z8, Z3, Z3
+	VADDPS    Z8, Z7, Z7
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSS (R8), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -36514,11 +39517,11 @@ l6:
 	VMOVUPS Z7, K1, 192(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -36528,8 +39531,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x4F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -36548,19 +39551,19 @@ l2:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R9
-	MOVQ    104(AX), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    40(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -36639,14 +39642,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+256, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -36670,6 +39673,59 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+16, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSD (R8), Z8
+	VADDPD       Z8, Z0, Z0
+	VADDPD       Z8, Z1, Z1
+	VADDPD       Z8, Z2, Z2
+	VADDPD       Z8, Z3, Z3
+	VBROADCASTSD 8(R8), Z8
+	VADDPD       Z8, Z4, Z4
+	VADDPD       Z8, Z5, Z5
+	VADDPD       Z8, Z6, Z6
+	VADDPD       Z8, Z7, Z7
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+256, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z8
+	VADDPD    Z8, Z0, Z0
+	VADDPD    Z8, Z4, Z4
+	VMOVUPS   64(R9), Z8
+	VADDPD    Z8, Z1, Z1
+	VADDPD    Z8, Z5, Z5
+	VMOVUPS   128(R9), Z8
+	VADDPD    Z8, Z2, Z2
+	VADDPD    Z8, Z6, Z6
+	VMOVUPD.Z 192(R9), K1, Z8
+	VADDPD    Z8, Z3, Z3
+	VADDPD    Z8, Z7, Z7
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSD (R8), Z8
+	VMAXPD       Z0, Z8, Z0
+	VMAXPD       Z1, Z8, Z1
+	VMAXPD       Z2, Z8, Z2
+	VMAXPD       Z3, Z8, Z3
+	VMAXPD       Z4, Z8, Z4
+	VMAXPD       Z5, Z8, Z5
+	VMAXPD       Z6, Z8, Z6
+	VMAXPD       Z7, Z8, Z7
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -36681,11 +39737,11 @@ l6:
 	VMOVUPD Z7, K1, 192(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -36695,8 +39751,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x5F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -36717,19 +39773,19 @@ l2:
 	VXORPS  Z8, Z8, Z8
 	VXORPS  Z9, Z9, Z9
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R9
-	MOVQ    104(AX), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    40(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -36820,14 +39876,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+320, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -36855,6 +39911,66 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+8, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSS (R8), Z10
+	VADDPS       Z10, Z0, Z0
+	VADDPS       Z10, Z1, Z1
+	VADDPS       Z10, Z2, Z2
+	VADDPS       Z10, Z3, Z3
+	VADDPS       Z10, Z4, Z4
+	VBROADCASTSS 4(R8), Z10
+	VADDPS       Z10, Z5, Z5
+	VADDPS       Z10, Z6, Z6
+	VADDPS       Z10, Z7, Z7
+	VADDPS       Z10, Z8, Z8
+	VADDPS       Z10, Z9, Z9
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+320, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z10
+	VADDPS    Z10, Z0, Z0
+	VADDPS    Z10, Z5, Z5
+	VMOVUPS   64(R9), Z10
+	VADDPS    Z10, Z1, Z1
+	VADDPS    Z10, Z6, Z6
+	VMOVUPS   128(R9), Z10
+	VADDPS    Z10, Z2, Z2
+	VADDPS    Z10, Z7, Z7
+	VMOVUPS   192(R9), Z10
+	VADDPS    Z10, Z3, Z3
+	VADDPS    Z10, Z8, Z8
+	VMOVUPS.Z 256(R9), K1, Z10
+	VADDPS    Z10, Z4, Z4
+	VADDPS    Z10, Z9, Z9
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSS (R8), Z10
+	VMAXPS       Z0, Z10, Z0
+	VMAXPS       Z1, Z10, Z1
+	VMAXPS       Z2, Z10, Z2
+	VMAXPS       Z3, Z10, Z3
+	VMAXPS       Z4, Z10, Z4
+	VMAXPS       Z5, Z10, Z5
+	VMAXPS       Z6, Z10, Z6
+	VMAXPS       Z7, Z10, Z7
+	VMAXPS       Z8, Z10, Z8
+	VMAXPS       Z9, Z10, Z9
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -36868,11 +39984,11 @@ l6:
 	VMOVUPS Z9, K1, 256(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -36882,8 +39998,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x5F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -36904,19 +40020,19 @@ l2:
 	VXORPS  Z8, Z8, Z8
 	VXORPS  Z9, Z9, Z9
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R9
-	MOVQ    104(AX), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    40(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -37007,14 +40123,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+320, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -37042,6 +40158,66 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+16, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSD (R8), Z10
+	VADDPD       Z10, Z0, Z0
+	VADDPD       Z10, Z1, Z1
+	VADDPD       Z10, Z2, Z2
+	VADDPD       Z10, Z3, Z3
+	VADDPD       Z10, Z4, Z4
+	VBROADCASTSD 8(R8), Z10
+	VADDPD       Z10, Z5, Z5
+	VADDPD       Z10, Z6, Z6
+	VADDPD       Z10, Z7, Z7
+	VADDPD       Z10, Z8, Z8
+	VADDPD       Z10, Z9, Z9
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+320, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z10
+	VADDPD    Z10, Z0, Z0
+	VADDPD    Z10, Z5, Z5
+	VMOVUPS   64(R9), Z10
+	VADDPD    Z10, Z1, Z1
+	VADDPD    Z10, Z6, Z6
+	VMOVUPS   128(R9), Z10
+	VADDPD    Z10, Z2, Z2
+	VADDPD    Z10, Z7, Z7
+	VMOVUPS   192(R9), Z10
+	VADDPD    Z10, Z3, Z3
+	VADDPD    Z10, Z8, Z8
+	VMOVUPD.Z 256(R9), K1, Z10
+	VADDPD    Z10, Z4, Z4
+	VADDPD    Z10, Z9, Z9
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSD (R8), Z10
+	VMAXPD       Z0, Z10, Z0
+	VMAXPD       Z1, Z10, Z1
+	VMAXPD       Z2, Z10, Z2
+	VMAXPD       Z3, Z10, Z3
+	VMAXPD       Z4, Z10, Z4
+	VMAXPD       Z5, Z10, Z5
+	VMAXPD       Z6, Z10, Z6
+	VMAXPD       Z7, Z10, Z7
+	VMAXPD       Z8, Z10, Z8
+	VMAXPD       Z9, Z10, Z9
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -37055,11 +40231,11 @@ l6:
 	VMOVUPD Z9, K1, 256(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -37069,8 +40245,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x6F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -37093,19 +40269,19 @@ l2:
 	VXORPS  Z10, Z10, Z10
 	VXORPS  Z11, Z11, Z11
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R9
-	MOVQ    104(AX), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    40(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -37208,14 +40384,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+384, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -37247,6 +40423,73 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+8, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSS (R8), Z12
+	VADDPS       Z12, Z0, Z0
+	VADDPS       Z12, Z1, Z1
+	VADDPS       Z12, Z2, Z2
+	VADDPS       Z12, Z3, Z3
+	VADDPS       Z12, Z4, Z4
+	VADDPS       Z12, Z5, Z5
+	VBROADCASTSS 4(R8), Z12
+	VADDPS       Z12, Z6, Z6
+	VADDPS       Z12, Z7, Z7
+	VADDPS       Z12, Z8, Z8
+	VADDPS       Z12, Z9, Z9
+	VADDPS       Z12, Z10, Z10
+	VADDPS       Z12, Z11, Z11
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+384, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z12
+	VADDPS    Z12, Z0, Z0
+	VADDPS    Z12, Z6, Z6
+	VMOVUPS   64(R9), Z12
+	VADDPS    Z12, Z1, Z1
+	VADDPS    Z12, Z7, Z7
+	VMOVUPS   128(R9), Z12
+	VADDPS    Z12, Z2, Z2
+	VADDPS    Z12, Z8, Z8
+	VMOVUPS   192(R9), Z12
+	VADDPS    Z12, Z3, Z3
+	VADDPS    Z12, Z9, Z9
+	VMOVUPS   256(R9), Z12
+	VADDPS    Z12, Z4, Z4
+	VADDPS    Z12, Z10, Z10
+	VMOVUPS.Z 320(R9), K1, Z12
+	VADDPS    Z12, Z5, Z5
+	VADDPS    Z12, Z11, Z11
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSS (R8), Z12
+	VMAXPS       Z0, Z12, Z0
+	VMAXPS       Z1, Z12, Z1
+	VMAXPS       Z2, Z12, Z2
+	VMAXPS       Z3, Z12, Z3
+	VMAXPS       Z4, Z12, Z4
+	VMAXPS       Z5, Z12, Z5
+	VMAXPS       Z6, Z12, Z6
+	VMAXPS       Z7, Z12, Z7
+	VMAXPS       Z8, Z12, Z8
+	VMAXPS       Z9, Z12, Z9
+	VMAXPS       Z10, Z12, Z10
+	VMAXPS       Z11, Z12, Z11
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -37262,11 +40505,11 @@ l6:
 	VMOVUPS Z11, K1, 320(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -37276,8 +40519,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x6F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -37300,19 +40543,19 @@ l2:
 	VXORPS  Z10, Z10, Z10
 	VXORPS  Z11, Z11, Z11
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R9
-	MOVQ    104(AX), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    40(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -37415,14 +40658,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+384, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -37454,6 +40697,73 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+16, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSD (R8), Z12
+	VADDPD       Z12, Z0, Z0
+	VADDPD       Z12, Z1, Z1
+	VADDPD       Z12, Z2, Z2
+	VADDPD       Z12, Z3, Z3
+	VADDPD       Z12, Z4, Z4
+	VADDPD       Z12, Z5, Z5
+	VBROADCASTSD 8(R8), Z12
+	VADDPD       Z12, Z6, Z6
+	VADDPD       Z12, Z7, Z7
+	VADDPD       Z12, Z8, Z8
+	VADDPD       Z12, Z9, Z9
+	VADDPD       Z12, Z10, Z10
+	VADDPD       Z12, Z11, Z11
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+384, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z12
+	VADDPD    Z12, Z0, Z0
+	VADDPD    Z12, Z6, Z6
+	VMOVUPS   64(R9), Z12
+	VADDPD    Z12, Z1, Z1
+	VADDPD    Z12, Z7, Z7
+	VMOVUPS   128(R9), Z12
+	VADDPD    Z12, Z2, Z2
+	VADDPD    Z12, Z8, Z8
+	VMOVUPS   192(R9), Z12
+	VADDPD    Z12, Z3, Z3
+	VADDPD    Z12, Z9, Z9
+	VMOVUPS   256(R9), Z12
+	VADDPD    Z12, Z4, Z4
+	VADDPD    Z12, Z10, Z10
+	VMOVUPD.Z 320(R9), K1, Z12
+	VADDPD    Z12, Z5, Z5
+	VADDPD    Z12, Z11, Z11
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSD (R8), Z12
+	VMAXPD       Z0, Z12, Z0
+	VMAXPD       Z1, Z12, Z1
+	VMAXPD       Z2, Z12, Z2
+	VMAXPD       Z3, Z12, Z3
+	VMAXPD       Z4, Z12, Z4
+	VMAXPD       Z5, Z12, Z5
+	VMAXPD       Z6, Z12, Z6
+	VMAXPD       Z7, Z12, Z7
+	VMAXPD       Z8, Z12, Z8
+	VMAXPD       Z9, Z12, Z9
+	VMAXPD       Z10, Z12, Z10
+	VMAXPD       Z11, Z12, Z11
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -37469,11 +40779,11 @@ l6:
 	VMOVUPD Z11, K1, 320(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -37483,8 +40793,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x7F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -37509,19 +40819,19 @@ l2:
 	VXORPS  Z12, Z12, Z12
 	VXORPS  Z13, Z13, Z13
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R9
-	MOVQ    104(AX), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    40(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -37636,14 +40946,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+448, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -37679,6 +40989,80 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+8, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSS (R8), Z14
+	VADDPS       Z14, Z0, Z0
+	VADDPS       Z14, Z1, Z1
+	VADDPS       Z14, Z2, Z2
+	VADDPS       Z14, Z3, Z3
+	VADDPS       Z14, Z4, Z4
+	VADDPS       Z14, Z5, Z5
+	VADDPS       Z14, Z6, Z6
+	VBROADCASTSS 4(R8), Z14
+	VADDPS       Z14, Z7, Z7
+	VADDPS       Z14, Z8, Z8
+	VADDPS       Z14, Z9, Z9
+	VADDPS       Z14, Z10, Z10
+	VADDPS       Z14, Z11, Z11
+	VADDPS       Z14, Z12, Z12
+	VADDPS       Z14, Z13, Z13
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+448, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z14
+	VADDPS    Z14, Z0, Z0
+	VADDPS    Z14, Z7, Z7
+	VMOVUPS   64(R9), Z14
+	VADDPS    Z14, Z1, Z1
+	VADDPS    Z14, Z8, Z8
+	VMOVUPS   128(R9), Z14
+	VADDPS    Z14, Z2, Z2
+	VADDPS    Z14, Z9, Z9
+	VMOVUPS   192(R9), Z14
+	VADDPS    Z14, Z3, Z3
+	VADDPS    Z14, Z10, Z10
+	VMOVUPS   256(R9), Z14
+	VADDPS    Z14, Z4, Z4
+	VADDPS    Z14, Z11, Z11
+	VMOVUPS   320(R9), Z14
+	VADDPS    Z14, Z5, Z5
+	VADDPS    Z14, Z12, Z12
+	VMOVUPS.Z 384(R9), K1, Z14
+	VADDPS    Z14, Z6, Z6
+	VADDPS    Z14, Z13, Z13
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSS (R8), Z14
+	VMAXPS       Z0, Z14, Z0
+	VMAXPS       Z1, Z14, Z1
+	VMAXPS       Z2, Z14, Z2
+	VMAXPS       Z3, Z14, Z3
+	VMAXPS       Z4, Z14, Z4
+	VMAXPS       Z5, Z14, Z5
+	VMAXPS       Z6, Z14, Z6
+	VMAXPS       Z7, Z14, Z7
+	VMAXPS       Z8, Z14, Z8
+	VMAXPS       Z9, Z14, Z9
+	VMAXPS       Z10, Z14, Z10
+	VMAXPS       Z11, Z14, Z11
+	VMAXPS       Z12, Z14, Z12
+	VMAXPS       Z13, Z14, Z13
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -37696,11 +41080,11 @@ l6:
 	VMOVUPS Z13, K1, 384(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -37710,8 +41094,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x7F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -37736,19 +41120,19 @@ l2:
 	VXORPS  Z12, Z12, Z12
 	VXORPS  Z13, Z13, Z13
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R9
-	MOVQ    104(AX), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    40(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -37863,14 +41247,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+448, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -37906,6 +41290,80 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+16, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSD (R8), Z14
+	VADDPD       Z14, Z0, Z0
+	VADDPD       Z14, Z1, Z1
+	VADDPD       Z14, Z2, Z2
+	VADDPD       Z14, Z3, Z3
+	VADDPD       Z14, Z4, Z4
+	VADDPD       Z14, Z5, Z5
+	VADDPD       Z14, Z6, Z6
+	VBROADCASTSD 8(R8), Z14
+	VADDPD       Z14, Z7, Z7
+	VADDPD       Z14, Z8, Z8
+	VADDPD       Z14, Z9, Z9
+	VADDPD       Z14, Z10, Z10
+	VADDPD       Z14, Z11, Z11
+	VADDPD       Z14, Z12, Z12
+	VADDPD       Z14, Z13, Z13
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+448, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z14
+	VADDPD    Z14, Z0, Z0
+	VADDPD    Z14, Z7, Z7
+	VMOVUPS   64(R9), Z14
+	VADDPD    Z14, Z1, Z1
+	VADDPD    Z14, Z8, Z8
+	VMOVUPS   128(R9), Z14
+	VADDPD    Z14, Z2, Z2
+	VADDPD    Z14, Z9, Z9
+	VMOVUPS   192(R9), Z14
+	VADDPD    Z14, Z3, Z3
+	VADDPD    Z14, Z10, Z10
+	VMOVUPS   256(R9), Z14
+	VADDPD    Z14, Z4, Z4
+	VADDPD    Z14, Z11, Z11
+	VMOVUPS   320(R9), Z14
+	VADDPD    Z14, Z5, Z5
+	VADDPD    Z14, Z12, Z12
+	VMOVUPD.Z 384(R9), K1, Z14
+	VADDPD    Z14, Z6, Z6
+	VADDPD    Z14, Z13, Z13
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSD (R8), Z14
+	VMAXPD       Z0, Z14, Z0
+	VMAXPD       Z1, Z14, Z1
+	VMAXPD       Z2, Z14, Z2
+	VMAXPD       Z3, Z14, Z3
+	VMAXPD       Z4, Z14, Z4
+	VMAXPD       Z5, Z14, Z5
+	VMAXPD       Z6, Z14, Z6
+	VMAXPD       Z7, Z14, Z7
+	VMAXPD       Z8, Z14, Z8
+	VMAXPD       Z9, Z14, Z9
+	VMAXPD       Z10, Z14, Z10
+	VMAXPD       Z11, Z14, Z11
+	VMAXPD       Z12, Z14, Z12
+	VMAXPD       Z13, Z14, Z13
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -37923,11 +41381,11 @@ l6:
 	VMOVUPD Z13, K1, 384(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -37937,8 +41395,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x8F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -37965,19 +41423,19 @@ l2:
 	VXORPS  Z14, Z14, Z14
 	VXORPS  Z15, Z15, Z15
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R9
-	MOVQ    104(AX), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    40(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -38104,14 +41562,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+512, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -38151,6 +41609,87 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+8, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSS (R8), Z16
+	VADDPS       Z16, Z0, Z0
+	VADDPS       Z16, Z1, Z1
+	VADDPS       Z16, Z2, Z2
+	VADDPS       Z16, Z3, Z3
+	VADDPS       Z16, Z4, Z4
+	VADDPS       Z16, Z5, Z5
+	VADDPS       Z16, Z6, Z6
+	VADDPS       Z16, Z7, Z7
+	VBROADCASTSS 4(R8), Z16
+	VADDPS       Z16, Z8, Z8
+	VADDPS       Z16, Z9, Z9
+	VADDPS       Z16, Z10, Z10
+	VADDPS       Z16, Z11, Z11
+	VADDPS       Z16, Z12, Z12
+	VADDPS       Z16, Z13, Z13
+	VADDPS       Z16, Z14, Z14
+	VADDPS       Z16, Z15, Z15
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+512, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z16
+	VADDPS    Z16, Z0, Z0
+	VADDPS    Z16, Z8, Z8
+	VMOVUPS   64(R9), Z16
+	VADDPS    Z16, Z1, Z1
+	VADDPS    Z16, Z9, Z9
+	VMOVUPS   128(R9), Z16
+	VADDPS    Z16, Z2, Z2
+	VADDPS    Z16, Z10, Z10
+	VMOVUPS   192(R9), Z16
+	VADDPS    Z16, Z3, Z3
+	VADDPS    Z16, Z11, Z11
+	VMOVUPS   256(R9), Z16
+	VADDPS    Z16, Z4, Z4
+	VADDPS    Z16, Z12, Z12
+	VMOVUPS   320(R9), Z16
+	VADDPS    Z16, Z5, Z5
+	VADDPS    Z16, Z13, Z13
+	VMOVUPS   384(R9), Z16
+	VADDPS    Z16, Z6, Z6
+	VADDPS    Z16, Z14, Z14
+	VMOVUPS.Z 448(R9), K1, Z16
+	VADDPS    Z16, Z7, Z7
+	VADDPS    Z16, Z15, Z15
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSS (R8), Z16
+	VMAXPS       Z0, Z16, Z0
+	VMAXPS       Z1, Z16, Z1
+	VMAXPS       Z2, Z16, Z2
+	VMAXPS       Z3, Z16, Z3
+	VMAXPS       Z4, Z16, Z4
+	VMAXPS       Z5, Z16, Z5
+	VMAXPS       Z6, Z16, Z6
+	VMAXPS       Z7, Z16, Z7
+	VMAXPS       Z8, Z16, Z8
+	VMAXPS       Z9, Z16, Z9
+	VMAXPS       Z10, Z16, Z10
+	VMAXPS       Z11, Z16, Z11
+	VMAXPS       Z12, Z16, Z12
+	VMAXPS       Z13, Z16, Z13
+	VMAXPS       Z14, Z16, Z14
+	VMAXPS       Z15, Z16, Z15
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -38170,11 +41709,11 @@ l6:
 	VMOVUPS Z15, K1, 448(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -38184,8 +41723,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x8F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -38212,19 +41751,19 @@ l2:
 	VXORPS  Z14, Z14, Z14
 	VXORPS  Z15, Z15, Z15
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R9
-	MOVQ    104(AX), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    40(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -38351,14 +41890,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+512, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -38398,6 +41937,87 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+16, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSD (R8), Z16
+	VADDPD       Z16, Z0, Z0
+	VADDPD       Z16, Z1, Z1
+	VADDPD       Z16, Z2, Z2
+	VADDPD       Z16, Z3, Z3
+	VADDPD       Z16, Z4, Z4
+	VADDPD       Z16, Z5, Z5
+	VADDPD       Z16, Z6, Z6
+	VADDPD       Z16, Z7, Z7
+	VBROADCASTSD 8(R8), Z16
+	VADDPD       Z16, Z8, Z8
+	VADDPD       Z16, Z9, Z9
+	VADDPD       Z16, Z10, Z10
+	VADDPD       Z16, Z11, Z11
+	VADDPD       Z16, Z12, Z12
+	VADDPD       Z16, Z13, Z13
+	VADDPD       Z16, Z14, Z14
+	VADDPD       Z16, Z15, Z15
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+512, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z16
+	VADDPD    Z16, Z0, Z0
+	VADDPD    Z16, Z8, Z8
+	VMOVUPS   64(R9), Z16
+	VADDPD    Z16, Z1, Z1
+	VADDPD    Z16, Z9, Z9
+	VMOVUPS   128(R9), Z16
+	VADDPD    Z16, Z2, Z2
+	VADDPD    Z16, Z10, Z10
+	VMOVUPS   192(R9), Z16
+	VADDPD    Z16, Z3, Z3
+	VADDPD    Z16, Z11, Z11
+	VMOVUPS   256(R9), Z16
+	VADDPD    Z16, Z4, Z4
+	VADDPD    Z16, Z12, Z12
+	VMOVUPS   320(R9), Z16
+	VADDPD    Z16, Z5, Z5
+	VADDPD    Z16, Z13, Z13
+	VMOVUPS   384(R9), Z16
+	VADDPD    Z16, Z6, Z6
+	VADDPD    Z16, Z14, Z14
+	VMOVUPD.Z 448(R9), K1, Z16
+	VADDPD    Z16, Z7, Z7
+	VADDPD    Z16, Z15, Z15
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSD (R8), Z16
+	VMAXPD       Z0, Z16, Z0
+	VMAXPD       Z1, Z16, Z1
+	VMAXPD       Z2, Z16, Z2
+	VMAXPD       Z3, Z16, Z3
+	VMAXPD       Z4, Z16, Z4
+	VMAXPD       Z5, Z16, Z5
+	VMAXPD       Z6, Z16, Z6
+	VMAXPD       Z7, Z16, Z7
+	VMAXPD       Z8, Z16, Z8
+	VMAXPD       Z9, Z16, Z9
+	VMAXPD       Z10, Z16, Z10
+	VMAXPD       Z11, Z16, Z11
+	VMAXPD       Z12, Z16, Z12
+	VMAXPD       Z13, Z16, Z13
+	VMAXPD       Z14, Z16, Z14
+	VMAXPD       Z15, Z16, Z15
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -38417,11 +42037,11 @@ l6:
 	VMOVUPD Z15, K1, 448(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -38431,8 +42051,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x1F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -38446,19 +42066,19 @@ l2:
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R9
-	MOVQ    104(AX), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    40(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -38507,14 +42127,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -38529,6 +42149,42 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+12, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSS (R8), Z3
+	VADDPS       Z3, Z0, Z0
+	VBROADCASTSS 4(R8), Z3
+	VADDPS       Z3, Z1, Z1
+	VBROADCASTSS 8(R8), Z3
+	VADDPS       Z3, Z2, Z2
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+64, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS.Z (R9), K1, Z3
+	VADDPS    Z3, Z0, Z0
+	VADDPS    Z3, Z1, Z1
+	VADDPS    Z3, Z2, Z2
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSS (R8), Z3
+	VMAXPS       Z0, Z3, Z0
+	VMAXPS       Z1, Z3, Z1
+	VMAXPS       Z2, Z3, Z2
+
+l7:
 	VMOVUPS Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	VMOVUPS Z1, K1, (SI)
@@ -38536,11 +42192,11 @@ l6:
 	VMOVUPS Z2, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -38550,8 +42206,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x1F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -38565,19 +42221,19 @@ l2:
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R9
-	MOVQ    104(AX), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    40(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -38626,14 +42282,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -38648,6 +42304,42 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+24, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSD (R8), Z3
+	VADDPD       Z3, Z0, Z0
+	VBROADCASTSD 8(R8), Z3
+	VADDPD       Z3, Z1, Z1
+	VBROADCASTSD 16(R8), Z3
+	VADDPD       Z3, Z2, Z2
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+64, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPD.Z (R9), K1, Z3
+	VADDPD    Z3, Z0, Z0
+	VADDPD    Z3, Z1, Z1
+	VADDPD    Z3, Z2, Z2
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSD (R8), Z3
+	VMAXPD       Z0, Z3, Z0
+	VMAXPD       Z1, Z3, Z1
+	VMAXPD       Z2, Z3, Z2
+
+l7:
 	VMOVUPD Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	VMOVUPD Z1, K1, (SI)
@@ -38655,11 +42347,11 @@ l6:
 	VMOVUPD Z2, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -38669,8 +42361,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x2F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -38687,19 +42379,19 @@ l2:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R9
-	MOVQ    104(AX), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    40(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -38763,14 +42455,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -38791,6 +42483,52 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+12, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSS (R8), Z6
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z6, Z1, Z1
+	VBROADCASTSS 4(R8), Z6
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z6, Z3, Z3
+	VBROADCASTSS 8(R8), Z6
+	VADDPS       Z6, Z4, Z4
+	VADDPS       Z6, Z5, Z5
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+128, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z6
+	VADDPS    Z6, Z0, Z0
+	VADDPS    Z6, Z2, Z2
+	VADDPS    Z6, Z4, Z4
+	VMOVUPS.Z 64(R9), K1, Z6
+	VADDPS    Z6, Z1, Z1
+	VADDPS    Z6, Z3, Z3
+	VADDPS    Z6, Z5, Z5
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSS (R8), Z6
+	VMAXPS       Z0, Z6, Z0
+	VMAXPS       Z1, Z6, Z1
+	VMAXPS       Z2, Z6, Z2
+	VMAXPS       Z3, Z6, Z3
+	VMAXPS       Z4, Z6, Z4
+	VMAXPS       Z5, Z6, Z5
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
@@ -38801,11 +42539,11 @@ l6:
 	VMOVUPS Z5, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -38815,8 +42553,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x2F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -38833,19 +42571,19 @@ l2:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R9
-	MOVQ    104(AX), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    40(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -38909,14 +42647,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -38937,6 +42675,52 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+24, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSD (R8), Z6
+	VADDPD       Z6, Z0, Z0
+	VADDPD       Z6, Z1, Z1
+	VBROADCASTSD 8(R8), Z6
+	VADDPD       Z6, Z2, Z2
+	VADDPD       Z6, Z3, Z3
+	VBROADCASTSD 16(R8), Z6
+	VADDPD       Z6, Z4, Z4
+	VADDPD       Z6, Z5, Z5
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+128, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z6
+	VADDPD    Z6, Z0, Z0
+	VADDPD    Z6, Z2, Z2
+	VADDPD    Z6, Z4, Z4
+	VMOVUPD.Z 64(R9), K1, Z6
+	VADDPD    Z6, Z1, Z1
+	VADDPD    Z6, Z3, Z3
+	VADDPD    Z6, Z5, Z5
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSD (R8), Z6
+	VMAXPD       Z0, Z6, Z0
+	VMAXPD       Z1, Z6, Z1
+	VMAXPD       Z2, Z6, Z2
+	VMAXPD       Z3, Z6, Z3
+	VMAXPD       Z4, Z6, Z4
+	VMAXPD       Z5, Z6, Z5
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPD Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
@@ -38947,11 +42731,11 @@ l6:
 	VMOVUPD Z5, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -38961,8 +42745,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x3F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -38982,19 +42766,19 @@ l2:
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R9
-	MOVQ    104(AX), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    40(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -39073,14 +42857,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -39107,6 +42891,62 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+12, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSS (R8), Z9
+	VADDPS       Z9, Z0, Z0
+	VADDPS       Z9, Z1, Z1
+	VADDPS       Z9, Z2, Z2
+	VBROADCASTSS 4(R8), Z9
+	VADDPS       Z9, Z3, Z3
+	VADDPS       Z9, Z4, Z4
+	VADDPS       Z9, Z5, Z5
+	VBROADCASTSS 8(R8), Z9
+	VADDPS       Z9, Z6, Z6
+	VADDPS       Z9, Z7, Z7
+	VADDPS       Z9, Z8, Z8
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+192, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z9
+	VADDPS    Z9, Z0, Z0
+	VADDPS    Z9, Z3, Z3
+	VADDPS    Z9, Z6, Z6
+	VMOVUPS   64(R9), Z9
+	VADDPS    Z9, Z1, Z1
+	VADDPS    Z9, Z4, Z4
+	VADDPS    Z9, Z7, Z7
+	VMOVUPS.Z 128(R9), K1, Z9
+	VADDPS    Z9, Z2, Z2
+	VADDPS    Z9, Z5, Z5
+	VADDPS    Z9, Z8, Z8
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSS (R8), Z9
+	VMAXPS       Z0, Z9, Z0
+	VMAXPS       Z1, Z9, Z1
+	VMAXPS       Z2, Z9, Z2
+	VMAXPS       Z3, Z9, Z3
+	VMAXPS       Z4, Z9, Z4
+	VMAXPS       Z5, Z9, Z5
+	VMAXPS       Z6, Z9, Z6
+	VMAXPS       Z7, Z9, Z7
+	VMAXPS       Z8, Z9, Z8
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, K1, 128(SI)
@@ -39120,11 +42960,11 @@ l6:
 	VMOVUPS Z8, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -39134,8 +42974,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x3F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -39155,19 +42995,19 @@ l2:
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R9
-	MOVQ    104(AX), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    40(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -39246,14 +43086,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -39280,6 +43120,62 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+24, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSD (R8), Z9
+	VADDPD       Z9, Z0, Z0
+	VADDPD       Z9, Z1, Z1
+	VADDPD       Z9, Z2, Z2
+	VBROADCASTSD 8(R8), Z9
+	VADDPD       Z9, Z3, Z3
+	VADDPD       Z9, Z4, Z4
+	VADDPD       Z9, Z5, Z5
+	VBROADCASTSD 16(R8), Z9
+	VADDPD       Z9, Z6, Z6
+	VADDPD       Z9, Z7, Z7
+	VADDPD       Z9, Z8, Z8
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+192, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z9
+	VADDPD    Z9, Z0, Z0
+	VADDPD    Z9, Z3, Z3
+	VADDPD    Z9, Z6, Z6
+	VMOVUPS   64(R9), Z9
+	VADDPD    Z9, Z1, Z1
+	VADDPD    Z9, Z4, Z4
+	VADDPD    Z9, Z7, Z7
+	VMOVUPD.Z 128(R9), K1, Z9
+	VADDPD    Z9, Z2, Z2
+	VADDPD    Z9, Z5, Z5
+	VADDPD    Z9, Z8, Z8
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSD (R8), Z9
+	VMAXPD       Z0, Z9, Z0
+	VMAXPD       Z1, Z9, Z1
+	VMAXPD       Z2, Z9, Z2
+	VMAXPD       Z3, Z9, Z3
+	VMAXPD       Z4, Z9, Z4
+	VMAXPD       Z5, Z9, Z5
+	VMAXPD       Z6, Z9, Z6
+	VMAXPD       Z7, Z9, Z7
+	VMAXPD       Z8, Z9, Z8
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
@@ -39293,11 +43189,11 @@ l6:
 	VMOVUPD Z8, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -39307,8 +43203,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x4F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -39331,19 +43227,19 @@ l2:
 	VXORPS  Z10, Z10, Z10
 	VXORPS  Z11, Z11, Z11
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R9
-	MOVQ    104(AX), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    40(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -39437,14 +43333,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+256, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -39477,6 +43373,72 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+12, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSS (R8), Z12
+	VADDPS       Z12, Z0, Z0
+	VADDPS       Z12, Z1, Z1
+	VADDPS       Z12, Z2, Z2
+	VADDPS       Z12, Z3, Z3
+	VBROADCASTSS 4(R8), Z12
+	VADDPS       Z12, Z4, Z4
+	VADDPS       Z12, Z5, Z5
+	VADDPS       Z12, Z6, Z6
+	VADDPS       Z12, Z7, Z7
+	VBROADCASTSS 8(R8), Z12
+	VADDPS       Z12, Z8, Z8
+	VADDPS       Z12, Z9, Z9
+	VADDPS       Z12, Z10, Z10
+	VADDPS       Z12, Z11, Z11
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+256, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z12
+	VADDPS    Z12, Z0, Z0
+	VADDPS    Z12, Z4, Z4
+	VADDPS    Z12, Z8, Z8
+	VMOVUPS   64(R9), Z12
+	VADDPS    Z12, Z1, Z1
+	VADDPS    Z12, Z5, Z5
+	VADDPS    Z12, Z9, Z9
+	VMOVUPS   128(R9), Z12
+	VADDPS    Z12, Z2, Z2
+	VADDPS    Z12, Z6, Z6
+	VADDPS    Z12, Z10, Z10
+	VMOVUPS.Z 192(R9), K1, Z12
+	VADDPS    Z12, Z3, Z3
+	VADDPS    Z12, Z7, Z7
+	VADDPS    Z12, Z11, Z11
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSS (R8), Z12
+	VMAXPS       Z0, Z12, Z0
+	VMAXPS       Z1, Z12, Z1
+	VMAXPS       Z2, Z12, Z2
+	VMAXPS       Z3, Z12, Z3
+	VMAXPS       Z4, Z12, Z4
+	VMAXPS       Z5, Z12, Z5
+	VMAXPS       Z6, Z12, Z6
+	VMAXPS       Z7, Z12, Z7
+	VMAXPS       Z8, Z12, Z8
+	VMAXPS       Z9, Z12, Z9
+	VMAXPS       Z10, Z12, Z10
+	VMAXPS       Z11, Z12, Z11
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -39493,11 +43455,11 @@ l6:
 	VMOVUPS Z11, K1, 192(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -39507,8 +43469,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x4F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -39531,19 +43493,19 @@ l2:
 	VXORPS  Z10, Z10, Z10
 	VXORPS  Z11, Z11, Z11
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R9
-	MOVQ    104(AX), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    40(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -39637,14 +43599,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+256, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -39677,6 +43639,72 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+24, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSD (R8), Z12
+	VADDPD       Z12, Z0, Z0
+	VADDPD       Z12, Z1, Z1
+	VADDPD       Z12, Z2, Z2
+	VADDPD       Z12, Z3, Z3
+	VBROADCASTSD 8(R8), Z12
+	VADDPD       Z12, Z4, Z4
+	VADDPD       Z12, Z5, Z5
+	VADDPD       Z12, Z6, Z6
+	VADDPD       Z12, Z7, Z7
+	VBROADCASTSD 16(R8), Z12
+	VADDPD       Z12, Z8, Z8
+	VADDPD       Z12, Z9, Z9
+	VADDPD       Z12, Z10, Z10
+	VADDPD       Z12, Z11, Z11
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+256, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z12
+	VADDPD    Z12, Z0, Z0
+	VADDPD    Z12, Z4, Z4
+	VADDPD    Z12, Z8, Z8
+	VMOVUPS   64(R9), Z12
+	VADDPD    Z12, Z1, Z1
+	VADDPD    Z12, Z5, Z5
+	VADDPD    Z12, Z9, Z9
+	VMOVUPS   128(R9), Z12
+	VADDPD    Z12, Z2, Z2
+	VADDPD    Z12, Z6, Z6
+	VADDPD    Z12, Z10, Z10
+	VMOVUPD.Z 192(R9), K1, Z12
+	VADDPD    Z12, Z3, Z3
+	VADDPD    Z12, Z7, Z7
+	VADDPD    Z12, Z11, Z11
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSD (R8), Z12
+	VMAXPD       Z0, Z12, Z0
+	VMAXPD       Z1, Z12, Z1
+	VMAXPD       Z2, Z12, Z2
+	VMAXPD       Z3, Z12, Z3
+	VMAXPD       Z4, Z12, Z4
+	VMAXPD       Z5, Z12, Z5
+	VMAXPD       Z6, Z12, Z6
+	VMAXPD       Z7, Z12, Z7
+	VMAXPD       Z8, Z12, Z8
+	VMAXPD       Z9, Z12, Z9
+	VMAXPD       Z10, Z12, Z10
+	VMAXPD       Z11, Z12, Z11
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -39693,11 +43721,11 @@ l6:
 	VMOVUPD Z11, K1, 192(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -39707,8 +43735,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x5F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -39734,19 +43762,19 @@ l2:
 	VXORPS  Z13, Z13, Z13
 	VXORPS  Z14, Z14, Z14
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R9
-	MOVQ    104(AX), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    40(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -39855,14 +43883,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+320, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -39901,6 +43929,82 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+12, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSS (R8), Z15
+	VADDPS       Z15, Z0, Z0
+	VADDPS       Z15, Z1, Z1
+	VADDPS       Z15, Z2, Z2
+	VADDPS       Z15, Z3, Z3
+	VADDPS       Z15, Z4, Z4
+	VBROADCASTSS 4(R8), Z15
+	VADDPS       Z15, Z5, Z5
+	VADDPS       Z15, Z6, Z6
+	VADDPS       Z15, Z7, Z7
+	VADDPS       Z15, Z8, Z8
+	VADDPS       Z15, Z9, Z9
+	VBROADCASTSS 8(R8), Z15
+	VADDPS       Z15, Z10, Z10
+	VADDPS       Z15, Z11, Z11
+	VADDPS       Z15, Z12, Z12
+	VADDPS       Z15, Z13, Z13
+	VADDPS       Z15, Z14, Z14
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+320, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z15
+	VADDPS    Z15, Z0, Z0
+	VADDPS    Z15, Z5, Z5
+	VADDPS    Z15, Z10, Z10
+	VMOVUPS   64(R9), Z15
+	VADDPS    Z15, Z1, Z1
+	VADDPS    Z15, Z6, Z6
+	VADDPS    Z15, Z11, Z11
+	VMOVUPS   128(R9), Z15
+	VADDPS    Z15, Z2, Z2
+	VADDPS    Z15, Z7, Z7
+	VADDPS    Z15, Z12, Z12
+	VMOVUPS   192(R9), Z15
+	VADDPS    Z15, Z3, Z3
+	VADDPS    Z15, Z8, Z8
+	VADDPS    Z15, Z13, Z13
+	VMOVUPS.Z 256(R9), K1, Z15
+	VADDPS    Z15, Z4, Z4
+	VADDPS    Z15, Z9, Z9
+	VADDPS    Z15, Z14, Z14
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSS (R8), Z15
+	VMAXPS       Z0, Z15, Z0
+	VMAXPS       Z1, Z15, Z1
+	VMAXPS       Z2, Z15, Z2
+	VMAXPS       Z3, Z15, Z3
+	VMAXPS       Z4, Z15, Z4
+	VMAXPS       Z5, Z15, Z5
+	VMAXPS       Z6, Z15, Z6
+	VMAXPS       Z7, Z15, Z7
+	VMAXPS       Z8, Z15, Z8
+	VMAXPS       Z9, Z15, Z9
+	VMAXPS       Z10, Z15, Z10
+	VMAXPS       Z11, Z15, Z11
+	VMAXPS       Z12, Z15, Z12
+	VMAXPS       Z13, Z15, Z13
+	VMAXPS       Z14, Z15, Z14
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -39920,11 +44024,11 @@ l6:
 	VMOVUPS Z14, K1, 256(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -39934,8 +44038,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x5F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -39961,19 +44065,19 @@ l2:
 	VXORPS  Z13, Z13, Z13
 	VXORPS  Z14, Z14, Z14
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R9
-	MOVQ    104(AX), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    40(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -40082,14 +44186,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+320, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -40128,6 +44232,82 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+24, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSD (R8), Z15
+	VADDPD       Z15, Z0, Z0
+	VADDPD       Z15, Z1, Z1
+	VADDPD       Z15, Z2, Z2
+	VADDPD       Z15, Z3, Z3
+	VADDPD       Z15, Z4, Z4
+	VBROADCASTSD 8(R8), Z15
+	VADDPD       Z15, Z5, Z5
+	VADDPD       Z15, Z6, Z6
+	VADDPD       Z15, Z7, Z7
+	VADDPD       Z15, Z8, Z8
+	VADDPD       Z15, Z9, Z9
+	VBROADCASTSD 16(R8), Z15
+	VADDPD       Z15, Z10, Z10
+	VADDPD       Z15, Z11, Z11
+	VADDPD       Z15, Z12, Z12
+	VADDPD       Z15, Z13, Z13
+	VADDPD       Z15, Z14, Z14
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+320, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z15
+	VADDPD    Z15, Z0, Z0
+	VADDPD    Z15, Z5, Z5
+	VADDPD    Z15, Z10, Z10
+	VMOVUPS   64(R9), Z15
+	VADDPD    Z15, Z1, Z1
+	VADDPD    Z15, Z6, Z6
+	VADDPD    Z15, Z11, Z11
+	VMOVUPS   128(R9), Z15
+	VADDPD    Z15, Z2, Z2
+	VADDPD    Z15, Z7, Z7
+	VADDPD    Z15, Z12, Z12
+	VMOVUPS   192(R9), Z15
+	VADDPD    Z15, Z3, Z3
+	VADDPD    Z15, Z8, Z8
+	VADDPD    Z15, Z13, Z13
+	VMOVUPD.Z 256(R9), K1, Z15
+	VADDPD    Z15, Z4, Z4
+	VADDPD    Z15, Z9, Z9
+	VADDPD    Z15, Z14, Z14
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSD (R8), Z15
+	VMAXPD       Z0, Z15, Z0
+	VMAXPD       Z1, Z15, Z1
+	VMAXPD       Z2, Z15, Z2
+	VMAXPD       Z3, Z15, Z3
+	VMAXPD       Z4, Z15, Z4
+	VMAXPD       Z5, Z15, Z5
+	VMAXPD       Z6, Z15, Z6
+	VMAXPD       Z7, Z15, Z7
+	VMAXPD       Z8, Z15, Z8
+	VMAXPD       Z9, Z15, Z9
+	VMAXPD       Z10, Z15, Z10
+	VMAXPD       Z11, Z15, Z11
+	VMAXPD       Z12, Z15, Z12
+	VMAXPD       Z13, Z15, Z13
+	VMAXPD       Z14, Z15, Z14
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -40147,11 +44327,11 @@ l6:
 	VMOVUPD Z14, K1, 256(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -40161,8 +44341,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x6F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -40191,19 +44371,19 @@ l2:
 	VXORPS  Z16, Z16, Z16
 	VXORPS  Z17, Z17, Z17
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R9
-	MOVQ    104(AX), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    40(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -40327,14 +44507,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+384, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -40379,6 +44559,92 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+12, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSS (R8), Z18
+	VADDPS       Z18, Z0, Z0
+	VADDPS       Z18, Z1, Z1
+	VADDPS       Z18, Z2, Z2
+	VADDPS       Z18, Z3, Z3
+	VADDPS       Z18, Z4, Z4
+	VADDPS       Z18, Z5, Z5
+	VBROADCASTSS 4(R8), Z18
+	VADDPS       Z18, Z6, Z6
+	VADDPS       Z18, Z7, Z7
+	VADDPS       Z18, Z8, Z8
+	VADDPS       Z18, Z9, Z9
+	VADDPS       Z18, Z10, Z10
+	VADDPS       Z18, Z11, Z11
+	VBROADCASTSS 8(R8), Z18
+	VADDPS       Z18, Z12, Z12
+	VADDPS       Z18, Z13, Z13
+	VADDPS       Z18, Z14, Z14
+	VADDPS       Z18, Z15, Z15
+	VADDPS       Z18, Z16, Z16
+	VADDPS       Z18, Z17, Z17
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+384, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z18
+	VADDPS    Z18, Z0, Z0
+	VADDPS    Z18, Z6, Z6
+	VADDPS    Z18, Z12, Z12
+	VMOVUPS   64(R9), Z18
+	VADDPS    Z18, Z1, Z1
+	VADDPS    Z18, Z7, Z7
+	VADDPS    Z18, Z13, Z13
+	VMOVUPS   128(R9), Z18
+	VADDPS    Z18, Z2, Z2
+	VADDPS    Z18, Z8, Z8
+	VADDPS    Z18, Z14, Z14
+	VMOVUPS   192(R9), Z18
+	VADDPS    Z18, Z3, Z3
+	VADDPS    Z18, Z9, Z9
+	VADDPS    Z18, Z15, Z15
+	VMOVUPS   256(R9), Z18
+	VADDPS    Z18, Z4, Z4
+	VADDPS    Z18, Z10, Z10
+	VADDPS    Z18, Z16, Z16
+	VMOVUPS.Z 320(R9), K1, Z18
+	VADDPS    Z18, Z5, Z5
+	VADDPS    Z18, Z11, Z11
+	VADDPS    Z18, Z17, Z17
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSS (R8), Z18
+	VMAXPS       Z0, Z18, Z0
+	VMAXPS       Z1, Z18, Z1
+	VMAXPS       Z2, Z18, Z2
+	VMAXPS       Z3, Z18, Z3
+	VMAXPS       Z4, Z18, Z4
+	VMAXPS       Z5, Z18, Z5
+	VMAXPS       Z6, Z18, Z6
+	VMAXPS       Z7, Z18, Z7
+	VMAXPS       Z8, Z18, Z8
+	VMAXPS       Z9, Z18, Z9
+	VMAXPS       Z10, Z18, Z10
+	VMAXPS       Z11, Z18, Z11
+	VMAXPS       Z12, Z18, Z12
+	VMAXPS       Z13, Z18, Z13
+	VMAXPS       Z14, Z18, Z14
+	VMAXPS       Z15, Z18, Z15
+	VMAXPS       Z16, Z18, Z16
+	VMAXPS       Z17, Z18, Z17
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -40401,11 +44667,11 @@ l6:
 	VMOVUPS Z17, K1, 320(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -40415,8 +44681,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x6F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -40445,19 +44711,19 @@ l2:
 	VXORPS  Z16, Z16, Z16
 	VXORPS  Z17, Z17, Z17
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R9
-	MOVQ    104(AX), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    40(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -40581,14 +44847,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+384, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -40633,6 +44899,92 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+24, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSD (R8), Z18
+	VADDPD       Z18, Z0, Z0
+	VADDPD       Z18, Z1, Z1
+	VADDPD       Z18, Z2, Z2
+	VADDPD       Z18, Z3, Z3
+	VADDPD       Z18, Z4, Z4
+	VADDPD       Z18, Z5, Z5
+	VBROADCASTSD 8(R8), Z18
+	VADDPD       Z18, Z6, Z6
+	VADDPD       Z18, Z7, Z7
+	VADDPD       Z18, Z8, Z8
+	VADDPD       Z18, Z9, Z9
+	VADDPD       Z18, Z10, Z10
+	VADDPD       Z18, Z11, Z11
+	VBROADCASTSD 16(R8), Z18
+	VADDPD       Z18, Z12, Z12
+	VADDPD       Z18, Z13, Z13
+	VADDPD       Z18, Z14, Z14
+	VADDPD       Z18, Z15, Z15
+	VADDPD       Z18, Z16, Z16
+	VADDPD       Z18, Z17, Z17
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+384, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z18
+	VADDPD    Z18, Z0, Z0
+	VADDPD    Z18, Z6, Z6
+	VADDPD    Z18, Z12, Z12
+	VMOVUPS   64(R9), Z18
+	VADDPD    Z18, Z1, Z1
+	VADDPD    Z18, Z7, Z7
+	VADDPD    Z18, Z13, Z13
+	VMOVUPS   128(R9), Z18
+	VADDPD    Z18, Z2, Z2
+	VADDPD    Z18, Z8, Z8
+	VADDPD    Z18, Z14, Z14
+	VMOVUPS   192(R9), Z18
+	VADDPD    Z18, Z3, Z3
+	VADDPD    Z18, Z9, Z9
+	VADDPD    Z18, Z15, Z15
+	VMOVUPS   256(R9), Z18
+	VADDPD    Z18, Z4, Z4
+	VADDPD    Z18, Z10, Z10
+	VADDPD    Z18, Z16, Z16
+	VMOVUPD.Z 320(R9), K1, Z18
+	VADDPD    Z18, Z5, Z5
+	VADDPD    Z18, Z11, Z11
+	VADDPD    Z18, Z17, Z17
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSD (R8), Z18
+	VMAXPD       Z0, Z18, Z0
+	VMAXPD       Z1, Z18, Z1
+	VMAXPD       Z2, Z18, Z2
+	VMAXPD       Z3, Z18, Z3
+	VMAXPD       Z4, Z18, Z4
+	VMAXPD       Z5, Z18, Z5
+	VMAXPD       Z6, Z18, Z6
+	VMAXPD       Z7, Z18, Z7
+	VMAXPD       Z8, Z18, Z8
+	VMAXPD       Z9, Z18, Z9
+	VMAXPD       Z10, Z18, Z10
+	VMAXPD       Z11, Z18, Z11
+	VMAXPD       Z12, Z18, Z12
+	VMAXPD       Z13, Z18, Z13
+	VMAXPD       Z14, Z18, Z14
+	VMAXPD       Z15, Z18, Z15
+	VMAXPD       Z16, Z18, Z16
+	VMAXPD       Z17, Z18, Z17
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -40655,11 +45007,11 @@ l6:
 	VMOVUPD Z17, K1, 320(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -40669,8 +45021,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile4x1F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -40685,21 +45037,21 @@ l2:
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    88(AX), R10
-	MOVQ    104(AX), R11
-	MOVQ    120(AX), R12
-	MOVQ    136(AX), R13
-	MOVQ    40(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -40757,14 +45109,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -40782,6 +45134,46 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+16, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSS (R8), Z4
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS 4(R8), Z4
+	VADDPS       Z4, Z1, Z1
+	VBROADCASTSS 8(R8), Z4
+	VADDPS       Z4, Z2, Z2
+	VBROADCASTSS 12(R8), Z4
+	VADDPS       Z4, Z3, Z3
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+64, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS.Z (R9), K1, Z4
+	VADDPS    Z4, Z0, Z0
+	VADDPS    Z4, Z1, Z1
+	VADDPS    Z4, Z2, Z2
+	VADDPS    Z4, Z3, Z3
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSS (R8), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z3
+
+l7:
 	VMOVUPS Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	VMOVUPS Z1, K1, (SI)
@@ -40791,11 +45183,11 @@ l6:
 	VMOVUPS Z3, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -40805,8 +45197,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile4x1F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -40821,21 +45213,21 @@ l2:
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    88(AX), R10
-	MOVQ    104(AX), R11
-	MOVQ    120(AX), R12
-	MOVQ    136(AX), R13
-	MOVQ    40(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -40893,14 +45285,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -40918,6 +45310,46 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+32, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSD (R8), Z4
+	VADDPD       Z4, Z0, Z0
+	VBROADCASTSD 8(R8), Z4
+	VADDPD       Z4, Z1, Z1
+	VBROADCASTSD 16(R8), Z4
+	VADDPD       Z4, Z2, Z2
+	VBROADCASTSD 24(R8), Z4
+	VADDPD       Z4, Z3, Z3
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+64, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPD.Z (R9), K1, Z4
+	VADDPD    Z4, Z0, Z0
+	VADDPD    Z4, Z1, Z1
+	VADDPD    Z4, Z2, Z2
+	VADDPD    Z4, Z3, Z3
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSD (R8), Z4
+	VMAXPD       Z0, Z4, Z0
+	VMAXPD       Z1, Z4, Z1
+	VMAXPD       Z2, Z4, Z2
+	VMAXPD       Z3, Z4, Z3
+
+l7:
 	VMOVUPD Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	VMOVUPD Z1, K1, (SI)
@@ -40927,11 +45359,11 @@ l6:
 	VMOVUPD Z3, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -40941,8 +45373,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile4x2F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -40961,21 +45393,21 @@ l2:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    88(AX), R10
-	MOVQ    104(AX), R11
-	MOVQ    120(AX), R12
-	MOVQ    136(AX), R13
-	MOVQ    40(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -41051,14 +45483,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -41084,6 +45516,59 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+16, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSS (R8), Z8
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z8, Z1, Z1
+	VBROADCASTSS 4(R8), Z8
+	VADDPS       Z8, Z2, Z2
+	VADDPS       Z8, Z3, Z3
+	VBROADCASTSS 8(R8), Z8
+	VADDPS       Z8, Z4, Z4
+	VADDPS       Z8, Z5, Z5
+	VBROADCASTSS 12(R8), Z8
+	VADDPS       Z8, Z6, Z6
+	VADDPS       Z8, Z7, Z7
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+128, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z8
+	VADDPS    Z8, Z0, Z0
+	VADDPS    Z8, Z2, Z2
+	VADDPS    Z8, Z4, Z4
+	VADDPS    Z8, Z6, Z6
+	VMOVUPS.Z 64(R9), K1, Z8
+	VADDPS    Z8, Z1, Z1
+	VADDPS    Z8, Z3, Z3
+	VADDPS    Z8, Z5, Z5
+	VADDPS    Z8, Z7, Z7
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSS (R8), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
@@ -41097,11 +45582,11 @@ l6:
 	VMOVUPS Z7, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -41111,8 +45596,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile4x2F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -41131,21 +45616,21 @@ l2:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    88(AX), R10
-	MOVQ    104(AX), R11
-	MOVQ    120(AX), R12
-	MOVQ    136(AX), R13
-	MOVQ    40(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -41221,14 +45706,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -41254,6 +45739,59 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+32, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSD (R8), Z8
+	VADDPD       Z8, Z0, Z0
+	VADDPD       Z8, Z1, Z1
+	VBROADCASTSD 8(R8), Z8
+	VADDPD       Z8, Z2, Z2
+	VADDPD       Z8, Z3, Z3
+	VBROADCASTSD 16(R8), Z8
+	VADDPD       Z8, Z4, Z4
+	VADDPD       Z8, Z5, Z5
+	VBROADCASTSD 24(R8), Z8
+	VADDPD       Z8, Z6, Z6
+	VADDPD       Z8, Z7, Z7
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+128, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z8
+	VADDPD    Z8, Z0, Z0
+	VADDPD    Z8, Z2, Z2
+	VADDPD    Z8, Z4, Z4
+	VADDPD    Z8, Z6, Z6
+	VMOVUPD.Z 64(R9), K1, Z8
+	VADDPD    Z8, Z1, Z1
+	VADDPD    Z8, Z3, Z3
+	VADDPD    Z8, Z5, Z5
+	VADDPD    Z8, Z7, Z7
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSD (R8), Z8
+	VMAXPD       Z0, Z8, Z0
+	VMAXPD       Z1, Z8, Z1
+	VMAXPD       Z2, Z8, Z2
+	VMAXPD       Z3, Z8, Z3
+	VMAXPD       Z4, Z8, Z4
+	VMAXPD       Z5, Z8, Z5
+	VMAXPD       Z6, Z8, Z6
+	VMAXPD       Z7, Z8, Z7
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPD Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
@@ -41267,11 +45805,11 @@ l6:
 	VMOVUPD Z7, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -41281,8 +45819,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile4x3F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -41305,21 +45843,21 @@ l2:
 	VXORPS  Z10, Z10, Z10
 	VXORPS  Z11, Z11, Z11
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    88(AX), R10
-	MOVQ    104(AX), R11
-	MOVQ    120(AX), R12
-	MOVQ    136(AX), R13
-	MOVQ    40(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -41413,14 +45951,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -41454,6 +45992,72 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+16, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSS (R8), Z12
+	VADDPS       Z12, Z0, Z0
+	VADDPS       Z12, Z1, Z1
+	VADDPS       Z12, Z2, Z2
+	VBROADCASTSS 4(R8), Z12
+	VADDPS       Z12, Z3, Z3
+	VADDPS       Z12, Z4, Z4
+	VADDPS       Z12, Z5, Z5
+	VBROADCASTSS 8(R8), Z12
+	VADDPS       Z12, Z6, Z6
+	VADDPS       Z12, Z7, Z7
+	VADDPS       Z12, Z8, Z8
+	VBROADCASTSS 12(R8), Z12
+	VADDPS       Z12, Z9, Z9
+	VADDPS       Z12, Z10, Z10
+	VADDPS       Z12, Z11, Z11
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+192, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z12
+	VADDPS    Z12, Z0, Z0
+	VADDPS    Z12, Z3, Z3
+	VADDPS    Z12, Z6, Z6
+	VADDPS    Z12, Z9, Z9
+	VMOVUPS   64(R9), Z12
+	VADDPS    Z12, Z1, Z1
+	VADDPS    Z12, Z4, Z4
+	VADDPS    Z12, Z7, Z7
+	VADDPS    Z12, Z10, Z10
+	VMOVUPS.Z 128(R9), K1, Z12
+	VADDPS    Z12, Z2, Z2
+	VADDPS    Z12, Z5, Z5
+	VADDPS    Z12, Z8, Z8
+	VADDPS    Z12, Z11, Z11
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSS (R8), Z12
+	VMAXPS       Z0, Z12, Z0
+	VMAXPS       Z1, Z12, Z1
+	VMAXPS       Z2, Z12, Z2
+	VMAXPS       Z3, Z12, Z3
+	VMAXPS       Z4, Z12, Z4
+	VMAXPS       Z5, Z12, Z5
+	VMAXPS       Z6, Z12, Z6
+	VMAXPS       Z7, Z12, Z7
+	VMAXPS       Z8, Z12, Z8
+	VMAXPS       Z9, Z12, Z9
+	VMAXPS       Z10, Z12, Z10
+	VMAXPS       Z11, Z12, Z11
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, K1, 128(SI)
@@ -41471,11 +46075,11 @@ l6:
 	VMOVUPS Z11, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -41485,8 +46089,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile4x3F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -41509,21 +46113,21 @@ l2:
 	VXORPS  Z10, Z10, Z10
 	VXORPS  Z11, Z11, Z11
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    88(AX), R10
-	MOVQ    104(AX), R11
-	MOVQ    120(AX), R12
-	MOVQ    136(AX), R13
-	MOVQ    40(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -41617,14 +46221,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -41658,6 +46262,72 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+32, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSD (R8), Z12
+	VADDPD       Z12, Z0, Z0
+	VADDPD       Z12, Z1, Z1
+	VADDPD       Z12, Z2, Z2
+	VBROADCASTSD 8(R8), Z12
+	VADDPD       Z12, Z3, Z3
+	VADDPD       Z12, Z4, Z4
+	VADDPD       Z12, Z5, Z5
+	VBROADCASTSD 16(R8), Z12
+	VADDPD       Z12, Z6, Z6
+	VADDPD       Z12, Z7, Z7
+	VADDPD       Z12, Z8, Z8
+	VBROADCASTSD 24(R8), Z12
+	VADDPD       Z12, Z9, Z9
+	VADDPD       Z12, Z10, Z10
+	VADDPD       Z12, Z11, Z11
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+192, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z12
+	VADDPD    Z12, Z0, Z0
+	VADDPD    Z12, Z3, Z3
+	VADDPD    Z12, Z6, Z6
+	VADDPD    Z12, Z9, Z9
+	VMOVUPS   64(R9), Z12
+	VADDPD    Z12, Z1, Z1
+	VADDPD    Z12, Z4, Z4
+	VADDPD    Z12, Z7, Z7
+	VADDPD    Z12, Z10, Z10
+	VMOVUPD.Z 128(R9), K1, Z12
+	VADDPD    Z12, Z2, Z2
+	VADDPD    Z12, Z5, Z5
+	VADDPD    Z12, Z8, Z8
+	VADDPD    Z12, Z11, Z11
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSD (R8), Z12
+	VMAXPD       Z0, Z12, Z0
+	VMAXPD       Z1, Z12, Z1
+	VMAXPD       Z2, Z12, Z2
+	VMAXPD       Z3, Z12, Z3
+	VMAXPD       Z4, Z12, Z4
+	VMAXPD       Z5, Z12, Z5
+	VMAXPD       Z6, Z12, Z6
+	VMAXPD       Z7, Z12, Z7
+	VMAXPD       Z8, Z12, Z8
+	VMAXPD       Z9, Z12, Z9
+	VMAXPD       Z10, Z12, Z10
+	VMAXPD       Z11, Z12, Z11
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
@@ -41675,11 +46345,11 @@ l6:
 	VMOVUPD Z11, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -41689,8 +46359,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile4x4F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -41717,21 +46387,21 @@ l2:
 	VXORPS  Z14, Z14, Z14
 	VXORPS  Z15, Z15, Z15
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    88(AX), R10
-	MOVQ    104(AX), R11
-	MOVQ    120(AX), R12
-	MOVQ    136(AX), R13
-	MOVQ    40(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -41843,14 +46513,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+256, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -41892,6 +46562,85 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+16, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSS (R8), Z16
+	VADDPS       Z16, Z0, Z0
+	VADDPS       Z16, Z1, Z1
+	VADDPS       Z16, Z2, Z2
+	VADDPS       Z16, Z3, Z3
+	VBROADCASTSS 4(R8), Z16
+	VADDPS       Z16, Z4, Z4
+	VADDPS       Z16, Z5, Z5
+	VADDPS       Z16, Z6, Z6
+	VADDPS       Z16, Z7, Z7
+	VBROADCASTSS 8(R8), Z16
+	VADDPS       Z16, Z8, Z8
+	VADDPS       Z16, Z9, Z9
+	VADDPS       Z16, Z10, Z10
+	VADDPS       Z16, Z11, Z11
+	VBROADCASTSS 12(R8), Z16
+	VADDPS       Z16, Z12, Z12
+	VADDPS       Z16, Z13, Z13
+	VADDPS       Z16, Z14, Z14
+	VADDPS       Z16, Z15, Z15
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+256, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z16
+	VADDPS    Z16, Z0, Z0
+	VADDPS    Z16, Z4, Z4
+	VADDPS    Z16, Z8, Z8
+	VADDPS    Z16, Z12, Z12
+	VMOVUPS   64(R9), Z16
+	VADDPS    Z16, Z1, Z1
+	VADDPS    Z16, Z5, Z5
+	VADDPS    Z16, Z9, Z9
+	VADDPS    Z16, Z13, Z13
+	VMOVUPS   128(R9), Z16
+	VADDPS    Z16, Z2, Z2
+	VADDPS    Z16, Z6, Z6
+	VADDPS    Z16, Z10, Z10
+	VADDPS    Z16, Z14, Z14
+	VMOVUPS.Z 192(R9), K1, Z16
+	VADDPS    Z16, Z3, Z3
+	VADDPS    Z16, Z7, Z7
+	VADDPS    Z16, Z11, Z11
+	VADDPS    Z16, Z15, Z15
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSS (R8), Z16
+	VMAXPS       Z0, Z16, Z0
+	VMAXPS       Z1, Z16, Z1
+	VMAXPS       Z2, Z16, Z2
+	VMAXPS       Z3, Z16, Z3
+	VMAXPS       Z4, Z16, Z4
+	VMAXPS       Z5, Z16, Z5
+	VMAXPS       Z6, Z16, Z6
+	VMAXPS       Z7, Z16, Z7
+	VMAXPS       Z8, Z16, Z8
+	VMAXPS       Z9, Z16, Z9
+	VMAXPS       Z10, Z16, Z10
+	VMAXPS       Z11, Z16, Z11
+	VMAXPS       Z12, Z16, Z12
+	VMAXPS       Z13, Z16, Z13
+	VMAXPS       Z14, Z16, Z14
+	VMAXPS       Z15, Z16, Z15
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -41913,11 +46662,11 @@ l6:
 	VMOVUPS Z15, K1, 192(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -41927,8 +46676,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile4x4F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -41955,21 +46704,21 @@ l2:
 	VXORPS  Z14, Z14, Z14
 	VXORPS  Z15, Z15, Z15
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    88(AX), R10
-	MOVQ    104(AX), R11
-	MOVQ    120(AX), R12
-	MOVQ    136(AX), R13
-	MOVQ    40(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -42081,14 +46830,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+256, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -42130,6 +46879,85 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+32, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSD (R8), Z16
+	VADDPD       Z16, Z0, Z0
+	VADDPD       Z16, Z1, Z1
+	VADDPD       Z16, Z2, Z2
+	VADDPD       Z16, Z3, Z3
+	VBROADCASTSD 8(R8), Z16
+	VADDPD       Z16, Z4, Z4
+	VADDPD       Z16, Z5, Z5
+	VADDPD       Z16, Z6, Z6
+	VADDPD       Z16, Z7, Z7
+	VBROADCASTSD 16(R8), Z16
+	VADDPD       Z16, Z8, Z8
+	VADDPD       Z16, Z9, Z9
+	VADDPD       Z16, Z10, Z10
+	VADDPD       Z16, Z11, Z11
+	VBROADCASTSD 24(R8), Z16
+	VADDPD       Z16, Z12, Z12
+	VADDPD       Z16, Z13, Z13
+	VADDPD       Z16, Z14, Z14
+	VADDPD       Z16, Z15, Z15
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+256, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z16
+	VADDPD    Z16, Z0, Z0
+	VADDPD    Z16, Z4, Z4
+	VADDPD    Z16, Z8, Z8
+	VADDPD    Z16, Z12, Z12
+	VMOVUPS   64(R9), Z16
+	VADDPD    Z16, Z1, Z1
+	VADDPD    Z16, Z5, Z5
+	VADDPD    Z16, Z9, Z9
+	VADDPD    Z16, Z13, Z13
+	VMOVUPS   128(R9), Z16
+	VADDPD    Z16, Z2, Z2
+	VADDPD    Z16, Z6, Z6
+	VADDPD    Z16, Z10, Z10
+	VADDPD    Z16, Z14, Z14
+	VMOVUPD.Z 192(R9), K1, Z16
+	VADDPD    Z16, Z3, Z3
+	VADDPD    Z16, Z7, Z7
+	VADDPD    Z16, Z11, Z11
+	VADDPD    Z16, Z15, Z15
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSD (R8), Z16
+	VMAXPD       Z0, Z16, Z0
+	VMAXPD       Z1, Z16, Z1
+	VMAXPD       Z2, Z16, Z2
+	VMAXPD       Z3, Z16, Z3
+	VMAXPD       Z4, Z16, Z4
+	VMAXPD       Z5, Z16, Z5
+	VMAXPD       Z6, Z16, Z6
+	VMAXPD       Z7, Z16, Z7
+	VMAXPD       Z8, Z16, Z8
+	VMAXPD       Z9, Z16, Z9
+	VMAXPD       Z10, Z16, Z10
+	VMAXPD       Z11, Z16, Z11
+	VMAXPD       Z12, Z16, Z12
+	VMAXPD       Z13, Z16, Z13
+	VMAXPD       Z14, Z16, Z14
+	VMAXPD       Z15, Z16, Z15
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -42151,11 +46979,11 @@ l6:
 	VMOVUPD Z15, K1, 192(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -42165,8 +46993,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile5x1F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -42182,21 +47010,21 @@ l2:
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    88(AX), R10
-	MOVQ    104(AX), R11
-	MOVQ    120(AX), R12
-	MOVQ    136(AX), R13
-	MOVQ    40(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -42260,14 +47088,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -42288,6 +47116,50 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+20, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSS (R8), Z5
+	VADDPS       Z5, Z0, Z0
+	VBROADCASTSS 4(R8), Z5
+	VADDPS       Z5, Z1, Z1
+	VBROADCASTSS 8(R8), Z5
+	VADDPS       Z5, Z2, Z2
+	VBROADCASTSS 12(R8), Z5
+	VADDPS       Z5, Z3, Z3
+	VBROADCASTSS 16(R8), Z5
+	VADDPS       Z5, Z4, Z4
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+64, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS.Z (R9), K1, Z5
+	VADDPS    Z5, Z0, Z0
+	VADDPS    Z5, Z1, Z1
+	VADDPS    Z5, Z2, Z2
+	VADDPS    Z5, Z3, Z3
+	VADDPS    Z5, Z4, Z4
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSS (R8), Z5
+	VMAXPS       Z0, Z5, Z0
+	VMAXPS       Z1, Z5, Z1
+	VMAXPS       Z2, Z5, Z2
+	VMAXPS       Z3, Z5, Z3
+	VMAXPS       Z4, Z5, Z4
+
+l7:
 	VMOVUPS Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	VMOVUPS Z1, K1, (SI)
@@ -42299,11 +47171,11 @@ l6:
 	VMOVUPS Z4, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -42313,8 +47185,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile5x1F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -42330,21 +47202,21 @@ l2:
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    88(AX), R10
-	MOVQ    104(AX), R11
-	MOVQ    120(AX), R12
-	MOVQ    136(AX), R13
-	MOVQ    40(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -42408,14 +47280,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -42436,6 +47308,50 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+40, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSD (R8), Z5
+	VADDPD       Z5, Z0, Z0
+	VBROADCASTSD 8(R8), Z5
+	VADDPD       Z5, Z1, Z1
+	VBROADCASTSD 16(R8), Z5
+	VADDPD       Z5, Z2, Z2
+	VBROADCASTSD 24(R8), Z5
+	VADDPD       Z5, Z3, Z3
+	VBROADCASTSD 32(R8), Z5
+	VADDPD       Z5, Z4, Z4
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+64, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPD.Z (R9), K1, Z5
+	VADDPD    Z5, Z0, Z0
+	VADDPD    Z5, Z1, Z1
+	VADDPD    Z5, Z2, Z2
+	VADDPD    Z5, Z3, Z3
+	VADDPD    Z5, Z4, Z4
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSD (R8), Z5
+	VMAXPD       Z0, Z5, Z0
+	VMAXPD       Z1, Z5, Z1
+	VMAXPD       Z2, Z5, Z2
+	VMAXPD       Z3, Z5, Z3
+	VMAXPD       Z4, Z5, Z4
+
+l7:
 	VMOVUPD Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	VMOVUPD Z1, K1, (SI)
@@ -42447,11 +47363,11 @@ l6:
 	VMOVUPD Z4, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -42461,8 +47377,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile5x2F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -42483,21 +47399,21 @@ l2:
 	VXORPS  Z8, Z8, Z8
 	VXORPS  Z9, Z9, Z9
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    88(AX), R10
-	MOVQ    104(AX), R11
-	MOVQ    120(AX), R12
-	MOVQ    136(AX), R13
-	MOVQ    40(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -42582,14 +47498,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -42620,6 +47536,66 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+20, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSS (R8), Z10
+	VADDPS       Z10, Z0, Z0
+	VADDPS       Z10, Z1, Z1
+	VBROADCASTSS 4(R8), Z10
+	VADDPS       Z10, Z2, Z2
+	VADDPS       Z10, Z3, Z3
+	VBROADCASTSS 8(R8), Z10
+	VADDPS       Z10, Z4, Z4
+	VADDPS       Z10, Z5, Z5
+	VBROADCASTSS 12(R8), Z10
+	VADDPS       Z10, Z6, Z6
+	VADDPS       Z10, Z7, Z7
+	VBROADCASTSS 16(R8), Z10
+	VADDPS       Z10, Z8, Z8
+	VADDPS       Z10, Z9, Z9
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+128, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z10
+	VADDPS    Z10, Z0, Z0
+	VADDPS    Z10, Z2, Z2
+	VADDPS    Z10, Z4, Z4
+	VADDPS    Z10, Z6, Z6
+	VADDPS    Z10, Z8, Z8
+	VMOVUPS.Z 64(R9), K1, Z10
+	VADDPS    Z10, Z1, Z1
+	VADDPS    Z10, Z3, Z3
+	VADDPS    Z10, Z5, Z5
+	VADDPS    Z10, Z7, Z7
+	VADDPS    Z10, Z9, Z9
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSS (R8), Z10
+	VMAXPS       Z0, Z10, Z0
+	VMAXPS       Z1, Z10, Z1
+	VMAXPS       Z2, Z10, Z2
+	VMAXPS       Z3, Z10, Z3
+	VMAXPS       Z4, Z10, Z4
+	VMAXPS       Z5, Z10, Z5
+	VMAXPS       Z6, Z10, Z6
+	VMAXPS       Z7, Z10, Z7
+	VMAXPS       Z8, Z10, Z8
+	VMAXPS       Z9, Z10, Z9
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
@@ -42636,11 +47612,11 @@ l6:
 	VMOVUPS Z9, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -42650,8 +47626,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile5x2F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -42672,21 +47648,21 @@ l2:
 	VXORPS  Z8, Z8, Z8
 	VXORPS  Z9, Z9, Z9
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    88(AX), R10
-	MOVQ    104(AX), R11
-	MOVQ    120(AX), R12
-	MOVQ    136(AX), R13
-	MOVQ    40(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -42771,14 +47747,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -42809,6 +47785,66 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+40, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSD (R8), Z10
+	VADDPD       Z10, Z0, Z0
+	VADDPD       Z10, Z1, Z1
+	VBROADCASTSD 8(R8), Z10
+	VADDPD       Z10, Z2, Z2
+	VADDPD       Z10, Z3, Z3
+	VBROADCASTSD 16(R8), Z10
+	VADDPD       Z10, Z4, Z4
+	VADDPD       Z10, Z5, Z5
+	VBROADCASTSD 24(R8), Z10
+	VADDPD       Z10, Z6, Z6
+	VADDPD       Z10, Z7, Z7
+	VBROADCASTSD 32(R8), Z10
+	VADDPD       Z10, Z8, Z8
+	VADDPD       Z10, Z9, Z9
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+128, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z10
+	VADDPD    Z10, Z0, Z0
+	VADDPD    Z10, Z2, Z2
+	VADDPD    Z10, Z4, Z4
+	VADDPD    Z10, Z6, Z6
+	VADDPD    Z10, Z8, Z8
+	VMOVUPD.Z 64(R9), K1, Z10
+	VADDPD    Z10, Z1, Z1
+	VADDPD    Z10, Z3, Z3
+	VADDPD    Z10, Z5, Z5
+	VADDPD    Z10, Z7, Z7
+	VADDPD    Z10, Z9, Z9
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSD (R8), Z10
+	VMAXPD       Z0, Z10, Z0
+	VMAXPD       Z1, Z10, Z1
+	VMAXPD       Z2, Z10, Z2
+	VMAXPD       Z3, Z10, Z3
+	VMAXPD       Z4, Z10, Z4
+	VMAXPD       Z5, Z10, Z5
+	VMAXPD       Z6, Z10, Z6
+	VMAXPD       Z7, Z10, Z7
+	VMAXPD       Z8, Z10, Z8
+	VMAXPD       Z9, Z10, Z9
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPD Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
@@ -42825,11 +47861,11 @@ l6:
 	VMOVUPD Z9, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -42839,8 +47875,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile5x3F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -42866,21 +47902,21 @@ l2:
 	VXORPS  Z13, Z13, Z13
 	VXORPS  Z14, Z14, Z14
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    88(AX), R10
-	MOVQ    104(AX), R11
-	MOVQ    120(AX), R12
-	MOVQ    136(AX), R13
-	MOVQ    40(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -42986,14 +48022,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -43034,6 +48070,82 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+20, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSS (R8), Z15
+	VADDPS       Z15, Z0, Z0
+	VADDPS       Z15, Z1, Z1
+	VADDPS       Z15, Z2, Z2
+	VBROADCASTSS 4(R8), Z15
+	VADDPS       Z15, Z3, Z3
+	VADDPS       Z15, Z4, Z4
+	VADDPS       Z15, Z5, Z5
+	VBROADCASTSS 8(R8), Z15
+	VADDPS       Z15, Z6, Z6
+	VADDPS       Z15, Z7, Z7
+	VADDPS       Z15, Z8, Z8
+	VBROADCASTSS 12(R8), Z15
+	VADDPS       Z15, Z9, Z9
+	VADDPS       Z15, Z10, Z10
+	VADDPS       Z15, Z11, Z11
+	VBROADCASTSS 16(R8), Z15
+	VADDPS       Z15, Z12, Z12
+	VADDPS       Z15, Z13, Z13
+	VADDPS       Z15, Z14, Z14
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+192, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z15
+	VADDPS    Z15, Z0, Z0
+	VADDPS    Z15, Z3, Z3
+	VADDPS    Z15, Z6, Z6
+	VADDPS    Z15, Z9, Z9
+	VADDPS    Z15, Z12, Z12
+	VMOVUPS   64(R9), Z15
+	VADDPS    Z15, Z1, Z1
+	VADDPS    Z15, Z4, Z4
+	VADDPS    Z15, Z7, Z7
+	VADDPS    Z15, Z10, Z10
+	VADDPS    Z15, Z13, Z13
+	VMOVUPS.Z 128(R9), K1, Z15
+	VADDPS    Z15, Z2, Z2
+	VADDPS    Z15, Z5, Z5
+	VADDPS    Z15, Z8, Z8
+	VADDPS    Z15, Z11, Z11
+	VADDPS    Z15, Z14, Z14
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSS (R8), Z15
+	VMAXPS       Z0, Z15, Z0
+	VMAXPS       Z1, Z15, Z1
+	VMAXPS       Z2, Z15, Z2
+	VMAXPS       Z3, Z15, Z3
+	VMAXPS       Z4, Z15, Z4
+	VMAXPS       Z5, Z15, Z5
+	VMAXPS       Z6, Z15, Z6
+	VMAXPS       Z7, Z15, Z7
+	VMAXPS       Z8, Z15, Z8
+	VMAXPS       Z9, Z15, Z9
+	VMAXPS       Z10, Z15, Z10
+	VMAXPS       Z11, Z15, Z11
+	VMAXPS       Z12, Z15, Z12
+	VMAXPS       Z13, Z15, Z13
+	VMAXPS       Z14, Z15, Z14
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, K1, 128(SI)
@@ -43055,11 +48167,11 @@ l6:
 	VMOVUPS Z14, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -43069,8 +48181,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile5x3F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -43096,21 +48208,21 @@ l2:
 	VXORPS  Z13, Z13, Z13
 	VXORPS  Z14, Z14, Z14
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    88(AX), R10
-	MOVQ    104(AX), R11
-	MOVQ    120(AX), R12
-	MOVQ    136(AX), R13
-	MOVQ    40(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -43216,14 +48328,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -43264,6 +48376,82 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+40, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSD (R8), Z15
+	VADDPD       Z15, Z0, Z0
+	VADDPD       Z15, Z1, Z1
+	VADDPD       Z15, Z2, Z2
+	VBROADCASTSD 8(R8), Z15
+	VADDPD       Z15, Z3, Z3
+	VADDPD       Z15, Z4, Z4
+	VADDPD       Z15, Z5, Z5
+	VBROADCASTSD 16(R8), Z15
+	VADDPD       Z15, Z6, Z6
+	VADDPD       Z15, Z7, Z7
+	VADDPD       Z15, Z8, Z8
+	VBROADCASTSD 24(R8), Z15
+	VADDPD       Z15, Z9, Z9
+	VADDPD       Z15, Z10, Z10
+	VADDPD       Z15, Z11, Z11
+	VBROADCASTSD 32(R8), Z15
+	VADDPD       Z15, Z12, Z12
+	VADDPD       Z15, Z13, Z13
+	VADDPD       Z15, Z14, Z14
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+192, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z15
+	VADDPD    Z15, Z0, Z0
+	VADDPD    Z15, Z3, Z3
+	VADDPD    Z15, Z6, Z6
+	VADDPD    Z15, Z9, Z9
+	VADDPD    Z15, Z12, Z12
+	VMOVUPS   64(R9), Z15
+	VADDPD    Z15, Z1, Z1
+	VADDPD    Z15, Z4, Z4
+	VADDPD    Z15, Z7, Z7
+	VADDPD    Z15, Z10, Z10
+	VADDPD    Z15, Z13, Z13
+	VMOVUPD.Z 128(R9), K1, Z15
+	VADDPD    Z15, Z2, Z2
+	VADDPD    Z15, Z5, Z5
+	VADDPD    Z15, Z8, Z8
+	VADDPD    Z15, Z11, Z11
+	VADDPD    Z15, Z14, Z14
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSD (R8), Z15
+	VMAXPD       Z0, Z15, Z0
+	VMAXPD       Z1, Z15, Z1
+	VMAXPD       Z2, Z15, Z2
+	VMAXPD       Z3, Z15, Z3
+	VMAXPD       Z4, Z15, Z4
+	VMAXPD       Z5, Z15, Z5
+	VMAXPD       Z6, Z15, Z6
+	VMAXPD       Z7, Z15, Z7
+	VMAXPD       Z8, Z15, Z8
+	VMAXPD       Z9, Z15, Z9
+	VMAXPD       Z10, Z15, Z10
+	VMAXPD       Z11, Z15, Z11
+	VMAXPD       Z12, Z15, Z12
+	VMAXPD       Z13, Z15, Z13
+	VMAXPD       Z14, Z15, Z14
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
@@ -43285,11 +48473,11 @@ l6:
 	VMOVUPD Z14, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -43299,8 +48487,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile5x4F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -43331,21 +48519,21 @@ l2:
 	VXORPS  Z18, Z18, Z18
 	VXORPS  Z19, Z19, Z19
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    88(AX), R10
-	MOVQ    104(AX), R11
-	MOVQ    120(AX), R12
-	MOVQ    136(AX), R13
-	MOVQ    40(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -43472,14 +48660,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+256, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -43530,6 +48718,98 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+20, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSS (R8), Z20
+	VADDPS       Z20, Z0, Z0
+	VADDPS       Z20, Z1, Z1
+	VADDPS       Z20, Z2, Z2
+	VADDPS       Z20, Z3, Z3
+	VBROADCASTSS 4(R8), Z20
+	VADDPS       Z20, Z4, Z4
+	VADDPS       Z20, Z5, Z5
+	VADDPS       Z20, Z6, Z6
+	VADDPS       Z20, Z7, Z7
+	VBROADCASTSS 8(R8), Z20
+	VADDPS       Z20, Z8, Z8
+	VADDPS       Z20, Z9, Z9
+	VADDPS       Z20, Z10, Z10
+	VADDPS       Z20, Z11, Z11
+	VBROADCASTSS 12(R8), Z20
+	VADDPS       Z20, Z12, Z12
+	VADDPS       Z20, Z13, Z13
+	VADDPS       Z20, Z14, Z14
+	VADDPS       Z20, Z15, Z15
+	VBROADCASTSS 16(R8), Z20
+	VADDPS       Z20, Z16, Z16
+	VADDPS       Z20, Z17, Z17
+	VADDPS       Z20, Z18, Z18
+	VADDPS       Z20, Z19, Z19
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+256, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z20
+	VADDPS    Z20, Z0, Z0
+	VADDPS    Z20, Z4, Z4
+	VADDPS    Z20, Z8, Z8
+	VADDPS    Z20, Z12, Z12
+	VADDPS    Z20, Z16, Z16
+	VMOVUPS   64(R9), Z20
+	VADDPS    Z20, Z1, Z1
+	VADDPS    Z20, Z5, Z5
+	VADDPS    Z20, Z9, Z9
+	VADDPS    Z20, Z13, Z13
+	VADDPS    Z20, Z17, Z17
+	VMOVUPS   128(R9), Z20
+	VADDPS    Z20, Z2, Z2
+	VADDPS    Z20, Z6, Z6
+	VADDPS    Z20, Z10, Z10
+	VADDPS    Z20, Z14, Z14
+	VADDPS    Z20, Z18, Z18
+	VMOVUPS.Z 192(R9), K1, Z20
+	VADDPS    Z20, Z3, Z3
+	VADDPS    Z20, Z7, Z7
+	VADDPS    Z20, Z11, Z11
+	VADDPS    Z20, Z15, Z15
+	VADDPS    Z20, Z19, Z19
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSS (R8), Z20
+	VMAXPS       Z0, Z20, Z0
+	VMAXPS       Z1, Z20, Z1
+	VMAXPS       Z2, Z20, Z2
+	VMAXPS       Z3, Z20, Z3
+	VMAXPS       Z4, Z20, Z4
+	VMAXPS       Z5, Z20, Z5
+	VMAXPS       Z6, Z20, Z6
+	VMAXPS       Z7, Z20, Z7
+	VMAXPS       Z8, Z20, Z8
+	VMAXPS       Z9, Z20, Z9
+	VMAXPS       Z10, Z20, Z10
+	VMAXPS       Z11, Z20, Z11
+	VMAXPS       Z12, Z20, Z12
+	VMAXPS       Z13, Z20, Z13
+	VMAXPS       Z14, Z20, Z14
+	VMAXPS       Z15, Z20, Z15
+	VMAXPS       Z16, Z20, Z16
+	VMAXPS       Z17, Z20, Z17
+	VMAXPS       Z18, Z20, Z18
+	VMAXPS       Z19, Z20, Z19
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -43556,11 +48836,11 @@ l6:
 	VMOVUPS Z19, K1, 192(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -43570,8 +48850,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile5x4F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -43602,21 +48882,21 @@ l2:
 	VXORPS  Z18, Z18, Z18
 	VXORPS  Z19, Z19, Z19
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    88(AX), R10
-	MOVQ    104(AX), R11
-	MOVQ    120(AX), R12
-	MOVQ    136(AX), R13
-	MOVQ    40(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -43743,14 +49023,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+256, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -43801,6 +49081,98 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+40, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSD (R8), Z20
+	VADDPD       Z20, Z0, Z0
+	VADDPD       Z20, Z1, Z1
+	VADDPD       Z20, Z2, Z2
+	VADDPD       Z20, Z3, Z3
+	VBROADCASTSD 8(R8), Z20
+	VADDPD       Z20, Z4, Z4
+	VADDPD       Z20, Z5, Z5
+	VADDPD       Z20, Z6, Z6
+	VADDPD       Z20, Z7, Z7
+	VBROADCASTSD 16(R8), Z20
+	VADDPD       Z20, Z8, Z8
+	VADDPD       Z20, Z9, Z9
+	VADDPD       Z20, Z10, Z10
+	VADDPD       Z20, Z11, Z11
+	VBROADCASTSD 24(R8), Z20
+	VADDPD       Z20, Z12, Z12
+	VADDPD       Z20, Z13, Z13
+	VADDPD       Z20, Z14, Z14
+	VADDPD       Z20, Z15, Z15
+	VBROADCASTSD 32(R8), Z20
+	VADDPD       Z20, Z16, Z16
+	VADDPD       Z20, Z17, Z17
+	VADDPD       Z20, Z18, Z18
+	VADDPD       Z20, Z19, Z19
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+256, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z20
+	VADDPD    Z20, Z0, Z0
+	VADDPD    Z20, Z4, Z4
+	VADDPD    Z20, Z8, Z8
+	VADDPD    Z20, Z12, Z12
+	VADDPD    Z20, Z16, Z16
+	VMOVUPS   64(R9), Z20
+	VADDPD    Z20, Z1, Z1
+	VADDPD    Z20, Z5, Z5
+	VADDPD    Z20, Z9, Z9
+	VADDPD    Z20, Z13, Z13
+	VADDPD    Z20, Z17, Z17
+	VMOVUPS   128(R9), Z20
+	VADDPD    Z20, Z2, Z2
+	VADDPD    Z20, Z6, Z6
+	VADDPD    Z20, Z10, Z10
+	VADDPD    Z20, Z14, Z14
+	VADDPD    Z20, Z18, Z18
+	VMOVUPD.Z 192(R9), K1, Z20
+	VADDPD    Z20, Z3, Z3
+	VADDPD    Z20, Z7, Z7
+	VADDPD    Z20, Z11, Z11
+	VADDPD    Z20, Z15, Z15
+	VADDPD    Z20, Z19, Z19
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSD (R8), Z20
+	VMAXPD       Z0, Z20, Z0
+	VMAXPD       Z1, Z20, Z1
+	VMAXPD       Z2, Z20, Z2
+	VMAXPD       Z3, Z20, Z3
+	VMAXPD       Z4, Z20, Z4
+	VMAXPD       Z5, Z20, Z5
+	VMAXPD       Z6, Z20, Z6
+	VMAXPD       Z7, Z20, Z7
+	VMAXPD       Z8, Z20, Z8
+	VMAXPD       Z9, Z20, Z9
+	VMAXPD       Z10, Z20, Z10
+	VMAXPD       Z11, Z20, Z11
+	VMAXPD       Z12, Z20, Z12
+	VMAXPD       Z13, Z20, Z13
+	VMAXPD       Z14, Z20, Z14
+	VMAXPD       Z15, Z20, Z15
+	VMAXPD       Z16, Z20, Z16
+	VMAXPD       Z17, Z20, Z17
+	VMAXPD       Z18, Z20, Z18
+	VMAXPD       Z19, Z20, Z19
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -43827,11 +49199,11 @@ l6:
 	VMOVUPD Z19, K1, 192(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -43841,8 +49213,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile6x1F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -43859,21 +49231,21 @@ l2:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    88(AX), R10
-	MOVQ    104(AX), R11
-	MOVQ    120(AX), R12
-	MOVQ    136(AX), R13
-	MOVQ    40(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -43943,14 +49315,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -43974,6 +49346,54 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+24, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSS (R8), Z6
+	VADDPS       Z6, Z0, Z0
+	VBROADCASTSS 4(R8), Z6
+	VADDPS       Z6, Z1, Z1
+	VBROADCASTSS 8(R8), Z6
+	VADDPS       Z6, Z2, Z2
+	VBROADCASTSS 12(R8), Z6
+	VADDPS       Z6, Z3, Z3
+	VBROADCASTSS 16(R8), Z6
+	VADDPS       Z6, Z4, Z4
+	VBROADCASTSS 20(R8), Z6
+	VADDPS       Z6, Z5, Z5
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+64, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS.Z (R9), K1, Z6
+	VADDPS    Z6, Z0, Z0
+	VADDPS    Z6, Z1, Z1
+	VADDPS    Z6, Z2, Z2
+	VADDPS    Z6, Z3, Z3
+	VADDPS    Z6, Z4, Z4
+	VADDPS    Z6, Z5, Z5
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSS (R8), Z6
+	VMAXPS       Z0, Z6, Z0
+	VMAXPS       Z1, Z6, Z1
+	VMAXPS       Z2, Z6, Z2
+	VMAXPS       Z3, Z6, Z3
+	VMAXPS       Z4, Z6, Z4
+	VMAXPS       Z5, Z6, Z5
+
+l7:
 	VMOVUPS Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	VMOVUPS Z1, K1, (SI)
@@ -43987,11 +49407,11 @@ l6:
 	VMOVUPS Z5, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -44001,8 +49421,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile6x1F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -44019,21 +49439,21 @@ l2:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    88(AX), R10
-	MOVQ    104(AX), R11
-	MOVQ    120(AX), R12
-	MOVQ    136(AX), R13
-	MOVQ    40(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -44103,14 +49523,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -44134,6 +49554,54 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+48, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSD (R8), Z6
+	VADDPD       Z6, Z0, Z0
+	VBROADCASTSD 8(R8), Z6
+	VADDPD       Z6, Z1, Z1
+	VBROADCASTSD 16(R8), Z6
+	VADDPD       Z6, Z2, Z2
+	VBROADCASTSD 24(R8), Z6
+	VADDPD       Z6, Z3, Z3
+	VBROADCASTSD 32(R8), Z6
+	VADDPD       Z6, Z4, Z4
+	VBROADCASTSD 40(R8), Z6
+	VADDPD       Z6, Z5, Z5
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+64, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPD.Z (R9), K1, Z6
+	VADDPD    Z6, Z0, Z0
+	VADDPD    Z6, Z1, Z1
+	VADDPD    Z6, Z2, Z2
+	VADDPD    Z6, Z3, Z3
+	VADDPD    Z6, Z4, Z4
+	VADDPD    Z6, Z5, Z5
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSD (R8), Z6
+	VMAXPD       Z0, Z6, Z0
+	VMAXPD       Z1, Z6, Z1
+	VMAXPD       Z2, Z6, Z2
+	VMAXPD       Z3, Z6, Z3
+	VMAXPD       Z4, Z6, Z4
+	VMAXPD       Z5, Z6, Z5
+
+l7:
 	VMOVUPD Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	VMOVUPD Z1, K1, (SI)
@@ -44147,11 +49615,11 @@ l6:
 	VMOVUPD Z5, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -44161,8 +49629,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile6x2F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -44185,21 +49653,21 @@ l2:
 	VXORPS  Z10, Z10, Z10
 	VXORPS  Z11, Z11, Z11
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    88(AX), R10
-	MOVQ    104(AX), R11
-	MOVQ    120(AX), R12
-	MOVQ    136(AX), R13
-	MOVQ    40(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -44293,14 +49761,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -44336,6 +49804,73 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+24, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSS (R8), Z12
+	VADDPS       Z12, Z0, Z0
+	VADDPS       Z12, Z1, Z1
+	VBROADCASTSS 4(R8), Z12
+	VADDPS       Z12, Z2, Z2
+	VADDPS       Z12, Z3, Z3
+	VBROADCASTSS 8(R8), Z12
+	VADDPS       Z12, Z4, Z4
+	VADDPS       Z12, Z5, Z5
+	VBROADCASTSS 12(R8), Z12
+	VADDPS       Z12, Z6, Z6
+	VADDPS       Z12, Z7, Z7
+	VBROADCASTSS 16(R8), Z12
+	VADDPS       Z12, Z8, Z8
+	VADDPS       Z12, Z9, Z9
+	VBROADCASTSS 20(R8), Z12
+	VADDPS       Z12, Z10, Z10
+	VADDPS       Z12, Z11, Z11
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+128, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z12
+	VADDPS    Z12, Z0, Z0
+	VADDPS    Z12, Z2, Z2
+	VADDPS    Z12, Z4, Z4
+	VADDPS    Z12, Z6, Z6
+	VADDPS    Z12, Z8, Z8
+	VADDPS    Z12, Z10, Z10
+	VMOVUPS.Z 64(R9), K1, Z12
+	VADDPS    Z12, Z1, Z1
+	VADDPS    Z12, Z3, Z3
+	VADDPS    Z12, Z5, Z5
+	VADDPS    Z12, Z7, Z7
+	VADDPS    Z12, Z9, Z9
+	VADDPS    Z12, Z11, Z11
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSS (R8), Z12
+	VMAXPS       Z0, Z12, Z0
+	VMAXPS       Z1, Z12, Z1
+	VMAXPS       Z2, Z12, Z2
+	VMAXPS       Z3, Z12, Z3
+	VMAXPS       Z4, Z12, Z4
+	VMAXPS       Z5, Z12, Z5
+	VMAXPS       Z6, Z12, Z6
+	VMAXPS       Z7, Z12, Z7
+	VMAXPS       Z8, Z12, Z8
+	VMAXPS       Z9, Z12, Z9
+	VMAXPS       Z10, Z12, Z10
+	VMAXPS       Z11, Z12, Z11
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
@@ -44355,11 +49890,11 @@ l6:
 	VMOVUPS Z11, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -44369,8 +49904,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile6x2F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -44393,21 +49928,21 @@ l2:
 	VXORPS  Z10, Z10, Z10
 	VXORPS  Z11, Z11, Z11
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    88(AX), R10
-	MOVQ    104(AX), R11
-	MOVQ    120(AX), R12
-	MOVQ    136(AX), R13
-	MOVQ    40(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -44501,14 +50036,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -44544,6 +50079,73 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+48, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSD (R8), Z12
+	VADDPD       Z12, Z0, Z0
+	VADDPD       Z12, Z1, Z1
+	VBROADCASTSD 8(R8), Z12
+	VADDPD       Z12, Z2, Z2
+	VADDPD       Z12, Z3, Z3
+	VBROADCASTSD 16(R8), Z12
+	VADDPD       Z12, Z4, Z4
+	VADDPD       Z12, Z5, Z5
+	VBROADCASTSD 24(R8), Z12
+	VADDPD       Z12, Z6, Z6
+	VADDPD       Z12, Z7, Z7
+	VBROADCASTSD 32(R8), Z12
+	VADDPD       Z12, Z8, Z8
+	VADDPD       Z12, Z9, Z9
+	VBROADCASTSD 40(R8), Z12
+	VADDPD       Z12, Z10, Z10
+	VADDPD       Z12, Z11, Z11
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+128, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z12
+	VADDPD    Z12, Z0, Z0
+	VADDPD    Z12, Z2, Z2
+	VADDPD    Z12, Z4, Z4
+	VADDPD    Z12, Z6, Z6
+	VADDPD    Z12, Z8, Z8
+	VADDPD    Z12, Z10, Z10
+	VMOVUPD.Z 64(R9), K1, Z12
+	VADDPD    Z12, Z1, Z1
+	VADDPD    Z12, Z3, Z3
+	VADDPD    Z12, Z5, Z5
+	VADDPD    Z12, Z7, Z7
+	VADDPD    Z12, Z9, Z9
+	VADDPD    Z12, Z11, Z11
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSD (R8), Z12
+	VMAXPD       Z0, Z12, Z0
+	VMAXPD       Z1, Z12, Z1
+	VMAXPD       Z2, Z12, Z2
+	VMAXPD       Z3, Z12, Z3
+	VMAXPD       Z4, Z12, Z4
+	VMAXPD       Z5, Z12, Z5
+	VMAXPD       Z6, Z12, Z6
+	VMAXPD       Z7, Z12, Z7
+	VMAXPD       Z8, Z12, Z8
+	VMAXPD       Z9, Z12, Z9
+	VMAXPD       Z10, Z12, Z10
+	VMAXPD       Z11, Z12, Z11
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPD Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
@@ -44563,11 +50165,11 @@ l6:
 	VMOVUPD Z11, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -44577,8 +50179,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile6x3F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -44607,21 +50209,21 @@ l2:
 	VXORPS  Z16, Z16, Z16
 	VXORPS  Z17, Z17, Z17
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    88(AX), R10
-	MOVQ    104(AX), R11
-	MOVQ    120(AX), R12
-	MOVQ    136(AX), R13
-	MOVQ    40(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -44739,14 +50341,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -44794,6 +50396,92 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+24, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSS (R8), Z18
+	VADDPS       Z18, Z0, Z0
+	VADDPS       Z18, Z1, Z1
+	VADDPS       Z18, Z2, Z2
+	VBROADCASTSS 4(R8), Z18
+	VADDPS       Z18, Z3, Z3
+	VADDPS       Z18, Z4, Z4
+	VADDPS       Z18, Z5, Z5
+	VBROADCASTSS 8(R8), Z18
+	VADDPS       Z18, Z6, Z6
+	VADDPS       Z18, Z7, Z7
+	VADDPS       Z18, Z8, Z8
+	VBROADCASTSS 12(R8), Z18
+	VADDPS       Z18, Z9, Z9
+	VADDPS       Z18, Z10, Z10
+	VADDPS       Z18, Z11, Z11
+	VBROADCASTSS 16(R8), Z18
+	VADDPS       Z18, Z12, Z12
+	VADDPS       Z18, Z13, Z13
+	VADDPS       Z18, Z14, Z14
+	VBROADCASTSS 20(R8), Z18
+	VADDPS       Z18, Z15, Z15
+	VADDPS       Z18, Z16, Z16
+	VADDPS       Z18, Z17, Z17
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+192, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z18
+	VADDPS    Z18, Z0, Z0
+	VADDPS    Z18, Z3, Z3
+	VADDPS    Z18, Z6, Z6
+	VADDPS    Z18, Z9, Z9
+	VADDPS    Z18, Z12, Z12
+	VADDPS    Z18, Z15, Z15
+	VMOVUPS   64(R9), Z18
+	VADDPS    Z18, Z1, Z1
+	VADDPS    Z18, Z4, Z4
+	VADDPS    Z18, Z7, Z7
+	VADDPS    Z18, Z10, Z10
+	VADDPS    Z18, Z13, Z13
+	VADDPS    Z18, Z16, Z16
+	VMOVUPS.Z 128(R9), K1, Z18
+	VADDPS    Z18, Z2, Z2
+	VADDPS    Z18, Z5, Z5
+	VADDPS    Z18, Z8, Z8
+	VADDPS    Z18, Z11, Z11
+	VADDPS    Z18, Z14, Z14
+	VADDPS    Z18, Z17, Z17
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSS (R8), Z18
+	VMAXPS       Z0, Z18, Z0
+	VMAXPS       Z1, Z18, Z1
+	VMAXPS       Z2, Z18, Z2
+	VMAXPS       Z3, Z18, Z3
+	VMAXPS       Z4, Z18, Z4
+	VMAXPS       Z5, Z18, Z5
+	VMAXPS       Z6, Z18, Z6
+	VMAXPS       Z7, Z18, Z7
+	VMAXPS       Z8, Z18, Z8
+	VMAXPS       Z9, Z18, Z9
+	VMAXPS       Z10, Z18, Z10
+	VMAXPS       Z11, Z18, Z11
+	VMAXPS       Z12, Z18, Z12
+	VMAXPS       Z13, Z18, Z13
+	VMAXPS       Z14, Z18, Z14
+	VMAXPS       Z15, Z18, Z15
+	VMAXPS       Z16, Z18, Z16
+	VMAXPS       Z17, Z18, Z17
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, K1, 128(SI)
@@ -44819,11 +50507,11 @@ l6:
 	VMOVUPS Z17, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -44833,8 +50521,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile6x3F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -44863,21 +50551,21 @@ l2:
 	VXORPS  Z16, Z16, Z16
 	VXORPS  Z17, Z17, Z17
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    88(AX), R10
-	MOVQ    104(AX), R11
-	MOVQ    120(AX), R12
-	MOVQ    136(AX), R13
-	MOVQ    40(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -44995,14 +50683,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -45050,6 +50738,92 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+48, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSD (R8), Z18
+	VADDPD       Z18, Z0, Z0
+	VADDPD       Z18, Z1, Z1
+	VADDPD       Z18, Z2, Z2
+	VBROADCASTSD 8(R8), Z18
+	VADDPD       Z18, Z3, Z3
+	VADDPD       Z18, Z4, Z4
+	VADDPD       Z18, Z5, Z5
+	VBROADCASTSD 16(R8), Z18
+	VADDPD       Z18, Z6, Z6
+	VADDPD       Z18, Z7, Z7
+	VADDPD       Z18, Z8, Z8
+	VBROADCASTSD 24(R8), Z18
+	VADDPD       Z18, Z9, Z9
+	VADDPD       Z18, Z10, Z10
+	VADDPD       Z18, Z11, Z11
+	VBROADCASTSD 32(R8), Z18
+	VADDPD       Z18, Z12, Z12
+	VADDPD       Z18, Z13, Z13
+	VADDPD       Z18, Z14, Z14
+	VBROADCASTSD 40(R8), Z18
+	VADDPD       Z18, Z15, Z15
+	VADDPD       Z18, Z16, Z16
+	VADDPD       Z18, Z17, Z17
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+192, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z18
+	VADDPD    Z18, Z0, Z0
+	VADDPD    Z18, Z3, Z3
+	VADDPD    Z18, Z6, Z6
+	VADDPD    Z18, Z9, Z9
+	VADDPD    Z18, Z12, Z12
+	VADDPD    Z18, Z15, Z15
+	VMOVUPS   64(R9), Z18
+	VADDPD    Z18, Z1, Z1
+	VADDPD    Z18, Z4, Z4
+	VADDPD    Z18, Z7, Z7
+	VADDPD    Z18, Z10, Z10
+	VADDPD    Z18, Z13, Z13
+	VADDPD    Z18, Z16, Z16
+	VMOVUPD.Z 128(R9), K1, Z18
+	VADDPD    Z18, Z2, Z2
+	VADDPD    Z18, Z5, Z5
+	VADDPD    Z18, Z8, Z8
+	VADDPD    Z18, Z11, Z11
+	VADDPD    Z18, Z14, Z14
+	VADDPD    Z18, Z17, Z17
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSD (R8), Z18
+	VMAXPD       Z0, Z18, Z0
+	VMAXPD       Z1, Z18, Z1
+	VMAXPD       Z2, Z18, Z2
+	VMAXPD       Z3, Z18, Z3
+	VMAXPD       Z4, Z18, Z4
+	VMAXPD       Z5, Z18, Z5
+	VMAXPD       Z6, Z18, Z6
+	VMAXPD       Z7, Z18, Z7
+	VMAXPD       Z8, Z18, Z8
+	VMAXPD       Z9, Z18, Z9
+	VMAXPD       Z10, Z18, Z10
+	VMAXPD       Z11, Z18, Z11
+	VMAXPD       Z12, Z18, Z12
+	VMAXPD       Z13, Z18, Z13
+	VMAXPD       Z14, Z18, Z14
+	VMAXPD       Z15, Z18, Z15
+	VMAXPD       Z16, Z18, Z16
+	VMAXPD       Z17, Z18, Z17
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
@@ -45075,11 +50849,11 @@ l6:
 	VMOVUPD Z17, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -45089,8 +50863,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile6x4F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -45125,21 +50899,21 @@ l2:
 	VXORPS  Z22, Z22, Z22
 	VXORPS  Z23, Z23, Z23
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    88(AX), R10
-	MOVQ    104(AX), R11
-	MOVQ    120(AX), R12
-	MOVQ    136(AX), R13
-	MOVQ    40(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -45281,14 +51055,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+256, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -45348,6 +51122,111 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+24, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSS (R8), Z24
+	VADDPS       Z24, Z0, Z0
+	VADDPS       Z24, Z1, Z1
+	VADDPS       Z24, Z2, Z2
+	VADDPS       Z24, Z3, Z3
+	VBROADCASTSS 4(R8), Z24
+	VADDPS       Z24, Z4, Z4
+	VADDPS       Z24, Z5, Z5
+	VADDPS       Z24, Z6, Z6
+	VADDPS       Z24, Z7, Z7
+	VBROADCASTSS 8(R8), Z24
+	VADDPS       Z24, Z8, Z8
+	VADDPS       Z24, Z9, Z9
+	VADDPS       Z24, Z10, Z10
+	VADDPS       Z24, Z11, Z11
+	VBROADCASTSS 12(R8), Z24
+	VADDPS       Z24, Z12, Z12
+	VADDPS       Z24, Z13, Z13
+	VADDPS       Z24, Z14, Z14
+	VADDPS       Z24, Z15, Z15
+	VBROADCASTSS 16(R8), Z24
+	VADDPS       Z24, Z16, Z16
+	VADDPS       Z24, Z17, Z17
+	VADDPS       Z24, Z18, Z18
+	VADDPS       Z24, Z19, Z19
+	VBROADCASTSS 20(R8), Z24
+	VADDPS       Z24, Z20, Z20
+	VADDPS       Z24, Z21, Z21
+	VADDPS       Z24, Z22, Z22
+	VADDPS       Z24, Z23, Z23
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+256, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z24
+	VADDPS    Z24, Z0, Z0
+	VADDPS    Z24, Z4, Z4
+	VADDPS    Z24, Z8, Z8
+	VADDPS    Z24, Z12, Z12
+	VADDPS    Z24, Z16, Z16
+	VADDPS    Z24, Z20, Z20
+	VMOVUPS   64(R9), Z24
+	VADDPS    Z24, Z1, Z1
+	VADDPS    Z24, Z5, Z5
+	VADDPS    Z24, Z9, Z9
+	VADDPS    Z24, Z13, Z13
+	VADDPS    Z24, Z17, Z17
+	VADDPS    Z24, Z21, Z21
+	VMOVUPS   128(R9), Z24
+	VADDPS    Z24, Z2, Z2
+	VADDPS    Z24, Z6, Z6
+	VADDPS    Z24, Z10, Z10
+	VADDPS    Z24, Z14, Z14
+	VADDPS    Z24, Z18, Z18
+	VADDPS    Z24, Z22, Z22
+	VMOVUPS.Z 192(R9), K1, Z24
+	VADDPS    Z24, Z3, Z3
+	VADDPS    Z24, Z7, Z7
+	VADDPS    Z24, Z11, Z11
+	VADDPS    Z24, Z15, Z15
+	VADDPS    Z24, Z19, Z19
+	VADDPS    Z24, Z23, Z23
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSS (R8), Z24
+	VMAXPS       Z0, Z24, Z0
+	VMAXPS       Z1, Z24, Z1
+	VMAXPS       Z2, Z24, Z2
+	VMAXPS       Z3, Z24, Z3
+	VMAXPS       Z4, Z24, Z4
+	VMAXPS       Z5, Z24, Z5
+	VMAXPS       Z6, Z24, Z6
+	VMAXPS       Z7, Z24, Z7
+	VMAXPS       Z8, Z24, Z8
+	VMAXPS       Z9, Z24, Z9
+	VMAXPS       Z10, Z24, Z10
+	VMAXPS       Z11, Z24, Z11
+	VMAXPS       Z12, Z24, Z12
+	VMAXPS       Z13, Z24, Z13
+	VMAXPS       Z14, Z24, Z14
+	VMAXPS       Z15, Z24, Z15
+	VMAXPS       Z16, Z24, Z16
+	VMAXPS       Z17, Z24, Z17
+	VMAXPS       Z18, Z24, Z18
+	VMAXPS       Z19, Z24, Z19
+	VMAXPS       Z20, Z24, Z20
+	VMAXPS       Z21, Z24, Z21
+	VMAXPS       Z22, Z24, Z22
+	VMAXPS       Z23, Z24, Z23
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -45379,11 +51258,11 @@ l6:
 	VMOVUPS Z23, K1, 192(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -45393,8 +51272,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile6x4F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -45429,21 +51308,21 @@ l2:
 	VXORPS  Z22, Z22, Z22
 	VXORPS  Z23, Z23, Z23
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    88(AX), R10
-	MOVQ    104(AX), R11
-	MOVQ    120(AX), R12
-	MOVQ    136(AX), R13
-	MOVQ    40(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -45585,14 +51464,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+256, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -45652,6 +51531,111 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+48, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSD (R8), Z24
+	VADDPD       Z24, Z0, Z0
+	VADDPD       Z24, Z1, Z1
+	VADDPD       Z24, Z2, Z2
+	VADDPD       Z24, Z3, Z3
+	VBROADCASTSD 8(R8), Z24
+	VADDPD       Z24, Z4, Z4
+	VADDPD       Z24, Z5, Z5
+	VADDPD       Z24, Z6, Z6
+	VADDPD       Z24, Z7, Z7
+	VBROADCASTSD 16(R8), Z24
+	VADDPD       Z24, Z8, Z8
+	VADDPD       Z24, Z9, Z9
+	VADDPD       Z24, Z10, Z10
+	VADDPD       Z24, Z11, Z11
+	VBROADCASTSD 24(R8), Z24
+	VADDPD       Z24, Z12, Z12
+	VADDPD       Z24, Z13, Z13
+	VADDPD       Z24, Z14, Z14
+	VADDPD       Z24, Z15, Z15
+	VBROADCASTSD 32(R8), Z24
+	VADDPD       Z24, Z16, Z16
+	VADDPD       Z24, Z17, Z17
+	VADDPD       Z24, Z18, Z18
+	VADDPD       Z24, Z19, Z19
+	VBROADCASTSD 40(R8), Z24
+	VADDPD       Z24, Z20, Z20
+	VADDPD       Z24, Z21, Z21
+	VADDPD       Z24, Z22, Z22
+	VADDPD       Z24, Z23, Z23
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+256, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z24
+	VADDPD    Z24, Z0, Z0
+	VADDPD    Z24, Z4, Z4
+	VADDPD    Z24, Z8, Z8
+	VADDPD    Z24, Z12, Z12
+	VADDPD    Z24, Z16, Z16
+	VADDPD    Z24, Z20, Z20
+	VMOVUPS   64(R9), Z24
+	VADDPD    Z24, Z1, Z1
+	VADDPD    Z24, Z5, Z5
+	VADDPD    Z24, Z9, Z9
+	VADDPD    Z24, Z13, Z13
+	VADDPD    Z24, Z17, Z17
+	VADDPD    Z24, Z21, Z21
+	VMOVUPS   128(R9), Z24
+	VADDPD    Z24, Z2, Z2
+	VADDPD    Z24, Z6, Z6
+	VADDPD    Z24, Z10, Z10
+	VADDPD    Z24, Z14, Z14
+	VADDPD    Z24, Z18, Z18
+	VADDPD    Z24, Z22, Z22
+	VMOVUPD.Z 192(R9), K1, Z24
+	VADDPD    Z24, Z3, Z3
+	VADDPD    Z24, Z7, Z7
+	VADDPD    Z24, Z11, Z11
+	VADDPD    Z24, Z15, Z15
+	VADDPD    Z24, Z19, Z19
+	VADDPD    Z24, Z23, Z23
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSD (R8), Z24
+	VMAXPD       Z0, Z24, Z0
+	VMAXPD       Z1, Z24, Z1
+	VMAXPD       Z2, Z24, Z2
+	VMAXPD       Z3, Z24, Z3
+	VMAXPD       Z4, Z24, Z4
+	VMAXPD       Z5, Z24, Z5
+	VMAXPD       Z6, Z24, Z6
+	VMAXPD       Z7, Z24, Z7
+	VMAXPD       Z8, Z24, Z8
+	VMAXPD       Z9, Z24, Z9
+	VMAXPD       Z10, Z24, Z10
+	VMAXPD       Z11, Z24, Z11
+	VMAXPD       Z12, Z24, Z12
+	VMAXPD       Z13, Z24, Z13
+	VMAXPD       Z14, Z24, Z14
+	VMAXPD       Z15, Z24, Z15
+	VMAXPD       Z16, Z24, Z16
+	VMAXPD       Z17, Z24, Z17
+	VMAXPD       Z18, Z24, Z18
+	VMAXPD       Z19, Z24, Z19
+	VMAXPD       Z20, Z24, Z20
+	VMAXPD       Z21, Z24, Z21
+	VMAXPD       Z22, Z24, Z22
+	VMAXPD       Z23, Z24, Z23
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -45683,11 +51667,11 @@ l6:
 	VMOVUPD Z23, K1, 192(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -45697,8 +51681,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile7x1F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -45716,23 +51700,23 @@ l2:
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
 	LEAQ    (R9)(R8*2), R10
 	LEAQ    (R10)(R8*1), R10
-	MOVQ    88(AX), R11
-	MOVQ    104(AX), R12
-	MOVQ    120(AX), R13
-	MOVQ    136(AX), R14
-	MOVQ    40(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -45811,14 +51795,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -45845,6 +51829,58 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+28, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSS (R8), Z7
+	VADDPS       Z7, Z0, Z0
+	VBROADCASTSS 4(R8), Z7
+	VADDPS       Z7, Z1, Z1
+	VBROADCASTSS 8(R8), Z7
+	VADDPS       Z7, Z2, Z2
+	VBROADCASTSS 12(R8), Z7
+	VADDPS       Z7, Z3, Z3
+	VBROADCASTSS 16(R8), Z7
+	VADDPS       Z7, Z4, Z4
+	VBROADCASTSS 20(R8), Z7
+	VADDPS       Z7, Z5, Z5
+	VBROADCASTSS 24(R8), Z7
+	VADDPS       Z7, Z6, Z6
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+64, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS.Z (R9), K1, Z7
+	VADDPS    Z7, Z0, Z0
+	VADDPS    Z7, Z1, Z1
+	VADDPS    Z7, Z2, Z2
+	VADDPS    Z7, Z3, Z3
+	VADDPS    Z7, Z4, Z4
+	VADDPS    Z7, Z5, Z5
+	VADDPS    Z7, Z6, Z6
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSS (R8), Z7
+	VMAXPS       Z0, Z7, Z0
+	VMAXPS       Z1, Z7, Z1
+	VMAXPS       Z2, Z7, Z2
+	VMAXPS       Z3, Z7, Z3
+	VMAXPS       Z4, Z7, Z4
+	VMAXPS       Z5, Z7, Z5
+	VMAXPS       Z6, Z7, Z6
+
+l7:
 	VMOVUPS Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	VMOVUPS Z1, K1, (SI)
@@ -45860,11 +51896,11 @@ l6:
 	VMOVUPS Z6, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -45874,8 +51910,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile7x1F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -45893,23 +51929,23 @@ l2:
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
 	LEAQ    (R9)(R8*2), R10
 	LEAQ    (R10)(R8*1), R10
-	MOVQ    88(AX), R11
-	MOVQ    104(AX), R12
-	MOVQ    120(AX), R13
-	MOVQ    136(AX), R14
-	MOVQ    40(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -45988,14 +52024,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -46022,6 +52058,58 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+56, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSD (R8), Z7
+	VADDPD       Z7, Z0, Z0
+	VBROADCASTSD 8(R8), Z7
+	VADDPD       Z7, Z1, Z1
+	VBROADCASTSD 16(R8), Z7
+	VADDPD       Z7, Z2, Z2
+	VBROADCASTSD 24(R8), Z7
+	VADDPD       Z7, Z3, Z3
+	VBROADCASTSD 32(R8), Z7
+	VADDPD       Z7, Z4, Z4
+	VBROADCASTSD 40(R8), Z7
+	VADDPD       Z7, Z5, Z5
+	VBROADCASTSD 48(R8), Z7
+	VADDPD       Z7, Z6, Z6
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+64, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPD.Z (R9), K1, Z7
+	VADDPD    Z7, Z0, Z0
+	VADDPD    Z7, Z1, Z1
+	VADDPD    Z7, Z2, Z2
+	VADDPD    Z7, Z3, Z3
+	VADDPD    Z7, Z4, Z4
+	VADDPD    Z7, Z5, Z5
+	VADDPD    Z7, Z6, Z6
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSD (R8), Z7
+	VMAXPD       Z0, Z7, Z0
+	VMAXPD       Z1, Z7, Z1
+	VMAXPD       Z2, Z7, Z2
+	VMAXPD       Z3, Z7, Z3
+	VMAXPD       Z4, Z7, Z4
+	VMAXPD       Z5, Z7, Z5
+	VMAXPD       Z6, Z7, Z6
+
+l7:
 	VMOVUPD Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	VMOVUPD Z1, K1, (SI)
@@ -46037,11 +52125,11 @@ l6:
 	VMOVUPD Z6, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -46051,8 +52139,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile7x2F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -46077,23 +52165,23 @@ l2:
 	VXORPS  Z12, Z12, Z12
 	VXORPS  Z13, Z13, Z13
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
 	LEAQ    (R9)(R8*2), R10
 	LEAQ    (R10)(R8*1), R10
-	MOVQ    88(AX), R11
-	MOVQ    104(AX), R12
-	MOVQ    120(AX), R13
-	MOVQ    136(AX), R14
-	MOVQ    40(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -46199,14 +52287,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -46247,6 +52335,80 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+28, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSS (R8), Z14
+	VADDPS       Z14, Z0, Z0
+	VADDPS       Z14, Z1, Z1
+	VBROADCASTSS 4(R8), Z14
+	VADDPS       Z14, Z2, Z2
+	VADDPS       Z14, Z3, Z3
+	VBROADCASTSS 8(R8), Z14
+	VADDPS       Z14, Z4, Z4
+	VADDPS       Z14, Z5, Z5
+	VBROADCASTSS 12(R8), Z14
+	VADDPS       Z14, Z6, Z6
+	VADDPS       Z14, Z7, Z7
+	VBROADCASTSS 16(R8), Z14
+	VADDPS       Z14, Z8, Z8
+	VADDPS       Z14, Z9, Z9
+	VBROADCASTSS 20(R8), Z14
+	VADDPS       Z14, Z10, Z10
+	VADDPS       Z14, Z11, Z11
+	VBROADCASTSS 24(R8), Z14
+	VADDPS       Z14, Z12, Z12
+	VADDPS       Z14, Z13, Z13
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+128, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z14
+	VADDPS    Z14, Z0, Z0
+	VADDPS    Z14, Z2, Z2
+	VADDPS    Z14, Z4, Z4
+	VADDPS    Z14, Z6, Z6
+	VADDPS    Z14, Z8, Z8
+	VADDPS    Z14, Z10, Z10
+	VADDPS    Z14, Z12, Z12
+	VMOVUPS.Z 64(R9), K1, Z14
+	VADDPS    Z14, Z1, Z1
+	VADDPS    Z14, Z3, Z3
+	VADDPS    Z14, Z5, Z5
+	VADDPS    Z14, Z7, Z7
+	VADDPS    Z14, Z9, Z9
+	VADDPS    Z14, Z11, Z11
+	VADDPS    Z14, Z13, Z13
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSS (R8), Z14
+	VMAXPS       Z0, Z14, Z0
+	VMAXPS       Z1, Z14, Z1
+	VMAXPS       Z2, Z14, Z2
+	VMAXPS       Z3, Z14, Z3
+	VMAXPS       Z4, Z14, Z4
+	VMAXPS       Z5, Z14, Z5
+	VMAXPS       Z6, Z14, Z6
+	VMAXPS       Z7, Z14, Z7
+	VMAXPS       Z8, Z14, Z8
+	VMAXPS       Z9, Z14, Z9
+	VMAXPS       Z10, Z14, Z10
+	VMAXPS       Z11, Z14, Z11
+	VMAXPS       Z12, Z14, Z12
+	VMAXPS       Z13, Z14, Z13
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
@@ -46269,11 +52431,11 @@ l6:
 	VMOVUPS Z13, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -46283,8 +52445,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile7x2F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -46309,23 +52471,23 @@ l2:
 	VXORPS  Z12, Z12, Z12
 	VXORPS  Z13, Z13, Z13
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
 	LEAQ    (R9)(R8*2), R10
 	LEAQ    (R10)(R8*1), R10
-	MOVQ    88(AX), R11
-	MOVQ    104(AX), R12
-	MOVQ    120(AX), R13
-	MOVQ    136(AX), R14
-	MOVQ    40(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -46431,14 +52593,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -46479,6 +52641,80 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+56, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSD (R8), Z14
+	VADDPD       Z14, Z0, Z0
+	VADDPD       Z14, Z1, Z1
+	VBROADCASTSD 8(R8), Z14
+	VADDPD       Z14, Z2, Z2
+	VADDPD       Z14, Z3, Z3
+	VBROADCASTSD 16(R8), Z14
+	VADDPD       Z14, Z4, Z4
+	VADDPD       Z14, Z5, Z5
+	VBROADCASTSD 24(R8), Z14
+	VADDPD       Z14, Z6, Z6
+	VADDPD       Z14, Z7, Z7
+	VBROADCASTSD 32(R8), Z14
+	VADDPD       Z14, Z8, Z8
+	VADDPD       Z14, Z9, Z9
+	VBROADCASTSD 40(R8), Z14
+	VADDPD       Z14, Z10, Z10
+	VADDPD       Z14, Z11, Z11
+	VBROADCASTSD 48(R8), Z14
+	VADDPD       Z14, Z12, Z12
+	VADDPD       Z14, Z13, Z13
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+128, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z14
+	VADDPD    Z14, Z0, Z0
+	VADDPD    Z14, Z2, Z2
+	VADDPD    Z14, Z4, Z4
+	VADDPD    Z14, Z6, Z6
+	VADDPD    Z14, Z8, Z8
+	VADDPD    Z14, Z10, Z10
+	VADDPD    Z14, Z12, Z12
+	VMOVUPD.Z 64(R9), K1, Z14
+	VADDPD    Z14, Z1, Z1
+	VADDPD    Z14, Z3, Z3
+	VADDPD    Z14, Z5, Z5
+	VADDPD    Z14, Z7, Z7
+	VADDPD    Z14, Z9, Z9
+	VADDPD    Z14, Z11, Z11
+	VADDPD    Z14, Z13, Z13
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSD (R8), Z14
+	VMAXPD       Z0, Z14, Z0
+	VMAXPD       Z1, Z14, Z1
+	VMAXPD       Z2, Z14, Z2
+	VMAXPD       Z3, Z14, Z3
+	VMAXPD       Z4, Z14, Z4
+	VMAXPD       Z5, Z14, Z5
+	VMAXPD       Z6, Z14, Z6
+	VMAXPD       Z7, Z14, Z7
+	VMAXPD       Z8, Z14, Z8
+	VMAXPD       Z9, Z14, Z9
+	VMAXPD       Z10, Z14, Z10
+	VMAXPD       Z11, Z14, Z11
+	VMAXPD       Z12, Z14, Z12
+	VMAXPD       Z13, Z14, Z13
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPD Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
@@ -46501,11 +52737,11 @@ l6:
 	VMOVUPD Z13, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -46515,8 +52751,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile7x3F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -46548,23 +52784,23 @@ l2:
 	VXORPS  Z19, Z19, Z19
 	VXORPS  Z20, Z20, Z20
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
 	LEAQ    (R9)(R8*2), R10
 	LEAQ    (R10)(R8*1), R10
-	MOVQ    88(AX), R11
-	MOVQ    104(AX), R12
-	MOVQ    120(AX), R13
-	MOVQ    136(AX), R14
-	MOVQ    40(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -46697,14 +52933,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -46759,6 +52995,102 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+28, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSS (R8), Z21
+	VADDPS       Z21, Z0, Z0
+	VADDPS       Z21, Z1, Z1
+	VADDPS       Z21, Z2, Z2
+	VBROADCASTSS 4(R8), Z21
+	VADDPS       Z21, Z3, Z3
+	VADDPS       Z21, Z4, Z4
+	VADDPS       Z21, Z5, Z5
+	VBROADCASTSS 8(R8), Z21
+	VADDPS       Z21, Z6, Z6
+	VADDPS       Z21, Z7, Z7
+	VADDPS       Z21, Z8, Z8
+	VBROADCASTSS 12(R8), Z21
+	VADDPS       Z21, Z9, Z9
+	VADDPS       Z21, Z10, Z10
+	VADDPS       Z21, Z11, Z11
+	VBROADCASTSS 16(R8), Z21
+	VADDPS       Z21, Z12, Z12
+	VADDPS       Z21, Z13, Z13
+	VADDPS       Z21, Z14, Z14
+	VBROADCASTSS 20(R8), Z21
+	VADDPS       Z21, Z15, Z15
+	VADDPS       Z21, Z16, Z16
+	VADDPS       Z21, Z17, Z17
+	VBROADCASTSS 24(R8), Z21
+	VADDPS       Z21, Z18, Z18
+	VADDPS       Z21, Z19, Z19
+	VADDPS       Z21, Z20, Z20
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+192, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z21
+	VADDPS    Z21, Z0, Z0
+	VADDPS    Z21, Z3, Z3
+	VADDPS    Z21, Z6, Z6
+	VADDPS    Z21, Z9, Z9
+	VADDPS    Z21, Z12, Z12
+	VADDPS    Z21, Z15, Z15
+	VADDPS    Z21, Z18, Z18
+	VMOVUPS   64(R9), Z21
+	VADDPS    Z21, Z1, Z1
+	VADDPS    Z21, Z4, Z4
+	VADDPS    Z21, Z7, Z7
+	VADDPS    Z21, Z10, Z10
+	VADDPS    Z21, Z13, Z13
+	VADDPS    Z21, Z16, Z16
+	VADDPS    Z21, Z19, Z19
+	VMOVUPS.Z 128(R9), K1, Z21
+	VADDPS    Z21, Z2, Z2
+	VADDPS    Z21, Z5, Z5
+	VADDPS    Z21, Z8, Z8
+	VADDPS    Z21, Z11, Z11
+	VADDPS    Z21, Z14, Z14
+	VADDPS    Z21, Z17, Z17
+	VADDPS    Z21, Z20, Z20
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSS (R8), Z21
+	VMAXPS       Z0, Z21, Z0
+	VMAXPS       Z1, Z21, Z1
+	VMAXPS       Z2, Z21, Z2
+	VMAXPS       Z3, Z21, Z3
+	VMAXPS       Z4, Z21, Z4
+	VMAXPS       Z5, Z21, Z5
+	VMAXPS       Z6, Z21, Z6
+	VMAXPS       Z7, Z21, Z7
+	VMAXPS       Z8, Z21, Z8
+	VMAXPS       Z9, Z21, Z9
+	VMAXPS       Z10, Z21, Z10
+	VMAXPS       Z11, Z21, Z11
+	VMAXPS       Z12, Z21, Z12
+	VMAXPS       Z13, Z21, Z13
+	VMAXPS       Z14, Z21, Z14
+	VMAXPS       Z15, Z21, Z15
+	VMAXPS       Z16, Z21, Z16
+	VMAXPS       Z17, Z21, Z17
+	VMAXPS       Z18, Z21, Z18
+	VMAXPS       Z19, Z21, Z19
+	VMAXPS       Z20, Z21, Z20
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, K1, 128(SI)
@@ -46788,11 +53120,11 @@ l6:
 	VMOVUPS Z20, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -46802,8 +53134,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile7x3F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -46835,23 +53167,23 @@ l2:
 	VXORPS  Z19, Z19, Z19
 	VXORPS  Z20, Z20, Z20
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
 	LEAQ    (R9)(R8*2), R10
 	LEAQ    (R10)(R8*1), R10
-	MOVQ    88(AX), R11
-	MOVQ    104(AX), R12
-	MOVQ    120(AX), R13
-	MOVQ    136(AX), R14
-	MOVQ    40(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -46984,14 +53316,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -47046,6 +53378,102 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+56, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSD (R8), Z21
+	VADDPD       Z21, Z0, Z0
+	VADDPD       Z21, Z1, Z1
+	VADDPD       Z21, Z2, Z2
+	VBROADCASTSD 8(R8), Z21
+	VADDPD       Z21, Z3, Z3
+	VADDPD       Z21, Z4, Z4
+	VADDPD       Z21, Z5, Z5
+	VBROADCASTSD 16(R8), Z21
+	VADDPD       Z21, Z6, Z6
+	VADDPD       Z21, Z7, Z7
+	VADDPD       Z21, Z8, Z8
+	VBROADCASTSD 24(R8), Z21
+	VADDPD       Z21, Z9, Z9
+	VADDPD       Z21, Z10, Z10
+	VADDPD       Z21, Z11, Z11
+	VBROADCASTSD 32(R8), Z21
+	VADDPD       Z21, Z12, Z12
+	VADDPD       Z21, Z13, Z13
+	VADDPD       Z21, Z14, Z14
+	VBROADCASTSD 40(R8), Z21
+	VADDPD       Z21, Z15, Z15
+	VADDPD       Z21, Z16, Z16
+	VADDPD       Z21, Z17, Z17
+	VBROADCASTSD 48(R8), Z21
+	VADDPD       Z21, Z18, Z18
+	VADDPD       Z21, Z19, Z19
+	VADDPD       Z21, Z20, Z20
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+192, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z21
+	VADDPD    Z21, Z0, Z0
+	VADDPD    Z21, Z3, Z3
+	VADDPD    Z21, Z6, Z6
+	VADDPD    Z21, Z9, Z9
+	VADDPD    Z21, Z12, Z12
+	VADDPD    Z21, Z15, Z15
+	VADDPD    Z21, Z18, Z18
+	VMOVUPS   64(R9), Z21
+	VADDPD    Z21, Z1, Z1
+	VADDPD    Z21, Z4, Z4
+	VADDPD    Z21, Z7, Z7
+	VADDPD    Z21, Z10, Z10
+	VADDPD    Z21, Z13, Z13
+	VADDPD    Z21, Z16, Z16
+	VADDPD    Z21, Z19, Z19
+	VMOVUPD.Z 128(R9), K1, Z21
+	VADDPD    Z21, Z2, Z2
+	VADDPD    Z21, Z5, Z5
+	VADDPD    Z21, Z8, Z8
+	VADDPD    Z21, Z11, Z11
+	VADDPD    Z21, Z14, Z14
+	VADDPD    Z21, Z17, Z17
+	VADDPD    Z21, Z20, Z20
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSD (R8), Z21
+	VMAXPD       Z0, Z21, Z0
+	VMAXPD       Z1, Z21, Z1
+	VMAXPD       Z2, Z21, Z2
+	VMAXPD       Z3, Z21, Z3
+	VMAXPD       Z4, Z21, Z4
+	VMAXPD       Z5, Z21, Z5
+	VMAXPD       Z6, Z21, Z6
+	VMAXPD       Z7, Z21, Z7
+	VMAXPD       Z8, Z21, Z8
+	VMAXPD       Z9, Z21, Z9
+	VMAXPD       Z10, Z21, Z10
+	VMAXPD       Z11, Z21, Z11
+	VMAXPD       Z12, Z21, Z12
+	VMAXPD       Z13, Z21, Z13
+	VMAXPD       Z14, Z21, Z14
+	VMAXPD       Z15, Z21, Z15
+	VMAXPD       Z16, Z21, Z16
+	VMAXPD       Z17, Z21, Z17
+	VMAXPD       Z18, Z21, Z18
+	VMAXPD       Z19, Z21, Z19
+	VMAXPD       Z20, Z21, Z20
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
@@ -47075,11 +53503,11 @@ l6:
 	VMOVUPD Z20, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -47089,8 +53517,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile8x1F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -47109,23 +53537,23 @@ l2:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
 	LEAQ    (R9)(R8*2), R10
 	LEAQ    (R10)(R8*1), R10
-	MOVQ    88(AX), R11
-	MOVQ    104(AX), R12
-	MOVQ    120(AX), R13
-	MOVQ    136(AX), R14
-	MOVQ    40(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -47210,14 +53638,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -47247,6 +53675,62 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+32, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSS (R8), Z8
+	VADDPS       Z8, Z0, Z0
+	VBROADCASTSS 4(R8), Z8
+	VADDPS       Z8, Z1, Z1
+	VBROADCASTSS 8(R8), Z8
+	VADDPS       Z8, Z2, Z2
+	VBROADCASTSS 12(R8), Z8
+	VADDPS       Z8, Z3, Z3
+	VBROADCASTSS 16(R8), Z8
+	VADDPS       Z8, Z4, Z4
+	VBROADCASTSS 20(R8), Z8
+	VADDPS       Z8, Z5, Z5
+	VBROADCASTSS 24(R8), Z8
+	VADDPS       Z8, Z6, Z6
+	VBROADCASTSS 28(R8), Z8
+	VADDPS       Z8, Z7, Z7
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+64, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS.Z (R9), K1, Z8
+	VADDPS    Z8, Z0, Z0
+	VADDPS    Z8, Z1, Z1
+	VADDPS    Z8, Z2, Z2
+	VADDPS    Z8, Z3, Z3
+	VADDPS    Z8, Z4, Z4
+	VADDPS    Z8, Z5, Z5
+	VADDPS    Z8, Z6, Z6
+	VADDPS    Z8, Z7, Z7
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSS (R8), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+
+l7:
 	VMOVUPS Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	VMOVUPS Z1, K1, (SI)
@@ -47264,11 +53748,11 @@ l6:
 	VMOVUPS Z7, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -47278,8 +53762,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile8x1F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -47298,23 +53782,23 @@ l2:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
 	LEAQ    (R9)(R8*2), R10
 	LEAQ    (R10)(R8*1), R10
-	MOVQ    88(AX), R11
-	MOVQ    104(AX), R12
-	MOVQ    120(AX), R13
-	MOVQ    136(AX), R14
-	MOVQ    40(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -47399,14 +53883,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -47436,6 +53920,62 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+64, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSD (R8), Z8
+	VADDPD       Z8, Z0, Z0
+	VBROADCASTSD 8(R8), Z8
+	VADDPD       Z8, Z1, Z1
+	VBROADCASTSD 16(R8), Z8
+	VADDPD       Z8, Z2, Z2
+	VBROADCASTSD 24(R8), Z8
+	VADDPD       Z8, Z3, Z3
+	VBROADCASTSD 32(R8), Z8
+	VADDPD       Z8, Z4, Z4
+	VBROADCASTSD 40(R8), Z8
+	VADDPD       Z8, Z5, Z5
+	VBROADCASTSD 48(R8), Z8
+	VADDPD       Z8, Z6, Z6
+	VBROADCASTSD 56(R8), Z8
+	VADDPD       Z8, Z7, Z7
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+64, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPD.Z (R9), K1, Z8
+	VADDPD    Z8, Z0, Z0
+	VADDPD    Z8, Z1, Z1
+	VADDPD    Z8, Z2, Z2
+	VADDPD    Z8, Z3, Z3
+	VADDPD    Z8, Z4, Z4
+	VADDPD    Z8, Z5, Z5
+	VADDPD    Z8, Z6, Z6
+	VADDPD    Z8, Z7, Z7
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSD (R8), Z8
+	VMAXPD       Z0, Z8, Z0
+	VMAXPD       Z1, Z8, Z1
+	VMAXPD       Z2, Z8, Z2
+	VMAXPD       Z3, Z8, Z3
+	VMAXPD       Z4, Z8, Z4
+	VMAXPD       Z5, Z8, Z5
+	VMAXPD       Z6, Z8, Z6
+	VMAXPD       Z7, Z8, Z7
+
+l7:
 	VMOVUPD Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	VMOVUPD Z1, K1, (SI)
@@ -47453,11 +53993,11 @@ l6:
 	VMOVUPD Z7, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -47467,8 +54007,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile8x2F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -47495,23 +54035,23 @@ l2:
 	VXORPS  Z14, Z14, Z14
 	VXORPS  Z15, Z15, Z15
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
 	LEAQ    (R9)(R8*2), R10
 	LEAQ    (R10)(R8*1), R10
-	MOVQ    88(AX), R11
-	MOVQ    104(AX), R12
-	MOVQ    120(AX), R13
-	MOVQ    136(AX), R14
-	MOVQ    40(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -47626,14 +54166,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -47679,6 +54219,87 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+32, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSS (R8), Z16
+	VADDPS       Z16, Z0, Z0
+	VADDPS       Z16, Z1, Z1
+	VBROADCASTSS 4(R8), Z16
+	VADDPS       Z16, Z2, Z2
+	VADDPS       Z16, Z3, Z3
+	VBROADCASTSS 8(R8), Z16
+	VADDPS       Z16, Z4, Z4
+	VADDPS       Z16, Z5, Z5
+	VBROADCASTSS 12(R8), Z16
+	VADDPS       Z16, Z6, Z6
+	VADDPS       Z16, Z7, Z7
+	VBROADCASTSS 16(R8), Z16
+	VADDPS       Z16, Z8, Z8
+	VADDPS       Z16, Z9, Z9
+	VBROADCASTSS 20(R8), Z16
+	VADDPS       Z16, Z10, Z10
+	VADDPS       Z16, Z11, Z11
+	VBROADCASTSS 24(R8), Z16
+	VADDPS       Z16, Z12, Z12
+	VADDPS       Z16, Z13, Z13
+	VBROADCASTSS 28(R8), Z16
+	VADDPS       Z16, Z14, Z14
+	VADDPS       Z16, Z15, Z15
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+128, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z16
+	VADDPS    Z16, Z0, Z0
+	VADDPS    Z16, Z2, Z2
+	VADDPS    Z16, Z4, Z4
+	VADDPS    Z16, Z6, Z6
+	VADDPS    Z16, Z8, Z8
+	VADDPS    Z16, Z10, Z10
+	VADDPS    Z16, Z12, Z12
+	VADDPS    Z16, Z14, Z14
+	VMOVUPS.Z 64(R9), K1, Z16
+	VADDPS    Z16, Z1, Z1
+	VADDPS    Z16, Z3, Z3
+	VADDPS    Z16, Z5, Z5
+	VADDPS    Z16, Z7, Z7
+	VADDPS    Z16, Z9, Z9
+	VADDPS    Z16, Z11, Z11
+	VADDPS    Z16, Z13, Z13
+	VADDPS    Z16, Z15, Z15
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSS (R8), Z16
+	VMAXPS       Z0, Z16, Z0
+	VMAXPS       Z1, Z16, Z1
+	VMAXPS       Z2, Z16, Z2
+	VMAXPS       Z3, Z16, Z3
+	VMAXPS       Z4, Z16, Z4
+	VMAXPS       Z5, Z16, Z5
+	VMAXPS       Z6, Z16, Z6
+	VMAXPS       Z7, Z16, Z7
+	VMAXPS       Z8, Z16, Z8
+	VMAXPS       Z9, Z16, Z9
+	VMAXPS       Z10, Z16, Z10
+	VMAXPS       Z11, Z16, Z11
+	VMAXPS       Z12, Z16, Z12
+	VMAXPS       Z13, Z16, Z13
+	VMAXPS       Z14, Z16, Z14
+	VMAXPS       Z15, Z16, Z15
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
@@ -47704,11 +54325,11 @@ l6:
 	VMOVUPS Z15, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -47718,8 +54339,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile8x2F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -47746,23 +54367,23 @@ l2:
 	VXORPS  Z14, Z14, Z14
 	VXORPS  Z15, Z15, Z15
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
 	LEAQ    (R9)(R8*2), R10
 	LEAQ    (R10)(R8*1), R10
-	MOVQ    88(AX), R11
-	MOVQ    104(AX), R12
-	MOVQ    120(AX), R13
-	MOVQ    136(AX), R14
-	MOVQ    40(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -47877,14 +54498,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -47930,6 +54551,87 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+64, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSD (R8), Z16
+	VADDPD       Z16, Z0, Z0
+	VADDPD       Z16, Z1, Z1
+	VBROADCASTSD 8(R8), Z16
+	VADDPD       Z16, Z2, Z2
+	VADDPD       Z16, Z3, Z3
+	VBROADCASTSD 16(R8), Z16
+	VADDPD       Z16, Z4, Z4
+	VADDPD       Z16, Z5, Z5
+	VBROADCASTSD 24(R8), Z16
+	VADDPD       Z16, Z6, Z6
+	VADDPD       Z16, Z7, Z7
+	VBROADCASTSD 32(R8), Z16
+	VADDPD       Z16, Z8, Z8
+	VADDPD       Z16, Z9, Z9
+	VBROADCASTSD 40(R8), Z16
+	VADDPD       Z16, Z10, Z10
+	VADDPD       Z16, Z11, Z11
+	VBROADCASTSD 48(R8), Z16
+	VADDPD       Z16, Z12, Z12
+	VADDPD       Z16, Z13, Z13
+	VBROADCASTSD 56(R8), Z16
+	VADDPD       Z16, Z14, Z14
+	VADDPD       Z16, Z15, Z15
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+128, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z16
+	VADDPD    Z16, Z0, Z0
+	VADDPD    Z16, Z2, Z2
+	VADDPD    Z16, Z4, Z4
+	VADDPD    Z16, Z6, Z6
+	VADDPD    Z16, Z8, Z8
+	VADDPD    Z16, Z10, Z10
+	VADDPD    Z16, Z12, Z12
+	VADDPD    Z16, Z14, Z14
+	VMOVUPD.Z 64(R9), K1, Z16
+	VADDPD    Z16, Z1, Z1
+	VADDPD    Z16, Z3, Z3
+	VADDPD    Z16, Z5, Z5
+	VADDPD    Z16, Z7, Z7
+	VADDPD    Z16, Z9, Z9
+	VADDPD    Z16, Z11, Z11
+	VADDPD    Z16, Z13, Z13
+	VADDPD    Z16, Z15, Z15
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSD (R8), Z16
+	VMAXPD       Z0, Z16, Z0
+	VMAXPD       Z1, Z16, Z1
+	VMAXPD       Z2, Z16, Z2
+	VMAXPD       Z3, Z16, Z3
+	VMAXPD       Z4, Z16, Z4
+	VMAXPD       Z5, Z16, Z5
+	VMAXPD       Z6, Z16, Z6
+	VMAXPD       Z7, Z16, Z7
+	VMAXPD       Z8, Z16, Z8
+	VMAXPD       Z9, Z16, Z9
+	VMAXPD       Z10, Z16, Z10
+	VMAXPD       Z11, Z16, Z11
+	VMAXPD       Z12, Z16, Z12
+	VMAXPD       Z13, Z16, Z13
+	VMAXPD       Z14, Z16, Z14
+	VMAXPD       Z15, Z16, Z15
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPD Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
@@ -47955,11 +54657,11 @@ l6:
 	VMOVUPD Z15, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -47969,8 +54671,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile8x3F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -48005,23 +54707,23 @@ l2:
 	VXORPS  Z22, Z22, Z22
 	VXORPS  Z23, Z23, Z23
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
 	LEAQ    (R9)(R8*2), R10
 	LEAQ    (R10)(R8*1), R10
-	MOVQ    88(AX), R11
-	MOVQ    104(AX), R12
-	MOVQ    120(AX), R13
-	MOVQ    136(AX), R14
-	MOVQ    40(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -48166,14 +54868,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -48235,6 +54937,112 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+32, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSS (R8), Z24
+	VADDPS       Z24, Z0, Z0
+	VADDPS       Z24, Z1, Z1
+	VADDPS       Z24, Z2, Z2
+	VBROADCASTSS 4(R8), Z24
+	VADDPS       Z24, Z3, Z3
+	VADDPS       Z24, Z4, Z4
+	VADDPS       Z24, Z5, Z5
+	VBROADCASTSS 8(R8), Z24
+	VADDPS       Z24, Z6, Z6
+	VADDPS       Z24, Z7, Z7
+	VADDPS       Z24, Z8, Z8
+	VBROADCASTSS 12(R8), Z24
+	VADDPS       Z24, Z9, Z9
+	VADDPS       Z24, Z10, Z10
+	VADDPS       Z24, Z11, Z11
+	VBROADCASTSS 16(R8), Z24
+	VADDPS       Z24, Z12, Z12
+	VADDPS       Z24, Z13, Z13
+	VADDPS       Z24, Z14, Z14
+	VBROADCASTSS 20(R8), Z24
+	VADDPS       Z24, Z15, Z15
+	VADDPS       Z24, Z16, Z16
+	VADDPS       Z24, Z17, Z17
+	VBROADCASTSS 24(R8), Z24
+	VADDPS       Z24, Z18, Z18
+	VADDPS       Z24, Z19, Z19
+	VADDPS       Z24, Z20, Z20
+	VBROADCASTSS 28(R8), Z24
+	VADDPS       Z24, Z21, Z21
+	VADDPS       Z24, Z22, Z22
+	VADDPS       Z24, Z23, Z23
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+192, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z24
+	VADDPS    Z24, Z0, Z0
+	VADDPS    Z24, Z3, Z3
+	VADDPS    Z24, Z6, Z6
+	VADDPS    Z24, Z9, Z9
+	VADDPS    Z24, Z12, Z12
+	VADDPS    Z24, Z15, Z15
+	VADDPS    Z24, Z18, Z18
+	VADDPS    Z24, Z21, Z21
+	VMOVUPS   64(R9), Z24
+	VADDPS    Z24, Z1, Z1
+	VADDPS    Z24, Z4, Z4
+	VADDPS    Z24, Z7, Z7
+	VADDPS    Z24, Z10, Z10
+	VADDPS    Z24, Z13, Z13
+	VADDPS    Z24, Z16, Z16
+	VADDPS    Z24, Z19, Z19
+	VADDPS    Z24, Z22, Z22
+	VMOVUPS.Z 128(R9), K1, Z24
+	VADDPS    Z24, Z2, Z2
+	VADDPS    Z24, Z5, Z5
+	VADDPS    Z24, Z8, Z8
+	VADDPS    Z24, Z11, Z11
+	VADDPS    Z24, Z14, Z14
+	VADDPS    Z24, Z17, Z17
+	VADDPS    Z24, Z20, Z20
+	VADDPS    Z24, Z23, Z23
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSS (R8), Z24
+	VMAXPS       Z0, Z24, Z0
+	VMAXPS       Z1, Z24, Z1
+	VMAXPS       Z2, Z24, Z2
+	VMAXPS       Z3, Z24, Z3
+	VMAXPS       Z4, Z24, Z4
+	VMAXPS       Z5, Z24, Z5
+	VMAXPS       Z6, Z24, Z6
+	VMAXPS       Z7, Z24, Z7
+	VMAXPS       Z8, Z24, Z8
+	VMAXPS       Z9, Z24, Z9
+	VMAXPS       Z10, Z24, Z10
+	VMAXPS       Z11, Z24, Z11
+	VMAXPS       Z12, Z24, Z12
+	VMAXPS       Z13, Z24, Z13
+	VMAXPS       Z14, Z24, Z14
+	VMAXPS       Z15, Z24, Z15
+	VMAXPS       Z16, Z24, Z16
+	VMAXPS       Z17, Z24, Z17
+	VMAXPS       Z18, Z24, Z18
+	VMAXPS       Z19, Z24, Z19
+	VMAXPS       Z20, Z24, Z20
+	VMAXPS       Z21, Z24, Z21
+	VMAXPS       Z22, Z24, Z22
+	VMAXPS       Z23, Z24, Z23
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, K1, 128(SI)
@@ -48268,11 +55076,11 @@ l6:
 	VMOVUPS Z23, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -48282,8 +55090,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile8x3F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  128(AX), BX
-	MOVQ  56(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -48318,23 +55126,23 @@ l2:
 	VXORPS  Z22, Z22, Z22
 	VXORPS  Z23, Z23, Z23
 	MOVQ    16(AX), SI
-	MOVQ    112(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    80(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
 	LEAQ    (R9)(R8*2), R10
 	LEAQ    (R10)(R8*1), R10
-	MOVQ    88(AX), R11
-	MOVQ    104(AX), R12
-	MOVQ    120(AX), R13
-	MOVQ    136(AX), R14
-	MOVQ    40(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
 	JLT     l3
 	PCALIGN $+64
@@ -48479,14 +55287,14 @@ l3:
 
 l5:
 	MOVQ      (AX), SI
-	MOVQ      72(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      64(AX), DI
-	MOVQ      48(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
 	JLT       l6
 	LEAQ      (SI), R8
@@ -48548,6 +55356,112 @@ l5:
 	LEAQ      (R8)(DI*1), R8
 
 l6:
+	MOVQ         40(AX), R8
+	CMPQ         R8, $+1
+	JLT          l7
+	MOVQ         24(AX), R8
+	MOVQ         32(AX), R9
+	CMPQ         R8, $+1
+	JLT          l8
+	MOVQ         $+64, R10
+	IMULQ        CX, R10
+	LEAQ         (R8)(R10*1), R8
+	VBROADCASTSD (R8), Z24
+	VADDPD       Z24, Z0, Z0
+	VADDPD       Z24, Z1, Z1
+	VADDPD       Z24, Z2, Z2
+	VBROADCASTSD 8(R8), Z24
+	VADDPD       Z24, Z3, Z3
+	VADDPD       Z24, Z4, Z4
+	VADDPD       Z24, Z5, Z5
+	VBROADCASTSD 16(R8), Z24
+	VADDPD       Z24, Z6, Z6
+	VADDPD       Z24, Z7, Z7
+	VADDPD       Z24, Z8, Z8
+	VBROADCASTSD 24(R8), Z24
+	VADDPD       Z24, Z9, Z9
+	VADDPD       Z24, Z10, Z10
+	VADDPD       Z24, Z11, Z11
+	VBROADCASTSD 32(R8), Z24
+	VADDPD       Z24, Z12, Z12
+	VADDPD       Z24, Z13, Z13
+	VADDPD       Z24, Z14, Z14
+	VBROADCASTSD 40(R8), Z24
+	VADDPD       Z24, Z15, Z15
+	VADDPD       Z24, Z16, Z16
+	VADDPD       Z24, Z17, Z17
+	VBROADCASTSD 48(R8), Z24
+	VADDPD       Z24, Z18, Z18
+	VADDPD       Z24, Z19, Z19
+	VADDPD       Z24, Z20, Z20
+	VBROADCASTSD 56(R8), Z24
+	VADDPD       Z24, Z21, Z21
+	VADDPD       Z24, Z22, Z22
+	VADDPD       Z24, Z23, Z23
+
+l8:
+	CMPQ      R9, $+1
+	JLT       l9
+	MOVQ      $+192, R8
+	IMULQ     DX, R8
+	LEAQ      (R9)(R8*1), R9
+	VMOVUPS   (R9), Z24
+	VADDPD    Z24, Z0, Z0
+	VADDPD    Z24, Z3, Z3
+	VADDPD    Z24, Z6, Z6
+	VADDPD    Z24, Z9, Z9
+	VADDPD    Z24, Z12, Z12
+	VADDPD    Z24, Z15, Z15
+	VADDPD    Z24, Z18, Z18
+	VADDPD    Z24, Z21, Z21
+	VMOVUPS   64(R9), Z24
+	VADDPD    Z24, Z1, Z1
+	VADDPD    Z24, Z4, Z4
+	VADDPD    Z24, Z7, Z7
+	VADDPD    Z24, Z10, Z10
+	VADDPD    Z24, Z13, Z13
+	VADDPD    Z24, Z16, Z16
+	VADDPD    Z24, Z19, Z19
+	VADDPD    Z24, Z22, Z22
+	VMOVUPD.Z 128(R9), K1, Z24
+	VADDPD    Z24, Z2, Z2
+	VADDPD    Z24, Z5, Z5
+	VADDPD    Z24, Z8, Z8
+	VADDPD    Z24, Z11, Z11
+	VADDPD    Z24, Z14, Z14
+	VADDPD    Z24, Z17, Z17
+	VADDPD    Z24, Z20, Z20
+	VADDPD    Z24, Z23, Z23
+
+l9:
+	MOVQ         40(AX), R8
+	VBROADCASTSD (R8), Z24
+	VMAXPD       Z0, Z24, Z0
+	VMAXPD       Z1, Z24, Z1
+	VMAXPD       Z2, Z24, Z2
+	VMAXPD       Z3, Z24, Z3
+	VMAXPD       Z4, Z24, Z4
+	VMAXPD       Z5, Z24, Z5
+	VMAXPD       Z6, Z24, Z6
+	VMAXPD       Z7, Z24, Z7
+	VMAXPD       Z8, Z24, Z8
+	VMAXPD       Z9, Z24, Z9
+	VMAXPD       Z10, Z24, Z10
+	VMAXPD       Z11, Z24, Z11
+	VMAXPD       Z12, Z24, Z12
+	VMAXPD       Z13, Z24, Z13
+	VMAXPD       Z14, Z24, Z14
+	VMAXPD       Z15, Z24, Z15
+	VMAXPD       Z16, Z24, Z16
+	VMAXPD       Z17, Z24, Z17
+	VMAXPD       Z18, Z24, Z18
+	VMAXPD       Z19, Z24, Z19
+	VMAXPD       Z20, Z24, Z20
+	VMAXPD       Z21, Z24, Z21
+	VMAXPD       Z22, Z24, Z22
+	VMAXPD       Z23, Z24, Z23
+
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
@@ -48581,11 +55495,11 @@ l6:
 	VMOVUPD Z23, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    32(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    24(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER

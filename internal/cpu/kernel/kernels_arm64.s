@@ -159,27 +159,27 @@ GLOBL constants<>(SB), RODATA|NOPTR, $1200
 // func tile1x1F32NEON(args *tileArgs)
 TEXT ·tile1x1F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
 	VMOVI $0, V0.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
-	MOVD 88(R0), R7
-	MOVD 104(R0), R8
-	MOVD 120(R0), R9
-	MOVD 136(R0), R10
-	MOVD 40(R0), R11
+	MOVD 104(R0), R7
+	MOVD 112(R0), R7
+	MOVD 128(R0), R8
+	MOVD 144(R0), R9
+	MOVD 160(R0), R10
+	MOVD 64(R0), R11
 	CMP $2, R11
 	BLT l3
 l4:
@@ -218,14 +218,14 @@ l3:
 	ADD R8<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $16, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -234,15 +234,41 @@ l5:
 	WORD $0x4e21d400 // fadd v0 v0 v1
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $4, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V1.S4]
+	WORD $0x4e21d400 // fadd v0 v0 v1
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $16, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F1
+	WORD $0x4e21d400 // fadd v0 v0 v1
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V1.S4]
+	WORD $0x4e20f420 // fmax v0 v1 v0
+l7:
 	ADD R2<<0, R5, R16
 	FMOVQ F0, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -250,27 +276,27 @@ l6:
 // func tile1x1F64NEON(args *tileArgs)
 TEXT ·tile1x1F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
 	VMOVI $0, V0.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
-	MOVD 88(R0), R7
-	MOVD 104(R0), R8
-	MOVD 120(R0), R9
-	MOVD 136(R0), R10
-	MOVD 40(R0), R11
+	MOVD 104(R0), R7
+	MOVD 112(R0), R7
+	MOVD 128(R0), R8
+	MOVD 144(R0), R9
+	MOVD 160(R0), R10
+	MOVD 64(R0), R11
 	CMP $2, R11
 	BLT l3
 l4:
@@ -309,14 +335,14 @@ l3:
 	ADD R8<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $16, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -325,15 +351,41 @@ l5:
 	WORD $0x4e61d400 // fadd v0 v0 v1
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $8, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V1.D2]
+	WORD $0x4e61d400 // fadd v0 v0 v1
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $16, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F1
+	WORD $0x4e61d400 // fadd v0 v0 v1
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V1.D2]
+	WORD $0x4e60f420 // fmax v0 v1 v0
+l7:
 	ADD R2<<0, R5, R16
 	FMOVQ F0, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -341,8 +393,8 @@ l6:
 // func tile1x2F32NEON(args *tileArgs)
 TEXT ·tile1x2F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -350,19 +402,19 @@ l2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
-	MOVD 88(R0), R7
-	MOVD 104(R0), R8
-	MOVD 120(R0), R9
-	MOVD 136(R0), R10
-	MOVD 40(R0), R11
+	MOVD 104(R0), R7
+	MOVD 112(R0), R7
+	MOVD 128(R0), R8
+	MOVD 144(R0), R9
+	MOVD 160(R0), R10
+	MOVD 64(R0), R11
 	CMP $2, R11
 	BLT l3
 l4:
@@ -407,14 +459,14 @@ l3:
 	ADD R8<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $32, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -425,16 +477,46 @@ l5:
 	WORD $0x4e22d421 // fadd v1 v1 v2
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $4, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V2.S4]
+	WORD $0x4e22d400 // fadd v0 v0 v2
+	WORD $0x4e22d421 // fadd v1 v1 v2
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $32, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F2
+	WORD $0x4e22d400 // fadd v0 v0 v2
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F2
+	WORD $0x4e22d421 // fadd v1 v1 v2
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V2.S4]
+	WORD $0x4e20f440 // fmax v0 v2 v0
+	WORD $0x4e21f441 // fmax v1 v2 v1
+l7:
 	FMOVQ F0, 0(R5)
 	ADD R2<<0, R5, R16
 	FMOVQ F1, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -442,8 +524,8 @@ l6:
 // func tile1x2F64NEON(args *tileArgs)
 TEXT ·tile1x2F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -451,19 +533,19 @@ l2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
-	MOVD 88(R0), R7
-	MOVD 104(R0), R8
-	MOVD 120(R0), R9
-	MOVD 136(R0), R10
-	MOVD 40(R0), R11
+	MOVD 104(R0), R7
+	MOVD 112(R0), R7
+	MOVD 128(R0), R8
+	MOVD 144(R0), R9
+	MOVD 160(R0), R10
+	MOVD 64(R0), R11
 	CMP $2, R11
 	BLT l3
 l4:
@@ -508,14 +590,14 @@ l3:
 	ADD R8<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $32, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -526,16 +608,46 @@ l5:
 	WORD $0x4e62d421 // fadd v1 v1 v2
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $8, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V2.D2]
+	WORD $0x4e62d400 // fadd v0 v0 v2
+	WORD $0x4e62d421 // fadd v1 v1 v2
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $32, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F2
+	WORD $0x4e62d400 // fadd v0 v0 v2
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F2
+	WORD $0x4e62d421 // fadd v1 v1 v2
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V2.D2]
+	WORD $0x4e60f440 // fmax v0 v2 v0
+	WORD $0x4e61f441 // fmax v1 v2 v1
+l7:
 	FMOVQ F0, 0(R5)
 	ADD R2<<0, R5, R16
 	FMOVQ F1, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -543,8 +655,8 @@ l6:
 // func tile1x3F32NEON(args *tileArgs)
 TEXT ·tile1x3F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -553,19 +665,19 @@ l2:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
-	MOVD 88(R0), R7
-	MOVD 104(R0), R8
-	MOVD 120(R0), R9
-	MOVD 136(R0), R10
-	MOVD 40(R0), R11
+	MOVD 104(R0), R7
+	MOVD 112(R0), R7
+	MOVD 128(R0), R8
+	MOVD 144(R0), R9
+	MOVD 160(R0), R10
+	MOVD 64(R0), R11
 	CMP $2, R11
 	BLT l3
 l4:
@@ -616,14 +728,14 @@ l3:
 	ADD R8<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $48, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -636,17 +748,51 @@ l5:
 	WORD $0x4e23d442 // fadd v2 v2 v3
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $4, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V3.S4]
+	WORD $0x4e23d400 // fadd v0 v0 v3
+	WORD $0x4e23d421 // fadd v1 v1 v3
+	WORD $0x4e23d442 // fadd v2 v2 v3
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $48, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e23d400 // fadd v0 v0 v3
+	FMOVQ 16(R8), F3
+	WORD $0x4e23d421 // fadd v1 v1 v3
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F3
+	WORD $0x4e23d442 // fadd v2 v2 v3
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V3.S4]
+	WORD $0x4e20f460 // fmax v0 v3 v0
+	WORD $0x4e21f461 // fmax v1 v3 v1
+	WORD $0x4e22f462 // fmax v2 v3 v2
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	ADD R2<<0, R5, R16
 	FMOVQ F2, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -654,8 +800,8 @@ l6:
 // func tile1x3F64NEON(args *tileArgs)
 TEXT ·tile1x3F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -664,19 +810,19 @@ l2:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
-	MOVD 88(R0), R7
-	MOVD 104(R0), R8
-	MOVD 120(R0), R9
-	MOVD 136(R0), R10
-	MOVD 40(R0), R11
+	MOVD 104(R0), R7
+	MOVD 112(R0), R7
+	MOVD 128(R0), R8
+	MOVD 144(R0), R9
+	MOVD 160(R0), R10
+	MOVD 64(R0), R11
 	CMP $2, R11
 	BLT l3
 l4:
@@ -727,14 +873,14 @@ l3:
 	ADD R8<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $48, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -747,17 +893,51 @@ l5:
 	WORD $0x4e63d442 // fadd v2 v2 v3
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $8, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V3.D2]
+	WORD $0x4e63d400 // fadd v0 v0 v3
+	WORD $0x4e63d421 // fadd v1 v1 v3
+	WORD $0x4e63d442 // fadd v2 v2 v3
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $48, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e63d400 // fadd v0 v0 v3
+	FMOVQ 16(R8), F3
+	WORD $0x4e63d421 // fadd v1 v1 v3
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F3
+	WORD $0x4e63d442 // fadd v2 v2 v3
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V3.D2]
+	WORD $0x4e60f460 // fmax v0 v3 v0
+	WORD $0x4e61f461 // fmax v1 v3 v1
+	WORD $0x4e62f462 // fmax v2 v3 v2
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	ADD R2<<0, R5, R16
 	FMOVQ F2, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -765,8 +945,8 @@ l6:
 // func tile1x4F32NEON(args *tileArgs)
 TEXT ·tile1x4F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -776,19 +956,19 @@ l2:
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
-	MOVD 88(R0), R7
-	MOVD 104(R0), R8
-	MOVD 120(R0), R9
-	MOVD 136(R0), R10
-	MOVD 40(R0), R11
+	MOVD 104(R0), R7
+	MOVD 112(R0), R7
+	MOVD 128(R0), R8
+	MOVD 144(R0), R9
+	MOVD 160(R0), R10
+	MOVD 64(R0), R11
 	CMP $2, R11
 	BLT l3
 l4:
@@ -845,14 +1025,14 @@ l3:
 	ADD R8<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $64, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -867,6 +1047,44 @@ l5:
 	WORD $0x4e24d463 // fadd v3 v3 v4
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $4, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V4.S4]
+	WORD $0x4e24d400 // fadd v0 v0 v4
+	WORD $0x4e24d421 // fadd v1 v1 v4
+	WORD $0x4e24d442 // fadd v2 v2 v4
+	WORD $0x4e24d463 // fadd v3 v3 v4
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $64, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F4
+	WORD $0x4e24d400 // fadd v0 v0 v4
+	FMOVQ 16(R8), F4
+	WORD $0x4e24d421 // fadd v1 v1 v4
+	FMOVQ 32(R8), F4
+	WORD $0x4e24d442 // fadd v2 v2 v4
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F4
+	WORD $0x4e24d463 // fadd v3 v3 v4
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V4.S4]
+	WORD $0x4e20f480 // fmax v0 v4 v0
+	WORD $0x4e21f481 // fmax v1 v4 v1
+	WORD $0x4e22f482 // fmax v2 v4 v2
+	WORD $0x4e23f483 // fmax v3 v4 v3
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -874,11 +1092,11 @@ l6:
 	FMOVQ F3, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -886,8 +1104,8 @@ l6:
 // func tile1x4F64NEON(args *tileArgs)
 TEXT ·tile1x4F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -897,19 +1115,19 @@ l2:
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
-	MOVD 88(R0), R7
-	MOVD 104(R0), R8
-	MOVD 120(R0), R9
-	MOVD 136(R0), R10
-	MOVD 40(R0), R11
+	MOVD 104(R0), R7
+	MOVD 112(R0), R7
+	MOVD 128(R0), R8
+	MOVD 144(R0), R9
+	MOVD 160(R0), R10
+	MOVD 64(R0), R11
 	CMP $2, R11
 	BLT l3
 l4:
@@ -966,14 +1184,14 @@ l3:
 	ADD R8<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $64, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -988,6 +1206,44 @@ l5:
 	WORD $0x4e64d463 // fadd v3 v3 v4
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $8, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V4.D2]
+	WORD $0x4e64d400 // fadd v0 v0 v4
+	WORD $0x4e64d421 // fadd v1 v1 v4
+	WORD $0x4e64d442 // fadd v2 v2 v4
+	WORD $0x4e64d463 // fadd v3 v3 v4
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $64, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F4
+	WORD $0x4e64d400 // fadd v0 v0 v4
+	FMOVQ 16(R8), F4
+	WORD $0x4e64d421 // fadd v1 v1 v4
+	FMOVQ 32(R8), F4
+	WORD $0x4e64d442 // fadd v2 v2 v4
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F4
+	WORD $0x4e64d463 // fadd v3 v3 v4
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V4.D2]
+	WORD $0x4e60f480 // fmax v0 v4 v0
+	WORD $0x4e61f481 // fmax v1 v4 v1
+	WORD $0x4e62f482 // fmax v2 v4 v2
+	WORD $0x4e63f483 // fmax v3 v4 v3
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -995,11 +1251,11 @@ l6:
 	FMOVQ F3, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -1007,8 +1263,8 @@ l6:
 // func tile1x5F32NEON(args *tileArgs)
 TEXT ·tile1x5F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -1019,19 +1275,19 @@ l2:
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
-	MOVD 88(R0), R7
-	MOVD 104(R0), R8
-	MOVD 120(R0), R9
-	MOVD 136(R0), R10
-	MOVD 40(R0), R11
+	MOVD 104(R0), R7
+	MOVD 112(R0), R7
+	MOVD 128(R0), R8
+	MOVD 144(R0), R9
+	MOVD 160(R0), R10
+	MOVD 64(R0), R11
 	CMP $2, R11
 	BLT l3
 l4:
@@ -1097,14 +1353,14 @@ l3:
 	ADD R8<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $80, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -1121,6 +1377,48 @@ l5:
 	WORD $0x4e25d484 // fadd v4 v4 v5
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $4, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V5.S4]
+	WORD $0x4e25d400 // fadd v0 v0 v5
+	WORD $0x4e25d421 // fadd v1 v1 v5
+	WORD $0x4e25d442 // fadd v2 v2 v5
+	WORD $0x4e25d463 // fadd v3 v3 v5
+	WORD $0x4e25d484 // fadd v4 v4 v5
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $80, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e25d400 // fadd v0 v0 v5
+	FMOVQ 16(R8), F5
+	WORD $0x4e25d421 // fadd v1 v1 v5
+	FMOVQ 32(R8), F5
+	WORD $0x4e25d442 // fadd v2 v2 v5
+	FMOVQ 48(R8), F5
+	WORD $0x4e25d463 // fadd v3 v3 v5
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F5
+	WORD $0x4e25d484 // fadd v4 v4 v5
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V5.S4]
+	WORD $0x4e20f4a0 // fmax v0 v5 v0
+	WORD $0x4e21f4a1 // fmax v1 v5 v1
+	WORD $0x4e22f4a2 // fmax v2 v5 v2
+	WORD $0x4e23f4a3 // fmax v3 v5 v3
+	WORD $0x4e24f4a4 // fmax v4 v5 v4
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -1129,11 +1427,11 @@ l6:
 	FMOVQ F4, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -1141,8 +1439,8 @@ l6:
 // func tile1x5F64NEON(args *tileArgs)
 TEXT ·tile1x5F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -1153,19 +1451,19 @@ l2:
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
-	MOVD 88(R0), R7
-	MOVD 104(R0), R8
-	MOVD 120(R0), R9
-	MOVD 136(R0), R10
-	MOVD 40(R0), R11
+	MOVD 104(R0), R7
+	MOVD 112(R0), R7
+	MOVD 128(R0), R8
+	MOVD 144(R0), R9
+	MOVD 160(R0), R10
+	MOVD 64(R0), R11
 	CMP $2, R11
 	BLT l3
 l4:
@@ -1231,14 +1529,14 @@ l3:
 	ADD R8<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $80, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -1255,6 +1553,48 @@ l5:
 	WORD $0x4e65d484 // fadd v4 v4 v5
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $8, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V5.D2]
+	WORD $0x4e65d400 // fadd v0 v0 v5
+	WORD $0x4e65d421 // fadd v1 v1 v5
+	WORD $0x4e65d442 // fadd v2 v2 v5
+	WORD $0x4e65d463 // fadd v3 v3 v5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $80, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e65d400 // fadd v0 v0 v5
+	FMOVQ 16(R8), F5
+	WORD $0x4e65d421 // fadd v1 v1 v5
+	FMOVQ 32(R8), F5
+	WORD $0x4e65d442 // fadd v2 v2 v5
+	FMOVQ 48(R8), F5
+	WORD $0x4e65d463 // fadd v3 v3 v5
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V5.D2]
+	WORD $0x4e60f4a0 // fmax v0 v5 v0
+	WORD $0x4e61f4a1 // fmax v1 v5 v1
+	WORD $0x4e62f4a2 // fmax v2 v5 v2
+	WORD $0x4e63f4a3 // fmax v3 v5 v3
+	WORD $0x4e64f4a4 // fmax v4 v5 v4
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -1263,11 +1603,11 @@ l6:
 	FMOVQ F4, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -1275,8 +1615,8 @@ l6:
 // func tile1x6F32NEON(args *tileArgs)
 TEXT ·tile1x6F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -1288,19 +1628,19 @@ l2:
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
-	MOVD 88(R0), R7
-	MOVD 104(R0), R8
-	MOVD 120(R0), R9
-	MOVD 136(R0), R10
-	MOVD 40(R0), R11
+	MOVD 104(R0), R7
+	MOVD 112(R0), R7
+	MOVD 128(R0), R8
+	MOVD 144(R0), R9
+	MOVD 160(R0), R10
+	MOVD 64(R0), R11
 	CMP $2, R11
 	BLT l3
 l4:
@@ -1372,14 +1712,14 @@ l3:
 	ADD R8<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $96, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -1398,6 +1738,52 @@ l5:
 	WORD $0x4e26d4a5 // fadd v5 v5 v6
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $4, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V6.S4]
+	WORD $0x4e26d400 // fadd v0 v0 v6
+	WORD $0x4e26d421 // fadd v1 v1 v6
+	WORD $0x4e26d442 // fadd v2 v2 v6
+	WORD $0x4e26d463 // fadd v3 v3 v6
+	WORD $0x4e26d484 // fadd v4 v4 v6
+	WORD $0x4e26d4a5 // fadd v5 v5 v6
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $96, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F6
+	WORD $0x4e26d400 // fadd v0 v0 v6
+	FMOVQ 16(R8), F6
+	WORD $0x4e26d421 // fadd v1 v1 v6
+	FMOVQ 32(R8), F6
+	WORD $0x4e26d442 // fadd v2 v2 v6
+	FMOVQ 48(R8), F6
+	WORD $0x4e26d463 // fadd v3 v3 v6
+	FMOVQ 64(R8), F6
+	WORD $0x4e26d484 // fadd v4 v4 v6
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F6
+	WORD $0x4e26d4a5 // fadd v5 v5 v6
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V6.S4]
+	WORD $0x4e20f4c0 // fmax v0 v6 v0
+	WORD $0x4e21f4c1 // fmax v1 v6 v1
+	WORD $0x4e22f4c2 // fmax v2 v6 v2
+	WORD $0x4e23f4c3 // fmax v3 v6 v3
+	WORD $0x4e24f4c4 // fmax v4 v6 v4
+	WORD $0x4e25f4c5 // fmax v5 v6 v5
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -1407,11 +1793,11 @@ l6:
 	FMOVQ F5, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -1419,8 +1805,8 @@ l6:
 // func tile1x6F64NEON(args *tileArgs)
 TEXT ·tile1x6F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -1432,19 +1818,19 @@ l2:
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
-	MOVD 88(R0), R7
-	MOVD 104(R0), R8
-	MOVD 120(R0), R9
-	MOVD 136(R0), R10
-	MOVD 40(R0), R11
+	MOVD 104(R0), R7
+	MOVD 112(R0), R7
+	MOVD 128(R0), R8
+	MOVD 144(R0), R9
+	MOVD 160(R0), R10
+	MOVD 64(R0), R11
 	CMP $2, R11
 	BLT l3
 l4:
@@ -1516,14 +1902,14 @@ l3:
 	ADD R8<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $96, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -1542,6 +1928,52 @@ l5:
 	WORD $0x4e66d4a5 // fadd v5 v5 v6
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $8, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V6.D2]
+	WORD $0x4e66d400 // fadd v0 v0 v6
+	WORD $0x4e66d421 // fadd v1 v1 v6
+	WORD $0x4e66d442 // fadd v2 v2 v6
+	WORD $0x4e66d463 // fadd v3 v3 v6
+	WORD $0x4e66d484 // fadd v4 v4 v6
+	WORD $0x4e66d4a5 // fadd v5 v5 v6
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $96, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F6
+	WORD $0x4e66d400 // fadd v0 v0 v6
+	FMOVQ 16(R8), F6
+	WORD $0x4e66d421 // fadd v1 v1 v6
+	FMOVQ 32(R8), F6
+	WORD $0x4e66d442 // fadd v2 v2 v6
+	FMOVQ 48(R8), F6
+	WORD $0x4e66d463 // fadd v3 v3 v6
+	FMOVQ 64(R8), F6
+	WORD $0x4e66d484 // fadd v4 v4 v6
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F6
+	WORD $0x4e66d4a5 // fadd v5 v5 v6
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V6.D2]
+	WORD $0x4e60f4c0 // fmax v0 v6 v0
+	WORD $0x4e61f4c1 // fmax v1 v6 v1
+	WORD $0x4e62f4c2 // fmax v2 v6 v2
+	WORD $0x4e63f4c3 // fmax v3 v6 v3
+	WORD $0x4e64f4c4 // fmax v4 v6 v4
+	WORD $0x4e65f4c5 // fmax v5 v6 v5
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -1551,11 +1983,11 @@ l6:
 	FMOVQ F5, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -1563,8 +1995,8 @@ l6:
 // func tile1x7F32NEON(args *tileArgs)
 TEXT ·tile1x7F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -1577,19 +2009,19 @@ l2:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
-	MOVD 88(R0), R7
-	MOVD 104(R0), R8
-	MOVD 120(R0), R9
-	MOVD 136(R0), R10
-	MOVD 40(R0), R11
+	MOVD 104(R0), R7
+	MOVD 112(R0), R7
+	MOVD 128(R0), R8
+	MOVD 144(R0), R9
+	MOVD 160(R0), R10
+	MOVD 64(R0), R11
 	CMP $2, R11
 	BLT l3
 l4:
@@ -1667,14 +2099,14 @@ l3:
 	ADD R8<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $112, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -1695,6 +2127,56 @@ l5:
 	WORD $0x4e27d4c6 // fadd v6 v6 v7
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $4, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V7.S4]
+	WORD $0x4e27d400 // fadd v0 v0 v7
+	WORD $0x4e27d421 // fadd v1 v1 v7
+	WORD $0x4e27d442 // fadd v2 v2 v7
+	WORD $0x4e27d463 // fadd v3 v3 v7
+	WORD $0x4e27d484 // fadd v4 v4 v7
+	WORD $0x4e27d4a5 // fadd v5 v5 v7
+	WORD $0x4e27d4c6 // fadd v6 v6 v7
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $112, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e27d400 // fadd v0 v0 v7
+	FMOVQ 16(R8), F7
+	WORD $0x4e27d421 // fadd v1 v1 v7
+	FMOVQ 32(R8), F7
+	WORD $0x4e27d442 // fadd v2 v2 v7
+	FMOVQ 48(R8), F7
+	WORD $0x4e27d463 // fadd v3 v3 v7
+	FMOVQ 64(R8), F7
+	WORD $0x4e27d484 // fadd v4 v4 v7
+	FMOVQ 80(R8), F7
+	WORD $0x4e27d4a5 // fadd v5 v5 v7
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F7
+	WORD $0x4e27d4c6 // fadd v6 v6 v7
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V7.S4]
+	WORD $0x4e20f4e0 // fmax v0 v7 v0
+	WORD $0x4e21f4e1 // fmax v1 v7 v1
+	WORD $0x4e22f4e2 // fmax v2 v7 v2
+	WORD $0x4e23f4e3 // fmax v3 v7 v3
+	WORD $0x4e24f4e4 // fmax v4 v7 v4
+	WORD $0x4e25f4e5 // fmax v5 v7 v5
+	WORD $0x4e26f4e6 // fmax v6 v7 v6
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -1705,11 +2187,11 @@ l6:
 	FMOVQ F6, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -1717,8 +2199,8 @@ l6:
 // func tile1x7F64NEON(args *tileArgs)
 TEXT ·tile1x7F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -1731,19 +2213,19 @@ l2:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
-	MOVD 88(R0), R7
-	MOVD 104(R0), R8
-	MOVD 120(R0), R9
-	MOVD 136(R0), R10
-	MOVD 40(R0), R11
+	MOVD 104(R0), R7
+	MOVD 112(R0), R7
+	MOVD 128(R0), R8
+	MOVD 144(R0), R9
+	MOVD 160(R0), R10
+	MOVD 64(R0), R11
 	CMP $2, R11
 	BLT l3
 l4:
@@ -1821,14 +2303,14 @@ l3:
 	ADD R8<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $112, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -1849,6 +2331,56 @@ l5:
 	WORD $0x4e67d4c6 // fadd v6 v6 v7
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $8, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V7.D2]
+	WORD $0x4e67d400 // fadd v0 v0 v7
+	WORD $0x4e67d421 // fadd v1 v1 v7
+	WORD $0x4e67d442 // fadd v2 v2 v7
+	WORD $0x4e67d463 // fadd v3 v3 v7
+	WORD $0x4e67d484 // fadd v4 v4 v7
+	WORD $0x4e67d4a5 // fadd v5 v5 v7
+	WORD $0x4e67d4c6 // fadd v6 v6 v7
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $112, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e67d400 // fadd v0 v0 v7
+	FMOVQ 16(R8), F7
+	WORD $0x4e67d421 // fadd v1 v1 v7
+	FMOVQ 32(R8), F7
+	WORD $0x4e67d442 // fadd v2 v2 v7
+	FMOVQ 48(R8), F7
+	WORD $0x4e67d463 // fadd v3 v3 v7
+	FMOVQ 64(R8), F7
+	WORD $0x4e67d484 // fadd v4 v4 v7
+	FMOVQ 80(R8), F7
+	WORD $0x4e67d4a5 // fadd v5 v5 v7
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F7
+	WORD $0x4e67d4c6 // fadd v6 v6 v7
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V7.D2]
+	WORD $0x4e60f4e0 // fmax v0 v7 v0
+	WORD $0x4e61f4e1 // fmax v1 v7 v1
+	WORD $0x4e62f4e2 // fmax v2 v7 v2
+	WORD $0x4e63f4e3 // fmax v3 v7 v3
+	WORD $0x4e64f4e4 // fmax v4 v7 v4
+	WORD $0x4e65f4e5 // fmax v5 v7 v5
+	WORD $0x4e66f4e6 // fmax v6 v7 v6
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -1859,11 +2391,11 @@ l6:
 	FMOVQ F6, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -1871,8 +2403,8 @@ l6:
 // func tile1x8F32NEON(args *tileArgs)
 TEXT ·tile1x8F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -1886,19 +2418,19 @@ l2:
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
-	MOVD 88(R0), R7
-	MOVD 104(R0), R8
-	MOVD 120(R0), R9
-	MOVD 136(R0), R10
-	MOVD 40(R0), R11
+	MOVD 104(R0), R7
+	MOVD 112(R0), R7
+	MOVD 128(R0), R8
+	MOVD 144(R0), R9
+	MOVD 160(R0), R10
+	MOVD 64(R0), R11
 	CMP $2, R11
 	BLT l3
 l4:
@@ -1982,14 +2514,14 @@ l3:
 	ADD R8<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $128, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -2012,6 +2544,60 @@ l5:
 	WORD $0x4e28d4e7 // fadd v7 v7 v8
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $4, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V8.S4]
+	WORD $0x4e28d400 // fadd v0 v0 v8
+	WORD $0x4e28d421 // fadd v1 v1 v8
+	WORD $0x4e28d442 // fadd v2 v2 v8
+	WORD $0x4e28d463 // fadd v3 v3 v8
+	WORD $0x4e28d484 // fadd v4 v4 v8
+	WORD $0x4e28d4a5 // fadd v5 v5 v8
+	WORD $0x4e28d4c6 // fadd v6 v6 v8
+	WORD $0x4e28d4e7 // fadd v7 v7 v8
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $128, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e28d400 // fadd v0 v0 v8
+	FMOVQ 16(R8), F8
+	WORD $0x4e28d421 // fadd v1 v1 v8
+	FMOVQ 32(R8), F8
+	WORD $0x4e28d442 // fadd v2 v2 v8
+	FMOVQ 48(R8), F8
+	WORD $0x4e28d463 // fadd v3 v3 v8
+	FMOVQ 64(R8), F8
+	WORD $0x4e28d484 // fadd v4 v4 v8
+	FMOVQ 80(R8), F8
+	WORD $0x4e28d4a5 // fadd v5 v5 v8
+	FMOVQ 96(R8), F8
+	WORD $0x4e28d4c6 // fadd v6 v6 v8
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F8
+	WORD $0x4e28d4e7 // fadd v7 v7 v8
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V8.S4]
+	WORD $0x4e20f500 // fmax v0 v8 v0
+	WORD $0x4e21f501 // fmax v1 v8 v1
+	WORD $0x4e22f502 // fmax v2 v8 v2
+	WORD $0x4e23f503 // fmax v3 v8 v3
+	WORD $0x4e24f504 // fmax v4 v8 v4
+	WORD $0x4e25f505 // fmax v5 v8 v5
+	WORD $0x4e26f506 // fmax v6 v8 v6
+	WORD $0x4e27f507 // fmax v7 v8 v7
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -2023,11 +2609,11 @@ l6:
 	FMOVQ F7, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -2035,8 +2621,8 @@ l6:
 // func tile1x8F64NEON(args *tileArgs)
 TEXT ·tile1x8F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -2050,19 +2636,19 @@ l2:
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
-	MOVD 88(R0), R7
-	MOVD 104(R0), R8
-	MOVD 120(R0), R9
-	MOVD 136(R0), R10
-	MOVD 40(R0), R11
+	MOVD 104(R0), R7
+	MOVD 112(R0), R7
+	MOVD 128(R0), R8
+	MOVD 144(R0), R9
+	MOVD 160(R0), R10
+	MOVD 64(R0), R11
 	CMP $2, R11
 	BLT l3
 l4:
@@ -2146,14 +2732,14 @@ l3:
 	ADD R8<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $128, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -2176,6 +2762,60 @@ l5:
 	WORD $0x4e68d4e7 // fadd v7 v7 v8
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $8, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V8.D2]
+	WORD $0x4e68d400 // fadd v0 v0 v8
+	WORD $0x4e68d421 // fadd v1 v1 v8
+	WORD $0x4e68d442 // fadd v2 v2 v8
+	WORD $0x4e68d463 // fadd v3 v3 v8
+	WORD $0x4e68d484 // fadd v4 v4 v8
+	WORD $0x4e68d4a5 // fadd v5 v5 v8
+	WORD $0x4e68d4c6 // fadd v6 v6 v8
+	WORD $0x4e68d4e7 // fadd v7 v7 v8
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $128, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e68d400 // fadd v0 v0 v8
+	FMOVQ 16(R8), F8
+	WORD $0x4e68d421 // fadd v1 v1 v8
+	FMOVQ 32(R8), F8
+	WORD $0x4e68d442 // fadd v2 v2 v8
+	FMOVQ 48(R8), F8
+	WORD $0x4e68d463 // fadd v3 v3 v8
+	FMOVQ 64(R8), F8
+	WORD $0x4e68d484 // fadd v4 v4 v8
+	FMOVQ 80(R8), F8
+	WORD $0x4e68d4a5 // fadd v5 v5 v8
+	FMOVQ 96(R8), F8
+	WORD $0x4e68d4c6 // fadd v6 v6 v8
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F8
+	WORD $0x4e68d4e7 // fadd v7 v7 v8
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V8.D2]
+	WORD $0x4e60f500 // fmax v0 v8 v0
+	WORD $0x4e61f501 // fmax v1 v8 v1
+	WORD $0x4e62f502 // fmax v2 v8 v2
+	WORD $0x4e63f503 // fmax v3 v8 v3
+	WORD $0x4e64f504 // fmax v4 v8 v4
+	WORD $0x4e65f505 // fmax v5 v8 v5
+	WORD $0x4e66f506 // fmax v6 v8 v6
+	WORD $0x4e67f507 // fmax v7 v8 v7
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -2187,11 +2827,11 @@ l6:
 	FMOVQ F7, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -2199,8 +2839,8 @@ l6:
 // func tile2x1F32NEON(args *tileArgs)
 TEXT ·tile2x1F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -2208,19 +2848,19 @@ l2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
-	MOVD 88(R0), R8
-	MOVD 104(R0), R9
-	MOVD 120(R0), R10
-	MOVD 136(R0), R11
-	MOVD 40(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
 	BLT l3
 l4:
@@ -2268,14 +2908,14 @@ l3:
 	ADD R9<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $16, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -2288,6 +2928,37 @@ l5:
 	WORD $0x4e22d421 // fadd v1 v1 v2
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $8, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V2.S4]
+	WORD $0x4e22d400 // fadd v0 v0 v2
+	ADD $4, R7, R17
+	VLD1R (R17), [V2.S4]
+	WORD $0x4e22d421 // fadd v1 v1 v2
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $16, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F2
+	WORD $0x4e22d400 // fadd v0 v0 v2
+	WORD $0x4e22d421 // fadd v1 v1 v2
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V2.S4]
+	WORD $0x4e20f440 // fmax v0 v2 v0
+	WORD $0x4e21f441 // fmax v1 v2 v1
+l7:
 	ADD R2<<0, R5, R16
 	FMOVQ F0, 0(R16)
 	ADD R6<<0, R5, R5
@@ -2295,11 +2966,11 @@ l6:
 	FMOVQ F1, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -2307,8 +2978,8 @@ l6:
 // func tile2x1F64NEON(args *tileArgs)
 TEXT ·tile2x1F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -2316,19 +2987,19 @@ l2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
-	MOVD 88(R0), R8
-	MOVD 104(R0), R9
-	MOVD 120(R0), R10
-	MOVD 136(R0), R11
-	MOVD 40(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
 	BLT l3
 l4:
@@ -2376,14 +3047,14 @@ l3:
 	ADD R9<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $16, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -2396,6 +3067,37 @@ l5:
 	WORD $0x4e62d421 // fadd v1 v1 v2
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $16, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V2.D2]
+	WORD $0x4e62d400 // fadd v0 v0 v2
+	ADD $8, R7, R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e62d421 // fadd v1 v1 v2
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $16, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F2
+	WORD $0x4e62d400 // fadd v0 v0 v2
+	WORD $0x4e62d421 // fadd v1 v1 v2
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V2.D2]
+	WORD $0x4e60f440 // fmax v0 v2 v0
+	WORD $0x4e61f441 // fmax v1 v2 v1
+l7:
 	ADD R2<<0, R5, R16
 	FMOVQ F0, 0(R16)
 	ADD R6<<0, R5, R5
@@ -2403,11 +3105,11 @@ l6:
 	FMOVQ F1, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -2415,8 +3117,8 @@ l6:
 // func tile2x2F32NEON(args *tileArgs)
 TEXT ·tile2x2F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -2426,19 +3128,19 @@ l2:
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
-	MOVD 88(R0), R8
-	MOVD 104(R0), R9
-	MOVD 120(R0), R10
-	MOVD 136(R0), R11
-	MOVD 40(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
 	BLT l3
 l4:
@@ -2495,14 +3197,14 @@ l3:
 	ADD R9<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $32, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -2519,6 +3221,44 @@ l5:
 	WORD $0x4e24d463 // fadd v3 v3 v4
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $8, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V4.S4]
+	WORD $0x4e24d400 // fadd v0 v0 v4
+	WORD $0x4e24d421 // fadd v1 v1 v4
+	ADD $4, R7, R17
+	VLD1R (R17), [V4.S4]
+	WORD $0x4e24d442 // fadd v2 v2 v4
+	WORD $0x4e24d463 // fadd v3 v3 v4
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $32, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F4
+	WORD $0x4e24d400 // fadd v0 v0 v4
+	WORD $0x4e24d442 // fadd v2 v2 v4
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F4
+	WORD $0x4e24d421 // fadd v1 v1 v4
+	WORD $0x4e24d463 // fadd v3 v3 v4
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V4.S4]
+	WORD $0x4e20f480 // fmax v0 v4 v0
+	WORD $0x4e21f481 // fmax v1 v4 v1
+	WORD $0x4e22f482 // fmax v2 v4 v2
+	WORD $0x4e23f483 // fmax v3 v4 v3
+l7:
 	FMOVQ F0, 0(R5)
 	ADD R2<<0, R5, R16
 	FMOVQ F1, 0(R16)
@@ -2528,11 +3268,11 @@ l6:
 	FMOVQ F3, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -2540,8 +3280,8 @@ l6:
 // func tile2x2F64NEON(args *tileArgs)
 TEXT ·tile2x2F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -2551,19 +3291,19 @@ l2:
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
-	MOVD 88(R0), R8
-	MOVD 104(R0), R9
-	MOVD 120(R0), R10
-	MOVD 136(R0), R11
-	MOVD 40(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
 	BLT l3
 l4:
@@ -2620,14 +3360,14 @@ l3:
 	ADD R9<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $32, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -2644,6 +3384,44 @@ l5:
 	WORD $0x4e64d463 // fadd v3 v3 v4
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $16, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V4.D2]
+	WORD $0x4e64d400 // fadd v0 v0 v4
+	WORD $0x4e64d421 // fadd v1 v1 v4
+	ADD $8, R7, R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4e64d442 // fadd v2 v2 v4
+	WORD $0x4e64d463 // fadd v3 v3 v4
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $32, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F4
+	WORD $0x4e64d400 // fadd v0 v0 v4
+	WORD $0x4e64d442 // fadd v2 v2 v4
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F4
+	WORD $0x4e64d421 // fadd v1 v1 v4
+	WORD $0x4e64d463 // fadd v3 v3 v4
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V4.D2]
+	WORD $0x4e60f480 // fmax v0 v4 v0
+	WORD $0x4e61f481 // fmax v1 v4 v1
+	WORD $0x4e62f482 // fmax v2 v4 v2
+	WORD $0x4e63f483 // fmax v3 v4 v3
+l7:
 	FMOVQ F0, 0(R5)
 	ADD R2<<0, R5, R16
 	FMOVQ F1, 0(R16)
@@ -2653,11 +3431,11 @@ l6:
 	FMOVQ F3, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -2665,8 +3443,8 @@ l6:
 // func tile2x3F32NEON(args *tileArgs)
 TEXT ·tile2x3F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -2678,19 +3456,19 @@ l2:
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
-	MOVD 88(R0), R8
-	MOVD 104(R0), R9
-	MOVD 120(R0), R10
-	MOVD 136(R0), R11
-	MOVD 40(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
 	BLT l3
 l4:
@@ -2756,14 +3534,14 @@ l3:
 	ADD R9<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $48, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -2784,6 +3562,51 @@ l5:
 	WORD $0x4e26d4a5 // fadd v5 v5 v6
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $8, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V6.S4]
+	WORD $0x4e26d400 // fadd v0 v0 v6
+	WORD $0x4e26d421 // fadd v1 v1 v6
+	WORD $0x4e26d442 // fadd v2 v2 v6
+	ADD $4, R7, R17
+	VLD1R (R17), [V6.S4]
+	WORD $0x4e26d463 // fadd v3 v3 v6
+	WORD $0x4e26d484 // fadd v4 v4 v6
+	WORD $0x4e26d4a5 // fadd v5 v5 v6
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $48, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F6
+	WORD $0x4e26d400 // fadd v0 v0 v6
+	WORD $0x4e26d463 // fadd v3 v3 v6
+	FMOVQ 16(R8), F6
+	WORD $0x4e26d421 // fadd v1 v1 v6
+	WORD $0x4e26d484 // fadd v4 v4 v6
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F6
+	WORD $0x4e26d442 // fadd v2 v2 v6
+	WORD $0x4e26d4a5 // fadd v5 v5 v6
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V6.S4]
+	WORD $0x4e20f4c0 // fmax v0 v6 v0
+	WORD $0x4e21f4c1 // fmax v1 v6 v1
+	WORD $0x4e22f4c2 // fmax v2 v6 v2
+	WORD $0x4e23f4c3 // fmax v3 v6 v3
+	WORD $0x4e24f4c4 // fmax v4 v6 v4
+	WORD $0x4e25f4c5 // fmax v5 v6 v5
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	ADD R2<<0, R5, R16
@@ -2795,11 +3618,11 @@ l6:
 	FMOVQ F5, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -2807,8 +3630,8 @@ l6:
 // func tile2x3F64NEON(args *tileArgs)
 TEXT ·tile2x3F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -2820,19 +3643,19 @@ l2:
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
-	MOVD 88(R0), R8
-	MOVD 104(R0), R9
-	MOVD 120(R0), R10
-	MOVD 136(R0), R11
-	MOVD 40(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
 	BLT l3
 l4:
@@ -2898,14 +3721,14 @@ l3:
 	ADD R9<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $48, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -2926,6 +3749,51 @@ l5:
 	WORD $0x4e66d4a5 // fadd v5 v5 v6
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $16, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V6.D2]
+	WORD $0x4e66d400 // fadd v0 v0 v6
+	WORD $0x4e66d421 // fadd v1 v1 v6
+	WORD $0x4e66d442 // fadd v2 v2 v6
+	ADD $8, R7, R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e66d463 // fadd v3 v3 v6
+	WORD $0x4e66d484 // fadd v4 v4 v6
+	WORD $0x4e66d4a5 // fadd v5 v5 v6
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $48, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F6
+	WORD $0x4e66d400 // fadd v0 v0 v6
+	WORD $0x4e66d463 // fadd v3 v3 v6
+	FMOVQ 16(R8), F6
+	WORD $0x4e66d421 // fadd v1 v1 v6
+	WORD $0x4e66d484 // fadd v4 v4 v6
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F6
+	WORD $0x4e66d442 // fadd v2 v2 v6
+	WORD $0x4e66d4a5 // fadd v5 v5 v6
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V6.D2]
+	WORD $0x4e60f4c0 // fmax v0 v6 v0
+	WORD $0x4e61f4c1 // fmax v1 v6 v1
+	WORD $0x4e62f4c2 // fmax v2 v6 v2
+	WORD $0x4e63f4c3 // fmax v3 v6 v3
+	WORD $0x4e64f4c4 // fmax v4 v6 v4
+	WORD $0x4e65f4c5 // fmax v5 v6 v5
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	ADD R2<<0, R5, R16
@@ -2937,11 +3805,11 @@ l6:
 	FMOVQ F5, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -2949,8 +3817,8 @@ l6:
 // func tile2x4F32NEON(args *tileArgs)
 TEXT ·tile2x4F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -2964,19 +3832,19 @@ l2:
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
-	MOVD 88(R0), R8
-	MOVD 104(R0), R9
-	MOVD 120(R0), R10
-	MOVD 136(R0), R11
-	MOVD 40(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
 	BLT l3
 l4:
@@ -3051,14 +3919,14 @@ l3:
 	ADD R9<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $64, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -3083,6 +3951,58 @@ l5:
 	WORD $0x4e28d4e7 // fadd v7 v7 v8
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $8, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V8.S4]
+	WORD $0x4e28d400 // fadd v0 v0 v8
+	WORD $0x4e28d421 // fadd v1 v1 v8
+	WORD $0x4e28d442 // fadd v2 v2 v8
+	WORD $0x4e28d463 // fadd v3 v3 v8
+	ADD $4, R7, R17
+	VLD1R (R17), [V8.S4]
+	WORD $0x4e28d484 // fadd v4 v4 v8
+	WORD $0x4e28d4a5 // fadd v5 v5 v8
+	WORD $0x4e28d4c6 // fadd v6 v6 v8
+	WORD $0x4e28d4e7 // fadd v7 v7 v8
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $64, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e28d400 // fadd v0 v0 v8
+	WORD $0x4e28d484 // fadd v4 v4 v8
+	FMOVQ 16(R8), F8
+	WORD $0x4e28d421 // fadd v1 v1 v8
+	WORD $0x4e28d4a5 // fadd v5 v5 v8
+	FMOVQ 32(R8), F8
+	WORD $0x4e28d442 // fadd v2 v2 v8
+	WORD $0x4e28d4c6 // fadd v6 v6 v8
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F8
+	WORD $0x4e28d463 // fadd v3 v3 v8
+	WORD $0x4e28d4e7 // fadd v7 v7 v8
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V8.S4]
+	WORD $0x4e20f500 // fmax v0 v8 v0
+	WORD $0x4e21f501 // fmax v1 v8 v1
+	WORD $0x4e22f502 // fmax v2 v8 v2
+	WORD $0x4e23f503 // fmax v3 v8 v3
+	WORD $0x4e24f504 // fmax v4 v8 v4
+	WORD $0x4e25f505 // fmax v5 v8 v5
+	WORD $0x4e26f506 // fmax v6 v8 v6
+	WORD $0x4e27f507 // fmax v7 v8 v7
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -3096,11 +4016,11 @@ l6:
 	FMOVQ F7, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -3108,8 +4028,8 @@ l6:
 // func tile2x4F64NEON(args *tileArgs)
 TEXT ·tile2x4F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -3123,19 +4043,19 @@ l2:
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
-	MOVD 88(R0), R8
-	MOVD 104(R0), R9
-	MOVD 120(R0), R10
-	MOVD 136(R0), R11
-	MOVD 40(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
 	BLT l3
 l4:
@@ -3210,14 +4130,14 @@ l3:
 	ADD R9<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $64, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -3242,6 +4162,58 @@ l5:
 	WORD $0x4e68d4e7 // fadd v7 v7 v8
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $16, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V8.D2]
+	WORD $0x4e68d400 // fadd v0 v0 v8
+	WORD $0x4e68d421 // fadd v1 v1 v8
+	WORD $0x4e68d442 // fadd v2 v2 v8
+	WORD $0x4e68d463 // fadd v3 v3 v8
+	ADD $8, R7, R17
+	VLD1R (R17), [V8.D2]
+	WORD $0x4e68d484 // fadd v4 v4 v8
+	WORD $0x4e68d4a5 // fadd v5 v5 v8
+	WORD $0x4e68d4c6 // fadd v6 v6 v8
+	WORD $0x4e68d4e7 // fadd v7 v7 v8
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $64, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e68d400 // fadd v0 v0 v8
+	WORD $0x4e68d484 // fadd v4 v4 v8
+	FMOVQ 16(R8), F8
+	WORD $0x4e68d421 // fadd v1 v1 v8
+	WORD $0x4e68d4a5 // fadd v5 v5 v8
+	FMOVQ 32(R8), F8
+	WORD $0x4e68d442 // fadd v2 v2 v8
+	WORD $0x4e68d4c6 // fadd v6 v6 v8
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F8
+	WORD $0x4e68d463 // fadd v3 v3 v8
+	WORD $0x4e68d4e7 // fadd v7 v7 v8
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V8.D2]
+	WORD $0x4e60f500 // fmax v0 v8 v0
+	WORD $0x4e61f501 // fmax v1 v8 v1
+	WORD $0x4e62f502 // fmax v2 v8 v2
+	WORD $0x4e63f503 // fmax v3 v8 v3
+	WORD $0x4e64f504 // fmax v4 v8 v4
+	WORD $0x4e65f505 // fmax v5 v8 v5
+	WORD $0x4e66f506 // fmax v6 v8 v6
+	WORD $0x4e67f507 // fmax v7 v8 v7
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -3255,11 +4227,11 @@ l6:
 	FMOVQ F7, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -3267,8 +4239,8 @@ l6:
 // func tile2x5F32NEON(args *tileArgs)
 TEXT ·tile2x5F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -3284,19 +4256,19 @@ l2:
 	VMOVI $0, V8.B16
 	VMOVI $0, V9.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
-	MOVD 88(R0), R8
-	MOVD 104(R0), R9
-	MOVD 120(R0), R10
-	MOVD 136(R0), R11
-	MOVD 40(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
 	BLT l3
 l4:
@@ -3383,14 +4355,14 @@ l3:
 	ADD R9<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $80, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -3419,6 +4391,65 @@ l5:
 	WORD $0x4e2ad529 // fadd v9 v9 v10
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $8, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V10.S4]
+	WORD $0x4e2ad400 // fadd v0 v0 v10
+	WORD $0x4e2ad421 // fadd v1 v1 v10
+	WORD $0x4e2ad442 // fadd v2 v2 v10
+	WORD $0x4e2ad463 // fadd v3 v3 v10
+	WORD $0x4e2ad484 // fadd v4 v4 v10
+	ADD $4, R7, R17
+	VLD1R (R17), [V10.S4]
+	WORD $0x4e2ad4a5 // fadd v5 v5 v10
+	WORD $0x4e2ad4c6 // fadd v6 v6 v10
+	WORD $0x4e2ad4e7 // fadd v7 v7 v10
+	WORD $0x4e2ad508 // fadd v8 v8 v10
+	WORD $0x4e2ad529 // fadd v9 v9 v10
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $80, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F10
+	WORD $0x4e2ad400 // fadd v0 v0 v10
+	WORD $0x4e2ad4a5 // fadd v5 v5 v10
+	FMOVQ 16(R8), F10
+	WORD $0x4e2ad421 // fadd v1 v1 v10
+	WORD $0x4e2ad4c6 // fadd v6 v6 v10
+	FMOVQ 32(R8), F10
+	WORD $0x4e2ad442 // fadd v2 v2 v10
+	WORD $0x4e2ad4e7 // fadd v7 v7 v10
+	FMOVQ 48(R8), F10
+	WORD $0x4e2ad463 // fadd v3 v3 v10
+	WORD $0x4e2ad508 // fadd v8 v8 v10
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F10
+	WORD $0x4e2ad484 // fadd v4 v4 v10
+	WORD $0x4e2ad529 // fadd v9 v9 v10
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V10.S4]
+	WORD $0x4e20f540 // fmax v0 v10 v0
+	WORD $0x4e21f541 // fmax v1 v10 v1
+	WORD $0x4e22f542 // fmax v2 v10 v2
+	WORD $0x4e23f543 // fmax v3 v10 v3
+	WORD $0x4e24f544 // fmax v4 v10 v4
+	WORD $0x4e25f545 // fmax v5 v10 v5
+	WORD $0x4e26f546 // fmax v6 v10 v6
+	WORD $0x4e27f547 // fmax v7 v10 v7
+	WORD $0x4e28f548 // fmax v8 v10 v8
+	WORD $0x4e29f549 // fmax v9 v10 v9
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -3434,11 +4465,11 @@ l6:
 	FMOVQ F9, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -3446,8 +4477,8 @@ l6:
 // func tile2x5F64NEON(args *tileArgs)
 TEXT ·tile2x5F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -3463,19 +4494,19 @@ l2:
 	VMOVI $0, V8.B16
 	VMOVI $0, V9.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
-	MOVD 88(R0), R8
-	MOVD 104(R0), R9
-	MOVD 120(R0), R10
-	MOVD 136(R0), R11
-	MOVD 40(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
 	BLT l3
 l4:
@@ -3562,14 +4593,14 @@ l3:
 	ADD R9<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $80, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -3598,6 +4629,65 @@ l5:
 	WORD $0x4e6ad529 // fadd v9 v9 v10
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $16, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V10.D2]
+	WORD $0x4e6ad400 // fadd v0 v0 v10
+	WORD $0x4e6ad421 // fadd v1 v1 v10
+	WORD $0x4e6ad442 // fadd v2 v2 v10
+	WORD $0x4e6ad463 // fadd v3 v3 v10
+	WORD $0x4e6ad484 // fadd v4 v4 v10
+	ADD $8, R7, R17
+	VLD1R (R17), [V10.D2]
+	WORD $0x4e6ad4a5 // fadd v5 v5 v10
+	WORD $0x4e6ad4c6 // fadd v6 v6 v10
+	WORD $0x4e6ad4e7 // fadd v7 v7 v10
+	WORD $0x4e6ad508 // fadd v8 v8 v10
+	WORD $0x4e6ad529 // fadd v9 v9 v10
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $80, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F10
+	WORD $0x4e6ad400 // fadd v0 v0 v10
+	WORD $0x4e6ad4a5 // fadd v5 v5 v10
+	FMOVQ 16(R8), F10
+	WORD $0x4e6ad421 // fadd v1 v1 v10
+	WORD $0x4e6ad4c6 // fadd v6 v6 v10
+	FMOVQ 32(R8), F10
+	WORD $0x4e6ad442 // fadd v2 v2 v10
+	WORD $0x4e6ad4e7 // fadd v7 v7 v10
+	FMOVQ 48(R8), F10
+	WORD $0x4e6ad463 // fadd v3 v3 v10
+	WORD $0x4e6ad508 // fadd v8 v8 v10
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F10
+	WORD $0x4e6ad484 // fadd v4 v4 v10
+	WORD $0x4e6ad529 // fadd v9 v9 v10
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V10.D2]
+	WORD $0x4e60f540 // fmax v0 v10 v0
+	WORD $0x4e61f541 // fmax v1 v10 v1
+	WORD $0x4e62f542 // fmax v2 v10 v2
+	WORD $0x4e63f543 // fmax v3 v10 v3
+	WORD $0x4e64f544 // fmax v4 v10 v4
+	WORD $0x4e65f545 // fmax v5 v10 v5
+	WORD $0x4e66f546 // fmax v6 v10 v6
+	WORD $0x4e67f547 // fmax v7 v10 v7
+	WORD $0x4e68f548 // fmax v8 v10 v8
+	WORD $0x4e69f549 // fmax v9 v10 v9
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -3613,11 +4703,11 @@ l6:
 	FMOVQ F9, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -3625,8 +4715,8 @@ l6:
 // func tile2x6F32NEON(args *tileArgs)
 TEXT ·tile2x6F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -3644,19 +4734,19 @@ l2:
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
-	MOVD 88(R0), R8
-	MOVD 104(R0), R9
-	MOVD 120(R0), R10
-	MOVD 136(R0), R11
-	MOVD 40(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
 	BLT l3
 l4:
@@ -3752,14 +4842,14 @@ l3:
 	ADD R9<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $96, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -3792,6 +4882,72 @@ l5:
 	WORD $0x4e2cd56b // fadd v11 v11 v12
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $8, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V12.S4]
+	WORD $0x4e2cd400 // fadd v0 v0 v12
+	WORD $0x4e2cd421 // fadd v1 v1 v12
+	WORD $0x4e2cd442 // fadd v2 v2 v12
+	WORD $0x4e2cd463 // fadd v3 v3 v12
+	WORD $0x4e2cd484 // fadd v4 v4 v12
+	WORD $0x4e2cd4a5 // fadd v5 v5 v12
+	ADD $4, R7, R17
+	VLD1R (R17), [V12.S4]
+	WORD $0x4e2cd4c6 // fadd v6 v6 v12
+	WORD $0x4e2cd4e7 // fadd v7 v7 v12
+	WORD $0x4e2cd508 // fadd v8 v8 v12
+	WORD $0x4e2cd529 // fadd v9 v9 v12
+	WORD $0x4e2cd54a // fadd v10 v10 v12
+	WORD $0x4e2cd56b // fadd v11 v11 v12
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $96, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e2cd400 // fadd v0 v0 v12
+	WORD $0x4e2cd4c6 // fadd v6 v6 v12
+	FMOVQ 16(R8), F12
+	WORD $0x4e2cd421 // fadd v1 v1 v12
+	WORD $0x4e2cd4e7 // fadd v7 v7 v12
+	FMOVQ 32(R8), F12
+	WORD $0x4e2cd442 // fadd v2 v2 v12
+	WORD $0x4e2cd508 // fadd v8 v8 v12
+	FMOVQ 48(R8), F12
+	WORD $0x4e2cd463 // fadd v3 v3 v12
+	WORD $0x4e2cd529 // fadd v9 v9 v12
+	FMOVQ 64(R8), F12
+	WORD $0x4e2cd484 // fadd v4 v4 v12
+	WORD $0x4e2cd54a // fadd v10 v10 v12
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F12
+	WORD $0x4e2cd4a5 // fadd v5 v5 v12
+	WORD $0x4e2cd56b // fadd v11 v11 v12
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V12.S4]
+	WORD $0x4e20f580 // fmax v0 v12 v0
+	WORD $0x4e21f581 // fmax v1 v12 v1
+	WORD $0x4e22f582 // fmax v2 v12 v2
+	WORD $0x4e23f583 // fmax v3 v12 v3
+	WORD $0x4e24f584 // fmax v4 v12 v4
+	WORD $0x4e25f585 // fmax v5 v12 v5
+	WORD $0x4e26f586 // fmax v6 v12 v6
+	WORD $0x4e27f587 // fmax v7 v12 v7
+	WORD $0x4e28f588 // fmax v8 v12 v8
+	WORD $0x4e29f589 // fmax v9 v12 v9
+	WORD $0x4e2af58a // fmax v10 v12 v10
+	WORD $0x4e2bf58b // fmax v11 v12 v11
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -3809,11 +4965,11 @@ l6:
 	FMOVQ F11, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -3821,8 +4977,8 @@ l6:
 // func tile2x6F64NEON(args *tileArgs)
 TEXT ·tile2x6F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -3840,19 +4996,19 @@ l2:
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
-	MOVD 88(R0), R8
-	MOVD 104(R0), R9
-	MOVD 120(R0), R10
-	MOVD 136(R0), R11
-	MOVD 40(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
 	BLT l3
 l4:
@@ -3948,14 +5104,14 @@ l3:
 	ADD R9<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $96, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -3988,6 +5144,72 @@ l5:
 	WORD $0x4e6cd56b // fadd v11 v11 v12
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $16, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V12.D2]
+	WORD $0x4e6cd400 // fadd v0 v0 v12
+	WORD $0x4e6cd421 // fadd v1 v1 v12
+	WORD $0x4e6cd442 // fadd v2 v2 v12
+	WORD $0x4e6cd463 // fadd v3 v3 v12
+	WORD $0x4e6cd484 // fadd v4 v4 v12
+	WORD $0x4e6cd4a5 // fadd v5 v5 v12
+	ADD $8, R7, R17
+	VLD1R (R17), [V12.D2]
+	WORD $0x4e6cd4c6 // fadd v6 v6 v12
+	WORD $0x4e6cd4e7 // fadd v7 v7 v12
+	WORD $0x4e6cd508 // fadd v8 v8 v12
+	WORD $0x4e6cd529 // fadd v9 v9 v12
+	WORD $0x4e6cd54a // fadd v10 v10 v12
+	WORD $0x4e6cd56b // fadd v11 v11 v12
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $96, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e6cd400 // fadd v0 v0 v12
+	WORD $0x4e6cd4c6 // fadd v6 v6 v12
+	FMOVQ 16(R8), F12
+	WORD $0x4e6cd421 // fadd v1 v1 v12
+	WORD $0x4e6cd4e7 // fadd v7 v7 v12
+	FMOVQ 32(R8), F12
+	WORD $0x4e6cd442 // fadd v2 v2 v12
+	WORD $0x4e6cd508 // fadd v8 v8 v12
+	FMOVQ 48(R8), F12
+	WORD $0x4e6cd463 // fadd v3 v3 v12
+	WORD $0x4e6cd529 // fadd v9 v9 v12
+	FMOVQ 64(R8), F12
+	WORD $0x4e6cd484 // fadd v4 v4 v12
+	WORD $0x4e6cd54a // fadd v10 v10 v12
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F12
+	WORD $0x4e6cd4a5 // fadd v5 v5 v12
+	WORD $0x4e6cd56b // fadd v11 v11 v12
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V12.D2]
+	WORD $0x4e60f580 // fmax v0 v12 v0
+	WORD $0x4e61f581 // fmax v1 v12 v1
+	WORD $0x4e62f582 // fmax v2 v12 v2
+	WORD $0x4e63f583 // fmax v3 v12 v3
+	WORD $0x4e64f584 // fmax v4 v12 v4
+	WORD $0x4e65f585 // fmax v5 v12 v5
+	WORD $0x4e66f586 // fmax v6 v12 v6
+	WORD $0x4e67f587 // fmax v7 v12 v7
+	WORD $0x4e68f588 // fmax v8 v12 v8
+	WORD $0x4e69f589 // fmax v9 v12 v9
+	WORD $0x4e6af58a // fmax v10 v12 v10
+	WORD $0x4e6bf58b // fmax v11 v12 v11
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -4005,11 +5227,11 @@ l6:
 	FMOVQ F11, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -4017,8 +5239,8 @@ l6:
 // func tile2x7F32NEON(args *tileArgs)
 TEXT ·tile2x7F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -4038,19 +5260,19 @@ l2:
 	VMOVI $0, V12.B16
 	VMOVI $0, V13.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
-	MOVD 88(R0), R8
-	MOVD 104(R0), R9
-	MOVD 120(R0), R10
-	MOVD 136(R0), R11
-	MOVD 40(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
 	BLT l3
 l4:
@@ -4155,14 +5377,14 @@ l3:
 	ADD R9<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $112, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -4199,6 +5421,79 @@ l5:
 	WORD $0x4e2ed5ad // fadd v13 v13 v14
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $8, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V14.S4]
+	WORD $0x4e2ed400 // fadd v0 v0 v14
+	WORD $0x4e2ed421 // fadd v1 v1 v14
+	WORD $0x4e2ed442 // fadd v2 v2 v14
+	WORD $0x4e2ed463 // fadd v3 v3 v14
+	WORD $0x4e2ed484 // fadd v4 v4 v14
+	WORD $0x4e2ed4a5 // fadd v5 v5 v14
+	WORD $0x4e2ed4c6 // fadd v6 v6 v14
+	ADD $4, R7, R17
+	VLD1R (R17), [V14.S4]
+	WORD $0x4e2ed4e7 // fadd v7 v7 v14
+	WORD $0x4e2ed508 // fadd v8 v8 v14
+	WORD $0x4e2ed529 // fadd v9 v9 v14
+	WORD $0x4e2ed54a // fadd v10 v10 v14
+	WORD $0x4e2ed56b // fadd v11 v11 v14
+	WORD $0x4e2ed58c // fadd v12 v12 v14
+	WORD $0x4e2ed5ad // fadd v13 v13 v14
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $112, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F14
+	WORD $0x4e2ed400 // fadd v0 v0 v14
+	WORD $0x4e2ed4e7 // fadd v7 v7 v14
+	FMOVQ 16(R8), F14
+	WORD $0x4e2ed421 // fadd v1 v1 v14
+	WORD $0x4e2ed508 // fadd v8 v8 v14
+	FMOVQ 32(R8), F14
+	WORD $0x4e2ed442 // fadd v2 v2 v14
+	WORD $0x4e2ed529 // fadd v9 v9 v14
+	FMOVQ 48(R8), F14
+	WORD $0x4e2ed463 // fadd v3 v3 v14
+	WORD $0x4e2ed54a // fadd v10 v10 v14
+	FMOVQ 64(R8), F14
+	WORD $0x4e2ed484 // fadd v4 v4 v14
+	WORD $0x4e2ed56b // fadd v11 v11 v14
+	FMOVQ 80(R8), F14
+	WORD $0x4e2ed4a5 // fadd v5 v5 v14
+	WORD $0x4e2ed58c // fadd v12 v12 v14
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F14
+	WORD $0x4e2ed4c6 // fadd v6 v6 v14
+	WORD $0x4e2ed5ad // fadd v13 v13 v14
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V14.S4]
+	WORD $0x4e20f5c0 // fmax v0 v14 v0
+	WORD $0x4e21f5c1 // fmax v1 v14 v1
+	WORD $0x4e22f5c2 // fmax v2 v14 v2
+	WORD $0x4e23f5c3 // fmax v3 v14 v3
+	WORD $0x4e24f5c4 // fmax v4 v14 v4
+	WORD $0x4e25f5c5 // fmax v5 v14 v5
+	WORD $0x4e26f5c6 // fmax v6 v14 v6
+	WORD $0x4e27f5c7 // fmax v7 v14 v7
+	WORD $0x4e28f5c8 // fmax v8 v14 v8
+	WORD $0x4e29f5c9 // fmax v9 v14 v9
+	WORD $0x4e2af5ca // fmax v10 v14 v10
+	WORD $0x4e2bf5cb // fmax v11 v14 v11
+	WORD $0x4e2cf5cc // fmax v12 v14 v12
+	WORD $0x4e2df5cd // fmax v13 v14 v13
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -4218,11 +5513,11 @@ l6:
 	FMOVQ F13, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -4230,8 +5525,8 @@ l6:
 // func tile2x7F64NEON(args *tileArgs)
 TEXT ·tile2x7F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -4251,19 +5546,19 @@ l2:
 	VMOVI $0, V12.B16
 	VMOVI $0, V13.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
-	MOVD 88(R0), R8
-	MOVD 104(R0), R9
-	MOVD 120(R0), R10
-	MOVD 136(R0), R11
-	MOVD 40(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
 	BLT l3
 l4:
@@ -4368,14 +5663,14 @@ l3:
 	ADD R9<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $112, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -4412,6 +5707,79 @@ l5:
 	WORD $0x4e6ed5ad // fadd v13 v13 v14
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $16, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V14.D2]
+	WORD $0x4e6ed400 // fadd v0 v0 v14
+	WORD $0x4e6ed421 // fadd v1 v1 v14
+	WORD $0x4e6ed442 // fadd v2 v2 v14
+	WORD $0x4e6ed463 // fadd v3 v3 v14
+	WORD $0x4e6ed484 // fadd v4 v4 v14
+	WORD $0x4e6ed4a5 // fadd v5 v5 v14
+	WORD $0x4e6ed4c6 // fadd v6 v6 v14
+	ADD $8, R7, R17
+	VLD1R (R17), [V14.D2]
+	WORD $0x4e6ed4e7 // fadd v7 v7 v14
+	WORD $0x4e6ed508 // fadd v8 v8 v14
+	WORD $0x4e6ed529 // fadd v9 v9 v14
+	WORD $0x4e6ed54a // fadd v10 v10 v14
+	WORD $0x4e6ed56b // fadd v11 v11 v14
+	WORD $0x4e6ed58c // fadd v12 v12 v14
+	WORD $0x4e6ed5ad // fadd v13 v13 v14
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $112, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F14
+	WORD $0x4e6ed400 // fadd v0 v0 v14
+	WORD $0x4e6ed4e7 // fadd v7 v7 v14
+	FMOVQ 16(R8), F14
+	WORD $0x4e6ed421 // fadd v1 v1 v14
+	WORD $0x4e6ed508 // fadd v8 v8 v14
+	FMOVQ 32(R8), F14
+	WORD $0x4e6ed442 // fadd v2 v2 v14
+	WORD $0x4e6ed529 // fadd v9 v9 v14
+	FMOVQ 48(R8), F14
+	WORD $0x4e6ed463 // fadd v3 v3 v14
+	WORD $0x4e6ed54a // fadd v10 v10 v14
+	FMOVQ 64(R8), F14
+	WORD $0x4e6ed484 // fadd v4 v4 v14
+	WORD $0x4e6ed56b // fadd v11 v11 v14
+	FMOVQ 80(R8), F14
+	WORD $0x4e6ed4a5 // fadd v5 v5 v14
+	WORD $0x4e6ed58c // fadd v12 v12 v14
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F14
+	WORD $0x4e6ed4c6 // fadd v6 v6 v14
+	WORD $0x4e6ed5ad // fadd v13 v13 v14
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V14.D2]
+	WORD $0x4e60f5c0 // fmax v0 v14 v0
+	WORD $0x4e61f5c1 // fmax v1 v14 v1
+	WORD $0x4e62f5c2 // fmax v2 v14 v2
+	WORD $0x4e63f5c3 // fmax v3 v14 v3
+	WORD $0x4e64f5c4 // fmax v4 v14 v4
+	WORD $0x4e65f5c5 // fmax v5 v14 v5
+	WORD $0x4e66f5c6 // fmax v6 v14 v6
+	WORD $0x4e67f5c7 // fmax v7 v14 v7
+	WORD $0x4e68f5c8 // fmax v8 v14 v8
+	WORD $0x4e69f5c9 // fmax v9 v14 v9
+	WORD $0x4e6af5ca // fmax v10 v14 v10
+	WORD $0x4e6bf5cb // fmax v11 v14 v11
+	WORD $0x4e6cf5cc // fmax v12 v14 v12
+	WORD $0x4e6df5cd // fmax v13 v14 v13
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -4431,11 +5799,11 @@ l6:
 	FMOVQ F13, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -4443,8 +5811,8 @@ l6:
 // func tile2x8F32NEON(args *tileArgs)
 TEXT ·tile2x8F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -4466,19 +5834,19 @@ l2:
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
-	MOVD 88(R0), R8
-	MOVD 104(R0), R9
-	MOVD 120(R0), R10
-	MOVD 136(R0), R11
-	MOVD 40(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
 	BLT l3
 l4:
@@ -4592,14 +5960,14 @@ l3:
 	ADD R9<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $128, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -4640,6 +6008,86 @@ l5:
 	WORD $0x4e30d5ef // fadd v15 v15 v16
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $8, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V16.S4]
+	WORD $0x4e30d400 // fadd v0 v0 v16
+	WORD $0x4e30d421 // fadd v1 v1 v16
+	WORD $0x4e30d442 // fadd v2 v2 v16
+	WORD $0x4e30d463 // fadd v3 v3 v16
+	WORD $0x4e30d484 // fadd v4 v4 v16
+	WORD $0x4e30d4a5 // fadd v5 v5 v16
+	WORD $0x4e30d4c6 // fadd v6 v6 v16
+	WORD $0x4e30d4e7 // fadd v7 v7 v16
+	ADD $4, R7, R17
+	VLD1R (R17), [V16.S4]
+	WORD $0x4e30d508 // fadd v8 v8 v16
+	WORD $0x4e30d529 // fadd v9 v9 v16
+	WORD $0x4e30d54a // fadd v10 v10 v16
+	WORD $0x4e30d56b // fadd v11 v11 v16
+	WORD $0x4e30d58c // fadd v12 v12 v16
+	WORD $0x4e30d5ad // fadd v13 v13 v16
+	WORD $0x4e30d5ce // fadd v14 v14 v16
+	WORD $0x4e30d5ef // fadd v15 v15 v16
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $128, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F16
+	WORD $0x4e30d400 // fadd v0 v0 v16
+	WORD $0x4e30d508 // fadd v8 v8 v16
+	FMOVQ 16(R8), F16
+	WORD $0x4e30d421 // fadd v1 v1 v16
+	WORD $0x4e30d529 // fadd v9 v9 v16
+	FMOVQ 32(R8), F16
+	WORD $0x4e30d442 // fadd v2 v2 v16
+	WORD $0x4e30d54a // fadd v10 v10 v16
+	FMOVQ 48(R8), F16
+	WORD $0x4e30d463 // fadd v3 v3 v16
+	WORD $0x4e30d56b // fadd v11 v11 v16
+	FMOVQ 64(R8), F16
+	WORD $0x4e30d484 // fadd v4 v4 v16
+	WORD $0x4e30d58c // fadd v12 v12 v16
+	FMOVQ 80(R8), F16
+	WORD $0x4e30d4a5 // fadd v5 v5 v16
+	WORD $0x4e30d5ad // fadd v13 v13 v16
+	FMOVQ 96(R8), F16
+	WORD $0x4e30d4c6 // fadd v6 v6 v16
+	WORD $0x4e30d5ce // fadd v14 v14 v16
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F16
+	WORD $0x4e30d4e7 // fadd v7 v7 v16
+	WORD $0x4e30d5ef // fadd v15 v15 v16
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V16.S4]
+	WORD $0x4e20f600 // fmax v0 v16 v0
+	WORD $0x4e21f601 // fmax v1 v16 v1
+	WORD $0x4e22f602 // fmax v2 v16 v2
+	WORD $0x4e23f603 // fmax v3 v16 v3
+	WORD $0x4e24f604 // fmax v4 v16 v4
+	WORD $0x4e25f605 // fmax v5 v16 v5
+	WORD $0x4e26f606 // fmax v6 v16 v6
+	WORD $0x4e27f607 // fmax v7 v16 v7
+	WORD $0x4e28f608 // fmax v8 v16 v8
+	WORD $0x4e29f609 // fmax v9 v16 v9
+	WORD $0x4e2af60a // fmax v10 v16 v10
+	WORD $0x4e2bf60b // fmax v11 v16 v11
+	WORD $0x4e2cf60c // fmax v12 v16 v12
+	WORD $0x4e2df60d // fmax v13 v16 v13
+	WORD $0x4e2ef60e // fmax v14 v16 v14
+	WORD $0x4e2ff60f // fmax v15 v16 v15
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -4661,11 +6109,11 @@ l6:
 	FMOVQ F15, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -4673,8 +6121,8 @@ l6:
 // func tile2x8F64NEON(args *tileArgs)
 TEXT ·tile2x8F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -4696,19 +6144,19 @@ l2:
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
-	MOVD 88(R0), R8
-	MOVD 104(R0), R9
-	MOVD 120(R0), R10
-	MOVD 136(R0), R11
-	MOVD 40(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
 	BLT l3
 l4:
@@ -4822,14 +6270,14 @@ l3:
 	ADD R9<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $128, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -4870,6 +6318,86 @@ l5:
 	WORD $0x4e70d5ef // fadd v15 v15 v16
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $16, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V16.D2]
+	WORD $0x4e70d400 // fadd v0 v0 v16
+	WORD $0x4e70d421 // fadd v1 v1 v16
+	WORD $0x4e70d442 // fadd v2 v2 v16
+	WORD $0x4e70d463 // fadd v3 v3 v16
+	WORD $0x4e70d484 // fadd v4 v4 v16
+	WORD $0x4e70d4a5 // fadd v5 v5 v16
+	WORD $0x4e70d4c6 // fadd v6 v6 v16
+	WORD $0x4e70d4e7 // fadd v7 v7 v16
+	ADD $8, R7, R17
+	VLD1R (R17), [V16.D2]
+	WORD $0x4e70d508 // fadd v8 v8 v16
+	WORD $0x4e70d529 // fadd v9 v9 v16
+	WORD $0x4e70d54a // fadd v10 v10 v16
+	WORD $0x4e70d56b // fadd v11 v11 v16
+	WORD $0x4e70d58c // fadd v12 v12 v16
+	WORD $0x4e70d5ad // fadd v13 v13 v16
+	WORD $0x4e70d5ce // fadd v14 v14 v16
+	WORD $0x4e70d5ef // fadd v15 v15 v16
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $128, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F16
+	WORD $0x4e70d400 // fadd v0 v0 v16
+	WORD $0x4e70d508 // fadd v8 v8 v16
+	FMOVQ 16(R8), F16
+	WORD $0x4e70d421 // fadd v1 v1 v16
+	WORD $0x4e70d529 // fadd v9 v9 v16
+	FMOVQ 32(R8), F16
+	WORD $0x4e70d442 // fadd v2 v2 v16
+	WORD $0x4e70d54a // fadd v10 v10 v16
+	FMOVQ 48(R8), F16
+	WORD $0x4e70d463 // fadd v3 v3 v16
+	WORD $0x4e70d56b // fadd v11 v11 v16
+	FMOVQ 64(R8), F16
+	WORD $0x4e70d484 // fadd v4 v4 v16
+	WORD $0x4e70d58c // fadd v12 v12 v16
+	FMOVQ 80(R8), F16
+	WORD $0x4e70d4a5 // fadd v5 v5 v16
+	WORD $0x4e70d5ad // fadd v13 v13 v16
+	FMOVQ 96(R8), F16
+	WORD $0x4e70d4c6 // fadd v6 v6 v16
+	WORD $0x4e70d5ce // fadd v14 v14 v16
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F16
+	WORD $0x4e70d4e7 // fadd v7 v7 v16
+	WORD $0x4e70d5ef // fadd v15 v15 v16
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V16.D2]
+	WORD $0x4e60f600 // fmax v0 v16 v0
+	WORD $0x4e61f601 // fmax v1 v16 v1
+	WORD $0x4e62f602 // fmax v2 v16 v2
+	WORD $0x4e63f603 // fmax v3 v16 v3
+	WORD $0x4e64f604 // fmax v4 v16 v4
+	WORD $0x4e65f605 // fmax v5 v16 v5
+	WORD $0x4e66f606 // fmax v6 v16 v6
+	WORD $0x4e67f607 // fmax v7 v16 v7
+	WORD $0x4e68f608 // fmax v8 v16 v8
+	WORD $0x4e69f609 // fmax v9 v16 v9
+	WORD $0x4e6af60a // fmax v10 v16 v10
+	WORD $0x4e6bf60b // fmax v11 v16 v11
+	WORD $0x4e6cf60c // fmax v12 v16 v12
+	WORD $0x4e6df60d // fmax v13 v16 v13
+	WORD $0x4e6ef60e // fmax v14 v16 v14
+	WORD $0x4e6ff60f // fmax v15 v16 v15
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -4891,11 +6419,11 @@ l6:
 	FMOVQ F15, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -4903,8 +6431,8 @@ l6:
 // func tile3x1F32NEON(args *tileArgs)
 TEXT ·tile3x1F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -4913,19 +6441,19 @@ l2:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
-	MOVD 88(R0), R8
-	MOVD 104(R0), R9
-	MOVD 120(R0), R10
-	MOVD 136(R0), R11
-	MOVD 40(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
 	BLT l3
 l4:
@@ -4982,14 +6510,14 @@ l3:
 	ADD R9<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $16, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -5006,6 +6534,42 @@ l5:
 	WORD $0x4e23d442 // fadd v2 v2 v3
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $12, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V3.S4]
+	WORD $0x4e23d400 // fadd v0 v0 v3
+	ADD $4, R7, R17
+	VLD1R (R17), [V3.S4]
+	WORD $0x4e23d421 // fadd v1 v1 v3
+	ADD $8, R7, R17
+	VLD1R (R17), [V3.S4]
+	WORD $0x4e23d442 // fadd v2 v2 v3
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $16, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F3
+	WORD $0x4e23d400 // fadd v0 v0 v3
+	WORD $0x4e23d421 // fadd v1 v1 v3
+	WORD $0x4e23d442 // fadd v2 v2 v3
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V3.S4]
+	WORD $0x4e20f460 // fmax v0 v3 v0
+	WORD $0x4e21f461 // fmax v1 v3 v1
+	WORD $0x4e22f462 // fmax v2 v3 v2
+l7:
 	ADD R2<<0, R5, R16
 	FMOVQ F0, 0(R16)
 	ADD R6<<0, R5, R5
@@ -5016,11 +6580,11 @@ l6:
 	FMOVQ F2, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -5028,8 +6592,8 @@ l6:
 // func tile3x1F64NEON(args *tileArgs)
 TEXT ·tile3x1F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -5038,19 +6602,19 @@ l2:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
-	MOVD 88(R0), R8
-	MOVD 104(R0), R9
-	MOVD 120(R0), R10
-	MOVD 136(R0), R11
-	MOVD 40(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
 	BLT l3
 l4:
@@ -5107,14 +6671,14 @@ l3:
 	ADD R9<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $16, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -5131,6 +6695,42 @@ l5:
 	WORD $0x4e63d442 // fadd v2 v2 v3
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $24, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V3.D2]
+	WORD $0x4e63d400 // fadd v0 v0 v3
+	ADD $8, R7, R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e63d421 // fadd v1 v1 v3
+	ADD $16, R7, R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e63d442 // fadd v2 v2 v3
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $16, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F3
+	WORD $0x4e63d400 // fadd v0 v0 v3
+	WORD $0x4e63d421 // fadd v1 v1 v3
+	WORD $0x4e63d442 // fadd v2 v2 v3
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V3.D2]
+	WORD $0x4e60f460 // fmax v0 v3 v0
+	WORD $0x4e61f461 // fmax v1 v3 v1
+	WORD $0x4e62f462 // fmax v2 v3 v2
+l7:
 	ADD R2<<0, R5, R16
 	FMOVQ F0, 0(R16)
 	ADD R6<<0, R5, R5
@@ -5141,11 +6741,11 @@ l6:
 	FMOVQ F2, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -5153,8 +6753,8 @@ l6:
 // func tile3x2F32NEON(args *tileArgs)
 TEXT ·tile3x2F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -5166,19 +6766,19 @@ l2:
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
-	MOVD 88(R0), R8
-	MOVD 104(R0), R9
-	MOVD 120(R0), R10
-	MOVD 136(R0), R11
-	MOVD 40(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
 	BLT l3
 l4:
@@ -5247,14 +6847,14 @@ l3:
 	ADD R9<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $32, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -5277,6 +6877,52 @@ l5:
 	WORD $0x4e26d4a5 // fadd v5 v5 v6
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $12, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V6.S4]
+	WORD $0x4e26d400 // fadd v0 v0 v6
+	WORD $0x4e26d421 // fadd v1 v1 v6
+	ADD $4, R7, R17
+	VLD1R (R17), [V6.S4]
+	WORD $0x4e26d442 // fadd v2 v2 v6
+	WORD $0x4e26d463 // fadd v3 v3 v6
+	ADD $8, R7, R17
+	VLD1R (R17), [V6.S4]
+	WORD $0x4e26d484 // fadd v4 v4 v6
+	WORD $0x4e26d4a5 // fadd v5 v5 v6
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $32, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F6
+	WORD $0x4e26d400 // fadd v0 v0 v6
+	WORD $0x4e26d442 // fadd v2 v2 v6
+	WORD $0x4e26d484 // fadd v4 v4 v6
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F6
+	WORD $0x4e26d421 // fadd v1 v1 v6
+	WORD $0x4e26d463 // fadd v3 v3 v6
+	WORD $0x4e26d4a5 // fadd v5 v5 v6
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V6.S4]
+	WORD $0x4e20f4c0 // fmax v0 v6 v0
+	WORD $0x4e21f4c1 // fmax v1 v6 v1
+	WORD $0x4e22f4c2 // fmax v2 v6 v2
+	WORD $0x4e23f4c3 // fmax v3 v6 v3
+	WORD $0x4e24f4c4 // fmax v4 v6 v4
+	WORD $0x4e25f4c5 // fmax v5 v6 v5
+l7:
 	FMOVQ F0, 0(R5)
 	ADD R2<<0, R5, R16
 	FMOVQ F1, 0(R16)
@@ -5290,11 +6936,11 @@ l6:
 	FMOVQ F5, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -5302,8 +6948,8 @@ l6:
 // func tile3x2F64NEON(args *tileArgs)
 TEXT ·tile3x2F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -5315,19 +6961,19 @@ l2:
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
-	MOVD 88(R0), R8
-	MOVD 104(R0), R9
-	MOVD 120(R0), R10
-	MOVD 136(R0), R11
-	MOVD 40(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
 	BLT l3
 l4:
@@ -5396,14 +7042,14 @@ l3:
 	ADD R9<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $32, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -5426,6 +7072,52 @@ l5:
 	WORD $0x4e66d4a5 // fadd v5 v5 v6
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $24, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V6.D2]
+	WORD $0x4e66d400 // fadd v0 v0 v6
+	WORD $0x4e66d421 // fadd v1 v1 v6
+	ADD $8, R7, R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e66d442 // fadd v2 v2 v6
+	WORD $0x4e66d463 // fadd v3 v3 v6
+	ADD $16, R7, R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e66d484 // fadd v4 v4 v6
+	WORD $0x4e66d4a5 // fadd v5 v5 v6
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $32, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F6
+	WORD $0x4e66d400 // fadd v0 v0 v6
+	WORD $0x4e66d442 // fadd v2 v2 v6
+	WORD $0x4e66d484 // fadd v4 v4 v6
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F6
+	WORD $0x4e66d421 // fadd v1 v1 v6
+	WORD $0x4e66d463 // fadd v3 v3 v6
+	WORD $0x4e66d4a5 // fadd v5 v5 v6
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V6.D2]
+	WORD $0x4e60f4c0 // fmax v0 v6 v0
+	WORD $0x4e61f4c1 // fmax v1 v6 v1
+	WORD $0x4e62f4c2 // fmax v2 v6 v2
+	WORD $0x4e63f4c3 // fmax v3 v6 v3
+	WORD $0x4e64f4c4 // fmax v4 v6 v4
+	WORD $0x4e65f4c5 // fmax v5 v6 v5
+l7:
 	FMOVQ F0, 0(R5)
 	ADD R2<<0, R5, R16
 	FMOVQ F1, 0(R16)
@@ -5439,11 +7131,11 @@ l6:
 	FMOVQ F5, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -5451,8 +7143,8 @@ l6:
 // func tile3x3F32NEON(args *tileArgs)
 TEXT ·tile3x3F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -5467,19 +7159,19 @@ l2:
 	VMOVI $0, V7.B16
 	VMOVI $0, V8.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
-	MOVD 88(R0), R8
-	MOVD 104(R0), R9
-	MOVD 120(R0), R10
-	MOVD 136(R0), R11
-	MOVD 40(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
 	BLT l3
 l4:
@@ -5560,14 +7252,14 @@ l3:
 	ADD R9<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $48, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -5596,6 +7288,62 @@ l5:
 	WORD $0x4e29d508 // fadd v8 v8 v9
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $12, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V9.S4]
+	WORD $0x4e29d400 // fadd v0 v0 v9
+	WORD $0x4e29d421 // fadd v1 v1 v9
+	WORD $0x4e29d442 // fadd v2 v2 v9
+	ADD $4, R7, R17
+	VLD1R (R17), [V9.S4]
+	WORD $0x4e29d463 // fadd v3 v3 v9
+	WORD $0x4e29d484 // fadd v4 v4 v9
+	WORD $0x4e29d4a5 // fadd v5 v5 v9
+	ADD $8, R7, R17
+	VLD1R (R17), [V9.S4]
+	WORD $0x4e29d4c6 // fadd v6 v6 v9
+	WORD $0x4e29d4e7 // fadd v7 v7 v9
+	WORD $0x4e29d508 // fadd v8 v8 v9
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $48, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e29d400 // fadd v0 v0 v9
+	WORD $0x4e29d463 // fadd v3 v3 v9
+	WORD $0x4e29d4c6 // fadd v6 v6 v9
+	FMOVQ 16(R8), F9
+	WORD $0x4e29d421 // fadd v1 v1 v9
+	WORD $0x4e29d484 // fadd v4 v4 v9
+	WORD $0x4e29d4e7 // fadd v7 v7 v9
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F9
+	WORD $0x4e29d442 // fadd v2 v2 v9
+	WORD $0x4e29d4a5 // fadd v5 v5 v9
+	WORD $0x4e29d508 // fadd v8 v8 v9
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V9.S4]
+	WORD $0x4e20f520 // fmax v0 v9 v0
+	WORD $0x4e21f521 // fmax v1 v9 v1
+	WORD $0x4e22f522 // fmax v2 v9 v2
+	WORD $0x4e23f523 // fmax v3 v9 v3
+	WORD $0x4e24f524 // fmax v4 v9 v4
+	WORD $0x4e25f525 // fmax v5 v9 v5
+	WORD $0x4e26f526 // fmax v6 v9 v6
+	WORD $0x4e27f527 // fmax v7 v9 v7
+	WORD $0x4e28f528 // fmax v8 v9 v8
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	ADD R2<<0, R5, R16
@@ -5612,11 +7360,11 @@ l6:
 	FMOVQ F8, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -5624,8 +7372,8 @@ l6:
 // func tile3x3F64NEON(args *tileArgs)
 TEXT ·tile3x3F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -5640,19 +7388,19 @@ l2:
 	VMOVI $0, V7.B16
 	VMOVI $0, V8.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
-	MOVD 88(R0), R8
-	MOVD 104(R0), R9
-	MOVD 120(R0), R10
-	MOVD 136(R0), R11
-	MOVD 40(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
 	BLT l3
 l4:
@@ -5733,14 +7481,14 @@ l3:
 	ADD R9<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $48, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -5769,6 +7517,62 @@ l5:
 	WORD $0x4e69d508 // fadd v8 v8 v9
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $24, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V9.D2]
+	WORD $0x4e69d400 // fadd v0 v0 v9
+	WORD $0x4e69d421 // fadd v1 v1 v9
+	WORD $0x4e69d442 // fadd v2 v2 v9
+	ADD $8, R7, R17
+	VLD1R (R17), [V9.D2]
+	WORD $0x4e69d463 // fadd v3 v3 v9
+	WORD $0x4e69d484 // fadd v4 v4 v9
+	WORD $0x4e69d4a5 // fadd v5 v5 v9
+	ADD $16, R7, R17
+	VLD1R (R17), [V9.D2]
+	WORD $0x4e69d4c6 // fadd v6 v6 v9
+	WORD $0x4e69d4e7 // fadd v7 v7 v9
+	WORD $0x4e69d508 // fadd v8 v8 v9
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $48, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e69d400 // fadd v0 v0 v9
+	WORD $0x4e69d463 // fadd v3 v3 v9
+	WORD $0x4e69d4c6 // fadd v6 v6 v9
+	FMOVQ 16(R8), F9
+	WORD $0x4e69d421 // fadd v1 v1 v9
+	WORD $0x4e69d484 // fadd v4 v4 v9
+	WORD $0x4e69d4e7 // fadd v7 v7 v9
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F9
+	WORD $0x4e69d442 // fadd v2 v2 v9
+	WORD $0x4e69d4a5 // fadd v5 v5 v9
+	WORD $0x4e69d508 // fadd v8 v8 v9
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V9.D2]
+	WORD $0x4e60f520 // fmax v0 v9 v0
+	WORD $0x4e61f521 // fmax v1 v9 v1
+	WORD $0x4e62f522 // fmax v2 v9 v2
+	WORD $0x4e63f523 // fmax v3 v9 v3
+	WORD $0x4e64f524 // fmax v4 v9 v4
+	WORD $0x4e65f525 // fmax v5 v9 v5
+	WORD $0x4e66f526 // fmax v6 v9 v6
+	WORD $0x4e67f527 // fmax v7 v9 v7
+	WORD $0x4e68f528 // fmax v8 v9 v8
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	ADD R2<<0, R5, R16
@@ -5785,11 +7589,11 @@ l6:
 	FMOVQ F8, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -5797,8 +7601,8 @@ l6:
 // func tile3x4F32NEON(args *tileArgs)
 TEXT ·tile3x4F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -5816,19 +7620,19 @@ l2:
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
-	MOVD 88(R0), R8
-	MOVD 104(R0), R9
-	MOVD 120(R0), R10
-	MOVD 136(R0), R11
-	MOVD 40(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
 	BLT l3
 l4:
@@ -5921,14 +7725,14 @@ l3:
 	ADD R9<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $64, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -5963,6 +7767,72 @@ l5:
 	WORD $0x4e2cd56b // fadd v11 v11 v12
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $12, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V12.S4]
+	WORD $0x4e2cd400 // fadd v0 v0 v12
+	WORD $0x4e2cd421 // fadd v1 v1 v12
+	WORD $0x4e2cd442 // fadd v2 v2 v12
+	WORD $0x4e2cd463 // fadd v3 v3 v12
+	ADD $4, R7, R17
+	VLD1R (R17), [V12.S4]
+	WORD $0x4e2cd484 // fadd v4 v4 v12
+	WORD $0x4e2cd4a5 // fadd v5 v5 v12
+	WORD $0x4e2cd4c6 // fadd v6 v6 v12
+	WORD $0x4e2cd4e7 // fadd v7 v7 v12
+	ADD $8, R7, R17
+	VLD1R (R17), [V12.S4]
+	WORD $0x4e2cd508 // fadd v8 v8 v12
+	WORD $0x4e2cd529 // fadd v9 v9 v12
+	WORD $0x4e2cd54a // fadd v10 v10 v12
+	WORD $0x4e2cd56b // fadd v11 v11 v12
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $64, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e2cd400 // fadd v0 v0 v12
+	WORD $0x4e2cd484 // fadd v4 v4 v12
+	WORD $0x4e2cd508 // fadd v8 v8 v12
+	FMOVQ 16(R8), F12
+	WORD $0x4e2cd421 // fadd v1 v1 v12
+	WORD $0x4e2cd4a5 // fadd v5 v5 v12
+	WORD $0x4e2cd529 // fadd v9 v9 v12
+	FMOVQ 32(R8), F12
+	WORD $0x4e2cd442 // fadd v2 v2 v12
+	WORD $0x4e2cd4c6 // fadd v6 v6 v12
+	WORD $0x4e2cd54a // fadd v10 v10 v12
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F12
+	WORD $0x4e2cd463 // fadd v3 v3 v12
+	WORD $0x4e2cd4e7 // fadd v7 v7 v12
+	WORD $0x4e2cd56b // fadd v11 v11 v12
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V12.S4]
+	WORD $0x4e20f580 // fmax v0 v12 v0
+	WORD $0x4e21f581 // fmax v1 v12 v1
+	WORD $0x4e22f582 // fmax v2 v12 v2
+	WORD $0x4e23f583 // fmax v3 v12 v3
+	WORD $0x4e24f584 // fmax v4 v12 v4
+	WORD $0x4e25f585 // fmax v5 v12 v5
+	WORD $0x4e26f586 // fmax v6 v12 v6
+	WORD $0x4e27f587 // fmax v7 v12 v7
+	WORD $0x4e28f588 // fmax v8 v12 v8
+	WORD $0x4e29f589 // fmax v9 v12 v9
+	WORD $0x4e2af58a // fmax v10 v12 v10
+	WORD $0x4e2bf58b // fmax v11 v12 v11
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -5982,11 +7852,11 @@ l6:
 	FMOVQ F11, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -5994,8 +7864,8 @@ l6:
 // func tile3x4F64NEON(args *tileArgs)
 TEXT ·tile3x4F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -6013,19 +7883,19 @@ l2:
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
-	MOVD 88(R0), R8
-	MOVD 104(R0), R9
-	MOVD 120(R0), R10
-	MOVD 136(R0), R11
-	MOVD 40(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
 	BLT l3
 l4:
@@ -6118,14 +7988,14 @@ l3:
 	ADD R9<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $64, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -6160,6 +8030,72 @@ l5:
 	WORD $0x4e6cd56b // fadd v11 v11 v12
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $24, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V12.D2]
+	WORD $0x4e6cd400 // fadd v0 v0 v12
+	WORD $0x4e6cd421 // fadd v1 v1 v12
+	WORD $0x4e6cd442 // fadd v2 v2 v12
+	WORD $0x4e6cd463 // fadd v3 v3 v12
+	ADD $8, R7, R17
+	VLD1R (R17), [V12.D2]
+	WORD $0x4e6cd484 // fadd v4 v4 v12
+	WORD $0x4e6cd4a5 // fadd v5 v5 v12
+	WORD $0x4e6cd4c6 // fadd v6 v6 v12
+	WORD $0x4e6cd4e7 // fadd v7 v7 v12
+	ADD $16, R7, R17
+	VLD1R (R17), [V12.D2]
+	WORD $0x4e6cd508 // fadd v8 v8 v12
+	WORD $0x4e6cd529 // fadd v9 v9 v12
+	WORD $0x4e6cd54a // fadd v10 v10 v12
+	WORD $0x4e6cd56b // fadd v11 v11 v12
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $64, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e6cd400 // fadd v0 v0 v12
+	WORD $0x4e6cd484 // fadd v4 v4 v12
+	WORD $0x4e6cd508 // fadd v8 v8 v12
+	FMOVQ 16(R8), F12
+	WORD $0x4e6cd421 // fadd v1 v1 v12
+	WORD $0x4e6cd4a5 // fadd v5 v5 v12
+	WORD $0x4e6cd529 // fadd v9 v9 v12
+	FMOVQ 32(R8), F12
+	WORD $0x4e6cd442 // fadd v2 v2 v12
+	WORD $0x4e6cd4c6 // fadd v6 v6 v12
+	WORD $0x4e6cd54a // fadd v10 v10 v12
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F12
+	WORD $0x4e6cd463 // fadd v3 v3 v12
+	WORD $0x4e6cd4e7 // fadd v7 v7 v12
+	WORD $0x4e6cd56b // fadd v11 v11 v12
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V12.D2]
+	WORD $0x4e60f580 // fmax v0 v12 v0
+	WORD $0x4e61f581 // fmax v1 v12 v1
+	WORD $0x4e62f582 // fmax v2 v12 v2
+	WORD $0x4e63f583 // fmax v3 v12 v3
+	WORD $0x4e64f584 // fmax v4 v12 v4
+	WORD $0x4e65f585 // fmax v5 v12 v5
+	WORD $0x4e66f586 // fmax v6 v12 v6
+	WORD $0x4e67f587 // fmax v7 v12 v7
+	WORD $0x4e68f588 // fmax v8 v12 v8
+	WORD $0x4e69f589 // fmax v9 v12 v9
+	WORD $0x4e6af58a // fmax v10 v12 v10
+	WORD $0x4e6bf58b // fmax v11 v12 v11
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -6179,11 +8115,11 @@ l6:
 	FMOVQ F11, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -6191,8 +8127,8 @@ l6:
 // func tile3x5F32NEON(args *tileArgs)
 TEXT ·tile3x5F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -6213,19 +8149,19 @@ l2:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
-	MOVD 88(R0), R8
-	MOVD 104(R0), R9
-	MOVD 120(R0), R10
-	MOVD 136(R0), R11
-	MOVD 40(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
 	BLT l3
 l4:
@@ -6333,14 +8269,14 @@ l3:
 	ADD R9<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $80, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -6381,6 +8317,82 @@ l5:
 	WORD $0x4e2fd5ce // fadd v14 v14 v15
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $12, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V15.S4]
+	WORD $0x4e2fd400 // fadd v0 v0 v15
+	WORD $0x4e2fd421 // fadd v1 v1 v15
+	WORD $0x4e2fd442 // fadd v2 v2 v15
+	WORD $0x4e2fd463 // fadd v3 v3 v15
+	WORD $0x4e2fd484 // fadd v4 v4 v15
+	ADD $4, R7, R17
+	VLD1R (R17), [V15.S4]
+	WORD $0x4e2fd4a5 // fadd v5 v5 v15
+	WORD $0x4e2fd4c6 // fadd v6 v6 v15
+	WORD $0x4e2fd4e7 // fadd v7 v7 v15
+	WORD $0x4e2fd508 // fadd v8 v8 v15
+	WORD $0x4e2fd529 // fadd v9 v9 v15
+	ADD $8, R7, R17
+	VLD1R (R17), [V15.S4]
+	WORD $0x4e2fd54a // fadd v10 v10 v15
+	WORD $0x4e2fd56b // fadd v11 v11 v15
+	WORD $0x4e2fd58c // fadd v12 v12 v15
+	WORD $0x4e2fd5ad // fadd v13 v13 v15
+	WORD $0x4e2fd5ce // fadd v14 v14 v15
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $80, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F15
+	WORD $0x4e2fd400 // fadd v0 v0 v15
+	WORD $0x4e2fd4a5 // fadd v5 v5 v15
+	WORD $0x4e2fd54a // fadd v10 v10 v15
+	FMOVQ 16(R8), F15
+	WORD $0x4e2fd421 // fadd v1 v1 v15
+	WORD $0x4e2fd4c6 // fadd v6 v6 v15
+	WORD $0x4e2fd56b // fadd v11 v11 v15
+	FMOVQ 32(R8), F15
+	WORD $0x4e2fd442 // fadd v2 v2 v15
+	WORD $0x4e2fd4e7 // fadd v7 v7 v15
+	WORD $0x4e2fd58c // fadd v12 v12 v15
+	FMOVQ 48(R8), F15
+	WORD $0x4e2fd463 // fadd v3 v3 v15
+	WORD $0x4e2fd508 // fadd v8 v8 v15
+	WORD $0x4e2fd5ad // fadd v13 v13 v15
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F15
+	WORD $0x4e2fd484 // fadd v4 v4 v15
+	WORD $0x4e2fd529 // fadd v9 v9 v15
+	WORD $0x4e2fd5ce // fadd v14 v14 v15
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V15.S4]
+	WORD $0x4e20f5e0 // fmax v0 v15 v0
+	WORD $0x4e21f5e1 // fmax v1 v15 v1
+	WORD $0x4e22f5e2 // fmax v2 v15 v2
+	WORD $0x4e23f5e3 // fmax v3 v15 v3
+	WORD $0x4e24f5e4 // fmax v4 v15 v4
+	WORD $0x4e25f5e5 // fmax v5 v15 v5
+	WORD $0x4e26f5e6 // fmax v6 v15 v6
+	WORD $0x4e27f5e7 // fmax v7 v15 v7
+	WORD $0x4e28f5e8 // fmax v8 v15 v8
+	WORD $0x4e29f5e9 // fmax v9 v15 v9
+	WORD $0x4e2af5ea // fmax v10 v15 v10
+	WORD $0x4e2bf5eb // fmax v11 v15 v11
+	WORD $0x4e2cf5ec // fmax v12 v15 v12
+	WORD $0x4e2df5ed // fmax v13 v15 v13
+	WORD $0x4e2ef5ee // fmax v14 v15 v14
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -6403,11 +8415,11 @@ l6:
 	FMOVQ F14, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -6415,8 +8427,8 @@ l6:
 // func tile3x5F64NEON(args *tileArgs)
 TEXT ·tile3x5F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -6437,19 +8449,19 @@ l2:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
-	MOVD 88(R0), R8
-	MOVD 104(R0), R9
-	MOVD 120(R0), R10
-	MOVD 136(R0), R11
-	MOVD 40(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
 	BLT l3
 l4:
@@ -6557,14 +8569,14 @@ l3:
 	ADD R9<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $80, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -6605,6 +8617,82 @@ l5:
 	WORD $0x4e6fd5ce // fadd v14 v14 v15
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $24, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V15.D2]
+	WORD $0x4e6fd400 // fadd v0 v0 v15
+	WORD $0x4e6fd421 // fadd v1 v1 v15
+	WORD $0x4e6fd442 // fadd v2 v2 v15
+	WORD $0x4e6fd463 // fadd v3 v3 v15
+	WORD $0x4e6fd484 // fadd v4 v4 v15
+	ADD $8, R7, R17
+	VLD1R (R17), [V15.D2]
+	WORD $0x4e6fd4a5 // fadd v5 v5 v15
+	WORD $0x4e6fd4c6 // fadd v6 v6 v15
+	WORD $0x4e6fd4e7 // fadd v7 v7 v15
+	WORD $0x4e6fd508 // fadd v8 v8 v15
+	WORD $0x4e6fd529 // fadd v9 v9 v15
+	ADD $16, R7, R17
+	VLD1R (R17), [V15.D2]
+	WORD $0x4e6fd54a // fadd v10 v10 v15
+	WORD $0x4e6fd56b // fadd v11 v11 v15
+	WORD $0x4e6fd58c // fadd v12 v12 v15
+	WORD $0x4e6fd5ad // fadd v13 v13 v15
+	WORD $0x4e6fd5ce // fadd v14 v14 v15
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $80, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F15
+	WORD $0x4e6fd400 // fadd v0 v0 v15
+	WORD $0x4e6fd4a5 // fadd v5 v5 v15
+	WORD $0x4e6fd54a // fadd v10 v10 v15
+	FMOVQ 16(R8), F15
+	WORD $0x4e6fd421 // fadd v1 v1 v15
+	WORD $0x4e6fd4c6 // fadd v6 v6 v15
+	WORD $0x4e6fd56b // fadd v11 v11 v15
+	FMOVQ 32(R8), F15
+	WORD $0x4e6fd442 // fadd v2 v2 v15
+	WORD $0x4e6fd4e7 // fadd v7 v7 v15
+	WORD $0x4e6fd58c // fadd v12 v12 v15
+	FMOVQ 48(R8), F15
+	WORD $0x4e6fd463 // fadd v3 v3 v15
+	WORD $0x4e6fd508 // fadd v8 v8 v15
+	WORD $0x4e6fd5ad // fadd v13 v13 v15
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F15
+	WORD $0x4e6fd484 // fadd v4 v4 v15
+	WORD $0x4e6fd529 // fadd v9 v9 v15
+	WORD $0x4e6fd5ce // fadd v14 v14 v15
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V15.D2]
+	WORD $0x4e60f5e0 // fmax v0 v15 v0
+	WORD $0x4e61f5e1 // fmax v1 v15 v1
+	WORD $0x4e62f5e2 // fmax v2 v15 v2
+	WORD $0x4e63f5e3 // fmax v3 v15 v3
+	WORD $0x4e64f5e4 // fmax v4 v15 v4
+	WORD $0x4e65f5e5 // fmax v5 v15 v5
+	WORD $0x4e66f5e6 // fmax v6 v15 v6
+	WORD $0x4e67f5e7 // fmax v7 v15 v7
+	WORD $0x4e68f5e8 // fmax v8 v15 v8
+	WORD $0x4e69f5e9 // fmax v9 v15 v9
+	WORD $0x4e6af5ea // fmax v10 v15 v10
+	WORD $0x4e6bf5eb // fmax v11 v15 v11
+	WORD $0x4e6cf5ec // fmax v12 v15 v12
+	WORD $0x4e6df5ed // fmax v13 v15 v13
+	WORD $0x4e6ef5ee // fmax v14 v15 v14
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -6627,11 +8715,11 @@ l6:
 	FMOVQ F14, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -6639,8 +8727,8 @@ l6:
 // func tile3x6F32NEON(args *tileArgs)
 TEXT ·tile3x6F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -6664,19 +8752,19 @@ l2:
 	VMOVI $0, V16.B16
 	VMOVI $0, V17.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
-	MOVD 88(R0), R8
-	MOVD 104(R0), R9
-	MOVD 120(R0), R10
-	MOVD 136(R0), R11
-	MOVD 40(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
 	BLT l3
 l4:
@@ -6796,14 +8884,14 @@ l3:
 	ADD R9<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $96, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -6850,6 +8938,92 @@ l5:
 	WORD $0x4e32d631 // fadd v17 v17 v18
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $12, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V18.S4]
+	WORD $0x4e32d400 // fadd v0 v0 v18
+	WORD $0x4e32d421 // fadd v1 v1 v18
+	WORD $0x4e32d442 // fadd v2 v2 v18
+	WORD $0x4e32d463 // fadd v3 v3 v18
+	WORD $0x4e32d484 // fadd v4 v4 v18
+	WORD $0x4e32d4a5 // fadd v5 v5 v18
+	ADD $4, R7, R17
+	VLD1R (R17), [V18.S4]
+	WORD $0x4e32d4c6 // fadd v6 v6 v18
+	WORD $0x4e32d4e7 // fadd v7 v7 v18
+	WORD $0x4e32d508 // fadd v8 v8 v18
+	WORD $0x4e32d529 // fadd v9 v9 v18
+	WORD $0x4e32d54a // fadd v10 v10 v18
+	WORD $0x4e32d56b // fadd v11 v11 v18
+	ADD $8, R7, R17
+	VLD1R (R17), [V18.S4]
+	WORD $0x4e32d58c // fadd v12 v12 v18
+	WORD $0x4e32d5ad // fadd v13 v13 v18
+	WORD $0x4e32d5ce // fadd v14 v14 v18
+	WORD $0x4e32d5ef // fadd v15 v15 v18
+	WORD $0x4e32d610 // fadd v16 v16 v18
+	WORD $0x4e32d631 // fadd v17 v17 v18
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $96, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F18
+	WORD $0x4e32d400 // fadd v0 v0 v18
+	WORD $0x4e32d4c6 // fadd v6 v6 v18
+	WORD $0x4e32d58c // fadd v12 v12 v18
+	FMOVQ 16(R8), F18
+	WORD $0x4e32d421 // fadd v1 v1 v18
+	WORD $0x4e32d4e7 // fadd v7 v7 v18
+	WORD $0x4e32d5ad // fadd v13 v13 v18
+	FMOVQ 32(R8), F18
+	WORD $0x4e32d442 // fadd v2 v2 v18
+	WORD $0x4e32d508 // fadd v8 v8 v18
+	WORD $0x4e32d5ce // fadd v14 v14 v18
+	FMOVQ 48(R8), F18
+	WORD $0x4e32d463 // fadd v3 v3 v18
+	WORD $0x4e32d529 // fadd v9 v9 v18
+	WORD $0x4e32d5ef // fadd v15 v15 v18
+	FMOVQ 64(R8), F18
+	WORD $0x4e32d484 // fadd v4 v4 v18
+	WORD $0x4e32d54a // fadd v10 v10 v18
+	WORD $0x4e32d610 // fadd v16 v16 v18
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F18
+	WORD $0x4e32d4a5 // fadd v5 v5 v18
+	WORD $0x4e32d56b // fadd v11 v11 v18
+	WORD $0x4e32d631 // fadd v17 v17 v18
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V18.S4]
+	WORD $0x4e20f640 // fmax v0 v18 v0
+	WORD $0x4e21f641 // fmax v1 v18 v1
+	WORD $0x4e22f642 // fmax v2 v18 v2
+	WORD $0x4e23f643 // fmax v3 v18 v3
+	WORD $0x4e24f644 // fmax v4 v18 v4
+	WORD $0x4e25f645 // fmax v5 v18 v5
+	WORD $0x4e26f646 // fmax v6 v18 v6
+	WORD $0x4e27f647 // fmax v7 v18 v7
+	WORD $0x4e28f648 // fmax v8 v18 v8
+	WORD $0x4e29f649 // fmax v9 v18 v9
+	WORD $0x4e2af64a // fmax v10 v18 v10
+	WORD $0x4e2bf64b // fmax v11 v18 v11
+	WORD $0x4e2cf64c // fmax v12 v18 v12
+	WORD $0x4e2df64d // fmax v13 v18 v13
+	WORD $0x4e2ef64e // fmax v14 v18 v14
+	WORD $0x4e2ff64f // fmax v15 v18 v15
+	WORD $0x4e30f650 // fmax v16 v18 v16
+	WORD $0x4e31f651 // fmax v17 v18 v17
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -6875,11 +9049,11 @@ l6:
 	FMOVQ F17, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -6887,8 +9061,8 @@ l6:
 // func tile3x6F64NEON(args *tileArgs)
 TEXT ·tile3x6F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -6912,19 +9086,19 @@ l2:
 	VMOVI $0, V16.B16
 	VMOVI $0, V17.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
-	MOVD 88(R0), R8
-	MOVD 104(R0), R9
-	MOVD 120(R0), R10
-	MOVD 136(R0), R11
-	MOVD 40(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
 	BLT l3
 l4:
@@ -7044,14 +9218,14 @@ l3:
 	ADD R9<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $96, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -7098,6 +9272,92 @@ l5:
 	WORD $0x4e72d631 // fadd v17 v17 v18
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $24, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V18.D2]
+	WORD $0x4e72d400 // fadd v0 v0 v18
+	WORD $0x4e72d421 // fadd v1 v1 v18
+	WORD $0x4e72d442 // fadd v2 v2 v18
+	WORD $0x4e72d463 // fadd v3 v3 v18
+	WORD $0x4e72d484 // fadd v4 v4 v18
+	WORD $0x4e72d4a5 // fadd v5 v5 v18
+	ADD $8, R7, R17
+	VLD1R (R17), [V18.D2]
+	WORD $0x4e72d4c6 // fadd v6 v6 v18
+	WORD $0x4e72d4e7 // fadd v7 v7 v18
+	WORD $0x4e72d508 // fadd v8 v8 v18
+	WORD $0x4e72d529 // fadd v9 v9 v18
+	WORD $0x4e72d54a // fadd v10 v10 v18
+	WORD $0x4e72d56b // fadd v11 v11 v18
+	ADD $16, R7, R17
+	VLD1R (R17), [V18.D2]
+	WORD $0x4e72d58c // fadd v12 v12 v18
+	WORD $0x4e72d5ad // fadd v13 v13 v18
+	WORD $0x4e72d5ce // fadd v14 v14 v18
+	WORD $0x4e72d5ef // fadd v15 v15 v18
+	WORD $0x4e72d610 // fadd v16 v16 v18
+	WORD $0x4e72d631 // fadd v17 v17 v18
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $96, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F18
+	WORD $0x4e72d400 // fadd v0 v0 v18
+	WORD $0x4e72d4c6 // fadd v6 v6 v18
+	WORD $0x4e72d58c // fadd v12 v12 v18
+	FMOVQ 16(R8), F18
+	WORD $0x4e72d421 // fadd v1 v1 v18
+	WORD $0x4e72d4e7 // fadd v7 v7 v18
+	WORD $0x4e72d5ad // fadd v13 v13 v18
+	FMOVQ 32(R8), F18
+	WORD $0x4e72d442 // fadd v2 v2 v18
+	WORD $0x4e72d508 // fadd v8 v8 v18
+	WORD $0x4e72d5ce // fadd v14 v14 v18
+	FMOVQ 48(R8), F18
+	WORD $0x4e72d463 // fadd v3 v3 v18
+	WORD $0x4e72d529 // fadd v9 v9 v18
+	WORD $0x4e72d5ef // fadd v15 v15 v18
+	FMOVQ 64(R8), F18
+	WORD $0x4e72d484 // fadd v4 v4 v18
+	WORD $0x4e72d54a // fadd v10 v10 v18
+	WORD $0x4e72d610 // fadd v16 v16 v18
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F18
+	WORD $0x4e72d4a5 // fadd v5 v5 v18
+	WORD $0x4e72d56b // fadd v11 v11 v18
+	WORD $0x4e72d631 // fadd v17 v17 v18
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V18.D2]
+	WORD $0x4e60f640 // fmax v0 v18 v0
+	WORD $0x4e61f641 // fmax v1 v18 v1
+	WORD $0x4e62f642 // fmax v2 v18 v2
+	WORD $0x4e63f643 // fmax v3 v18 v3
+	WORD $0x4e64f644 // fmax v4 v18 v4
+	WORD $0x4e65f645 // fmax v5 v18 v5
+	WORD $0x4e66f646 // fmax v6 v18 v6
+	WORD $0x4e67f647 // fmax v7 v18 v7
+	WORD $0x4e68f648 // fmax v8 v18 v8
+	WORD $0x4e69f649 // fmax v9 v18 v9
+	WORD $0x4e6af64a // fmax v10 v18 v10
+	WORD $0x4e6bf64b // fmax v11 v18 v11
+	WORD $0x4e6cf64c // fmax v12 v18 v12
+	WORD $0x4e6df64d // fmax v13 v18 v13
+	WORD $0x4e6ef64e // fmax v14 v18 v14
+	WORD $0x4e6ff64f // fmax v15 v18 v15
+	WORD $0x4e70f650 // fmax v16 v18 v16
+	WORD $0x4e71f651 // fmax v17 v18 v17
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -7123,11 +9383,11 @@ l6:
 	FMOVQ F17, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -7135,8 +9395,8 @@ l6:
 // func tile4x1F32NEON(args *tileArgs)
 TEXT ·tile4x1F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -7146,21 +9406,21 @@ l2:
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 88(R0), R9
-	MOVD 104(R0), R10
-	MOVD 120(R0), R11
-	MOVD 136(R0), R12
-	MOVD 40(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
 	BLT l3
 l4:
@@ -7226,14 +9486,14 @@ l3:
 	ADD R10<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $16, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -7254,6 +9514,47 @@ l5:
 	WORD $0x4e24d463 // fadd v3 v3 v4
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $16, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V4.S4]
+	WORD $0x4e24d400 // fadd v0 v0 v4
+	ADD $4, R7, R17
+	VLD1R (R17), [V4.S4]
+	WORD $0x4e24d421 // fadd v1 v1 v4
+	ADD $8, R7, R17
+	VLD1R (R17), [V4.S4]
+	WORD $0x4e24d442 // fadd v2 v2 v4
+	ADD $12, R7, R17
+	VLD1R (R17), [V4.S4]
+	WORD $0x4e24d463 // fadd v3 v3 v4
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $16, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F4
+	WORD $0x4e24d400 // fadd v0 v0 v4
+	WORD $0x4e24d421 // fadd v1 v1 v4
+	WORD $0x4e24d442 // fadd v2 v2 v4
+	WORD $0x4e24d463 // fadd v3 v3 v4
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V4.S4]
+	WORD $0x4e20f480 // fmax v0 v4 v0
+	WORD $0x4e21f481 // fmax v1 v4 v1
+	WORD $0x4e22f482 // fmax v2 v4 v2
+	WORD $0x4e23f483 // fmax v3 v4 v3
+l7:
 	ADD R2<<0, R5, R16
 	FMOVQ F0, 0(R16)
 	ADD R6<<0, R5, R5
@@ -7267,11 +9568,11 @@ l6:
 	FMOVQ F3, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -7279,8 +9580,8 @@ l6:
 // func tile4x1F64NEON(args *tileArgs)
 TEXT ·tile4x1F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -7290,21 +9591,21 @@ l2:
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 88(R0), R9
-	MOVD 104(R0), R10
-	MOVD 120(R0), R11
-	MOVD 136(R0), R12
-	MOVD 40(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
 	BLT l3
 l4:
@@ -7370,14 +9671,14 @@ l3:
 	ADD R10<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $16, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -7398,6 +9699,47 @@ l5:
 	WORD $0x4e64d463 // fadd v3 v3 v4
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $32, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V4.D2]
+	WORD $0x4e64d400 // fadd v0 v0 v4
+	ADD $8, R7, R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4e64d421 // fadd v1 v1 v4
+	ADD $16, R7, R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4e64d442 // fadd v2 v2 v4
+	ADD $24, R7, R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4e64d463 // fadd v3 v3 v4
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $16, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F4
+	WORD $0x4e64d400 // fadd v0 v0 v4
+	WORD $0x4e64d421 // fadd v1 v1 v4
+	WORD $0x4e64d442 // fadd v2 v2 v4
+	WORD $0x4e64d463 // fadd v3 v3 v4
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V4.D2]
+	WORD $0x4e60f480 // fmax v0 v4 v0
+	WORD $0x4e61f481 // fmax v1 v4 v1
+	WORD $0x4e62f482 // fmax v2 v4 v2
+	WORD $0x4e63f483 // fmax v3 v4 v3
+l7:
 	ADD R2<<0, R5, R16
 	FMOVQ F0, 0(R16)
 	ADD R6<<0, R5, R5
@@ -7411,11 +9753,11 @@ l6:
 	FMOVQ F3, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -7423,8 +9765,8 @@ l6:
 // func tile4x2F32NEON(args *tileArgs)
 TEXT ·tile4x2F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -7438,21 +9780,21 @@ l2:
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 88(R0), R9
-	MOVD 104(R0), R10
-	MOVD 120(R0), R11
-	MOVD 136(R0), R12
-	MOVD 40(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
 	BLT l3
 l4:
@@ -7533,14 +9875,14 @@ l3:
 	ADD R10<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $32, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -7569,6 +9911,60 @@ l5:
 	WORD $0x4e28d4e7 // fadd v7 v7 v8
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $16, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V8.S4]
+	WORD $0x4e28d400 // fadd v0 v0 v8
+	WORD $0x4e28d421 // fadd v1 v1 v8
+	ADD $4, R7, R17
+	VLD1R (R17), [V8.S4]
+	WORD $0x4e28d442 // fadd v2 v2 v8
+	WORD $0x4e28d463 // fadd v3 v3 v8
+	ADD $8, R7, R17
+	VLD1R (R17), [V8.S4]
+	WORD $0x4e28d484 // fadd v4 v4 v8
+	WORD $0x4e28d4a5 // fadd v5 v5 v8
+	ADD $12, R7, R17
+	VLD1R (R17), [V8.S4]
+	WORD $0x4e28d4c6 // fadd v6 v6 v8
+	WORD $0x4e28d4e7 // fadd v7 v7 v8
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $32, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e28d400 // fadd v0 v0 v8
+	WORD $0x4e28d442 // fadd v2 v2 v8
+	WORD $0x4e28d484 // fadd v4 v4 v8
+	WORD $0x4e28d4c6 // fadd v6 v6 v8
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F8
+	WORD $0x4e28d421 // fadd v1 v1 v8
+	WORD $0x4e28d463 // fadd v3 v3 v8
+	WORD $0x4e28d4a5 // fadd v5 v5 v8
+	WORD $0x4e28d4e7 // fadd v7 v7 v8
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V8.S4]
+	WORD $0x4e20f500 // fmax v0 v8 v0
+	WORD $0x4e21f501 // fmax v1 v8 v1
+	WORD $0x4e22f502 // fmax v2 v8 v2
+	WORD $0x4e23f503 // fmax v3 v8 v3
+	WORD $0x4e24f504 // fmax v4 v8 v4
+	WORD $0x4e25f505 // fmax v5 v8 v5
+	WORD $0x4e26f506 // fmax v6 v8 v6
+	WORD $0x4e27f507 // fmax v7 v8 v7
+l7:
 	FMOVQ F0, 0(R5)
 	ADD R2<<0, R5, R16
 	FMOVQ F1, 0(R16)
@@ -7586,11 +9982,11 @@ l6:
 	FMOVQ F7, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -7598,8 +9994,8 @@ l6:
 // func tile4x2F64NEON(args *tileArgs)
 TEXT ·tile4x2F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -7613,21 +10009,21 @@ l2:
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 88(R0), R9
-	MOVD 104(R0), R10
-	MOVD 120(R0), R11
-	MOVD 136(R0), R12
-	MOVD 40(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
 	BLT l3
 l4:
@@ -7708,14 +10104,14 @@ l3:
 	ADD R10<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $32, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -7744,6 +10140,60 @@ l5:
 	WORD $0x4e68d4e7 // fadd v7 v7 v8
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $32, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V8.D2]
+	WORD $0x4e68d400 // fadd v0 v0 v8
+	WORD $0x4e68d421 // fadd v1 v1 v8
+	ADD $8, R7, R17
+	VLD1R (R17), [V8.D2]
+	WORD $0x4e68d442 // fadd v2 v2 v8
+	WORD $0x4e68d463 // fadd v3 v3 v8
+	ADD $16, R7, R17
+	VLD1R (R17), [V8.D2]
+	WORD $0x4e68d484 // fadd v4 v4 v8
+	WORD $0x4e68d4a5 // fadd v5 v5 v8
+	ADD $24, R7, R17
+	VLD1R (R17), [V8.D2]
+	WORD $0x4e68d4c6 // fadd v6 v6 v8
+	WORD $0x4e68d4e7 // fadd v7 v7 v8
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $32, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e68d400 // fadd v0 v0 v8
+	WORD $0x4e68d442 // fadd v2 v2 v8
+	WORD $0x4e68d484 // fadd v4 v4 v8
+	WORD $0x4e68d4c6 // fadd v6 v6 v8
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F8
+	WORD $0x4e68d421 // fadd v1 v1 v8
+	WORD $0x4e68d463 // fadd v3 v3 v8
+	WORD $0x4e68d4a5 // fadd v5 v5 v8
+	WORD $0x4e68d4e7 // fadd v7 v7 v8
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V8.D2]
+	WORD $0x4e60f500 // fmax v0 v8 v0
+	WORD $0x4e61f501 // fmax v1 v8 v1
+	WORD $0x4e62f502 // fmax v2 v8 v2
+	WORD $0x4e63f503 // fmax v3 v8 v3
+	WORD $0x4e64f504 // fmax v4 v8 v4
+	WORD $0x4e65f505 // fmax v5 v8 v5
+	WORD $0x4e66f506 // fmax v6 v8 v6
+	WORD $0x4e67f507 // fmax v7 v8 v7
+l7:
 	FMOVQ F0, 0(R5)
 	ADD R2<<0, R5, R16
 	FMOVQ F1, 0(R16)
@@ -7761,11 +10211,11 @@ l6:
 	FMOVQ F7, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -7773,8 +10223,8 @@ l6:
 // func tile4x3F32NEON(args *tileArgs)
 TEXT ·tile4x3F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -7792,21 +10242,21 @@ l2:
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 88(R0), R9
-	MOVD 104(R0), R10
-	MOVD 120(R0), R11
-	MOVD 136(R0), R12
-	MOVD 40(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
 	BLT l3
 l4:
@@ -7902,14 +10352,14 @@ l3:
 	ADD R10<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $48, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -7946,6 +10396,73 @@ l5:
 	WORD $0x4e2cd56b // fadd v11 v11 v12
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $16, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V12.S4]
+	WORD $0x4e2cd400 // fadd v0 v0 v12
+	WORD $0x4e2cd421 // fadd v1 v1 v12
+	WORD $0x4e2cd442 // fadd v2 v2 v12
+	ADD $4, R7, R17
+	VLD1R (R17), [V12.S4]
+	WORD $0x4e2cd463 // fadd v3 v3 v12
+	WORD $0x4e2cd484 // fadd v4 v4 v12
+	WORD $0x4e2cd4a5 // fadd v5 v5 v12
+	ADD $8, R7, R17
+	VLD1R (R17), [V12.S4]
+	WORD $0x4e2cd4c6 // fadd v6 v6 v12
+	WORD $0x4e2cd4e7 // fadd v7 v7 v12
+	WORD $0x4e2cd508 // fadd v8 v8 v12
+	ADD $12, R7, R17
+	VLD1R (R17), [V12.S4]
+	WORD $0x4e2cd529 // fadd v9 v9 v12
+	WORD $0x4e2cd54a // fadd v10 v10 v12
+	WORD $0x4e2cd56b // fadd v11 v11 v12
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $48, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e2cd400 // fadd v0 v0 v12
+	WORD $0x4e2cd463 // fadd v3 v3 v12
+	WORD $0x4e2cd4c6 // fadd v6 v6 v12
+	WORD $0x4e2cd529 // fadd v9 v9 v12
+	FMOVQ 16(R8), F12
+	WORD $0x4e2cd421 // fadd v1 v1 v12
+	WORD $0x4e2cd484 // fadd v4 v4 v12
+	WORD $0x4e2cd4e7 // fadd v7 v7 v12
+	WORD $0x4e2cd54a // fadd v10 v10 v12
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F12
+	WORD $0x4e2cd442 // fadd v2 v2 v12
+	WORD $0x4e2cd4a5 // fadd v5 v5 v12
+	WORD $0x4e2cd508 // fadd v8 v8 v12
+	WORD $0x4e2cd56b // fadd v11 v11 v12
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V12.S4]
+	WORD $0x4e20f580 // fmax v0 v12 v0
+	WORD $0x4e21f581 // fmax v1 v12 v1
+	WORD $0x4e22f582 // fmax v2 v12 v2
+	WORD $0x4e23f583 // fmax v3 v12 v3
+	WORD $0x4e24f584 // fmax v4 v12 v4
+	WORD $0x4e25f585 // fmax v5 v12 v5
+	WORD $0x4e26f586 // fmax v6 v12 v6
+	WORD $0x4e27f587 // fmax v7 v12 v7
+	WORD $0x4e28f588 // fmax v8 v12 v8
+	WORD $0x4e29f589 // fmax v9 v12 v9
+	WORD $0x4e2af58a // fmax v10 v12 v10
+	WORD $0x4e2bf58b // fmax v11 v12 v11
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	ADD R2<<0, R5, R16
@@ -7967,11 +10484,11 @@ l6:
 	FMOVQ F11, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -7979,8 +10496,8 @@ l6:
 // func tile4x3F64NEON(args *tileArgs)
 TEXT ·tile4x3F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -7998,21 +10515,21 @@ l2:
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 88(R0), R9
-	MOVD 104(R0), R10
-	MOVD 120(R0), R11
-	MOVD 136(R0), R12
-	MOVD 40(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
 	BLT l3
 l4:
@@ -8108,14 +10625,14 @@ l3:
 	ADD R10<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $48, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -8152,6 +10669,73 @@ l5:
 	WORD $0x4e6cd56b // fadd v11 v11 v12
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $32, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V12.D2]
+	WORD $0x4e6cd400 // fadd v0 v0 v12
+	WORD $0x4e6cd421 // fadd v1 v1 v12
+	WORD $0x4e6cd442 // fadd v2 v2 v12
+	ADD $8, R7, R17
+	VLD1R (R17), [V12.D2]
+	WORD $0x4e6cd463 // fadd v3 v3 v12
+	WORD $0x4e6cd484 // fadd v4 v4 v12
+	WORD $0x4e6cd4a5 // fadd v5 v5 v12
+	ADD $16, R7, R17
+	VLD1R (R17), [V12.D2]
+	WORD $0x4e6cd4c6 // fadd v6 v6 v12
+	WORD $0x4e6cd4e7 // fadd v7 v7 v12
+	WORD $0x4e6cd508 // fadd v8 v8 v12
+	ADD $24, R7, R17
+	VLD1R (R17), [V12.D2]
+	WORD $0x4e6cd529 // fadd v9 v9 v12
+	WORD $0x4e6cd54a // fadd v10 v10 v12
+	WORD $0x4e6cd56b // fadd v11 v11 v12
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $48, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e6cd400 // fadd v0 v0 v12
+	WORD $0x4e6cd463 // fadd v3 v3 v12
+	WORD $0x4e6cd4c6 // fadd v6 v6 v12
+	WORD $0x4e6cd529 // fadd v9 v9 v12
+	FMOVQ 16(R8), F12
+	WORD $0x4e6cd421 // fadd v1 v1 v12
+	WORD $0x4e6cd484 // fadd v4 v4 v12
+	WORD $0x4e6cd4e7 // fadd v7 v7 v12
+	WORD $0x4e6cd54a // fadd v10 v10 v12
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F12
+	WORD $0x4e6cd442 // fadd v2 v2 v12
+	WORD $0x4e6cd4a5 // fadd v5 v5 v12
+	WORD $0x4e6cd508 // fadd v8 v8 v12
+	WORD $0x4e6cd56b // fadd v11 v11 v12
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V12.D2]
+	WORD $0x4e60f580 // fmax v0 v12 v0
+	WORD $0x4e61f581 // fmax v1 v12 v1
+	WORD $0x4e62f582 // fmax v2 v12 v2
+	WORD $0x4e63f583 // fmax v3 v12 v3
+	WORD $0x4e64f584 // fmax v4 v12 v4
+	WORD $0x4e65f585 // fmax v5 v12 v5
+	WORD $0x4e66f586 // fmax v6 v12 v6
+	WORD $0x4e67f587 // fmax v7 v12 v7
+	WORD $0x4e68f588 // fmax v8 v12 v8
+	WORD $0x4e69f589 // fmax v9 v12 v9
+	WORD $0x4e6af58a // fmax v10 v12 v10
+	WORD $0x4e6bf58b // fmax v11 v12 v11
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	ADD R2<<0, R5, R16
@@ -8173,11 +10757,11 @@ l6:
 	FMOVQ F11, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -8185,8 +10769,8 @@ l6:
 // func tile4x4F32NEON(args *tileArgs)
 TEXT ·tile4x4F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -8208,21 +10792,21 @@ l2:
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 88(R0), R9
-	MOVD 104(R0), R10
-	MOVD 120(R0), R11
-	MOVD 136(R0), R12
-	MOVD 40(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
 	BLT l3
 l4:
@@ -8333,14 +10917,14 @@ l3:
 	ADD R10<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $64, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -8385,6 +10969,86 @@ l5:
 	WORD $0x4e30d5ef // fadd v15 v15 v16
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $16, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V16.S4]
+	WORD $0x4e30d400 // fadd v0 v0 v16
+	WORD $0x4e30d421 // fadd v1 v1 v16
+	WORD $0x4e30d442 // fadd v2 v2 v16
+	WORD $0x4e30d463 // fadd v3 v3 v16
+	ADD $4, R7, R17
+	VLD1R (R17), [V16.S4]
+	WORD $0x4e30d484 // fadd v4 v4 v16
+	WORD $0x4e30d4a5 // fadd v5 v5 v16
+	WORD $0x4e30d4c6 // fadd v6 v6 v16
+	WORD $0x4e30d4e7 // fadd v7 v7 v16
+	ADD $8, R7, R17
+	VLD1R (R17), [V16.S4]
+	WORD $0x4e30d508 // fadd v8 v8 v16
+	WORD $0x4e30d529 // fadd v9 v9 v16
+	WORD $0x4e30d54a // fadd v10 v10 v16
+	WORD $0x4e30d56b // fadd v11 v11 v16
+	ADD $12, R7, R17
+	VLD1R (R17), [V16.S4]
+	WORD $0x4e30d58c // fadd v12 v12 v16
+	WORD $0x4e30d5ad // fadd v13 v13 v16
+	WORD $0x4e30d5ce // fadd v14 v14 v16
+	WORD $0x4e30d5ef // fadd v15 v15 v16
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $64, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F16
+	WORD $0x4e30d400 // fadd v0 v0 v16
+	WORD $0x4e30d484 // fadd v4 v4 v16
+	WORD $0x4e30d508 // fadd v8 v8 v16
+	WORD $0x4e30d58c // fadd v12 v12 v16
+	FMOVQ 16(R8), F16
+	WORD $0x4e30d421 // fadd v1 v1 v16
+	WORD $0x4e30d4a5 // fadd v5 v5 v16
+	WORD $0x4e30d529 // fadd v9 v9 v16
+	WORD $0x4e30d5ad // fadd v13 v13 v16
+	FMOVQ 32(R8), F16
+	WORD $0x4e30d442 // fadd v2 v2 v16
+	WORD $0x4e30d4c6 // fadd v6 v6 v16
+	WORD $0x4e30d54a // fadd v10 v10 v16
+	WORD $0x4e30d5ce // fadd v14 v14 v16
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F16
+	WORD $0x4e30d463 // fadd v3 v3 v16
+	WORD $0x4e30d4e7 // fadd v7 v7 v16
+	WORD $0x4e30d56b // fadd v11 v11 v16
+	WORD $0x4e30d5ef // fadd v15 v15 v16
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V16.S4]
+	WORD $0x4e20f600 // fmax v0 v16 v0
+	WORD $0x4e21f601 // fmax v1 v16 v1
+	WORD $0x4e22f602 // fmax v2 v16 v2
+	WORD $0x4e23f603 // fmax v3 v16 v3
+	WORD $0x4e24f604 // fmax v4 v16 v4
+	WORD $0x4e25f605 // fmax v5 v16 v5
+	WORD $0x4e26f606 // fmax v6 v16 v6
+	WORD $0x4e27f607 // fmax v7 v16 v7
+	WORD $0x4e28f608 // fmax v8 v16 v8
+	WORD $0x4e29f609 // fmax v9 v16 v9
+	WORD $0x4e2af60a // fmax v10 v16 v10
+	WORD $0x4e2bf60b // fmax v11 v16 v11
+	WORD $0x4e2cf60c // fmax v12 v16 v12
+	WORD $0x4e2df60d // fmax v13 v16 v13
+	WORD $0x4e2ef60e // fmax v14 v16 v14
+	WORD $0x4e2ff60f // fmax v15 v16 v15
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -8410,11 +11074,11 @@ l6:
 	FMOVQ F15, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -8422,8 +11086,8 @@ l6:
 // func tile4x4F64NEON(args *tileArgs)
 TEXT ·tile4x4F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -8445,21 +11109,21 @@ l2:
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 88(R0), R9
-	MOVD 104(R0), R10
-	MOVD 120(R0), R11
-	MOVD 136(R0), R12
-	MOVD 40(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
 	BLT l3
 l4:
@@ -8570,14 +11234,14 @@ l3:
 	ADD R10<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $64, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -8622,6 +11286,86 @@ l5:
 	WORD $0x4e70d5ef // fadd v15 v15 v16
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $32, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V16.D2]
+	WORD $0x4e70d400 // fadd v0 v0 v16
+	WORD $0x4e70d421 // fadd v1 v1 v16
+	WORD $0x4e70d442 // fadd v2 v2 v16
+	WORD $0x4e70d463 // fadd v3 v3 v16
+	ADD $8, R7, R17
+	VLD1R (R17), [V16.D2]
+	WORD $0x4e70d484 // fadd v4 v4 v16
+	WORD $0x4e70d4a5 // fadd v5 v5 v16
+	WORD $0x4e70d4c6 // fadd v6 v6 v16
+	WORD $0x4e70d4e7 // fadd v7 v7 v16
+	ADD $16, R7, R17
+	VLD1R (R17), [V16.D2]
+	WORD $0x4e70d508 // fadd v8 v8 v16
+	WORD $0x4e70d529 // fadd v9 v9 v16
+	WORD $0x4e70d54a // fadd v10 v10 v16
+	WORD $0x4e70d56b // fadd v11 v11 v16
+	ADD $24, R7, R17
+	VLD1R (R17), [V16.D2]
+	WORD $0x4e70d58c // fadd v12 v12 v16
+	WORD $0x4e70d5ad // fadd v13 v13 v16
+	WORD $0x4e70d5ce // fadd v14 v14 v16
+	WORD $0x4e70d5ef // fadd v15 v15 v16
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $64, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F16
+	WORD $0x4e70d400 // fadd v0 v0 v16
+	WORD $0x4e70d484 // fadd v4 v4 v16
+	WORD $0x4e70d508 // fadd v8 v8 v16
+	WORD $0x4e70d58c // fadd v12 v12 v16
+	FMOVQ 16(R8), F16
+	WORD $0x4e70d421 // fadd v1 v1 v16
+	WORD $0x4e70d4a5 // fadd v5 v5 v16
+	WORD $0x4e70d529 // fadd v9 v9 v16
+	WORD $0x4e70d5ad // fadd v13 v13 v16
+	FMOVQ 32(R8), F16
+	WORD $0x4e70d442 // fadd v2 v2 v16
+	WORD $0x4e70d4c6 // fadd v6 v6 v16
+	WORD $0x4e70d54a // fadd v10 v10 v16
+	WORD $0x4e70d5ce // fadd v14 v14 v16
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F16
+	WORD $0x4e70d463 // fadd v3 v3 v16
+	WORD $0x4e70d4e7 // fadd v7 v7 v16
+	WORD $0x4e70d56b // fadd v11 v11 v16
+	WORD $0x4e70d5ef // fadd v15 v15 v16
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V16.D2]
+	WORD $0x4e60f600 // fmax v0 v16 v0
+	WORD $0x4e61f601 // fmax v1 v16 v1
+	WORD $0x4e62f602 // fmax v2 v16 v2
+	WORD $0x4e63f603 // fmax v3 v16 v3
+	WORD $0x4e64f604 // fmax v4 v16 v4
+	WORD $0x4e65f605 // fmax v5 v16 v5
+	WORD $0x4e66f606 // fmax v6 v16 v6
+	WORD $0x4e67f607 // fmax v7 v16 v7
+	WORD $0x4e68f608 // fmax v8 v16 v8
+	WORD $0x4e69f609 // fmax v9 v16 v9
+	WORD $0x4e6af60a // fmax v10 v16 v10
+	WORD $0x4e6bf60b // fmax v11 v16 v11
+	WORD $0x4e6cf60c // fmax v12 v16 v12
+	WORD $0x4e6df60d // fmax v13 v16 v13
+	WORD $0x4e6ef60e // fmax v14 v16 v14
+	WORD $0x4e6ff60f // fmax v15 v16 v15
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -8647,11 +11391,11 @@ l6:
 	FMOVQ F15, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -8659,8 +11403,8 @@ l6:
 // func tile4x5F32NEON(args *tileArgs)
 TEXT ·tile4x5F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -8686,21 +11430,21 @@ l2:
 	VMOVI $0, V18.B16
 	VMOVI $0, V19.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 88(R0), R9
-	MOVD 104(R0), R10
-	MOVD 120(R0), R11
-	MOVD 136(R0), R12
-	MOVD 40(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
 	BLT l3
 l4:
@@ -8829,14 +11573,14 @@ l3:
 	ADD R10<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $80, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -8889,6 +11633,99 @@ l5:
 	WORD $0x4e34d673 // fadd v19 v19 v20
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $16, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V20.S4]
+	WORD $0x4e34d400 // fadd v0 v0 v20
+	WORD $0x4e34d421 // fadd v1 v1 v20
+	WORD $0x4e34d442 // fadd v2 v2 v20
+	WORD $0x4e34d463 // fadd v3 v3 v20
+	WORD $0x4e34d484 // fadd v4 v4 v20
+	ADD $4, R7, R17
+	VLD1R (R17), [V20.S4]
+	WORD $0x4e34d4a5 // fadd v5 v5 v20
+	WORD $0x4e34d4c6 // fadd v6 v6 v20
+	WORD $0x4e34d4e7 // fadd v7 v7 v20
+	WORD $0x4e34d508 // fadd v8 v8 v20
+	WORD $0x4e34d529 // fadd v9 v9 v20
+	ADD $8, R7, R17
+	VLD1R (R17), [V20.S4]
+	WORD $0x4e34d54a // fadd v10 v10 v20
+	WORD $0x4e34d56b // fadd v11 v11 v20
+	WORD $0x4e34d58c // fadd v12 v12 v20
+	WORD $0x4e34d5ad // fadd v13 v13 v20
+	WORD $0x4e34d5ce // fadd v14 v14 v20
+	ADD $12, R7, R17
+	VLD1R (R17), [V20.S4]
+	WORD $0x4e34d5ef // fadd v15 v15 v20
+	WORD $0x4e34d610 // fadd v16 v16 v20
+	WORD $0x4e34d631 // fadd v17 v17 v20
+	WORD $0x4e34d652 // fadd v18 v18 v20
+	WORD $0x4e34d673 // fadd v19 v19 v20
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $80, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F20
+	WORD $0x4e34d400 // fadd v0 v0 v20
+	WORD $0x4e34d4a5 // fadd v5 v5 v20
+	WORD $0x4e34d54a // fadd v10 v10 v20
+	WORD $0x4e34d5ef // fadd v15 v15 v20
+	FMOVQ 16(R8), F20
+	WORD $0x4e34d421 // fadd v1 v1 v20
+	WORD $0x4e34d4c6 // fadd v6 v6 v20
+	WORD $0x4e34d56b // fadd v11 v11 v20
+	WORD $0x4e34d610 // fadd v16 v16 v20
+	FMOVQ 32(R8), F20
+	WORD $0x4e34d442 // fadd v2 v2 v20
+	WORD $0x4e34d4e7 // fadd v7 v7 v20
+	WORD $0x4e34d58c // fadd v12 v12 v20
+	WORD $0x4e34d631 // fadd v17 v17 v20
+	FMOVQ 48(R8), F20
+	WORD $0x4e34d463 // fadd v3 v3 v20
+	WORD $0x4e34d508 // fadd v8 v8 v20
+	WORD $0x4e34d5ad // fadd v13 v13 v20
+	WORD $0x4e34d652 // fadd v18 v18 v20
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F20
+	WORD $0x4e34d484 // fadd v4 v4 v20
+	WORD $0x4e34d529 // fadd v9 v9 v20
+	WORD $0x4e34d5ce // fadd v14 v14 v20
+	WORD $0x4e34d673 // fadd v19 v19 v20
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V20.S4]
+	WORD $0x4e20f680 // fmax v0 v20 v0
+	WORD $0x4e21f681 // fmax v1 v20 v1
+	WORD $0x4e22f682 // fmax v2 v20 v2
+	WORD $0x4e23f683 // fmax v3 v20 v3
+	WORD $0x4e24f684 // fmax v4 v20 v4
+	WORD $0x4e25f685 // fmax v5 v20 v5
+	WORD $0x4e26f686 // fmax v6 v20 v6
+	WORD $0x4e27f687 // fmax v7 v20 v7
+	WORD $0x4e28f688 // fmax v8 v20 v8
+	WORD $0x4e29f689 // fmax v9 v20 v9
+	WORD $0x4e2af68a // fmax v10 v20 v10
+	WORD $0x4e2bf68b // fmax v11 v20 v11
+	WORD $0x4e2cf68c // fmax v12 v20 v12
+	WORD $0x4e2df68d // fmax v13 v20 v13
+	WORD $0x4e2ef68e // fmax v14 v20 v14
+	WORD $0x4e2ff68f // fmax v15 v20 v15
+	WORD $0x4e30f690 // fmax v16 v20 v16
+	WORD $0x4e31f691 // fmax v17 v20 v17
+	WORD $0x4e32f692 // fmax v18 v20 v18
+	WORD $0x4e33f693 // fmax v19 v20 v19
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -8918,11 +11755,11 @@ l6:
 	FMOVQ F19, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -8930,8 +11767,8 @@ l6:
 // func tile4x5F64NEON(args *tileArgs)
 TEXT ·tile4x5F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -8957,21 +11794,21 @@ l2:
 	VMOVI $0, V18.B16
 	VMOVI $0, V19.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 88(R0), R9
-	MOVD 104(R0), R10
-	MOVD 120(R0), R11
-	MOVD 136(R0), R12
-	MOVD 40(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
 	BLT l3
 l4:
@@ -9100,14 +11937,14 @@ l3:
 	ADD R10<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $80, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -9160,6 +11997,99 @@ l5:
 	WORD $0x4e74d673 // fadd v19 v19 v20
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $32, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V20.D2]
+	WORD $0x4e74d400 // fadd v0 v0 v20
+	WORD $0x4e74d421 // fadd v1 v1 v20
+	WORD $0x4e74d442 // fadd v2 v2 v20
+	WORD $0x4e74d463 // fadd v3 v3 v20
+	WORD $0x4e74d484 // fadd v4 v4 v20
+	ADD $8, R7, R17
+	VLD1R (R17), [V20.D2]
+	WORD $0x4e74d4a5 // fadd v5 v5 v20
+	WORD $0x4e74d4c6 // fadd v6 v6 v20
+	WORD $0x4e74d4e7 // fadd v7 v7 v20
+	WORD $0x4e74d508 // fadd v8 v8 v20
+	WORD $0x4e74d529 // fadd v9 v9 v20
+	ADD $16, R7, R17
+	VLD1R (R17), [V20.D2]
+	WORD $0x4e74d54a // fadd v10 v10 v20
+	WORD $0x4e74d56b // fadd v11 v11 v20
+	WORD $0x4e74d58c // fadd v12 v12 v20
+	WORD $0x4e74d5ad // fadd v13 v13 v20
+	WORD $0x4e74d5ce // fadd v14 v14 v20
+	ADD $24, R7, R17
+	VLD1R (R17), [V20.D2]
+	WORD $0x4e74d5ef // fadd v15 v15 v20
+	WORD $0x4e74d610 // fadd v16 v16 v20
+	WORD $0x4e74d631 // fadd v17 v17 v20
+	WORD $0x4e74d652 // fadd v18 v18 v20
+	WORD $0x4e74d673 // fadd v19 v19 v20
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $80, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F20
+	WORD $0x4e74d400 // fadd v0 v0 v20
+	WORD $0x4e74d4a5 // fadd v5 v5 v20
+	WORD $0x4e74d54a // fadd v10 v10 v20
+	WORD $0x4e74d5ef // fadd v15 v15 v20
+	FMOVQ 16(R8), F20
+	WORD $0x4e74d421 // fadd v1 v1 v20
+	WORD $0x4e74d4c6 // fadd v6 v6 v20
+	WORD $0x4e74d56b // fadd v11 v11 v20
+	WORD $0x4e74d610 // fadd v16 v16 v20
+	FMOVQ 32(R8), F20
+	WORD $0x4e74d442 // fadd v2 v2 v20
+	WORD $0x4e74d4e7 // fadd v7 v7 v20
+	WORD $0x4e74d58c // fadd v12 v12 v20
+	WORD $0x4e74d631 // fadd v17 v17 v20
+	FMOVQ 48(R8), F20
+	WORD $0x4e74d463 // fadd v3 v3 v20
+	WORD $0x4e74d508 // fadd v8 v8 v20
+	WORD $0x4e74d5ad // fadd v13 v13 v20
+	WORD $0x4e74d652 // fadd v18 v18 v20
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F20
+	WORD $0x4e74d484 // fadd v4 v4 v20
+	WORD $0x4e74d529 // fadd v9 v9 v20
+	WORD $0x4e74d5ce // fadd v14 v14 v20
+	WORD $0x4e74d673 // fadd v19 v19 v20
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V20.D2]
+	WORD $0x4e60f680 // fmax v0 v20 v0
+	WORD $0x4e61f681 // fmax v1 v20 v1
+	WORD $0x4e62f682 // fmax v2 v20 v2
+	WORD $0x4e63f683 // fmax v3 v20 v3
+	WORD $0x4e64f684 // fmax v4 v20 v4
+	WORD $0x4e65f685 // fmax v5 v20 v5
+	WORD $0x4e66f686 // fmax v6 v20 v6
+	WORD $0x4e67f687 // fmax v7 v20 v7
+	WORD $0x4e68f688 // fmax v8 v20 v8
+	WORD $0x4e69f689 // fmax v9 v20 v9
+	WORD $0x4e6af68a // fmax v10 v20 v10
+	WORD $0x4e6bf68b // fmax v11 v20 v11
+	WORD $0x4e6cf68c // fmax v12 v20 v12
+	WORD $0x4e6df68d // fmax v13 v20 v13
+	WORD $0x4e6ef68e // fmax v14 v20 v14
+	WORD $0x4e6ff68f // fmax v15 v20 v15
+	WORD $0x4e70f690 // fmax v16 v20 v16
+	WORD $0x4e71f691 // fmax v17 v20 v17
+	WORD $0x4e72f692 // fmax v18 v20 v18
+	WORD $0x4e73f693 // fmax v19 v20 v19
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -9189,11 +12119,11 @@ l6:
 	FMOVQ F19, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -9201,8 +12131,8 @@ l6:
 // func tile5x1F32NEON(args *tileArgs)
 TEXT ·tile5x1F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -9213,21 +12143,21 @@ l2:
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 88(R0), R9
-	MOVD 104(R0), R10
-	MOVD 120(R0), R11
-	MOVD 136(R0), R12
-	MOVD 40(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
 	BLT l3
 l4:
@@ -9302,14 +12232,14 @@ l3:
 	ADD R10<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $16, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -9334,6 +12264,52 @@ l5:
 	WORD $0x4e25d484 // fadd v4 v4 v5
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $20, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V5.S4]
+	WORD $0x4e25d400 // fadd v0 v0 v5
+	ADD $4, R7, R17
+	VLD1R (R17), [V5.S4]
+	WORD $0x4e25d421 // fadd v1 v1 v5
+	ADD $8, R7, R17
+	VLD1R (R17), [V5.S4]
+	WORD $0x4e25d442 // fadd v2 v2 v5
+	ADD $12, R7, R17
+	VLD1R (R17), [V5.S4]
+	WORD $0x4e25d463 // fadd v3 v3 v5
+	ADD $16, R7, R17
+	VLD1R (R17), [V5.S4]
+	WORD $0x4e25d484 // fadd v4 v4 v5
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $16, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F5
+	WORD $0x4e25d400 // fadd v0 v0 v5
+	WORD $0x4e25d421 // fadd v1 v1 v5
+	WORD $0x4e25d442 // fadd v2 v2 v5
+	WORD $0x4e25d463 // fadd v3 v3 v5
+	WORD $0x4e25d484 // fadd v4 v4 v5
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V5.S4]
+	WORD $0x4e20f4a0 // fmax v0 v5 v0
+	WORD $0x4e21f4a1 // fmax v1 v5 v1
+	WORD $0x4e22f4a2 // fmax v2 v5 v2
+	WORD $0x4e23f4a3 // fmax v3 v5 v3
+	WORD $0x4e24f4a4 // fmax v4 v5 v4
+l7:
 	ADD R2<<0, R5, R16
 	FMOVQ F0, 0(R16)
 	ADD R6<<0, R5, R5
@@ -9350,11 +12326,11 @@ l6:
 	FMOVQ F4, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -9362,8 +12338,8 @@ l6:
 // func tile5x1F64NEON(args *tileArgs)
 TEXT ·tile5x1F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -9374,21 +12350,21 @@ l2:
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 88(R0), R9
-	MOVD 104(R0), R10
-	MOVD 120(R0), R11
-	MOVD 136(R0), R12
-	MOVD 40(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
 	BLT l3
 l4:
@@ -9463,14 +12439,14 @@ l3:
 	ADD R10<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $16, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -9495,6 +12471,52 @@ l5:
 	WORD $0x4e65d484 // fadd v4 v4 v5
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $40, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V5.D2]
+	WORD $0x4e65d400 // fadd v0 v0 v5
+	ADD $8, R7, R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e65d421 // fadd v1 v1 v5
+	ADD $16, R7, R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e65d442 // fadd v2 v2 v5
+	ADD $24, R7, R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e65d463 // fadd v3 v3 v5
+	ADD $32, R7, R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e65d484 // fadd v4 v4 v5
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $16, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F5
+	WORD $0x4e65d400 // fadd v0 v0 v5
+	WORD $0x4e65d421 // fadd v1 v1 v5
+	WORD $0x4e65d442 // fadd v2 v2 v5
+	WORD $0x4e65d463 // fadd v3 v3 v5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V5.D2]
+	WORD $0x4e60f4a0 // fmax v0 v5 v0
+	WORD $0x4e61f4a1 // fmax v1 v5 v1
+	WORD $0x4e62f4a2 // fmax v2 v5 v2
+	WORD $0x4e63f4a3 // fmax v3 v5 v3
+	WORD $0x4e64f4a4 // fmax v4 v5 v4
+l7:
 	ADD R2<<0, R5, R16
 	FMOVQ F0, 0(R16)
 	ADD R6<<0, R5, R5
@@ -9511,11 +12533,11 @@ l6:
 	FMOVQ F4, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -9523,8 +12545,8 @@ l6:
 // func tile5x2F32NEON(args *tileArgs)
 TEXT ·tile5x2F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -9540,21 +12562,21 @@ l2:
 	VMOVI $0, V8.B16
 	VMOVI $0, V9.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 88(R0), R9
-	MOVD 104(R0), R10
-	MOVD 120(R0), R11
-	MOVD 136(R0), R12
-	MOVD 40(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
 	BLT l3
 l4:
@@ -9647,14 +12669,14 @@ l3:
 	ADD R10<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $32, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -9689,6 +12711,68 @@ l5:
 	WORD $0x4e2ad529 // fadd v9 v9 v10
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $20, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V10.S4]
+	WORD $0x4e2ad400 // fadd v0 v0 v10
+	WORD $0x4e2ad421 // fadd v1 v1 v10
+	ADD $4, R7, R17
+	VLD1R (R17), [V10.S4]
+	WORD $0x4e2ad442 // fadd v2 v2 v10
+	WORD $0x4e2ad463 // fadd v3 v3 v10
+	ADD $8, R7, R17
+	VLD1R (R17), [V10.S4]
+	WORD $0x4e2ad484 // fadd v4 v4 v10
+	WORD $0x4e2ad4a5 // fadd v5 v5 v10
+	ADD $12, R7, R17
+	VLD1R (R17), [V10.S4]
+	WORD $0x4e2ad4c6 // fadd v6 v6 v10
+	WORD $0x4e2ad4e7 // fadd v7 v7 v10
+	ADD $16, R7, R17
+	VLD1R (R17), [V10.S4]
+	WORD $0x4e2ad508 // fadd v8 v8 v10
+	WORD $0x4e2ad529 // fadd v9 v9 v10
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $32, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F10
+	WORD $0x4e2ad400 // fadd v0 v0 v10
+	WORD $0x4e2ad442 // fadd v2 v2 v10
+	WORD $0x4e2ad484 // fadd v4 v4 v10
+	WORD $0x4e2ad4c6 // fadd v6 v6 v10
+	WORD $0x4e2ad508 // fadd v8 v8 v10
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F10
+	WORD $0x4e2ad421 // fadd v1 v1 v10
+	WORD $0x4e2ad463 // fadd v3 v3 v10
+	WORD $0x4e2ad4a5 // fadd v5 v5 v10
+	WORD $0x4e2ad4e7 // fadd v7 v7 v10
+	WORD $0x4e2ad529 // fadd v9 v9 v10
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V10.S4]
+	WORD $0x4e20f540 // fmax v0 v10 v0
+	WORD $0x4e21f541 // fmax v1 v10 v1
+	WORD $0x4e22f542 // fmax v2 v10 v2
+	WORD $0x4e23f543 // fmax v3 v10 v3
+	WORD $0x4e24f544 // fmax v4 v10 v4
+	WORD $0x4e25f545 // fmax v5 v10 v5
+	WORD $0x4e26f546 // fmax v6 v10 v6
+	WORD $0x4e27f547 // fmax v7 v10 v7
+	WORD $0x4e28f548 // fmax v8 v10 v8
+	WORD $0x4e29f549 // fmax v9 v10 v9
+l7:
 	FMOVQ F0, 0(R5)
 	ADD R2<<0, R5, R16
 	FMOVQ F1, 0(R16)
@@ -9710,11 +12794,11 @@ l6:
 	FMOVQ F9, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -9722,8 +12806,8 @@ l6:
 // func tile5x2F64NEON(args *tileArgs)
 TEXT ·tile5x2F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -9739,21 +12823,21 @@ l2:
 	VMOVI $0, V8.B16
 	VMOVI $0, V9.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 88(R0), R9
-	MOVD 104(R0), R10
-	MOVD 120(R0), R11
-	MOVD 136(R0), R12
-	MOVD 40(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
 	BLT l3
 l4:
@@ -9846,14 +12930,14 @@ l3:
 	ADD R10<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $32, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -9888,6 +12972,68 @@ l5:
 	WORD $0x4e6ad529 // fadd v9 v9 v10
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $40, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V10.D2]
+	WORD $0x4e6ad400 // fadd v0 v0 v10
+	WORD $0x4e6ad421 // fadd v1 v1 v10
+	ADD $8, R7, R17
+	VLD1R (R17), [V10.D2]
+	WORD $0x4e6ad442 // fadd v2 v2 v10
+	WORD $0x4e6ad463 // fadd v3 v3 v10
+	ADD $16, R7, R17
+	VLD1R (R17), [V10.D2]
+	WORD $0x4e6ad484 // fadd v4 v4 v10
+	WORD $0x4e6ad4a5 // fadd v5 v5 v10
+	ADD $24, R7, R17
+	VLD1R (R17), [V10.D2]
+	WORD $0x4e6ad4c6 // fadd v6 v6 v10
+	WORD $0x4e6ad4e7 // fadd v7 v7 v10
+	ADD $32, R7, R17
+	VLD1R (R17), [V10.D2]
+	WORD $0x4e6ad508 // fadd v8 v8 v10
+	WORD $0x4e6ad529 // fadd v9 v9 v10
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $32, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F10
+	WORD $0x4e6ad400 // fadd v0 v0 v10
+	WORD $0x4e6ad442 // fadd v2 v2 v10
+	WORD $0x4e6ad484 // fadd v4 v4 v10
+	WORD $0x4e6ad4c6 // fadd v6 v6 v10
+	WORD $0x4e6ad508 // fadd v8 v8 v10
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F10
+	WORD $0x4e6ad421 // fadd v1 v1 v10
+	WORD $0x4e6ad463 // fadd v3 v3 v10
+	WORD $0x4e6ad4a5 // fadd v5 v5 v10
+	WORD $0x4e6ad4e7 // fadd v7 v7 v10
+	WORD $0x4e6ad529 // fadd v9 v9 v10
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V10.D2]
+	WORD $0x4e60f540 // fmax v0 v10 v0
+	WORD $0x4e61f541 // fmax v1 v10 v1
+	WORD $0x4e62f542 // fmax v2 v10 v2
+	WORD $0x4e63f543 // fmax v3 v10 v3
+	WORD $0x4e64f544 // fmax v4 v10 v4
+	WORD $0x4e65f545 // fmax v5 v10 v5
+	WORD $0x4e66f546 // fmax v6 v10 v6
+	WORD $0x4e67f547 // fmax v7 v10 v7
+	WORD $0x4e68f548 // fmax v8 v10 v8
+	WORD $0x4e69f549 // fmax v9 v10 v9
+l7:
 	FMOVQ F0, 0(R5)
 	ADD R2<<0, R5, R16
 	FMOVQ F1, 0(R16)
@@ -9909,11 +13055,11 @@ l6:
 	FMOVQ F9, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -9921,8 +13067,8 @@ l6:
 // func tile5x3F32NEON(args *tileArgs)
 TEXT ·tile5x3F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -9943,21 +13089,21 @@ l2:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 88(R0), R9
-	MOVD 104(R0), R10
-	MOVD 120(R0), R11
-	MOVD 136(R0), R12
-	MOVD 40(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
 	BLT l3
 l4:
@@ -10068,14 +13214,14 @@ l3:
 	ADD R10<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $48, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -10120,6 +13266,84 @@ l5:
 	WORD $0x4e2fd5ce // fadd v14 v14 v15
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $20, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V15.S4]
+	WORD $0x4e2fd400 // fadd v0 v0 v15
+	WORD $0x4e2fd421 // fadd v1 v1 v15
+	WORD $0x4e2fd442 // fadd v2 v2 v15
+	ADD $4, R7, R17
+	VLD1R (R17), [V15.S4]
+	WORD $0x4e2fd463 // fadd v3 v3 v15
+	WORD $0x4e2fd484 // fadd v4 v4 v15
+	WORD $0x4e2fd4a5 // fadd v5 v5 v15
+	ADD $8, R7, R17
+	VLD1R (R17), [V15.S4]
+	WORD $0x4e2fd4c6 // fadd v6 v6 v15
+	WORD $0x4e2fd4e7 // fadd v7 v7 v15
+	WORD $0x4e2fd508 // fadd v8 v8 v15
+	ADD $12, R7, R17
+	VLD1R (R17), [V15.S4]
+	WORD $0x4e2fd529 // fadd v9 v9 v15
+	WORD $0x4e2fd54a // fadd v10 v10 v15
+	WORD $0x4e2fd56b // fadd v11 v11 v15
+	ADD $16, R7, R17
+	VLD1R (R17), [V15.S4]
+	WORD $0x4e2fd58c // fadd v12 v12 v15
+	WORD $0x4e2fd5ad // fadd v13 v13 v15
+	WORD $0x4e2fd5ce // fadd v14 v14 v15
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $48, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F15
+	WORD $0x4e2fd400 // fadd v0 v0 v15
+	WORD $0x4e2fd463 // fadd v3 v3 v15
+	WORD $0x4e2fd4c6 // fadd v6 v6 v15
+	WORD $0x4e2fd529 // fadd v9 v9 v15
+	WORD $0x4e2fd58c // fadd v12 v12 v15
+	FMOVQ 16(R8), F15
+	WORD $0x4e2fd421 // fadd v1 v1 v15
+	WORD $0x4e2fd484 // fadd v4 v4 v15
+	WORD $0x4e2fd4e7 // fadd v7 v7 v15
+	WORD $0x4e2fd54a // fadd v10 v10 v15
+	WORD $0x4e2fd5ad // fadd v13 v13 v15
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F15
+	WORD $0x4e2fd442 // fadd v2 v2 v15
+	WORD $0x4e2fd4a5 // fadd v5 v5 v15
+	WORD $0x4e2fd508 // fadd v8 v8 v15
+	WORD $0x4e2fd56b // fadd v11 v11 v15
+	WORD $0x4e2fd5ce // fadd v14 v14 v15
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V15.S4]
+	WORD $0x4e20f5e0 // fmax v0 v15 v0
+	WORD $0x4e21f5e1 // fmax v1 v15 v1
+	WORD $0x4e22f5e2 // fmax v2 v15 v2
+	WORD $0x4e23f5e3 // fmax v3 v15 v3
+	WORD $0x4e24f5e4 // fmax v4 v15 v4
+	WORD $0x4e25f5e5 // fmax v5 v15 v5
+	WORD $0x4e26f5e6 // fmax v6 v15 v6
+	WORD $0x4e27f5e7 // fmax v7 v15 v7
+	WORD $0x4e28f5e8 // fmax v8 v15 v8
+	WORD $0x4e29f5e9 // fmax v9 v15 v9
+	WORD $0x4e2af5ea // fmax v10 v15 v10
+	WORD $0x4e2bf5eb // fmax v11 v15 v11
+	WORD $0x4e2cf5ec // fmax v12 v15 v12
+	WORD $0x4e2df5ed // fmax v13 v15 v13
+	WORD $0x4e2ef5ee // fmax v14 v15 v14
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	ADD R2<<0, R5, R16
@@ -10146,11 +13370,11 @@ l6:
 	FMOVQ F14, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -10158,8 +13382,8 @@ l6:
 // func tile5x3F64NEON(args *tileArgs)
 TEXT ·tile5x3F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -10180,21 +13404,21 @@ l2:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 88(R0), R9
-	MOVD 104(R0), R10
-	MOVD 120(R0), R11
-	MOVD 136(R0), R12
-	MOVD 40(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
 	BLT l3
 l4:
@@ -10305,14 +13529,14 @@ l3:
 	ADD R10<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $48, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -10357,6 +13581,84 @@ l5:
 	WORD $0x4e6fd5ce // fadd v14 v14 v15
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $40, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V15.D2]
+	WORD $0x4e6fd400 // fadd v0 v0 v15
+	WORD $0x4e6fd421 // fadd v1 v1 v15
+	WORD $0x4e6fd442 // fadd v2 v2 v15
+	ADD $8, R7, R17
+	VLD1R (R17), [V15.D2]
+	WORD $0x4e6fd463 // fadd v3 v3 v15
+	WORD $0x4e6fd484 // fadd v4 v4 v15
+	WORD $0x4e6fd4a5 // fadd v5 v5 v15
+	ADD $16, R7, R17
+	VLD1R (R17), [V15.D2]
+	WORD $0x4e6fd4c6 // fadd v6 v6 v15
+	WORD $0x4e6fd4e7 // fadd v7 v7 v15
+	WORD $0x4e6fd508 // fadd v8 v8 v15
+	ADD $24, R7, R17
+	VLD1R (R17), [V15.D2]
+	WORD $0x4e6fd529 // fadd v9 v9 v15
+	WORD $0x4e6fd54a // fadd v10 v10 v15
+	WORD $0x4e6fd56b // fadd v11 v11 v15
+	ADD $32, R7, R17
+	VLD1R (R17), [V15.D2]
+	WORD $0x4e6fd58c // fadd v12 v12 v15
+	WORD $0x4e6fd5ad // fadd v13 v13 v15
+	WORD $0x4e6fd5ce // fadd v14 v14 v15
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $48, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F15
+	WORD $0x4e6fd400 // fadd v0 v0 v15
+	WORD $0x4e6fd463 // fadd v3 v3 v15
+	WORD $0x4e6fd4c6 // fadd v6 v6 v15
+	WORD $0x4e6fd529 // fadd v9 v9 v15
+	WORD $0x4e6fd58c // fadd v12 v12 v15
+	FMOVQ 16(R8), F15
+	WORD $0x4e6fd421 // fadd v1 v1 v15
+	WORD $0x4e6fd484 // fadd v4 v4 v15
+	WORD $0x4e6fd4e7 // fadd v7 v7 v15
+	WORD $0x4e6fd54a // fadd v10 v10 v15
+	WORD $0x4e6fd5ad // fadd v13 v13 v15
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F15
+	WORD $0x4e6fd442 // fadd v2 v2 v15
+	WORD $0x4e6fd4a5 // fadd v5 v5 v15
+	WORD $0x4e6fd508 // fadd v8 v8 v15
+	WORD $0x4e6fd56b // fadd v11 v11 v15
+	WORD $0x4e6fd5ce // fadd v14 v14 v15
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V15.D2]
+	WORD $0x4e60f5e0 // fmax v0 v15 v0
+	WORD $0x4e61f5e1 // fmax v1 v15 v1
+	WORD $0x4e62f5e2 // fmax v2 v15 v2
+	WORD $0x4e63f5e3 // fmax v3 v15 v3
+	WORD $0x4e64f5e4 // fmax v4 v15 v4
+	WORD $0x4e65f5e5 // fmax v5 v15 v5
+	WORD $0x4e66f5e6 // fmax v6 v15 v6
+	WORD $0x4e67f5e7 // fmax v7 v15 v7
+	WORD $0x4e68f5e8 // fmax v8 v15 v8
+	WORD $0x4e69f5e9 // fmax v9 v15 v9
+	WORD $0x4e6af5ea // fmax v10 v15 v10
+	WORD $0x4e6bf5eb // fmax v11 v15 v11
+	WORD $0x4e6cf5ec // fmax v12 v15 v12
+	WORD $0x4e6df5ed // fmax v13 v15 v13
+	WORD $0x4e6ef5ee // fmax v14 v15 v14
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	ADD R2<<0, R5, R16
@@ -10383,11 +13685,11 @@ l6:
 	FMOVQ F14, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -10395,8 +13697,8 @@ l6:
 // func tile5x4F32NEON(args *tileArgs)
 TEXT ·tile5x4F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -10422,21 +13724,21 @@ l2:
 	VMOVI $0, V18.B16
 	VMOVI $0, V19.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 88(R0), R9
-	MOVD 104(R0), R10
-	MOVD 120(R0), R11
-	MOVD 136(R0), R12
-	MOVD 40(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
 	BLT l3
 l4:
@@ -10565,14 +13867,14 @@ l3:
 	ADD R10<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $64, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -10627,6 +13929,100 @@ l5:
 	WORD $0x4e34d673 // fadd v19 v19 v20
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $20, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V20.S4]
+	WORD $0x4e34d400 // fadd v0 v0 v20
+	WORD $0x4e34d421 // fadd v1 v1 v20
+	WORD $0x4e34d442 // fadd v2 v2 v20
+	WORD $0x4e34d463 // fadd v3 v3 v20
+	ADD $4, R7, R17
+	VLD1R (R17), [V20.S4]
+	WORD $0x4e34d484 // fadd v4 v4 v20
+	WORD $0x4e34d4a5 // fadd v5 v5 v20
+	WORD $0x4e34d4c6 // fadd v6 v6 v20
+	WORD $0x4e34d4e7 // fadd v7 v7 v20
+	ADD $8, R7, R17
+	VLD1R (R17), [V20.S4]
+	WORD $0x4e34d508 // fadd v8 v8 v20
+	WORD $0x4e34d529 // fadd v9 v9 v20
+	WORD $0x4e34d54a // fadd v10 v10 v20
+	WORD $0x4e34d56b // fadd v11 v11 v20
+	ADD $12, R7, R17
+	VLD1R (R17), [V20.S4]
+	WORD $0x4e34d58c // fadd v12 v12 v20
+	WORD $0x4e34d5ad // fadd v13 v13 v20
+	WORD $0x4e34d5ce // fadd v14 v14 v20
+	WORD $0x4e34d5ef // fadd v15 v15 v20
+	ADD $16, R7, R17
+	VLD1R (R17), [V20.S4]
+	WORD $0x4e34d610 // fadd v16 v16 v20
+	WORD $0x4e34d631 // fadd v17 v17 v20
+	WORD $0x4e34d652 // fadd v18 v18 v20
+	WORD $0x4e34d673 // fadd v19 v19 v20
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $64, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F20
+	WORD $0x4e34d400 // fadd v0 v0 v20
+	WORD $0x4e34d484 // fadd v4 v4 v20
+	WORD $0x4e34d508 // fadd v8 v8 v20
+	WORD $0x4e34d58c // fadd v12 v12 v20
+	WORD $0x4e34d610 // fadd v16 v16 v20
+	FMOVQ 16(R8), F20
+	WORD $0x4e34d421 // fadd v1 v1 v20
+	WORD $0x4e34d4a5 // fadd v5 v5 v20
+	WORD $0x4e34d529 // fadd v9 v9 v20
+	WORD $0x4e34d5ad // fadd v13 v13 v20
+	WORD $0x4e34d631 // fadd v17 v17 v20
+	FMOVQ 32(R8), F20
+	WORD $0x4e34d442 // fadd v2 v2 v20
+	WORD $0x4e34d4c6 // fadd v6 v6 v20
+	WORD $0x4e34d54a // fadd v10 v10 v20
+	WORD $0x4e34d5ce // fadd v14 v14 v20
+	WORD $0x4e34d652 // fadd v18 v18 v20
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F20
+	WORD $0x4e34d463 // fadd v3 v3 v20
+	WORD $0x4e34d4e7 // fadd v7 v7 v20
+	WORD $0x4e34d56b // fadd v11 v11 v20
+	WORD $0x4e34d5ef // fadd v15 v15 v20
+	WORD $0x4e34d673 // fadd v19 v19 v20
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V20.S4]
+	WORD $0x4e20f680 // fmax v0 v20 v0
+	WORD $0x4e21f681 // fmax v1 v20 v1
+	WORD $0x4e22f682 // fmax v2 v20 v2
+	WORD $0x4e23f683 // fmax v3 v20 v3
+	WORD $0x4e24f684 // fmax v4 v20 v4
+	WORD $0x4e25f685 // fmax v5 v20 v5
+	WORD $0x4e26f686 // fmax v6 v20 v6
+	WORD $0x4e27f687 // fmax v7 v20 v7
+	WORD $0x4e28f688 // fmax v8 v20 v8
+	WORD $0x4e29f689 // fmax v9 v20 v9
+	WORD $0x4e2af68a // fmax v10 v20 v10
+	WORD $0x4e2bf68b // fmax v11 v20 v11
+	WORD $0x4e2cf68c // fmax v12 v20 v12
+	WORD $0x4e2df68d // fmax v13 v20 v13
+	WORD $0x4e2ef68e // fmax v14 v20 v14
+	WORD $0x4e2ff68f // fmax v15 v20 v15
+	WORD $0x4e30f690 // fmax v16 v20 v16
+	WORD $0x4e31f691 // fmax v17 v20 v17
+	WORD $0x4e32f692 // fmax v18 v20 v18
+	WORD $0x4e33f693 // fmax v19 v20 v19
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -10658,11 +14054,11 @@ l6:
 	FMOVQ F19, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -10670,8 +14066,8 @@ l6:
 // func tile5x4F64NEON(args *tileArgs)
 TEXT ·tile5x4F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -10697,21 +14093,21 @@ l2:
 	VMOVI $0, V18.B16
 	VMOVI $0, V19.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 88(R0), R9
-	MOVD 104(R0), R10
-	MOVD 120(R0), R11
-	MOVD 136(R0), R12
-	MOVD 40(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
 	BLT l3
 l4:
@@ -10840,14 +14236,14 @@ l3:
 	ADD R10<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $64, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -10902,6 +14298,100 @@ l5:
 	WORD $0x4e74d673 // fadd v19 v19 v20
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $40, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V20.D2]
+	WORD $0x4e74d400 // fadd v0 v0 v20
+	WORD $0x4e74d421 // fadd v1 v1 v20
+	WORD $0x4e74d442 // fadd v2 v2 v20
+	WORD $0x4e74d463 // fadd v3 v3 v20
+	ADD $8, R7, R17
+	VLD1R (R17), [V20.D2]
+	WORD $0x4e74d484 // fadd v4 v4 v20
+	WORD $0x4e74d4a5 // fadd v5 v5 v20
+	WORD $0x4e74d4c6 // fadd v6 v6 v20
+	WORD $0x4e74d4e7 // fadd v7 v7 v20
+	ADD $16, R7, R17
+	VLD1R (R17), [V20.D2]
+	WORD $0x4e74d508 // fadd v8 v8 v20
+	WORD $0x4e74d529 // fadd v9 v9 v20
+	WORD $0x4e74d54a // fadd v10 v10 v20
+	WORD $0x4e74d56b // fadd v11 v11 v20
+	ADD $24, R7, R17
+	VLD1R (R17), [V20.D2]
+	WORD $0x4e74d58c // fadd v12 v12 v20
+	WORD $0x4e74d5ad // fadd v13 v13 v20
+	WORD $0x4e74d5ce // fadd v14 v14 v20
+	WORD $0x4e74d5ef // fadd v15 v15 v20
+	ADD $32, R7, R17
+	VLD1R (R17), [V20.D2]
+	WORD $0x4e74d610 // fadd v16 v16 v20
+	WORD $0x4e74d631 // fadd v17 v17 v20
+	WORD $0x4e74d652 // fadd v18 v18 v20
+	WORD $0x4e74d673 // fadd v19 v19 v20
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $64, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F20
+	WORD $0x4e74d400 // fadd v0 v0 v20
+	WORD $0x4e74d484 // fadd v4 v4 v20
+	WORD $0x4e74d508 // fadd v8 v8 v20
+	WORD $0x4e74d58c // fadd v12 v12 v20
+	WORD $0x4e74d610 // fadd v16 v16 v20
+	FMOVQ 16(R8), F20
+	WORD $0x4e74d421 // fadd v1 v1 v20
+	WORD $0x4e74d4a5 // fadd v5 v5 v20
+	WORD $0x4e74d529 // fadd v9 v9 v20
+	WORD $0x4e74d5ad // fadd v13 v13 v20
+	WORD $0x4e74d631 // fadd v17 v17 v20
+	FMOVQ 32(R8), F20
+	WORD $0x4e74d442 // fadd v2 v2 v20
+	WORD $0x4e74d4c6 // fadd v6 v6 v20
+	WORD $0x4e74d54a // fadd v10 v10 v20
+	WORD $0x4e74d5ce // fadd v14 v14 v20
+	WORD $0x4e74d652 // fadd v18 v18 v20
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F20
+	WORD $0x4e74d463 // fadd v3 v3 v20
+	WORD $0x4e74d4e7 // fadd v7 v7 v20
+	WORD $0x4e74d56b // fadd v11 v11 v20
+	WORD $0x4e74d5ef // fadd v15 v15 v20
+	WORD $0x4e74d673 // fadd v19 v19 v20
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V20.D2]
+	WORD $0x4e60f680 // fmax v0 v20 v0
+	WORD $0x4e61f681 // fmax v1 v20 v1
+	WORD $0x4e62f682 // fmax v2 v20 v2
+	WORD $0x4e63f683 // fmax v3 v20 v3
+	WORD $0x4e64f684 // fmax v4 v20 v4
+	WORD $0x4e65f685 // fmax v5 v20 v5
+	WORD $0x4e66f686 // fmax v6 v20 v6
+	WORD $0x4e67f687 // fmax v7 v20 v7
+	WORD $0x4e68f688 // fmax v8 v20 v8
+	WORD $0x4e69f689 // fmax v9 v20 v9
+	WORD $0x4e6af68a // fmax v10 v20 v10
+	WORD $0x4e6bf68b // fmax v11 v20 v11
+	WORD $0x4e6cf68c // fmax v12 v20 v12
+	WORD $0x4e6df68d // fmax v13 v20 v13
+	WORD $0x4e6ef68e // fmax v14 v20 v14
+	WORD $0x4e6ff68f // fmax v15 v20 v15
+	WORD $0x4e70f690 // fmax v16 v20 v16
+	WORD $0x4e71f691 // fmax v17 v20 v17
+	WORD $0x4e72f692 // fmax v18 v20 v18
+	WORD $0x4e73f693 // fmax v19 v20 v19
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -10933,11 +14423,11 @@ l6:
 	FMOVQ F19, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -10945,8 +14435,8 @@ l6:
 // func tile6x1F32NEON(args *tileArgs)
 TEXT ·tile6x1F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -10958,21 +14448,21 @@ l2:
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 88(R0), R9
-	MOVD 104(R0), R10
-	MOVD 120(R0), R11
-	MOVD 136(R0), R12
-	MOVD 40(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
 	BLT l3
 l4:
@@ -11056,14 +14546,14 @@ l3:
 	ADD R10<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $16, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -11092,6 +14582,57 @@ l5:
 	WORD $0x4e26d4a5 // fadd v5 v5 v6
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $24, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V6.S4]
+	WORD $0x4e26d400 // fadd v0 v0 v6
+	ADD $4, R7, R17
+	VLD1R (R17), [V6.S4]
+	WORD $0x4e26d421 // fadd v1 v1 v6
+	ADD $8, R7, R17
+	VLD1R (R17), [V6.S4]
+	WORD $0x4e26d442 // fadd v2 v2 v6
+	ADD $12, R7, R17
+	VLD1R (R17), [V6.S4]
+	WORD $0x4e26d463 // fadd v3 v3 v6
+	ADD $16, R7, R17
+	VLD1R (R17), [V6.S4]
+	WORD $0x4e26d484 // fadd v4 v4 v6
+	ADD $20, R7, R17
+	VLD1R (R17), [V6.S4]
+	WORD $0x4e26d4a5 // fadd v5 v5 v6
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $16, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F6
+	WORD $0x4e26d400 // fadd v0 v0 v6
+	WORD $0x4e26d421 // fadd v1 v1 v6
+	WORD $0x4e26d442 // fadd v2 v2 v6
+	WORD $0x4e26d463 // fadd v3 v3 v6
+	WORD $0x4e26d484 // fadd v4 v4 v6
+	WORD $0x4e26d4a5 // fadd v5 v5 v6
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V6.S4]
+	WORD $0x4e20f4c0 // fmax v0 v6 v0
+	WORD $0x4e21f4c1 // fmax v1 v6 v1
+	WORD $0x4e22f4c2 // fmax v2 v6 v2
+	WORD $0x4e23f4c3 // fmax v3 v6 v3
+	WORD $0x4e24f4c4 // fmax v4 v6 v4
+	WORD $0x4e25f4c5 // fmax v5 v6 v5
+l7:
 	ADD R2<<0, R5, R16
 	FMOVQ F0, 0(R16)
 	ADD R6<<0, R5, R5
@@ -11111,11 +14652,11 @@ l6:
 	FMOVQ F5, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -11123,8 +14664,8 @@ l6:
 // func tile6x1F64NEON(args *tileArgs)
 TEXT ·tile6x1F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -11136,21 +14677,21 @@ l2:
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 88(R0), R9
-	MOVD 104(R0), R10
-	MOVD 120(R0), R11
-	MOVD 136(R0), R12
-	MOVD 40(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
 	BLT l3
 l4:
@@ -11234,14 +14775,14 @@ l3:
 	ADD R10<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $16, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -11270,6 +14811,57 @@ l5:
 	WORD $0x4e66d4a5 // fadd v5 v5 v6
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $48, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V6.D2]
+	WORD $0x4e66d400 // fadd v0 v0 v6
+	ADD $8, R7, R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e66d421 // fadd v1 v1 v6
+	ADD $16, R7, R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e66d442 // fadd v2 v2 v6
+	ADD $24, R7, R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e66d463 // fadd v3 v3 v6
+	ADD $32, R7, R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e66d484 // fadd v4 v4 v6
+	ADD $40, R7, R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e66d4a5 // fadd v5 v5 v6
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $16, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F6
+	WORD $0x4e66d400 // fadd v0 v0 v6
+	WORD $0x4e66d421 // fadd v1 v1 v6
+	WORD $0x4e66d442 // fadd v2 v2 v6
+	WORD $0x4e66d463 // fadd v3 v3 v6
+	WORD $0x4e66d484 // fadd v4 v4 v6
+	WORD $0x4e66d4a5 // fadd v5 v5 v6
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V6.D2]
+	WORD $0x4e60f4c0 // fmax v0 v6 v0
+	WORD $0x4e61f4c1 // fmax v1 v6 v1
+	WORD $0x4e62f4c2 // fmax v2 v6 v2
+	WORD $0x4e63f4c3 // fmax v3 v6 v3
+	WORD $0x4e64f4c4 // fmax v4 v6 v4
+	WORD $0x4e65f4c5 // fmax v5 v6 v5
+l7:
 	ADD R2<<0, R5, R16
 	FMOVQ F0, 0(R16)
 	ADD R6<<0, R5, R5
@@ -11289,11 +14881,11 @@ l6:
 	FMOVQ F5, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -11301,8 +14893,8 @@ l6:
 // func tile6x2F32NEON(args *tileArgs)
 TEXT ·tile6x2F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -11320,21 +14912,21 @@ l2:
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 88(R0), R9
-	MOVD 104(R0), R10
-	MOVD 120(R0), R11
-	MOVD 136(R0), R12
-	MOVD 40(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
 	BLT l3
 l4:
@@ -11439,14 +15031,14 @@ l3:
 	ADD R10<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $32, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -11487,6 +15079,76 @@ l5:
 	WORD $0x4e2cd56b // fadd v11 v11 v12
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $24, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V12.S4]
+	WORD $0x4e2cd400 // fadd v0 v0 v12
+	WORD $0x4e2cd421 // fadd v1 v1 v12
+	ADD $4, R7, R17
+	VLD1R (R17), [V12.S4]
+	WORD $0x4e2cd442 // fadd v2 v2 v12
+	WORD $0x4e2cd463 // fadd v3 v3 v12
+	ADD $8, R7, R17
+	VLD1R (R17), [V12.S4]
+	WORD $0x4e2cd484 // fadd v4 v4 v12
+	WORD $0x4e2cd4a5 // fadd v5 v5 v12
+	ADD $12, R7, R17
+	VLD1R (R17), [V12.S4]
+	WORD $0x4e2cd4c6 // fadd v6 v6 v12
+	WORD $0x4e2cd4e7 // fadd v7 v7 v12
+	ADD $16, R7, R17
+	VLD1R (R17), [V12.S4]
+	WORD $0x4e2cd508 // fadd v8 v8 v12
+	WORD $0x4e2cd529 // fadd v9 v9 v12
+	ADD $20, R7, R17
+	VLD1R (R17), [V12.S4]
+	WORD $0x4e2cd54a // fadd v10 v10 v12
+	WORD $0x4e2cd56b // fadd v11 v11 v12
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $32, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e2cd400 // fadd v0 v0 v12
+	WORD $0x4e2cd442 // fadd v2 v2 v12
+	WORD $0x4e2cd484 // fadd v4 v4 v12
+	WORD $0x4e2cd4c6 // fadd v6 v6 v12
+	WORD $0x4e2cd508 // fadd v8 v8 v12
+	WORD $0x4e2cd54a // fadd v10 v10 v12
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F12
+	WORD $0x4e2cd421 // fadd v1 v1 v12
+	WORD $0x4e2cd463 // fadd v3 v3 v12
+	WORD $0x4e2cd4a5 // fadd v5 v5 v12
+	WORD $0x4e2cd4e7 // fadd v7 v7 v12
+	WORD $0x4e2cd529 // fadd v9 v9 v12
+	WORD $0x4e2cd56b // fadd v11 v11 v12
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V12.S4]
+	WORD $0x4e20f580 // fmax v0 v12 v0
+	WORD $0x4e21f581 // fmax v1 v12 v1
+	WORD $0x4e22f582 // fmax v2 v12 v2
+	WORD $0x4e23f583 // fmax v3 v12 v3
+	WORD $0x4e24f584 // fmax v4 v12 v4
+	WORD $0x4e25f585 // fmax v5 v12 v5
+	WORD $0x4e26f586 // fmax v6 v12 v6
+	WORD $0x4e27f587 // fmax v7 v12 v7
+	WORD $0x4e28f588 // fmax v8 v12 v8
+	WORD $0x4e29f589 // fmax v9 v12 v9
+	WORD $0x4e2af58a // fmax v10 v12 v10
+	WORD $0x4e2bf58b // fmax v11 v12 v11
+l7:
 	FMOVQ F0, 0(R5)
 	ADD R2<<0, R5, R16
 	FMOVQ F1, 0(R16)
@@ -11512,11 +15174,11 @@ l6:
 	FMOVQ F11, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -11524,8 +15186,8 @@ l6:
 // func tile6x2F64NEON(args *tileArgs)
 TEXT ·tile6x2F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -11543,21 +15205,21 @@ l2:
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 88(R0), R9
-	MOVD 104(R0), R10
-	MOVD 120(R0), R11
-	MOVD 136(R0), R12
-	MOVD 40(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
 	BLT l3
 l4:
@@ -11662,14 +15324,14 @@ l3:
 	ADD R10<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $32, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -11710,6 +15372,76 @@ l5:
 	WORD $0x4e6cd56b // fadd v11 v11 v12
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $48, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V12.D2]
+	WORD $0x4e6cd400 // fadd v0 v0 v12
+	WORD $0x4e6cd421 // fadd v1 v1 v12
+	ADD $8, R7, R17
+	VLD1R (R17), [V12.D2]
+	WORD $0x4e6cd442 // fadd v2 v2 v12
+	WORD $0x4e6cd463 // fadd v3 v3 v12
+	ADD $16, R7, R17
+	VLD1R (R17), [V12.D2]
+	WORD $0x4e6cd484 // fadd v4 v4 v12
+	WORD $0x4e6cd4a5 // fadd v5 v5 v12
+	ADD $24, R7, R17
+	VLD1R (R17), [V12.D2]
+	WORD $0x4e6cd4c6 // fadd v6 v6 v12
+	WORD $0x4e6cd4e7 // fadd v7 v7 v12
+	ADD $32, R7, R17
+	VLD1R (R17), [V12.D2]
+	WORD $0x4e6cd508 // fadd v8 v8 v12
+	WORD $0x4e6cd529 // fadd v9 v9 v12
+	ADD $40, R7, R17
+	VLD1R (R17), [V12.D2]
+	WORD $0x4e6cd54a // fadd v10 v10 v12
+	WORD $0x4e6cd56b // fadd v11 v11 v12
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $32, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e6cd400 // fadd v0 v0 v12
+	WORD $0x4e6cd442 // fadd v2 v2 v12
+	WORD $0x4e6cd484 // fadd v4 v4 v12
+	WORD $0x4e6cd4c6 // fadd v6 v6 v12
+	WORD $0x4e6cd508 // fadd v8 v8 v12
+	WORD $0x4e6cd54a // fadd v10 v10 v12
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F12
+	WORD $0x4e6cd421 // fadd v1 v1 v12
+	WORD $0x4e6cd463 // fadd v3 v3 v12
+	WORD $0x4e6cd4a5 // fadd v5 v5 v12
+	WORD $0x4e6cd4e7 // fadd v7 v7 v12
+	WORD $0x4e6cd529 // fadd v9 v9 v12
+	WORD $0x4e6cd56b // fadd v11 v11 v12
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V12.D2]
+	WORD $0x4e60f580 // fmax v0 v12 v0
+	WORD $0x4e61f581 // fmax v1 v12 v1
+	WORD $0x4e62f582 // fmax v2 v12 v2
+	WORD $0x4e63f583 // fmax v3 v12 v3
+	WORD $0x4e64f584 // fmax v4 v12 v4
+	WORD $0x4e65f585 // fmax v5 v12 v5
+	WORD $0x4e66f586 // fmax v6 v12 v6
+	WORD $0x4e67f587 // fmax v7 v12 v7
+	WORD $0x4e68f588 // fmax v8 v12 v8
+	WORD $0x4e69f589 // fmax v9 v12 v9
+	WORD $0x4e6af58a // fmax v10 v12 v10
+	WORD $0x4e6bf58b // fmax v11 v12 v11
+l7:
 	FMOVQ F0, 0(R5)
 	ADD R2<<0, R5, R16
 	FMOVQ F1, 0(R16)
@@ -11735,11 +15467,11 @@ l6:
 	FMOVQ F11, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -11747,8 +15479,8 @@ l6:
 // func tile6x3F32NEON(args *tileArgs)
 TEXT ·tile6x3F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -11772,21 +15504,21 @@ l2:
 	VMOVI $0, V16.B16
 	VMOVI $0, V17.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 88(R0), R9
-	MOVD 104(R0), R10
-	MOVD 120(R0), R11
-	MOVD 136(R0), R12
-	MOVD 40(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
 	BLT l3
 l4:
@@ -11912,14 +15644,14 @@ l3:
 	ADD R10<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $48, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -11972,6 +15704,95 @@ l5:
 	WORD $0x4e32d631 // fadd v17 v17 v18
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $24, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V18.S4]
+	WORD $0x4e32d400 // fadd v0 v0 v18
+	WORD $0x4e32d421 // fadd v1 v1 v18
+	WORD $0x4e32d442 // fadd v2 v2 v18
+	ADD $4, R7, R17
+	VLD1R (R17), [V18.S4]
+	WORD $0x4e32d463 // fadd v3 v3 v18
+	WORD $0x4e32d484 // fadd v4 v4 v18
+	WORD $0x4e32d4a5 // fadd v5 v5 v18
+	ADD $8, R7, R17
+	VLD1R (R17), [V18.S4]
+	WORD $0x4e32d4c6 // fadd v6 v6 v18
+	WORD $0x4e32d4e7 // fadd v7 v7 v18
+	WORD $0x4e32d508 // fadd v8 v8 v18
+	ADD $12, R7, R17
+	VLD1R (R17), [V18.S4]
+	WORD $0x4e32d529 // fadd v9 v9 v18
+	WORD $0x4e32d54a // fadd v10 v10 v18
+	WORD $0x4e32d56b // fadd v11 v11 v18
+	ADD $16, R7, R17
+	VLD1R (R17), [V18.S4]
+	WORD $0x4e32d58c // fadd v12 v12 v18
+	WORD $0x4e32d5ad // fadd v13 v13 v18
+	WORD $0x4e32d5ce // fadd v14 v14 v18
+	ADD $20, R7, R17
+	VLD1R (R17), [V18.S4]
+	WORD $0x4e32d5ef // fadd v15 v15 v18
+	WORD $0x4e32d610 // fadd v16 v16 v18
+	WORD $0x4e32d631 // fadd v17 v17 v18
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $48, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F18
+	WORD $0x4e32d400 // fadd v0 v0 v18
+	WORD $0x4e32d463 // fadd v3 v3 v18
+	WORD $0x4e32d4c6 // fadd v6 v6 v18
+	WORD $0x4e32d529 // fadd v9 v9 v18
+	WORD $0x4e32d58c // fadd v12 v12 v18
+	WORD $0x4e32d5ef // fadd v15 v15 v18
+	FMOVQ 16(R8), F18
+	WORD $0x4e32d421 // fadd v1 v1 v18
+	WORD $0x4e32d484 // fadd v4 v4 v18
+	WORD $0x4e32d4e7 // fadd v7 v7 v18
+	WORD $0x4e32d54a // fadd v10 v10 v18
+	WORD $0x4e32d5ad // fadd v13 v13 v18
+	WORD $0x4e32d610 // fadd v16 v16 v18
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F18
+	WORD $0x4e32d442 // fadd v2 v2 v18
+	WORD $0x4e32d4a5 // fadd v5 v5 v18
+	WORD $0x4e32d508 // fadd v8 v8 v18
+	WORD $0x4e32d56b // fadd v11 v11 v18
+	WORD $0x4e32d5ce // fadd v14 v14 v18
+	WORD $0x4e32d631 // fadd v17 v17 v18
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V18.S4]
+	WORD $0x4e20f640 // fmax v0 v18 v0
+	WORD $0x4e21f641 // fmax v1 v18 v1
+	WORD $0x4e22f642 // fmax v2 v18 v2
+	WORD $0x4e23f643 // fmax v3 v18 v3
+	WORD $0x4e24f644 // fmax v4 v18 v4
+	WORD $0x4e25f645 // fmax v5 v18 v5
+	WORD $0x4e26f646 // fmax v6 v18 v6
+	WORD $0x4e27f647 // fmax v7 v18 v7
+	WORD $0x4e28f648 // fmax v8 v18 v8
+	WORD $0x4e29f649 // fmax v9 v18 v9
+	WORD $0x4e2af64a // fmax v10 v18 v10
+	WORD $0x4e2bf64b // fmax v11 v18 v11
+	WORD $0x4e2cf64c // fmax v12 v18 v12
+	WORD $0x4e2df64d // fmax v13 v18 v13
+	WORD $0x4e2ef64e // fmax v14 v18 v14
+	WORD $0x4e2ff64f // fmax v15 v18 v15
+	WORD $0x4e30f650 // fmax v16 v18 v16
+	WORD $0x4e31f651 // fmax v17 v18 v17
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	ADD R2<<0, R5, R16
@@ -12003,11 +15824,11 @@ l6:
 	FMOVQ F17, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -12015,8 +15836,8 @@ l6:
 // func tile6x3F64NEON(args *tileArgs)
 TEXT ·tile6x3F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -12040,21 +15861,21 @@ l2:
 	VMOVI $0, V16.B16
 	VMOVI $0, V17.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 88(R0), R9
-	MOVD 104(R0), R10
-	MOVD 120(R0), R11
-	MOVD 136(R0), R12
-	MOVD 40(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
 	BLT l3
 l4:
@@ -12180,14 +16001,14 @@ l3:
 	ADD R10<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $48, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -12240,6 +16061,95 @@ l5:
 	WORD $0x4e72d631 // fadd v17 v17 v18
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $48, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V18.D2]
+	WORD $0x4e72d400 // fadd v0 v0 v18
+	WORD $0x4e72d421 // fadd v1 v1 v18
+	WORD $0x4e72d442 // fadd v2 v2 v18
+	ADD $8, R7, R17
+	VLD1R (R17), [V18.D2]
+	WORD $0x4e72d463 // fadd v3 v3 v18
+	WORD $0x4e72d484 // fadd v4 v4 v18
+	WORD $0x4e72d4a5 // fadd v5 v5 v18
+	ADD $16, R7, R17
+	VLD1R (R17), [V18.D2]
+	WORD $0x4e72d4c6 // fadd v6 v6 v18
+	WORD $0x4e72d4e7 // fadd v7 v7 v18
+	WORD $0x4e72d508 // fadd v8 v8 v18
+	ADD $24, R7, R17
+	VLD1R (R17), [V18.D2]
+	WORD $0x4e72d529 // fadd v9 v9 v18
+	WORD $0x4e72d54a // fadd v10 v10 v18
+	WORD $0x4e72d56b // fadd v11 v11 v18
+	ADD $32, R7, R17
+	VLD1R (R17), [V18.D2]
+	WORD $0x4e72d58c // fadd v12 v12 v18
+	WORD $0x4e72d5ad // fadd v13 v13 v18
+	WORD $0x4e72d5ce // fadd v14 v14 v18
+	ADD $40, R7, R17
+	VLD1R (R17), [V18.D2]
+	WORD $0x4e72d5ef // fadd v15 v15 v18
+	WORD $0x4e72d610 // fadd v16 v16 v18
+	WORD $0x4e72d631 // fadd v17 v17 v18
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $48, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F18
+	WORD $0x4e72d400 // fadd v0 v0 v18
+	WORD $0x4e72d463 // fadd v3 v3 v18
+	WORD $0x4e72d4c6 // fadd v6 v6 v18
+	WORD $0x4e72d529 // fadd v9 v9 v18
+	WORD $0x4e72d58c // fadd v12 v12 v18
+	WORD $0x4e72d5ef // fadd v15 v15 v18
+	FMOVQ 16(R8), F18
+	WORD $0x4e72d421 // fadd v1 v1 v18
+	WORD $0x4e72d484 // fadd v4 v4 v18
+	WORD $0x4e72d4e7 // fadd v7 v7 v18
+	WORD $0x4e72d54a // fadd v10 v10 v18
+	WORD $0x4e72d5ad // fadd v13 v13 v18
+	WORD $0x4e72d610 // fadd v16 v16 v18
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F18
+	WORD $0x4e72d442 // fadd v2 v2 v18
+	WORD $0x4e72d4a5 // fadd v5 v5 v18
+	WORD $0x4e72d508 // fadd v8 v8 v18
+	WORD $0x4e72d56b // fadd v11 v11 v18
+	WORD $0x4e72d5ce // fadd v14 v14 v18
+	WORD $0x4e72d631 // fadd v17 v17 v18
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V18.D2]
+	WORD $0x4e60f640 // fmax v0 v18 v0
+	WORD $0x4e61f641 // fmax v1 v18 v1
+	WORD $0x4e62f642 // fmax v2 v18 v2
+	WORD $0x4e63f643 // fmax v3 v18 v3
+	WORD $0x4e64f644 // fmax v4 v18 v4
+	WORD $0x4e65f645 // fmax v5 v18 v5
+	WORD $0x4e66f646 // fmax v6 v18 v6
+	WORD $0x4e67f647 // fmax v7 v18 v7
+	WORD $0x4e68f648 // fmax v8 v18 v8
+	WORD $0x4e69f649 // fmax v9 v18 v9
+	WORD $0x4e6af64a // fmax v10 v18 v10
+	WORD $0x4e6bf64b // fmax v11 v18 v11
+	WORD $0x4e6cf64c // fmax v12 v18 v12
+	WORD $0x4e6df64d // fmax v13 v18 v13
+	WORD $0x4e6ef64e // fmax v14 v18 v14
+	WORD $0x4e6ff64f // fmax v15 v18 v15
+	WORD $0x4e70f650 // fmax v16 v18 v16
+	WORD $0x4e71f651 // fmax v17 v18 v17
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	ADD R2<<0, R5, R16
@@ -12271,11 +16181,11 @@ l6:
 	FMOVQ F17, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -12283,8 +16193,8 @@ l6:
 // func tile6x4F32NEON(args *tileArgs)
 TEXT ·tile6x4F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -12314,21 +16224,21 @@ l2:
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 88(R0), R9
-	MOVD 104(R0), R10
-	MOVD 120(R0), R11
-	MOVD 136(R0), R12
-	MOVD 40(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
 	BLT l3
 l4:
@@ -12475,14 +16385,14 @@ l3:
 	ADD R10<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $64, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -12547,6 +16457,114 @@ l5:
 	WORD $0x4e38d6f7 // fadd v23 v23 v24
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $24, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V24.S4]
+	WORD $0x4e38d400 // fadd v0 v0 v24
+	WORD $0x4e38d421 // fadd v1 v1 v24
+	WORD $0x4e38d442 // fadd v2 v2 v24
+	WORD $0x4e38d463 // fadd v3 v3 v24
+	ADD $4, R7, R17
+	VLD1R (R17), [V24.S4]
+	WORD $0x4e38d484 // fadd v4 v4 v24
+	WORD $0x4e38d4a5 // fadd v5 v5 v24
+	WORD $0x4e38d4c6 // fadd v6 v6 v24
+	WORD $0x4e38d4e7 // fadd v7 v7 v24
+	ADD $8, R7, R17
+	VLD1R (R17), [V24.S4]
+	WORD $0x4e38d508 // fadd v8 v8 v24
+	WORD $0x4e38d529 // fadd v9 v9 v24
+	WORD $0x4e38d54a // fadd v10 v10 v24
+	WORD $0x4e38d56b // fadd v11 v11 v24
+	ADD $12, R7, R17
+	VLD1R (R17), [V24.S4]
+	WORD $0x4e38d58c // fadd v12 v12 v24
+	WORD $0x4e38d5ad // fadd v13 v13 v24
+	WORD $0x4e38d5ce // fadd v14 v14 v24
+	WORD $0x4e38d5ef // fadd v15 v15 v24
+	ADD $16, R7, R17
+	VLD1R (R17), [V24.S4]
+	WORD $0x4e38d610 // fadd v16 v16 v24
+	WORD $0x4e38d631 // fadd v17 v17 v24
+	WORD $0x4e38d652 // fadd v18 v18 v24
+	WORD $0x4e38d673 // fadd v19 v19 v24
+	ADD $20, R7, R17
+	VLD1R (R17), [V24.S4]
+	WORD $0x4e38d694 // fadd v20 v20 v24
+	WORD $0x4e38d6b5 // fadd v21 v21 v24
+	WORD $0x4e38d6d6 // fadd v22 v22 v24
+	WORD $0x4e38d6f7 // fadd v23 v23 v24
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $64, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F24
+	WORD $0x4e38d400 // fadd v0 v0 v24
+	WORD $0x4e38d484 // fadd v4 v4 v24
+	WORD $0x4e38d508 // fadd v8 v8 v24
+	WORD $0x4e38d58c // fadd v12 v12 v24
+	WORD $0x4e38d610 // fadd v16 v16 v24
+	WORD $0x4e38d694 // fadd v20 v20 v24
+	FMOVQ 16(R8), F24
+	WORD $0x4e38d421 // fadd v1 v1 v24
+	WORD $0x4e38d4a5 // fadd v5 v5 v24
+	WORD $0x4e38d529 // fadd v9 v9 v24
+	WORD $0x4e38d5ad // fadd v13 v13 v24
+	WORD $0x4e38d631 // fadd v17 v17 v24
+	WORD $0x4e38d6b5 // fadd v21 v21 v24
+	FMOVQ 32(R8), F24
+	WORD $0x4e38d442 // fadd v2 v2 v24
+	WORD $0x4e38d4c6 // fadd v6 v6 v24
+	WORD $0x4e38d54a // fadd v10 v10 v24
+	WORD $0x4e38d5ce // fadd v14 v14 v24
+	WORD $0x4e38d652 // fadd v18 v18 v24
+	WORD $0x4e38d6d6 // fadd v22 v22 v24
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F24
+	WORD $0x4e38d463 // fadd v3 v3 v24
+	WORD $0x4e38d4e7 // fadd v7 v7 v24
+	WORD $0x4e38d56b // fadd v11 v11 v24
+	WORD $0x4e38d5ef // fadd v15 v15 v24
+	WORD $0x4e38d673 // fadd v19 v19 v24
+	WORD $0x4e38d6f7 // fadd v23 v23 v24
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V24.S4]
+	WORD $0x4e20f700 // fmax v0 v24 v0
+	WORD $0x4e21f701 // fmax v1 v24 v1
+	WORD $0x4e22f702 // fmax v2 v24 v2
+	WORD $0x4e23f703 // fmax v3 v24 v3
+	WORD $0x4e24f704 // fmax v4 v24 v4
+	WORD $0x4e25f705 // fmax v5 v24 v5
+	WORD $0x4e26f706 // fmax v6 v24 v6
+	WORD $0x4e27f707 // fmax v7 v24 v7
+	WORD $0x4e28f708 // fmax v8 v24 v8
+	WORD $0x4e29f709 // fmax v9 v24 v9
+	WORD $0x4e2af70a // fmax v10 v24 v10
+	WORD $0x4e2bf70b // fmax v11 v24 v11
+	WORD $0x4e2cf70c // fmax v12 v24 v12
+	WORD $0x4e2df70d // fmax v13 v24 v13
+	WORD $0x4e2ef70e // fmax v14 v24 v14
+	WORD $0x4e2ff70f // fmax v15 v24 v15
+	WORD $0x4e30f710 // fmax v16 v24 v16
+	WORD $0x4e31f711 // fmax v17 v24 v17
+	WORD $0x4e32f712 // fmax v18 v24 v18
+	WORD $0x4e33f713 // fmax v19 v24 v19
+	WORD $0x4e34f714 // fmax v20 v24 v20
+	WORD $0x4e35f715 // fmax v21 v24 v21
+	WORD $0x4e36f716 // fmax v22 v24 v22
+	WORD $0x4e37f717 // fmax v23 v24 v23
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -12584,11 +16602,11 @@ l6:
 	FMOVQ F23, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -12596,8 +16614,8 @@ l6:
 // func tile6x4F64NEON(args *tileArgs)
 TEXT ·tile6x4F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 128(R0), R1
-	MOVD 56(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
@@ -12627,21 +16645,21 @@ l2:
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
 	MOVD 16(R0), R5
-	MOVD 112(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 96(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 80(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 88(R0), R9
-	MOVD 104(R0), R10
-	MOVD 120(R0), R11
-	MOVD 136(R0), R12
-	MOVD 40(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
 	BLT l3
 l4:
@@ -12788,14 +16806,14 @@ l3:
 	ADD R10<<0, R5, R5
 l5:
 	MOVD 0(R0), R5
-	MOVD 72(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $64, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 64(R0), R6
-	MOVD 48(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
 	BLT l6
 	ADD $0, R5, R7
@@ -12860,6 +16878,114 @@ l5:
 	WORD $0x4e78d6f7 // fadd v23 v23 v24
 	ADD R6<<0, R7, R7
 l6:
+	MOVD 40(R0), R7
+	CMP $1, R7
+	BLT l7
+	MOVD 24(R0), R7
+	MOVD 32(R0), R8
+	CMP $1, R7
+	BLT l8
+	MOVD $48, R9
+	MUL R3, R9, R9
+	ADD R9<<0, R7, R7
+	VLD1R (R7), [V24.D2]
+	WORD $0x4e78d400 // fadd v0 v0 v24
+	WORD $0x4e78d421 // fadd v1 v1 v24
+	WORD $0x4e78d442 // fadd v2 v2 v24
+	WORD $0x4e78d463 // fadd v3 v3 v24
+	ADD $8, R7, R17
+	VLD1R (R17), [V24.D2]
+	WORD $0x4e78d484 // fadd v4 v4 v24
+	WORD $0x4e78d4a5 // fadd v5 v5 v24
+	WORD $0x4e78d4c6 // fadd v6 v6 v24
+	WORD $0x4e78d4e7 // fadd v7 v7 v24
+	ADD $16, R7, R17
+	VLD1R (R17), [V24.D2]
+	WORD $0x4e78d508 // fadd v8 v8 v24
+	WORD $0x4e78d529 // fadd v9 v9 v24
+	WORD $0x4e78d54a // fadd v10 v10 v24
+	WORD $0x4e78d56b // fadd v11 v11 v24
+	ADD $24, R7, R17
+	VLD1R (R17), [V24.D2]
+	WORD $0x4e78d58c // fadd v12 v12 v24
+	WORD $0x4e78d5ad // fadd v13 v13 v24
+	WORD $0x4e78d5ce // fadd v14 v14 v24
+	WORD $0x4e78d5ef // fadd v15 v15 v24
+	ADD $32, R7, R17
+	VLD1R (R17), [V24.D2]
+	WORD $0x4e78d610 // fadd v16 v16 v24
+	WORD $0x4e78d631 // fadd v17 v17 v24
+	WORD $0x4e78d652 // fadd v18 v18 v24
+	WORD $0x4e78d673 // fadd v19 v19 v24
+	ADD $40, R7, R17
+	VLD1R (R17), [V24.D2]
+	WORD $0x4e78d694 // fadd v20 v20 v24
+	WORD $0x4e78d6b5 // fadd v21 v21 v24
+	WORD $0x4e78d6d6 // fadd v22 v22 v24
+	WORD $0x4e78d6f7 // fadd v23 v23 v24
+l8:
+	CMP $1, R8
+	BLT l9
+	MOVD $64, R7
+	MUL R4, R7, R7
+	ADD R7<<0, R8, R8
+	FMOVQ 0(R8), F24
+	WORD $0x4e78d400 // fadd v0 v0 v24
+	WORD $0x4e78d484 // fadd v4 v4 v24
+	WORD $0x4e78d508 // fadd v8 v8 v24
+	WORD $0x4e78d58c // fadd v12 v12 v24
+	WORD $0x4e78d610 // fadd v16 v16 v24
+	WORD $0x4e78d694 // fadd v20 v20 v24
+	FMOVQ 16(R8), F24
+	WORD $0x4e78d421 // fadd v1 v1 v24
+	WORD $0x4e78d4a5 // fadd v5 v5 v24
+	WORD $0x4e78d529 // fadd v9 v9 v24
+	WORD $0x4e78d5ad // fadd v13 v13 v24
+	WORD $0x4e78d631 // fadd v17 v17 v24
+	WORD $0x4e78d6b5 // fadd v21 v21 v24
+	FMOVQ 32(R8), F24
+	WORD $0x4e78d442 // fadd v2 v2 v24
+	WORD $0x4e78d4c6 // fadd v6 v6 v24
+	WORD $0x4e78d54a // fadd v10 v10 v24
+	WORD $0x4e78d5ce // fadd v14 v14 v24
+	WORD $0x4e78d652 // fadd v18 v18 v24
+	WORD $0x4e78d6d6 // fadd v22 v22 v24
+	ADD R2<<0, R8, R16
+	FMOVQ 0(R16), F24
+	WORD $0x4e78d463 // fadd v3 v3 v24
+	WORD $0x4e78d4e7 // fadd v7 v7 v24
+	WORD $0x4e78d56b // fadd v11 v11 v24
+	WORD $0x4e78d5ef // fadd v15 v15 v24
+	WORD $0x4e78d673 // fadd v19 v19 v24
+	WORD $0x4e78d6f7 // fadd v23 v23 v24
+l9:
+	MOVD 40(R0), R7
+	VLD1R (R7), [V24.D2]
+	WORD $0x4e60f700 // fmax v0 v24 v0
+	WORD $0x4e61f701 // fmax v1 v24 v1
+	WORD $0x4e62f702 // fmax v2 v24 v2
+	WORD $0x4e63f703 // fmax v3 v24 v3
+	WORD $0x4e64f704 // fmax v4 v24 v4
+	WORD $0x4e65f705 // fmax v5 v24 v5
+	WORD $0x4e66f706 // fmax v6 v24 v6
+	WORD $0x4e67f707 // fmax v7 v24 v7
+	WORD $0x4e68f708 // fmax v8 v24 v8
+	WORD $0x4e69f709 // fmax v9 v24 v9
+	WORD $0x4e6af70a // fmax v10 v24 v10
+	WORD $0x4e6bf70b // fmax v11 v24 v11
+	WORD $0x4e6cf70c // fmax v12 v24 v12
+	WORD $0x4e6df70d // fmax v13 v24 v13
+	WORD $0x4e6ef70e // fmax v14 v24 v14
+	WORD $0x4e6ff70f // fmax v15 v24 v15
+	WORD $0x4e70f710 // fmax v16 v24 v16
+	WORD $0x4e71f711 // fmax v17 v24 v17
+	WORD $0x4e72f712 // fmax v18 v24 v18
+	WORD $0x4e73f713 // fmax v19 v24 v19
+	WORD $0x4e74f714 // fmax v20 v24 v20
+	WORD $0x4e75f715 // fmax v21 v24 v21
+	WORD $0x4e76f716 // fmax v22 v24 v22
+	WORD $0x4e77f717 // fmax v23 v24 v23
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -12897,11 +17023,11 @@ l6:
 	FMOVQ F23, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 32(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 24(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET

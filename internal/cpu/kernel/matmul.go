@@ -1,5 +1,10 @@
 package kernel
 
+import (
+	"math"
+	"unsafe"
+)
+
 // MatMul sets c = a·b, or with add, c += a·b. Each matrix may be row-major or column-major, and c overlaps neither of
 // the others.
 func MatMul[F Float](c, a, b Matrix[F], add bool, s *Scratch) {
@@ -18,6 +23,27 @@ func MatMul[F Float](c, a, b Matrix[F], add bool, s *Scratch) {
 	}
 	p.add = add
 	p.run(s)
+}
+
+// Affine sets c = max(a·b + bias, floor), where c is column-major without gaps and bias has a number for each column.
+// With a floor of 0 that is a layer and its ReLU, and with -Inf the layer alone.
+func Affine[F Float](c, a, b Matrix[F], bias []F, floor F, s *Scratch) {
+	var p product
+	if c.Rows*c.Cols > 1 && prepare(&p, &c, &a, &b) {
+		p.bias, p.floor = borrowed(first(bias, c.Cols)), borrowed(unsafe.Pointer(&floor))
+		p.run(s)
+	} else {
+		MatMul(c, a, b, false, s)
+	}
+	if p.activated {
+		return
+	}
+	lines, n := c.Cols, c.Rows
+	all, each, lowest := Operand[F]{Data: c.Data, Stride: n}, Operand[F]{Data: bias, Stride: 1, Scalar: n > 1}, []F{floor}
+	zip(Add, c.Data, &all, &each, lines, n)
+	if !math.IsInf(float64(floor), -1) {
+		zip(Max, c.Data, &all, &Operand[F]{Data: lowest, Scalar: true}, lines, n)
+	}
 }
 
 // MatMulUpper adds a·b to the square, row-major c, on and above the diagonal. It may spoil the cells below.
@@ -39,6 +65,10 @@ func MatMulUpper[F Float](c, a, b Matrix[F], s *Scratch) {
 type product struct {
 	c, a, b    view
 	add, upper bool
+
+	bias, floor unsafe.Pointer // of Affine, or nil
+	flipped     bool           // so the bias goes with the rows of c
+	activated   bool           // the kernels have applied bias and floor
 }
 
 // prepare fills in p, and reports whether there is vector code and enough work to repay setting it up.
@@ -67,6 +97,7 @@ func (p *product) adds(depth int) int {
 func (p *product) flip() {
 	a, b := &p.a, &p.b
 	p.c.flip()
+	p.flipped = !p.flipped
 	a.data, b.data = b.data, a.data
 	a.rows, b.cols = b.cols, a.rows
 	a.row, a.col, b.row, b.col = b.col, b.row, a.col, a.row

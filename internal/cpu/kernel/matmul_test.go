@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"math"
 	"math/rand/v2"
 	"testing"
 )
@@ -55,6 +56,31 @@ func testMatMul[F Float](t *testing.T) {
 			c.Data = want.data
 			matMulGo(&c, &a, &b, add)
 			requireClose(t, got, want, 0, "shape", shape, "layout", layout, "add", add)
+		}
+	}
+}
+
+func TestAffine(t *testing.T) { bothWidths(t, testAffine[float32], testAffine[float64]) }
+
+func testAffine[F Float](t *testing.T) {
+	r, s := newRand(), new(Scratch)
+	shapes := [][3]int{{26, 700, 128}, {200, 300, 70}}
+	for range 400 {
+		shapes = append(shapes, [3]int{1 + r.IntN(1<<r.IntN(8)), 1 + r.IntN(40), 1 + r.IntN(1<<r.IntN(8))})
+	}
+	for _, shape := range shapes {
+		m, k, n := shape[0], shape[1], shape[2]
+		for layout := range 4 {
+			a, _ := randomMatrix[F](r, m, k, layout&1 != 0, small)
+			b, _ := randomMatrix[F](r, k, n, layout&2 != 0, small)
+			bias, floor, got := pad[F](r, n, awkward).data, []F{0, -3, F(math.Inf(-1))}[r.IntN(3)], pad[F](r, m*n, blank)
+			want := got.clone()
+			Affine(Matrix[F]{got.data, m, n, 1, m}, a, b, bias, floor, s)
+			matMulGo(&Matrix[F]{want.data, m, n, 1, m}, &a, &b, false)
+			for i, sum := range want.data {
+				want.data[i] = max(sum+bias[i/m], floor)
+			}
+			requireClose(t, got, want, 0, "shape", shape, "layout", layout, "floor", floor)
 		}
 	}
 }

@@ -23,9 +23,7 @@ type view struct {
 // into points v at m. Along a dimension of size 1 the stride becomes that of an element, so both layouts fit.
 func (m *Matrix[F]) into(v *view) {
 	size := sizeOf[F]()
-	// A view never outlives the call that made it. Escape analysis cannot tell, so the address passes as an integer.
-	address := uintptr(first(m.Data, (m.Rows-1)*m.RowStride+(m.Cols-1)*m.ColStride+1))
-	v.data = *(*unsafe.Pointer)(unsafe.Pointer(&address))
+	v.data = borrowed(first(m.Data, (m.Rows-1)*m.RowStride+(m.Cols-1)*m.ColStride+1))
 	v.rows, v.cols, v.row, v.col, v.size = m.Rows, m.Cols, m.RowStride*size, m.ColStride*size, size
 	if m.Rows == 1 {
 		v.row = size
@@ -33,6 +31,13 @@ func (m *Matrix[F]) into(v *view) {
 	if m.Cols == 1 {
 		v.col = size
 	}
+}
+
+// borrowed returns p for a product, which never outlives the call that made it. Escape analysis cannot tell, so the
+// address passes as an integer.
+func borrowed(p unsafe.Pointer) unsafe.Pointer {
+	address := uintptr(p)
+	return *(*unsafe.Pointer)(unsafe.Pointer(&address))
 }
 
 func (v *view) rowMajor() bool { return v.col == v.size }

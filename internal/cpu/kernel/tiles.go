@@ -47,7 +47,7 @@ func (p *product) tiles(s *Scratch) {
 		*c = s.c.like(&home)
 	}
 	if c.narrow() {
-		p.b = s.a.hold(&p.b)
+		p.b, p.floor = s.a.hold(&p.b), nil // a vector of the bias could reach past its end
 		c.cols, p.b.cols = c.lanes(), c.lanes()
 	}
 	p.blocks(s)
@@ -162,8 +162,22 @@ func (t *tiling) block(left, panels, vectors int, s *Scratch) {
 			args.c, args.a, args.b = c.at(top, left+skip*full), a.at(top, t.depth), unsafe.Add(data, skip*args.bPanel)
 			args.panels = panels - skip
 			t.aim()
+			t.activate(top, left+skip*full)
 			args.run(vectors*tileRows+strip.size, c.size)
 		}
+	}
+}
+
+// activate has the last block along k apply the bias and the floor to the tiles from cell (top, left) on.
+func (t *tiling) activate(top, left int) {
+	if t.floor == nil || t.depth+t.args.k < t.a.cols {
+		return
+	}
+	t.args.floor, t.activated = t.floor, true
+	if t.flipped {
+		t.args.rowBias = unsafe.Add(t.bias, top*t.c.size)
+	} else {
+		t.args.colBias = unsafe.Add(t.bias, left*t.c.size)
 	}
 }
 

@@ -203,6 +203,7 @@ func TestNothingEscapes(t *testing.T) {
 		Transpose(a[:], 12, b[:], 12, 12, 12)
 		GatherRows(narrow[:], a[:], 12, 12, []int32{3, 1})
 		MatMul(square(c[:]).T(), square(a[:]), square(b[:]), true, s)
+		Affine(square(c[:]).T(), square(a[:]), square(b[:]), b[:], 0, s)
 		MatMulUpper(square(c[:]), square(a[:]), square(b[:]).T(), s)
 		SparseMul(b[:], sparse, c[:], 2)
 		SparseMulT(b[:], sparse, c[:], 2)

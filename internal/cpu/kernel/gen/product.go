@@ -7,9 +7,12 @@ import "fmt"
 //
 // The last vector of a tile ends with the row. With masks it has last lanes; without, it starts at byte last, and may
 // overlap the one before. Two prefetches run beside the arithmetic: b at a distance of bAhead, and a cursor that moves by pace for every two steps of k.
+//
+// If floor is set, so is one of rowBias and colBias. The sums then get the bias of their row or column, and are raised to
+// *floor, while they are still in registers.
 var tileFamily = &family{
 	name:     "tile",
-	pointers: "c a b",
+	pointers: "c a b rowBias colBias floor",
 	ints:     "strips panels k add last cRow cStrip aRow aCol aStrip bRow bPanel bAhead cursor pace",
 	variants: func(t *target) (all []variant) {
 		for rows, most := range t.tileVectors {
@@ -101,8 +104,34 @@ func (p *program) tiles(rows, vectors int) {
 			p.unless(opJumpLess, 1, []reg{p.arg("add")}, func() {
 				eachVector(p.address(at(c)), func(m mem, s span, sum pack) { p.update(sum, opAdd, sum, p.readAt(m, s, p.size)) })
 			})
+			p.activate(sums, i, j, vector)
 			eachVector(c, func(m mem, s span, sum pack) { p.writeAt(m, s, p.size, sum) })
 		})
+	})
+}
+
+// activate adds the bias, if there is one, to the sums of the tile in strip i and panel j, and raises them to the floor.
+func (p *program) activate(sums []pack, i, j reg, vector func(row reg, v int) (mem, span)) {
+	p.unless(opJumpLess, 1, []reg{p.arg("floor")}, func() {
+		rowBias, colBias := p.arg("rowBias"), p.arg("colBias")
+		p.unless(opJumpLess, 1, []reg{rowBias}, func() {
+			p.advance(rowBias, p.times(p.set(len(sums)*p.size), i))
+			for r, row := range sums {
+				p.update(row, opAdd, row, p.broadcast(at(rowBias).plus(r*p.size)))
+			}
+		})
+		p.unless(opJumpLess, 1, []reg{colBias}, func() {
+			p.advance(colBias, p.times(p.set(len(sums[0])*p.vectorBytes), j))
+			for v := range sums[0] {
+				m, s := vector(colBias, v)
+				column := pack(column(sums, v))
+				p.update(column, opAdd, column, p.readAt(m, s, p.size))
+			}
+		})
+		floor := p.broadcast(at(p.arg("floor")))
+		for _, row := range sums {
+			p.update(row, opMax, floor, row)
+		}
 	})
 }
 
