@@ -17,6 +17,7 @@ type frame[F kernel.Float] struct {
 	block *rows.Block
 	lo, n int
 	first int              // where the rows are stored, or −1 unless they are stored side by side
+	next upcoming
 	x     kernel.Matrix[F] // dense input
 	csr   kernel.Sparse[F] // sparse input
 
@@ -99,8 +100,14 @@ func (f *frame[F]) runTile(b *rows.Block, lo, n int) {
 		f.first = -1
 	}
 	f.mem[tileSpace] = grown(&f.mem[tileSpace], f.lines*n)
+	asked := 0
 	for i := range f.stages {
-		f.runStage(&f.stages[i])
+		s := &f.stages[i]
+		if due := int(s.done * float32(f.next.n)); due >= asked+8 || due == f.next.n && due > asked {
+			f.prefetch(asked, due)
+			asked = due
+		}
+		f.runStage(s)
 	}
 	f.block, f.fresh = nil, false
 }

@@ -102,6 +102,13 @@ func Compile(program *ir.Program, sparse bool) (*Plan, error) {
 	for _, v := range p.perTile {
 		p.cost += p.cycles(v)
 	}
+	spent := 0
+	for i := range p.stages {
+		for _, v := range p.stages[i].steps {
+			spent += p.cycles(v)
+		}
+		p.stages[i].done = float32(spent) / float32(p.cost)
+	}
 	return p, nil
 }
 

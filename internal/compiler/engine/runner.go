@@ -190,6 +190,10 @@ func (r *Runner[F]) runPart(worker, part int) {
 		hi = team.Boundary(n, part+1, r.parts) &^ 15
 	}
 	for ; lo < hi && f.err == nil && r.ctx.Err() == nil; lo += r.tile {
+		f.next = upcoming{first: lo + r.tile, n: max(0, min(r.tile, hi-lo-r.tile))}
+		if r.block.Pick != nil && f.next.n > 0 {
+			f.next.pick = r.block.Pick[f.next.first:][:f.next.n]
+		}
 		f.runTile(r.block, lo, min(r.tile, hi-lo))
 		for i, out := range r.out {
 			v := r.plan.program.Outputs[i]

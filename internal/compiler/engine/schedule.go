@@ -66,6 +66,7 @@ func (p *Plan) readers() []int32 {
 type stage struct {
 	steps []ir.Value
 	lines int // of each of its steps, or 0 if no other can join it
+	done float32 // the share of the tile's work that is done after it
 }
 
 // lineByLine reports whether each line of step v comes from one line of each argument, at a steady pace.

@@ -1,7 +1,7 @@
 package kernel
 
 // bandBytes is the size of a band of one value. Several must fit in the first-level cache together.
-const bandBytes = 6 << 10
+const bandBytes = 12 << 10
 
 // Lines is an operand or a result in a Chain.
 type Lines[F Float] struct {
@@ -38,10 +38,10 @@ type Link[F Float] struct {
 	Dst, A, B Lines[F]
 }
 
-// Chain runs the links on so many lines of n numbers. It takes a band of a few lines through all the links before the
+// Chain runs the links on so many lines of n numbers, neither 0. It takes a band of a few lines through all the links before the
 // next band, so what one link writes is still in the first-level cache when the next reads it.
 func Chain[F Float](links []Link[F], lines, n int) {
-	band := max(1, bandBytes/(n*sizeOf[F]()))
+	band := ceilDiv(lines, ceilDiv(lines*n*sizeOf[F](), bandBytes))
 	for lo := 0; lo < lines; lo += band {
 		band = min(band, lines-lo)
 		for i := range links {

@@ -1090,6 +1090,10 @@ func (args *gatherArgs) run(key, size int) {
 		gatherConvertF32AVX2(args)
 	case ((moveConvert)<<1|1)*2 + 0:
 		gatherConvertF64AVX2(args)
+	case ((gatherPrefetch)<<1|0)*2 + 0:
+		gatherPrefetchF32AVX2(args)
+	case ((gatherPrefetch)<<1|1)*2 + 0:
+		gatherPrefetchF64AVX2(args)
 	case ((moveCopy)<<1|0)*2 + 1:
 		gatherCopyF32AVX512(args)
 	case ((moveCopy)<<1|1)*2 + 1:
@@ -1098,6 +1102,10 @@ func (args *gatherArgs) run(key, size int) {
 		gatherConvertF32AVX512(args)
 	case ((moveConvert)<<1|1)*2 + 1:
 		gatherConvertF64AVX512(args)
+	case ((gatherPrefetch)<<1|0)*2 + 1:
+		gatherPrefetchF32AVX512(args)
+	case ((gatherPrefetch)<<1|1)*2 + 1:
+		gatherPrefetchF64AVX512(args)
 	default:
 		panic("kernel: no such operation")
 	}
@@ -1885,6 +1893,12 @@ func gatherConvertF32AVX2(args *gatherArgs)
 
 //go:noescape
 func gatherConvertF64AVX2(args *gatherArgs)
+
+//go:noescape
+func gatherPrefetchF32AVX2(args *gatherArgs)
+
+//go:noescape
+func gatherPrefetchF64AVX2(args *gatherArgs)
 
 //go:noescape
 func sparseMulF32AVX2(args *sparseArgs)
@@ -2809,6 +2823,12 @@ func gatherConvertF32AVX512(args *gatherArgs)
 
 //go:noescape
 func gatherConvertF64AVX512(args *gatherArgs)
+
+//go:noescape
+func gatherPrefetchF32AVX512(args *gatherArgs)
+
+//go:noescape
+func gatherPrefetchF64AVX512(args *gatherArgs)
 
 //go:noescape
 func sparseMulF32AVX512(args *sparseArgs)

@@ -32263,6 +32263,76 @@ l6:
 	VZEROUPPER
 	RET
 
+// func gatherPrefetchF32AVX2(args *gatherArgs)
+// Requires: AVX, MMX+
+TEXT ·gatherPrefetchF32AVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	MOVQ 8(AX), BX
+	MOVQ $+0, CX
+
+l1:
+	MOVQ    24(AX), DX
+	MOVLQSX (DX)(CX*4), DX
+	MOVQ    48(AX), SI
+	IMULQ   DX, SI
+	LEAQ    (BX)(SI*1), SI
+	MOVQ    40(AX), DX
+	CMPQ    DX, $+16
+	JLT     l2
+
+l3:
+	PREFETCHT0 (SI)
+	LEAQ       64(SI), SI
+	LEAQ       -16(DX), DX
+	CMPQ       DX, $+16
+	JGE        l3
+
+l2:
+	PREFETCHT0 (SI)
+	LEAQ       -1(SI)(DX*4), SI
+	PREFETCHT0 (SI)
+	LEAQ       1(CX), CX
+	MOVQ       32(AX), DX
+	CMPQ       CX, DX
+	JLT        l1
+	VZEROUPPER
+	RET
+
+// func gatherPrefetchF64AVX2(args *gatherArgs)
+// Requires: AVX, MMX+
+TEXT ·gatherPrefetchF64AVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	MOVQ 8(AX), BX
+	MOVQ $+0, CX
+
+l1:
+	MOVQ    24(AX), DX
+	MOVLQSX (DX)(CX*4), DX
+	MOVQ    48(AX), SI
+	IMULQ   DX, SI
+	LEAQ    (BX)(SI*1), SI
+	MOVQ    40(AX), DX
+	CMPQ    DX, $+8
+	JLT     l2
+
+l3:
+	PREFETCHT0 (SI)
+	LEAQ       64(SI), SI
+	LEAQ       -8(DX), DX
+	CMPQ       DX, $+8
+	JGE        l3
+
+l2:
+	PREFETCHT0 (SI)
+	LEAQ       -1(SI)(DX*8), SI
+	PREFETCHT0 (SI)
+	LEAQ       1(CX), CX
+	MOVQ       32(AX), DX
+	CMPQ       CX, DX
+	JLT        l1
+	VZEROUPPER
+	RET
+
 // func sparseMulF32AVX2(args *sparseArgs)
 // Requires: AVX, FMA3, MMX+
 TEXT ·sparseMulF32AVX2(SB), NOSPLIT, $0-8
@@ -80666,6 +80736,76 @@ l6:
 	MOVQ 32(AX), SI
 	CMPQ DX, SI
 	JLT  l1
+	VZEROUPPER
+	RET
+
+// func gatherPrefetchF32AVX512(args *gatherArgs)
+// Requires: AVX, MMX+
+TEXT ·gatherPrefetchF32AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	MOVQ 8(AX), BX
+	MOVQ $+0, CX
+
+l1:
+	MOVQ    24(AX), DX
+	MOVLQSX (DX)(CX*4), DX
+	MOVQ    48(AX), SI
+	IMULQ   DX, SI
+	LEAQ    (BX)(SI*1), SI
+	MOVQ    40(AX), DX
+	CMPQ    DX, $+16
+	JLT     l2
+
+l3:
+	PREFETCHT0 (SI)
+	LEAQ       64(SI), SI
+	LEAQ       -16(DX), DX
+	CMPQ       DX, $+16
+	JGE        l3
+
+l2:
+	PREFETCHT0 (SI)
+	LEAQ       -1(SI)(DX*4), SI
+	PREFETCHT0 (SI)
+	LEAQ       1(CX), CX
+	MOVQ       32(AX), DX
+	CMPQ       CX, DX
+	JLT        l1
+	VZEROUPPER
+	RET
+
+// func gatherPrefetchF64AVX512(args *gatherArgs)
+// Requires: AVX, MMX+
+TEXT ·gatherPrefetchF64AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	MOVQ 8(AX), BX
+	MOVQ $+0, CX
+
+l1:
+	MOVQ    24(AX), DX
+	MOVLQSX (DX)(CX*4), DX
+	MOVQ    48(AX), SI
+	IMULQ   DX, SI
+	LEAQ    (BX)(SI*1), SI
+	MOVQ    40(AX), DX
+	CMPQ    DX, $+8
+	JLT     l2
+
+l3:
+	PREFETCHT0 (SI)
+	LEAQ       64(SI), SI
+	LEAQ       -8(DX), DX
+	CMPQ       DX, $+8
+	JGE        l3
+
+l2:
+	PREFETCHT0 (SI)
+	LEAQ       -1(SI)(DX*8), SI
+	PREFETCHT0 (SI)
+	LEAQ       1(CX), CX
+	MOVQ       32(AX), DX
+	CMPQ       CX, DX
+	JLT        l1
 	VZEROUPPER
 	RET
 

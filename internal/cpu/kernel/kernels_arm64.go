@@ -553,6 +553,10 @@ func (args *gatherArgs) run(key, size int) {
 		gatherConvertF32NEON(args)
 	case ((moveConvert)<<1|1)*1 + 0:
 		gatherConvertF64NEON(args)
+	case ((gatherPrefetch)<<1|0)*1 + 0:
+		gatherPrefetchF32NEON(args)
+	case ((gatherPrefetch)<<1|1)*1 + 0:
+		gatherPrefetchF64NEON(args)
 	default:
 		panic("kernel: no such operation")
 	}
@@ -1358,6 +1362,12 @@ func gatherConvertF32NEON(args *gatherArgs)
 
 //go:noescape
 func gatherConvertF64NEON(args *gatherArgs)
+
+//go:noescape
+func gatherPrefetchF32NEON(args *gatherArgs)
+
+//go:noescape
+func gatherPrefetchF64NEON(args *gatherArgs)
 
 //go:noescape
 func sparseMulF32NEON(args *sparseArgs)

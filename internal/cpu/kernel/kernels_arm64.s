@@ -38389,6 +38389,70 @@ l6:
 	BLT l1
 	RET
 
+// func gatherPrefetchF32NEON(args *gatherArgs)
+TEXT ·gatherPrefetchF32NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD 8(R0), R1
+	MOVD $0, R2
+l1:
+	MOVD 24(R0), R3
+	ADD R2<<2, R3, R16
+	MOVW 0(R16), R3
+	MOVD 48(R0), R4
+	MUL R3, R4, R4
+	ADD R4<<0, R1, R4
+	MOVD 40(R0), R3
+	CMP $16, R3
+	BLT l2
+l3:
+	PRFM 0(R4), PLDL1KEEP
+	ADD $64, R4, R4
+	ADD $-16, R3, R3
+	CMP $16, R3
+	BGE l3
+l2:
+	PRFM 0(R4), PLDL1KEEP
+	ADD R3<<2, R4, R16
+	ADD $-1, R16, R4
+	PRFM 0(R4), PLDL1KEEP
+	ADD $1, R2, R2
+	MOVD 32(R0), R3
+	CMP R3, R2
+	BLT l1
+	RET
+
+// func gatherPrefetchF64NEON(args *gatherArgs)
+TEXT ·gatherPrefetchF64NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD 8(R0), R1
+	MOVD $0, R2
+l1:
+	MOVD 24(R0), R3
+	ADD R2<<2, R3, R16
+	MOVW 0(R16), R3
+	MOVD 48(R0), R4
+	MUL R3, R4, R4
+	ADD R4<<0, R1, R4
+	MOVD 40(R0), R3
+	CMP $8, R3
+	BLT l2
+l3:
+	PRFM 0(R4), PLDL1KEEP
+	ADD $64, R4, R4
+	ADD $-8, R3, R3
+	CMP $8, R3
+	BGE l3
+l2:
+	PRFM 0(R4), PLDL1KEEP
+	ADD R3<<3, R4, R16
+	ADD $-1, R16, R4
+	PRFM 0(R4), PLDL1KEEP
+	ADD $1, R2, R2
+	MOVD 32(R0), R3
+	CMP R3, R2
+	BLT l1
+	RET
+
 // func sparseMulF32NEON(args *sparseArgs)
 TEXT ·sparseMulF32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0

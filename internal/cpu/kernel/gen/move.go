@@ -129,8 +129,22 @@ var gatherFamily = &family{
 		return []variant{
 			{"Copy", "moveCopy", func(p *program) { p.gather(p.size) }},
 			{"Convert", "moveConvert", func(p *program) { p.gather(byWidth(p, 8, 4)) }},
+			{"Prefetch", "gatherPrefetch", (*program).prefetchRows},
 		}
 	},
+}
+
+func (p *program) prefetchRows() {
+	src := p.arg("src")
+	p.each("rows", func(i reg) {
+		row, left := p.offset(src, p.loadInt32(indexed(p.arg("ahead"), i, 4)), "srcRow"), p.arg("n")
+		p.drain(left, cacheLine/p.size, 0, func() {
+			p.prefetch(at(row))
+			p.bump(row, cacheLine)
+		})
+		p.prefetch(at(row))
+		p.prefetch(at(p.address(indexed(row, left, p.size).plus(-1))))
+	})
 }
 
 func (p *program) gather(size int) {
