@@ -81,6 +81,16 @@ func randomFormula(rng *rand.Rand, b *ir.Builder, cols int) formula {
 				}
 				return sum
 			})
+			for _, op := range []ir.Op{ir.Add, ir.Max}[:rng.IntN(3)] { // a bias, and then a floor
+				if rng.IntN(4) == 0 {
+					pool = append(pool, f)
+				}
+				if g = param(m); op == ir.Add {
+					f = build(b.Add(f.v, g.v), f, g, func(i int, a, bias []float64) float64 { return a[i] + bias[i] })
+				} else {
+					f = build(b.Zip(op, f.v, b.Const(0.1)), f, f, func(i int, a, _ []float64) float64 { return max(a[i], 0.1) })
+				}
+			}
 		case 6:
 			if f = concat(f, []formula{g, param(2)}[rng.IntN(2)]); b.Size(f.v) > 40 {
 				f = gather(f, 7)
