@@ -93,7 +93,7 @@ func TestDamagedFilesGetClearErrors(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"": "empty", "x,y\n1,2\n": "not an expit model", `{"a":1}`: "not an expit model", "[1]": "not an expit model", file + file: "follows",
-		strings.Replace(file, `"version":1`, `"version":2`, 1):            "format 2",
+		strings.Replace(file, `"version":2`, `"version":3`, 1):            "format 3",
 		seal(strings.Replace(body(file), `"matmul"`, `"system"`, 1)):      `unknown op "system"`,
 		seal(strings.Replace(body(file), `"square"`, `"custom"`, 1)):      "custom",
 		seal(strings.Replace(body(file), `"link":"own"`, `"link":""`, 1)): "unknown link",

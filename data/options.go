@@ -39,6 +39,22 @@ type Options struct {
 	// NoQuotes reads quotes as ordinary text.
 	NoQuotes bool
 
+	// Encoding names the encoding of a text file that is neither UTF-8 nor UTF-16 with a
+	// byte-order mark, by its IANA name: "windows-1252", "shift_jis".
+	Encoding string
+	// FirstYear starts the hundred years in which two-digit years lie. With 1930,
+	// 30 is 1930 and 29 is 2029. Where it is zero, each column's years decide.
+	FirstYear int
+
+	// Missing lists further ways to write a missing cell, such as "-999" or "refused",
+	// in any column but free text. A model remembers them.
+	Missing []string
+	// SkipRows lists rows of each text file to pass over, as a spreadsheet numbers them:
+	// from 1, with the header and empty rows.
+	SkipRows []int
+	// DropUnlabelled leaves out the rows whose target is missing, and counts them in a note.
+	DropUnlabelled bool
+
 	// MaxMemory is the memory, in bytes, for a data set and the encoded copy that a
 	// fit may make. A set that needs more than half of it is kept in a temporary
 	// file. Zero means half of the container's or the machine's memory.
@@ -56,7 +72,7 @@ type Options struct {
 	Extra []string
 }
 
-// Format is the syntax of a text file. Parquet and gzip are known by their first bytes.
+// Format is the syntax of a text file. Parquet, gzip and bzip2 are known by their first bytes.
 type Format uint8
 
 // The formats.
@@ -92,6 +108,7 @@ func (o Options) internal() parse.Options {
 		Categorical: o.Categorical, Numeric: o.Numeric, Dates: o.Dates, Text: o.Text, TFIDF: o.TFIDF,
 		Format: parse.Format(o.Format), Separator: o.Separator, Header: parse.Header(o.Header),
 		Decimal: o.Decimal, DateOrder: table.DateOrder(o.DateOrder), NoQuotes: o.NoQuotes,
+		Encoding: o.Encoding, FirstYear: o.FirstYear, Missing: o.Missing, SkipRows: o.SkipRows, DropUnlabelled: o.DropUnlabelled,
 		MaxMemory: o.MaxMemory, TempDir: o.TempDir, Schema: o.schema(),
 	}
 }

@@ -7,8 +7,10 @@ import (
 	"github.com/expit-go/expit/internal/data/parse"
 )
 
-// ReadFile reads a CSV, TSV or LIBSVM file, gzipped or not. It reads Parquet too
-// if package data/parquet is imported. The path "-" is standard input.
+// ReadFile reads a CSV, TSV or LIBSVM file, which gzip or bzip2 may have packed. It
+// reads Parquet too if package data/parquet is imported. The path "-" is standard input.
+// A folder, or a pattern such as parts/*.csv, stands for its files, and folders named
+// key=value give their rows a column.
 //
 // No row is dropped without a note, and what is ambiguous is an error that names
 // the line and the option that settles it.

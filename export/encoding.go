@@ -2,6 +2,7 @@ package export
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/expit-go/expit/internal/data/encode"
@@ -48,6 +49,15 @@ func (g *graph) encoding(e *encode.Encoding, numbers, categories []int) string {
 	if numbers != nil {
 		raw, means := g.input("numbers", doubleType, len(numbers)), make([]float64, len(numbers))
 		missing := g.op("IsNaN", raw)
+		for _, code := range e.MissingNumbers() {
+			codes := slices.Repeat([]float64{code}, len(numbers))
+			for i, k := range numbers {
+				if e.Input(k).Kind == table.Date {
+					codes[i] = math.NaN() // which nothing equals
+				}
+			}
+			missing = g.op("Or", missing, g.op("Equal", raw, g.numbers(codes...)))
+		}
 		var gapped []int
 		for i, k := range numbers {
 			if means[i] = e.Mean(k); e.Start(k+1) > e.Start(k) {
@@ -68,7 +78,7 @@ func (g *graph) encoding(e *encode.Encoding, numbers, categories []int) string {
 	for i, k := range categories {
 		in := &e.Inputs[k]
 		j, indicated := gapOf(k)
-		indicators, gap := g.category(in, g.columns("categories", i), indicated)
+		indicators, gap := g.category(in, g.columns("categories", i), e.Missing, indicated)
 		if in.Width() > 0 {
 			first := a.add(indicators, in.Width())
 			for c := range in.Width() {
@@ -87,11 +97,15 @@ func (g *graph) encoding(e *encode.Encoding, numbers, categories []int) string {
 }
 
 // category returns the indicators of a column of text and, if it has one, its gap indicator.
-func (g *graph) category(in *encode.Input, text string, indicated bool) (indicators, gap string) {
+func (g *graph) category(in *encode.Input, text string, missingCodes []string, indicated bool) (indicators, gap string) {
 	code := g.levelCode(in, text)
 	neutral := g.indicator(g.op("Equal", code, g.numbers(0)))
 	if indicated {
 		missing := g.matches(text, "")
+		if missingCodes != nil {
+			coded := g.op("Greater", g.levelCode(&encode.Input{Levels: missingCodes}, text), g.numbers(0))
+			missing = g.op("Max", missing, g.indicator(coded))
+		}
 		neutral = g.op("Sub", neutral, missing)
 		gap = g.op("Add", missing, g.op("Mul", neutral, g.numbers(in.GapShare())))
 	}

@@ -275,7 +275,7 @@ func TestConvertedModelsGiveTheSameProbabilities(t *testing.T) {
 
 func TestGenerativeRefusals(t *testing.T) {
 	small := dense([]float64{0, 1, -2, 3.5}, 0, 0, 1, 1)
-	wide := must(data.FromCSR([]int{0, 1, 2}, []int32{0, 99_999}, []float64{1, -1}, 100_000, []float64{0, 1}))
+	wide := must(data.FromCSR([]int{0, 1, 2}, []int32{0, 49_999}, []float64{1, -1}, 50_000, []float64{0, 1}))
 	for _, c := range []struct {
 		spec expit.Fitter
 		ds   *data.Dataset

@@ -11,6 +11,7 @@ func evalCommand(c *console) *cobra.Command {
 	var asJSON bool
 	results := newGroup("Results")
 	results.BoolVar(&asJSON, "json", false, "print JSON in place of the tables")
+	r.labelFlags(results)
 	cmd := &cobra.Command{
 		Use:     "eval MODEL FILE...",
 		Short:   "Measure a model on labelled rows",

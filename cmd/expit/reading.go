@@ -31,7 +31,13 @@ func (r *reading) columnFlags() group {
 	value(g, &r.Weights, "weights", notEmpty, "the `COL` of row weights")
 	value(g, &r.Offset, "offset", notEmpty, "a `COL` to add to each row's score")
 	value(g, &r.Cluster, "cluster", notEmpty, "a `COL` that groups dependent rows, for clustered standard errors")
+	r.labelFlags(g)
 	return g
+}
+
+// labelFlags adds the flags for files that have a target.
+func (r *reading) labelFlags(g group) {
+	g.BoolVar(&r.DropUnlabelled, "drop-unlabelled", false, "leave out the rows whose target is missing")
 }
 
 func (r *reading) layoutFlags() group {
@@ -44,9 +50,29 @@ func (r *reading) layoutFlags() group {
 	choice(g, &r.DateOrder, "date-order", map[string]data.DateOrder{"day-first": data.DayFirst, "month-first": data.MonthFirst},
 		"the `ORDER` in 01/02/2024: day-first or month-first")
 	g.BoolVar(&r.NoQuotes, "no-quotes", false, "read quotes as ordinary text")
+	value(g, &r.Encoding, "encoding", notEmpty, "the `NAME` of the text's encoding, such as windows-1252 (default: UTF-8)")
+	value(g, &r.FirstYear, "first-year", atLeast(1000), "two-digit years lie in the hundred years from this `YEAR`")
+	list(g, &r.Missing, "missing", "read these `CODES` as missing cells, as in '-999,refused'")
+	g.Func("skip-rows", "pass over these `ROWS` of each file, as in 2,3 or 1-5; the first is 1", r.skipRows)
 	value(g, &r.MaxMemory, "max-memory", byteSize, "stream data that needs more than this `SIZE`, such as 512M (default: half the machine's memory)")
 	value(g, &r.TempDir, "temp-dir", notEmpty, "the `DIR` for the cache of streamed data")
 	return g
+}
+
+func (r *reading) skipRows(text string) error {
+	const longestRange = 1_000_000
+	for item := range strings.SplitSeq(text, ",") {
+		ends := strings.SplitN(item, "-", 2)
+		first, firstErr := atLeast(1)(ends[0])
+		last, lastErr := atLeast(first)(ends[len(ends)-1])
+		if firstErr != nil || lastErr != nil || last-first >= longestRange {
+			return errors.New("it must list rows from 1, or ranges of up to a million rows, as in 2,3 or 1-5")
+		}
+		for k := range last - first + 1 {
+			r.SkipRows = append(r.SkipRows, first+k)
+		}
+	}
+	return nil
 }
 
 func separator(text string) (rune, error) {

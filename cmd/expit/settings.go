@@ -10,6 +10,7 @@ import (
 // irregularFlags has the settings whose flag does not follow from their name.
 var irregularFlags = map[advice.Setting]string{
 	"Header":             "--header or --no-header",
+	"WithHeader":         "--header",
 	"WithCosts":          "--costs",
 	"models.Regression":  "--model regression",
 	"models.Logistic":    "--model logistic",

@@ -24,6 +24,9 @@ func checkFooter(r io.ReaderAt, size int64) error {
 		return err
 	}
 	length := int64(binary.LittleEndian.Uint32(tail[:]))
+	if string(tail[4:]) == "PARE" {
+		return errEncrypted
+	}
 	if string(tail[4:]) != "PAR1" || length > size-8 {
 		return errors.New("it has no footer")
 	}

@@ -30,7 +30,11 @@ func describe(f *parse.Field, t pq.Type) {
 		f.Kind = table.Category
 	case *format.DateType, *format.TimestampType:
 		f.Kind = table.Date
-	case *format.DecimalType, *format.TimeType, *format.NullType:
+	case *format.DecimalType:
+	case *format.TimeType:
+		f.Clock = true
+	case *format.NullType:
+		f.Null = true
 	case *format.BsonType, *format.GeometryType, *format.GeographyType:
 		f.Unreadable = "documents or shapes"
 	default:
@@ -41,6 +45,8 @@ func describe(f *parse.Field, t pq.Type) {
 			f.Kind = table.Date
 		case pq.Int32, pq.Int64:
 			f.Whole = true
+		case pq.Float:
+			f.Single = true
 		case pq.ByteArray:
 			f.Kind = table.Category
 		case pq.FixedLenByteArray:

@@ -25,7 +25,7 @@ func damaged(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("%v", cause)
 	}
-	if *err != nil {
+	if *err != nil && !errors.Is(*err, errUnsupported) {
 		*err = fmt.Errorf("the Parquet file is damaged or cut off: %w", *err)
 	}
 }
@@ -56,10 +56,14 @@ func open(r io.ReaderAt, size int64) (_ parse.ColumnFile, err error) {
 	if left != 0 {
 		return nil, errRowCounts
 	}
-	return f, nil
+	return f, f.annotate()
 }
 
-var errRowCounts = errors.New("its counts of rows disagree")
+var (
+	errRowCounts   = errors.New("its counts of rows disagree")
+	errUnsupported = errors.New("which cannot be read")
+	errEncrypted   = fmt.Errorf("the Parquet file is encrypted, %w; save it without encryption", errUnsupported)
+)
 
 // add lists the columns at and under c.
 func (f *file) add(c *pq.Column) {

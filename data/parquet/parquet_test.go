@@ -92,7 +92,7 @@ func TestEveryTypeComesBack(t *testing.T) {
 	}
 	for version, memory := range map[int]int64{1: 0, 2: 1 << 16} {
 		file := written(t, n, pq.DataPageVersion(version), pq.PageBufferSize(3000), pq.MaxRowsPerRowGroup(3333))
-		ds, err := data.Read(bytes.NewReader(file), data.Options{Target: "y", Ignore: []string{"tags"}, Categorical: []string{"id"}, Text: []string{"note"}, MaxMemory: memory})
+		ds, err := data.Read(bytes.NewReader(file), data.Options{Target: "y", Ignore: []string{"tags"}, Categorical: []string{"id"}, Numeric: []string{"amount"}, Text: []string{"note"}, MaxMemory: memory})
 		if err != nil {
 			t.Fatal(err)
 		}

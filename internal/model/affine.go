@@ -102,5 +102,5 @@ func (a *affine) encoded(dst []float64, x *encode.Row, offset float64) {
 
 // takesAnyNumbers reports whether every row of finite numbers is its own encoding.
 func takesAnyNumbers(e *encode.Encoding) bool {
-	return e.Plain() && !slices.ContainsFunc(e.Inputs, func(in encode.Input) bool { return in.Kind == table.Boolean })
+	return e.Plain() && e.MissingNumbers() == nil && !slices.ContainsFunc(e.Inputs, func(in encode.Input) bool { return in.Kind == table.Boolean })
 }

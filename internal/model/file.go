@@ -13,7 +13,7 @@ import (
 // docs/serving.md describes the format. A file that any release wrote must always load.
 const (
 	formatName    = "expit model"
-	formatVersion = 1
+	formatVersion = 2
 	maxFileBytes  = 1 << 30
 )
 

@@ -37,7 +37,7 @@ func Rows(e *encode.Encoding, n int, draw func(add func(j int, v float64))) (*da
 	for range n {
 		start := len(m.index)
 		draw(func(j int, v float64) {
-			if x[j] == 0 && v != 0 && (!sparse || j < e.Columns) {
+			if x[j] == 0 && v != 0 && (!sparse || j < e.NumInputs()) {
 				m.index = append(m.index, int32(j))
 			}
 			x[j] += v
@@ -51,6 +51,9 @@ func Rows(e *encode.Encoding, n int, draw func(add func(j int, v float64))) (*da
 		}
 	}
 	if sparse {
+		for at := 0; e.Positions != nil && at < len(m.index); at++ {
+			m.index[at] = e.Positions[m.index[at]]
+		}
 		return data.FromCSR(m.starts, m.index, m.values, e.Columns, nil)
 	}
 	columns := make([]data.Column, e.NumInputs())

@@ -58,8 +58,8 @@ func (e *Encoding) bind(ctx context.Context, t *table.Table, labelled bool) (*bi
 		}
 	}
 	whole := t.Whole()
-	if b.borrowed = e.Plain() && e.Sparse == s.Sparse; s.Sparse {
-		b.borrowed = b.borrowed && b.columns == nil && b.shift == 0 && s.Width <= e.NumInputs() && !whole.Gaps
+	if b.borrowed = e.Plain() && e.Sparse == s.Sparse && !b.hasCodes(); s.Sparse {
+		b.borrowed = b.borrowed && b.columns == nil && e.Positions == nil && b.shift == 0 && s.Width <= e.NumInputs() && !whole.Gaps
 		if b.columns != nil {
 			b.inputs = slices.Repeat([]int32{-1}, s.Width)
 			for k, j := range b.columns {
@@ -80,16 +80,23 @@ func (e *Encoding) bind(ctx context.Context, t *table.Table, labelled bool) (*bi
 	return b, nil
 }
 
+// hasCodes reports whether the table may still hold numbers that stand for a missing cell.
+func (b *binding) hasCodes() bool {
+	gone := table.NewMissingCodes(b.t.Schema().Missing).Numbers
+	return slices.ContainsFunc(b.e.MissingNumbers(), func(v float64) bool { return !slices.Contains(gone, v) })
+}
+
 func (b *binding) planCells() {
 	e, s := b.e, b.t.Schema()
-	if e.Inputs == nil && s.Columns == nil {
-		b.copies = []span{{n: e.Columns}}
+	hasCodes := b.hasCodes()
+	if e.Inputs == nil && s.Columns == nil && b.columns == nil && !hasCodes {
+		b.copies = []span{{n: e.NumInputs()}}
 		return
 	}
 	var w writer
 	w.use(e)
 	for k := range e.NumInputs() {
-		j, kind := k, table.Number
+		j, kind := k, e.kind(k)
 		if b.columns != nil {
 			j = b.columns[k]
 		}
@@ -97,9 +104,6 @@ func (b *binding) planCells() {
 			b.copies[last].n++
 		} else {
 			b.copies = append(b.copies, span{k, j, 1})
-		}
-		if e.Inputs != nil {
-			kind = e.Inputs[k].Kind
 		}
 		c := conversion{input: k, column: j, from: s.Kind(j), missing: math.NaN()}
 		switch {
@@ -115,6 +119,7 @@ func (b *binding) planCells() {
 			if c.from == table.Boolean {
 				c.missing = w.fromNumber(k, math.NaN())
 			}
+		case c.from == table.Number && kind == table.Number && hasCodes:
 		case c.from == kind, c.from == table.Boolean:
 			continue
 		case kind == table.Date && s.Positional: // numbers from memory are days
@@ -163,10 +168,7 @@ func (b *binding) writeRow(w *writer, c *table.Chunk, i int) error {
 }
 
 func (b *binding) convert(w *writer, v *conversion, cell float64, c *table.Chunk, i int) float64 {
-	k, kind := v.input, table.Number
-	if b.e.Inputs != nil {
-		kind = b.e.Inputs[k].Kind
-	}
+	k, kind := v.input, b.e.kind(v.input)
 	switch {
 	case v.from == table.Text:
 		return w.parse(k, c.Text[v.column][i])
@@ -188,23 +190,23 @@ func (b *binding) convert(w *writer, v *conversion, cell float64, c *table.Chunk
 
 // readSparse encodes a sparse row if the inputs are all numeric, and otherwise spreads it over w.cells.
 func (b *binding) readSparse(w *writer, c *table.Chunk, i int) (done bool, err error) {
-	n := b.e.NumInputs()
 	if done = w.l.numeric; done {
 		w.startSparse()
 	} else {
 		clear(w.cells)
 	}
 	for at := c.Starts[i]; at < c.Starts[i+1]; at++ {
-		k := int(c.Index[at]) + b.shift
+		j := int(c.Index[at]) + b.shift
+		k, ok := b.e.inputAt(j)
 		if b.inputs != nil {
-			if k = int(b.inputs[k]); k < 0 {
+			if k, ok = int(b.inputs[j]), true; k < 0 {
 				continue
 			}
 		}
 		switch {
-		case k < 0:
+		case j < 0:
 			return false, errors.New("the row has index 0, but the model's training file counted from 1; number both files alike")
-		case k >= n:
+		case !ok:
 			w.flags |= Unseen
 		case done:
 			w.writeSparse(k, c.Values[at])

@@ -27,9 +27,15 @@ type classIndex struct {
 }
 
 func newClassIndex(classes []string) classIndex {
-	x := classIndex{byKey: make(map[string]int, len(classes)), exactCase: caseMatters(classes, nil)}
-	for c, class := range classes {
-		x.byKey[classKey(class, x.exactCase)] = c
+	x := classIndex{byKey: make(map[string]int, len(classes))}
+	for _, x.exactCase = range []bool{false, true} { // case matters if it is all that tells two classes apart
+		clear(x.byKey)
+		for c, class := range classes {
+			x.byKey[classKey(class, x.exactCase)] = c
+		}
+		if len(x.byKey) == len(classes) {
+			break
+		}
 	}
 	return x
 }
@@ -47,8 +53,7 @@ func (e *Encoding) learnClasses(s *table.Stats, positive string) error {
 	for k, l := range s.Target.Labels {
 		texts[k], weights[k] = target.Text(l.Cell), l.Weight
 	}
-	exactCase := caseMatters(texts, weights)
-	groups := join(texts, weights, func(s string) string { return classKey(s, exactCase) })
+	groups, exactCase := spell(texts, weights, classKey, func([]group) (differs, known bool) { return false, false })
 	for _, g := range groups {
 		e.Classes, e.ClassWeights = append(e.Classes, g.text), append(e.ClassWeights, g.weight)
 	}
@@ -109,6 +114,8 @@ type labeller struct {
 	small  []float64 // the same for whole numbers from -1, with NaN for none
 	same   bool      // every row's cell is its Y
 	known  bool      // every row has a Y
+
+	unlabelled int // rows
 }
 
 func (e *Encoding) newLabeller(s *table.Stats) (*labeller, error) {
@@ -116,7 +123,8 @@ func (e *Encoding) newLabeller(s *table.Stats) (*labeller, error) {
 	if target == nil {
 		return nil, fmt.Errorf("the data has no target; the labels must be in a column named %q", e.Target)
 	}
-	l := &labeller{e: e, target: target, same: !s.Target.Gaps, known: !s.Target.Gaps}
+	l := &labeller{e: e, target: target, unlabelled: s.Target.Unlabelled}
+	l.same, l.known = l.unlabelled == 0, l.unlabelled == 0
 	if e.Task == Regress && target.Levels == nil {
 		return l, nil
 	}
@@ -184,10 +192,15 @@ func (l *labeller) fill(y []float64, t *table.Table, p table.Piece, stored bool)
 	return nil
 }
 
+// NoLabel is the error for the row at place, which is one of n that have no label.
+func NoLabel(place, target string, n int) error {
+	return advice.Errorf("%s has no label: target %q is missing in %d of the rows; fill it in, or set %s", place, target, n, advice.Setting("DropUnlabelled"))
+}
+
 func (l *labeller) refuse(place string, cell float64) error {
 	switch text := l.target.Text(cell); {
 	case text == "":
-		return fmt.Errorf("%s has no label: target %q is missing; fill it in or remove the row", place, l.target.Name)
+		return NoLabel(place, l.target.Name, l.unlabelled)
 	case l.e.Task == Regress:
 		return fmt.Errorf("%s: target %q is %q, but a regression needs a number", place, l.target.Name, text)
 	default:

@@ -56,9 +56,11 @@ type Encoding struct {
 	Classes []string `json:"classes,omitempty"`
 
 	// Columns is the width of the training table, of which Inputs are the columns
-	// in use. If Inputs is nil, all are in use, and are unnamed numbers.
+	// in use. If Inputs is nil, they are unnamed numbers.
 	Columns int     `json:"columns"`
 	Inputs  []Input `json:"inputs,omitempty"`
+	// Positions, unless nil, lists in ascending order the few columns in use of a wide sparse table.
+	Positions []int32 `json:"positions,omitempty"`
 	// Means has, for each input, the value of a missing cell. If it is nil, that is 0.
 	Means []float64 `json:"means,omitempty"`
 	// Gaps lists, in ascending order, the inputs that have a gap indicator.
@@ -74,6 +76,9 @@ type Encoding struct {
 	Fields     []string `json:"fields,omitempty"`
 	WeightName string   `json:"weight_name,omitempty"`
 	OffsetName string   `json:"offset_name,omitempty"`
+	table.Reading
+	// Rules is the edition of the rules by which raw cells are read: 0 in the first release.
+	Rules int `json:"rules,omitempty"`
 
 	// Learn also gives these, which are not stored.
 	Weight       float64   `json:"-"` // of all rows
@@ -82,6 +87,9 @@ type Encoding struct {
 
 	layout *layout
 }
+
+// currentRules is the Rules of a new encoding.
+const currentRules = 1
 
 // An Input is a column in use.
 type Input struct {
@@ -101,8 +109,7 @@ type Input struct {
 	// GapOnly is set for a numeric input that gives x nothing but its gap indicator.
 	GapOnly bool `json:"gap_only,omitempty"`
 
-	Order        table.DateOrder `json:"date_order,omitempty"`
-	DecimalComma bool            `json:"decimal_comma,omitempty"`
+	table.Notation
 }
 
 // Width is the number of the input's values in x, without its gap indicator.
@@ -135,18 +142,56 @@ func (in *Input) numeric() bool { return in.Kind != table.Category && in.Kind !=
 
 // NumInputs is the number of columns in use.
 func (e *Encoding) NumInputs() int {
-	if e.Inputs == nil {
+	switch {
+	case e.Inputs != nil:
+		return len(e.Inputs)
+	case e.Positions != nil:
+		return len(e.Positions)
+	}
+	return e.Columns
+}
+
+// position is the column of the training table that input k was.
+func (e *Encoding) position(k int) int {
+	switch {
+	case e.Inputs != nil:
+		return e.Inputs[k].Position
+	case e.Positions != nil:
+		return int(e.Positions[k])
+	}
+	return k
+}
+
+// inputAt returns the input for index j of a sparse row, if one takes it.
+func (e *Encoding) inputAt(j int) (k int, ok bool) {
+	if e.Positions == nil {
+		return j, j < e.NumInputs()
+	}
+	at, ok := e.laid().indexed(e).inputs[int32(j)]
+	return int(at), ok
+}
+
+// sparseWidth is the number of indices that a sparse row may have.
+func (e *Encoding) sparseWidth() int {
+	if e.Positions != nil {
 		return e.Columns
 	}
-	return len(e.Inputs)
+	return e.NumInputs()
 }
 
 // Input describes input k, whether or not Inputs is nil.
 func (e *Encoding) Input(k int) Input {
 	if e.Inputs == nil {
-		return Input{Name: table.DefaultName(k, e.Numbered, e.Base), Position: k}
+		return Input{Name: table.DefaultName(e.position(k), e.Numbered, e.Base), Position: e.position(k)}
 	}
 	return e.Inputs[k]
+}
+
+func (e *Encoding) kind(k int) table.Kind {
+	if e.Inputs == nil {
+		return table.Number
+	}
+	return e.Inputs[k].Kind
 }
 
 // Mean is the value that a missing cell of numeric input k takes.
@@ -166,6 +211,9 @@ func (e *Encoding) Width() int { return e.laid().width }
 
 // Plain reports whether x is the numeric inputs as they are, in a row where none is missing.
 func (e *Encoding) Plain() bool { return e.laid().numeric && len(e.Gaps) == 0 }
+
+// MissingNumbers lists the numbers that stand for a missing cell.
+func (e *Encoding) MissingNumbers() []float64 { return e.laid().missing.Numbers }
 
 // TermKind says what a value of x stands for.
 type TermKind uint8
@@ -216,9 +264,13 @@ func (e *Encoding) Schema() *table.Schema {
 	s := &table.Schema{
 		Width: e.NumInputs(), Named: e.Named, Numbered: e.Numbered, Base: e.Base, Fields: slices.Clone(e.Fields),
 		Sparse: e.Sparse && e.Inputs == nil, WeightName: e.WeightName, OffsetName: e.OffsetName,
+		Reading: e.Reading, FirstRules: e.Rules == 0,
+	}
+	if e.Inputs == nil {
+		s.Width = e.Columns
 	}
 	for _, in := range e.Inputs {
-		c := table.Column{Name: in.Name, Kind: in.Kind, Declared: true, Order: in.Order, DecimalComma: in.DecimalComma, TFIDF: in.IDF != nil}
+		c := table.Column{Name: in.Name, Kind: in.Kind, Declared: true, Notation: in.Notation, TFIDF: in.IDF != nil}
 		if in.Kind == table.Category {
 			c.Levels = slices.Clone(in.Levels)
 		}

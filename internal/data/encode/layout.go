@@ -1,6 +1,7 @@
 package encode
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/expit-go/expit/internal/data/table"
@@ -13,6 +14,7 @@ type layout struct {
 	numeric bool  // each input is one value of x
 	text    bool
 	runs    []run
+	missing table.MissingCodes
 
 	once  sync.Once
 	index index
@@ -29,6 +31,7 @@ type run struct {
 type index struct {
 	levels  []levelIndex
 	classes classIndex
+	inputs  map[int32]int32 // by position, if the encoding has Positions
 }
 
 func (e *Encoding) laid() *layout {
@@ -39,10 +42,12 @@ func (e *Encoding) laid() *layout {
 }
 
 func (e *Encoding) lay() *layout {
+	l := &layout{numeric: true, missing: table.NewMissingCodes(e.Missing)}
 	if e.Inputs == nil {
-		return &layout{width: e.Columns + len(e.Gaps), numeric: true, runs: []run{{hi: e.Columns}}}
+		l.width, l.runs = e.NumInputs()+len(e.Gaps), []run{{hi: e.NumInputs()}}
+		return l
 	}
-	l := &layout{starts: make([]int, len(e.Inputs)+1), numeric: true}
+	l.starts = make([]int, len(e.Inputs)+1)
 	for k := range e.Inputs {
 		in, last := &e.Inputs[k], len(l.runs)-1
 		l.starts[k+1] = l.starts[k] + in.Width()
@@ -61,6 +66,9 @@ func (e *Encoding) lay() *layout {
 	return l
 }
 
+// isCode reports whether a number stands for a missing cell.
+func (l *layout) isCode(v float64) bool { return slices.Contains(l.missing.Numbers, v) }
+
 func (l *layout) start(k int) int {
 	if l.numeric {
 		return k
@@ -71,6 +79,10 @@ func (l *layout) start(k int) int {
 func (l *layout) indexed(e *Encoding) *index {
 	l.once.Do(func() {
 		l.index.classes = newClassIndex(e.Classes)
+		l.index.inputs = make(map[int32]int32, len(e.Positions))
+		for k, j := range e.Positions {
+			l.index.inputs[j] = int32(k)
+		}
 		if l.numeric {
 			return
 		}

@@ -44,12 +44,12 @@ func Learn(ctx context.Context, t *table.Table, o Options) (*Encoding, error) {
 	e := &Encoding{
 		Task: o.Task, Columns: schema.Width, Sparse: schema.Sparse, Unseen: o.Unseen, Weight: s.Weight,
 		Named: schema.Named, Numbered: schema.Numbered, Base: schema.Base, Fields: schema.Fields,
-		WeightName: schema.WeightName, OffsetName: schema.OffsetName,
+		WeightName: schema.WeightName, OffsetName: schema.OffsetName, Reading: schema.Reading, Rules: currentRules,
 	}
 	if err := e.learnTarget(s, o); err != nil {
 		return nil, err
 	}
-	if err := e.learnInputs(s, t.Whole().Serials, o); err != nil {
+	if err := e.learnInputs(ctx, t, s, o); err != nil {
 		return nil, err
 	}
 	e.layout = e.lay()
@@ -92,39 +92,67 @@ func (e *Encoding) learnTarget(s *table.Stats, o Options) error {
 // A learner decides column by column, and gathers the names that the notes give.
 type learner struct {
 	*Encoding
-	stats                       *table.Stats
-	options                     Options
-	identifiers, constant, gaps []string
+	stats                               *table.Stats
+	options                             Options
+	identifiers, groups, constant, gaps []string
+	// each yields the rows, unless they are remote, and err is its first failure.
+	each func(visit func(table.Piece) error) error
+	err  error
 }
 
-func (e *Encoding) learnInputs(s *table.Stats, serials map[int]table.Serial, o Options) error {
-	schema := s.Schema
-	if schema.Sparse && !s.Gaps && schema.Columns == nil {
-		return nil
+// A sparse table is narrowed to the columns that occur if it has more than compactFrom,
+// and at most one in compactShare occurs. A user's f may count on the columns being where
+// they were, so it gets them all up to compactAnyFrom, where its weights begin to fill memory.
+const (
+	compactFrom    = 1 << 16
+	compactAnyFrom = 1 << 20
+	compactShare   = 4
+)
+
+func (e *Encoding) learnInputs(ctx context.Context, t *table.Table, s *table.Stats, o Options) (err error) {
+	schema, serials := s.Schema, t.Whole().Serials
+	if schema.Sparse && schema.Columns == nil {
+		if schema.Width > compactAnyFrom || schema.Width > compactFrom && !o.KeepConstant {
+			e.Positions, err = t.Occurring(ctx, schema.Width/compactShare)
+		}
+		if err != nil || !s.Gaps {
+			return err
+		}
 	}
 	l := learner{Encoding: e, stats: s, options: o}
-	e.Means = make([]float64, 0, schema.Width)
+	if t.Remote() == nil {
+		l.each = func(visit func(table.Piece) error) error { return t.Each(ctx, visit) }
+	}
+	columns := e.NumInputs()
+	e.Means = make([]float64, 0, columns)
 	if schema.Columns != nil {
 		e.Inputs = make([]Input, 0, schema.Width)
 	}
-	for j := range schema.Width {
+	for j := range columns {
+		if e.Positions != nil {
+			j = int(e.Positions[j])
+		}
 		var c table.ColumnStats
-		// A sparse column with no gaps has no mean to impute: what is absent is zero.
-		if s.Columns != nil && (!schema.Sparse || s.Columns[j].Missing > 0) {
+		if !schema.Sparse {
 			c = s.Columns[j]
+		} else if s.Sums[int32(j)].Missing > 0 { // any other has no mean to impute: what is absent is zero
+			c = s.Sums[int32(j)].Column(s.Weight)
 		}
 		in, mean, gap := Input{Position: j}, 0.0, c.Missing > 0 && (c.Present > 0 || o.SkipMissing)
 		if schema.Columns != nil {
 			column := &schema.Columns[j]
-			in.Name, in.Kind, in.Order, in.DecimalComma = column.Name, column.Kind, column.Order, column.DecimalComma
+			in.Name, in.Kind, in.Notation = column.Name, column.Kind, column.Notation
 			var keep bool
 			switch {
 			case column.Kind == table.Category:
 				gap = gap && !o.SkipMissing
-				keep = l.category(&in, column, gap)
+				keep = l.category(&in, column, s.Levels[j], gap)
+			case serials[j].Groups():
+				gap = gap && !o.SkipMissing
+				keep = l.group(&in, gap)
 			case column.Kind == table.Text:
 				keep, gap = l.text(&in, column), false
-			case serials[j].Identifies():
+			case serials[j].Identifies(schema.Dropped):
 				l.identifiers = append(l.identifiers, in.Name)
 			default:
 				keep = l.number(&in, c)
@@ -152,6 +180,7 @@ func (e *Encoding) learnInputs(s *table.Stats, serials map[int]table.Serial, o O
 		names []string
 	}{
 		{"left out as identifiers: ", l.identifiers},
+		{"named as identifiers, but their values repeat, so read as categories: ", l.groups},
 		{"left out as constant or empty: ", l.constant},
 		{"missing cells take the column's mean, with an indicator: ", l.gaps},
 	} {
@@ -159,7 +188,7 @@ func (e *Encoding) learnInputs(s *table.Stats, serials map[int]table.Serial, o O
 			e.note(n.text + table.List(n.names))
 		}
 	}
-	return nil
+	return l.err
 }
 
 func (l *learner) number(in *Input, c table.ColumnStats) (keep bool) {
@@ -175,11 +204,21 @@ func (l *learner) number(in *Input, c table.ColumnStats) (keep bool) {
 	return true
 }
 
-func (l *learner) category(in *Input, column *table.Column, gap bool) (keep bool) {
+// group makes a category of a column whose numbers are labels that repeat.
+func (l *learner) group(in *Input, gap bool) (keep bool) {
+	column := table.Column{Declared: true}
+	var weights []float64
+	for v, weight := range l.stats.Serials[in.Position].Weights {
+		column.Levels, weights = append(column.Levels, table.FormatNumber(v)), append(weights, weight)
+	}
+	in.Kind, l.groups = table.Category, append(l.groups, in.Name)
+	return l.category(in, &column, weights, gap)
+}
+
+func (l *learner) category(in *Input, column *table.Column, weights []float64, gap bool) (keep bool) {
 	s := l.stats
-	weights := s.Levels[in.Position]
-	in.ExactCase = caseMatters(column.Levels, weights)
-	groups := join(column.Levels, weights, func(s string) string { return keyOf(s, in.ExactCase) })
+	var groups []group
+	groups, in.ExactCase = spell(column.Levels, weights, keyOf, func(folded []group) (differs, known bool) { return l.targetDiffers(in.Position, folded) })
 	// A weight may count a row many times over. That can make a few levels common,
 	// but hundreds of levels with a row each are identifiers whatever they weigh.
 	n := float64(s.Counted)
@@ -200,6 +239,9 @@ func (l *learner) category(in *Input, column *table.Column, gap bool) (keep bool
 		}
 	}
 	l.note(joinedNote(in.Name, groups))
+	if in.ExactCase {
+		l.note(fmt.Sprintf("column %q: spellings that differ by case are different levels", in.Name))
+	}
 	return true
 }
 

@@ -170,7 +170,7 @@ func TestJSONKeepsEveryBit(t *testing.T) {
 	want(t, fmt.Sprint(applied(loaded, train, true)), fmt.Sprint(applied(e, train, true)))
 
 	wide := must(table.New(&table.Schema{Width: 1 << 30, Sparse: true}, &table.Chunk{Block: rows.Block{N: 1, Starts: []int{0, 0}}}))
-	want(t, string(must(json.Marshal(must(Learn(ctx, wide, free))))), `{"task":2,"columns":1073741824,"sparse":true}`)
+	want(t, string(must(json.Marshal(must(Learn(ctx, wide, free))))), `{"task":2,"columns":1073741824,"sparse":true,"rules":1}`)
 }
 
 func TestValidateRefusesEdits(t *testing.T) {

@@ -6,8 +6,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/expit-go/expit/internal/data/table"
 )
@@ -21,6 +19,7 @@ type group struct {
 	number       float64
 	weight, best float64
 	other        string // another spelling, if any
+	members      []int  // the places of its texts
 }
 
 // join groups the texts that have weight by key, and sorts the groups: as
@@ -39,6 +38,7 @@ func join(texts []string, weights []float64, key func(string) string) []group {
 			groups = append(groups, group{key: key, text: text})
 		}
 		g := &groups[k]
+		g.members = append(g.members, i)
 		if g.weight += w; w > g.best || w == g.best && text < g.text {
 			text, g.text, g.best = g.text, text, w
 		}
@@ -57,24 +57,6 @@ func join(texts []string, weights []float64, key func(string) string) []group {
 		return strings.Compare(a.key, b.key)
 	})
 	return groups
-}
-
-// caseMatters reports whether the texts hold much of an alphabet in both cases,
-// which is no slip of typing.
-func caseMatters(texts []string, weights []float64) bool {
-	letters, pairs := map[rune]bool{}, 0
-	for i, text := range texts {
-		text = strings.TrimSpace(text)
-		if r, n := utf8.DecodeRuneInString(text); n == len(text) && (weights == nil || weights[i] > 0) {
-			letters[r] = true
-		}
-	}
-	for r := range letters {
-		if lower := unicode.ToLower(r); lower != r && letters[lower] {
-			pairs++
-		}
-	}
-	return pairs > 8
 }
 
 // joinedNote tells of spellings that were taken as one, or is empty.
@@ -124,8 +106,13 @@ func newLevelIndex(e *Encoding, k int) levelIndex {
 		x.byKey[keyOf(level, in.ExactCase)] = int32(c)
 		if v, ok := table.ParseLabel(level); ok {
 			put(x.byNumber, v, c, level)
-		} else if v, ok := table.ParseDate(level, in.Order); ok {
+			if e.Rules > 0 && v != math.Trunc(v) { // 0.1 from a float32 is still that level
+				put(x.byNumber, float64(float32(v)), c, level)
+			}
+		} else if v, ok := table.ParseDate(level, in.Order, in.FirstYear); ok {
 			put(x.byDate, v, c, level)
+		} else if v, ok := table.ParseClock(level); ok {
+			put(x.byNumber, v, c, level)
 		} else if table.IsMissing(level) {
 			gaps = append(gaps, c)
 		}

@@ -13,12 +13,14 @@ func (e *Encoding) match(s *table.Schema) (columns []int, shift int, err error) 
 	switch {
 	case s.Numbered && e.Numbered:
 		return nil, s.Base - e.Base, nil
+	case e.Positions != nil && s.Sparse && (s.Width == e.Columns || s.Numbered && s.Width < e.Columns):
+		return nil, 0, nil
 	case s.Numbered && n == e.Columns && s.Width <= n: // the file's last columns may be all zeros
 		return nil, 0, nil
 	case e.Inputs != nil && slices.EqualFunc(e.Inputs, s.Columns, func(in Input, c table.Column) bool { return in.Name == c.Name }):
 		return nil, 0, nil
 	case e.Named && s.Named:
-		columns, err = e.matchNames(s, func(k int) string { return e.Inputs[k].Name })
+		columns, err = e.matchNames(s, func(k int) string { return e.Input(k).Name })
 		return columns, 0, err
 	case s.Named && s.Width >= n: // a header may give the default names
 		if columns, err := e.matchNames(s, func(k int) string { return e.Input(k).Name }); err == nil {
@@ -34,13 +36,13 @@ func (e *Encoding) match(s *table.Schema) (columns []int, shift int, err error) 
 		columns, err = e.matchNames(s, func(k int) string { return field[e.Inputs[k].Name] })
 		return columns, 0, err
 	}
-	switch s.Width {
-	case n:
+	switch {
+	case s.Width == n && (e.Positions == nil || !s.Sparse):
 		return nil, 0, nil
-	case e.Columns:
+	case s.Width == e.Columns:
 		columns = make([]int, n)
 		for k := range columns {
-			columns[k] = e.Inputs[k].Position
+			columns[k] = e.position(k)
 		}
 		return columns, 0, nil
 	}

@@ -21,6 +21,9 @@ func (w *writer) parse(k int, text string) float64 {
 		w.texts[k] = text
 		return 0
 	}
+	if text = strings.TrimSpace(text); w.l.missing.Has(text) {
+		return math.NaN()
+	}
 	if in.Kind == table.Category {
 		w.key = appendKey(w.key[:0], text, in.ExactCase)
 		if c, ok := w.x.levels[k].byKey[string(w.key)]; ok {
@@ -30,14 +33,22 @@ func (w *writer) parse(k int, text string) float64 {
 		}
 		return math.NaN()
 	}
-	if text = strings.TrimSpace(text); table.IsMissing(text) {
+	if text == "-" && in.DashIsZero {
+		return 0
+	}
+	if table.IsMissing(text) {
 		return math.NaN()
 	}
 	if in.Kind == table.Date {
-		if v, ok := table.ParseDate(text, in.Order); ok {
+		if v, ok := table.ParseDate(text, in.Order, in.FirstYear); ok {
 			return v
 		}
 		return bad
+	}
+	if in.Clock {
+		if v, ok := table.ParseClock(text); ok {
+			return v
+		}
 	}
 	if truth, ok := table.ParseBool(text); ok && truth {
 		return 1
@@ -55,10 +66,10 @@ func (w *writer) fromNumber(k int, v float64) float64 {
 	if math.IsInf(v, 0) {
 		return bad
 	}
-	if w.e.Inputs == nil {
-		return v
+	if w.l.isCode(v) && w.e.kind(k) != table.Text && w.e.kind(k) != table.Date {
+		return math.NaN()
 	}
-	switch w.e.Inputs[k].Kind {
+	switch w.e.kind(k) {
 	case table.Category:
 		x := &w.x.levels[k]
 		return x.find(x.byNumber, v)
@@ -76,7 +87,7 @@ func (w *writer) fromNumber(k int, v float64) float64 {
 
 // refused reports whether a cell of input k cannot be encoded.
 func (w *writer) refused(k int, cell float64) bool {
-	return cell == bad || cell == unseen && w.e.Unseen == Refuse && w.e.Inputs != nil && w.e.Inputs[k].Kind == table.Category
+	return cell == bad || cell == unseen && w.e.Unseen == Refuse && w.e.kind(k) == table.Category
 }
 
 // refusal explains why a value, spelled text, was refused.

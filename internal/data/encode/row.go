@@ -51,16 +51,16 @@ func (r *Row) finish() {
 func (e *Encoding) Numbers(dst *Row, values []float64) error {
 	n := e.NumInputs()
 	if len(values) != n && len(values) != e.Columns {
-		return fmt.Errorf("the row has %d values, but the model takes %d", len(values), n)
+		return fmt.Errorf("the row has %d values, but the model takes %d", len(values), e.sparseWidth())
 	}
 	w := dst.start(e)
 	cells := w.blank()
 	for k := range cells {
 		v := values[k]
 		if len(values) != n {
-			v = values[e.Inputs[k].Position]
+			v = values[e.position(k)]
 		}
-		if cells[k] = v; v-v == 0 && (e.Inputs == nil || e.Inputs[k].Kind == table.Number) {
+		if cells[k] = v; v-v == 0 && e.kind(k) == table.Number && !w.l.isCode(v) {
 			continue
 		}
 		if in := e.Inputs; in != nil && !in[k].numeric() && len(w.x.levels[k].byNumber) == 0 && !math.IsNaN(v) {
@@ -79,7 +79,7 @@ func (e *Encoding) Numbers(dst *Row, values []float64) error {
 // from 0. All inputs must be numeric. A model of a LIBSVM file passes over an
 // index past its width, and flags the row.
 func (e *Encoding) SparseNumbers(dst *Row, index []int32, values []float64) error {
-	w, n := dst.start(e), e.NumInputs()
+	w, n := dst.start(e), e.sparseWidth()
 	if len(index) != len(values) {
 		return fmt.Errorf("the row has %d indices for %d values", len(index), len(values))
 	}
@@ -88,18 +88,18 @@ func (e *Encoding) SparseNumbers(dst *Row, index []int32, values []float64) erro
 	}
 	w.startSparse()
 	ascending := true
-	for i, k := range index {
-		switch {
-		case int(k) >= n && e.Numbered:
+	for i, j := range index {
+		switch k, ok := e.inputAt(int(j)); {
+		case j < 0 || int(j) >= n && !e.Numbered:
+			return fmt.Errorf("index %d is outside the model's %d columns, which count from 0", j, n)
+		case !ok:
 			w.flags |= Unseen
-		case k < 0 || int(k) >= n:
-			return fmt.Errorf("index %d is outside the model's %d columns, which count from 0", k, n)
 		case math.IsInf(values[i], 0):
-			return e.refusal(int(k), table.FormatNumber(values[i]))
+			return e.refusal(k, table.FormatNumber(values[i]))
 		default:
-			w.writeSparse(int(k), values[i])
+			w.writeSparse(k, values[i])
 		}
-		ascending = ascending && (i == 0 || k > index[i-1])
+		ascending = ascending && (i == 0 || j > index[i-1])
 	}
 	if !ascending {
 		dst.sorted = append(dst.sorted[:0], index...)
@@ -156,16 +156,17 @@ func (e *Encoding) Values(dst *Row, values map[string]any) error {
 }
 
 func (w *writer) fromValue(k int, value any) (cell float64, ok bool) {
-	kind := table.Number
-	if w.e.Inputs != nil {
-		kind = w.e.Inputs[k].Kind
-	}
+	kind := w.e.kind(k)
 	switch v := value.(type) {
 	case nil:
 		return w.parse(k, ""), true
 	case json.Number:
 		if f, err := v.Float64(); err == nil && kind == table.Number { // JSON has no decimal comma
-			return f, true
+			return w.fromNumber(k, f), true
+		}
+	case time.Duration:
+		if w.e.Inputs != nil && w.e.Inputs[k].Clock {
+			return v.Seconds(), true
 		}
 	case time.Time:
 		if v.IsZero() {
@@ -193,7 +194,7 @@ func (w *writer) fromValue(k int, value any) (cell float64, ok bool) {
 // that differs by case or padding.
 func lookup[V any](w *writer, values map[string]V, k int) (value V, ok bool) {
 	if w.e.Inputs == nil {
-		w.key = table.AppendDefaultName(w.key[:0], k, w.e.Numbered, w.e.Base)
+		w.key = table.AppendDefaultName(w.key[:0], w.e.position(k), w.e.Numbered, w.e.Base)
 		value, ok = values[string(w.key)]
 		return value, ok
 	}

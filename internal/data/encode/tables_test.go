@@ -68,7 +68,7 @@ func parts(lines ...string) (*table.Schema, *table.Chunk) {
 				column.Levels = []string{"no", "yes"}
 				v = code(&column.Levels, text)
 			case column.Kind == table.Date:
-				v, _ = table.ParseDate(text, table.AnyOrder)
+				v, _ = table.ParseDate(text, table.AnyOrder, 0)
 			}
 			cells = append(cells, v)
 		}

@@ -36,6 +36,8 @@ func (e *Encoding) validate() error {
 	switch {
 	case e.Task > Unsupervised:
 		return fmt.Errorf("unknown task %d", e.Task)
+	case e.Rules < 0 || e.Rules > currentRules:
+		return fmt.Errorf("unknown rules %d for reading cells", e.Rules)
 	case e.Unseen > Refuse:
 		return fmt.Errorf("unknown policy %d for unseen levels", e.Unseen)
 	case e.Task == Classify && len(e.Classes) < 2, e.Task != Classify && len(e.Classes) > 0, len(e.Classes) > table.MaxClasses:
@@ -48,6 +50,11 @@ func (e *Encoding) validate() error {
 		return fmt.Errorf("columns count from %d, not from 0 or 1", e.Base)
 	case e.Means != nil && len(e.Means) != n || !finite(e.Means):
 		return fmt.Errorf("there must be a finite mean for each of %d inputs", n)
+	}
+	for k, j := range e.Positions {
+		if len(e.Positions) != n || j < 0 || int(j) >= e.Columns || k > 0 && j <= e.Positions[k-1] {
+			return fmt.Errorf("position %d is out of place", j)
+		}
 	}
 	for g, k := range e.Gaps {
 		if k < 0 || k >= n || g > 0 && k <= e.Gaps[g-1] || e.Input(k).Kind == table.Text {
@@ -75,8 +82,8 @@ func (e *Encoding) validate() error {
 func (in *Input) validate(gap bool) error {
 	n := len(in.Levels)
 	switch {
-	case in.Kind > table.Text || in.Order > table.MonthFirst:
-		return errors.New("unknown kind or date order")
+	case in.Kind > table.Text || in.Order > table.MonthFirst || in.FirstYear < -100 || in.FirstYear > 9999:
+		return errors.New("unknown kind, date order or first year")
 	case in.numeric() != (n == 0):
 		return fmt.Errorf("%d levels do not suit a %v", n, in.Kind)
 	case in.GapOnly && (!gap || !in.numeric()):

@@ -23,9 +23,10 @@ type writer struct {
 	l *layout
 	x *index
 
-	cells []float64 // by input
-	texts []string  // by input
-	key   []byte
+	cells     []float64 // by input
+	texts     []string  // by input
+	key       []byte
+	tokenizer table.Tokenizer
 
 	// A dense x is written over dense; a sparse one is appended to index and values.
 	dense  []float64
@@ -138,12 +139,11 @@ func (w *writer) writeLevel(k, at int, cell float64) {
 
 func (w *writer) writeWords(k, at int) {
 	words, idf, from := w.x.levels[k].byKey, w.e.Inputs[k].IDF, len(w.index)
-	for text := w.texts[k]; text != ""; {
-		w.key, text = table.NextWord(w.key, text)
-		if c, ok := words[string(w.key)]; ok {
+	w.tokenizer.Each(w.texts[k], w.e.Rules == 0, func(word []byte) {
+		if c, ok := words[string(word)]; ok {
 			w.index = append(w.index, c)
 		}
-	}
+	})
 	found := w.index[from:]
 	slices.Sort(found)
 	w.index = w.index[:from] // each word is written over its own first copy, or before it
@@ -176,7 +176,7 @@ func (w *writer) startSparse() {
 }
 
 func (w *writer) writeSparse(k int, v float64) {
-	if math.IsNaN(v) {
+	if math.IsNaN(v) || w.l.isCode(v) {
 		v, w.flags = w.e.Mean(k), w.flags|Imputed
 		if g, ok := slices.BinarySearch(w.e.Gaps, k); ok {
 			w.set(w.e.NumInputs()+g, 1)

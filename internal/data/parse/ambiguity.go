@@ -1,8 +1,13 @@
 package parse
 
-import "github.com/expit-go/expit/internal/data/table"
+import (
+	"cmp"
 
-// judgeStyle settles what 1,234 and 01/02/2024 mean, from the cells that have
+	"github.com/expit-go/expit/internal/advice"
+	"github.com/expit-go/expit/internal/data/table"
+)
+
+// judgeStyle settles what 1,234, 01/02/24 and a dash mean, from the cells that have
 // only one meaning. It reports whether the last pass read them the other way.
 func (p *plan) judgeStyle() (changed bool, err error) {
 	changed, err = p.judgeMark()
@@ -10,20 +15,18 @@ func (p *plan) judgeStyle() (changed bool, err error) {
 		if c.role == unused || c.total == nil {
 			continue
 		}
-		var failed error
-		switch c.Kind {
-		case table.Date:
-			var turned bool
-			turned, failed = p.judgeOrder(c)
-			changed = changed || turned
-		case table.Number:
-			failed = c.checkUnits()
-		}
-		if err == nil {
-			err = failed
+		for _, judge := range judges[c.Kind] {
+			turned, failed := judge(p, c)
+			changed, err = changed || turned, cmp.Or(err, failed)
 		}
 	}
 	return changed, err
+}
+
+// judges has, for each kind, what settles the notation of one column.
+var judges = [table.Text + 1][]func(*plan, *column) (changed bool, err error){
+	table.Number: {(*plan).judgeUnits, (*plan).judgeClock, (*plan).judgeDashes},
+	table.Date:   {(*plan).judgeOrder, (*plan).judgeYears},
 }
 
 // A witness is the first cell of a class in any numeric column.
@@ -92,15 +95,30 @@ func (p *plan) judgeOrder(c *column) (changed bool, err error) {
 	return c.monthFirst != was && doubt.n > 0, nil
 }
 
-// checkUnits refuses a column that mixes currencies.
-func (c *column) checkUnits() error {
+// judgeUnits refuses a column that mixes currencies.
+func (*plan) judgeUnits(c *column) (changed bool, err error) {
 	var first count
 	for _, u := range c.total.units {
 		if u.n > 0 && first.n > 0 {
-			return c.errorAt(u.first, "has another unit than %q on %v; convert them to one", first.first.text, first.first)
+			return false, c.errorAt(u.first, "has another unit than %q on %v; convert them to one", first.first.text, first.first)
 		} else if u.n > 0 {
 			first = u
 		}
 	}
-	return nil
+	return false, nil
+}
+
+// judgeClock refuses times among plain numbers, whose unit is unknown.
+func (p *plan) judgeClock(c *column) (changed bool, err error) {
+	times := c.total.of[clock]
+	switch {
+	case times.n == 0:
+	case p.options.Schema != nil && !c.Clock && c.role != target:
+		return false, c.errorAt(times.first, "is a time, but the column held plain numbers in the schema's file")
+	case times.n < p.rows-c.missing && p.sheets[0].fields == nil:
+		return false, c.errorAt(times.first, "is a time, but other cells are plain numbers; write them alike, or list the column in %s", setting("Categorical"))
+	case p.options.Schema == nil:
+		c.Clock, c.note = true, advice.Notef("column %q holds times, which are read as seconds", c.Name)
+	}
+	return false, nil
 }

@@ -2,6 +2,7 @@ package parse
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -10,11 +11,13 @@ import (
 
 // A batch is a worker's room for the rows of one part.
 type batch struct {
-	plan   *plan
-	chunk  table.Chunk
-	lanes  []lane  // one for each column of the plan
-	fields []*lane // one for each column of the sheet
-	unused lane
+	plan     *plan
+	chunk    table.Chunk
+	kept     *table.Chunk // chunk, or labelled if rows were dropped
+	labelled table.Chunk
+	lanes    []lane  // one for each column of the plan
+	fields   []*lane // one for each column of the sheet
+	unused   lane
 
 	at    spot // of the row being read
 	next  int  // the line on which a row needs no place of its own
@@ -65,7 +68,7 @@ func (b *batch) begin(s *sheet, order int) {
 		}
 	}
 	b.fields = b.fields[:0]
-	for _, k := range s.uses {
+	for _, k := range s.uses[:len(s.uses)-len(s.constants)] {
 		if k == absent {
 			b.fields = append(b.fields, &b.unused)
 		} else {
@@ -124,6 +127,12 @@ func (b *batch) endRow() {
 	b.chunk.N++
 }
 
+func (b *batch) skipEmpty(in *input) {
+	if !in.skips(b.at.line) {
+		b.empty.merge(count{1, b.at})
+	}
+}
+
 // set stores a cell. The text is not kept.
 func (b *batch) set(l *lane, row int, padded string) {
 	if l.column == nil || l.role == unused {
@@ -133,12 +142,14 @@ func (b *batch) set(l *lane, row int, padded string) {
 	switch {
 	case l.Kind == table.Text:
 		v, l.texts[row] = 0, strings.Clone(text)
-	case text == "":
+	case text == "" || l.codes != nil && l.codes.Has(text):
 		l.gaps++
 	case l.Kind == table.Category:
 		v = float64(l.levels.add(text, b.at.line))
 	default:
-		v = b.value(l, text)
+		if v = b.value(l, text); len(padded) > len(text) && l.Kind == table.Number {
+			l.tally().padding.add(padded, text, &b.at, b.plan.style.comma)
+		}
 		if l.spellings != nil {
 			l.spell(v, text)
 		}
@@ -161,7 +172,7 @@ func (b *batch) value(l *lane, text string) float64 {
 	if l.Kind == table.Boolean && l.fixed && c.kind() == table.Number && (v == 0 || v == 1) {
 		return v
 	}
-	l.tally().add(c, 1, &b.at, text)
+	l.tally().add(c, v, 1, &b.at, text)
 	if comma := b.plan.style.comma; l.Kind == table.Number && (comma && c == commaOnly || !comma && (c == pointOnly || c == eitherPoint && b.pointLikely)) {
 		b.mark = b.plan.mark()
 	}
@@ -189,9 +200,23 @@ func (l *lane) spell(v float64, text string) {
 	}
 }
 
-// finish points the chunk at the rows that were read.
-func (b *batch) finish() {
+// finish completes the rows that were read from a sheet, and points the chunk at them.
+func (b *batch) finish(s *sheet) {
 	c := &b.chunk
+	for j, text := range s.constants {
+		for i, k := 0, s.uses[len(b.fields)+j]; k != absent && i < c.N; i++ {
+			b.set(&b.lanes[k], i, text)
+		}
+	}
+	if codes := b.plan.codes.Numbers; codes != nil {
+		clearCodes(c.Values, 1, len(c.Values), codes)
+		for k := range b.lanes {
+			if l := &b.lanes[k]; l.fast {
+				l.gaps += clearCodes(l.cells, l.stride, c.N, codes)
+			}
+		}
+	}
+	c.Cols = c.Stride
 	if c.Starts == nil {
 		c.F64 = c.F64[:c.N*c.Stride]
 	}
@@ -206,6 +231,17 @@ func (b *batch) finish() {
 			c.Text[l.slot] = l.texts[:c.N]
 		}
 	}
+}
+
+// clearCodes makes NaN of the n cells, stride apart, that are codes, and counts them.
+func clearCodes(cells []float64, stride, n int, codes []float64) (cleared int) {
+	for i := range n {
+		if slices.Contains(codes, cells[i*stride]) {
+			cells[i*stride] = math.NaN()
+			cleared++
+		}
+	}
+	return cleared
 }
 
 // commit adds what the batch saw to the plan, and turns its codes into the
@@ -224,6 +260,9 @@ func (b *batch) commit() error {
 		}
 		l.missing += l.gaps
 		l.addSpellings(l.spellings)
+		if l.fast && l.role <= target {
+			l.extremes.add(l.cells, l.stride, b.plan.sampled(b.chunk.N))
+		}
 		if l.Kind != table.Category || l.role == unused {
 			continue
 		}
@@ -236,6 +275,12 @@ func (b *batch) commit() error {
 				*cell = codes[int(*cell)]
 			}
 		}
+	}
+	b.kept = &b.chunk
+	if b.plan.options.DropUnlabelled && slices.ContainsFunc(b.chunk.Y, math.IsNaN) {
+		b.kept = &b.labelled
+		b.kept.KeepLabelled(&b.chunk)
+		b.plan.dropped += b.chunk.N - b.kept.N
 	}
 	return nil
 }

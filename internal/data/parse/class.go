@@ -14,6 +14,7 @@ const (
 	missing     class = iota
 	plain             // 12, 1e3
 	code              // 0742
+	clock             // 18:38
 	pointOnly         // 1.5, 1,234.5
 	commaOnly         // 1,5, 1.234,5
 	eitherPoint       // 1.234
@@ -45,12 +46,17 @@ func (c class) kind() table.Kind {
 type style struct {
 	comma      bool // is the decimal mark
 	monthFirst bool
+	firstYear  int
+	dashIsZero bool
 	// The user has chosen, and a cell that fits only the other way is a word.
 	markChosen, orderChosen bool
 }
 
 // classify returns the class and value of a trimmed cell.
 func (s style) classify(text string) (class, float64) {
+	if s.dashIsZero && text == "-" {
+		return plain, 0
+	}
 	if table.IsMissing(text) {
 		return missing, math.NaN()
 	}
@@ -59,6 +65,9 @@ func (s style) classify(text string) (class, float64) {
 	}
 	if c, v := s.date(text); c != word {
 		return c, v
+	}
+	if v, ok := table.ParseClock(text); ok {
+		return clock, v
 	}
 	return boolean(text)
 }
@@ -124,11 +133,11 @@ func (s style) date(text string) (class, float64) {
 	if s.monthFirst {
 		order, opposite = opposite, order
 	}
-	v, ok := table.ParseDate(text, order)
+	v, ok := table.ParseDate(text, order, s.firstYear)
 	if ok && (s.orderChosen || allDigits(text[:4])) {
 		return date, v
 	}
-	other, otherOK := table.ParseDate(text, opposite)
+	other, otherOK := table.ParseDate(text, opposite, s.firstYear)
 	switch {
 	case ok && otherOK && v == other:
 		return date, v
@@ -157,23 +166,22 @@ func allDigits(s string) bool {
 // A tally counts a column's filled cells by class. It leaves out most of the numbers
 // that were read on the fast path.
 type tally struct {
-	of    [classes]count
-	units [len(table.Units)]count
+	of      [classes]count
+	units   [len(table.Units)]count
+	years   years
+	padding cellPadding
 }
 
-// add counts n cells with the given text, the first of them at.
-func (t *tally) add(c class, n int, at *spot, text string) {
-	note := func(c *count) {
-		if c.n == 0 {
-			c.first = at.with(text)
-		}
-		c.n += n
+// add counts n cells with the given value and text, the first of them at.
+func (t *tally) add(c class, v float64, n int, at *spot, text string) {
+	t.of[c].add(n, at, text)
+	if c.kind() == table.Date {
+		t.years.add(v, text, at)
 	}
-	note(&t.of[c])
 	if c.kind() == table.Number {
 		for i, unit := range table.Units {
 			if strings.Contains(text, unit) {
-				note(&t.units[i])
+				t.units[i].add(n, at, text)
 			}
 		}
 	}
@@ -186,6 +194,8 @@ func (t *tally) merge(u *tally) {
 	for i := range t.units {
 		t.units[i].merge(u.units[i])
 	}
+	t.years.merge(&u.years)
+	t.padding.merge(u.padding)
 }
 
 // misfits counts the cells that do not belong in a column of the given kind.

@@ -28,6 +28,18 @@ type ColumnFile interface {
 type Field struct {
 	Name string
 	Kind table.Kind
+	// Categorical is set if the values, of whatever kind, are levels.
+	Categorical bool
+	// Null is set for a column that has no type, since it has no values.
+	Null bool
+	// Index is set for the unnamed index of a data frame.
+	Index bool
+	// Clock is set for times of day and durations. A time is read as seconds,
+	// and a duration as ticks, of which a second has Ticks.
+	Clock bool
+	Ticks float64
+	// Single is set for float32.
+	Single bool
 	// Whole is set for integers, which as codes may be too long for a float64.
 	Whole bool
 	// Unreadable, unless empty, says what the column holds in place of single values.
@@ -80,9 +92,12 @@ func openColumnar(in *input, o *Options) (*sheet, error) {
 		return nil, in.fail(errEmpty)
 	}
 	c.step = max(1, int(partBytes(o, len(c.fields)))/4/len(c.fields))
-	s := &sheet{in: in, reader: c, parts: (c.rows + c.step - 1) / c.step, rows: c.rows, named: true, pointLikely: true}
-	for _, f := range c.fields {
-		s.names, s.kinds = append(s.names, strings.TrimSpace(f.Name)), append(s.kinds, f.Kind)
+	s := &sheet{in: in, reader: c, parts: (c.rows + c.step - 1) / c.step, rows: c.rows, named: true, pointLikely: true, fields: c.fields}
+	for j := range c.fields {
+		f := &c.fields[j]
+		if s.names = append(s.names, strings.TrimSpace(f.Name)); o.firstRules() {
+			f.Ticks, f.Single = 0, false
+		}
 	}
 	return s, nil
 }
@@ -108,13 +123,13 @@ func (c *columnar) read(b *batch, part int) error {
 			continue
 		}
 		kind := c.fields[j].Kind
-		if c.fields[j].Whole && l.Kind >= table.Category {
+		if c.fields[j].Whole && c.fields[j].Ticks == 0 && l.Kind >= table.Category {
 			kind = table.Category
 		}
 		// Every part takes its turn at every column, or the next would wait for ever.
 		err := c.take(b, j, part, kind == table.Category)
 		if err == nil && failure == nil {
-			err = c.store(b, l, kind, first)
+			err = c.store(b, l, &c.fields[j], kind, first)
 		}
 		if err != nil && failure == nil {
 			failure = c.in.fail(fmt.Errorf("column %q: %w", c.fields[j].Name, err))
@@ -149,7 +164,10 @@ func (c *columnar) take(b *batch, j, part int, asText bool) error {
 
 // store moves the cells that were just taken into their lane. Where the lane
 // wants another kind, they go by way of their text.
-func (c *columnar) store(b *batch, l *lane, kind table.Kind, first int) error {
+func (c *columnar) store(b *batch, l *lane, f *Field, kind table.Kind, first int) error {
+	for i := 0; f.Ticks > 1 && i < len(b.numbers); i++ {
+		b.numbers[i] /= f.Ticks
+	}
 	if kind == l.Kind && kind != table.Category {
 		for i, v := range b.numbers {
 			l.cells[i*l.stride] = v
@@ -165,6 +183,8 @@ func (c *columnar) store(b *batch, l *lane, kind table.Kind, first int) error {
 				return advice.Errorf("row %d is not UTF-8 text; list the column in %s", b.at.line, setting("Ignore"))
 			}
 		case math.IsNaN(v):
+		case f.Single:
+			text = strconv.FormatFloat(v, 'f', -1, 32)
 		case kind == table.Number:
 			text = strconv.FormatFloat(v, 'f', -1, 64)
 		case kind == table.Boolean && l.Kind == table.Number:

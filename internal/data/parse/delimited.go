@@ -4,6 +4,8 @@ import (
 	"errors"
 	"strings"
 	"unicode"
+
+	"github.com/expit-go/expit/internal/advice"
 )
 
 // A delimited reads the parts of a file of separated cells.
@@ -190,7 +192,7 @@ func (d *delimited) anyRow(b *batch, text string, p int) (int, error) {
 	case err != nil:
 		return 0, b.at.errorf("%w", err)
 	case filled(cells) == 0:
-		b.empty.merge(count{1, b.at})
+		b.skipEmpty(d.in)
 	case len(cells) != d.width && (len(cells) != d.cells || filled(cells[d.width:]) > 0):
 		return 0, d.ragged(b, cells)
 	default:
@@ -216,9 +218,9 @@ func (d *delimited) wholeRows(record string) bool {
 
 func (d *delimited) ragged(b *batch, cells []string) error {
 	at := b.at.with(strings.Join(trimmed(cells[:min(len(cells), 30)]), string(d.sep)))
-	remedy := "fix or remove the line"
+	remedy := advice.Errorf("fix the line or list its row in %s", setting("SkipRows"))
 	if len(cells) > d.width {
-		remedy = "put quotes around a cell that holds the separator, and give every column a name"
+		remedy = errors.New("put quotes around a cell that holds the separator, and give every column a name")
 	}
-	return at.errorf("%q has %s, but the table has %s separated by %q; %s, or set %s", at.text, plural(len(cells), "cell"), plural(d.width, "column"), d.sep, remedy, setting("Separator"))
+	return at.errorf("%q has %s, but the table has %s separated by %q; %w, or set %s", at.text, plural(len(cells), "cell"), plural(d.width, "column"), d.sep, remedy, setting("Separator"))
 }

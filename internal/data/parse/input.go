@@ -3,14 +3,17 @@ package parse
 import (
 	"bufio"
 	"bytes"
+	"compress/bzip2"
 	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"sync/atomic"
 
+	"golang.org/x/text/encoding/ianaindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -24,7 +27,19 @@ const (
 	heldFile  = 256 << 10
 )
 
-const gzipMagic = "\x1f\x8b"
+// unpacker returns what unpacks a file that starts with magic, or nil if it is not packed.
+func unpacker(magic []byte) func(io.Reader) (io.Reader, error) {
+	switch m := string(magic); {
+	case strings.HasPrefix(m, "\x1f\x8b"):
+		return func(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) }
+	case strings.HasPrefix(m, "BZh") && strings.HasSuffix(m, "1AY&SY"):
+		return func(r io.Reader) (io.Reader, error) { return bzip2.NewReader(r), nil }
+	}
+	return nil
+}
+
+// magicBytes is enough of a file to tell its format.
+const magicBytes = 10
 
 // An input is the bytes of a file, unpacked and decoded, and readable in any order.
 // One of held, spool and info is set.
@@ -34,6 +49,9 @@ type input struct {
 	held  []byte
 	spool *os.File
 	info  os.FileInfo // of the file at name, which is opened for each read so that shards hold no descriptors
+
+	marked  bool   // a byte-order mark said what the encoding is
+	skipped []span // rows that read as blanks
 }
 
 // An opener makes inputs, from any goroutine.
@@ -56,8 +74,8 @@ func (o *opener) file(path string) (*input, error) {
 	if err != nil {
 		return nil, err
 	}
-	var magic [2]byte
-	if _, err := f.ReadAt(magic[:], 0); err != nil || !info.Mode().IsRegular() || string(magic[:]) == gzipMagic || magic[0] >= 0xfe {
+	var magic [magicBytes]byte
+	if _, err := f.ReadAt(magic[:], 0); err != nil || !info.Mode().IsRegular() || unpacker(magic[:]) != nil || magic[0] >= 0xfe {
 		return o.stream(path, f)
 	}
 	in := &input{name: path, size: info.Size()}
@@ -74,16 +92,22 @@ func (o *opener) file(path string) (*input, error) {
 func (o *opener) stream(name string, r io.Reader) (*input, error) {
 	in := &input{name: name}
 	raw := bufio.NewReader(r)
-	magic, err := raw.Peek(len(gzipMagic))
+	magic, err := raw.Peek(magicBytes)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, in.fail(err)
 	}
-	if r = raw; string(magic) == gzipMagic {
-		if r, err = gzip.NewReader(raw); err != nil {
+	if unpack := unpacker(magic); unpack != nil {
+		if r, err = unpack(raw); err != nil {
 			return nil, in.fail(err)
 		}
+		raw = bufio.NewReader(r)
 	}
-	r = transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+	if magic, err = raw.Peek(2); err != nil && !errors.Is(err, io.EOF) {
+		return nil, in.fail(err)
+	}
+	if r = raw; string(magic) == "\xff\xfe" || string(magic) == "\xfe\xff" {
+		r, in.marked = transform.NewReader(r, unicode.BOMOverride(transform.Nop)), true
+	}
 	var piece bytes.Buffer
 	for o.ctx.Err() == nil {
 		piece.Reset()
@@ -100,6 +124,27 @@ func (o *opener) stream(name string, r io.Reader) (*input, error) {
 	}
 	in.close()
 	return nil, o.ctx.Err()
+}
+
+// ianaNames turns Python's names for encodings into IANA's. The index of the WHATWG's
+// names has more of them, but would put 700 kB of tables into a program that only scores.
+var ianaNames = strings.NewReplacer("cp125", "windows-125", "latin-", "latin", "utf8", "utf-8", "cp932", "shift_jis", "shift-jis", "shift_jis", "cp949", "euc-kr")
+
+// decode replaces the bytes of in, which are text in the named encoding, by UTF-8.
+func (o *opener) decode(in *input, name string) error {
+	charset, err := ianaindex.IANA.Encoding(ianaNames.Replace(strings.ToLower(name)))
+	if err != nil || charset == nil {
+		return advice.Errorf("%s is %q, which is not a known name such as windows-1252, iso-8859-2, shift_jis or gbk", setting("Encoding"), name)
+	}
+	if charset == unicode.UTF8 || in.marked {
+		return nil
+	}
+	decoded, err := o.stream(in.name, transform.NewReader(io.NewSectionReader(in, 0, in.size), unicode.BOMOverride(charset.NewDecoder())))
+	if err == nil {
+		in.close()
+		*in = *decoded
+	}
+	return err
 }
 
 func (o *opener) keep(in *input, piece []byte) (err error) {
@@ -154,6 +199,7 @@ func (in *input) fill(p []byte, off int64) error {
 	if n, err := in.ReadAt(p, off); n < len(p) {
 		return in.fail(err)
 	}
+	in.blank(p, off)
 	return nil
 }
 

@@ -1,9 +1,11 @@
 package parse
 
 import (
-	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/expit-go/expit/internal/advice"
 	"github.com/expit-go/expit/internal/data/table"
@@ -12,25 +14,30 @@ import (
 // guess takes the kinds from the first sheet's format, or else from its first rows.
 func (p *plan) guess() {
 	s := p.sheets[0]
-	for j, k := range s.uses {
-		if k != absent && s.kinds != nil && !p.columns[k].fixed {
-			c := p.columns[k]
-			c.adopt(s.kinds[j])
-			c.fixed = s.kinds[j] != table.Category // text may still spell numbers or dates
+	for j, f := range s.fields {
+		if k := s.uses[j]; k != absent && p.options.Schema == nil {
+			p.columns[k].Clock = f.Clock
+		}
+		if k := s.uses[j]; k != absent && !p.columns[k].fixed {
+			p.columns[k].believe(f)
 		}
 	}
 	p.reset()
 	b := &batch{plan: p}
 	b.begin(s, 0)
-	for j, l := range b.fields {
-		if l.column == nil || l.Kind >= table.Category {
+	for j, k := range s.uses {
+		if k == absent || b.lanes[k].Kind >= table.Category {
 			continue
 		}
-		cells := 0
+		l, cells := &b.lanes[k], 0
+		if j >= len(b.fields) {
+			b.observe(l, s.constants[j-len(b.fields)])
+			cells++
+		}
 		// A wrong guess costs a second pass, so a longer file is worth a longer look.
 		for _, r := range s.head[:min(len(s.head), 16*s.parts)] {
-			if len(r.cells) > j {
-				b.value(l, r.cells[j])
+			if j < min(len(r.cells), len(b.fields)) {
+				b.observe(l, r.cells[j])
 				cells++
 			}
 		}
@@ -44,6 +51,23 @@ func (p *plan) guess() {
 	}
 	// What is in doubt here may be settled by the rest of the file.
 	_, _ = p.judgeStyle()
+}
+
+// observe tallies a trimmed cell, and stores nothing.
+func (b *batch) observe(l *lane, text string) {
+	if l.codes != nil && l.codes.Has(text) {
+		text = ""
+	}
+	b.value(l, text)
+}
+
+// believe takes a column's kind from the type that its file gives it.
+func (c *column) believe(f Field) {
+	if c.adopt(f.Kind); f.Categorical {
+		c.Kind = table.Category
+	}
+	c.storedAsText = f.Kind == table.Category && !f.Categorical
+	c.fixed = !c.storedAsText && !f.Null
 }
 
 // adopt sets a column's kind, and reports whether that changed it.
@@ -91,10 +115,14 @@ func (p *plan) judge() (again bool, err error) {
 
 func (p *plan) judgeKind(c *column) (changed bool, err error) {
 	switch {
+	case c.role == target && c.Kind == table.Category && p.judgeLabels(c):
+		return true, nil
 	case c.role == unused, c.fixed && c.Kind >= table.Category:
 		return false, nil
 	case c.Kind == table.Category:
 		return p.judgeLevels(c)
+	case c.Clock && c.missing < p.rows && p.options.Schema != nil && p.sheets[0].fields == nil && (c.total == nil || c.total.of[clock].n == 0):
+		return false, p.sheets[0].in.fail(fmt.Errorf("column %q held times such as 18:30 in the schema's file, and here it has none", c.Name))
 	case c.total == nil:
 		return false, nil
 	case c.fixed:
@@ -120,16 +148,62 @@ func few(odd, usual int) bool {
 	return 20*odd <= usual || odd <= 2 && 3*odd <= usual
 }
 
+// judgeLabels takes NA and its like for no label, unless the user or a schema has them as classes.
+// It reports whether it found any. None and nil are words, and - goes with +.
+func (p *plan) judgeLabels(c *column) (changed bool) {
+	if c.Declared {
+		return false
+	}
+	var classes, markers []string
+	if s := p.options.Schema; s != nil && s.Target != nil {
+		classes = s.Target.Levels
+	}
+	rows := 0
+	twoValued := len(c.all.levels) > 2 && !slices.ContainsFunc(c.all.levels, func(l level) bool {
+		_, ok := table.ParseBool(l.text)
+		return !ok && !table.IsMissing(l.text)
+	})
+	_, plus := c.all.codes["+"]
+	for _, l := range c.all.levels {
+		isWord := strings.EqualFold(l.text, "none") || strings.EqualFold(l.text, "nil") || l.text == "-" && plus
+		isClass := slices.ContainsFunc(classes, func(class string) bool { return strings.EqualFold(class, l.text) })
+		if table.IsMissing(l.text) && !isClass && (twoValued || !isWord) {
+			markers, rows = append(markers, l.text), rows+l.n
+		}
+	}
+	if markers == nil {
+		return false
+	}
+	c.codes = new(table.NewMissingCodes(slices.Concat(p.reading.Missing, markers)))
+	c.note = advice.Notef("target %q: %s is read as no label, in %s; list the target in %s if it is a class", c.Name, table.List(markers), plural(rows, "row"), setting("Categorical"))
+	return true
+}
+
+// fewLevels is the most different fractions that are believable as categories.
+const fewLevels = 20
+
+// checkStoredText speaks up for a column of text whose cells spell numbers. It stays a category.
+func (c *column) checkStoredText(numbers, measurements bool) error {
+	switch {
+	case !numbers || c.role != feature:
+	case measurements:
+		return advice.Errorf("column %q is stored as text, but holds measurements such as %q; list it in %s or %s", c.Name, c.all.levels[0].text, setting("Numeric"), setting("Categorical"))
+	default:
+		c.note = advice.Notef("column %q is stored as text, and is read as categories; list it in %s if they are numbers", c.Name, setting("Numeric"))
+	}
+	return nil
+}
+
 // judgeLevels settles the kind of a column from its different values.
 func (p *plan) judgeLevels(c *column) (changed bool, err error) {
 	var t tally
 	var distinct [table.Text]int
 	cells, onlyDigits := 0, true
 	for _, l := range c.all.levels {
-		class, _ := c.style(p).classify(l.text)
+		class, v := c.style(p).classify(l.text)
 		s := p.sheets[l.document]
 		if class != missing {
-			t.add(class, l.n, &spot{file: s.in.name, line: l.line, order: l.document, record: s.kinds != nil}, l.text)
+			t.add(class, v, l.n, &spot{file: s.in.name, line: l.line, order: l.document, record: s.fields != nil}, l.text)
 			cells += l.n
 			distinct[class.kind()]++
 			onlyDigits = onlyDigits && (class.kind() != table.Number || allDigits(l.text))
@@ -139,7 +213,9 @@ func (p *plan) judgeLevels(c *column) (changed bool, err error) {
 	kind, n, others := t.majority(cells)
 	odd := distinct[table.Number] + distinct[table.Boolean] + distinct[table.Date] + distinct[table.Category] - distinct[kind]
 	measured := kind == table.Date || kind == table.Number && !onlyDigits
-	switch {
+	switch spellsTimes := others.n == 0 && n > 0 && (kind == table.Date || t.of[clock].n == n); {
+	case c.storedAsText && !spellsTimes:
+		return false, c.checkStoredText(kind == table.Number && n > others.n, measured && distinct[kind] > fewLevels)
 	case kind == table.Number && t.of[code].n > 0 && onlyDigits:
 		if c.role == feature {
 			c.note = advice.Notef("column %q holds codes such as %s, and is read as categories; list it in %s if they are numbers", c.Name, t.of[code].first.text, setting("Numeric"))
@@ -157,7 +233,7 @@ func (p *plan) judgeLevels(c *column) (changed bool, err error) {
 	return false, nil
 }
 
-// shareUnit reports whether the texts are all numbers with the same word after them, as in 12 kg.
+// shareUnit reports whether the texts are all numbers with the same word beside them, as in 12 kg or USD 12.
 func shareUnit(levels []level) bool {
 	shared := ""
 	for _, l := range levels {
@@ -165,8 +241,14 @@ func shareUnit(levels []level) bool {
 			continue
 		}
 		end := strings.LastIndexAny(l.text, "0123456789") + 1
-		unit := strings.TrimSpace(l.text[end:])
-		if c, _ := (style{}).number(l.text[:end]); c == word || c == code || unit != "" && shared != "" && unit != shared {
+		start := strings.LastIndexFunc(l.text[:end], func(r rune) bool { return r == ' ' || unicode.Is(unicode.Sc, r) })
+		if _, size := utf8.DecodeRuneInString(l.text[max(start, 0):]); start < 0 || !strings.ContainsAny(l.text[start:end], ".,") || strings.ContainsAny(l.text[:start], "0123456789") {
+			start = 0
+		} else {
+			start += size
+		}
+		unit := strings.TrimSpace(l.text[:start] + l.text[end:])
+		if c, _ := (style{}).number(l.text[start:end]); c == word || c == code || unit != "" && shared != "" && unit != shared {
 			return false
 		} else if unit != "" {
 			shared = unit
@@ -177,14 +259,13 @@ func shareUnit(levels []level) bool {
 
 // stray is the error for cells that do not fit their column.
 func (p *plan) stray(c *column, kind table.Kind, odd count) error {
-	remedy := advice.Errorf("correct or empty the cell, or list the column in %s or %s", setting("Categorical"), setting("Ignore"))
+	remedy := advice.Errorf("correct the cell, or list it in %s or its row in %s", setting("Missing"), setting("SkipRows"))
 	switch {
-	case p.options.Schema != nil || c.role > target:
-		remedy = errors.New("correct the cell")
+	case p.options.Schema != nil || c.role > target || c.Declared:
 	case c.role == target:
-		remedy = advice.Errorf("correct the cell, or list the column in %s", setting("Categorical"))
-	case c.Declared:
-		remedy = errors.New("correct or empty the cell")
+		remedy = advice.Errorf("%w, or the column in %s", remedy, setting("Categorical"))
+	default:
+		remedy = advice.Errorf("%w, or the column in %s or %s", remedy, setting("Categorical"), setting("Ignore"))
 	}
 	more := ""
 	if odd.n > 1 {

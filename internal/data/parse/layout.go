@@ -76,6 +76,11 @@ func openDelimited(ctx context.Context, in *input, t top, o *Options, e *expecte
 	} else if len(titles) > 0 {
 		start, line = records[data].start, records[data].line
 	}
+	if s.named && o.Header == DetectHeader && o.Schema == nil {
+		if err := s.checkCaptions(); err != nil {
+			return nil, err
+		}
+	}
 	if err := d.cut(ctx, t.start+int64(start), line, partBytes(o, d.width)); err != nil {
 		return nil, err
 	}

@@ -96,7 +96,7 @@ func (f *libsvm) read(b *batch, part int) error {
 		p = skipBlanks(text, p)
 		if text[p] == '\n' || text[p] == '#' {
 			if text[p] == '\n' {
-				b.empty.merge(count{1, b.at})
+				b.skipEmpty(f.in)
 			}
 			_, p = lineAt(text, p)
 			continue

@@ -3,6 +3,7 @@ package parse
 import (
 	"bytes"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -14,8 +15,9 @@ type span struct {
 	start, end int64
 	line       int // number of the first
 	lines      int
-	colons     int  // bounds the values of a LIBSVM file
-	open       bool // ends inside a quoted cell
+	colons     int    // bounds the values of a LIBSVM file
+	open       bool   // ends inside a quoted cell
+	checksum   uint32 // of a skipped row
 }
 
 // A textBuffer holds one span at a time.
@@ -113,11 +115,13 @@ func notText(text string) int {
 	return -1
 }
 
+var errNotText = errors.New("not UTF-8 text")
+
 func textError(in *input, line int, text string, bad int) error {
 	if bad < 0 {
 		return nil
 	}
-	return in.at(line+strings.Count(text[:bad], "\n"), "").errorf("byte %#02x is not UTF-8 text; save the table as CSV in UTF-8", text[bad:bad+1])
+	return in.at(line+strings.Count(text[:bad], "\n"), "").errorf("byte %#02x is %w; set %s to the file's, such as windows-1252, or save it in UTF-8", text[bad:bad+1], errNotText, setting("Encoding"))
 }
 
 // lineAt returns the line that starts at text[p], without its end, and where the next starts.

@@ -2,6 +2,7 @@ package parse
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/expit-go/expit/internal/advice"
 	"github.com/expit-go/expit/internal/data/table"
@@ -51,6 +52,12 @@ type Options struct {
 	Decimal   rune
 	DateOrder table.DateOrder
 	NoQuotes  bool
+	Encoding  string
+	FirstYear int
+
+	Missing        []string
+	SkipRows       []int
+	DropUnlabelled bool
 
 	MaxMemory int64
 	TempDir   string
@@ -66,10 +73,36 @@ func (o *Options) check() error {
 		return advice.Errorf("%q cannot be the %s: it must be an ASCII sign that is no part of a number, a quote or a line end", s, setting("Separator"))
 	case o.Decimal != 0 && o.Decimal != '.' && o.Decimal != ',':
 		return advice.Errorf("the %s mark is %q, and must be '.' or ','", setting("Decimal"), o.Decimal)
+	case o.FirstYear != 0 && (o.FirstYear < 1000 || o.FirstYear > 9900):
+		return advice.Errorf("%s is %d, and must be a year such as 1930", setting("FirstYear"), o.FirstYear)
+	case len(o.SkipRows) > 0 && slices.Min(o.SkipRows) < 1:
+		return advice.Errorf("%s lists row %d, but rows count from 1", setting("SkipRows"), slices.Min(o.SkipRows))
 	case o.MaxMemory < 0:
 		return advice.Errorf("%s is negative", setting("MaxMemory"))
 	case o.Format > LIBSVM || o.Header > NoHeader || o.DateOrder > table.MonthFirst:
 		return errors.New("one of Format, Header and DateOrder is not among its constants")
 	}
 	return nil
+}
+
+// earlier is how the schema's file was read, if there is a schema.
+func (o *Options) earlier() table.Reading {
+	if o.Schema == nil {
+		return table.Reading{}
+	}
+	return o.Schema.Reading
+}
+
+func (o *Options) firstRules() bool { return o.Schema != nil && o.Schema.FirstRules }
+
+// names reports whether the options or their schema ask for a column.
+func (o *Options) names(column string) bool {
+	wanted := slices.Concat([]string{o.Target, o.Weights, o.Offset, o.Cluster}, o.Features, o.Ignore, o.Categorical, o.Numeric, o.Dates, o.Text)
+	if s := o.Schema; s != nil {
+		wanted = append(wanted, s.Fields...)
+		for _, c := range s.Columns {
+			wanted = append(wanted, c.Name)
+		}
+	}
+	return newIndex(wanted).byName(column) != absent
 }

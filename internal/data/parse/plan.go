@@ -1,6 +1,7 @@
 package parse
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -35,11 +36,17 @@ type column struct {
 	// lenient is set for the target of a file to predict on, whose labels may be anything.
 	lenient    bool
 	monthFirst bool
-	note       advice.Note
+	// yearsChosen is set if the user or a schema gave FirstYear.
+	yearsChosen bool
+	// storedAsText is set if the file's format says that the cells are no numbers.
+	storedAsText bool
+	codes        *table.MissingCodes // nil if there are none
+	note         advice.Note
 
 	// What the last pass saw.
 	total    *tally
 	missing  int
+	extremes extremes
 	all      dictionary
 	spelling map[float64]string
 	spelled  atomic.Bool // spelling is full
@@ -47,7 +54,7 @@ type column struct {
 
 func (c *column) style(p *plan) style {
 	s := p.style
-	s.monthFirst = c.monthFirst
+	s.monthFirst, s.firstYear, s.dashIsZero = c.monthFirst, c.FirstYear, c.DashIsZero
 	return s
 }
 
@@ -78,10 +85,14 @@ type plan struct {
 	// markKnown is set if a schema says what 1.234 means where the file does not.
 	markKnown bool
 	notes     []advice.Note
+	reading   table.Reading
+	codes     table.MissingCodes
+	cells     float64 // at most
 
-	rows   int
-	empty  count
-	sparse sparseSeen
+	rows    int
+	dropped int
+	empty   count
+	sparse  sparseSeen
 }
 
 func (p *plan) mark() byte {
@@ -93,9 +104,9 @@ func (p *plan) mark() byte {
 
 // reset forgets the last pass.
 func (p *plan) reset() {
-	p.width, p.rows, p.empty, p.sparse = 0, 0, count{}, sparseSeen{}
+	p.width, p.rows, p.dropped, p.empty, p.sparse = 0, 0, 0, count{}, sparseSeen{}
 	for _, c := range p.columns {
-		c.total, c.missing, c.all, c.spelling = nil, 0, dictionary{}, nil
+		c.total, c.missing, c.extremes, c.all, c.spelling = nil, 0, extremes{}, dictionary{}, nil
 		c.spelled.Store(false)
 		if c.role == feature {
 			c.slot = p.width
@@ -113,11 +124,18 @@ func newPlan(sheets []*sheet, o *Options) (*plan, error) {
 			return nil, fmt.Errorf("%s and %s cannot form one set: only one of them is in LIBSVM format", first.in.name, s.in.name)
 		}
 		p.notes = append(p.notes, s.notes...)
+		p.cells += float64(s.rows) * float64(max(len(s.names), 1))
 	}
+	earlier := o.earlier()
+	p.reading = table.Reading{
+		Missing: slices.Compact(slices.Sorted(slices.Values(slices.Concat(o.Missing, earlier.Missing)))),
+		Charset: cmp.Or(o.Encoding, earlier.Charset), Captions: first.captions(),
+	}
+	p.codes = table.NewMissingCodes(p.reading.Missing)
 	var err error
 	switch {
 	case first.sparse:
-		return p, first.in.fail(p.planSparse())
+		err = p.planSparse()
 	case o.Schema != nil:
 		err = p.follow(o.Schema)
 	default:
@@ -138,6 +156,10 @@ func newPlan(sheets []*sheet, o *Options) (*plan, error) {
 	}
 	for _, c := range p.columns {
 		c.monthFirst = o.DateOrder == table.MonthFirst || o.DateOrder == table.AnyOrder && c.Order == table.MonthFirst
+		c.FirstYear = cmp.Or(o.FirstYear, c.FirstYear)
+		if c.yearsChosen = c.FirstYear != 0 || o.firstRules(); p.reading.Missing != nil {
+			c.codes = &p.codes
+		}
 	}
 	return p, nil
 }
@@ -148,7 +170,11 @@ func (p *plan) choose() error {
 	x := newIndex(s.names)
 	all := make([]column, len(s.names))
 	for j := range all {
-		if all[j].Name = s.names[j]; len(o.Features) == 0 {
+		switch all[j].Name = s.names[j]; {
+		case len(o.Features) > 0:
+		case j < len(s.fields) && s.fields[j].Index:
+			p.notes = append(p.notes, advice.Notef("column %q is the index of a data frame, and is left out", s.names[j]))
+		default:
 			all[j].role = feature
 		}
 	}
@@ -251,7 +277,7 @@ func (p *plan) match(s *sheet) error {
 
 // schema describes the table that the last pass read.
 func (p *plan) schema() *table.Schema {
-	s := &table.Schema{Width: p.width, Named: p.named, Fields: p.fields, Notes: p.notes}
+	s := &table.Schema{Width: p.width, Named: p.named, Fields: p.fields, Notes: p.notes, Reading: p.reading, Dropped: p.dropped}
 	for _, c := range p.columns {
 		switch c.Kind {
 		case table.Category:
@@ -278,12 +304,18 @@ func (p *plan) schema() *table.Schema {
 		if c.note != "" {
 			s.Notes = append(s.Notes, c.note)
 		}
+		if note := c.extremes.note(c.Name); note != "" {
+			s.Notes = append(s.Notes, note)
+		}
 	}
 	if k := p.sheets[0].uses; !p.named && p.options.Schema == nil && len(s.Fields) > 1 && k[len(k)-1] != absent {
 		// A separator at the end of each row is no column that other files must have.
 		if p.columns[k[len(k)-1]].missing == p.rows {
 			s.Fields = s.Fields[:len(s.Fields)-1]
 		}
+	}
+	if p.dropped > 0 {
+		s.Notes = append(s.Notes, advice.Notef("left out %s with no label", plural(p.dropped, "row")))
 	}
 	if p.empty.n > 0 {
 		s.Notes = append(s.Notes, advice.Notef("%v: skipped an empty row (%d in all)", p.empty.first, p.empty.n))

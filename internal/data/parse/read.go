@@ -15,7 +15,11 @@ func Files(ctx context.Context, paths []string, o Options) (*table.Table, error)
 	if len(paths) == 0 {
 		return nil, errors.New("there are no files to read")
 	}
-	return read(ctx, len(paths), &o, func(op *opener, i int) (*input, error) { return op.file(paths[i]) })
+	sources, err := expand(paths, &o)
+	if err != nil {
+		return nil, err
+	}
+	return read(ctx, sources, &o, (*opener).file)
 }
 
 // Stream reads a table from r.
@@ -23,28 +27,28 @@ func Stream(ctx context.Context, r io.Reader, o Options) (*table.Table, error) {
 	if r == nil {
 		return nil, errors.New("the reader is nil")
 	}
-	return read(ctx, 1, &o, func(op *opener, _ int) (*input, error) { return op.stream("", r) })
+	return read(ctx, []source{{}}, &o, func(op *opener, _ string) (*input, error) { return op.stream("", r) })
 }
 
-func read(ctx context.Context, files int, o *Options, open func(*opener, int) (*input, error)) (*table.Table, error) {
+func read(ctx context.Context, sources []source, o *Options, open func(*opener, string) (*input, error)) (*table.Table, error) {
 	if err := o.check(); err != nil {
 		return nil, err
 	}
-	inputs := make([]*input, files)
+	inputs := make([]*input, len(sources))
 	defer func() {
 		for _, in := range inputs {
 			in.close()
 		}
 	}()
 	op := &opener{ctx: ctx, dir: o.TempDir}
-	err := inOrder(ctx, files, workersFor(files), func(_, i int, _ func() bool) (err error) {
-		inputs[i], err = open(op, i)
+	err := inOrder(ctx, len(sources), workersFor(len(sources)), func(_, i int, _ func() bool) (err error) {
+		inputs[i], err = open(op, sources[i].path)
 		return err
 	}, nil)
 	if err != nil {
 		return nil, err
 	}
-	sheets, err := openSheets(ctx, inputs, o)
+	sheets, err := op.sheets(inputs, sources, o)
 	if err != nil {
 		return nil, err
 	}
@@ -63,6 +67,9 @@ func read(ctx context.Context, files int, o *Options, open func(*opener, int) (*
 	if p.rows == 0 {
 		return nil, inputs[0].fail(errEmpty)
 	}
+	if p.rows == p.dropped {
+		return nil, inputs[0].fail(errors.New("no row has a label"))
+	}
 	schema := p.schema()
 	if sheets[0].sparse {
 		if err := p.number(schema); err != nil {
@@ -72,7 +79,7 @@ func read(ctx context.Context, files int, o *Options, open func(*opener, int) (*
 	return s.finish(schema)
 }
 
-func openSheets(ctx context.Context, inputs []*input, o *Options) (sheets []*sheet, err error) {
+func (op *opener) sheets(inputs []*input, sources []source, o *Options) (sheets []*sheet, err error) {
 	e := &expected{}
 	if s := o.Schema; s == nil {
 		e.add(o.Target, o.Weights, o.Offset, o.Cluster)
@@ -85,8 +92,8 @@ func openSheets(ctx context.Context, inputs []*input, o *Options) (sheets []*she
 		}
 	}
 	var empty []advice.Note
-	for _, in := range inputs {
-		s, err := openSheet(ctx, in, o, e)
+	for i, in := range inputs {
+		s, err := op.sheet(in, o, e)
 		if errors.Is(err, errEmpty) && len(inputs) > 1 {
 			empty = append(empty, advice.Notef("%v", err))
 			continue
@@ -98,6 +105,7 @@ func openSheets(ctx context.Context, inputs []*input, o *Options) (sheets []*she
 		} else if e.noHeader = !s.named; s.named && len(inputs) > 1 {
 			e.add(s.names...)
 		}
+		s.addPartitions(sources[i].partitions)
 	}
 	if len(sheets) == 0 {
 		return nil, inputs[0].fail(errEmpty)
@@ -127,18 +135,20 @@ func (p *plan) pass(ctx context.Context, s *store) error {
 		b, sh := &batches[worker], p.sheets[i]
 		b.plan = p
 		b.begin(sh, i)
-		if err := sh.reader.read(b, task-ends[i]+sh.parts); err != nil || !turn() {
+		if err := sh.reader.read(b, task-ends[i]+sh.parts); err != nil {
 			return err
 		}
-		b.finish()
+		if b.finish(sh); !turn() {
+			return nil
+		}
 		if err := b.commit(); err != nil {
 			return err
 		}
-		if claims[worker], err = s.add(&b.chunk); errors.Is(err, errChanged) {
+		if claims[worker], err = s.add(b.kept); errors.Is(err, errChanged) {
 			return sh.in.fail(err)
 		}
 		return err
-	}, func(worker int) { s.put(&batches[worker].chunk, claims[worker]) })
+	}, func(worker int) { s.put(batches[worker].kept, claims[worker]) })
 }
 
 // review looks at the outcome of a pass, and reports whether the plan now calls for another.

@@ -17,6 +17,19 @@ func (r record) comment() bool {
 	return strings.HasPrefix(r.cells[0], "#") && (len(r.cells[0]) > 1 || len(r.cells) == 1)
 }
 
+// cell is empty past the record's end.
+func (r record) cell(j int) string {
+	if j < len(r.cells) {
+		return r.cells[j]
+	}
+	return ""
+}
+
+func (r record) isWord(j int) bool {
+	c, _ := style{}.classify(r.cell(j))
+	return c == word
+}
+
 // sample splits the first records of head that are not empty. One whose quotes
 // are wrong is split without them: the pass over the whole file reports it.
 func sample(head string, s *splitter, limit int) (records []record) {

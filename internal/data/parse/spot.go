@@ -47,6 +47,14 @@ type count struct {
 	first spot
 }
 
+// add counts n cells with the given text, the first of them at.
+func (c *count) add(n int, at *spot, text string) {
+	if c.n == 0 {
+		c.first = at.with(text)
+	}
+	c.n += n
+}
+
 func (c *count) merge(d count) {
 	if d.n > 0 && (c.n == 0 || d.first.order < c.first.order || d.first.order == c.first.order && d.first.line < c.first.line) {
 		c.first = d.first

@@ -110,7 +110,7 @@ func (s *store) add(c *table.Chunk) (claim, error) {
 }
 
 func (s *store) put(c *table.Chunk, at claim) {
-	if s.cache != nil {
+	if s.cache != nil || c.N == 0 {
 		return
 	}
 	all := &s.all

@@ -40,5 +40,5 @@ func (p *plan) checkTotals(s *sheet) error {
 	if k := s.uses[0]; k != absent && p.columns[k].fixed && p.columns[k].Kind >= table.Category {
 		return nil
 	}
-	return s.totals.errorf("the last row starts with %q and seems to hold totals; remove it, or list the first column in %s if it is data", s.totals.text, setting("Categorical"))
+	return s.totals.errorf("the last row starts with %q and seems to hold totals; list it in %s, or the first column in %s if it is data", s.totals.text, setting("SkipRows"), setting("Categorical"))
 }

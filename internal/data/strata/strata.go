@@ -4,7 +4,6 @@ package strata
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -43,7 +42,7 @@ func ByClass(ctx context.Context, ds *data.Dataset) (*Strata, error) {
 			c, ok := classOf[p.Y[i]]
 			if !ok {
 				if c, ok = e.Class(target.Text(p.Y[i])); !ok {
-					return fmt.Errorf("%s has no label; fill it in or remove the row", t.Where(row))
+					return encode.NoLabel(t.Where(row), target.Name, t.Whole().Target.Unlabelled)
 				}
 				classOf[p.Y[i]] = c
 			}

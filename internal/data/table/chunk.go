@@ -2,6 +2,7 @@ package table
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"sort"
 
@@ -76,9 +77,29 @@ func (c *Chunk) add(src *Chunk, i int) {
 	}
 }
 
+// KeepLabelled fills c with the rows of src that have a label, and their places.
+func (c *Chunk) KeepLabelled(src *Chunk) {
+	c.reset()
+	places, inRun := src.Places, false
+	for i, y := range src.Y {
+		if len(places) > 1 && places[1].Row == i {
+			places, inRun = places[1:], false
+		}
+		if math.IsNaN(y) {
+			inRun = false
+			continue
+		}
+		if p := places[0]; !inRun {
+			p.Row, p.Line = c.N, p.Line+i-p.Row
+			c.Places, inRun = append(c.Places, p), true
+		}
+		c.add(src, i)
+	}
+}
+
 // reset empties a chunk that add filled, and keeps its memory.
 func (c *Chunk) reset() {
-	c.N, c.Text = 0, nil
+	c.N, c.Text, c.Places = 0, nil, c.Places[:0]
 	c.F64, c.F32, c.Starts, c.Index, c.Values = c.F64[:0], c.F32[:0], c.Starts[:0], c.Index[:0], c.Values[:0]
 	for _, v := range c.Vectors() {
 		*v = (*v)[:0]

@@ -15,8 +15,8 @@ type TargetStats struct {
 	Labels []Label
 	// Many is set if there are too many numbers to be classes. Labels then has only some.
 	Many bool
-	// Gaps is set if a row has no label, whatever its weight.
-	Gaps bool
+	// Unlabelled counts the rows with no label, whatever their weight.
+	Unlabelled int
 }
 
 // A Label is one value of a target.
@@ -52,7 +52,7 @@ func (l *labelTally) add(p Piece) {
 			l.weights[k] += w
 			l.seen[k] = true
 		} else if math.IsNaN(y) {
-			l.stats.Gaps = true
+			l.stats.Unlabelled++
 		} else if !l.stats.Many {
 			l.addOther(y, w)
 		}

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/expit-go/expit/internal/advice"
 )
 
 // wireStats has no methods, so that gob does not call MarshalBinary again.
@@ -41,6 +43,7 @@ func Merge(a, b *Stats) (*Stats, error) {
 		return nil, fmt.Errorf("one shard has %d columns and another has %d", a.Schema.Width, b.Schema.Width)
 	}
 	schema := *a.Schema
+	schema.Dropped += b.Schema.Dropped
 	m := &Stats{
 		Schema: &schema, Rows: a.Rows + b.Rows, Counted: a.Counted + b.Counted, Weight: a.Weight + b.Weight,
 		Nonzeros: a.Nonzeros + b.Nonzeros, Gaps: a.Gaps || b.Gaps,
@@ -48,28 +51,18 @@ func Merge(a, b *Stats) (*Stats, error) {
 	if schema.Target != nil {
 		m.mergeTargets(a, b)
 	}
-	if schema.Columns == nil || b.Schema.Columns == nil {
-		m.mergeNumbered(a, b)
-		return m, nil
-	}
-	return m, m.mergeNamed(a, b)
-}
-
-// mergeNumbered lines columns up by their numbers. A column that a shard lacks is all zeros there.
-func (m *Stats) mergeNumbered(a, b *Stats) {
-	s := m.Schema
-	s.Base = min(a.Schema.Base, b.Schema.Base)
-	s.Width = max(a.Schema.Base+a.Schema.Width, b.Schema.Base+b.Schema.Width) - s.Base
-	m.Columns = make([]ColumnStats, s.Width)
-	for _, shard := range []*Stats{a, b} {
+	switch {
+	case schema.Sparse:
+		m.mergeSparse(a, b)
+	case schema.Columns == nil || b.Schema.Columns == nil:
+		m.Columns = slices.Clone(a.Columns)
 		for j := range m.Columns {
-			if k := j + s.Base - shard.Schema.Base; k >= 0 && k < len(shard.Columns) {
-				m.Columns[j].merge(shard.Columns[k])
-			} else {
-				m.Columns[j].merge(ColumnStats{Present: shard.Weight})
-			}
+			m.Columns[j].merge(b.Columns[j])
 		}
+	default:
+		return m, m.mergeNamed(a, b)
 	}
+	return m, nil
 }
 
 func (m *Stats) mergeNamed(a, b *Stats) error {
@@ -86,11 +79,13 @@ func (m *Stats) mergeNamed(a, b *Stats) error {
 		switch {
 		case c.Kind == other.Kind, b.Columns[k].Present == 0:
 		case a.Columns[j].Present == 0: // an empty column has no kind of its own
-			c.Kind, c.Order = other.Kind, other.Order
+			c.Kind, c.Notation = other.Kind, other.Notation
 		default:
 			return fmt.Errorf("column %q was read as %v in one shard and as %v in another; declare its kind", c.Name, c.Kind, other.Kind)
 		}
-		c.Order, c.DecimalComma = max(c.Order, other.Order), c.DecimalComma || other.DecimalComma
+		if err := c.Notation.merge(other.Notation); err != nil {
+			return fmt.Errorf("column %q: %w", c.Name, err)
+		}
 		m.Columns[j].merge(b.Columns[k])
 		switch c.Kind {
 		case Category:
@@ -113,10 +108,21 @@ func (m *Stats) mergeNamed(a, b *Stats) error {
 		if s, ok := a.Serials[j]; ok {
 			o, ok := b.Serials[k]
 			o.Broken = o.Broken || !ok
-			s.merge(o)
-			m.Serials[j] = s
+			m.Serials[j] = mergeSerials(s, o)
 		}
 	}
+	return nil
+}
+
+func (n *Notation) merge(o Notation) error {
+	if n.ShortYears && o.ShortYears && max(n.FirstYear-o.FirstYear, o.FirstYear-n.FirstYear) >= 50 {
+		return advice.Errorf("the shards' two-digit years were read in different centuries; set %s", advice.Setting("FirstYear"))
+	}
+	if n.FirstYear == 0 || o.ShortYears && !n.ShortYears {
+		n.FirstYear, n.ShortYears = o.FirstYear, o.ShortYears
+	}
+	n.Order, n.DecimalComma = max(n.Order, o.Order), n.DecimalComma || o.DecimalComma
+	n.DashIsZero, n.Clock = n.DashIsZero || o.DashIsZero, n.Clock || o.Clock
 	return nil
 }
 
@@ -124,7 +130,7 @@ func (m *Stats) mergeNamed(a, b *Stats) error {
 func (m *Stats) mergeTargets(a, b *Stats) {
 	target := &Target{Name: a.Schema.Target.Name}
 	m.Schema.Target = target
-	m.Target = TargetStats{Many: a.Target.Many || b.Target.Many, Gaps: a.Target.Gaps || b.Target.Gaps}
+	m.Target = TargetStats{Many: a.Target.Many || b.Target.Many, Unlabelled: a.Target.Unlabelled + b.Target.Unlabelled}
 	numeric := a.Schema.Target.Levels == nil && b.Schema.Target.Levels == nil
 	if numeric {
 		target.Spellings = map[float64]string{}

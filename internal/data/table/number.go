@@ -7,30 +7,27 @@ import (
 )
 
 // Units are the signs that may stand beside a number.
-var Units = [...]string{"%", "$", "€", "£", "¥"}
+var Units = [...]string{"%", "$", "€", "£", "¥", "₹"}
 
 // groupMarks may stand between thousands, as may whichever of point and comma is
 // not the decimal mark.
 var groupMarks = [...]string{" ", "'", "\u2019", "\u00a0", "\u202f"}
 
 // ParseNumber reads a trimmed number as programs and spreadsheets write it:
-// -1.5e3, 1,234.5, 1 234, $5, (5.00) or 5- for -5, 12% for 0.12, and inf. With
-// decimalComma, point and comma swap their meanings.
+// -1.5e3, 1,234.5, 1 234, $5, $(5.00) or 5- for -5, $- for 0, 12% for 0.12, and inf.
+// With decimalComma, point and comma swap their meanings.
 func ParseNumber(s string, decimalComma bool) (float64, bool) {
 	mark, group := byte('.'), ","
 	if decimalComma {
 		mark, group = ',', "."
 	}
-	sign, s := cutSign(s)
-	if n := len(s); sign == 0 && n > 2 && s[0] == '(' && s[n-1] == ')' {
-		sign, s = '-', s[1:n-1]
-	}
-	if rest, ok := strings.CutSuffix(s, "-"); ok && sign == 0 {
-		sign, s = '-', rest
-	}
+	sign, s := cutNegation(s)
 	unit, s := cutUnit(s)
 	if sign == 0 {
-		sign, s = cutSign(s)
+		sign, s = cutNegation(s)
+	}
+	if s == "" && sign == '-' && unit != "" && unit != "%" {
+		return 0, true
 	}
 	var room [32]byte
 	plain := room[:0]
@@ -80,6 +77,19 @@ func ParseNumber(s string, decimalComma bool) (float64, bool) {
 func exact(plain []byte) (float64, bool) {
 	v, err := strconv.ParseFloat(string(plain), 64)
 	return v, err == nil || errors.Is(err, strconv.ErrRange)
+}
+
+// cutNegation takes off a sign at either end, or the parentheses of accounts.
+func cutNegation(s string) (sign byte, rest string) {
+	switch sign, rest = cutSign(s); {
+	case sign != 0:
+		return sign, strings.TrimLeft(rest, " ")
+	case len(s) > 2 && s[0] == '(' && s[len(s)-1] == ')':
+		return '-', s[1 : len(s)-1]
+	case strings.HasSuffix(s, "-"):
+		return '-', s[:len(s)-1]
+	}
+	return 0, s
 }
 
 func cutSign(s string) (sign byte, rest string) {

@@ -41,12 +41,35 @@ type Column struct {
 	Levels []string
 	// Declared is set if the user chose the kind. Such a column is never taken for an identifier.
 	Declared bool
-	// Order is how a date column spells dates such as 03/04/2020.
-	Order DateOrder
-	// DecimalComma is set if numbers were written as 1,5.
-	DecimalComma bool
+	Notation
 	// TFIDF asks for tf-idf in place of a text's word counts.
 	TFIDF bool
+}
+
+// A Notation says how to read the cells of a column that have more than one meaning.
+// A model keeps it, to read new rows as the training rows were read.
+type Notation struct {
+	// Order is how dates such as 03/04/2020 are spelled.
+	Order DateOrder `json:"date_order,omitempty"`
+	// FirstYear is as for ParseDate, and ShortYears is set if some year had two digits.
+	FirstYear  int  `json:"first_year,omitempty"`
+	ShortYears bool `json:"-"`
+	// DecimalComma is set if numbers are written as 1,5.
+	DecimalComma bool `json:"decimal_comma,omitempty"`
+	// DashIsZero is set for a spreadsheet's Comma style, in which - is 0.
+	DashIsZero bool `json:"dash_is_zero,omitempty"`
+	// Clock is set if the numbers are times of day or durations, in seconds.
+	Clock bool `json:"clock,omitempty"`
+}
+
+// A Reading says how a file was read, beyond its columns. A model keeps it too.
+type Reading struct {
+	// Missing holds the user's codes for a missing cell.
+	Missing []string `json:"missing,omitempty"`
+	// Charset names the encoding of the text, if the user did.
+	Charset string `json:"charset,omitempty"`
+	// Captions holds a checksum of each row that the user had skipped above the data.
+	Captions []uint32 `json:"captions,omitempty"`
 }
 
 // A Target describes the column to predict.
@@ -82,6 +105,13 @@ type Schema struct {
 
 	// Fields names every column of the file in order, the target and ignored ones too.
 	Fields []string
+
+	Reading
+	// FirstRules is set in the schema of a model that the first release saved. Its new rows
+	// are read by that release's rules for words, years, dashes, durations and float32 levels.
+	FirstRules bool
+	// Dropped counts the rows that were left out for having no label.
+	Dropped int
 
 	Target *Target // nil if there is none
 	// WeightName and OffsetName name the columns that gave Chunk.W and Chunk.Offset, if any did.

@@ -6,38 +6,68 @@ import (
 	"strings"
 )
 
-// A Serial describes a numeric column whose name suggests that it only numbers the rows.
+// A Serial describes a numeric column whose name suggests that its numbers are only labels.
 type Serial struct {
-	Named         bool // the name says "identifier", and does not merely allow it
-	Broken        bool // a cell is missing or not whole
-	Rows          int
-	Min, Max, Sum float64
+	Named  bool // the name says "identifier", and does not merely allow it
+	Broken bool // a cell is not whole or, unless Named, is missing or comes twice
+	Rows   int  // with a cell
+	// Weights has the weight of each value. It is nil once there are Many.
+	Weights  map[float64]float64
+	Many     bool
+	Min, Max float64
 }
 
-// Identifies reports whether the column identifies rows. A column of whole
-// numbers named as an identifier does if its range has room for most rows. Any
-// other must count the rows from 0 or 1, since "index" may be a measurement.
-func (s Serial) Identifies() bool {
-	n, span := float64(s.Rows), s.Max-s.Min+1
+// maxSerialValues is the most values of a Serial that are told apart.
+const maxSerialValues = 100_000
+
+// Groups reports whether a column named as an identifier has values that repeat, as those of stores do.
+func (s Serial) Groups() bool {
+	const fewValues, leastRowsEach = 10, 5 // fewer rows may be copies, or visits of one patient
+	values := len(s.Weights)
+	return s.Named && !s.Broken && values > 0 && (values*leastRowsEach <= s.Rows || values < fewValues && 2*values <= s.Rows)
+}
+
+// Identifies reports whether the column identifies rows. Unless it is named so it must
+// count them from 0 or 1, with those that were dropped, since "index" may be a measurement.
+func (s Serial) Identifies(dropped int) bool {
 	switch {
 	case s.Broken || s.Rows < 10:
 		return false
 	case s.Named:
-		return span >= n/2
+		return !s.Groups()
 	}
-	return s.Rows >= 30 && (s.Min == 0 || s.Min == 1) && span == n && math.Abs(s.Sum/n-(s.Min+s.Max)/2) < 1e-9*n
+	return s.Rows >= 30 && s.Min >= 0 && s.Max <= float64(s.Rows+dropped) && s.Max-s.Min < float64(s.Rows+dropped)
 }
 
-func (s *Serial) merge(o Serial) {
+func (s *Serial) add(v, weight float64) {
+	const exact = 1 << 53 // larger numbers have lost their last digits
 	if s.Rows == 0 {
-		s.Min, s.Max = o.Min, o.Max
+		s.Min, s.Max, s.Weights = v, v, map[float64]float64{}
 	}
-	if o.Rows > 0 {
-		s.Min, s.Max = min(s.Min, o.Min), max(s.Max, o.Max)
+	s.Rows, s.Min, s.Max = s.Rows+1, min(s.Min, v), max(s.Max, v)
+	if !s.Many {
+		s.Weights[v] += weight
 	}
-	s.Broken = s.Broken || o.Broken
-	s.Rows += o.Rows
-	s.Sum += o.Sum
+	s.Broken = s.Broken || v != math.Trunc(v) || !s.Named && !s.Many && len(s.Weights) < s.Rows
+	if s.Many = s.Many || len(s.Weights) > maxSerialValues || math.Abs(v) >= exact; s.Many || s.Broken {
+		s.Many, s.Weights = true, nil
+	}
+}
+
+// mergeSerials describes the rows of both.
+func mergeSerials(a, b Serial) Serial {
+	m := Serial{Named: a.Named, Broken: a.Broken || b.Broken, Many: a.Many || b.Many}
+	for _, s := range []Serial{a, b} {
+		for v, weight := range s.Weights {
+			m.add(v, weight)
+		}
+		if s.Many && s.Rows > 0 {
+			m.add(s.Min, 0)
+			m.add(s.Max, 0)
+		}
+	}
+	m.Rows = a.Rows + b.Rows
+	return m
 }
 
 var (
@@ -59,7 +89,7 @@ func (t *tally) findSerials() {
 	}
 	t.Serials = map[int]Serial{}
 	for j, c := range s.Columns {
-		if c.Kind != Number || c.Declared {
+		if c.Kind != Number || c.Declared || c.Clock {
 			continue
 		}
 		lower := strings.ToLower(c.Name)
@@ -79,6 +109,14 @@ func (t *tally) findSerials() {
 	}
 }
 
+// followSerials makes the tally of a view describe the same columns as that of its whole table.
+func (t *tally) followSerials(whole *Stats) {
+	t.Serials = map[int]Serial{}
+	for j, s := range whole.Serials {
+		t.Serials[j] = Serial{Named: s.Named, Broken: s.Broken, Many: s.Many}
+	}
+}
+
 // endsInID is true of user_id and PassengerId, but not of paid or ACID.
 func endsInID(name string) bool {
 	n := len(name)
@@ -91,9 +129,11 @@ func endsInID(name string) bool {
 
 func (t *tally) addSerials(p Piece) {
 	for j, s := range t.Serials {
-		for i := 0; i < p.N && !s.Broken; i++ {
-			v := p.Cell(i, j)
-			s.merge(Serial{Broken: v != math.Trunc(v), Rows: 1, Min: v, Max: v, Sum: v})
+		for r := 0; r < p.N && !s.Broken; r++ {
+			i := p.Stored(r)
+			if v := p.Cell(i, j); !math.IsNaN(v) || !s.Named {
+				s.add(v, p.Weight(i))
+			}
 		}
 		t.Serials[j] = s
 	}

@@ -2,7 +2,6 @@ package table
 
 import (
 	"context"
-	"math"
 	"slices"
 	"sync"
 )
@@ -18,13 +17,14 @@ type Stats struct {
 	// Gaps is set if a feature cell is NaN, whatever its row's weight. A view of a
 	// sparse table takes it from its parent.
 	Gaps bool
-	// Columns is nil for a sparse table, except in FullStats.
+	// Columns is nil for a sparse table. Its FullStats have Sums, of the columns that occur.
 	Columns []ColumnStats
+	Sums    map[int32]SparseSum
 	// Levels holds, by column, the weight of each of a category's levels.
 	Levels map[int][]float64
 	// Words holds, by column, the weight of the rows that have each word. Only FullStats sets it.
 	Words map[int]map[string]float64
-	// Serials describes the columns whose names suggest an identifier. Only Whole sets it.
+	// Serials describes the columns whose names suggest an identifier.
 	Serials map[int]Serial
 	Target  TargetStats
 }
@@ -80,6 +80,7 @@ func (t *Table) Stats(ctx context.Context) (*Stats, error) {
 	defer t.memo.mu.Unlock()
 	if t.memo.stats == nil {
 		sum := newTally(t.schema, t.features)
+		sum.followSerials(t.whole)
 		if err := t.Each(ctx, func(p Piece) error { sum.add(p); return nil }); err != nil {
 			return nil, err
 		}
@@ -99,9 +100,8 @@ func (t *Table) FullStats(ctx context.Context) (*Stats, error) {
 	t.memo.mu.Lock()
 	defer t.memo.mu.Unlock()
 	if t.memo.full == nil {
-		s.Serials = t.whole.Serials
 		if t.schema.Sparse {
-			s.Columns, err = t.sparseColumns(ctx, s.Weight)
+			s.Sums, err = t.sparseSums(ctx)
 		} else if slices.ContainsFunc(t.schema.Columns, func(c Column) bool { return c.Kind == Text }) {
 			s.Words, err = t.countWords(ctx)
 		}
@@ -118,27 +118,4 @@ func (t *Table) named(shared *Stats) *Stats {
 	s := *shared
 	s.Schema = t.schema
 	return &s
-}
-
-func (t *Table) sparseColumns(ctx context.Context, total float64) ([]ColumnStats, error) {
-	columns := make([]ColumnStats, t.schema.Width)
-	err := t.Each(ctx, func(p Piece) error {
-		for r := range p.N {
-			i := p.Stored(r)
-			for k, w := p.Starts[i], p.Weight(i); k < p.Starts[i+1]; k++ {
-				if c := &columns[p.Index[k]]; math.IsNaN(p.Values[k]) {
-					c.Missing += w
-				} else {
-					c.Sum += w * p.Values[k]
-				}
-			}
-		}
-		return nil
-	})
-	for j := range columns {
-		c := &columns[j]
-		c.Present = max(total-c.Missing, 0)
-		c.Varies = c.Present > 0 // a sparse column is never left out, so this need not be exact
-	}
-	return columns, err
 }

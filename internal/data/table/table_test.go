@@ -244,6 +244,8 @@ func TestSerials(t *testing.T) {
 		{"index", func(i int) int { return 49 - i }, true},
 		{"index", func(i int) int { return 100 + i }, false},
 		{"store_id", func(i int) int { return i % 5 }, false},
+		{"store_id", func(i int) int { return 100_000 + i%10*1000 }, false},
+		{"index", func(i int) int { return i - i%2 }, false},
 		{"day", func(i int) int { return i + 1 }, false},
 		{"paid", func(i int) int { return i + 1 }, false},
 		{"ACID", func(i int) int { return i + 1 }, false},
@@ -253,7 +255,7 @@ func TestSerials(t *testing.T) {
 			chunk.F64 = append(chunk.F64, float64(c.cell(i)), 0)
 		}
 		table := must(New(&Schema{Width: 2, Named: true, Columns: []Column{{Name: c.name}, {Name: "x"}}}, chunk))
-		if got := table.Whole().Serials[0].Identifies(); got != c.want {
+		if got := table.Whole().Serials[0].Identifies(0); got != c.want {
 			t.Errorf("%s from %d: identifier is %v", c.name, c.cell(0), got)
 		}
 	}

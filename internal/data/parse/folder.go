@@ -1,0 +1,118 @@
+package parse
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A source is a file to read, and the columns that the names of its folders give.
+type source struct {
+	path       string
+	partitions []partition
+}
+
+// A partition is a folder named key=value, as Hive, Spark and pandas write them.
+type partition struct {
+	key, value string
+	inside     bool // of a folder that the user named
+}
+
+// expand lists the files that paths stand for. A partition is kept as a column if it is
+// inside a named folder, differs between the files, or is asked for: any other, such as
+// runs/rate=0.1, only says where the files are.
+func expand(paths []string, o *Options) (sources []source, err error) {
+	for _, pattern := range paths {
+		matches := []string{pattern}
+		if _, err := os.Stat(pattern); err != nil {
+			if found, _ := filepath.Glob(pattern); found != nil {
+				matches = found
+			}
+		}
+		for _, root := range matches {
+			files, err := filesUnder(root)
+			if err != nil {
+				return nil, err
+			}
+			named := len(partitionsOf(root))
+			for _, path := range files {
+				s := source{path, partitionsOf(filepath.Dir(path))}
+				for k := named; k < len(s.partitions); k++ {
+					s.partitions[k].inside = true
+				}
+				sources = append(sources, s)
+			}
+		}
+	}
+	for _, p := range slices.Clone(sources[0].partitions) {
+		lacks := func(s source) bool { return !slices.Contains(s.partitions, p) }
+		if p.inside || o.names(p.key) || slices.ContainsFunc(sources, lacks) {
+			continue
+		}
+		for i := range sources {
+			sources[i].partitions = slices.DeleteFunc(sources[i].partitions, func(q partition) bool { return q == p })
+		}
+	}
+	return sources, nil
+}
+
+// filesUnder returns root itself unless it is a folder. Names that start with _ or . are not data.
+func filesUnder(root string) (files []string, err error) {
+	if info, err := os.Stat(root); root == "-" || err != nil || !info.IsDir() {
+		return []string{root}, nil //nolint:nilerr // opening it reports the error
+	}
+	err = fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil || path == ".":
+			return err
+		case entry.Name() == "_delta_log" || entry.Name() == ".hoodie":
+			return errors.New("this is a Delta or Hudi table, whose files hold deleted rows too; export it as plain Parquet")
+		case entry.Name()[0] == '.' || entry.Name()[0] == '_' && !strings.Contains(entry.Name(), "="):
+			if entry.IsDir() {
+				return fs.SkipDir
+			}
+		case !entry.IsDir():
+			files = append(files, filepath.Join(root, path))
+		}
+		return nil
+	})
+	if err == nil && files == nil {
+		err = errors.New("the folder has no files of data")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", root, err)
+	}
+	return files, nil
+}
+
+func partitionsOf(dir string) (partitions []partition) {
+	unescaped := func(text string) string {
+		if plain, err := url.PathUnescape(text); err == nil {
+			return plain
+		}
+		return text
+	}
+	for name := range strings.SplitSeq(filepath.ToSlash(dir), "/") {
+		if key, value, ok := strings.Cut(name, "="); ok && key != "" {
+			if value == "__HIVE_DEFAULT_PARTITION__" {
+				value = ""
+			}
+			partitions = append(partitions, partition{key: unescaped(key), value: unescaped(value)})
+		}
+	}
+	return partitions
+}
+
+// addPartitions gives the sheet a column for each partition that its file does not hold itself.
+func (s *sheet) addPartitions(partitions []partition) {
+	for _, p := range partitions {
+		if !s.sparse && newIndex(s.names).byName(p.key) == absent {
+			s.names, s.constants = append(s.names, p.key), append(s.constants, p.value)
+		}
+	}
+}
