@@ -109,7 +109,7 @@ func testMapAccuracy[F Float](t *testing.T) {
 				sign * math.Ldexp(1+r.Float64(), r.IntN(40)-30),
 				sign * (1 + math.Ldexp(normal(r), -r.IntN(digits))),
 				normal(r), 4 * normal(r), overflow * sign * r.Float64(), overflow - r.Float64(), underflow + 40*r.Float64(),
-				float64(r.IntN(1<<r.IntN(digits*2/3))) * math.Pi / 2,
+				float64(r.Int64N(1<<r.IntN(digits*2/3))) * math.Pi / 2,
 			}[i%9])
 		}
 		got, worst, at := make([]F, n), 0.0, F(0)

@@ -51,7 +51,11 @@ func identify(t *training.Set, settings string, probe []float64) (identity, erro
 
 func (id identity) match(saved identity) error {
 	alike := func(a, b float64) bool {
-		return a == b || math.Abs(a-b) <= 1e-11*math.Abs(a) || math.IsNaN(a) && math.IsNaN(b)
+		tolerance := 1e-11
+		if b == float64(float32(b)) { // the first release summed a float32 fit's probe in float32
+			tolerance = 1e-5
+		}
+		return a == b || math.Abs(a-b) <= tolerance*math.Abs(a) || math.IsNaN(a) && math.IsNaN(b)
 	}
 	switch {
 	case id.Rows != saved.Rows:

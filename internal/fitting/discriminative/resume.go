@@ -36,7 +36,11 @@ func (f *fitting) openCheckpoint() error {
 	for j := range theta {
 		theta[j] += 0.1 * rng.Float64()
 	}
-	loss, penalty, err := f.problem.Terms(theta)
+	loss, err := f.problem.Loss64(theta) // in float32 it would depend on the processor
+	if err != nil {
+		return err
+	}
+	penalty, err := f.problem.PriorTerm(theta)
 	if err == nil {
 		f.journal, err = checkpoint.Open[descent](f.Checkpoint, f.Set, f.settings(), loss, penalty)
 	}

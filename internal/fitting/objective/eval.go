@@ -38,9 +38,14 @@ func evalIn[F kernel.Float](s *Pass[F], p *Problem, values func() []ir.Value, gr
 }
 
 // Loss returns the weighted sum of the rows' losses.
-func (p *Problem) Loss(theta []float64) (float64, error) {
+func (p *Problem) Loss(theta []float64) (float64, error) { return p.lossIn(p.Float32, theta) }
+
+// Loss64 is Loss in float64, whatever the fit's precision.
+func (p *Problem) Loss64(theta []float64) (float64, error) { return p.lossIn(false, theta) }
+
+func (p *Problem) lossIn(inFloat32 bool, theta []float64) (float64, error) {
 	b := p.B
-	return scalar(p.loss.Vector(p, p.Float32, theta, func() ir.Value { return b.SumRows(b.Mul(b.Weight(), p.Graph.Loss)) }))
+	return scalar(p.loss.Vector(p, inFloat32, theta, func() ir.Value { return b.SumRows(b.Mul(b.Weight(), p.Graph.Loss)) }))
 }
 
 // Terms returns the weighted sum of the rows' losses, and what the prior adds to it.
