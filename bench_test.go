@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/expit-go/expit"
+	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/data/encode"
 	"github.com/expit-go/expit/internal/model"
@@ -97,4 +98,23 @@ func BenchmarkAssembleAndFirstRow(b *testing.B) {
 			must(dst, must(ft.Assemble(parts, report)).Probabilities(dst, row))
 		}
 	})
+}
+
+func BenchmarkFloat32(b *testing.B) {
+	for _, s := range [][4]int{{30, 0, 2, 1_000_000}, {7, 0, 2, 64}, {101, 0, 7, 100_000}, {784, 128, 10, 20_000}} {
+		m, x := must(benchModel(s[0], s[1], s[2]).WithFloat32(true)), narrow(ft.Normal(s[3]*s[0], 1))
+		ds, proba := must(data.FromDense(x, s[0], nil)), make([]float32, s[3]*s[2])
+		name := fmt.Sprintf("cols=%d,hidden=%d,classes=%d,rows=%d", s[0], s[1], s[2], s[3])
+		b.Run(name+",Predict", func(b *testing.B) {
+			for b.Loop() {
+				must(m.Predict(ds))
+			}
+		})
+		b.Run(name+",PredictInto", func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				must(proba, expit.PredictInto(m, nil, proba, x))
+			}
+		})
+	}
 }

@@ -105,6 +105,11 @@ func (m *Model) WithBaseRates(rates []float64) (*Model, error) {
 	return wrap(m.open().WithBaseRates(rates))
 }
 
+// WithFloat32 returns a model that computes a data set's scores and probabilities in float32, which is
+// up to twice as fast and keeps about six digits, or with false in float64. A model starts with the precision
+// that it was trained in. Single rows, intervals and densities are always computed in float64. The choice is saved with the model.
+func (m *Model) WithFloat32(on bool) (*Model, error) { return wrap(m.open().WithFloat32(on)) }
+
 // WithRefuseUnseen returns a model for which it is an error to predict for a
 // category's level that training did not have. With false, as after a fit, such a
 // row is scored and flagged [Unseen]. The choice is saved with the model.

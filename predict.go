@@ -47,6 +47,14 @@ func (m *Model) PredictChunks(ctx context.Context, ds *data.Dataset, o PredictOp
 	return m.open().PredictChunks(ctx, ds, model.Options(o), func(b *model.Batch) error { return visit(&Prediction{b}) })
 }
 
+// PredictInto scores the rows of x on all cores, computing in F, and writes the results to the caller's slices.
+// Each row is as for NumberRow, and they lie end to end. So do the results: scores has room for NumScores
+// numbers for each row, and proba for one for each class. Either may be nil, and neither may overlap x.
+// Unless a row needs encoding, as for a missing cell, memory does not grow with the rows.
+func PredictInto[F float32 | float64](m *Model, scores, proba, x []F) error {
+	return model.PredictInto(m.open(), scores, proba, x)
+}
+
 // Flags say what had to be made up to score a row.
 type Flags uint8
 

@@ -58,24 +58,36 @@ func (oneRow) run(in *input) (timing, request, error) {
 
 // allRows times the probabilities of all rows, given as float32, under a briefly trained model.
 // The peer runs the same parameters as a plain float32 graph.
-type allRows network
+type allRows struct {
+	network
+	into bool // by PredictInto, not Predict
+}
 
 func (a allRows) run(in *input) (timing, request, error) {
-	ds, err := data.FromDense(convert[float32](in.x), in.cols, in.y)
+	x := convert[float32](in.x)
+	ds, err := data.FromDense(x, in.cols, in.y)
 	if err != nil {
 		return timing{}, request{}, err
 	}
-	m, err := network(a).spec(1).Fit(context.Background(), ds)
+	m, err := a.spec(1).Fit(context.Background(), ds)
 	if err != nil {
 		return timing{}, request{}, err
 	}
-	p, seconds, err := bestOf(func() (*expit.Prediction, error) { return m.Predict(ds) })
+	classes := len(m.Classes())
+	proba := make([]float32, in.rows*classes)
+	second, seconds, err := bestOf(func() (func(row int) float64, error) {
+		if a.into {
+			return func(row int) float64 { return float64(proba[row*classes+1]) }, expit.PredictInto(m, nil, proba, x)
+		}
+		p, err := m.Predict(ds)
+		return func(row int) float64 { return p.Proba(row)[1] }, err
+	})
 	if err != nil {
 		return timing{}, request{}, err
 	}
 	sum := 0.0
-	for i := range p.Len() {
-		sum += p.Proba(i)[1]
+	for row := range in.rows {
+		sum += second(row)
 	}
 	ask := request{Job: "predict", Solvers: "onnxruntime", agree: 1e-5}
 	ask.Params, err = params(m)

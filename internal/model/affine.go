@@ -15,17 +15,20 @@ type affine struct {
 	weights      []float64 // of x[j] in score k at j*scores+k, as sparse rows and batches need them
 	byScore      []float64 // the same at k*width+j, for a single dense row
 	bias, offset []float64 // for each score; offset is the weight of the row's offset, or nil
+	magnitude    float64   // of the terms that were added into a bias
 }
+
+// Multiplying out (x − μ)/σ cancels digits where μ dwarfs σ. Up to these
+// magnitudes a score keeps 11 decimals in float64, and 5 in float32.
+const mostMagnitude, mostMagnitude32 = 1e5, 1e2
 
 // fold returns nil if f is not affine in x.
 func fold(p *Parts) *affine {
-	// Multiplying out (x − μ)/σ cancels digits where μ dwarfs σ. Up to here a score keeps 11 decimals.
-	const mostMagnitude = 1e5
 	l, ok := Linearize(p.Scores, p.Theta, func(ir.Value) bool { return false })
 	if !ok || l.Magnitude > mostMagnitude*float64(len(l.Constant)) {
 		return nil
 	}
-	a := &affine{width: p.Encoding.Width(), bias: l.Constant}
+	a := &affine{width: p.Encoding.Width(), bias: l.Constant, magnitude: l.Magnitude / float64(len(l.Constant))}
 	for f, v := range l.Features {
 		switch op := p.Scores.Nodes[v].Op; {
 		case op == ir.Input:
@@ -68,11 +71,11 @@ func (a *affine) dense(dst, x []float64) bool {
 }
 
 // dot keeps short rows out of the kernel, whose call costs as much as a few dozen products.
-func dot(x, w []float64) float64 {
+func dot[F kernel.Float](x, w []F) F {
 	if len(x) > 32 {
 		return kernel.Dot(x, w)
 	}
-	var a, b, c, d float64
+	var a, b, c, d F
 	j := 0
 	for w = w[:len(x)]; j < len(x)-3; j += 4 {
 		a, b, c, d = a+x[j]*w[j], b+x[j+1]*w[j+1], c+x[j+2]*w[j+2], d+x[j+3]*w[j+3]

@@ -77,6 +77,16 @@ func (m *Model) WithRefuseUnseen(refuse bool) (*Model, error) {
 	return &Model{parts: p, report: m.report}, nil
 }
 
+// WithFloat32 sets the precision for a data set.
+func (m *Model) WithFloat32(on bool) (*Model, error) {
+	if m.Empty() {
+		return nil, ErrEmpty
+	}
+	p := m.parts
+	p.Float32 = on
+	return &Model{parts: p, report: m.report}, nil
+}
+
 // decide returns a row's class, or -1 for a regression. Of equals it takes the first.
 func (r *predictor) decide(scores, proba, costs []float64) int {
 	switch {

@@ -8,7 +8,7 @@ import (
 
 // newIntervals compiles the lower and upper bounds of the scores and, where
 // those give them, of what Interval returns. Slot ir.Scales holds the quantile.
-func newIntervals(p *Parts) (*routine, error) {
+func newIntervals(p *Parts) (*routine[float64], error) {
 	if p.Variance == nil {
 		return nil, errors.New("the model holds no uncertainty about its parameters, so it has no intervals; its report's notes may say why")
 	}
@@ -32,5 +32,5 @@ func newIntervals(p *Parts) (*routine, error) {
 			bounds = append(bounds, b.Zip(ir.Min, lo, hi), b.Zip(ir.Max, lo, hi))
 		}
 	}
-	return newRoutine(p, &b, bounds...)
+	return newRoutine[float64](p, &b, nil, bounds...)
 }

@@ -90,12 +90,12 @@ func argmax(values []float64) int {
 }
 
 // firstBad returns the position of the first NaN, or of an infinity if those are bad too, else -1.
-func firstBad(values []float64, infinities bool) int {
+func firstBad[F kernel.Float](values []F, infinities bool) int {
 	if sum := dot(values, values); sum-sum == 0 {
 		return -1
 	}
 	for i, v := range values {
-		if math.IsNaN(v) || infinities && math.IsInf(v, 0) {
+		if math.IsNaN(float64(v)) || infinities && math.IsInf(float64(v), 0) {
 			return i
 		}
 	}

@@ -17,10 +17,10 @@ type Model struct {
 	report Report
 
 	// Each is made at its first use, so that a fit pays for none.
-	predictor lazy[*predictor]
-	density   lazy[*routine]
-	intervals lazy[*routine]
-	explainer lazy[*explainer]
+	predictor                 lazy[*predictor]
+	batch, density, intervals lazy[*routine[float64]]
+	batch32                   lazy[*routine[float32]]
+	explainer                 lazy[*explainer]
 	// binary is the predictor's affine form, once that is known to be all that two classes' probabilities need.
 	binary atomic.Pointer[affine]
 }

@@ -48,6 +48,9 @@ type Parts struct {
 	// LogDensity, unless nil, is log p(x).
 	LogDensity *ir.Program `json:"log_density,omitempty"`
 
+	// Float32 has the scores and probabilities of a data set computed in float32.
+	Float32 bool `json:"float32,omitempty"`
+
 	// Variance, unless nil, is the posterior variance of each score.
 	Variance *ir.Program `json:"variance,omitempty"`
 	// NoiseVariance is what a new observation of a regression adds to that.

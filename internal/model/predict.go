@@ -10,6 +10,7 @@ import (
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/internal/advice"
 	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/cpu/kernel"
 	"github.com/expit-go/expit/internal/data/encode"
 	"github.com/expit-go/expit/internal/data/rows"
 	"github.com/expit-go/expit/internal/data/table"
@@ -62,18 +63,35 @@ func (m *Model) PredictChunks(ctx context.Context, ds *data.Dataset, o Options, 
 
 // A job is one pass of prediction over a data set.
 type job struct {
-	model              *predictor
-	table              *table.Table
-	intervals, density *routine // nil unless asked for
-	critical           float64
-	offset, missCost   []float64 // columns of the data, if they are needed
+	model *predictor
+	table *table.Table
+	// One of main and main32 is set. The others are nil unless asked for.
+	main, intervals, density *routine[float64]
+	main32                   *routine[float32]
+	critical                 float64
+	offset, missCost         []float64 // columns of the data, if they are needed
 }
 
-func (m *Model) newJob(ds *data.Dataset, o Options) (j *job, err error) {
-	j = &job{table: (*table.Table)(ds)}
+// newMain returns a job that has only its main routine.
+func (m *Model) newMain(inFloat32 bool) (j job, err error) {
 	if j.model, err = m.compiled(); err != nil {
+		return j, err
+	}
+	r := j.model
+	if inFloat32 {
+		j.main32, err = m.batch32.get(m, func(*Parts) (*routine[float32], error) { return newBatch[float32](r, mostMagnitude32) })
+	} else {
+		j.main, err = m.batch.get(m, func(*Parts) (*routine[float64], error) { return newBatch[float64](r, mostMagnitude) })
+	}
+	return j, err
+}
+
+func (m *Model) newJob(ds *data.Dataset, o Options) (*job, error) {
+	j, err := m.newMain(m.Parts().Float32)
+	if err != nil {
 		return nil, err
 	}
+	j.table = (*table.Table)(ds)
 	if ds == nil || j.table.Schema() == nil {
 		return nil, errors.New("expit: there is no data set to predict")
 	}
@@ -106,15 +124,15 @@ func (m *Model) newJob(ds *data.Dataset, o Options) (j *job, err error) {
 	if name := m.parts.Encoding.OffsetName; j.model.offset && name != "" && slices.ContainsFunc(j.table.Schema().Columns, func(c table.Column) bool { return c.Name == name }) {
 		j.offset, err = wholeColumn(ds, name, "offset")
 	}
-	return j, err
+	return &j, err
 }
 
-func newDensity(p *Parts) (*routine, error) {
+func newDensity(p *Parts) (*routine[float64], error) {
 	if p.LogDensity == nil {
 		return nil, errors.New("the model has no density of x; that takes a generative model, with its own base rates")
 	}
 	var b ir.Builder
-	return newRoutine(p, &b, b.Import(p.LogDensity, nil)...)
+	return newRoutine[float64](p, &b, nil, b.Import(p.LogDensity, nil)...)
 }
 
 // wholeColumn returns a numeric column that may have no gaps.
@@ -175,19 +193,19 @@ func errNeedsOffset(e *encode.Encoding, remedy string) error {
 
 // resize readies p for n rows from the first on.
 func (j *job) resize(p *Batch, first, n int) *Batch {
-	room := func(out [][]float64, r *routine) [][]float64 {
-		if r == nil {
+	room := func(out [][]float64, sizes []int) [][]float64 {
+		if sizes == nil {
 			return nil
 		}
-		out = table.Resize(out, len(r.sizes))
-		for i, size := range r.sizes {
+		out = table.Resize(out, len(sizes))
+		for i, size := range sizes {
 			out[i] = table.Resize(out[i], n*size)
 		}
 		return out
 	}
 	*p = Batch{
 		model: j.model, N: n, First: first,
-		main: room(p.main, j.model.batch), Bounds: room(p.Bounds, j.intervals), Density: room(p.Density, j.density),
+		main: room(p.main, j.model.sizes()), Bounds: room(p.Bounds, j.intervals.outputs()), Density: room(p.Density, j.density.outputs()),
 	}
 	if j.missCost != nil {
 		p.missCost = j.missCost[first:][:n]
@@ -198,98 +216,30 @@ func (j *job) resize(p *Batch, first, n int) *Batch {
 // fill predicts a block into the rows of p from at on.
 func (j *job) fill(ctx context.Context, p *Batch, at int, b *rows.Block, flags []encode.Flags) error {
 	p.setFlags(at, flags)
-	run := func(r *routine, out [][]float64) error {
-		if r == nil {
-			return nil
-		}
-		if err := r.run(ctx, b, out, at, j.critical); err != nil {
-			return err
-		}
-		for i, size := range r.sizes {
-			if bad := firstBad(out[i][at*size:][:b.N*size], j.model.classes == nil); bad >= 0 {
-				return fmt.Errorf("%s: %w", j.table.Where(p.First+at+bad/size), errNotANumber)
-			}
-		}
-		return nil
+	to := func(outputs [][]float64) sink[float64] {
+		return sink[float64]{outputs: outputs, at: at, finite: j.model.classes == nil}
 	}
-	if err := run(j.model.batch, p.main); err != nil {
-		return err
+	bad, err := runMain(ctx, j, b, to(p.main))
+	if j.intervals != nil && err == nil && bad == b.N {
+		bad, err = run(ctx, j.intervals, b, to(p.Bounds), j.critical)
 	}
-	if err := run(j.intervals, p.Bounds); err != nil {
-		return err
+	if j.density != nil && err == nil && bad == b.N {
+		bad, err = run(ctx, j.density, b, to(p.Density))
 	}
-	return run(j.density, p.Density)
+	return j.blame(p.First+at, bad, b, err)
 }
 
-// A Batch is what expit.Prediction shows.
-type Batch struct {
-	model    *predictor
-	N, First int
-	main     [][]float64 // the outputs of predictor.batch
-	Bounds   [][]float64 // of newIntervals
-	Density  [][]float64
-	Flags    []encode.Flags // nil or short where rows have none
-	missCost []float64
-}
-
-func rowOf(values []float64, i, size int) []float64 {
-	return values[i*size : (i+1)*size : (i+1)*size]
-}
-
-// Scores returns f(x;θ) for row i.
-func (p *Batch) Scores(i int) []float64 { return rowOf(p.main[0], i, p.model.scores) }
-
-// Proba is nil without probabilities.
-func (p *Batch) Proba(i int) []float64 {
-	if len(p.main) < 2 {
-		return nil
+// blame makes one error of what run returned for a block that starts at the given row of the table.
+func (j *job) blame(first, bad int, b *rows.Block, err error) error {
+	if err == nil && bad < b.N {
+		return fmt.Errorf("%s: %w", j.table.Where(first+bad), errNotANumber)
 	}
-	return rowOf(p.main[1], i, len(p.model.classes))
+	return err
 }
 
-// LogProba is nil without probabilities.
-func (p *Batch) LogProba(i int) []float64 {
-	switch p.model.parts.Link {
-	case Own:
-		return rowOf(p.main[2], i, len(p.model.classes))
-	case Logit:
-		// The likeliest class has what the others leave, and their logits say how far they lie below it.
-		proba, scores := p.Proba(i), p.Scores(i)
-		out := append(make([]float64, len(proba)-len(scores), len(proba)), scores...)
-		best, others := argmax(out), 0.0
-		for k := range out {
-			if k != best {
-				out[k], others = out[k]-out[best], others+proba[k]
-			}
-		}
-		out[best] = 0
-		for k := range out {
-			out[k] += math.Log1p(-others)
-		}
-		return out
+func runMain[Out kernel.Float](ctx context.Context, j *job, b *rows.Block, to sink[Out]) (bad int, err error) {
+	if j.main32 != nil {
+		return run(ctx, j.main32, b, to)
 	}
-	return nil
-}
-
-// Class is -1 for a regression.
-func (p *Batch) Class(i int) int {
-	costs := p.model.parts.Costs
-	if p.missCost != nil {
-		own := [4]float64{0, 1, 0, 0}
-		copy(own[:], costs)
-		own[2] = p.missCost[i]
-		costs = own[:]
-	}
-	return p.model.decide(p.Scores(i), p.Proba(i), costs)
-}
-
-// Classes must not be changed.
-func (p *Batch) Classes() []string { return p.model.classes }
-
-// setFlags records the flags of the rows from at on.
-func (p *Batch) setFlags(at int, flags []encode.Flags) {
-	if flags != nil {
-		p.Flags = slices.Grow(p.Flags, p.N-len(p.Flags))[:p.N]
-		copy(p.Flags[at:], flags)
-	}
+	return run(ctx, j.main, b, to)
 }

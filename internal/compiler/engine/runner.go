@@ -30,7 +30,7 @@ type Runner[F kernel.Float] struct {
 	ctx   context.Context
 	block *rows.Block
 	parts int
-	out   [][]float64
+	emit  func(output, first int, values []F)
 
 	visit         func(*rows.Block) error
 	run, mergeAll team.Job
@@ -98,10 +98,18 @@ func (r *Runner[F]) RawSums() []F {
 
 // Map writes each output, all Row values, to out, row after row.
 func (r *Runner[F]) Map(ctx context.Context, b *rows.Block, out [][]float64, args ...[]F) error {
+	return r.Tiles(ctx, b, func(i, first int, values []F) {
+		kernel.Convert(out[i][first*r.plan.nodes[r.plan.program.Outputs[i]].Size:][:len(values)], values)
+	}, args...)
+}
+
+// Tiles hands emit each output of each tile, row after row from the first on, while it is in the cache.
+// Several goroutines call emit at once.
+func (r *Runner[F]) Tiles(ctx context.Context, b *rows.Block, emit func(output, first int, values []F), args ...[]F) error {
 	r.begin(ctx, args)
-	r.out = out
+	r.emit = emit
 	err := r.runBlock(b)
-	r.out = nil
+	r.emit = nil
 	return err
 }
 
@@ -195,10 +203,8 @@ func (r *Runner[F]) runPart(worker, part int) {
 			f.next.pick = r.block.Pick[f.next.first:][:f.next.n]
 		}
 		f.runTile(r.block, lo, min(r.tile, hi-lo))
-		for i, out := range r.out {
-			v := r.plan.program.Outputs[i]
-			size := r.plan.nodes[v].Size
-			kernel.Convert(out[lo*size:][:f.n*size], f.byRows(v))
+		for i := 0; r.emit != nil && i < len(r.plan.program.Outputs); i++ {
+			r.emit(i, lo, f.byRows(r.plan.program.Outputs[i]))
 		}
 	}
 	f.flushAll()

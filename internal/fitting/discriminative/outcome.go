@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/expit-go/expit"
+	"github.com/expit-go/expit/graph"
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/fitting/minimize"
 	"github.com/expit-go/expit/internal/fitting/training"
@@ -25,7 +26,7 @@ type outcome struct {
 
 // model states a result as a fitted model.
 func (f *fitting) model(r minimize.Result) (_ *expit.Model, err error) {
-	o := &outcome{fitting: f, result: r, report: f.Report(f.Kind), parts: model.Parts{Encoding: f.Encoding, Theta: slices.Clone(r.X)}}
+	o := &outcome{fitting: f, result: r, report: f.Report(f.Kind), parts: model.Parts{Encoding: f.Encoding, Theta: slices.Clone(r.X), Float32: f.Precision == graph.Float32}}
 	p, report := f.problem, &o.report
 	report.Method, report.Iterations, report.Converged, report.Reason = r.Method, r.Step, r.Converged, r.Reason
 	report.Prior, report.Lambda = f.describePrior(f.strength)

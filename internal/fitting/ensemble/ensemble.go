@@ -114,7 +114,8 @@ func (e *ensemble) model(b *ir.Builder, scores ir.Value, parts model.Parts, reas
 	if parts.Scores, err = b.Program(b.PerRow(scores)); err != nil {
 		return nil, err
 	}
-	parts.Encoding, e.report.Iterations = e.members[0].Encoding, len(e.members)
+	parts.Encoding, parts.Float32 = e.members[0].Encoding, e.members[0].Float32
+	e.report.Iterations = len(e.members)
 	if e.report.Converged {
 		e.report.Reason = reason
 	}
