@@ -1,6 +1,7 @@
 package expit
 
 import (
+	"cmp"
 	"encoding/json"
 	"math"
 
@@ -30,25 +31,40 @@ type Report struct {
 	AIC, BIC    float64
 	LogEvidence float64
 
-	// Uncertainty says what the standard errors are: "maximum likelihood",
-	// "sandwich", "Firth's penalised likelihood" or "Laplace posterior". It is
-	// empty if there are none.
+	// Uncertainty says what the standard errors are, such as "maximum likelihood", "sandwich",
+	// "Firth's penalised likelihood" or "Laplace posterior". It is empty if there are none.
 	Uncertainty  string
 	Coefficients []Coefficient
+	// Categories lists the columns whose levels the coefficients compare with a baseline.
+	Categories []Category
 }
 
 // A Coefficient is one line of the coefficient table. A figure that it does not have is NaN.
+//
+// Under an automatic prior, the figures from StdError to OddsRatio belong to Unpenalised. Under a prior
+// of your own, StdError is the posterior's deviation, Lower and Upper are its interval, and there is no test.
 type Coefficient struct {
 	Term  string // such as intercept, age, famhist=Present, x^2 or a*b
 	Class string // set if each class has its own coefficients
 
-	Estimate, StdError float64
-	Z, P               float64 // Estimate/StdError and its two-sided p-value; Student's t for a regression
-	Lower, Upper       float64 // the 95% interval
-	OddsRatio          float64
+	Estimate     float64 // the model's own
+	StdError     float64
+	Z, P         float64 // the estimate over StdError, and its two-sided p-value; Student's t for a regression or clusters
+	Lower, Upper float64 // the 95% interval
+	OddsRatio    float64
+	// Unpenalised is the estimate without the automatic prior: by maximum likelihood, or Firth's where that has none.
+	Unpenalised float64
 
 	// AliasedWith is set if the term repeats others, so that the data cannot determine its coefficient.
 	AliasedWith string
+}
+
+// A Category is a column of levels, with Wald's test of whether they differ at all.
+type Category struct {
+	Column, Baseline string
+	Statistic        float64 // χ², or F where the coefficients have Student's t; NaN without a test, as is P
+	Freedom          int     // the number of coefficients tested
+	P                float64
 }
 
 // Report returns a copy of the model's report.
@@ -56,28 +72,40 @@ func (m *Model) Report() Report {
 	parts, s := m.open().Disassemble()
 	r := Report{
 		s.Model, s.Method, s.Rows, s.Objective, s.LogLikelihood, s.Iterations, s.Converged, s.Reason, s.Notes, s.History,
-		s.Prior, s.Lambda, s.NoiseVariance, s.Parameters, s.AIC, s.BIC, s.LogEvidence, s.Uncertainty, nil,
+		s.Prior, s.Lambda, s.NoiseVariance, s.Parameters, s.AIC, s.BIC, s.LogEvidence, s.Uncertainty, nil, nil,
 	}
 	e := parts.Estimates
 	if e == nil {
 		return r
 	}
-	nan, t := math.NaN(), model.Student(parts.Freedom)
+	nan, t := math.NaN(), model.Student(*cmp.Or(e.Freedom, &parts.Freedom))
 	critical := t.Critical(0.95)
 	r.Coefficients = make([]Coefficient, len(e.Values))
 	for i, value := range e.Values {
-		c := Coefficient{Estimate: value, StdError: nan, OddsRatio: nan, AliasedWith: e.AliasedWith[i]}
+		c := Coefficient{Estimate: value, StdError: nan, OddsRatio: nan, Unpenalised: nan, AliasedWith: e.AliasedWith[i]}
 		c.Term, c.Class = e.Name(i)
 		if e.StdErrors != nil {
 			c.StdError = e.StdErrors[i]
+		}
+		if e.Unpenalised != nil {
+			value, c.Unpenalised = e.Unpenalised[i], e.Unpenalised[i]
 		}
 		if e.Odds && c.AliasedWith == "" {
 			c.OddsRatio = math.Exp(value)
 		}
 		c.Z = value / c.StdError
+		if e.Posterior {
+			c.Z = nan
+		}
 		c.P = t.Tails(c.Z)
 		c.Lower, c.Upper = value-critical*c.StdError, value+critical*c.StdError
 		r.Coefficients[i] = c
+	}
+	for _, c := range e.Categories {
+		if c.Freedom == 0 {
+			c.Statistic, c.P = nan, nan
+		}
+		r.Categories = append(r.Categories, Category(c))
 	}
 	return r
 }
@@ -94,12 +122,13 @@ func (r Report) MarshalJSON() ([]byte, error) {
 		model.JSONReport
 		History      []figure      `json:"history,omitempty"`
 		Coefficients []Coefficient `json:"coefficients,omitempty"`
+		Categories   []Category    `json:"categories,omitempty"`
 	}{model.JSONReport{
 		Model: r.Model, Method: r.Method, Rows: r.Rows, Objective: figure(r.Objective), LogLikelihood: figure(r.LogLikelihood),
 		Iterations: r.Iterations, Converged: r.Converged, Reason: r.Reason, Notes: r.Notes, Prior: r.Prior, Lambda: figure(r.Lambda),
 		NoiseVariance: figure(r.NoiseVariance), Parameters: r.Parameters,
 		AIC: figure(r.AIC), BIC: figure(r.BIC), LogEvidence: figure(r.LogEvidence), Uncertainty: r.Uncertainty,
-	}, history, r.Coefficients})
+	}, history, r.Coefficients, r.Categories})
 }
 
 // MarshalJSON writes names in snake case, and null for a figure that is absent.
@@ -108,6 +137,7 @@ func (c Coefficient) MarshalJSON() ([]byte, error) {
 		Term        string `json:"term"`
 		Class       string `json:"class,omitempty"`
 		Estimate    figure `json:"estimate"`
+		Unpenalised figure `json:"unpenalised,omitzero"`
 		StdError    figure `json:"std_error"`
 		Z           figure `json:"z"`
 		P           figure `json:"p"`
@@ -115,5 +145,10 @@ func (c Coefficient) MarshalJSON() ([]byte, error) {
 		Upper       figure `json:"upper"`
 		OddsRatio   figure `json:"odds_ratio"`
 		AliasedWith string `json:"aliased_with,omitempty"`
-	}{c.Term, c.Class, figure(c.Estimate), figure(c.StdError), figure(c.Z), figure(c.P), figure(c.Lower), figure(c.Upper), figure(c.OddsRatio), c.AliasedWith})
+	}{c.Term, c.Class, figure(c.Estimate), figure(c.Unpenalised), figure(c.StdError), figure(c.Z), figure(c.P), figure(c.Lower), figure(c.Upper), figure(c.OddsRatio), c.AliasedWith})
+}
+
+// MarshalJSON writes names in snake case, and null for a figure that is absent.
+func (c Category) MarshalJSON() ([]byte, error) {
+	return json.Marshal(map[string]any{"column": c.Column, "baseline": c.Baseline, "statistic": figure(c.Statistic), "freedom": c.Freedom, "p": figure(c.P)})
 }

@@ -80,8 +80,8 @@ type spread struct {
 
 func (s *spread) start(ctx context.Context, m *expit.Model, test *data.Dataset) error {
 	parts := (*model.Model)(m).Parts()
-	if parts.Scores == nil || parts.Encoding.Task == encode.Unsupervised {
-		return errors.New("bias needs a model of a target")
+	if parts.Scores == nil || parts.Encoding.Task == encode.Unsupervised || parts.NoMean {
+		return errors.New("bias needs a model that predicts a target")
 	}
 	truth, err := newTruth(ctx, parts.Encoding, (*table.Table)(test))
 	if err != nil {

@@ -53,7 +53,7 @@ func (s Stratified) Split(ctx context.Context, ds *data.Dataset) (*Split, error)
 	if err != nil {
 		return nil, fmt.Errorf("eval: stratified folds need classes, and a regression needs Shuffled: %w", err)
 	}
-	return deal(ds, classes, k, s.Seed, true)
+	return deal(ctx, ds, classes, k, s.Seed, true)
 }
 
 // Shuffled deals the rows at random into K folds, 5 by default, whatever their target.
@@ -63,7 +63,7 @@ type Shuffled struct {
 }
 
 // Split implements [Splitter].
-func (s Shuffled) Split(_ context.Context, ds *data.Dataset) (*Split, error) {
+func (s Shuffled) Split(ctx context.Context, ds *data.Dataset) (*Split, error) {
 	k, err := foldCount(s.K, ds)
 	if err != nil {
 		return nil, err
@@ -72,7 +72,7 @@ func (s Shuffled) Split(_ context.Context, ds *data.Dataset) (*Split, error) {
 	if err != nil {
 		return nil, fmt.Errorf("eval: %w", err)
 	}
-	return deal(ds, all, k, s.Seed, false)
+	return deal(ctx, ds, all, k, s.Seed, false)
 }
 
 // AutoFolds is [Stratified] if the target could be classes, and otherwise [Shuffled].
@@ -93,7 +93,7 @@ func (s AutoFolds) Split(ctx context.Context, ds *data.Dataset) (*Split, error) 
 	if err != nil { // a fault in the data comes up again in the fit
 		return Shuffled(s).Split(ctx, ds)
 	}
-	return deal(ds, classes, k, s.Seed, !classes.Numeric || len(classes.Names) == 2)
+	return deal(ctx, ds, classes, k, s.Seed, !classes.Numeric || len(classes.Names) == 2)
 }
 
 const (
@@ -118,14 +118,18 @@ func foldCount(k int, ds *data.Dataset) (int, error) {
 	return k, nil
 }
 
-func deal(ds *data.Dataset, s *strata.Strata, k int, seed uint64, areClasses bool) (*Split, error) {
+func deal(ctx context.Context, ds *data.Dataset, s *strata.Strata, k int, seed uint64, areClasses bool) (*Split, error) {
+	copies, err := s.FindCopies(ctx, ds)
+	if err != nil {
+		return nil, fmt.Errorf("eval: %w", err)
+	}
 	foldOf, dealt := s.Deal(k, rand.New(rand.NewPCG(seed, 0xf01d)), areClasses)
 	if dealt < k {
 		return nil, fmt.Errorf("eval: %d rows can be tested, too few for %d folds", dealt, k)
 	}
 	var single, rare []string
 	for c, rows := range s.Rows {
-		if areClasses && len(rows) == 1 {
+		if foldOf[rows[0]] == strata.NeverTested {
 			single = append(single, s.Names[c])
 		} else if areClasses && len(rows) < k {
 			rare = append(rare, s.Names[c])
@@ -136,6 +140,9 @@ func deal(ds *data.Dataset, s *strata.Strata, k int, seed uint64, areClasses boo
 	})
 	if err != nil {
 		return nil, err
+	}
+	if copies > 0 {
+		split.Notes = append(split.Notes, fmt.Sprintf("%d rows are copies of others, and share their folds", copies))
 	}
 	if single != nil {
 		split.Notes = append(split.Notes, nameClasses(single)+": a single row, which stays in every training set and is never tested")

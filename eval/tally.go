@@ -22,6 +22,7 @@ const (
 type tally struct {
 	task    encode.Task
 	link    model.Link
+	noMean bool
 	classes []string
 	costs   []float64
 
@@ -37,7 +38,7 @@ type tally struct {
 
 func newTally(p *model.Parts, rows *table.Table) *tally {
 	nan := math.NaN()
-	t := &tally{task: p.Encoding.Task, link: p.Link, errors: nan, cost: nan, logLoss: nan, brier: nan, density: nan}
+	t := &tally{task: p.Encoding.Task, link: p.Link, noMean: p.NoMean, errors: nan, cost: nan, logLoss: nan, brier: nan, density: nan}
 	if t.task == encode.Unsupervised {
 		t.density = 0
 	}
@@ -88,7 +89,7 @@ func (t *tally) add(p *expit.Prediction, y, w []float64) error {
 			t.density += weight * density
 		}
 	}
-	if t.task == encode.Regress {
+	if t.task == encode.Regress && !t.noMean {
 		t.residuals.add(y, values, w)
 	} else if t.bins != nil {
 		kernel.Map(kernel.Log, values, values)
@@ -169,7 +170,7 @@ func (t *tally) merge(o *tally) {
 
 // blank returns a tally of the same kind, with no rows, to merge others into.
 func (t *tally) blank() *tally {
-	b := &tally{task: t.task, classes: slices.Clone(t.classes), bins: make(binSums, len(t.bins))}
+	b := &tally{task: t.task, noMean: t.noMean, classes: slices.Clone(t.classes), bins: make(binSums, len(t.bins))}
 	if t.confusion != nil {
 		b.confusion = newConfusion(len(t.classes))
 	}
@@ -187,6 +188,9 @@ func (t *tally) scores() *Metrics {
 	}
 	if len(t.classes) == 2 {
 		s.Precision, s.Recall = t.confusion.Precision(1), t.confusion.Recall(1)
+	}
+	if t.noMean {
+		s.Notes = append(s.Notes, "no RMSE or R²: under this loss the score does not predict the target")
 	}
 	if math.IsInf(s.LogLoss, 0) {
 		s.Notes = append(s.Notes, "the log loss is infinite: the model gives some row's class probability 0")

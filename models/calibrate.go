@@ -43,7 +43,7 @@ func (c Calibrated) Fit(ctx context.Context, ds *data.Dataset) (*expit.Model, er
 	case !(share > 0 && share < 1):
 		return nil, training.Named("calibration", fmt.Errorf("HoldOut must be between 0 and 1, not %v", share))
 	}
-	train, heldOut, err := strata.HoldOut(ctx, ds, true, share, c.Seed)
+	train, heldOut, err := strata.HoldOut(ctx, ds, true, share, c.Seed, true)
 	if err != nil {
 		return nil, training.Named("calibration", err)
 	}

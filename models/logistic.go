@@ -42,10 +42,14 @@ type Logistic struct {
 	Balanced     bool
 	// Bounds hold coefficients, named by term or by parameter, within limits.
 	Bounds map[string]Bound
-	// Start supplies the start values of the parameters that it has under the same names.
+	// Start supplies start values, which are matched by parameter, column, level and class.
 	Start *expit.Model
 	// Uncertainty asks for standard errors and intervals.
 	Uncertainty Uncertainty
+	// SamplingWeights says that weights which are whole numbers do not count copies of a row. Others never do.
+	SamplingWeights bool
+	// Baseline names, by column, the level that the others are compared with. By default it is the first.
+	Baseline map[string]string
 	// Progress is called with the objective after each step.
 	Progress func(step int, loss float64)
 	// Checkpoint saves a long fit as it goes, and resumes it.
@@ -57,6 +61,7 @@ func (l Logistic) spec(kind string, loss losses.Loss) discriminative.Spec {
 		Kind: kind, Target: discriminative.Classes{Positive: l.Positive, Reference: l.Reference, Weights: l.ClassWeights, Balanced: l.Balanced},
 		F: l.F, Prior: l.Prior, Loss: cmp.Or(l.Loss, loss), Optimizer: l.Optimizer, Stop: l.Stop, Precision: l.Precision, Seed: l.Seed,
 		Start: l.Start, Uncertainty: discriminative.Uncertainty(l.Uncertainty), Progress: l.Progress, Checkpoint: checkpoint.Options(l.Checkpoint),
+		SamplingWeights: l.SamplingWeights, Baselines: l.Baseline,
 	}, l.Bounds)
 }
 

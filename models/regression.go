@@ -32,11 +32,13 @@ type Regression struct {
 	Precision graph.Precision
 	Seed      uint64
 
-	Bounds      map[string]Bound
-	Start       *expit.Model
-	Uncertainty Uncertainty
-	Progress    func(step int, loss float64)
-	Checkpoint  Checkpoint
+	Bounds          map[string]Bound
+	Start           *expit.Model
+	Uncertainty     Uncertainty
+	SamplingWeights bool
+	Baseline        map[string]string
+	Progress        func(step int, loss float64)
+	Checkpoint      Checkpoint
 }
 
 func (r Regression) spec() discriminative.Spec {
@@ -44,6 +46,7 @@ func (r Regression) spec() discriminative.Spec {
 		Kind: "regression", Target: discriminative.Quantity{},
 		F: r.F, Prior: r.Prior, Loss: cmp.Or[losses.Loss](r.Loss, losses.Squared{}), Optimizer: r.Optimizer, Stop: r.Stop, Precision: r.Precision, Seed: r.Seed,
 		Start: r.Start, Uncertainty: discriminative.Uncertainty(r.Uncertainty), Progress: r.Progress, Checkpoint: checkpoint.Options(r.Checkpoint),
+		SamplingWeights: r.SamplingWeights, Baselines: r.Baseline,
 	}, r.Bounds)
 }
 

@@ -13,19 +13,6 @@ import (
 	"github.com/expit-go/expit/models"
 )
 
-// isQuantity reports whether a target's values are better taken as a quantity than as classes.
-func isQuantity(ds *data.Dataset) bool {
-	const mostClasses = 30
-	values, err := ds.Targets()
-	seen, whole := map[float64]bool{}, true
-	for i := 0; i < len(values) && len(seen) <= mostClasses; i++ {
-		if y := values[i]; !math.IsNaN(y) {
-			seen[y], whole = true, whole && y == math.Trunc(y)
-		}
-	}
-	return err == nil && len(seen) > 2 && (!whole || len(seen) > min(mostClasses, len(values)/2))
-}
-
 // candidates lists the models that suit the data, each named by the flags of expit fit that give it.
 func candidates(ctx context.Context, ds *data.Dataset, regression, text bool, seed uint64) (list []eval.Candidate, err error) {
 	// A quick fit shows which columns are used, and faults that every model would meet.

@@ -65,9 +65,12 @@ func (c *comparison) run(ctx context.Context, paths []string) error {
 	defer ds.Close()
 	regression := c.task == "regression" || c.metric == eval.ByRMSE
 	o := eval.Options{Splitter: eval.Stratified{K: c.folds, Seed: c.seed}, Metric: c.metric}
-	if c.task == "" && c.metric == "" && isQuantity(ds) {
-		regression = true
-		c.note("the target is taken for a quantity; if it holds classes, add --task classification")
+	if c.task == "" && c.metric == "" {
+		if regression, err = isQuantity(ds, "--task classification or --task regression"); err != nil {
+			return err
+		} else if regression {
+			c.note("the target is taken for a quantity; if it holds classes, add --task classification")
+		}
 	}
 	if regression {
 		o.Splitter = eval.Shuffled{K: c.folds, Seed: c.seed}

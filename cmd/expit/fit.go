@@ -48,11 +48,7 @@ func fitCommand(c *console) *cobra.Command {
   expit fit messages.tsv --target 1 --text 2 --model nb`,
 		Args: takes("FILE..."),
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			fitter, err := f.prepare(&call{flags: cmd.Flags()}, groups, paths)
-			if err != nil {
-				return err
-			}
-			return f.run(cmd.Context(), fitter, paths)
+			return f.run(cmd.Context(), &call{flags: cmd.Flags()}, groups, paths)
 		},
 	}
 	addGroups(cmd, groups...)
@@ -74,7 +70,11 @@ func (f *fit) prepare(c *call, groups []group, paths []string) (expit.Fitter, er
 	return fitter, checkOutputs(append(inputs, f.modelling.start), output{"out", f.out}, output{"report", f.report}, output{"checkpoint", f.modelling.checkpoint.Path})
 }
 
-func (f *fit) run(ctx context.Context, fitter expit.Fitter, paths []string) error {
+func (f *fit) run(ctx context.Context, c *call, groups []group, paths []string) error {
+	fitter, err := f.prepare(c, groups, paths)
+	if err != nil {
+		return err
+	}
 	read := f.reading.readLabelled
 	if _, alone := fitter.(models.Mixture); alone {
 		read = f.reading.read
@@ -84,6 +84,15 @@ func (f *fit) run(ctx context.Context, fitter expit.Fitter, paths []string) erro
 		return err
 	}
 	defer train.Close()
+	if quantity, err := f.wantsRegression(c, groups, train); err != nil {
+		return err
+	} else if quantity {
+		f.modelling.model = "regression"
+		f.note("the target is taken for a quantity, and gets a regression; if it holds classes, add --model logistic")
+		if fitter, err = f.prepare(c, groups, paths); err != nil {
+			return err
+		}
+	}
 	// The test files are read first, so that a fault in them costs no long fit.
 	var test *data.Dataset
 	if f.tests != nil {
@@ -124,6 +133,16 @@ func (f *fit) run(ctx context.Context, fitter expit.Fitter, paths []string) erro
 	return errors.Join(unfinished, saved, f.present(ctx, m, paths[0], train, test))
 }
 
+// wantsRegression reports whether the target is a quantity, unless the flags have settled on classes.
+func (f *fit) wantsRegression(c *call, groups []group, train *data.Dataset) (bool, error) {
+	asRegression := *c
+	asRegression.suits("regression", groups)
+	if c.has("model") || asRegression.err != nil {
+		return false, nil
+	}
+	return isQuantity(train, "--model logistic or --model regression")
+}
+
 // save writes the model if --out asks for it. An unfinished one replaces no earlier file.
 func (f *fit) save(m *expit.Model, finished bool) error {
 	path := f.out
@@ -145,7 +164,7 @@ func (f *fit) save(m *expit.Model, finished bool) error {
 // present measures the model and prints the results. It prints what it has even if the test rows fail.
 func (f *fit) present(ctx context.Context, m *expit.Model, title string, train, test *data.Dataset) error {
 	s := newSummary(m)
-	f.note(s.report.Notes...)
+	f.note(notesOf(m)...)
 	measure := func(name string, ds *data.Dataset) (*eval.Metrics, error) {
 		if ds == nil {
 			return nil, nil

@@ -167,7 +167,7 @@ func TestFailuresNameFlags(t *testing.T) {
 		"fit word.csv --target y":                                   "--categorical or --ignore",
 		"fit date.csv --target y":                                   "set --date-order",
 		"fit iris.csv --target species --prior none":                "(--prior auto, ",
-		"fit iris.csv --target petal_width":                         "--model regression",
+		"fit iris.csv --target petal_width --model logistic":        "--model regression",
 		"fit iris.csv --target 1 --model regression --optimizer gd": "smaller --rate",
 		"fit d8.csv --target y --costs 1:7=3":                       `"1:7"`,
 		"fit nowhere.csv --target y --out no/such/m":                "--out no/such/m cannot be written",

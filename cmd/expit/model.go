@@ -31,7 +31,7 @@ type modelling struct {
 func (m *modelling) flags() []group {
 	kind := newGroup("Model")
 	choice(kind, &m.model, "model", words(append([]string{"regression"}, classifiers...)...),
-		"the `NAME` of the model: logistic (default), regression, svm, perceptron, nb, lda, qda or gmm")
+		"the `NAME` of the model: logistic, regression, svm, perceptron, nb, lda, qda or gmm (default: logistic, or regression for a quantity)")
 	kind.Uint64Var(&m.seed, "seed", 0, "the `N` that fixes start values, batches and folds")
 	classes := newGroup("Classes", classifiers...)
 	value(classes, &m.positive, "positive", notEmpty, "the `LABEL` of the positive one of two classes (default: the later)")
@@ -89,7 +89,7 @@ func (m *modelling) single(c *call, progress func(int, float64)) (_ expit.Fitter
 		return models.Regression{
 			F: l.F, Prior: l.Prior, Optimizer: l.Optimizer, Stop: l.Stop, Precision: l.Precision, Seed: l.Seed,
 			Bounds: l.Bounds, Start: l.Start, Uncertainty: l.Uncertainty, Progress: l.Progress,
-			Checkpoint: l.Checkpoint,
+			Checkpoint: l.Checkpoint, SamplingWeights: l.SamplingWeights, Baseline: l.Baseline,
 		}, notes, nil
 	case "svm":
 		return models.SVM(l), notes, nil

@@ -2,9 +2,12 @@ package main
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/internal/advice"
+	"github.com/expit-go/expit/internal/model"
 )
 
 // irregularFlags has the settings whose flag does not follow from their name.
@@ -29,4 +32,13 @@ func flagFor(s advice.Setting) string {
 		return flag
 	}
 	return "--" + strings.ToLower(wordStart.ReplaceAllString(string(s), "$1-$2"))
+}
+
+// notesOf returns a model's notes, with flags for the settings that they name.
+func notesOf(m *expit.Model) []string {
+	_, report := (*model.Model)(m).Disassemble()
+	for _, note := range report.Advice {
+		report.Notes[slices.Index(report.Notes, note.String())] = note.Word(flagFor)
+	}
+	return report.Notes
 }

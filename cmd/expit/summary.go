@@ -22,7 +22,7 @@ func newSummary(m *expit.Model) *summary { return &summary{model: m, report: m.R
 
 // text is the summary for people. Unless whole, it cuts long tables short.
 func (s *summary) text(whole bool) string {
-	parts := []string{s.facts(), s.coefficients(whole), s.parameters(whole)}
+	parts := []string{s.facts(), s.coefficients(whole), s.categories(), s.parameters(whole)}
 	if s.train != nil {
 		parts = append(parts, scoreTable([]string{"train", "test"}, s.train, s.test))
 	}
@@ -56,7 +56,7 @@ func (s *summary) facts() string {
 	if r.Converged {
 		fact("converged", "yes: "+r.Reason)
 	} else {
-		fact("converged", "NO: "+inFlags(r.Reason))
+		fact("converged", "NO: "+r.Reason)
 	}
 	fact("objective", figure("%.9g", r.Objective))
 	fact("log-likelihood", figure("%.9g", r.LogLikelihood))
@@ -72,32 +72,10 @@ func (s *summary) facts() string {
 
 // Tables longer or wider than these are cut short, or left out, of fit's summary.
 const (
-	mostLines = 60
-	mostShown = 12
+	mostLines   = 60
+	mostColumns = 300 // each of which gets a line even in a short table
+	mostShown   = 12
 )
-
-func (s *summary) coefficients(whole bool) string {
-	all := s.report.Coefficients
-	shown, statistic := all, "z"
-	if s.model.Classes() == nil {
-		statistic = "t"
-	}
-	if !whole && len(all) > mostLines {
-		shown = all[:mostLines/2]
-	}
-	if len(all) == 0 {
-		return ""
-	}
-	t := newTable(2, "class", "term", "estimate", "std error", statistic, "p", "2.5%", "97.5%", "odds ratio", "aliased with")
-	for _, c := range shown {
-		t.add(c.Class, c.Term, figure("%.6g", c.Estimate), figure("%.6g", c.StdError), figure("%.2f", c.Z), figure("%.2g", c.P),
-			figure("%.4g", c.Lower), figure("%.4g", c.Upper), figure("%.4g", c.OddsRatio), c.AliasedWith)
-	}
-	if len(shown) < len(all) {
-		return fmt.Sprintf("%v… and %d more, which --json and expit show list\n", t, len(all)-len(shown))
-	}
-	return t.String()
-}
 
 // params returns the parameters of a model that has no coefficient table.
 func (s *summary) params() (params []expit.Param) {

@@ -17,14 +17,14 @@ import (
 // training holds the flags of the objective on f, and of its minimisation.
 type training struct {
 	optimizing
-	prior                                losses.Prior
-	loss                                 losses.Loss
-	precision                            graph.Precision
-	folds                                int
-	bounds, classWeights                 []string
-	start                                string
-	balanced, reference                  bool
-	uncertainty, noUncertainty, sandwich bool
+	prior                                                 losses.Prior
+	loss                                                  losses.Loss
+	precision                                             graph.Precision
+	folds                                                 int
+	bounds, classWeights, baselines                       []string
+	start                                                 string
+	balanced, reference                                   bool
+	uncertainty, noUncertainty, sandwich, samplingWeights bool
 }
 
 func (t *training) flags(stop *optimizers.Stop) []group {
@@ -33,6 +33,8 @@ func (t *training) flags(stop *optimizers.Stop) []group {
 		"(default: auto, which chooses an L2 prior by held-out loss; but none with --steps)")
 	value(objective, &t.folds, "folds", atLeast(2), "choose the automatic prior on `N` folds of all rows")
 	list(objective, &t.bounds, "bounds", "keep coefficients within `LIMITS`, as in age=0:,debt=-1:1")
+
+	list(objective, &t.baselines, "baseline", "the `LEVELS` that the others of their columns are compared with, as in region=north (default: the first)")
 
 	method := t.optimizing.flags()
 	choice(method, &t.precision, "precision", map[string]graph.Precision{"float64": graph.Float64, "float32": graph.Float32},
@@ -46,6 +48,7 @@ func (t *training) flags(stop *optimizers.Stop) []group {
 	uncertainty.BoolVar(&t.uncertainty, "uncertainty", false, "compute them for a network too")
 	uncertainty.BoolVar(&t.noUncertainty, "no-uncertainty", false, "leave them out")
 	uncertainty.BoolVar(&t.sandwich, "sandwich", false, "use White's, which hold even if the model is wrong")
+	uncertainty.BoolVar(&t.samplingWeights, "sampling-weights", false, "do not count whole-number --weights as copies of a row")
 
 	classes := newGroup("Weighing classes", "logistic", "svm", "perceptron")
 	list(classes, &t.classWeights, "class-weights", "the `WEIGHTS` of errors on each class, as in fraud=10")
@@ -91,10 +94,14 @@ func (t *training) apply(c *call, model string, l *models.Logistic) (notes []str
 	}
 	c.needs(l.Stop.Steps == 0 || l.Stop.HoldOut > 0, "--hold-out where there is --steps", "patience")
 
-	var badBounds error
+	c.needs(c.has("weights"), "--weights", "sampling-weights")
+	l.SamplingWeights = t.samplingWeights
+
+	var badBounds, badBaselines error
+	l.Baseline, badBaselines = pairs("baseline", t.baselines, notEmpty)
 	l.Bounds, badBounds = pairs("bounds", t.bounds, parseBound)
 	l.ClassWeights, err = pairs("class-weights", t.classWeights, positive)
-	return notes, cmp.Or(badBounds, err)
+	return notes, cmp.Or(badBounds, badBaselines, err)
 }
 
 func parsePrior(text string) (losses.Prior, error) {

@@ -77,10 +77,13 @@ func Coefficients(m *expit.Model) (*Picture, error) {
 	p.y.exact = true
 	var points plotter.XYs
 	for _, c := range slices.Backward(shown) {
-		y := float64(len(points))
+		y, label := float64(len(points)), "estimate and 95% interval"
+		if !math.IsNaN(c.Unpenalised) { // which is what the interval belongs to
+			c.Estimate, label = c.Unpenalised, "estimate without the prior, and 95% interval"
+		}
 		points, p.y.names = append(points, plotter.XY{X: c.Estimate, Y: y}), append(p.y.names, termName(c))
 		if p.x.include(c.Estimate, c.Lower, c.Upper); !math.IsNaN(c.Lower) {
-			p.XLabel = "estimate and 95% interval"
+			p.XLabel = label
 			p.line(plotter.XYs{{X: c.Lower, Y: y}, {X: c.Upper, Y: y}}, stroke(hue(0)))
 		}
 	}

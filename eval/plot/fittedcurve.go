@@ -72,5 +72,5 @@ func FittedCurve(ctx context.Context, m *expit.Model, ds *data.Dataset) (*Pictur
 }
 
 func hasCurve(p *model.Parts) bool {
-	return p.Encoding.Task == encode.Regress || p.Encoding.Task == encode.Classify && p.HasProba() && len(p.ClassNames()) == 2
+	return p.Encoding.Task == encode.Regress && !p.NoMean || p.Encoding.Task == encode.Classify && p.HasProba() && len(p.ClassNames()) == 2
 }

@@ -71,6 +71,9 @@ func (r Report) WriteHTML(ctx context.Context, w io.Writer) error {
 		source := template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(svg.Bytes()))
 		p.Figures = append(p.Figures, figure{picture.Title, source, picture.Width > 1.5*defaultWidth})
 	}
+	if p.Coefficients != nil {
+		p.Style = (*model.Model)(r.Model).Parts().TableStyle()
+	}
 	p.Terms, p.Coefficients = len(p.Coefficients), largest(p.Coefficients, mostCoefficients)
 	for _, c := range p.Coefficients {
 		p.HasClass, p.HasErrors, p.HasOdds = p.HasClass || c.Class != "", p.HasErrors || !math.IsNaN(c.StdError), p.HasOdds || !math.IsNaN(c.OddsRatio)
@@ -122,6 +125,7 @@ type page struct {
 	Figures                      []figure
 	Terms                        int // before the table was cut short
 	HasClass, HasErrors, HasOdds bool
+	Style                        model.TableStyle
 }
 
 type figure struct {

@@ -57,7 +57,7 @@ func (p *Parts) Check() error {
 		return fmt.Errorf("base rates need a share for each of %d classes", k)
 	case !(p.NoiseVariance >= 0 && p.Freedom >= 0) || math.IsInf(p.NoiseVariance+p.Freedom, 0):
 		return errors.New("the noise variance and the degrees of freedom must be finite and not negative")
-	case p.Estimates != nil && (p.Estimates.Name == nil || p.Estimates.StdErrors != nil && len(p.Estimates.StdErrors) != len(p.Estimates.Values)):
+	case p.Estimates != nil && !p.Estimates.valid():
 		return errors.New("the coefficients, their names and their standard errors differ in number")
 	}
 	return errors.Join(

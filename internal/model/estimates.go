@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 
@@ -8,7 +9,7 @@ import (
 )
 
 // Estimates are the coefficient table before it is spelled out. The report
-// derives z, p, the interval and the odds ratio from them and Parts.Freedom.
+// derives z, p, the interval and the odds ratio from them.
 type Estimates struct {
 	// Name names estimate i. It is not called before a report is read or the
 	// model is saved, and then perhaps from several goroutines.
@@ -16,10 +17,48 @@ type Estimates struct {
 	Values ir.Floats                        `json:"values"`
 	// StdErrors is nil, or has NaN for each value that has none.
 	StdErrors ir.Floats `json:"std_errors,omitempty"`
+	// Unpenalised, unless nil, holds the estimates of the fit that the standard errors belong to.
+	Unpenalised ir.Floats `json:"unpenalised,omitempty"`
+	// Posterior is set if the standard errors are a posterior's deviations, which give no test.
+	Posterior bool `json:"posterior,omitempty"`
+	// Freedom, unless nil, stands in for Parts.Freedom.
+	Freedom    *float64   `json:"freedom,omitempty"`
+	Categories []Category `json:"categories,omitempty"`
 	// AliasedWith names, for a value that the data cannot determine, the terms that it repeats.
 	AliasedWith map[int]string `json:"aliased_with,omitempty"`
 	// Odds is set if the values are log odds ratios.
 	Odds bool `json:"odds,omitempty"`
+}
+
+// A Category is expit.Category, with a Freedom of 0 if it has no test.
+type Category struct {
+	Column    string  `json:"column"`
+	Baseline  string  `json:"baseline"`
+	Statistic float64 `json:"statistic,omitempty"`
+	Freedom   int     `json:"freedom,omitempty"`
+	P         float64 `json:"p,omitempty"`
+}
+
+// A TableStyle is what the headings of a coefficient table depend on.
+type TableStyle struct {
+	Statistic, JointStatistic string // of one coefficient, and of a category
+	Posterior, Unpenalised    bool
+}
+
+// TableStyle returns that of a model with Estimates.
+func (p *Parts) TableStyle() TableStyle {
+	e := p.Estimates
+	s := TableStyle{"z", "χ²", e.Posterior, e.Unpenalised != nil}
+	if *cmp.Or(e.Freedom, &p.Freedom) > 0 {
+		s.Statistic, s.JointStatistic = "t", "F"
+	}
+	return s
+}
+
+// valid reports whether the estimates agree in number with their names and errors.
+func (e *Estimates) valid() bool {
+	fits := func(v []float64) bool { return v == nil || len(v) == len(e.Values) }
+	return e.Name != nil && fits(e.StdErrors) && fits(e.Unpenalised) && (e.Freedom == nil || *e.Freedom >= 0)
 }
 
 type plainEstimates Estimates

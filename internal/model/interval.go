@@ -19,14 +19,14 @@ func newIntervals(p *Parts) (*routine[float64], error) {
 		return []ir.Value{b.Sub(scores, halfWidth), b.Add(scores, halfWidth)}
 	}
 	bounds := around(variance)
-	if p.Link == Identity {
+	if p.Link == Identity && p.Freedom > 0 { // only a Gaussian loss estimates the noise
 		bounds = append(bounds, around(b.Add(variance, b.Const(p.NoiseVariance)))...)
 	} else if p.HasProba() && len(p.ClassNames()) == 2 && b.Size(scores) == 1 {
 		proba, _ := p.ImportProba(&b, scores)
 		at := func(score ir.Value) ir.Value {
 			return b.Slice(b.Replace(map[ir.Value]ir.Value{scores: score}, proba)[0], 1, 2)
 		}
-		// The score's bounds carry over only if x halfWidthes the probability through the score alone.
+		// The score's bounds carry over only if x reaches the probability through the score alone.
 		if !b.Uses(at(b.Weight()), func(n ir.Node) bool { return n.Op == ir.Input }) {
 			lo, hi := at(bounds[0]), at(bounds[1])
 			bounds = append(bounds, b.Zip(ir.Min, lo, hi), b.Zip(ir.Max, lo, hi))

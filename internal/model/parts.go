@@ -42,6 +42,8 @@ type Parts struct {
 	// classes, one that is positive for the second.
 	Scores *ir.Program `json:"scores"`
 	Link   Link        `json:"link"`
+	// NoMean is set for a regression whose score is not known to predict its target.
+	NoMean bool `json:"no_mean,omitempty"`
 	// Proba goes with Own. Its first output is the probability of each class. A
 	// second, if there is one, is their logarithms, exact where they underflow.
 	Proba *ir.Program `json:"proba,omitempty"`

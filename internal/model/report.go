@@ -3,6 +3,7 @@ package model
 import (
 	"slices"
 
+	"github.com/expit-go/expit/internal/advice"
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/emit"
 )
@@ -30,12 +31,19 @@ type report[F ~float64] struct {
 	BIC           F         `json:"bic"`
 	LogEvidence   F         `json:"log_evidence"`
 	Uncertainty   string    `json:"uncertainty"`
+	// Advice holds those of the notes that name settings, as data.
+	Advice []advice.Note `json:"-"`
+}
+
+// Advise adds a note that names settings.
+func (r *report[F]) Advise(note advice.Note) {
+	r.Notes, r.Advice = append(r.Notes, note.String()), append(r.Advice, note)
 }
 
 func convert[F, G ~float64](r report[G]) report[F] {
 	return report[F]{
 		r.Model, r.Method, r.Rows, F(r.Objective), F(r.LogLikelihood), r.Iterations, r.Converged, r.Reason, slices.Clone(r.Notes), slices.Clone(r.History),
-		r.Prior, F(r.Lambda), F(r.NoiseVariance), r.Parameters, F(r.AIC), F(r.BIC), F(r.LogEvidence), r.Uncertainty,
+		r.Prior, F(r.Lambda), F(r.NoiseVariance), r.Parameters, F(r.AIC), F(r.BIC), F(r.LogEvidence), r.Uncertainty, slices.Clone(r.Advice),
 	}
 }
 

@@ -36,6 +36,8 @@ type Options struct {
 	Positive string
 	// DropFirst leaves out the indicator of each category's first level.
 	DropFirst bool
+	// Baselines names, by column, the level to put first.
+	Baselines map[string]string
 	// SkipMissing suits naive Bayes. A category keeps every level, and one that is
 	// missing or unseen is all zeros, with no gap indicator. Other inputs are as
 	// ever: their gap indicators tell the model which cells to skip.

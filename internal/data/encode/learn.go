@@ -52,6 +52,9 @@ func Learn(ctx context.Context, t *table.Table, o Options) (*Encoding, error) {
 	if err := e.learnInputs(ctx, t, s, o); err != nil {
 		return nil, err
 	}
+	if err := e.putFirst(o.Baselines); err != nil {
+		return nil, err
+	}
 	e.layout = e.lay()
 	if width := e.layout.width; width == 0 {
 		return nil, advice.Errorf("no column is left to learn from%s; %s reads one as free text, and %s as levels", reasons(e.Notes), advice.Setting("Text"), advice.Setting("Categorical"))

@@ -12,7 +12,8 @@ import (
 const NeverTested = -1
 
 // Deal gives each row one of k folds at random, so that each fold has its share of every stratum, and
-// counts the rows that it dealt. Where the strata are classes, the only row of one is never
+// counts the rows that it dealt. Copies follow their original.
+// Where the strata are classes, the only row of one is never
 // tested, since no fit without it could predict it.
 func (s *Strata) Deal(k int, r *rand.Rand, areClasses bool) (foldOf []int32, dealt int) {
 	s.Shuffle(r)
@@ -22,6 +23,7 @@ func (s *Strata) Deal(k int, r *rand.Rand, areClasses bool) (foldOf []int32, dea
 	}
 	foldOf = make([]int32, n)
 	for _, rows := range s.Rows {
+		rows = s.originals(rows)
 		if areClasses && len(rows) == 1 {
 			foldOf[rows[0]] = NeverTested
 			continue
@@ -31,6 +33,9 @@ func (s *Strata) Deal(k int, r *rand.Rand, areClasses bool) (foldOf []int32, dea
 			dealt++
 		}
 	}
+	for row, original := range s.original {
+		foldOf[row] = foldOf[original]
+	}
 	for i, row := range s.Weightless {
 		foldOf[row] = int32(i % k)
 	}
@@ -39,12 +44,15 @@ func (s *Strata) Deal(k int, r *rand.Rand, areClasses bool) (foldOf []int32, dea
 
 // HoldOut splits a random share of the rows off. By class, it takes that share of
 // each, and keeps at least one row of it.
-func HoldOut(ctx context.Context, ds *data.Dataset, byClass bool, share float64, seed uint64) (kept, held *data.Dataset, err error) {
+func HoldOut(ctx context.Context, ds *data.Dataset, byClass bool, share float64, seed uint64, copiesTogether bool) (kept, held *data.Dataset, err error) {
 	var groups *Strata
 	if byClass {
 		groups, err = ByClass(ctx, ds)
 	} else {
 		groups, err = Whole(ds)
+	}
+	if err == nil && copiesTogether {
+		_, err = groups.FindCopies(ctx, ds)
 	}
 	if err != nil {
 		return nil, nil, err

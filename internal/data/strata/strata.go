@@ -20,6 +20,8 @@ type Strata struct {
 	Rows       [][]int // of each name
 	Weightless []int   // rows of weight 0, which need no class
 	Numeric    bool    // all names are numbers
+	// original is nil, or has for each row the first that it is a copy of, or the row itself.
+	original []int32
 }
 
 // ByClass finds the classes as a fit would.
@@ -71,7 +73,9 @@ func Whole(ds *data.Dataset) (*Strata, error) {
 
 // OfBlock sorts encoded rows into their classes or, if there are none, into one stratum.
 func OfBlock(b *rows.Block, classes int) *Strata {
-	s := &Strata{Rows: make([][]int, max(1, classes))}
+	var h hashes
+	h.add(b)
+	s := &Strata{Rows: make([][]int, max(1, classes)), original: h.originals()}
 	for row := range b.N {
 		switch i := b.Stored(row); {
 		case b.Weight(i) == 0:
@@ -96,10 +100,9 @@ func (s *Strata) Shuffle(r *rand.Rand) {
 // the rest. Both ascend, and leave out the rows of weight 0.
 func (s *Strata) Cut(share float64) (first, rest []int) {
 	for _, rows := range s.Rows {
-		n := min(max(int(math.Round(share*float64(len(rows)))), 1), len(rows))
-		first, rest = append(first, rows[:n]...), append(rest, rows[n:]...)
+		originals := s.originals(rows)
+		n := min(max(int(math.Round(share*float64(len(originals)))), 1), len(originals))
+		first, rest = append(first, originals[:n]...), append(rest, originals[n:]...)
 	}
-	slices.Sort(first)
-	slices.Sort(rest)
-	return first, rest
+	return s.withCopies(first), s.withCopies(rest)
 }

@@ -27,9 +27,18 @@ type Options struct {
 	Every  time.Duration
 }
 
-// magic starts the file, before the SHA-256 of the rest. Its number must
-// change with the meaning of anything in the file.
-const magic = "expit checkpoint 1\n"
+// The file starts with magic, before the SHA-256 of the rest. The format must change with the meaning of anything in it.
+const magic, latestFormat = "expit checkpoint %d\n", 2
+
+// Format is that of the file to be resumed, which it keeps, or else the latest.
+func (c Options) Format() int {
+	format := latestFormat
+	if file, err := os.Open(c.Path); err == nil {
+		defer file.Close()
+		_, _ = fmt.Fscanf(file, magic, &format) // Open reports a damaged file
+	}
+	return min(max(format, 1), latestFormat)
+}
 
 // An identity tells one fit from another.
 type identity struct {
@@ -75,6 +84,7 @@ type Journal[S any] struct {
 	Options
 	record[S]
 	Resumed bool
+	header  []byte
 	written bool
 	unsaved bool
 	due     time.Time
@@ -92,7 +102,7 @@ func Open[S any](c Options, t *training.Set, settings string, probe ...float64) 
 	if err != nil {
 		return nil, err
 	}
-	j := &Journal[S]{Options: c, record: record[S]{Identity: id}}
+	j := &Journal[S]{Options: c, header: fmt.Appendf(nil, magic, c.Format()), record: record[S]{Identity: id}}
 	file, err := os.ReadFile(c.Path)
 	switch {
 	case c.Path == "":
@@ -119,7 +129,7 @@ func Open[S any](c Options, t *training.Set, settings string, probe ...float64) 
 }
 
 func (j *Journal[S]) load(file []byte) error {
-	rest, ok := bytes.CutPrefix(file, []byte(magic))
+	rest, ok := bytes.CutPrefix(file, j.header)
 	if !ok {
 		return errors.New("is damaged, or is no checkpoint of this release")
 	}
@@ -151,13 +161,13 @@ func (j *Journal[S]) Changed() error {
 }
 
 func (j *Journal[S]) write() error {
-	const head = len(magic) + sha256.Size
+	head := len(j.header) + sha256.Size
 	began, file := time.Now(), bytes.NewBuffer(make([]byte, head))
 	j.unsaved = false // a write that fails is not tried again
 	err := gob.NewEncoder(file).Encode(j.record)
 	if err == nil {
 		sum := sha256.Sum256(file.Bytes()[head:])
-		copy(file.Bytes(), append([]byte(magic), sum[:]...))
+		copy(file.Bytes(), slices.Concat(j.header, sum[:]))
 		err = emit.WriteFile(j.Path, file.Bytes())
 	}
 	if err != nil {

@@ -2,6 +2,7 @@ package curvature
 
 import (
 	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/cpu/kernel"
 	"github.com/expit-go/expit/internal/fitting/linalg"
 	"github.com/expit-go/expit/internal/fitting/objective"
 )
@@ -9,14 +10,14 @@ import (
 // A Hessian is the exact curvature H at one θ, over all rows and on the objective's scale.
 type Hessian struct {
 	p      Problem
-	theta  []float64
+	Theta  []float64
 	prior  *objective.PriorHessian
 	factor *linalg.Cholesky
 }
 
 // Exact measures the Hessian at theta. It holds until the problem's next measurement.
 func (p Problem) Exact(theta []float64) (_ *Hessian, err error) {
-	h := &Hessian{p: p, theta: theta}
+	h := &Hessian{p: p, Theta: theta}
 	if h.prior, err = p.PriorAt(theta); err != nil {
 		return nil, err
 	}
@@ -53,20 +54,49 @@ func (h *Hessian) Root() [][]float64 {
 	})
 }
 
-// SandwichRoot is Root for H⁻¹·(Σ JᵀMJ)·H⁻¹.
-func (h *Hessian) SandwichRoot(m RowMatrix) ([][]float64, error) {
-	p, n := h.p, h.factor.N
-	blocks, err := p.Sum(h.theta, p.gram(p.basis, m))
+// Gram returns Σ JᵀMJ, as the middle of a sandwich.
+func (h *Hessian) Gram(m RowMatrix) ([]float64, error) {
+	blocks, err := h.p.Sum(h.Theta, h.p.gram(h.p.basis, m))
 	if err != nil {
 		return nil, err
 	}
-	free := *p.basis
+	free := *h.p.basis
 	free.pinned = nil
-	meat := linalg.Factor(free.assemble(blocks[0]), n, singular)
+	return free.assemble(blocks[0]), nil
+}
+
+// OuterProducts returns Σ g·gᵀ over some gradients, as the middle of a sandwich.
+func (h *Hessian) OuterProducts(gradients [][]float64) []float64 {
+	var pulled []float64
+	for _, g := range gradients {
+		pulled = append(pulled, h.p.basis.pull(g)...)
+	}
+	all := linalg.Dense(pulled, len(gradients), h.factor.N)
+	return linalg.Product(all.T(), all)
+}
+
+// SandwichRoot is Root for H⁻¹·(middle + priorFactor·the prior's Hessian)·H⁻¹.
+func (h *Hessian) SandwichRoot(middle []float64, priorFactor float64) ([][]float64, error) {
+	n, prior := h.factor.N, make([]float64, len(middle))
+	if err := h.p.basis.addPrior(prior, h.prior); err != nil {
+		return nil, err
+	}
+	kernel.Axpy(middle, priorFactor, prior)
+	root := linalg.Factor(middle, n, singular)
 	return h.columns(func(u []float64, i int) {
-		copy(u[i:], meat.R[i*n+i:(i+1)*n])
+		copy(u[i:], root.R[i*n+i:(i+1)*n])
 		h.factor.Solve(u)
 	}), nil
+}
+
+// Unbounded returns the problem without its bounds, for a minimum that lies on none.
+func (p Problem) Unbounded() Problem {
+	if !p.Limited() {
+		return p
+	}
+	free, form := *p.Problem, *p.Form
+	free.Form, form.Lower, form.Upper = &form, nil, nil
+	return New(&free)
 }
 
 // columns returns in θ the vectors that fill writes in the basis.
@@ -75,7 +105,7 @@ func (h *Hessian) columns(fill func(u []float64, i int)) [][]float64 {
 	for i := range columns {
 		u := make([]float64, h.factor.N)
 		fill(u, i)
-		columns[i] = make([]float64, len(h.theta))
+		columns[i] = make([]float64, len(h.Theta))
 		h.p.basis.push(columns[i], u)
 	}
 	return columns
@@ -110,7 +140,7 @@ func (h *Hessian) PriorPrecisions() []float64 {
 func (h *Hessian) LogDetGradient() ([]float64, error) {
 	p, b := h.p, h.p.B
 	p.leverage.Set(ir.Extra, h.factor.InverseRoot()...)
-	return p.leverage.Vector(p.Problem, h.theta, func() ir.Value {
+	return p.leverage.Vector(p.Problem, h.Theta, func() ir.Value {
 		slope := b.Tangent(func(v ir.Value) (ir.Value, bool) { return b.Const(1), v == p.Scores }, p.ScoreHessian(b.Const(1)))[0]
 		variance := b.Sum(b.Map(ir.Square, b.Linear(p.features(p.basis), b.Arg(ir.Extra, 0, h.factor.N*h.factor.N))))
 		return b.Concat(p.PullBack(b.Mul(slope, variance))...)

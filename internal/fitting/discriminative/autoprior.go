@@ -5,14 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	G "gorgonia.org/gorgonia"
 
 	"github.com/expit-go/expit/graph"
-	"github.com/expit-go/expit/internal/data/rows"
-	"github.com/expit-go/expit/internal/data/strata"
 	"github.com/expit-go/expit/internal/fitting/curvature"
 	"github.com/expit-go/expit/internal/fitting/minimize"
 	"github.com/expit-go/expit/internal/fitting/objective"
@@ -36,33 +33,31 @@ func (p l1Each) Limits(name string, _ []int) (losses.Limits, error) {
 	return losses.Limits{L1: p[name]}, nil
 }
 
-// unit returns the prior of strength 1.
-func (a AutoPrior) unit(p *objective.Problem) (losses.Prior, error) {
+// setUnitPrior sets the automatic prior at strength 1.
+func (f *fitting) setUnitPrior() error {
+	a, p, power := f.Auto, f.problem, 2.0
 	if a.Folds < 0 || a.Folds == 1 || !allPositive(a.Grid) {
-		return nil, fmt.Errorf("AutoPrior needs at least 2 folds and positive strengths, not %d and %v", a.Folds, a.Grid)
+		return fmt.Errorf("AutoPrior needs at least 2 folds and positive strengths, not %d and %v", a.Folds, a.Grid)
 	}
-	power := 2.0
 	if a.L1 {
 		power = 1
 	}
-	all, err := p.UnitStrengths(power)
+	scaling, err := p.Standardise(!f.firstFormat)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	strengths := map[string][]float64{}
+	all, strengths := scaling.UnitStrengths(power), map[string][]float64{}
 	for _, param := range p.Params {
 		if param.Penalised {
 			strengths[param.Name] = all[param.At:][:param.Size]
 		}
 	}
+	f.prior, f.withoutOutliers = losses.L2Each{Strengths: strengths}, scaling.WithoutOutliers
 	if a.L1 {
-		return l1Each(strengths), nil
+		f.prior = l1Each(strengths)
 	}
-	return losses.L2Each{Strengths: strengths}, nil
+	return nil
 }
-
-// A fold is one split of the rows.
-type fold struct{ train, test *rows.Block }
 
 // A trial is the result of one strength.
 type trial struct {
@@ -70,139 +65,156 @@ type trial struct {
 	thetas         [][]float64 // of each fold
 }
 
+// A tuning is the search for the prior's strength.
+type tuning struct {
+	*fitting
+	smooth curvature.Problem // with any kink of the loss rounded
+	folds  []fold
+	trials []trial
+	best   trial
+}
+
 // choosePrior sets the strength, and the parameters to start the real fit from.
 func (f *fitting) choosePrior() (err error) {
-	a, p := f.Auto, f.problem
+	const roundedWidth = 0.5
+	t := &tuning{fitting: f, smooth: f.problem}
 	if f.scaleFree() {
 		return errors.New("a perceptron's loss has no scale for a prior to be chosen against; use an SVM")
 	}
 	if rounded := f.rounded(); rounded != nil {
-		if p, err = rounded(0.5); err != nil {
+		if t.smooth, err = rounded(roundedWidth); err != nil {
 			return err
 		}
 	}
-	folds, how, err := f.folds(a.Folds)
-	if err != nil {
+	var how string
+	if t.folds, how, err = f.folds(f.Auto.Folds); err != nil {
 		return err
 	}
-	if len(folds) == 0 {
-		f.notes = append(f.notes, "too few rows to choose the prior's strength, so it is 1")
+	if len(t.folds) == 0 {
+		f.setStrength(f.meanWeight)
+		f.notes = append(f.notes, fmt.Sprintf("too few rows to choose the prior's strength, so it is %.3g", f.strength))
 		return nil
 	}
-	// Networks are slow and noisy, and their units die under a strong prior, so they get wide steps and fresh starts.
-	widening, grid := search.Widening{Step: math.Sqrt(10), Lowest: 1e-4, Highest: 1e8, Patience: 2}, []float64{10}
-	if !p.Linear {
-		widening.Step, widening.Patience, grid = 10, 1, []float64{1}
-	}
-	if len(a.Grid) > 0 {
-		widening.Patience, grid = 1, slices.Sorted(slices.Values(a.Grid))
-		slices.Reverse(grid)
-	}
-	var trials []trial
-	best := trial{loss: math.Inf(1)}
-	_, _, err = widening.Run(grid, func(strength float64) (bool, error) {
-		const worthwhile = 1e-5
-		t, err := f.try(p, folds, strength, nearest(trials, strength))
-		trials = append(trials, t)
-		wins := t.loss < best.loss*(1-worthwhile) || best.thetas == nil
-		if wins {
-			best = t
-		}
-		return wins, err
-	})
-	if err != nil {
+	if err := t.searchNearby(); err != nil {
 		return err
 	}
-	f.setStrength(best.strength)
-	f.notes = append(f.notes, fmt.Sprintf("chose λ = %.3g from %d strengths by %s; its held-out loss is %.4g", best.strength, len(trials), how, best.loss))
-	if p.Linear && f.Optimizer == nil && f.Stop.Steps == 0 {
-		f.start = best.thetas[0]
+	if err := t.searchWeakest(); err != nil {
+		return err
+	}
+	f.setStrength(t.best.strength)
+	f.notes = append(f.notes, fmt.Sprintf("chose λ = %.3g from %d strengths by %s; its held-out loss is %.4g", f.strength, len(t.trials), how, t.best.loss))
+	if f.problem.Linear && f.Optimizer == nil && f.Stop.Steps == 0 {
+		f.start = t.best.thetas[0]
 	}
 	return nil
 }
 
-// nearest returns the folds' parameters at the strength most like this one, or nil.
-func nearest(trials []trial, strength float64) [][]float64 {
-	if trials == nil {
-		return nil
+// searchNearby goes downhill from a usual strength. Strengths are in units of the mean weight, so that the scale of the weights does not matter.
+func (t *tuning) searchNearby() error {
+	const weakest, strongest = 1e-4, 1e8
+	unit, worthwhile := t.meanWeight, 1e-5
+	widening, grid := search.Widening{Step: math.Sqrt(10), Lowest: weakest * unit, Highest: strongest * unit, Patience: 2}, []float64{10 * unit}
+	if !t.smooth.Linear { // each trial is slow, and a strong prior leaves a network constant
+		widening.Step, widening.Patience, grid, worthwhile = 10, 1, []float64{unit, unit / 10}, 1e-3
 	}
-	distance := func(t trial) float64 { return math.Abs(math.Log(t.strength / strength)) }
-	return slices.MinFunc(trials, func(a, b trial) int { return cmp.Compare(distance(a), distance(b)) }).thetas
+	if len(t.Auto.Grid) > 0 {
+		widening.Patience, grid = 1, slices.Sorted(slices.Values(t.Auto.Grid))
+		slices.Reverse(grid)
+	}
+	_, _, err := widening.Run(grid, func(strength float64) (bool, error) { return t.try(t.smooth, strength, 0, worthwhile) })
+	return err
 }
 
-// try fits each fold at one strength. A linear model starts from the trial before,
-// moved as far as the fold before has just moved.
-func (f *fitting) try(p curvature.Problem, folds []fold, strength float64, before [][]float64) (trial, error) {
-	t, weight := trial{strength: strength}, 0.0
-	for k, fold := range folds {
-		run := minimize.Run{Start: f.start}
+// searchWeakest tries next to no prior. The held-out loss can be level, or rise, for many powers of ten before
+// it falls again, as when the signal is the small difference of two columns. If it wins, the strongest that does as well is taken.
+func (t *tuning) searchWeakest() error {
+	const (
+		nextToNothing = 1e-16 // of the rows' weight
+		clearly       = 0.01
+		asWell        = -1e-4
+		step          = 100
+		mostSteps     = 25 // without a prior the classes may separate
+	)
+	p := t.smooth
+	if !p.Linear || len(p.Start) >= t.folds[0].train.N*p.Outputs() {
+		return nil
+	}
+	margin := clearly
+	for strength, tried := nextToNothing*p.Weight, t.best.strength; strength < tried; strength *= step {
+		// A basis that suits one of these strengths loses its digits at another.
+		if won, err := t.try(curvature.New(p.Problem), strength, mostSteps, margin); !won || err != nil {
+			return err
+		}
+		margin = asWell
+	}
+	return nil
+}
+
+// try fits each fold at one strength, which wins if it lowers the held-out loss by the margin, as a share.
+func (t *tuning) try(p curvature.Problem, strength float64, mostSteps int, margin float64) (won bool, _ error) {
+	next, nearest, weight := trial{strength: strength}, t.nearest(strength), 0.0
+	for _, fold := range t.folds {
+		test := t.problem.On(fold.test)
+		run := minimize.Run{Start: t.start, Optimizer: t.Optimizer}
+		run.Stop = t.Stop
+		if t.heldOut != nil {
+			run.HeldOut = test.Loss
+		}
 		if p.Linear {
-			run.Stop.GradTol = minimize.TrialTol
-			run.Near = k > 0 || len(before) > 0
-			if run.Near {
-				run.Start = nextStart(before, t.thetas, p.Limited())
-			}
-		} else {
-			run.Optimizer, run.Stop = f.Optimizer, f.Stop
-			run.Stop.HoldOut = 0
+			run = minimize.Run{Start: t.start, Near: nearest != nil || next.thetas != nil}
+			run.Stop.GradTol, run.Stop.MaxIter = minimize.TrialTol, mostSteps
+		}
+		if run.Near {
+			run.Start = nextStart(nearest, next.thetas, p.Limited() || mostSteps > 0)
 		}
 		r, err := minimize.Smooth(p.With(p.On(fold.train).Scaled(strength)), run)
 		if err != nil && !minimize.FellShort(err) {
-			return t, fmt.Errorf("choosing the prior: %w", err)
+			return false, fmt.Errorf("choosing the prior: %w", err)
 		}
-		test := f.problem.On(fold.test)
-		loss, err := test.Loss(r.X)
+		loss, err := t.heldOutLoss(test, r.X)
 		if err != nil {
-			return t, err
+			return false, err
 		}
-		t.loss, weight, t.thetas = t.loss+loss, weight+test.Weight, append(t.thetas, r.X)
+		next.loss, weight, next.thetas = next.loss+loss, weight+test.Weight, append(next.thetas, r.X)
 	}
-	if t.loss /= weight; math.IsNaN(t.loss) {
-		t.loss = math.Inf(1)
+	next.loss /= weight
+	if math.IsNaN(next.loss) {
+		next.loss = math.Inf(1)
 	}
-	return t, nil
+	t.trials = append(t.trials, next)
+	won = t.best.thetas == nil || next.loss < t.best.loss-margin*math.Abs(min(t.best.loss, next.loss))
+	if won {
+		t.best = next
+	}
+	return won, nil
 }
 
-func nextStart(last, done [][]float64, limited bool) []float64 {
+// heldOutLoss is tempered in two ways. No row may be so heavy that it chooses the prior by itself. And a fraction of
+// one error is added, since rows with none do not show that there will be none, and would choose the weakest prior there is.
+func (t *tuning) heldOutLoss(test *objective.Problem, theta []float64) (float64, error) {
+	const largestShare, unseenErrors = 0.02, 0.25
+	n := float64(t.folds[0].train.N + t.folds[0].test.N)
+	return test.TemperedLoss(theta, t.meanWeight*max(2, largestShare*n), unseenErrors/n)
+}
+
+// nearest returns the folds' parameters at the strength most like this one, or nil.
+func (t *tuning) nearest(strength float64) [][]float64 {
+	if t.trials == nil {
+		return nil
+	}
+	distance := func(t trial) float64 { return math.Abs(math.Log(t.strength / strength)) }
+	return slices.MinFunc(t.trials, func(a, b trial) int { return cmp.Compare(distance(a), distance(b)) }).thetas
+}
+
+// nextStart is a fold's solution in the nearest trial, moved as far as the fold before has just moved unless it must stay.
+func nextStart(nearest, done [][]float64, stay bool) []float64 {
 	k := len(done)
-	if last == nil {
+	if nearest == nil {
 		return done[k-1]
 	}
-	start := slices.Clone(last[k])
-	for j := 0; j < len(start) && k > 0 && !limited; j++ {
-		start[j] += done[k-1][j] - last[k-1][j]
+	start := slices.Clone(nearest[k])
+	for j := 0; j < len(start) && k > 0 && !stay; j++ {
+		start[j] += done[k-1][j] - nearest[k-1][j]
 	}
 	return start
-}
-
-// folds splits the rows, or a sample of them, with each class spread evenly, and says how.
-func (f *fitting) folds(count int) (_ []fold, how string, _ error) {
-	n, used := f.Source.Shape().Rows, count
-	if count == 0 {
-		quick := int(1e8 / f.problem.Size().Gradient())
-		if count, used = 5, 5; n > quick || !f.problem.Linear && n > 2000 {
-			n, used = min(n, max(quick, 20_000, n/4)), 1
-		}
-	}
-	b, err := f.Source.Sample(f.ctx, n, f.Seed)
-	if err != nil {
-		return nil, "", err
-	}
-	place, dealt := strata.OfBlock(b, f.problem.Classes).Deal(count, rand.New(rand.NewPCG(f.Seed, 3)), f.problem.Classes > 0)
-	folds := make([]fold, min(used, dealt))
-	for k := range folds {
-		train, test := make([]int32, 0, b.N), make([]int32, 0, b.N/count+1)
-		for i, at := range place {
-			if int(at) == k {
-				test = append(test, int32(b.Stored(i)))
-			} else {
-				train = append(train, int32(b.Stored(i)))
-			}
-		}
-		folds[k] = fold{b.View(train), b.View(test)}
-	}
-	if how = fmt.Sprintf("%d-fold cross-validation on %d rows", len(folds), b.N); used == 1 {
-		how = fmt.Sprintf("holding out a fifth of %d rows", b.N)
-	}
-	return folds, how, nil
 }

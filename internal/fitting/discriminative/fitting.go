@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	G "gorgonia.org/gorgonia"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/expit-go/expit/internal/advice"
 	"github.com/expit-go/expit/internal/compiler/trace"
 	"github.com/expit-go/expit/internal/data/encode"
+	"github.com/expit-go/expit/internal/data/rows"
 	"github.com/expit-go/expit/internal/data/strata"
 	"github.com/expit-go/expit/internal/data/table"
 	"github.com/expit-go/expit/internal/fitting/checkpoint"
@@ -44,12 +44,16 @@ type fitting struct {
 	ctx     context.Context
 	heldOut *data.Dataset
 
-	prior    losses.Prior // what the graph holds, for any kind of Prior
-	strength float64      // the factor on it
-	checked  bool         // the gradient has been checked
-	problem  curvature.Problem
-	start    []float64 // of the next fit; nil for the graph's own
-	notes    []string
+	prior           losses.Prior                           // what the graph holds, for any kind of Prior
+	strength        float64                                // the factor on it
+	withoutOutliers func(*rows.Block) (*rows.Block, error) // under an automatic prior
+	checked         bool                                   // the gradient has been checked
+	problem         curvature.Problem
+	start           []float64 // of the next fit; nil for the graph's own
+	notes           []string
+
+	meanWeight      float64 // of the rows that have any; 0 until it is read
+	samplingWeights bool
 
 	journal *checkpoint.Journal[descent] // nil without a checkpoint
 }
@@ -64,11 +68,11 @@ func (s Spec) begin(ctx context.Context, ds *data.Dataset) (_ *fitting, err erro
 		if (*table.Table)(ds).Remote() != nil {
 			return nil, advice.Errorf("rows on other machines cannot be held out; leave %s out", advice.Setting("HoldOut"))
 		}
-		if ds, f.heldOut, err = strata.HoldOut(ctx, ds, options.Task == encode.Classify, s.Stop.HoldOut, s.Seed); err != nil {
+		if ds, f.heldOut, err = strata.HoldOut(ctx, ds, options.Task == encode.Classify, s.Stop.HoldOut, s.Seed, !s.firstFormat); err != nil {
 			return nil, err
 		}
 	}
-	options.DropFirst, options.KeepConstant = !s.shrinks(), s.F != nil
+	options.DropFirst, options.KeepConstant, options.Baselines = !s.shrinks(), s.F != nil, s.Baselines
 	if f.Set, err = training.Encode(ctx, ds, options); err != nil {
 		return nil, err
 	}
@@ -86,7 +90,7 @@ func (f *fitting) compile() (err error) {
 		return err
 	}
 	if f.Auto != nil {
-		if f.prior, err = f.Auto.unit(f.problem.Problem); err != nil {
+		if err := f.setUnitPrior(); err != nil {
 			return err
 		}
 		if f.problem, err = f.build(f.Loss); err != nil {
@@ -131,33 +135,15 @@ func (f *fitting) build(loss losses.Loss) (none curvature.Problem, _ error) {
 	if err != nil {
 		return none, err
 	}
-	return curvature.New(p.Scaled(f.strength)), f.limit(p)
+	if f.meanWeight == 0 {
+		err = f.readWeights(p)
+	}
+	p.UnitWeight = f.unitWeight()
+	return curvature.New(p.Scaled(f.strength)), cmp.Or(err, f.limit(p))
 }
 
 func (f *fitting) setStrength(strength float64) {
 	f.strength, f.problem = strength, f.problem.With(f.problem.Scaled(strength))
-}
-
-// startValues returns those from Start, or nil.
-func (f *fitting) startValues() ([]float64, error) {
-	if f.Start == nil {
-		return nil, nil
-	}
-	theta, found := slices.Clone(f.problem.Start), false
-	for _, param := range f.problem.Params {
-		from, err := f.Start.Param(param.Name)
-		if err != nil {
-			continue
-		}
-		if !slices.Equal(from.Shape, param.Shape) {
-			return nil, fmt.Errorf("parameter %q has shape %v, but %v in the start model; both need the same columns, classes and f", param.Name, param.Shape, from.Shape)
-		}
-		found = copy(theta[param.At:], from.Values) > 0
-	}
-	if !found {
-		return nil, fmt.Errorf("the start model's parameters %q include none of this model's", f.Start.ParamNames())
-	}
-	return theta, nil
 }
 
 // fit minimises from f.start, which it moves to the minimum, and returns the model.

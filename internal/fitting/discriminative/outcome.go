@@ -31,6 +31,9 @@ func (f *fitting) model(r minimize.Result) (_ *expit.Model, err error) {
 	report.Method, report.Iterations, report.Converged, report.Reason = r.Method, r.Step, r.Converged, r.Reason
 	report.Prior, report.Lambda = f.describePrior(f.strength)
 	report.Notes = append(report.Notes, f.notes...)
+	if f.heldOut != nil {
+		o.note("%d rows were held out, to stop the fit before it overfits", f.heldOut.Rows())
+	}
 	for _, loss := range r.History {
 		report.History = append(report.History, loss*p.Weight)
 	}
@@ -74,7 +77,11 @@ func (o *outcome) table() error {
 	if !t.named && len(p.Start) > mostUnnamed {
 		return nil
 	}
+	t.layOut((p.L1 == nil || o.Auto != nil && o.Uncertainty != noUncertainty) && !p.OnBound(o.result.X))
 	e := &model.Estimates{Name: t.name, Values: t.values(o.result.X)}
+	for _, c := range t.categories {
+		e.Categories = append(e.Categories, c.Category)
+	}
 	e.Odds = t.named && o.parts.Link == model.Logit && (t.contrast || !p.Softmax)
 	for i, alias := range o.result.Aliases {
 		if e.AliasedWith == nil {
@@ -84,7 +91,7 @@ func (o *outcome) table() error {
 		if with == "" {
 			with = "zero"
 		}
-		for line := alias.Feature; line < len(e.Values); line += len(t.at) {
+		for _, line := range t.linesOf(alias.Feature) {
 			e.AliasedWith[line] = with
 		}
 		if i < mostNoted {
@@ -117,7 +124,7 @@ func (o *outcome) figures() error {
 		o.report.Objective = r.Loss * p.Weight
 	}
 	err = cmp.Or(err, o.Target.state(o))
-	if r.Converged && !o.shrinks() && !o.Firth && r.HeldOut == nil {
+	if r.Converged && !o.shrinks() && !o.Firth && !o.samplingWeights && r.HeldOut == nil {
 		o.Criteria(&o.report)
 	}
 	return err

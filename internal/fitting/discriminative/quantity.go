@@ -20,18 +20,18 @@ func (Quantity) trace(_ *fitting, loss losses.Loss, t *trace.Spec) error {
 }
 
 func (Quantity) state(o *outcome) error {
-	o.parts.Link = model.Identity
+	o.parts.Link, o.parts.NoMean = model.Identity, !o.problem.Centred
 	if !o.problem.Gaussian {
 		return nil
 	}
-	weight := o.Encoding.Weight
-	left := weight - float64(o.unheld())
-	if left >= 1 {
+	weight, unit := o.problem.Weight, o.problem.UnitWeight
+	left := weight/unit - float64(o.unheld())
+	if left > 1-1e-9 {
 		o.parts.Freedom = left
 	} else {
-		left = weight
+		left = weight / unit
 	}
-	o.parts.NoiseVariance = 2 * max(0, o.report.Objective) / left
+	o.parts.NoiseVariance = 2 * max(0, o.report.Objective) / (left * unit)
 	o.report.LogLikelihood = -weight / 2 * (math.Log(4*math.Pi*o.loss/weight) + 1)
 	o.report.Parameters++
 	return nil

@@ -3,6 +3,7 @@
 package discriminative
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,22 +27,29 @@ type Spec struct {
 	Kind   string
 	Target Target
 
-	F           graph.Func
-	Loss        losses.Loss
-	Prior       losses.Prior
-	Optimizer   optimizers.Optimizer
-	Stop        optimizers.Stop
-	Precision   graph.Precision
-	Seed        uint64
-	Bounds      map[string]Bound
-	Start       *expit.Model
-	Uncertainty Uncertainty
-	Progress    func(step int, loss float64)
-	Checkpoint  checkpoint.Options
+	F               graph.Func
+	Loss            losses.Loss
+	Prior           losses.Prior
+	Optimizer       optimizers.Optimizer
+	Stop            optimizers.Stop
+	Precision       graph.Precision
+	Seed            uint64
+	Bounds          map[string]Bound
+	Start           *expit.Model
+	Uncertainty     Uncertainty
+	SamplingWeights bool
+	Baselines       map[string]string
+	Progress        func(step int, loss float64)
+	Checkpoint      checkpoint.Options
 
 	// Auto or Firth is set for a Prior that is a way of fitting, and has no term of its own.
 	Auto  *AutoPrior
 	Firth bool
+
+	onlyForTable bool // the model will not predict
+	// firstFormat is set to resume a checkpoint of format 1, whose fit must keep its objective: it
+	// set no outliers aside, held no rows out unasked, and did not keep copies of a row together.
+	firstFormat bool
 }
 
 // ErrWayOfFitting is the error for asking such a prior for its term.
@@ -74,53 +82,71 @@ func (s *Spec) shrinks() bool {
 	return s.Prior != nil && !s.Firth && strength != 0
 }
 
-// with runs a job on the compiled objective, and puts the kind of model before any error.
-func (s Spec) with(ctx context.Context, ds *data.Dataset, job func(*fitting) error) error {
+// Fit fits the model.
+func (s Spec) Fit(ctx context.Context, ds *data.Dataset) (_ *expit.Model, err error) {
+	defer func() { err = training.Named(s.Kind, err) }()
+	s.firstFormat = s.Checkpoint.Format() == 1
 	f, err := s.begin(ctx, ds)
-	if err == nil {
-		defer f.Source.Close()
-		err = job(f)
+	if err == nil && f.wouldOverfit() {
+		f.Source.Close()
+		f, err = s.stoppingEarly(ds.Rows()).begin(ctx, ds)
 	}
-	return training.Named(s.Kind, err)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Source.Close()
+	err = f.openCheckpoint()
+	if s.Auto != nil && err == nil {
+		err = f.settlePrior()
+	}
+	if err != nil {
+		return nil, err
+	}
+	m, err := f.fit(minimize.Run{})
+	return m, f.journal.Close(err)
 }
 
-// Fit fits the model.
-func (s Spec) Fit(ctx context.Context, ds *data.Dataset) (m *expit.Model, err error) {
-	err = s.with(ctx, ds, func(f *fitting) error {
-		err := f.openCheckpoint()
-		if s.Auto != nil && err == nil {
-			err = f.settlePrior()
-		}
-		if err != nil {
-			return err
-		}
-		m, err = f.fit(minimize.Run{})
-		return f.journal.Close(err)
-	})
-	return m, err
+// wouldOverfit reports whether nothing would keep a network from learning its rows by heart, and there are enough to hold
+// some out. An automatic prior alone does not: a deep network goes from overfitting to constant within one step of its strength.
+func (f *fitting) wouldOverfit() bool {
+	const fewestRows = 20
+	s := f.Stop
+	unheld := !f.shrinks() || f.Auto != nil && f.Uncertainty == noUncertainty
+	return f.problem.Network() && unheld && s.Steps == 0 && s.HoldOut == 0 && s.GradTol == 0 && s.LossTol == 0 &&
+		f.problem.Shape.Rows >= fewestRows && f.Table.Remote() == nil && !f.firstFormat
+}
+
+// stoppingEarly returns the spec with rows held out. Few rows need a larger share, and get steps that are cheap enough to wait for.
+func (s Spec) stoppingEarly(rows int) Spec {
+	const manyRows, smallShare, largeShare, longPatience = 4000, 0.1, 0.2, 50
+	s.Stop.HoldOut = smallShare
+	if rows <= manyRows {
+		s.Stop.HoldOut, s.Stop.Patience = largeShare, cmp.Or(s.Stop.Patience, longPatience)
+	}
+	return s
 }
 
 // Path fits a model for each of the strengths, each from the one before.
 func (s Spec) Path(ctx context.Context, ds *data.Dataset, strengths []float64) (path []*expit.Model, err error) {
-	err = s.with(ctx, ds, func(f *fitting) error {
-		if s.Prior == nil || s.Firth || !allPositive(strengths) {
-			return errors.New("a path needs a prior such as L2(1), and positive strengths to multiply it by")
+	defer func() { err = training.Named(s.Kind, err) }()
+	if s.Prior == nil || s.Firth || !allPositive(strengths) {
+		return nil, errors.New("a path needs a prior such as L2(1), and positive strengths to multiply it by")
+	}
+	if s.Checkpoint != (checkpoint.Options{}) {
+		return nil, errors.New("a path takes no checkpoint; fit each strength by itself, with the model before as Start")
+	}
+	f, err := s.begin(ctx, ds)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Source.Close()
+	for i := 0; i < len(strengths) && err == nil; i++ {
+		var m *expit.Model
+		f.setStrength(strengths[i])
+		if m, err = f.fit(minimize.Run{Near: i > 0}); m != nil {
+			path = append(path, m)
 		}
-		if s.Checkpoint != (checkpoint.Options{}) {
-			return errors.New("a path takes no checkpoint; fit each strength by itself, with the model before as Start")
-		}
-		for i, strength := range strengths {
-			f.setStrength(strength)
-			m, err := f.fit(minimize.Run{Near: i > 0})
-			if m != nil {
-				path = append(path, m)
-			}
-			if err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	}
 	return path, err
 }
 

@@ -26,6 +26,9 @@ type terms struct {
 	classes []string // of the outputs; nil for one
 	// contrast is set if coefficients are given against the first class.
 	contrast bool
+	// categories have their features, and are given against their baselines. Lines are the features that are no baseline.
+	categories []category
+	lines      []int
 
 	encoding  *encode.Encoding
 	intercept bool
@@ -48,7 +51,7 @@ func (f *fitting) newTerms(p *objective.Problem) (*terms, error) {
 	}
 	t.at, t.outputs, t.intercept = d.At, b.Size(p.Scores), d.Intercept
 	if t.outputs > 1 {
-		t.classes, t.contrast = f.Encoding.Classes[len(f.Encoding.Classes)-t.outputs:], p.Softmax && !p.Limited()
+		t.classes, t.contrast = f.Encoding.Classes[len(f.Encoding.Classes)-t.outputs:], p.Softmax
 	}
 	x := b.Input(max(1, f.Encoding.Width()))
 	// Parameters that a formula declares one by one keep the names that it gave them.
@@ -74,6 +77,46 @@ func (f *fitting) newTerms(p *objective.Problem) (*terms, error) {
 	}
 	return t, err
 }
+
+// layOut chooses the table's lines. Contrasts would hide which of a model's own weights L1 or a bound holds, so there they can be left off.
+func (t *terms) layOut(contrasts bool) {
+	t.contrast = t.contrast && contrasts
+	isBaseline := make([]bool, len(t.at))
+	if t.named && t.intercept && !t.rescaled && len(t.at) == 1+t.encoding.Width() && (t.names == nil || t.scale != nil) {
+		for _, c := range categoriesOf(t.encoding) {
+			if c.baseline >= 0 && !contrasts {
+				continue
+			}
+			for i := range c.levels {
+				c.levels[i]++ // the intercept comes first
+			}
+			if c.baseline >= 0 {
+				c.baseline++
+				isBaseline[c.baseline] = true
+			}
+			t.categories = append(t.categories, c)
+		}
+	}
+	for k, is := range isBaseline {
+		if !is {
+			t.lines = append(t.lines, k)
+		}
+	}
+}
+
+// linesOf returns the lines of some features, for every class.
+func (t *terms) linesOf(features ...int) (lines []int) {
+	for _, k := range features {
+		line, shown := slices.BinarySearch(t.lines, k)
+		for c := 0; c < t.classesShown() && shown; c++ {
+			lines = append(lines, c*len(t.lines)+line)
+		}
+	}
+	return lines
+}
+
+// classesShown is the number of lines that a feature has.
+func (t *terms) classesShown() int { return t.outputs - t.skipped() }
 
 // first is the number of the first feature that is not the intercept.
 func (t *terms) first() int {
@@ -128,24 +171,36 @@ func (t *terms) skipped() int {
 // name names line i.
 func (t *terms) name(i int) (term, class string) {
 	if t.classes != nil {
-		class = t.classes[t.skipped()+i/len(t.at)]
+		class = t.classes[t.skipped()+i/len(t.lines)]
 	}
-	return t.feature(i % len(t.at)), class
+	return t.feature(t.lines[i%len(t.lines)]), class
 }
 
 // values returns the table's estimates, in the data's units. It is linear in theta.
 func (t *terms) values(theta []float64) []float64 {
-	values := make([]float64, 0, len(theta))
+	values, own := make([]float64, 0, len(theta)), make([]float64, len(t.at))
 	for c := t.skipped(); c < t.outputs; c++ {
-		for _, j := range t.at {
-			if values = append(values, theta[j+c]); t.contrast {
-				values[len(values)-1] -= theta[j]
+		for k, j := range t.at {
+			own[k] = theta[j+c]
+			if t.contrast {
+				own[k] -= theta[j]
 			}
 		}
-		line := values[len(values)-len(t.at):]
 		for k, scale := range t.scale {
-			line[0] += t.shift[k] * line[t.first()+k]
-			line[t.first()+k] *= scale
+			own[0] += t.shift[k] * own[t.first()+k]
+			own[t.first()+k] *= scale
+		}
+		for _, category := range t.categories {
+			if category.baseline < 0 {
+				continue
+			}
+			own[0] += own[category.baseline]
+			for _, k := range category.levels {
+				own[k] -= own[category.baseline]
+			}
+		}
+		for _, k := range t.lines {
+			values = append(values, own[k])
 		}
 	}
 	return values

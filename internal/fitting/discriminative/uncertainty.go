@@ -1,12 +1,15 @@
 package discriminative
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
 
+	"github.com/expit-go/expit/internal/advice"
+	"github.com/expit-go/expit/internal/cpu/kernel"
 	"github.com/expit-go/expit/internal/fitting/inference"
+	"github.com/expit-go/expit/internal/fitting/linalg"
 )
 
 // Uncertainty is that of package models.
@@ -21,77 +24,159 @@ const (
 // maxUncertain is the most parameters whose covariance a model keeps.
 const maxUncertain = 1000
 
-// whyNoUncertainty says what rules standard errors out, if anything does.
-func (o *outcome) whyNoUncertainty() string {
+// uncertainty gives the model its standard errors and intervals, or a note on why it has none.
+func (o *outcome) uncertainty() error {
+	if o.Uncertainty == noUncertainty {
+		return nil
+	}
+	err := o.ruledOut()
+	if err == nil && o.Auto != nil {
+		err = o.automaticErrors()
+	} else if err == nil {
+		err = o.measureCovariance()
+	}
+	if err == nil && o.Table.Weighted() && !o.samplingWeights && !o.clustered() {
+		o.report.Advise(advice.Notef("the weights are whole numbers, so standard errors count each row as that many copies; if they are sampling weights, set %s", advice.Setting("SamplingWeights")))
+	}
+	if why, ok := errors.AsType[inference.Unsupported](err); ok && !o.onlyForTable {
+		o.note("no standard errors: %s", why)
+		return nil
+	}
+	if err != nil && errors.Is(err, o.ctx.Err()) { // the fit itself is done, and worth keeping
+		o.note("no standard errors: interrupted")
+		return nil
+	}
+	return err
+}
+
+// ruledOut says what rules standard errors out, if anything does.
+func (o *outcome) ruledOut() error {
+	var why string
 	switch p := o.problem; {
 	case !o.result.Converged || o.result.HeldOut != nil:
-		return "the fit did not end at an optimum"
+		why = "the fit did not end at an optimum"
 	case !p.Likelihood && p.Classes > 0:
-		return "the loss is not a likelihood"
-	case p.Limited():
-		return "they do not hold under L1 or bounds"
+		why = "the loss is not a likelihood"
+	case p.L1 != nil && o.Auto == nil:
+		why = "they do not hold under an L1 prior"
+	case p.OnBound(o.result.X):
+		why = "a coefficient lies on its bound"
 	case len(p.Start) > maxUncertain:
-		return fmt.Sprintf("the model has %d parameters, and the limit is %d", len(p.Start), maxUncertain)
+		why = fmt.Sprintf("the model has %d parameters, and the limit is %d", len(p.Start), maxUncertain)
 	case p.Gaussian && o.parts.Freedom == 0:
-		return "no rows are left over to estimate the noise"
+		why = "no rows are left over to estimate the noise"
+	case o.clustered() && o.Table.Remote() != nil:
+		why = "rows on other machines cannot be summed by cluster"
+	default:
+		return nil
+	}
+	return inference.Unsupported(why)
+}
+
+func (o *outcome) clustered() bool { return o.Table.Schema().Clusters > 0 }
+
+// sampling returns what was drawn independently, and the name of the errors that follow from it, if they are not the model's own.
+func (o *outcome) sampling() (inference.Sampling, string) {
+	switch {
+	case o.clustered():
+		return inference.Clusters, "clustered sandwich"
+	case o.samplingWeights:
+		return inference.WeightedRows, "sandwich for sampling weights"
+	case o.Uncertainty == sandwichErrors:
+		return inference.Copies, "sandwich"
+	}
+	return inference.FromModel, ""
+}
+
+// measureCovariance gives predictions their variance, and the table its errors unless those come from another fit.
+func (o *outcome) measureCovariance() error {
+	p, dispersion := o.problem.Unbounded(), 1.0
+	if p.Gaussian {
+		dispersion = o.parts.NoiseVariance
+	}
+	h, err := p.Exact(o.result.X)
+	if err != nil {
+		return err
+	}
+	if h.Singular() || h.Aliased() > len(o.result.Aliases) {
+		return inference.Unsupported("the data does not determine all of f's parameters")
+	}
+	sampling, name := o.sampling()
+	c, err := inference.Measure(p, h, dispersion, sampling)
+	if err != nil {
+		return err
+	}
+	freedom := o.parts.Freedom
+	if c.Clusters > 0 {
+		for i := 0; i < len(c.Root) && p.Gaussian; i++ { // as in Stata and R's sandwich
+			linalg.Scale(c.Root[i], math.Sqrt((p.Weight/p.UnitWeight-1)/freedom))
+		}
+		freedom = float64(c.Clusters - 1)
+	}
+	if !o.onlyForTable {
+		if o.parts.Variance, err = o.perScore(p.ScoreVariances(c.Root)); err != nil {
+			return err
+		}
+	}
+	if o.shrinks() && sampling == inference.FromModel {
+		o.report.LogEvidence = inference.LogOccam(p, h, dispersion) - o.report.Objective/dispersion
+		if p.Gaussian {
+			o.report.LogEvidence -= p.Weight / 2 * math.Log(2*math.Pi*dispersion)
+		}
+	}
+	if o.Auto != nil {
+		return nil
+	}
+	o.stateErrors(c.Root, freedom)
+	switch estimator := o.estimator(); {
+	case name == "":
+		o.report.Uncertainty = cmp.Or(estimator, "maximum likelihood")
+	case estimator == "":
+		o.report.Uncertainty = name
+	default:
+		o.report.Uncertainty = estimator + ", " + name
+	}
+	return nil
+}
+
+// estimator names it, unless it is maximum likelihood.
+func (o *outcome) estimator() string {
+	switch {
+	case o.Firth:
+		return "Firth's penalised likelihood"
+	case o.shrinks():
+		return "Laplace posterior"
 	}
 	return ""
 }
 
-func (o *outcome) uncertainty() error {
-	kind, p := o.Uncertainty, o.problem
-	if kind == noUncertainty {
-		return nil
-	}
-	if why := o.whyNoUncertainty(); why != "" {
-		o.note("no standard errors: %s", why)
-		return nil
-	}
-	dispersion := 1.0
-	if p.Gaussian {
-		dispersion = o.parts.NoiseVariance
-	}
-	var root [][]float64
-	h, err := p.Exact(o.result.X)
-	if err == nil {
-		root, err = inference.Covariance(p, h, dispersion, kind == sandwichErrors)
-	}
-	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) { // the fit itself is done, and worth keeping
-		o.note("no standard errors: interrupted")
-		return nil
-	} else if err != nil {
-		return err
-	}
-	if h.Singular() || h.Aliased() > len(o.result.Aliases) {
-		o.note("no standard errors: the data does not determine all of f's parameters without a prior")
-		return nil
-	}
-	switch {
-	case kind == sandwichErrors:
-		o.report.Uncertainty = "sandwich"
-	case o.Firth:
-		o.report.Uncertainty = "Firth's penalised likelihood"
-	case o.shrinks():
-		o.report.Uncertainty = "Laplace posterior"
-		o.report.LogEvidence = inference.LogOccam(p, h, dispersion) - o.report.Objective/dispersion
-		if p.Gaussian {
-			o.report.LogEvidence -= o.Encoding.Weight / 2 * math.Log(2*math.Pi*dispersion)
-		}
-	default:
-		o.report.Uncertainty = "maximum likelihood"
-	}
+// stateErrors gives each line its standard error, and each category its test.
+func (o *outcome) stateErrors(root [][]float64, freedom float64) {
 	e := o.parts.Estimates
-	e.StdErrors = make([]float64, len(e.Values))
+	byLine := make([][]float64, len(e.Values))
 	for _, column := range root {
 		for line, x := range o.terms.values(column) {
-			e.StdErrors[line] += x * x
+			byLine[line] = append(byLine[line], x)
 		}
 	}
-	for line, variance := range e.StdErrors {
-		if e.StdErrors[line] = math.Sqrt(variance); e.AliasedWith[line] != "" {
+	e.StdErrors, e.Freedom, e.Posterior = make([]float64, len(byLine)), &freedom, o.shrinks()
+	for line, row := range byLine {
+		e.StdErrors[line] = math.Sqrt(kernel.Dot(row, row))
+		if e.AliasedWith[line] != "" {
 			e.StdErrors[line] = math.NaN()
 		}
 	}
-	o.parts.Variance, err = o.perScore(p.ScoreVariances(root))
-	return err
+	for i := 0; i < len(e.Categories) && !e.Posterior; i++ {
+		var estimates []float64
+		var rows [][]float64
+		for _, line := range o.terms.linesOf(o.terms.categories[i].levels...) {
+			if e.AliasedWith[line] == "" {
+				estimates, rows = append(estimates, e.Values[line]), append(rows, byLine[line])
+			}
+		}
+		if statistic, p := inference.Wald(estimates, rows, freedom); !math.IsNaN(p) {
+			c := &e.Categories[i]
+			c.Statistic, c.Freedom, c.P = statistic, len(estimates), p
+		}
+	}
 }

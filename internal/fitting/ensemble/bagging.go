@@ -52,6 +52,7 @@ func (g Bagging) Fit(ctx context.Context, ds *data.Dataset) (*expit.Model, error
 			outputs = append(outputs, member.ImportScores(&b))
 		}
 		parts.Costs, parts.BaseRates = addShare(parts.Costs, member.Costs, count), addShare(parts.BaseRates, member.BaseRates, count)
+		parts.NoMean = member.NoMean
 		parts.NoiseVariance += member.NoiseVariance / float64(count)
 	}
 	scores := meanOf(&b, outputs)

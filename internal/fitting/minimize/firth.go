@@ -32,6 +32,7 @@ func Firth(p curvature.Problem, run Run) (Result, error) {
 		}
 		return last, err
 	}
+	observations := p.Weight / p.UnitWeight
 	problem := p.Plain()
 	problem.Epoch, problem.Epoch32, problem.Scale = nil, nil, 1
 	problem.Func = func(grad, theta []float64) (float64, error) {
@@ -47,9 +48,9 @@ func Firth(p curvature.Problem, run Run) (Result, error) {
 		if err != nil {
 			return 0, err
 		}
-		kernel.Axpy(grad, -0.5/p.Weight, slope)
+		kernel.Axpy(grad, -0.5/observations, slope)
 		logDet, rank := h.LogDet()
-		return loss - (logDet+float64(rank)*math.Log(p.Weight))/(2*p.Weight), nil
+		return loss - (logDet+float64(rank)*math.Log(observations))/(2*observations), nil
 	}
 	problem.Curvature = func(theta []float64) (optimizers.Curvature, error) {
 		h, err := hessian(theta)

@@ -56,7 +56,7 @@ func Smooth(p curvature.Problem, run Run) (Result, error) {
 	run.Optimizer, run.Stop = m.optimizer, tolerances(run.Stop, f, m)
 	switch m.coordinates {
 	case standardised:
-		return runStandardised(p, run)
+		return runNetwork(p, run, run.Stop.Steps == 0 && run.Resume == nil)
 	case preconditioned:
 		return runPreconditioned(p, m, run, shortcuts)
 	}
@@ -105,7 +105,7 @@ func driveIn(p curvature.Problem, toTheta func([]float64) []float64, problem opt
 }
 
 func runStandardised(p curvature.Problem, run Run) (Result, error) {
-	scaling, err := p.Standardise()
+	scaling, err := p.Standardise(false)
 	if err != nil {
 		return Result{}, err
 	}

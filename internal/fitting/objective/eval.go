@@ -1,6 +1,7 @@
 package objective
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -46,6 +47,29 @@ func (p *Problem) Loss64(theta []float64) (float64, error) { return p.lossIn(fal
 func (p *Problem) lossIn(inFloat32 bool, theta []float64) (float64, error) {
 	b := p.B
 	return scalar(p.loss.Vector(p, inFloat32, theta, func() ir.Value { return b.SumRows(b.Mul(b.Weight(), p.Graph.Loss)) }))
+}
+
+// TemperedLoss is Loss where no row weighs more than heaviest, and each also counts, with a share doubt of its weight, for the other classes.
+func (p *Problem) TemperedLoss(theta []float64, heaviest, doubt float64) (float64, error) {
+	p.tempered.Set(ir.Extra, heaviest, doubt/float64(p.Classes-1))
+	return scalar(p.tempered.Vector(p, theta, func() ir.Value {
+		b, loss := p.B, p.Graph.Loss
+		if p.Logit {
+			margins, own := p.Margins(p.Scores)
+			ifWrong := b.Sum(b.Mul(b.Map(ir.Softplus, margins), b.Sub(b.Const(1), own)))
+			loss = b.Add(loss, b.Mul(ifWrong, b.Arg(ir.Extra, 1, 1)))
+		}
+		return b.SumRows(b.Mul(b.Zip(ir.Min, b.Weight(), b.Arg(ir.Extra, 0, 1)), loss))
+	}))
+}
+
+// Constant reports whether f gives all rows practically the same scores.
+func (p *Problem) Constant(theta []float64) (bool, error) {
+	const negligible = 1e-3 // of a logit, or of the target's deviation
+	b := p.B
+	f := b.Replace(map[ir.Value]ir.Value{b.Offset(): b.PerRow(b.Const(0))}, p.Scores)[0]
+	out, err := p.Sum(theta, b.Add(b.MaxRows(f), b.MaxRows(b.Map(ir.Neg, f))))
+	return err == nil && slices.Max(out[0]) < negligible*math.Sqrt(cmp.Or(p.TargetVariance, 1)), err
 }
 
 // Terms returns the weighted sum of the rows' losses, and what the prior adds to it.

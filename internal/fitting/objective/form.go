@@ -21,16 +21,18 @@ type Form struct {
 	Logit, Softmax bool
 	// Gaussian is set if the loss is half the squared residual.
 	Gaussian bool
+	// Centred is set if a regression's loss is least where the score equals the target, so that the score predicts it.
+	Centred bool
 	// Design is nil unless the Jacobian of the scores has its structure.
 	Design *Design
 	layers []Layer
 
 	TargetMean, TargetVariance float64
 
-	plain                       differentiable
-	loss                        Precisions
-	penalty, mistakes, product  Pass[float64]
-	priorProduct, priorGradient Pass[float64]
+	plain                                differentiable
+	loss                                 Precisions
+	penalty, mistakes, tempered, product Pass[float64]
+	priorProduct, priorGradient          Pass[float64]
 }
 
 // A Design says that the derivative of score c by θ[At[k]+c] is feature k, and
@@ -126,6 +128,12 @@ func (f *Form) Layers() []Layer {
 		f.layers = append(f.layers, layer)
 	}
 	return f.layers
+}
+
+// GivesScores reports whether parameter i has a column for each score, as an output layer's weights and bias do.
+func (f *Form) GivesScores(i int) bool {
+	_, seed, ok := f.factors(f.PullBack(f.Seed)[i])
+	return ok && seed == f.Seed
 }
 
 // Network reports whether f has hidden units with random starts. Its minimum is

@@ -49,7 +49,6 @@ func (p *Problem) PriorAt(theta []float64) (*PriorHessian, error) {
 	for j := range probe {
 		probe[j] = 1 + float64(uint32(j*j+j+1)*2654435761>>16)/(1<<16)
 	}
-	alike := func(a, b float64) bool { return math.Abs(a-b) <= 1e-9*math.Abs(a) }
 	product, err := c.Times(probe)
 	for j, got := range product {
 		c.Separable = c.Separable && alike(got, c.Diagonal[j]*probe[j])

@@ -3,6 +3,7 @@
 package objective
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -21,6 +22,8 @@ type Options struct {
 	// loss is curved. About that share of the rows then carry all the curvature.
 	KinkWidth float64
 	Float32   bool
+	// UnitWeight is the weight that stands for one observation: 1, unless the weights are sampling weights.
+	UnitWeight float64
 	// Shuffle seeds the order of batches and the choice of samples.
 	Shuffle uint64
 	// Each is nil, or has a value for each parameter.
@@ -40,6 +43,16 @@ func (o *Options) Unlimited(at, size int) bool {
 	return true
 }
 
+// OnBound reports whether some parameter has reached a bound.
+func (o *Options) OnBound(theta []float64) bool {
+	for j, x := range theta {
+		if o.Lower != nil && x <= o.Lower[j] || o.Upper != nil && x >= o.Upper[j] {
+			return true
+		}
+	}
+	return false
+}
+
 // A Problem is a model on a set of rows. Its objective is the sum of weighted
 // losses plus the prior, over the sum of weights. Problems made from one another
 // share their Form, and serve one caller at a time.
@@ -54,16 +67,14 @@ type Problem struct {
 
 // New returns the problem of fitting g to src, whose weights sum to weight.
 func New(ctx context.Context, g *trace.Graph, src rows.Source, weight float64, o Options) (*Problem, error) {
+	o.UnitWeight = cmp.Or(o.UnitWeight, 1)
 	p := &Problem{Form: analyse(g, o), Ctx: ctx, Source: src, Shape: src.Shape(), Weight: weight, prior: 1 / weight}
-	if err := p.examineLoss(); err != nil {
-		return nil, err
-	}
 	if o.Classes == 0 {
 		if err := p.measureTarget(); err != nil {
 			return nil, err
 		}
 	}
-	return p, g.B.Err()
+	return p, cmp.Or(p.examineLoss(), g.B.Err())
 }
 
 // Scaled returns the problem with its prior multiplied by strength.

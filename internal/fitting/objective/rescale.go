@@ -18,14 +18,15 @@ type Rescaling struct {
 	differentiable
 	p *Problem
 	// θ = scale·u, and then each bias is lowered by its layer's weights times the mean input.
-	scale []float64
-	means [][]float64 // of each layer; nil for none
-	bias  int         // where a regression's output bias is, or −1
+	scale    []float64
+	means    [][]float64 // of each layer; nil for none
+	outlying ir.Value    // the count of a row's outliers
+	bias     int         // where a regression's output bias is, or −1
 }
 
-// Standardise measures the columns, and returns the rescaling that they call for.
-func (p *Problem) Standardise() (*Rescaling, error) {
-	r := &Rescaling{p: p, scale: slices.Repeat([]float64{1}, len(p.Start)), bias: -1}
+// Standardise measures the columns, and returns the rescaling that they call for. If robust, outliers are set aside.
+func (p *Problem) Standardise(robust bool) (*Rescaling, error) {
+	r := &Rescaling{p: p, scale: slices.Repeat([]float64{1}, len(p.Start)), bias: -1, outlying: p.B.Const(0)}
 	for i, grad := range p.PullBack(p.Seed) {
 		if phi, seed, ok := p.factors(grad); ok && seed == p.Seed && p.TargetVariance > 0 {
 			param := p.Params[i]
@@ -36,10 +37,18 @@ func (p *Problem) Standardise() (*Rescaling, error) {
 		}
 	}
 	for _, l := range p.Layers() {
-		mean, scales, err := p.moments(l.Input)
+		m, err := p.moments(l.Input)
 		if err != nil {
 			return nil, err
 		}
+		if robust {
+			count, err := r.trim(l.Input, m)
+			if err != nil {
+				return nil, err
+			}
+			r.outlying = p.B.Add(r.outlying, count)
+		}
+		mean, scales := m.means, m.scales
 		width := l.Weights.Size / len(scales)
 		for j, scale := range scales {
 			linalg.Scale(r.scale[l.Weights.At+j*width:][:width], 1/scale)
@@ -51,6 +60,11 @@ func (p *Problem) Standardise() (*Rescaling, error) {
 	}
 	r.values = r.build
 	return r, nil
+}
+
+// UnitStrengths returns, for each parameter, the strength on |θ|^power that equals strength 1 on |u|^power.
+func (r *Rescaling) UnitStrengths(power float64) []float64 {
+	return r.times(slices.Repeat([]float64{cmp.Or(r.p.TargetVariance, 1)}, len(r.scale)), -power)
 }
 
 // Problem states the objective in u for the optimisers.
