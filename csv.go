@@ -20,6 +20,8 @@ type CSVOptions struct {
 	PredictOptions
 	// Flags adds the column "flags".
 	Flags bool
+	// NoHeader leaves the header out, for rows that follow others.
+	NoHeader bool
 	// Flagged, unless nil, is called in order for each row that has flags. Rows count from 0.
 	Flagged func(row int, flags Flags)
 }
@@ -40,7 +42,7 @@ func (m *Model) WriteCSV(ctx context.Context, w io.Writer, ds *data.Dataset, o C
 	return m.PredictChunks(ctx, ds, o.PredictOptions, func(p *Prediction) error {
 		team.Run(team.Func(func(_, k int) {
 			b := parts[k][:0]
-			if k == 0 && p.First() == 0 {
+			if k == 0 && p.First() == 0 && !o.NoHeader {
 				b = t.appendHeader(b, p)
 			}
 			for i := k * p.Len() / len(parts); i < (k+1)*p.Len()/len(parts); i++ {

@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/expit-go/expit/internal/data/parse"
+	"github.com/expit-go/expit/internal/data/table"
 )
 
 // ReadFile reads a CSV, TSV or LIBSVM file, which gzip or bzip2 may have packed. It
@@ -22,6 +23,25 @@ func ReadFile(path string, o Options) (*Dataset, error) {
 // gives the columns. They are found in the others by name or, with no header, by position.
 func ReadFiles(ctx context.Context, paths []string, o Options) (*Dataset, error) {
 	return wrap(parse.Files(ctx, paths, o.internal()))
+}
+
+// ReadBatches calls visit with the rows that ReadFiles would give under o.Schema, which must be set.
+// Text from a pipe, such as standard input, comes in batches as it arrives, so that a slow
+// producer is answered at once. Anything else is one batch.
+//
+// A batch is closed when visit returns. It may have notes and no rows. If later rows show that
+// a cell such as 1,234 or 01/02/2024 was misread, the error names the option that settles it.
+func ReadBatches(ctx context.Context, paths []string, o Options, visit func(*Dataset) error) error {
+	var stopped error
+	err := parse.Batches(ctx, paths, o.internal(), func(t *table.Table) error {
+		stopped = visit((*Dataset)(t))
+		return stopped
+	})
+	if stopped != nil {
+		return stopped
+	}
+	_, err = wrap(nil, err)
+	return err
 }
 
 // Read is ReadFile for the bytes of r. A long input is copied to a temporary file

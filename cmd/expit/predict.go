@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/expit-go/expit"
+	"github.com/expit-go/expit/data"
 )
 
 func predictCommand(c *console) *cobra.Command {
@@ -21,7 +22,7 @@ func predictCommand(c *console) *cobra.Command {
 		Use:   "predict MODEL FILE...",
 		Short: "Write a model's predictions as CSV",
 		Long: `Write CSV with a row for each row of the files: the prediction, then p_<class> for each class.
-Columns are matched by name. The file - is standard input.`,
+Columns are matched by name. The file - is standard input. Rows from a pipe are answered as they arrive.`,
 		Example: "  expit predict fraud.model new.csv > predictions.csv",
 		Args:    takes("MODEL", "FILE..."),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -39,18 +40,19 @@ Columns are matched by name. The file - is standard input.`,
 			if o.CostColumn != "" {
 				r.Extra = []string{o.CostColumn}
 			}
-			ds, err := r.read(cmd.Context(), c, args[1:])
-			if err != nil {
-				return err
-			}
-			defer ds.Close()
 			var unseen, imputed flagged
+			written := 0
 			o.Flagged = func(row int, flags expit.Flags) {
-				unseen.add(row, flags&expit.Unseen != 0)
-				imputed.add(row, flags&expit.Imputed != 0)
+				unseen.add(written+row, flags&expit.Unseen != 0)
+				imputed.add(written+row, flags&expit.Imputed != 0)
 			}
-			c.progress.end()
-			if err := m.WriteCSV(cmd.Context(), c.stdout, ds, o); err != nil {
+			err = r.readBatches(cmd.Context(), c, args[1:], func(ds *data.Dataset) error {
+				o.NoHeader = written > 0
+				err := m.WriteCSV(cmd.Context(), c.stdout, ds, o)
+				written += ds.Rows()
+				return err
+			})
+			if err != nil {
 				return err
 			}
 			unseen.report(c, "a level or index that training did not have")
@@ -74,7 +76,8 @@ func (f *flagged) add(row int, has bool) {
 	if !has {
 		return
 	}
-	if f.rows++; f.rows <= mostFlagged {
+	f.rows++
+	if f.rows <= mostFlagged {
 		f.first = append(f.first, fmt.Sprint(row+1))
 	}
 }

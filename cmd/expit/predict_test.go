@@ -1,12 +1,18 @@
 package main
 
 import (
+	"bufio"
 	"encoding/csv"
+	"errors"
 	"fmt"
+	"io"
 	"math"
+	"os"
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/parquet-go/parquet-go"
 )
 
 // predicted returns the CSV with its numbers rounded, and standard error.
@@ -85,5 +91,69 @@ func TestLongFileKeepsItsOrder(t *testing.T) {
 	}
 	if string(got) != "p"+want.String() {
 		t.Errorf("%d lines do not follow the %d rows", len(got), rows)
+	}
+}
+
+// pipeToStdin returns the writing end of a pipe that is standard input until the test ends.
+func pipeToStdin(t *testing.T) *os.File {
+	r, w, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	old := os.Stdin
+	os.Stdin = r
+	t.Cleanup(func() {
+		os.Stdin = old
+		w.Close()
+		r.Close()
+	})
+	return w
+}
+
+func TestSlowProducerGetsEachAnswer(t *testing.T) {
+	rows := []string{"x\n0\n", "1\n", "\nNA\n", "1\n"}
+	inFolder(t, "new.csv", strings.Join(rows, ""))
+	expect(t, 0, "fit d8.csv --target y --prior none --out m")
+	want, _ := expect(t, 0, "predict m new.csv")
+	producer := pipeToStdin(t)
+	answers, stdout := io.Pipe()
+	var got, stderr strings.Builder
+	status := make(chan int, 1)
+	go func() {
+		status <- run(t.Context(), []string{"predict", "m", "-"}, stdout, &stderr)
+		stdout.Close()
+	}()
+	lines := bufio.NewReader(answers)
+	for i, row := range rows {
+		fmt.Fprint(producer, row)
+		for strings.Count(got.String(), "\n") < i+2 {
+			line, err := lines.ReadString('\n')
+			if err != nil {
+				t.Fatalf("%v after %q\n%s", err, &got, &stderr)
+			}
+			got.WriteString(line)
+		}
+	}
+	producer.Close()
+	rest, _ := io.ReadAll(lines)
+	if <-status != 0 || got.String()+string(rest) != want {
+		t.Errorf("got\n%s%s%s\nwant\n%s", &got, rest, &stderr, want)
+	}
+	has(t, stderr.String(), "a missing cell: row 3\n", "line 4: skipped an empty row")
+}
+
+func TestParquetOnAPipe(t *testing.T) {
+	inFolder(t, "new.csv", "x\n0\n1\n")
+	expect(t, 0, "fit d8.csv --target y --prior none --out m")
+	want, _ := expect(t, 0, "predict m new.csv")
+	producer := pipeToStdin(t)
+	type row struct {
+		X float64 `parquet:"x"`
+	}
+	if err := errors.Join(parquet.Write(producer, []row{{0}, {1}}), producer.Close()); err != nil {
+		t.Fatal(err)
+	}
+	if got, _ := expect(t, 0, "predict m -"); got != want {
+		t.Errorf("got\n%swant\n%s", got, want)
 	}
 }

@@ -120,21 +120,45 @@ func (r reading) like(schema *data.Schema) reading {
 func (r reading) read(ctx context.Context, c *console, paths []string) (*data.Dataset, error) {
 	c.progress.begin("reading", 0)
 	var ds *data.Dataset
-	done := make(chan error, 1)
-	go func() {
-		var err error
+	err := interruptible(ctx, func() (err error) {
 		ds, err = data.ReadFiles(ctx, paths, r.Options)
-		done <- err
-	}()
-	// A reader that waits on a silent pipe never sees an interrupt. Any other has time to tidy up.
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, func() { done <- ctx.Err() }) })()
-	if err := <-done; err != nil {
+		return err
+	})
+	if err != nil {
 		return nil, err
 	}
+	noteReading(c, ds)
+	return ds, nil
+}
+
+// readBatches calls visit with the rows of the files, and with those of a pipe as they arrive.
+func (r reading) readBatches(ctx context.Context, c *console, paths []string, visit func(*data.Dataset) error) error {
+	c.progress.begin("reading", 0)
+	return interruptible(ctx, func() error {
+		return data.ReadBatches(ctx, paths, r.Options, func(ds *data.Dataset) error {
+			c.progress.end()
+			noteReading(c, ds)
+			if ds.Rows() == 0 {
+				return nil
+			}
+			return visit(ds)
+		})
+	})
+}
+
+// interruptible stops waiting for read soon after ctx ends.
+// A reader that waits on a silent pipe never sees an interrupt. Any other has time to tidy up.
+func interruptible(ctx context.Context, read func() error) error {
+	done := make(chan error, 2)
+	go func() { done <- read() }()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, func() { done <- ctx.Err() }) })()
+	return <-done
+}
+
+func noteReading(c *console, ds *data.Dataset) {
 	for _, note := range (*stored.Table)(ds).Schema().Notes {
 		c.note(note.Word(flagFor))
 	}
-	return ds, nil
 }
 
 // readLabelled is read for files that must have a target.

@@ -27,10 +27,10 @@ func (e *expected) divides(rows []record) bool {
 			return false
 		}
 	}
-	if s.Fields == nil {
-		return true
-	}
 	width := len(rows[0].cells)
+	if s.Fields == nil || width == 1 {
+		return width > 1
+	}
 	if s.Target == nil || width != len(s.Fields) {
 		return width == len(s.Fields) || width == len(s.Fields)-1
 	}

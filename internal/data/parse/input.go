@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/ianaindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -54,6 +55,8 @@ type input struct {
 	skipped []span // rows that read as blanks
 }
 
+const standardInput = "standard input"
+
 // An opener makes inputs, from any goroutine.
 type opener struct {
 	ctx  context.Context
@@ -63,7 +66,7 @@ type opener struct {
 
 func (o *opener) file(path string) (*input, error) {
 	if path == "-" {
-		return o.stream("standard input", os.Stdin)
+		return o.stream(standardInput, os.Stdin)
 	}
 	f, err := os.Open(path)
 	if err != nil {
@@ -88,26 +91,43 @@ func (o *opener) file(path string) (*input, error) {
 	return in, in.fail(err)
 }
 
-// stream copies r into memory or, if it is long, into a temporary file.
+// stream copies r, unpacked, into a new input.
 func (o *opener) stream(name string, r io.Reader) (*input, error) {
 	in := &input{name: name}
-	raw := bufio.NewReader(r)
-	magic, err := raw.Peek(magicBytes)
-	if err != nil && !errors.Is(err, io.EOF) {
+	unpacked, err := in.unpacked(r)
+	if err != nil {
 		return nil, in.fail(err)
+	}
+	return o.copy(in, unpacked)
+}
+
+// unpacked undoes the packing of r, and the UTF-16 that a byte-order mark announces.
+// It waits for no more bytes than it must, since r may be a pipe with a short first row.
+func (in *input) unpacked(r io.Reader) (*bufio.Reader, error) {
+	raw := bufio.NewReader(r)
+	magic, err := raw.Peek(2)
+	if string(magic) == "BZ" {
+		magic, err = raw.Peek(magicBytes)
 	}
 	if unpack := unpacker(magic); unpack != nil {
 		if r, err = unpack(raw); err != nil {
-			return nil, in.fail(err)
+			return nil, err
 		}
 		raw = bufio.NewReader(r)
+		magic, err = raw.Peek(2)
 	}
-	if magic, err = raw.Peek(2); err != nil && !errors.Is(err, io.EOF) {
-		return nil, in.fail(err)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
 	}
-	if r = raw; string(magic) == "\xff\xfe" || string(magic) == "\xfe\xff" {
-		r, in.marked = transform.NewReader(r, unicode.BOMOverride(transform.Nop)), true
+	in.marked = string(magic) == "\xff\xfe" || string(magic) == "\xfe\xff"
+	if in.marked {
+		return bufio.NewReader(transform.NewReader(raw, unicode.BOMOverride(transform.Nop))), nil
 	}
+	return raw, nil
+}
+
+// copy copies r into memory or, if it is long, into a temporary file.
+func (o *opener) copy(in *input, r io.Reader) (_ *input, err error) {
 	var piece bytes.Buffer
 	for o.ctx.Err() == nil {
 		piece.Reset()
@@ -130,14 +150,19 @@ func (o *opener) stream(name string, r io.Reader) (*input, error) {
 // names has more of them, but would put 700 kB of tables into a program that only scores.
 var ianaNames = strings.NewReplacer("cp125", "windows-125", "latin-", "latin", "utf8", "utf-8", "cp932", "shift_jis", "shift-jis", "shift_jis", "cp949", "euc-kr")
 
-// decode replaces the bytes of in, which are text in the named encoding, by UTF-8.
-func (o *opener) decode(in *input, name string) error {
+func charsetOf(name string) (encoding.Encoding, error) {
 	charset, err := ianaindex.IANA.Encoding(ianaNames.Replace(strings.ToLower(name)))
 	if err != nil || charset == nil {
-		return advice.Errorf("%s is %q, which is not a known name such as windows-1252, iso-8859-2, shift_jis or gbk", setting("Encoding"), name)
+		return nil, advice.Errorf("%s is %q, which is not a known name such as windows-1252, iso-8859-2, shift_jis or gbk", setting("Encoding"), name)
 	}
-	if charset == unicode.UTF8 || in.marked {
-		return nil
+	return charset, nil
+}
+
+// decode replaces the bytes of in, which are text in the named encoding, by UTF-8.
+func (o *opener) decode(in *input, name string) error {
+	charset, err := charsetOf(name)
+	if err != nil || charset == unicode.UTF8 || in.marked {
+		return err
 	}
 	decoded, err := o.stream(in.name, transform.NewReader(io.NewSectionReader(in, 0, in.size), unicode.BOMOverride(charset.NewDecoder())))
 	if err == nil {

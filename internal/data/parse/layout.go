@@ -1,6 +1,7 @@
 package parse
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -81,15 +82,38 @@ func openDelimited(ctx context.Context, in *input, t top, o *Options, e *expecte
 			return nil, err
 		}
 	}
-	if err := d.cut(ctx, t.start+int64(start), line, partBytes(o, d.width)); err != nil {
-		return nil, err
+	return s, d.cutSheet(ctx, s, t.start+int64(start), line, o)
+}
+
+func (d *delimited) cutSheet(ctx context.Context, s *sheet, start int64, line int, o *Options) (err error) {
+	d.in, d.spans = s.in, nil
+	if err := d.cut(ctx, start, line, partBytes(o, d.width)); err != nil {
+		return err
 	}
-	s.parts = len(d.spans)
+	s.parts, s.rows = len(d.spans), 0
 	for i := range d.spans {
 		s.rows += d.most(i)
 	}
-	s.totals, err = d.findTotals()
-	return s, err
+	s.totals, err = d.findTotals(s.continued)
+	return err
+}
+
+func (d *delimited) wholeRecords(lines []byte) (end int) {
+	if !d.quotes || bytes.IndexByte(lines, '"') < 0 {
+		return len(lines)
+	}
+	s, text := d.splitter(), strings.ReplaceAll(string(lines), "\r", "\n")
+	for p := 0; p >= 0; {
+		open := s.opening(text, p)
+		if open < 0 {
+			return len(lines)
+		}
+		if i := strings.LastIndexByte(text[p:open], '\n'); i >= 0 {
+			end = p + i + 1
+		}
+		p = closing(text, open+1)
+	}
+	return end
 }
 
 // ruled reports whether a row holds nothing but dashes, as a rule or a row of no units does.

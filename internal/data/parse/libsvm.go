@@ -54,13 +54,22 @@ func looksSparse(head string, schema *table.Schema) bool {
 }
 
 func openLIBSVM(ctx context.Context, in *input, t top, o *Options) (*sheet, error) {
-	spans, err := cut(ctx, in, t.start, 1, partBytes(o, 1), func(s *span, text string) { s.colons = strings.Count(text, ":") })
-	s := &sheet{in: in, reader: &libsvm{in, spans}, parts: len(spans), sparse: true, uses: []int{0}, pointLikely: true}
-	for _, sp := range spans {
+	f := &libsvm{}
+	s := &sheet{in: in, reader: f, sparse: true, uses: []int{0}, pointLikely: true}
+	return s, f.cutSheet(ctx, s, t.start, 1, o)
+}
+
+func (f *libsvm) cutSheet(ctx context.Context, s *sheet, start int64, line int, o *Options) (err error) {
+	f.in = s.in
+	f.spans, err = cut(ctx, s.in, start, line, partBytes(o, 1), func(s *span, text string) { s.colons = strings.Count(text, ":") })
+	s.parts, s.rows, s.values = len(f.spans), 0, 0
+	for _, sp := range f.spans {
 		s.rows, s.values = s.rows+sp.lines, s.values+sp.colons
 	}
-	return s, err
+	return err
 }
+
+func (*libsvm) wholeRecords(lines []byte) int { return len(lines) }
 
 // planSparse plans the one column of a LIBSVM file that has a kind to find: the label.
 func (p *plan) planSparse() error {

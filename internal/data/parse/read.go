@@ -70,8 +70,13 @@ func read(ctx context.Context, sources []source, o *Options, open func(*opener, 
 	if p.rows == p.dropped {
 		return nil, inputs[0].fail(errors.New("no row has a label"))
 	}
+	return p.table(&s)
+}
+
+// table returns the rows that the last pass stored.
+func (p *plan) table(s *store) (*table.Table, error) {
 	schema := p.schema()
-	if sheets[0].sparse {
+	if p.sheets[0].sparse {
 		if err := p.number(schema); err != nil {
 			return nil, err
 		}

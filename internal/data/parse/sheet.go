@@ -29,7 +29,8 @@ type sheet struct {
 	pointLikely bool
 	head        []record // first rows of data, from which kinds are guessed
 
-	totals *spot // a last row that seems to hold totals
+	totals    *spot // a last row that seems to hold totals
+	continued bool  // earlier rows came in another input
 
 	uses []int // for each of its columns, a column of the plan or absent
 }

@@ -10,7 +10,7 @@ import (
 // findTotals returns the place of a last row that starts with "Total" where no
 // row near it does. If the first column holds text or is not used, nothing else
 // would tell such a row from data.
-func (d *delimited) findTotals() (*spot, error) {
+func (d *delimited) findTotals(continued bool) (*spot, error) {
 	if len(d.spans) == 0 {
 		return nil, nil
 	}
@@ -25,7 +25,7 @@ func (d *delimited) findTotals() (*spot, error) {
 	label, rest, _ := strings.Cut(strings.TrimLeft(body[start:], " \""+sep), sep)
 	label = strings.Trim(label, " \":")
 	if !slices.Contains([]string{"total", "totals", "grandtotal", "sum"}, fold(label)) || !strings.ContainsAny(rest, "0123456789") ||
-		start == 0 || strings.Contains(body[:start], label) {
+		start == 0 && !continued || strings.Contains(body[:start], label) {
 		return nil, nil
 	}
 	at := d.in.at(last.line+last.lines-strings.Count(text[start:size], "\n"), label)
