@@ -59,8 +59,14 @@ func candidates(ctx context.Context, ds *data.Dataset, regression, text bool, se
 	add(all, "perceptron", models.Perceptron{Seed: seed})
 	if ds.Schema().Offset() == "" {
 		add(all, "nb", models.NaiveBayes{})
-		add(1000, "lda", models.LDA{})
-		add(300, "qda", models.QDA{})
+		// With few rows, a wide table is fitted in their space.
+		const fewRows, mostCells, mostColumns = 1000, 1 << 23, 1 << 15
+		short := 0
+		if ds.Rows() <= fewRows {
+			short = min(mostCells/ds.Rows(), mostColumns)
+		}
+		add(max(1000, short), "lda", models.LDA{})
+		add(max(300, short), "qda", models.QDA{})
 		add(30, "gmm --max-components 4", models.MixtureClassifier{MaxComponents: 4, Seed: seed})
 	}
 	return list, nil

@@ -21,7 +21,8 @@ func groupRows(cols, bytes int) int { return max((20<<10)/(cols*bytes), 192) }
 func momentsTile(node *ir.Node, bytes int) int {
 	switch rows := groupRows(node.Dims[1], bytes); ir.Seconds(node.Dims[2]) {
 	case ir.Products:
-		return min(node.Dims[0]*rows, 1<<14)
+		const mostRows, mostWork = 1 << 14, 1 << 30 // a tile cannot be interrupted
+		return min(node.Dims[0]*rows, mostRows, max(rows, mostWork/node.Dims[1]/node.Dims[1]))
 	case ir.Pooled:
 		return rows
 	}

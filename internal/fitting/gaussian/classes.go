@@ -79,7 +79,19 @@ func FitClasses(ctx context.Context, src rows.Source, q Query, o Options) (*Clas
 	if err != nil {
 		return nil, err
 	}
-	shared, blocks := append(constantNote(f.scale, f.name), f.findIndicators()...), q.blocks()
+	fit, err := Await(ctx, func() (*ClassFit, error) { return f.fitBlocks(ctx, fitBlock) })
+	if ctx.Err() != nil {
+		_ = f.sample() // after which nothing reads the rows
+	}
+	return fit, err
+}
+
+func (f *classFitter) fitBlocks(ctx context.Context, fitBlock blockFitter) (*ClassFit, error) {
+	f.set = newSet(f.m)
+	if f.m.Form != f.layout.Form {
+		f.set.LowRank = make([]LowRank, f.layout.blocks())
+	}
+	shared, blocks := append(constantNote(f.scale, f.name), f.findIndicators()...), f.layout.blocks()
 	likelihoods, notes, errs := make([]float64, blocks), make([][]string, blocks), make([]error, blocks)
 	team.Run(team.Func(func(_, c int) {
 		errs[c] = ctx.Err()
@@ -104,7 +116,7 @@ func (f *classFitter) measure(ctx context.Context, src rows.Source, q Query) (bl
 			return err
 		}
 		f.mean, f.variance, f.scale = f.m.overall()
-		f.live, f.set = countLive(f.scale), newSet(f.m)
+		f.live = countLive(f.scale)
 		return ctx.Err()
 	}
 	n, wide, complete := censusRows(q.D), q.mayBeWide(src.Shape().Rows), false
@@ -112,7 +124,9 @@ func (f *classFitter) measure(ctx context.Context, src rows.Source, q Query) (bl
 		n = src.Shape().Rows
 	}
 	f.sample = sync.OnceValue(func() (err error) {
-		f.points, complete, err = draw(ctx, src, anyClass, n, 0)
+		if err = ctx.Err(); err == nil {
+			f.points, complete, err = draw(ctx, src, anyClass, n, 0)
+		}
 		return err
 	})
 	if q.Form.diagonal() {
@@ -126,7 +140,6 @@ func (f *classFitter) measure(ctx context.Context, src rows.Source, q Query) (bl
 			complete = f.tooFewRows(c)
 		}
 		if complete {
-			f.set.LowRank = make([]LowRank, f.layout.blocks())
 			return f.fitLowRank, nil
 		}
 	}

@@ -86,15 +86,13 @@ func (f *floor) clip(ctx context.Context, s *Set, c int) (pressed int, err error
 			scaled.SetSym(a, b, cov[i*d+live[b]]/units[a]/units[b])
 		}
 	}
-	values, vectors, err := eigen(ctx, scaled)
-	if err != nil {
-		return 0, err
+	var eigen mat.EigenSym
+	if !eigen.Factorize(scaled, true) {
+		return 0, errors.New("a component's covariance has no eigenvalues; scale the columns, or use a diagonal covariance")
 	}
+	vectors := eigen.RawQ()
 	peak, lift := 0.0, make([]float64, d*n) // Σ gains lift·liftᵀ
-	for e, value := range values {
-		if err := ctx.Err(); err != nil {
-			return 0, err
-		}
+	for e, value := range eigen.RawValues() {
 		fine, spread, gain := 0.0, math.Sqrt(max(value, 1)), math.Sqrt(max(1-value, 0))
 		for a, j := range live {
 			v := vectors.At(a, e)
@@ -112,20 +110,4 @@ func (f *floor) clip(ctx context.Context, s *Set, c int) (pressed int, err error
 	floats.Add(cov, gain)
 	s.setPeak(c, peak)
 	return pressed, err
-}
-
-// eigen decomposes a. Gonum cannot be interrupted, so if ctx ends, it is left to finish unheard.
-func eigen(ctx context.Context, a *mat.SymDense) (values []float64, vectors *mat.Dense, err error) {
-	var decomposition mat.EigenSym
-	done := make(chan bool, 1)
-	go func() { done <- decomposition.Factorize(a, true) }()
-	select {
-	case <-ctx.Done():
-		return nil, nil, ctx.Err()
-	case ok := <-done:
-		if !ok {
-			return nil, nil, errors.New("a component's covariance has no eigenvalues; scale the columns, or use a diagonal covariance")
-		}
-		return decomposition.RawValues(), decomposition.RawQ().(*mat.Dense), nil
-	}
 }

@@ -143,13 +143,15 @@ func (p *stepper) compile(b *ir.Builder, outputs ...ir.Value) (*engine.Runner[fl
 
 // maximise returns the likeliest mixture, above the floor, for the moments.
 // Widened, unless nil, is as in a Footing.
-func (p *stepper) maximise(ctx context.Context, m *Moments, widened []bool) (_ *Mixture, err error) {
-	mix, sum := &Mixture{Set: newSet(m), Weights: make([]float64, m.K), pressed: make([]int, m.blocks())}, floats.Sum(m.Weights)
-	for c, w := range m.Weights {
-		mix.Weights[c] = math.Max(w/sum, math.SmallestNonzeroFloat64)
-	}
-	for c := 0; c < len(mix.pressed) && err == nil; c++ {
-		mix.pressed[c], err = p.floorOf(c, widened).raise(ctx, mix.Set, c)
-	}
-	return mix, err
+func (p *stepper) maximise(ctx context.Context, m *Moments, widened []bool) (*Mixture, error) {
+	return Await(ctx, func() (_ *Mixture, err error) {
+		mix, sum := &Mixture{Set: newSet(m), Weights: make([]float64, m.K), pressed: make([]int, m.blocks())}, floats.Sum(m.Weights)
+		for c, w := range m.Weights {
+			mix.Weights[c] = math.Max(w/sum, math.SmallestNonzeroFloat64)
+		}
+		for c := 0; c < len(mix.pressed) && err == nil; c++ {
+			mix.pressed[c], err = p.floorOf(c, widened).raise(ctx, mix.Set, c)
+		}
+		return mix, err
+	})
 }

@@ -26,14 +26,16 @@ func (c Classes) Discriminant(ctx context.Context, ds *data.Dataset, form gaussi
 			return nil, err
 		}
 		f.record(normals.LogLikelihood, normals.Free(), normals.Notes)
-		var b ir.Builder
-		x := b.Input(layout.D)
-		joint := b.Add(normals.Store(&f.parts, "").LogDensities(&b, x), f.logPriors(&b))
-		if form == gaussian.Full {
-			return f.assemble(&b, f.logOdds(&b, joint), joint)
-		}
-		weights, constants := normals.Discriminants(normals.Centre)
-		return f.assemble(&b, softmaxLayer(&b, &f.parts, x, weights, withLogs(constants, f.priors)), joint)
+		return gaussian.Await(ctx, func() (*expit.Model, error) {
+			var b ir.Builder
+			x := b.Input(layout.D)
+			joint := b.Add(normals.Store(&f.parts, "").LogDensities(&b, x), f.logPriors(&b))
+			if form == gaussian.Full {
+				return f.assemble(&b, f.logOdds(&b, joint), joint)
+			}
+			weights, constants := normals.Discriminants(normals.Centre)
+			return f.assemble(&b, softmaxLayer(&b, &f.parts, x, weights, withLogs(constants, f.priors)), joint)
+		})
 	})
 }
 
