@@ -17,6 +17,10 @@ import (
 // The model's parameters are "priors", "means" (classes × columns) and "covariances"
 // (classes × columns × columns). A covariance with no inverse is regularised, with a note.
 // The limits are 4,096 columns and 2²⁵ numbers in all covariances.
+//
+// Where the matrices would hold over 2¹⁸ numbers and each has too few rows, Σ_c is kept as a diagonal,
+// row c of "unique_variances", plus FᵀF, with F in "loadings_0", "loadings_1" and so on. There
+// are then no "covariances", and the limits are 32,768 columns and 2²⁵ cells of data.
 type QDA struct {
 	// ClassPriors gives π by label, up to a common factor. Nil means the classes' shares of the training weight.
 	ClassPriors map[string]float64
@@ -45,7 +49,7 @@ func (q QDA) fit(ctx context.Context, ds *data.Dataset, form gaussian.Form) (*ex
 //	p(x, y=c) = π_c · N(x; μ_c, Σ),
 //
 // so that the log odds are linear in x. Its fields, limits and parameters are those of
-// QDA, but "covariances" holds one matrix.
+// QDA, but "covariances" holds one matrix, or there is only "loadings_0".
 type LDA QDA
 
 // Fit estimates the model in one pass over the rows.

@@ -97,9 +97,13 @@ func TestMixtureSizeSurvivesOutliers(t *testing.T) {
 		"a sentinel":    func(x []float64) { spoilEvery(x, 62, func(int) float64 { return -999 }) },
 		"far and apart": func(x []float64) { spoilEvery(x, 61, func(i int) float64 { return 3000 * math.Cos(float64(i)) }) },
 	} {
-		x, y := grid(1, 1200, 2)
+		x, y := grid(1, 600, 2)
 		spoil(x)
-		for _, shape := range covariances[:2] {
+		shapes := covariances
+		if floats.Count(func(v float64) bool { return math.Abs(v) > 50 }, x) > 3 {
+			shapes = shapes[:2] // only these can give many outliers one component of their own shape
+		}
+		for _, shape := range shapes {
 			if m := must(models.Mixture{Covariance: shape}.Fit(t.Context(), dense(x, y...))); substantial(m, "weights") != 4 {
 				t.Errorf("%s, shape %d: weights %.3f", name, shape, paramValues(m, "weights"))
 			}
@@ -118,19 +122,19 @@ func spoilEvery(x []float64, step int, value func(i int) float64) {
 	}
 }
 
-// Clusters at the corners of a simplex pay for their parameters only when nearly all have been told apart.
+// Clusters in a row look like one long cluster until most of them have a component.
 func TestMixtureSizeBeyondAPlateau(t *testing.T) {
-	const n, d = 600, 8
+	const n, d, k = 160, 3, 8
 	rng := rand.New(rand.NewPCG(5, 0))
 	x := make([]float64, n*d)
 	for i := range x {
-		if x[i] = rng.NormFloat64(); i%d == i/d%d {
-			x[i] += 9
-		}
+		x[i] = rng.NormFloat64() + float64(30*(i/d%k))
 	}
-	m := must(models.Mixture{}.Fit(t.Context(), must(data.FromDense(x, d, nil))))
-	if t.Log(m.Report().Notes); len(m.Classes()) != d {
-		t.Errorf("%d components", len(m.Classes()))
+	for most, want := range map[int]int{4: 1, 0: k} {
+		m := must(models.Mixture{MaxComponents: most}.Fit(t.Context(), must(data.FromDense(x, d, nil))))
+		if len(m.Classes()) != want {
+			t.Errorf("want %d components: %q", want, m.Report().Notes)
+		}
 	}
 }
 

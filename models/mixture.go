@@ -29,7 +29,8 @@ const (
 // It needs no target. The model's classes are its components, "1", "2" and so on in the
 // order of their means in the first column, and its probabilities are their responsibilities.
 // Its parameters are "weights", "means" (components × columns), and "covariances" or, for
-// DiagonalCovariance and SphericalCovariance, "variances". The limits are those of QDA.
+// DiagonalCovariance and SphericalCovariance, "variances". The limits are 4,096 columns
+// (32,768 for variances) and 2²⁵ numbers in all covariances.
 type Mixture struct {
 	// Components is their number. Zero lets BIC choose, up to MaxComponents, which is 10.
 	Components, MaxComponents int
@@ -37,7 +38,8 @@ type Mixture struct {
 	// Restarts is the number of further runs from other starts. The likeliest run is kept.
 	Restarts int
 	// Floor is the least variance in any direction, as a share of the columns' variances: 1e-10.
-	// A component that reaches it has collapsed, which the report notes and BIC passes over.
+	// A component that reaches it has collapsed, which the report notes. While BIC
+	// chooses, it is widened instead, to the variances of the columns concerned.
 	Floor float64
 	// Stop may set Steps, MaxIter and LossTol, the least gain in log-likelihood for each row.
 	// By default that is 1e-6, and a run goes on beyond it while the gains shrink quickly.

@@ -13,6 +13,9 @@ import (
 	"github.com/expit-go/expit/internal/fitting/seeding"
 )
 
+// farthest caps a cell in standard units. Beyond it, the rounding of one row's distances would outweigh all the others.
+const farthest = 1e5
+
 // A cloud is a sample of weighted rows in standard units, on which EM's start is found.
 type cloud struct {
 	d           int
@@ -67,12 +70,16 @@ func (p *stepper) start(ctx context.Context, rng *rand.Rand, background bool) (*
 			m.block(m.Cov, c)[m.onDiagonal(j)] = variance
 		}
 	}
+	for at, v := range points.x {
+		if math.Abs(v) == farthest { // its cluster begins at the cell itself
+			m.Means[nearest[at/d]*d+at%d] = sample[at/d].x[at%d]
+		}
+	}
 	return m, ctx.Err()
 }
 
 // standardise puts a sample in standard units.
 func (p *stepper) standardise(sample []point, rng *rand.Rand) *cloud {
-	const farthest = 1e5 // beyond which the rounding of one row's distances would outweigh all the others
 	d := p.D
 	c := &cloud{d: d, x: make([]float64, 0, len(sample)*d), w: weightsOf(sample), units: make([]float64, d)}
 	inverse, mean := make([]float64, d), floats.Sum(p.spread)/float64(d)

@@ -43,15 +43,24 @@ func (p *stepper) pass(ctx context.Context, mix *Mixture) (logLikelihood float64
 	}
 	out := func(i int) []float64 { return slices.Clone(p.direct.Output(i)) }
 	m, centres := &Moments{Layout: p.Layout, Weights: out(1), Means: out(2), Cov: out(3)}, mix.Means
-	if p.Form == Tied {
+	if p.poolsAboutMean() {
 		centres = slices.Repeat(p.mean, p.K)
 	}
 	return p.direct.Output(0)[0], m, m.centre(ctx, centres, nil)
 }
 
-// expands reports whether the expanded program is faster, and loses at most five digits.
+// mostGrowth is how many times larger than a variance the sums that give it may be: five digits are lost.
+const mostGrowth = 1e5
+
+// poolsAboutMean reports whether one product about the mean of all rows can give a tied
+// covariance. Far outliers would leave it no digits, and then each component has its own.
+func (p *stepper) poolsAboutMean() bool {
+	return p.Form == Tied && floats.EqualFunc(p.variance, p.spread, func(all, core float64) bool { return all <= mostGrowth*core })
+}
+
+// expands reports whether the expanded program is faster, and keeps enough digits.
 func (p *stepper) expands(s *Set) bool {
-	const mostColumns, mostGrowth = 64, 1e5
+	const mostColumns = 64
 	if p.Form == Tied || p.K < 2 || p.Form == Full && (p.K < 3 || p.D > mostColumns) {
 		return false
 	}
@@ -80,18 +89,21 @@ func (p *stepper) compileDirect(s Stored) (*engine.Runner[float64], error) {
 	var b ir.Builder
 	x := b.Input(p.D)
 	r, logLikelihood := p.responsibilities(&b, b.Add(s.LogDensities(&b, x), b.Arg(ir.Scales, 0, p.K)))
-	if p.Form == Tied {
+	if p.poolsAboutMean() {
 		z := b.Sub(x, b.Const(p.mean...))
 		return p.compile(&b, logLikelihood, b.SumRows(r), b.Outer(r, z), b.Gram(z, p.rowWeight(&b)))
 	}
-	firsts, seconds := make([]ir.Value, p.K), make([]ir.Value, p.K)
+	firsts, seconds := make([]ir.Value, p.K), []ir.Value(nil)
 	for c := range p.K {
 		z, share := b.Sub(x, b.Arg(ir.Theta, s.means+c*p.D, p.D)), b.Slice(r, c, c+1)
 		firsts[c] = b.Outer(z, share)
-		if p.Form == Full {
-			seconds[c] = b.Gram(z, share)
-		} else {
-			seconds[c] = b.Outer(b.Map(ir.Square, z), share)
+		switch {
+		case p.Form.diagonal():
+			seconds = append(seconds, b.Outer(b.Map(ir.Square, z), share))
+		case p.Form == Tied && c > 0:
+			seconds[0] = b.Add(seconds[0], b.Gram(z, share))
+		default:
+			seconds = append(seconds, b.Gram(z, share))
 		}
 	}
 	return p.compile(&b, logLikelihood, b.SumRows(r), b.Concat(firsts...), b.Concat(seconds...))
