@@ -1,6 +1,7 @@
 package expit
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -65,6 +66,23 @@ func (m *Model) Param(name string) (Param, error) {
 	}
 	values, shape := m.parts().Piece(name)
 	return Param{name, slices.Clone(shape), slices.Clone(values)}, nil
+}
+
+// Covariance returns that of θ, which holds the parameters end to end in the order of ParamNames.
+// Under a prior it is the posterior's. The fit must have been asked for its uncertainty.
+func (m *Model) Covariance() ([][]float64, error) {
+	p := m.parts()
+	if p.Covariance == nil {
+		return nil, errors.New("expit: the model holds no uncertainty about its parameters; its report's notes may say why")
+	}
+	matrix := make([][]float64, len(p.Theta))
+	for i := range matrix {
+		matrix[i] = make([]float64, len(matrix))
+		for j, x := range p.Covariance[i*(i+1)/2:][:i+1] {
+			matrix[i][j], matrix[j][i] = x, x
+		}
+	}
+	return matrix, nil
 }
 
 // A Contribution is one term's part in a row's scores.

@@ -90,7 +90,7 @@ func (m *Model) Report() Report {
 		if e.Unpenalised != nil {
 			value, c.Unpenalised = e.Unpenalised[i], e.Unpenalised[i]
 		}
-		if e.Odds && c.AliasedWith == "" {
+		if e.Odds && c.AliasedWith == "" && i < len(e.Values)-e.Derived {
 			c.OddsRatio = math.Exp(value)
 		}
 		c.Z = value / c.StdError

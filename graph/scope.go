@@ -52,6 +52,10 @@ func (s *Scope) Const(values []float64, shape ...int) *G.Node {
 // The indicator of a category's level is named like "famhist=Present".
 func (s *Scope) Column(name string) *G.Node { return s.inner().Column(name) }
 
+// Derived adds a function of the parameters, such as a ratio of two, to the coefficient
+// table. Its standard error and interval come from the delta method.
+func (s *Scope) Derived(name string, quantity *G.Node) { s.inner().Derived(name, quantity) }
+
 // Nested returns a scope in which names cannot clash with those outside. The
 // parameter "w" of the first s.Nested("block") is "block1/w", that of the second "block2/w".
 func (s *Scope) Nested(name string) *Scope { return (*Scope)(s.inner().Nested(name)) }

@@ -57,6 +57,8 @@ func (p *Parts) Check() error {
 		return fmt.Errorf("base rates need a share for each of %d classes", k)
 	case !(p.NoiseVariance >= 0 && p.Freedom >= 0) || math.IsInf(p.NoiseVariance+p.Freedom, 0):
 		return errors.New("the noise variance and the degrees of freedom must be finite and not negative")
+	case p.Covariance != nil && 2*float64(len(p.Covariance)) != float64(len(p.Theta))*float64(len(p.Theta)+1):
+		return errors.New("the covariance does not fit the number of parameters")
 	case p.Estimates != nil && !p.Estimates.valid():
 		return errors.New("the coefficients, their names and their standard errors differ in number")
 	}

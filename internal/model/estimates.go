@@ -28,6 +28,8 @@ type Estimates struct {
 	AliasedWith map[int]string `json:"aliased_with,omitempty"`
 	// Odds is set if the values are log odds ratios.
 	Odds bool `json:"odds,omitempty"`
+	// Derived counts the values at the end that are functions of the parameters, and no odds.
+	Derived int `json:"derived,omitempty"`
 }
 
 // A Category is expit.Category, with a Freedom of 0 if it has no test.

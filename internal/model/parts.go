@@ -55,6 +55,8 @@ type Parts struct {
 
 	// Variance, unless nil, is the posterior variance of each score.
 	Variance *ir.Program `json:"variance,omitempty"`
+	// Covariance, unless nil, is that of Theta: its rows, each up to its diagonal.
+	Covariance ir.Floats `json:"covariance,omitempty"`
 	// NoiseVariance is what a new observation of a regression adds to that.
 	NoiseVariance float64 `json:"noise_variance,omitempty"`
 	// Freedom is the degrees of freedom of Student's t for intervals and p-values. Zero means the normal distribution.

@@ -53,6 +53,7 @@ type Graph struct {
 	Penalty ir.Value // zero where there is no prior
 	Cost    ir.Value // Σ a·weight·Loss + b·Penalty, with a and b from ir.Scales
 	Grads   []ir.Value
+	Derived []Derived
 }
 
 // A job is what all traces of one spec share.

@@ -70,6 +70,7 @@ func (t *tracer) run() {
 	move := t.mover()
 	scores, padded = move(scores), move(padded)
 	t.out.B, t.out.Scores = t.Builder, t.value(scores).v
+	t.lowerDerived(move)
 	t.stage = "loss"
 	loss = move(loss)
 	t.out.Loss = t.PerRow(t.value(loss).v)

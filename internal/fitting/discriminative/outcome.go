@@ -69,15 +69,15 @@ func (o *outcome) perScore(v ir.Value) (*ir.Program, error) {
 
 // table makes the coefficient table, and notes what a reader of it must know.
 func (o *outcome) table() error {
-	const mostUnnamed, mostNoted = 1000, 5
+	const mostNoted = 5
 	t, p := o.terms, o.problem
 	if s := o.result.Separation; s != nil {
 		o.note("the steps ran as asked, but there is %v", o.separation(s))
 	}
-	if !t.named && len(p.Start) > mostUnnamed {
+	t.layOut((p.L1 == nil || o.Auto != nil && o.Uncertainty != noUncertainty) && !p.OnBound(o.result.X))
+	if t.lines == nil && p.Derived == nil {
 		return nil
 	}
-	t.layOut((p.L1 == nil || o.Auto != nil && o.Uncertainty != noUncertainty) && !p.OnBound(o.result.X))
 	e := &model.Estimates{Name: t.name, Values: t.values(o.result.X)}
 	for _, c := range t.categories {
 		e.Categories = append(e.Categories, c.Category)
@@ -107,7 +107,7 @@ func (o *outcome) table() error {
 		o.note("coefficients belong to terms of the rescaled columns")
 	}
 	o.parts.Estimates = e
-	return nil
+	return o.addDerived()
 }
 
 // figures fills in the objective and what follows from it.

@@ -4,9 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/compiler/trace"
-	"github.com/expit-go/expit/internal/data/encode"
 	"github.com/expit-go/expit/internal/model"
 )
 
@@ -34,7 +32,7 @@ func (f *fitting) startValues() ([]float64, error) {
 			continue
 		}
 		from := old.Params[at]
-		rows, oldRows := terms[param.At], oldTerms[from.At]
+		rows, oldRows := terms[param.At].terms, oldTerms[from.At].terms
 		if rows == nil || oldRows == nil {
 			rows, oldRows = nil, nil
 		}
@@ -88,25 +86,6 @@ func (f *fitting) matchRows(matrix []float64, names []string, known map[string][
 		}
 	}
 	return atBaselines
-}
-
-// termsOfWeights names the rows of each parameter that meets terms of the data, by its place in θ.
-func termsOfWeights(scores *ir.Program, e *encode.Encoding) map[int][]string {
-	namer, terms := model.NewNamer(func(v ir.Value) ir.Node { return scores.Nodes[v] }, true), map[int][]string{}
-	for _, n := range scores.Nodes {
-		for side := 0; side < 2 && len(n.Args) == 2; side++ {
-			x, w := scores.Nodes[n.Args[side]], scores.Nodes[n.Args[1-side]]
-			meets := n.Op == ir.MatMul && side == 0 && n.Dims[0] == 1 || n.Op.Kind() == ir.Binary && x.Size == w.Size
-			if !meets || x.Class != ir.Row || w.Op != ir.Arg {
-				continue
-			}
-			names, _ := namer.Names(n.Args[side], func(j int) string { return e.Term(j).Name })
-			if distinct := slices.Compact(slices.Sorted(slices.Values(names))); len(distinct) == x.Size {
-				terms[w.Dims[1]] = names
-			}
-		}
-	}
-	return terms
 }
 
 func lastOf(classes []string, n int) []string { return classes[max(0, len(classes)-n):] }

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/expit-go/expit/internal/compiler/engine"
 	"github.com/expit-go/expit/internal/compiler/ir"
@@ -32,14 +30,28 @@ type terms struct {
 
 	encoding  *encode.Encoding
 	intercept bool
-	names     []string // of the features after the intercept; nil if they are x itself
-	named     bool     // features have names of their own
+	names     []string           // of the features after the intercept; nil if they are x itself
+	named     bool               // features have names of their own
+	weights   map[int]weightRows // where they have none
 	// Where features are x standardised, feature k is scale[k]·x[k] + shift[k].
 	scale, shift []float64
 	rescaled     bool // features are products of such columns
 }
 
 func (f *fitting) newTerms(p *objective.Problem) (*terms, error) {
+	t, err := f.termsOfDesign(p)
+	if err != nil || t.named {
+		return t, err
+	}
+	scores, err := p.B.Program(p.Scores)
+	if err == nil {
+		t.weights = termsOfWeights(scores, f.Encoding)
+	}
+	return t, err
+}
+
+// termsOfDesign names the features if f is a weighted sum of terms.
+func (f *fitting) termsOfDesign(p *objective.Problem) (*terms, error) {
 	b, d := p.B, p.Design
 	t := &terms{params: p.Params, outputs: 1, encoding: f.Encoding}
 	if d == nil || !p.Linear {
@@ -102,6 +114,15 @@ func (t *terms) layOut(contrasts bool) {
 			t.lines = append(t.lines, k)
 		}
 	}
+	const mostUnnamed = 1000
+	if t.named || len(t.at)*t.outputs <= mostUnnamed {
+		return
+	}
+	// Of a large model, only coefficients are listed, and beside them the scalars.
+	t.lines = slices.DeleteFunc(t.lines, func(k int) bool { return !t.isCoefficient(t.at[k]) && t.paramAt(t.at[k]).Size > t.outputs })
+	if !slices.ContainsFunc(t.lines, func(k int) bool { return t.isCoefficient(t.at[k]) }) {
+		t.lines = nil
+	}
 }
 
 // linesOf returns the lines of some features, for every class.
@@ -144,20 +165,6 @@ func (t *terms) features(numbers []int) []string {
 		names[i] = t.feature(k)
 	}
 	return names
-}
-
-// element names θ[j], as b1 or w[2,0].
-func (t *terms) element(j int) string {
-	param := t.params[slices.IndexFunc(t.params, func(p trace.Param) bool { return j >= p.At && j < p.At+p.Size })]
-	if param.Size == t.outputs {
-		return param.Name
-	}
-	var index []string
-	for i, stride := j-param.At, param.Size; len(index) < len(param.Shape) && stride > t.outputs; i %= stride {
-		stride /= param.Shape[len(index)]
-		index = append(index, strconv.Itoa(i/stride))
-	}
-	return param.Name + "[" + strings.Join(index, ",") + "]"
 }
 
 // skipped is the number of outputs that have no lines.
@@ -210,7 +217,7 @@ func (t *terms) values(theta []float64) []float64 {
 func (t *terms) find(name string) (positions []int, scales []float64, err error) {
 	param := slices.IndexFunc(t.params, func(p trace.Param) bool { return p.Name == name })
 	for k, j := range t.at {
-		if t.feature(k) == name {
+		if t.feature(k) == name || !t.named && t.indexed(j) == name {
 			param, positions, scales = -1, nil, nil
 		} else if param < 0 || j < t.params[param].At || j >= t.params[param].At+t.params[param].Size {
 			continue

@@ -114,6 +114,7 @@ func (o *outcome) measureCovariance() error {
 		freedom = float64(c.Clusters - 1)
 	}
 	if !o.onlyForTable {
+		o.parts.Covariance = c.Triangle()
 		if o.parts.Variance, err = o.perScore(p.ScoreVariances(c.Root)); err != nil {
 			return err
 		}
@@ -127,7 +128,11 @@ func (o *outcome) measureCovariance() error {
 	if o.Auto != nil {
 		return nil
 	}
-	o.stateErrors(c.Root, freedom)
+	byLine, err := o.slopes(c.Root)
+	if err != nil {
+		return err
+	}
+	o.stateErrors(byLine, freedom)
 	switch estimator := o.estimator(); {
 	case name == "":
 		o.report.Uncertainty = cmp.Or(estimator, "maximum likelihood")
@@ -150,15 +155,9 @@ func (o *outcome) estimator() string {
 	return ""
 }
 
-// stateErrors gives each line its standard error, and each category its test.
-func (o *outcome) stateErrors(root [][]float64, freedom float64) {
+// stateErrors gives each line its standard error, and each category its test. Each line has its row of a root of their covariance.
+func (o *outcome) stateErrors(byLine [][]float64, freedom float64) {
 	e := o.parts.Estimates
-	byLine := make([][]float64, len(e.Values))
-	for _, column := range root {
-		for line, x := range o.terms.values(column) {
-			byLine[line] = append(byLine[line], x)
-		}
-	}
 	e.StdErrors, e.Freedom, e.Posterior = make([]float64, len(byLine)), &freedom, o.shrinks()
 	for line, row := range byLine {
 		e.StdErrors[line] = math.Sqrt(kernel.Dot(row, row))

@@ -4,6 +4,7 @@ package inference
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/cpu/kernel"
@@ -32,6 +33,16 @@ type Covariance struct {
 	Root [][]float64
 	// Clusters counts them, if they are what was sampled.
 	Clusters int
+}
+
+// Triangle returns the covariance's rows, each up to its diagonal.
+func (c Covariance) Triangle() (packed []float64) {
+	n := len(c.Root[0])
+	root := linalg.Dense(slices.Concat(c.Root...), len(c.Root), n)
+	for i, row := range slices.Collect(slices.Chunk(linalg.Product(root.T(), root), n)) {
+		packed = append(packed, row[:i+1]...)
+	}
+	return packed
 }
 
 // An Unsupported error says why the data cannot give a covariance.
