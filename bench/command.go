@@ -52,11 +52,15 @@ func timeCommand(path string, flags ...string) (timing, error) {
 	return timing{Seconds: seconds, Note: fmt.Sprintf("%d iterations", report.Iterations), Values: []float64{report.Objective}}, err
 }
 
-// wholeCommand times the way from a CSV file to a fitted model, at the command's own tolerance.
-type wholeCommand struct{}
+// wholeCommand times the way from a file to a fitted model, at the command's own tolerance.
+type wholeCommand struct {
+	file func(*input) (path string, err error)
+}
 
-func (wholeCommand) run(in *input) (timing, request, error) {
-	path, err := in.csv(*cache, 1)
+func csvFile(in *input) (string, error) { return in.csv(*cache, 1) }
+
+func (c wholeCommand) run(in *input) (timing, request, error) {
+	path, err := c.file(in)
 	if err != nil {
 		return timing{}, request{}, err
 	}

@@ -15,8 +15,8 @@ import (
 type readParquet struct{}
 
 func (readParquet) run(in *input) (timing, request, error) {
-	path := in.stem(*cache) + ".parquet"
-	if err := writeOnce(path, in.writeParquet); err != nil {
+	path, err := in.parquet()
+	if err != nil {
 		return timing{}, request{}, err
 	}
 	ds, seconds, err := bestOf(func() (*data.Dataset, error) { return data.ReadFile(path, data.Options{Target: "y"}) })
@@ -26,6 +26,12 @@ func (readParquet) run(in *input) (timing, request, error) {
 	column, err := ds.Numbers("x2")
 	return timing{Seconds: seconds, Values: []float64{floats.Sum(column)}},
 		request{Job: "parquet", Solvers: "pyarrow", File: path, agree: 1e-9}, err
+}
+
+// parquet returns the path of the input as a Snappy-compressed file.
+func (in *input) parquet() (string, error) {
+	path := in.stem(*cache) + ".parquet"
+	return path, writeOnce(path, in.writeParquet)
 }
 
 func (in *input) writeParquet(w io.Writer) error {

@@ -103,7 +103,8 @@ def file(ask, timer):
     import pandas
 
     def read():
-        table = pandas.read_csv(ask.File, engine="pyarrow")
+        reader = pandas.read_parquet if ask.File.endswith(".parquet") else pandas.read_csv
+        table = reader(ask.File, engine="pyarrow")
         y = table.pop("y").to_numpy(np.float64)
         return table.to_numpy(np.float64), y
 

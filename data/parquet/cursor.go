@@ -1,9 +1,6 @@
 package parquet
 
 import (
-	"bytes"
-	"errors"
-	"io"
 	"math"
 
 	pq "github.com/parquet-go/parquet-go"
@@ -20,109 +17,87 @@ type cursor struct {
 	asText  bool
 
 	groups int // row groups begun
-	pages  pq.Pages
-	page   pq.Page
-	left   int    // rows of the page
-	levels []byte // of those rows, if any is null
-	value  int    // the next of the page's values, which leave out nulls
+	pages  *pageReader
+	page   page // its rows and levels are those that are left
+	value  int  // the next of the page's values, which leave out nulls
 
-	dictionary pq.Dictionary
-	numbers    []float64 // the dictionary's values
-	texts      []string
+	// The entries of the row group's dictionary.
+	numbers []float64
+	texts   []string
 }
 
 func (c *cursor) Read(n int, numbers []float64, texts []string) (err error) {
 	defer damaged(&err)
 	if c.asText {
-		return read(c, texts[:n], "", c.textEntries, c.convert.texts)
+		return read(c, texts[:n], "", &c.texts, c.convert.texts)
 	}
-	return read(c, numbers[:n], math.NaN(), c.numberEntries, c.convert.numbers)
+	return read(c, numbers[:n], math.NaN(), &c.numbers, c.convert.numbers)
 }
 
-func (c *cursor) textEntries(d pq.Dictionary) []string {
-	if d != c.dictionary {
-		c.dictionary, c.texts = d, table.Resize(c.texts, d.Len())
-		c.convert.texts(c.texts, d.Page().Data(), 0)
-	}
-	return c.texts
-}
-
-func (c *cursor) numberEntries(d pq.Dictionary) []float64 {
-	values := d.Page().Data()
-	if values.Kind() == encoding.Double {
-		return values.Double()[:d.Len()]
-	}
-	if d != c.dictionary {
-		c.dictionary, c.numbers = d, table.Resize(c.numbers, d.Len())
-		c.convert.numbers(c.numbers, values, 0)
-	}
-	return c.numbers
-}
-
-func read[T string | float64](c *cursor, dst []T, null T, entriesOf func(pq.Dictionary) []T, convert func([]T, encoding.Values, int)) error {
-	present := byte(c.column.MaxDefinitionLevel())
+func read[T string | float64](c *cursor, dst []T, null T, dictionary *[]T, convert func([]T, encoding.Values, int)) error {
+	p, present := &c.page, byte(c.column.MaxDefinitionLevel())
 	for len(dst) > 0 {
-		for c.left == 0 {
+		for p.rows == 0 {
 			if err := c.turnPage(); err != nil {
 				return err
 			}
+			if p.dictionary {
+				if *dictionary = table.Resize(*dictionary, p.rows); p.rows > 0 {
+					convert(*dictionary, p.values, 0)
+				}
+				p.rows = 0
+			}
 		}
-		rows := dst[:min(len(dst), c.left)]
+		rows := dst[:min(len(dst), p.rows)]
 		n := len(rows)
-		if c.levels != nil {
-			n = bytes.Count(c.levels[:n], []byte{present})
+		if p.levels != nil {
+			n = c.pages.present(p.levels[:n])
 		}
-		switch d := c.page.Dictionary(); {
+		switch {
 		case n == 0:
-		case d == nil:
-			convert(rows[:n], c.page.Data(), c.value)
+		case p.indices == nil:
+			convert(rows[:n], p.values, c.value)
 		default:
-			data, entries := c.page.Data(), entriesOf(d)
-			for i, k := range data.Int32()[c.value:][:n] {
+			entries := *dictionary
+			for i, k := range p.indices[c.value:][:n] {
 				rows[i] = entries[k]
 			}
 		}
-		c.value, c.left, dst = c.value+n, c.left-len(rows), dst[len(rows):]
-		if c.levels == nil {
+		c.value, p.rows, dst = c.value+n, p.rows-len(rows), dst[len(rows):]
+		if p.levels == nil {
 			continue
 		}
 		for i := len(rows) - 1; i >= n; i-- {
-			if rows[i] = null; c.levels[i] == present {
+			if rows[i] = null; p.levels[i] == present {
 				n--
 				rows[i] = rows[n]
 			}
 		}
-		c.levels = c.levels[len(rows):]
+		p.levels = p.levels[len(rows):]
 	}
 	return nil
 }
 
 func (c *cursor) turnPage() (err error) {
 	if c.pages == nil {
-		if err := checkPages(c.file, &c.file.Metadata().RowGroups[c.groups].Columns[c.column.Index()].MetaData); err != nil {
+		c.pages = pageReaders.Get().(*pageReader)
+		c.pages.left = 0
+	}
+	for ; c.pages.left == 0; c.groups++ {
+		if err := c.pages.start(c.file, c.column, c.groups); err != nil {
 			return err
 		}
-		c.pages = c.file.RowGroups()[c.groups].ColumnChunks()[c.column.Index()].Pages()
-		c.groups++
 	}
-	pq.Release(c.page)
-	if c.page, err = c.pages.ReadPage(); errors.Is(err, io.EOF) {
-		c.Close()
-		return nil
-	} else if err != nil {
-		return err
-	}
-	c.left, c.levels, c.value = int(c.page.NumValues()), nil, 0
-	if c.page.NumNulls() > 0 {
-		c.levels = c.page.DefinitionLevels()
-	}
-	return nil
+	c.page, err = c.pages.next()
+	c.value = 0
+	return err
 }
 
 func (c *cursor) Close() {
-	pq.Release(c.page)
 	if c.pages != nil {
-		_ = c.pages.Close()
+		c.pages.reader.Reset(nil)
+		c.pages.column, c.pages.chunk = nil, nil
+		pageReaders.Put(c.pages)
 	}
-	c.page, c.pages = nil, nil
+	c.pages = nil
 }

@@ -36,7 +36,7 @@ func open(r io.ReaderAt, size int64) (_ parse.ColumnFile, err error) {
 		return nil, err
 	}
 	f := &file{}
-	if f.File, err = pq.OpenFile(r, size, pq.SkipPageIndex(true), pq.SkipBloomFilters(true), pq.ReadBufferSize(32<<10)); err != nil {
+	if f.File, err = pq.OpenFile(r, size, pq.SkipPageIndex(true), pq.SkipBloomFilters(true)); err != nil {
 		return nil, err
 	}
 	for _, c := range f.Root().Columns() {

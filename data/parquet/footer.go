@@ -1,13 +1,18 @@
 package parquet
 
 import (
+	"bufio"
 	"encoding/base64"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 
 	flatbuffers "github.com/google/flatbuffers/go"
+
+	"github.com/parquet-go/parquet-go/encoding/thrift"
 
 	"github.com/expit-go/expit/internal/data/parse"
 )
@@ -123,4 +128,30 @@ func annotateFromArrow(fields map[string]*parse.Field, text string) error {
 		return errors.New("it has more fields than bytes")
 	}
 	return nil
+}
+
+// checkFooter walks the footer with a decoder that skips its lists and strings,
+// since parquet-go allocates whatever length they state.
+func checkFooter(r io.ReaderAt, size int64) error {
+	var tail [8]byte
+	if _, err := r.ReadAt(tail[:], max(0, size-8)); err != nil {
+		return err
+	}
+	length := int64(binary.LittleEndian.Uint32(tail[:]))
+	if string(tail[4:]) == "PARE" {
+		return errEncrypted
+	}
+	if string(tail[4:]) != "PAR1" || length > size-8 {
+		return errors.New("it has no footer")
+	}
+	footer := bufio.NewReader(io.NewSectionReader(r, size-8-length, length))
+	var metadata struct {
+		Version    int32     `thrift:"1,required"`
+		Encryption *struct{} `thrift:"8,optional"`
+	}
+	err := thrift.NewDecoder(new(thrift.CompactProtocol).NewReader(footer)).Decode(&metadata)
+	if err == nil && metadata.Encryption != nil {
+		return errEncrypted
+	}
+	return err
 }

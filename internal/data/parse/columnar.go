@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/expit-go/expit/internal/advice"
+	"github.com/expit-go/expit/internal/cpu/kernel"
 	"github.com/expit-go/expit/internal/data/table"
 )
 
@@ -60,11 +61,13 @@ var OpenParquet func(r io.ReaderAt, size int64) (ColumnFile, error)
 // A columnar reads a ColumnFile in parts of equal length. A column can only be
 // read in order, so parts follow each other from column to column.
 type columnar struct {
-	in      *input
-	file    ColumnFile
-	fields  []Field
-	rows    int
-	step    int
+	in     *input
+	file   ColumnFile
+	fields []Field
+	rows   int
+	step   int
+	// into, unless nil, is the sheet's place in a table in memory, where its cells go at once.
+	into    []float64
 	columns []cursorTurn
 }
 
@@ -91,8 +94,7 @@ func openColumnar(in *input, o *Options) (*sheet, error) {
 	} else if len(c.fields) == 0 {
 		return nil, in.fail(errEmpty)
 	}
-	c.step = max(1, int(partBytes(o, len(c.fields)))/4/len(c.fields))
-	s := &sheet{in: in, reader: c, parts: (c.rows + c.step - 1) / c.step, rows: c.rows, named: true, pointLikely: true, fields: c.fields}
+	s := &sheet{in: in, reader: c, rows: c.rows, named: true, pointLikely: true, fields: c.fields}
 	for j := range c.fields {
 		f := &c.fields[j]
 		if s.names = append(s.names, strings.TrimSpace(f.Name)); o.firstRules() {
@@ -102,47 +104,94 @@ func openColumnar(in *input, o *Options) (*sheet, error) {
 	return s, nil
 }
 
-func (c *columnar) rewind() {
+// Where parts need no memory of their own they are about as long as a page. Then each
+// has pages to unpack, and does not only wait for the part before it to unpack them.
+const (
+	pageRows      = 32 << 10
+	mostPartCells = 2 << 20
+)
+
+// rewind readies the sheet for a pass, and returns its number of parts.
+func (c *columnar) rewind(o *Options, into []float64) (parts int) {
+	c.into, c.step = into, max(1, int(partBytes(o, len(c.fields)))/4/len(c.fields))
+	if into != nil && o.partSize == 0 {
+		c.step = max(c.step, min(pageRows, mostPartCells/len(c.fields)))
+	}
 	c.columns = make([]cursorTurn, len(c.fields))
 	for j := range c.columns {
 		c.columns[j].moved.L = &c.columns[j].Mutex
 	}
+	return (c.rows + c.step - 1) / c.step
 }
+
+// bandColumns is how many columns are turned into rows together: a cache line of each row.
+const bandColumns = 8
 
 func (c *columnar) read(b *batch, part int) error {
 	first := part * c.step
-	n := min(c.step, c.rows-first)
+	n, width := min(c.step, c.rows-first), b.plan.width
+	if c.into != nil {
+		b.chunk.F64 = c.into[first*width:][:n*width]
+	}
 	b.reserve(n)
 	b.at.record, b.at.line = true, first+1
 	b.endRow()
 	b.chunk.N = n
-	b.numbers, b.texts = table.Resize(b.numbers, n), table.Resize(b.texts, n)
+	stride := n + bandColumns // so that the columns do not share their sets in the cache
+	b.numbers = table.Resize(b.numbers, bandColumns*stride)
+	var band struct{ slot, columns int } // features that wait in b.numbers
+	flush := func() {
+		if band.columns > 0 {
+			kernel.Transpose(b.chunk.F64[band.slot:], width, b.numbers, stride, band.columns, n)
+		}
+		band.columns = 0
+	}
 	var failure error
 	for j, l := range b.fields {
 		if l.column == nil || l.role == unused {
 			continue
 		}
-		kind := c.fields[j].Kind
-		if c.fields[j].Whole && c.fields[j].Ticks == 0 && l.Kind >= table.Category {
+		f := &c.fields[j]
+		kind := f.Kind
+		if f.Whole && f.Ticks == 0 && l.Kind >= table.Category {
 			kind = table.Category
 		}
+		if kind == table.Category {
+			b.texts = table.Resize(b.texts, n)
+		}
+		ready := kind == l.Kind && kind != table.Category
+		if band.columns == bandColumns || l.slot != band.slot+band.columns {
+			flush()
+			band.slot = l.slot
+		}
+		numbers := b.numbers[band.columns*stride:][:n]
 		// Every part takes its turn at every column, or the next would wait for ever.
-		err := c.take(b, j, part, kind == table.Category)
-		if err == nil && failure == nil {
-			err = c.store(b, l, &c.fields[j], kind, first)
+		err := c.take(j, part, kind == table.Category, numbers, b.texts)
+		for i := 0; f.Ticks > 1 && i < n; i++ {
+			numbers[i] /= f.Ticks
+		}
+		switch {
+		case err != nil || failure != nil:
+		case !ready:
+			err = b.respell(l, f, kind, numbers, first)
+		case l.role == feature:
+			band.columns++
+		default:
+			copy(l.cells, numbers)
 		}
 		if err != nil && failure == nil {
-			failure = c.in.fail(fmt.Errorf("column %q: %w", c.fields[j].Name, err))
+			failure = c.in.fail(fmt.Errorf("column %q: %w", f.Name, err))
 		}
 	}
+	flush()
 	return failure
 }
 
-func (c *columnar) take(b *batch, j, part int, asText bool) error {
+func (c *columnar) take(j, part int, asText bool, numbers []float64, texts []string) error {
 	if what := c.fields[j].Unreadable; what != "" {
 		return advice.Errorf("it holds %s, not one value for each row; list it in %s", what, setting("Ignore"))
 	}
-	t, n := &c.columns[j], b.chunk.N
+	t, n := &c.columns[j], len(numbers)
 	t.Lock()
 	defer t.Unlock()
 	for t.part != part {
@@ -152,7 +201,7 @@ func (c *columnar) take(b *batch, j, part int, asText bool) error {
 		t.cursor = c.file.Column(j, asText)
 	}
 	if t.err == nil {
-		if t.err = t.cursor.Read(n, b.numbers, b.texts); t.err != nil || part*c.step+n == c.rows {
+		if t.err = t.cursor.Read(n, numbers, texts); t.err != nil || part*c.step+n == c.rows {
 			t.cursor.Close()
 			t.cursor = nil
 		}
@@ -162,19 +211,9 @@ func (c *columnar) take(b *batch, j, part int, asText bool) error {
 	return t.err
 }
 
-// store moves the cells that were just taken into their lane. Where the lane
-// wants another kind, they go by way of their text.
-func (c *columnar) store(b *batch, l *lane, f *Field, kind table.Kind, first int) error {
-	for i := 0; f.Ticks > 1 && i < len(b.numbers); i++ {
-		b.numbers[i] /= f.Ticks
-	}
-	if kind == l.Kind && kind != table.Category {
-		for i, v := range b.numbers {
-			l.cells[i*l.stride] = v
-		}
-		return nil
-	}
-	for i, v := range b.numbers {
+// respell gives a lane that wants another kind, or levels, the cells that were just taken, by way of their text.
+func (b *batch) respell(l *lane, f *Field, kind table.Kind, numbers []float64, first int) error {
+	for i, v := range numbers {
 		b.at.line = first + 1 + i
 		text := ""
 		switch {

@@ -126,9 +126,17 @@ func (p *plan) pass(ctx context.Context, s *store) error {
 		return err
 	}
 	tasks, ends := 0, make([]int, len(p.sheets))
+	// Typed files say how many rows they have, so each row's place in the table is known beforehand.
+	into := s.all.F64
+	if p.options.DropUnlabelled || slices.ContainsFunc(p.sheets, func(sh *sheet) bool { return sh.fields == nil }) {
+		into = nil
+	}
 	for i, sh := range p.sheets {
 		if c, ok := sh.reader.(*columnar); ok {
-			c.rewind()
+			sh.parts = c.rewind(p.options, into)
+		}
+		if into != nil {
+			into = into[sh.rows*p.width:]
 		}
 		tasks += sh.parts
 		ends[i] = tasks
