@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/expit-go/expit/internal/cpu/kernel"
-	"github.com/expit-go/expit/internal/cpu/team"
 )
 
 // A rule is a first-order method's update, in one width.
@@ -33,9 +32,9 @@ func (m firstOrder) start(p *Problem, s *State) (func() error, error) {
 	case !(m.rate > 0 && finite(m.rate)) || m.batch < 0:
 		return nil, fmt.Errorf("optimizers: the rate (%g) and the batch size (%d) must be positive", m.rate, m.batch)
 	case m.batch > 0 && p.Epoch32 != nil:
-		return startDescent(m, p, s, m.rule32, p.Epoch32), nil
+		return startDescent(m, p, s, m.rule32, p.epochs32.inPieces(p.Epoch32)), nil
 	case m.batch > 0 && p.Epoch != nil:
-		return startDescent(m, p, s, m.rule64, p.Epoch), nil
+		return startDescent(m, p, s, m.rule64, p.epochs.inPieces(p.Epoch)), nil
 	case m.batch > 0:
 		return nil, errors.New("optimizers: a batch size is set, but the problem has no Epoch")
 	}
@@ -44,38 +43,35 @@ func (m firstOrder) start(p *Problem, s *State) (func() error, error) {
 	}
 	slopes := make([]float64, len(s.X))
 	s.GradNorm = length(p.slopes(slopes, s.X, s.Grad))
-	return startDescent(m, p, s, m.rule64, func(_, _ int, x []float64, update func([]float64)) (float64, error) {
+	return startDescent(m, p, s, m.rule64, shareOut(func(_, _ int, x []float64, update func([]float64)) (float64, error) {
 		update(s.Grad)
 		f, err := p.Func(s.Grad, x)
 		s.GradNorm = length(p.slopes(slopes, x, s.Grad))
 		return f, err
-	}), nil
+	})), nil
 }
 
 // A descent is a run of a first-order method.
 type descent[F kernel.Float] struct {
-	p                      *Problem
-	rule                   rule[F]
-	x, grad, first, second []F
-	pieces                 int
+	p                *Problem
+	rule             rule[F]
+	x, first, second []F
 }
 
-func startDescent[F kernel.Float](m firstOrder, p *Problem, s *State, r rule[F], epoch Epoch[F]) func() error {
+func startDescent[F kernel.Float](m firstOrder, p *Problem, s *State, r rule[F], epoch PiecewiseEpoch[F]) func() error {
 	n := len(s.X)
 	if len(s.Memory) != 3 || len(s.Memory[0]) != n || len(s.Memory[1]) != n || len(s.Memory[2]) != 1 {
 		s.Memory = [][]float64{make([]float64, n), make([]float64, n), {0}}
 	}
 	updates := &s.Memory[2][0]
-	d := &descent[F]{p: p, rule: r, x: make([]F, n), first: make([]F, n), second: make([]F, n), pieces: max(1, min(team.Size(), n>>13))}
+	d := &descent[F]{p: p, rule: r, x: make([]F, n), first: make([]F, n), second: make([]F, n)}
 	kernel.Convert(d.x, s.X)
 	kernel.Convert(d.first, s.Memory[0])
 	kernel.Convert(d.second, s.Memory[1])
 	var rate float64
-	update := func(grad []F) {
+	done := func() {
 		*updates++
-		d.grad = grad
-		r.Prepare(rate, int(*updates))
-		team.Run(d, d.pieces, d.pieces)
+		r.Prepare(rate, int(*updates)+1)
 	}
 	return func() error {
 		if rate = m.rate; m.schedule != nil {
@@ -84,7 +80,8 @@ func startDescent[F kernel.Float](m firstOrder, p *Problem, s *State, r rule[F],
 		if !(rate >= 0 && finite(rate)) {
 			return fmt.Errorf("optimizers: the schedule gives rate %g at step %d", rate, s.Step)
 		}
-		f, err := epoch(s.Step, m.batch, d.x, update)
+		r.Prepare(rate, int(*updates)+1)
+		f, err := epoch(s.Step, m.batch, d.x, d.update, done)
 		if err != nil {
 			return err
 		}
@@ -96,13 +93,10 @@ func startDescent[F kernel.Float](m firstOrder, p *Problem, s *State, r rule[F],
 	}
 }
 
-// Do updates one piece of the parameters.
-func (d *descent[F]) Do(_, piece int) {
-	lo, hi := team.Boundary(len(d.x), piece, d.pieces)&^63, len(d.x)
-	if piece+1 < d.pieces {
-		hi = team.Boundary(len(d.x), piece+1, d.pieces) &^ 63
-	}
-	d.rule.Update(d.x[lo:hi], d.grad[lo:hi], d.first[lo:hi], d.second[lo:hi])
+// update moves the parameters from lo on, for which grad holds the gradient.
+func (d *descent[F]) update(lo int, grad []F) {
+	hi := lo + len(grad)
+	d.rule.Update(d.x[lo:hi], grad, d.first[lo:hi], d.second[lo:hi])
 	for j := lo; j < hi && d.p.limited(); j++ {
 		d.x[j] = F(d.p.prox(j, float64(d.x[j]), d.rule.ProximalRate(d.second[j])))
 	}

@@ -36,12 +36,11 @@ type Problem struct {
 	Scale float64
 	// Noise returns the rounding error in a value of f. The default is 1e-13·|f|.
 	Noise func(f float64) float64
-}
 
-// An Epoch goes once through the data in batches of the given size, in an order
-// that depends on the epoch's number. For each batch it estimates the gradient at
-// x and calls update, which changes x. It returns the mean estimate of f.
-type Epoch[F float32 | float64] func(number, size int, x []F, update func(grad []F)) (float64, error)
+	// What SetEpoch was given.
+	epochs   epochs[float64]
+	epochs32 epochs[float32]
+}
 
 // Curvature stands for a positive semidefinite matrix H. It needs Matrix or Solve.
 type Curvature struct {

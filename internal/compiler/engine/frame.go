@@ -16,13 +16,14 @@ type frame[F kernel.Float] struct {
 	// The tile: rows lo to lo+n of block. Steps on Shared and Total values run with n = 1.
 	block *rows.Block
 	lo, n int
-	first int              // where the rows are stored, or −1 unless they are stored side by side
-	next upcoming
+	first int // where the rows are stored, or −1 unless they are stored side by side
+	next  upcoming
 	x     kernel.Matrix[F] // dense input
 	csr   kernel.Sparse[F] // sparse input
 
-	sums  []F  // where sums over rows go, unless it is nil
-	fresh bool // sums holds nothing yet
+	sums  []F   // where sums over rows go, unless it is nil
+	fresh bool  // sums holds nothing yet
+	kept  [][]F // the runner's
 	err   error
 
 	copied   []F // input that had to be picked or converted

@@ -1,6 +1,9 @@
 package engine
 
-import "github.com/expit-go/expit/internal/cpu/kernel"
+import (
+	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/cpu/kernel"
+)
 
 // same returns src as a []F if that is its type.
 func same[F, S kernel.Float](src []S) ([]F, bool) {
@@ -11,13 +14,18 @@ func same[F, S kernel.Float](src []S) ([]F, bool) {
 }
 
 // loadDense points x at the tile's rows, copying them only to pick or convert.
-func loadDense[F, S kernel.Float](f *frame[F], src []S) {
+func loadDense[F, S kernel.Float](f *frame[F], input ir.Value, src []S) {
 	b := f.block
 	if data, ok := same[F](src); ok && f.first >= 0 {
 		f.x = kernel.Matrix[F]{Data: data[f.first*b.Stride:], Rows: f.n, Cols: b.Cols, RowStride: b.Stride, ColStride: 1}
 		return
 	}
-	dst := grown(&f.copied, f.n*b.Cols)
+	var dst []F
+	if f.kept != nil && len(f.kept[input]) > 0 {
+		dst = f.kept[input][f.lo*b.Cols:][:f.n*b.Cols]
+	} else {
+		dst = grown(&f.copied, f.n*b.Cols)
+	}
 	f.x = rowMajor(dst, f.n, b.Cols)
 	switch {
 	case f.first < 0:

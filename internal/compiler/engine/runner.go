@@ -25,21 +25,28 @@ type Runner[F kernel.Float] struct {
 	frames []*frame[F]
 	sums   [][]F // of each part; nil for the first, which sums straight into the totals
 	fresh  bool  // no block has been summed yet
+	kept   [][]F // by value: the rows of a late sum's argument
+	routes *routes
 
 	// The job in hand.
-	ctx   context.Context
-	block *rows.Block
-	parts int
-	emit  func(output, first int, values []F)
+	ctx           context.Context
+	block         *rows.Block
+	parts, slices int
+	emit          func(output, first int, values []F)
 
-	visit         func(*rows.Block) error
-	run, mergeAll team.Job
+	// The Step in hand.
+	update func(at int, grad []F)
+	stream *routes // nil unless the gradient goes to update piece by piece
+	next   []int32
+
+	visit                    func(*rows.Block) error
+	run, mergeAll, updateAll team.Job
 }
 
 // NewRunner returns a runner that computes in F.
 func NewRunner[F kernel.Float](p *Plan) *Runner[F] {
 	r := &Runner[F]{plan: p, tile: p.tileRows(int(unsafe.Sizeof(F(0)))), frames: []*frame[F]{newFrame[F](p)}, sums: [][]F{nil}}
-	r.visit, r.run, r.mergeAll = r.runBlock, team.Func(r.runPart), team.Func(r.mergeSlice)
+	r.visit, r.run, r.mergeAll, r.updateAll = r.runBlock, team.Func(r.runPart), team.Func(r.mergeSlice), team.Func(r.updateSlice)
 	return r
 }
 
@@ -169,61 +176,57 @@ func (r *Runner[F]) runBlock(b *rows.Block) error {
 	for len(r.sums) < r.parts {
 		r.sums = append(r.sums, aligned[F](p.sumSize))
 	}
-	workers := min(team.Size(), r.parts)
-	for len(r.frames) < workers {
-		r.frames = append(r.frames, &frame[F]{Plan: p})
-	}
-	for _, f := range r.frames[1:workers] {
-		copy(f.mem[:tileSpace], r.frames[0].mem[:tileSpace])
-		f.err = nil
-	}
+	defer func() { r.block, r.fresh = nil, false }()
+	lateWork, workers := r.keepRows(b.N), min(team.Size(), r.parts)
+	r.hire(workers)
 	team.Run(r.run, r.parts, workers)
-	r.block, r.fresh = nil, false
 	for _, f := range r.frames[:workers] {
 		if f.err != nil {
 			return f.err
 		}
 	}
-	if r.parts > 1 {
-		team.Run(r.mergeAll, r.slices(), workers)
+	if err := r.ctx.Err(); err != nil {
+		return err
 	}
-	return r.ctx.Err()
+	r.mergeParts(lateWork)
+	return nil
+}
+
+// hire readies a frame for each of so many workers.
+func (r *Runner[F]) hire(workers int) {
+	for len(r.frames) < workers {
+		r.frames = append(r.frames, &frame[F]{Plan: r.plan})
+	}
+	r.frames[0].kept = r.kept
+	for _, f := range r.frames[1:workers] {
+		copy(f.mem[:tileSpace], r.frames[0].mem[:tileSpace])
+		f.kept, f.err = r.kept, nil
+	}
+}
+
+// after names the rows that a part takes after the tile at lo: its next tile, or else its first of the next batch.
+func (r *Runner[F]) after(lo, first, end int) upcoming {
+	pick := r.block.Pick
+	if lo += r.tile; lo >= end {
+		pick, lo, end = r.next, first, min(end, len(r.next))
+	}
+	next := upcoming{first: lo, n: max(0, min(r.tile, end-lo))}
+	if pick != nil && next.n > 0 {
+		next.pick = pick[lo:][:next.n]
+	}
+	return next
 }
 
 func (r *Runner[F]) runPart(worker, part int) {
-	f, n := r.frames[worker], r.block.N
+	f := r.frames[worker]
 	f.sums, f.fresh = r.sums[part], r.fresh || part > 0
-	lo, hi := team.Boundary(n, part, r.parts)&^15, n
-	if part+1 < r.parts {
-		hi = team.Boundary(n, part+1, r.parts) &^ 15
-	}
-	for ; lo < hi && f.err == nil && r.ctx.Err() == nil; lo += r.tile {
-		f.next = upcoming{first: lo + r.tile, n: max(0, min(r.tile, hi-lo-r.tile))}
-		if r.block.Pick != nil && f.next.n > 0 {
-			f.next.pick = r.block.Pick[f.next.first:][:f.next.n]
-		}
+	first, hi := share(r.block.N, part, r.parts, 16)
+	for lo := first; lo < hi && f.err == nil && r.ctx.Err() == nil; lo += r.tile {
+		f.next = r.after(lo, first, hi)
 		f.runTile(r.block, lo, min(r.tile, hi-lo))
 		for i := 0; r.emit != nil && i < len(r.plan.program.Outputs); i++ {
 			r.emit(i, lo, f.byRows(r.plan.program.Outputs[i]))
 		}
 	}
 	f.flushAll()
-}
-
-// slices is the number of pieces that the merging of sums is cut into.
-func (r *Runner[F]) slices() int {
-	return max(1, min(team.Size(), r.plan.sumSize*(r.parts-1)/(1<<13)))
-}
-
-func (r *Runner[F]) mergeSlice(worker, slice int) {
-	slices := r.slices()
-	for _, v := range r.plan.sums {
-		node, at := &r.plan.nodes[v], r.plan.values[v].sumAt
-		lo, hi := team.Boundary(node.Size, slice, slices), team.Boundary(node.Size, slice+1, slices)
-		if lo < hi {
-			for _, src := range r.sums[1:r.parts] {
-				r.frames[worker].merge(node, r.frames[worker].at(v), src[at:][:node.Size], lo, hi)
-			}
-		}
-	}
 }

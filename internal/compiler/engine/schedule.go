@@ -65,8 +65,8 @@ func (p *Plan) readers() []int32 {
 // A stage is one step, or several whose line i depends on line i alone.
 type stage struct {
 	steps []ir.Value
-	lines int // of each of its steps, or 0 if no other can join it
-	done float32 // the share of the tile's work that is done after it
+	lines int     // of each of its steps, or 0 if no other can join it
+	done  float32 // the share of the tile's work that is done after it
 }
 
 // lineByLine reports whether each line of step v comes from one line of each argument, at a steady pace.

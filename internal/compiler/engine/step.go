@@ -76,9 +76,9 @@ func (f *frame[F]) step(v ir.Value) {
 
 func (f *frame[F]) input(v ir.Value) {
 	if f.block.F32 != nil {
-		loadDense(f, f.block.F32)
+		loadDense(f, v, f.block.F32)
 	} else {
-		loadDense(f, f.block.F64)
+		loadDense(f, v, f.block.F64)
 	}
 	if f.values[v].stored {
 		kernel.Transpose(f.at(v), f.n, f.x.Data, f.x.RowStride, f.n, f.cols)

@@ -30,6 +30,11 @@ func (f *frame[F]) accumulate(v ir.Value) {
 	a, b := node.Args[0], node.Args[len(node.Args)-1]
 	da, db, n := f.nodes[a].Size, f.nodes[b].Size, f.n
 	sparseA, sparseB := f.values[a].sparse, f.values[b].sparse
+	if f.late(v, f.block.N) {
+		f.keep(a)
+		f.keep(b)
+		return
+	}
 	if node.Op == ir.Outer && !sparseA && !sparseB {
 		kernel.MatMul(rowMajor(sum, da, db), f.matrix(a).T(), f.matrix(b), !f.fresh, &f.scratch)
 		return

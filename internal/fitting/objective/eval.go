@@ -102,9 +102,9 @@ func (p *Problem) bind(o *differentiable) optimizers.Problem {
 	}
 	linalg.Scale(q.L1, p.prior)
 	if p.Float32 {
-		q.Epoch32 = epochIn(&o.float32, p, o.values)
+		optimizers.SetEpoch(&q, epochIn(&o.float32, p, o.values))
 	} else {
-		q.Epoch = epochIn(&o.float64, p, o.values)
+		optimizers.SetEpoch(&q, epochIn(&o.float64, p, o.values))
 	}
 	// A residual is a difference of numbers as large as the target, and is rounded like them.
 	rounding, large := 1e-15, p.TargetMean*p.TargetMean+p.TargetVariance
@@ -120,8 +120,8 @@ func (p *Problem) bind(o *differentiable) optimizers.Problem {
 
 // epochIn returns the walk through shuffled batches. A batch's loss is scaled to
 // be an unbiased estimate of the whole.
-func epochIn[F kernel.Float](s *Pass[F], p *Problem, values func() []ir.Value) optimizers.Epoch[F] {
-	return func(number, size int, x []F, update func([]F)) (float64, error) {
+func epochIn[F kernel.Float](s *Pass[F], p *Problem, values func() []ir.Value) optimizers.PiecewiseEpoch[F] {
+	return func(number, size int, x []F, update func(int, []F), done func()) (float64, error) {
 		if err := s.compile(p, values); err != nil {
 			return 0, err
 		}
@@ -139,11 +139,11 @@ func epochIn[F kernel.Float](s *Pass[F], p *Problem, values func() []ir.Value) o
 				batch.Pick = order[lo:][:batch.N]
 				part := float64(batch.N) / float64(p.Shape.Rows)
 				scales[0] = F(1 / (part * p.Weight))
-				if err := s.runner.Sum(p.Ctx, &batch, x, scales); err != nil {
+				if err := s.runner.Step(p.Ctx, &batch, order[lo+batch.N:], update, x, scales); err != nil {
 					return err
 				}
 				mean += part * float64(s.runner.Output(0)[0])
-				update(s.runner.Output(1))
+				done()
 			}
 			return nil
 		})
