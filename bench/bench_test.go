@@ -33,6 +33,9 @@ func TestEveryCase(t *testing.T) {
 				}
 				c.job = fit
 			}
+			if net, ok := c.job.(network); ok { // JAX takes whole batches only.
+				c.workload.rows = max(1, c.workload.rows/net.batch) * net.batch
+			}
 			if _, ok := c.job.(wholeCommand); ok && *python.dir == "" {
 				t.Skip("building the command is slow, and it has tests of its own")
 			}

@@ -22,7 +22,7 @@ type race struct {
 const fashionOptimum = 20993.568344
 
 var (
-	mlp     = network{hidden: []int{128}, batch: 128, peers: "jax torch"}
+	mlp     = network{hidden: []int{128}, batch: 128, peers: "jax torch torch/compile"}
 	mixture = models.Mixture{Components: 8, Stop: optimizers.Stop{Steps: 20}}
 	// batches has a whole number of batches of every size that is used.
 	batches = fashion.sized(59_392, 784)
@@ -30,7 +30,7 @@ var (
 
 // headline are the workloads that set the library's goals.
 var headline = []race{
-	{"custom", "own nonlinear f, one loss and gradient", wavy, 10, custom{"waves", "jax/tiled jax torch gomlx"}},
+	{"custom", "own nonlinear f, one loss and gradient", wavy, 10, custom{"waves", "jax/tiled jax torch/compile torch gomlx"}},
 	{"mlp", "784-128-10, one float32 ADAM epoch", fashion.sized(59_904, 784), 2, mlp},
 	{"fashion", "softmax", fashion, 20, convex{solvers: "newton-cg/f32", gap: 1e-3, optimum: fashionOptimum}},
 	{"tall", "correlated columns", tall, 10, convex{solvers: "newton-cholesky/f32 newton-cholesky glum"}},
@@ -62,15 +62,21 @@ var untuned = []race{
 	{"errors", "a fit with standard errors", tall.sized(300_000, 60), 2, convex{solvers: "newton-cholesky/f32 newton-cholesky glum", errors: true}},
 	{"lasso", "L1 path of 20 strengths", tall.sized(50_000, 100), 2, lassoPath{}},
 	{"lasso-sparse", "L1 path of 20 strengths", text.sized(20_000, 20_000), 2, lassoPath{}},
-	{"batch-32", "784-128-10, one epoch", batches, 2, network{hidden: []int{128}, batch: 32, peers: "jax torch"}},
+	{"batch-32", "784-128-10, one epoch", batches, 2, network{hidden: []int{128}, batch: 32, peers: "jax torch torch/compile"}},
 	{"gomlx", "784-128-10, one epoch, beside the Go peer alone", fashion.sized(4_096, 784), 2, network{hidden: []int{128}, batch: 128, peers: "gomlx"}},
-	{"batch-1024", "784-128-10, one epoch", batches, 2, network{hidden: []int{128}, batch: 1024, peers: "jax torch"}},
-	{"deep", "784-256-128-64-10, one epoch", batches, 2, network{hidden: []int{256, 128, 64}, batch: 128, peers: "jax torch"}},
+	{"batch-1024", "784-128-10, one epoch", batches, 2, network{hidden: []int{128}, batch: 1024, peers: "jax torch torch/compile"}},
+	{"deep", "784-256-128-64-10, one epoch", batches, 2, network{hidden: []int{256, 128, 64}, batch: 128, peers: "jax torch torch/compile"}},
 	{"predict-mlp", "784-128-10, all rows", batches, 2, allRows{network: mlp}},
-	{"tanh", "20-64-64-1, one epoch", wavy.sized(256_000, 20), 2, network{hidden: []int{64, 64}, batch: 256, tanh: true, peers: "jax torch"}},
-	{"experts", "own f: a mixture of 6 experts", wavy.sized(500_000, 12), 2, custom{"experts", "jax/tiled jax"}},
-	{"factors", "own f: a factorisation machine", wavy.sized(300_000, 40), 2, custom{"factors", "jax/tiled jax"}},
-	{"saturation", "own f: a curve for each column", wavy.sized(500_000, 20), 2, custom{"saturation", "jax/tiled jax"}},
+	{"tanh", "20-64-64-1, one epoch", wavy.sized(256_000, 20), 2, network{hidden: []int{64, 64}, batch: 256, tanh: true, peers: "jax torch torch/compile"}},
+	{"odd", "301-77-45-7, batches of 100, one epoch", tall.sized(100_000, 301).with(7), 2, network{hidden: []int{77, 45}, batch: 100, peers: "jax torch torch/compile"}},
+	{"batch-8", "50-200-3, one epoch", tall.sized(40_000, 50).with(3), 2, network{hidden: []int{200}, batch: 8, peers: "jax torch torch/compile"}},
+	{"batch-5000", "130-500-250-1, one epoch", tall.sized(50_000, 130), 2, network{hidden: []int{500, 250}, batch: 5000, tanh: true, peers: "jax torch torch/compile"}},
+	{"experts", "own f: a mixture of 6 experts", wavy.sized(500_000, 12), 2, custom{"experts", "jax/tiled jax torch/compile"}},
+	{"factors", "own f: a factorisation machine", wavy.sized(300_000, 40), 2, custom{"factors", "jax/tiled jax torch/compile"}},
+	{"saturation", "own f: a curve for each column", wavy.sized(500_000, 20), 2, custom{"saturation", "jax/tiled jax torch/compile"}},
+	{"gated", "own f: a gated layer", wavy.sized(400_000, 17), 2, custom{"gated", "jax/tiled jax torch/compile"}},
+	{"powers", "own f: a power of each column", wavy.sized(300_000, 13), 2, custom{"powers", "jax/tiled jax torch/compile"}},
+	{"normed", "own f: a normalised layer", wavy.sized(300_000, 9), 2, custom{"normed", "jax/tiled jax torch/compile"}},
 	{"predict", "logistic, all rows", tall.sized(1_000_000, 30), 2, allRows{network: network{batch: 1024}}},
 	{"predict-into", "logistic, all rows, into a slice", tall.sized(1_000_000, 30), 2, allRows{network{batch: 1024}, true}},
 	{"metrics", "AUC, average precision, log loss", tall.sized(1_000_000, 2), 2, metrics{}},

@@ -32,6 +32,22 @@ var functions = map[string]graph.Func{
 		response := graph.Log(graph.Add(1, graph.Softplus(graph.Mul(x, k))))
 		return affine(s, "w", graph.Div(response, graph.Sqrt(graph.Add(1, graph.Square(x)))), 1), nil
 	},
+	// A gated layer: ((xA + a)∘σ(xB + b))·u + c
+	"gated": func(s *graph.Scope, x *G.Node) (*G.Node, error) {
+		values := affine(s, "A", x, 23)
+		return affine(s, "u", graph.Mul(values, graph.Sigmoid(affine(s, "B", x, 23))), 1), nil
+	},
+	// A power law in each column, with a ceiling: (p / (1 + p))·w + b for p = (1 + x²)ʰ
+	"powers": func(s *graph.Scope, x *G.Node) (*G.Node, error) {
+		p := graph.Pow(graph.Add(1, graph.Square(x)), s.Weight("h", graph.Normal(0.3), 1, x.Shape()[1]))
+		return affine(s, "w", graph.Div(p, graph.Add(1, p)), 1), nil
+	},
+	// A layer scaled to unit length: tanh(z / √(1 + Σ z²))·u + c for z = xA + a
+	"normed": func(s *graph.Scope, x *G.Node) (*G.Node, error) {
+		z := affine(s, "A", x, 37)
+		length := graph.Sqrt(graph.Add(1, graph.SumColumns(graph.Square(z))))
+		return affine(s, "u", graph.Tanh(graph.Div(z, length)), 1), nil
+	},
 }
 
 func linear(s *graph.Scope, name string, x *G.Node, units int) *G.Node {

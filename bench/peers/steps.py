@@ -22,7 +22,28 @@ def saturation(m, nn, x, k, w, b):
     return (m.log(1 + nn.softplus(x * k)) / m.sqrt(1 + x**2)) @ w + b
 
 
-FUNCTIONS = {f.__name__: f for f in (waves, experts, factors, saturation)}
+def gated(m, nn, x, A, a, B, b, u, c):
+    return ((x @ A + a) * nn.sigmoid(x @ B + b)) @ u + c
+
+
+def powers(m, nn, x, h, w, b):
+    p = (1 + x**2) ** h
+    return (p / (1 + p)) @ w + b
+
+
+def normed(m, nn, x, A, a, u, c):
+    z = x @ A + a
+    return m.tanh(z / m.sqrt(1 + (z**2).sum(1))[:, None]) @ u + c
+
+
+FUNCTIONS = {f.__name__: f for f in (waves, experts, factors, saturation, gated, powers, normed)}
+
+
+def compiled(ask, function):
+    """The function as the peer torch/compile runs it, and the words for that. It needs a C++ compiler."""
+    import torch
+
+    return (torch.compile(function), "compiled") if ask.Solvers == "torch/compile" else (function, "")
 
 
 def length(grads):
@@ -38,14 +59,15 @@ def custom(ask, timer):
         f = FUNCTIONS[ask.Kind](m, nn, x, *theta).reshape(-1)
         return (nn.softplus(f) - y * f).sum()
 
-    if ask.Solvers == "torch":
+    if ask.Solvers.startswith("torch"):
         import torch
 
-        timer.name("torch")
+        forward, how = compiled(ask, lambda *args: loss(torch, torch.nn.functional, *args))
+        timer.name("torch", how)
         theta, x, y = [torch.tensor(t, requires_grad=True) for t in theta], torch.tensor(x), torch.tensor(y)
 
         def run():
-            value = loss(torch, torch.nn.functional, theta, x, y)
+            value = forward(theta, x, y)
             return value.item(), torch.autograd.grad(value, theta)
     else:
         import jax
@@ -77,7 +99,7 @@ def network(ask, timer):
     """One float32 epoch of ADAM. The batches are cut beforehand, and not shuffled."""
     x, y = inputs.load(ask)
     x, y = x.astype(np.float32), y.astype(np.float32 if ask.Classes == 2 else np.int64)
-    train = torch_network if ask.Solvers == "torch" else jax_network
+    train = torch_network if ask.Solvers.startswith("torch") else jax_network
     epoch = train(ask, timer, inputs.params(ask, np.float32), x, y)
     epoch()
     timer.best(epoch)
@@ -96,7 +118,8 @@ def torch_network(ask, timer, theta, x, y):
             x = torch.addmm(theta[i + 1], activation(x) if i else x, theta[i])
         return functional.binary_cross_entropy_with_logits(x[:, 0], y) if ask.Classes == 2 else functional.cross_entropy(x, y)
 
-    timer.name("torch", "with fused ADAM")
+    forward, how = compiled(ask, loss)
+    timer.name("torch", f"{how} with fused ADAM".strip())
     value = loss(x, y)
     timer.values(value.item(), length(torch.autograd.grad(value, theta)))
     adam, batches = torch.optim.Adam(theta, fused=True), list(zip(x.split(ask.Batch), y.split(ask.Batch)))
@@ -104,7 +127,7 @@ def torch_network(ask, timer, theta, x, y):
     def epoch():
         for batch in batches:
             adam.zero_grad()
-            loss(*batch).backward()
+            forward(*batch).backward()
             adam.step()
 
     return epoch
