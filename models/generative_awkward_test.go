@@ -122,6 +122,16 @@ func spoilEvery(x []float64, step int, value func(i int) float64) {
 	}
 }
 
+func TestMixtureSizeOfAnOversampledTable(t *testing.T) {
+	x, y := grid(4, 200, 2)
+	rng, drawn := rand.New(rand.NewPCG(4, 0)), make([]int, 3000)
+	for i := range drawn {
+		drawn[i] = rng.IntN(len(y))
+	}
+	m := must(models.Mixture{}.Fit(t.Context(), must(dense(x, y...).Subset(drawn))))
+	near(t, "components", float64(len(m.Classes())), 4, 0)
+}
+
 // Clusters in a row look like one long cluster until most of them have a component.
 func TestMixtureSizeBeyondAPlateau(t *testing.T) {
 	const n, d, k = 160, 3, 8

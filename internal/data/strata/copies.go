@@ -97,6 +97,13 @@ func (h *hashes) originals() []int32 {
 	return first
 }
 
+// HasCopies reports whether equal rows of b are copies, and not chance.
+func HasCopies(b *rows.Block) bool {
+	var h hashes
+	h.add(b)
+	return h.originals() != nil
+}
+
 // FindCopies makes the strata of a data set keep the copies of a row together, and counts them.
 func (s *Strata) FindCopies(ctx context.Context, ds *data.Dataset) (copies int, _ error) {
 	t := (*table.Table)(ds)

@@ -10,6 +10,7 @@ import (
 	"github.com/expit-go/expit/internal/compiler/engine"
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/data/rows"
+	"github.com/expit-go/expit/internal/data/strata"
 )
 
 // A point is a dense row with a positive weight.
@@ -76,6 +77,14 @@ func weightsOf(points []point) []float64 {
 	return weights
 }
 
+func blockOf(points []point) *rows.Block {
+	b := &rows.Block{N: len(points), Cols: len(points[0].x), Stride: len(points[0].x)}
+	for _, p := range points {
+		b.F64 = append(b.F64, p.x...)
+	}
+	return b
+}
+
 // merge joins the copies of each row into one point, and returns the greatest common divisor of their numbers.
 func merge(points []point) (distinct []point, divisor int) {
 	const odd = 0x9e3779b97f4a7c15
@@ -109,7 +118,7 @@ type census struct {
 	// effective is the effective sample size of the distinct rows.
 	effective float64
 	// observations is the sum of weights that are counts, and otherwise the effective sample size
-	// of the rows. Rows that all come several times count once; other ties may be chance.
+	// of the rows. Copies of a row count once.
 	observations float64
 }
 
@@ -124,10 +133,14 @@ func takeCensus(sample []point, weight float64) census {
 	if unit, ok := CountUnit(weights); ok {
 		observations = floats.Sum(weights) / unit
 	}
+	repeats := float64(copies)
+	if len(distinct)*copies < len(sample) && strata.HasCopies(blockOf(sample)) {
+		repeats = float64(len(sample)) / float64(len(distinct))
+	}
 	growth := weight / floats.Sum(weights)
 	return census{
 		rows: math.Round(growth * float64(len(sample))), distinct: math.Round(growth * float64(len(distinct))),
-		effective: growth * effectiveSize(weightsOf(distinct)), observations: growth * observations / float64(copies),
+		effective: growth * effectiveSize(weightsOf(distinct)), observations: growth * observations / repeats,
 	}
 }
 
