@@ -44,6 +44,9 @@ type Logistic struct {
 	Bounds map[string]Bound
 	// Start supplies start values, which are matched by parameter, column, level and class.
 	Start *expit.Model
+	// Update goes on from a model of earlier rows, with the same F and Loss, that was fitted with standard
+	// errors. Its posterior is the prior, its levels are kept, and new ones are added under its strength.
+	Update *expit.Model
 	// Uncertainty asks for standard errors and intervals.
 	Uncertainty Uncertainty
 	// SamplingWeights says that weights which are whole numbers do not count copies of a row. Others never do.
@@ -61,7 +64,7 @@ func (l Logistic) spec(kind string, loss losses.Loss) discriminative.Spec {
 		Kind: kind, Target: discriminative.Classes{Positive: l.Positive, Reference: l.Reference, Weights: l.ClassWeights, Balanced: l.Balanced},
 		F: l.F, Prior: l.Prior, Loss: cmp.Or(l.Loss, loss), Optimizer: l.Optimizer, Stop: l.Stop, Precision: l.Precision, Seed: l.Seed,
 		Start: l.Start, Uncertainty: discriminative.Uncertainty(l.Uncertainty), Progress: l.Progress, Checkpoint: checkpoint.Options(l.Checkpoint),
-		SamplingWeights: l.SamplingWeights, Baselines: l.Baseline,
+		SamplingWeights: l.SamplingWeights, Baselines: l.Baseline, Update: l.Update,
 	}, l.Bounds)
 }
 

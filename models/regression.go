@@ -34,6 +34,7 @@ type Regression struct {
 
 	Bounds          map[string]Bound
 	Start           *expit.Model
+	Update          *expit.Model
 	Uncertainty     Uncertainty
 	SamplingWeights bool
 	Baseline        map[string]string
@@ -46,7 +47,7 @@ func (r Regression) spec() discriminative.Spec {
 		Kind: "regression", Target: discriminative.Quantity{},
 		F: r.F, Prior: r.Prior, Loss: cmp.Or[losses.Loss](r.Loss, losses.Squared{}), Optimizer: r.Optimizer, Stop: r.Stop, Precision: r.Precision, Seed: r.Seed,
 		Start: r.Start, Uncertainty: discriminative.Uncertainty(r.Uncertainty), Progress: r.Progress, Checkpoint: checkpoint.Options(r.Checkpoint),
-		SamplingWeights: r.SamplingWeights, Baselines: r.Baseline,
+		SamplingWeights: r.SamplingWeights, Baselines: r.Baseline, Update: r.Update,
 	}, r.Bounds)
 }
 

@@ -71,9 +71,15 @@ func (f *fit) prepare(c *call, groups []group, paths []string) (expit.Fitter, er
 }
 
 func (f *fit) run(ctx context.Context, c *call, groups []group, paths []string) error {
+	if err := f.loadEarlier(c); err != nil {
+		return err
+	}
 	fitter, err := f.prepare(c, groups, paths)
 	if err != nil {
 		return err
+	}
+	if m := f.modelling.earlier; m != nil {
+		f.reading = f.reading.like(m.Schema())
 	}
 	read := f.reading.readLabelled
 	if _, alone := fitter.(models.Mixture); alone {
@@ -133,11 +139,26 @@ func (f *fit) run(ctx context.Context, c *call, groups []group, paths []string) 
 	return errors.Join(unfinished, saved, f.present(ctx, m, paths[0], train, test))
 }
 
+// loadEarlier loads the model that --update names, whose kind is then the default.
+func (f *fit) loadEarlier(c *call) (err error) {
+	m := &f.modelling
+	if m.update == "" {
+		return nil
+	}
+	if m.earlier, err = loadModel(f.console, m.update); err != nil {
+		return fmt.Errorf("--update: %w", err)
+	}
+	if m.earlier.Classes() == nil && !c.has("model") {
+		m.model = "regression"
+	}
+	return nil
+}
+
 // wantsRegression reports whether the target is a quantity, unless the flags have settled on classes.
 func (f *fit) wantsRegression(c *call, groups []group, train *data.Dataset) (bool, error) {
 	asRegression := *c
 	asRegression.suits("regression", groups)
-	if c.has("model") || asRegression.err != nil {
+	if c.has("model") || c.has("update") || asRegression.err != nil {
 		return false, nil
 	}
 	return isQuantity(train, "--model logistic or --model regression")

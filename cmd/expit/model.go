@@ -22,6 +22,7 @@ type modelling struct {
 	positive   string
 	stop       optimizers.Stop
 	checkpoint models.Checkpoint
+	earlier    *expit.Model // that --update names
 	function
 	training
 	generative
@@ -84,12 +85,13 @@ func (m *modelling) single(c *call, progress func(int, float64)) (_ expit.Fitter
 			return nil, nil, fmt.Errorf("--start: %w", err)
 		}
 	}
+	l.Update = m.earlier
 	switch m.model {
 	case "regression":
 		return models.Regression{
 			F: l.F, Prior: l.Prior, Optimizer: l.Optimizer, Stop: l.Stop, Precision: l.Precision, Seed: l.Seed,
 			Bounds: l.Bounds, Start: l.Start, Uncertainty: l.Uncertainty, Progress: l.Progress,
-			Checkpoint: l.Checkpoint, SamplingWeights: l.SamplingWeights, Baseline: l.Baseline,
+			Checkpoint: l.Checkpoint, SamplingWeights: l.SamplingWeights, Baseline: l.Baseline, Update: l.Update,
 		}, notes, nil
 	case "svm":
 		return models.SVM(l), notes, nil

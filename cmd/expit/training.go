@@ -22,7 +22,7 @@ type training struct {
 	precision                                             graph.Precision
 	folds                                                 int
 	bounds, classWeights, baselines                       []string
-	start                                                 string
+	start, update                                         string
 	balanced, reference                                   bool
 	uncertainty, noUncertainty, sandwich, samplingWeights bool
 }
@@ -40,6 +40,7 @@ func (t *training) flags(stop *optimizers.Stop) []group {
 	choice(method, &t.precision, "precision", map[string]graph.Precision{"float64": graph.Float64, "float32": graph.Float32},
 		"the `TYPE` to train in: float64 (default) or float32")
 	value(method, &t.start, "start", notEmpty, "start from the parameters of this `MODEL`")
+	value(method, &t.update, "update", notEmpty, "go on from this `MODEL` of earlier rows, with its posterior as the prior")
 	value(method, &stop.GradTol, "grad-tol", positive, "stop once the gradient is below `X`")
 	value(method, &stop.HoldOut, "hold-out", fraction, "keep this `SHARE` of the rows aside, and stop once their loss stops falling")
 	value(method, &stop.Patience, "patience", atLeast(1), "wait `N` steps for an improvement")
@@ -67,7 +68,7 @@ func (t *training) apply(c *call, model string, l *models.Logistic) (notes []str
 	l.Prior, l.Loss, l.Optimizer = t.prior, t.loss, t.method(c, l.Stop.Steps)
 	l.Precision, l.Balanced, l.Reference = t.precision, t.balanced, t.reference
 	switch {
-	case c.has("prior") || model == "perceptron":
+	case c.has("prior") || c.has("update") || model == "perceptron":
 	case l.Stop.Steps == 0:
 		l.Prior = models.AutoPrior{}
 	case model != "svm":
@@ -86,6 +87,8 @@ func (t *training) apply(c *call, model string, l *models.Logistic) (notes []str
 		return nil, wrongCallf("--prior firth needs --model logistic, without --hidden or --bounds")
 	}
 
+	c.excludes("update", "prior", "start", "baseline", "no-uncertainty")
+	c.needs(model == "logistic" || model == "regression", "--model logistic or regression", "update")
 	c.excludes("no-uncertainty", "uncertainty", "sandwich")
 	if t.sandwich {
 		l.Uncertainty = models.SandwichErrors

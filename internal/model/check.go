@@ -59,6 +59,8 @@ func (p *Parts) Check() error {
 		return errors.New("the noise variance and the degrees of freedom must be finite and not negative")
 	case p.Covariance != nil && 2*float64(len(p.Covariance)) != float64(len(p.Theta))*float64(len(p.Theta)+1):
 		return errors.New("the covariance does not fit the number of parameters")
+	case p.Posterior != nil && (len(p.Theta) == 0 || len(p.Posterior.Root) == 0 || len(p.Posterior.Root)%len(p.Theta) != 0):
+		return errors.New("the posterior does not fit the number of parameters")
 	case p.Estimates != nil && !p.Estimates.valid():
 		return errors.New("the coefficients, their names and their standard errors differ in number")
 	}

@@ -55,6 +55,8 @@ type Parts struct {
 
 	// Variance, unless nil, is the posterior variance of each score.
 	Variance *ir.Program `json:"variance,omitempty"`
+	// Posterior, unless nil, lets the model be updated with more rows.
+	Posterior *Posterior `json:"posterior,omitempty"`
 	// Covariance, unless nil, is that of Theta: its rows, each up to its diagonal.
 	Covariance ir.Floats `json:"covariance,omitempty"`
 	// NoiseVariance is what a new observation of a regression adds to that.
@@ -70,6 +72,15 @@ type Parts struct {
 
 	// Estimates, unless nil, give the report its coefficient table.
 	Estimates *Estimates `json:"estimates,omitempty"`
+}
+
+// A Posterior is the quadratic ½‖R·(θ − Theta)‖² that stands for the rows and the prior of a fit.
+type Posterior struct {
+	// Root holds the rows of R or, if it is as long as Theta, its diagonal.
+	Root ir.Floats `json:"root"`
+	// Weight is that of all the rows, and Strength that of the ridge on a new level.
+	Weight   float64 `json:"weight"`
+	Strength float64 `json:"strength"`
 }
 
 // WeightCosts returns the costs that class weights stand for: any error on a row of class a costs weights[a].

@@ -54,6 +54,18 @@ type Graph struct {
 	Cost    ir.Value // Σ a·weight·Loss + b·Penalty, with a and b from ir.Scales
 	Grads   []ir.Value
 	Derived []Derived
+	// Learned is set if some layer has measured the rows.
+	Learned bool
+}
+
+// AddPrior adds a term to the prior, given its gradient in all of θ.
+func (g *Graph) AddPrior(term, gradient ir.Value) {
+	b := g.B
+	factor := b.Arg(ir.Scales, 1, 1)
+	g.Penalty, g.Cost = b.Add(g.Penalty, term), b.Add(g.Cost, b.Mul(factor, term))
+	for i, p := range g.Params {
+		g.Grads[i] = b.Add(g.Grads[i], b.Mul(factor, b.Slice(gradient, p.At, p.At+p.Size)))
+	}
 }
 
 // A job is what all traces of one spec share.

@@ -53,6 +53,7 @@ func (j *job) trace(rows int) (g *Graph, err error) {
 	}()
 	t.run()
 	out := t.out
+	out.Learned = j.learned != nil
 	return &out, t.Err()
 }
 

@@ -36,6 +36,8 @@ type Options struct {
 	Positive string
 	// DropFirst leaves out the indicator of each category's first level.
 	DropFirst bool
+	// Earlier, unless nil, is an encoding to extend in place of learning one.
+	Earlier *Encoding
 	// Baselines names, by column, the level to put first.
 	Baselines map[string]string
 	// SkipMissing suits naive Bayes. A category keeps every level, and one that is

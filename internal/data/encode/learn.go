@@ -248,7 +248,6 @@ func (l *learner) category(in *Input, column *table.Column, weights []float64, g
 	return true
 }
 
-// text follows scikit-learn: idf = 1 + ln((1+n) / (1+df)).
 func (l *learner) text(in *Input, column *table.Column) (keep bool) {
 	words := l.stats.Words[in.Position]
 	if len(words) == 0 {
@@ -258,7 +257,7 @@ func (l *learner) text(in *Input, column *table.Column) (keep bool) {
 	if in.Levels = slices.Sorted(maps.Keys(words)); column.TFIDF {
 		in.IDF = make([]float64, len(words))
 		for c, word := range in.Levels {
-			in.IDF[c] = 1 + math.Log((1+l.stats.Weight)/(1+words[word]))
+			in.IDF[c] = inverseFrequency(words[word], l.stats.Weight)
 		}
 	}
 	return true

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	G "gorgonia.org/gorgonia"
 
@@ -22,6 +23,7 @@ import (
 	"github.com/expit-go/expit/internal/fitting/minimize"
 	"github.com/expit-go/expit/internal/fitting/objective"
 	"github.com/expit-go/expit/internal/fitting/training"
+	"github.com/expit-go/expit/internal/model"
 	"github.com/expit-go/expit/layers"
 	"github.com/expit-go/expit/losses"
 	"github.com/expit-go/expit/optimizers"
@@ -47,6 +49,7 @@ type fitting struct {
 	prior           losses.Prior                           // what the graph holds, for any kind of Prior
 	strength        float64                                // the factor on it
 	withoutOutliers func(*rows.Block) (*rows.Block, error) // under an automatic prior
+	places          []int32                                // in an update, where in θ each earlier parameter is
 	checked         bool                                   // the gradient has been checked
 	problem         curvature.Problem
 	start           []float64 // of the next fit; nil for the graph's own
@@ -63,6 +66,11 @@ func (s Spec) begin(ctx context.Context, ds *data.Dataset) (_ *fitting, err erro
 	if err := NilPointer(s.Loss, s.Prior, s.Optimizer); err != nil {
 		return nil, err
 	}
+	if s.Update != nil {
+		if s, err = s.asUpdate(); err != nil {
+			return nil, err
+		}
+	}
 	f, options := &fitting{Spec: s, ctx: ctx, strength: 1}, s.Target.encoding()
 	if s.Stop.HoldOut > 0 && s.Stop.HoldOut < 1 && ds != nil {
 		if (*table.Table)(ds).Remote() != nil {
@@ -73,6 +81,7 @@ func (s Spec) begin(ctx context.Context, ds *data.Dataset) (_ *fitting, err erro
 		}
 	}
 	options.DropFirst, options.KeepConstant, options.Baselines = !s.shrinks(), s.F != nil, s.Baselines
+	options.Earlier = s.earlier().Encoding
 	if f.Set, err = training.Encode(ctx, ds, options); err != nil {
 		return nil, err
 	}
@@ -97,7 +106,12 @@ func (f *fitting) compile() (err error) {
 			return err
 		}
 	}
-	f.start, err = f.startValues()
+	if f.Update != nil {
+		err = f.beginUpdate()
+	}
+	if f.Start != nil && err == nil {
+		f.start, err = f.match((*model.Model)(f.Start).Parts(), slices.Clone(f.problem.Start))
+	}
 	return err
 }
 
@@ -129,6 +143,11 @@ func (f *fitting) build(loss losses.Loss) (none curvature.Problem, _ error) {
 		return none, err
 	}
 	f.checked = true
+	if f.places != nil {
+		if err := f.addEarlierPosterior(g, f.places); err != nil {
+			return none, err
+		}
+	}
 	p, err := objective.New(f.ctx, g, f.Source, f.Encoding.Weight, objective.Options{
 		Classes: t.Classes, Likelihood: t.Link != nil, Float32: f.Precision == graph.Float32, Shuffle: f.Seed,
 	})

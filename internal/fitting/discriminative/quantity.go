@@ -25,13 +25,20 @@ func (Quantity) state(o *outcome) error {
 		return nil
 	}
 	weight, unit := o.problem.Weight, o.problem.UnitWeight
-	left := weight/unit - float64(o.unheld())
+	left, squares := weight/unit-float64(o.unheld()), 2*max(0, o.report.Objective)/unit
+	if old := o.earlier(); o.Update != nil { // whose rows have paid for its parameters
+		left = weight/unit + old.Freedom
+		if old.Posterior.Strength == 0 {
+			left -= float64(len(o.result.X) - len(old.Theta))
+		}
+		squares += old.NoiseVariance * old.Freedom
+	}
 	if left > 1-1e-9 {
 		o.parts.Freedom = left
 	} else {
 		left = weight / unit
 	}
-	o.parts.NoiseVariance = 2 * max(0, o.report.Objective) / (left * unit)
+	o.parts.NoiseVariance = squares / left
 	o.report.LogLikelihood = -weight / 2 * (math.Log(4*math.Pi*o.loss/weight) + 1)
 	o.report.Parameters++
 	return nil

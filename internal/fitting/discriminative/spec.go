@@ -35,6 +35,7 @@ type Spec struct {
 	Precision       graph.Precision
 	Seed            uint64
 	Bounds          map[string]Bound
+	Update          *expit.Model
 	Start           *expit.Model
 	Uncertainty     Uncertainty
 	SamplingWeights bool
@@ -70,6 +71,9 @@ func (s *Spec) describePrior(factor float64) (string, float64) {
 	if described, ok := s.Prior.(losses.Described); ok {
 		return described.Describe(factor)
 	}
+	if s.Update != nil {
+		return "an earlier model's posterior", math.NaN()
+	}
 	if s.Prior == nil {
 		return "none", math.NaN()
 	}
@@ -79,7 +83,7 @@ func (s *Spec) describePrior(factor float64) (string, float64) {
 // shrinks reports whether the prior holds weights that the data does not determine.
 func (s *Spec) shrinks() bool {
 	_, strength := s.describePrior(1)
-	return s.Prior != nil && !s.Firth && strength != 0
+	return (s.Prior != nil || s.Update != nil) && !s.Firth && strength != 0
 }
 
 // Fit fits the model.

@@ -8,14 +8,10 @@ import (
 	"github.com/expit-go/expit/internal/model"
 )
 
-// startValues returns those of the Start model, or nil. Parameters are matched by name, the rows of
+// match overwrites theta with the values of an old model. Parameters are matched by name, the rows of
 // one that multiplies the data by column and level, and the columns of one that gives the scores by class.
-func (f *fitting) startValues() ([]float64, error) {
-	if f.Start == nil {
-		return nil, nil
-	}
-	p, old := f.problem, (*model.Model)(f.Start).Parts()
-	theta := slices.Clone(p.Start)
+func (f *fitting) match(old *model.Parts, theta []float64) ([]float64, error) {
+	p := f.problem
 	if !slices.ContainsFunc(p.Params, func(param trace.Param) bool { return old.Has(param.Name) }) {
 		return nil, fmt.Errorf("the start model's parameters %q include none of this model's", f.Start.ParamNames())
 	}

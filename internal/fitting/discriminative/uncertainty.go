@@ -17,7 +17,7 @@ type Uncertainty uint8
 
 const (
 	noUncertainty Uncertainty = iota
-	_
+	standardErrors
 	sandwichErrors
 )
 
@@ -30,6 +30,9 @@ func (o *outcome) uncertainty() error {
 		return nil
 	}
 	err := o.ruledOut()
+	if p := o.problem; len(p.Start) > maxUncertain && p.Linear && p.Design != nil && p.L1 == nil && o.result.Converged && !o.onlyForTable {
+		err = cmp.Or(o.keepPosterior(p, nil), err)
+	}
 	if err == nil && o.Auto != nil {
 		err = o.automaticErrors()
 	} else if err == nil {
@@ -98,6 +101,11 @@ func (o *outcome) measureCovariance() error {
 	if err != nil {
 		return err
 	}
+	if !o.onlyForTable {
+		if err := o.keepPosterior(p, h); err != nil {
+			return err
+		}
+	}
 	if h.Singular() || h.Aliased() > len(o.result.Aliases) {
 		return inference.Unsupported("the data does not determine all of f's parameters")
 	}
@@ -119,7 +127,7 @@ func (o *outcome) measureCovariance() error {
 			return err
 		}
 	}
-	if o.shrinks() && sampling == inference.FromModel {
+	if o.shrinks() && sampling == inference.FromModel && o.Update == nil {
 		o.report.LogEvidence = inference.LogOccam(p, h, dispersion) - o.report.Objective/dispersion
 		if p.Gaussian {
 			o.report.LogEvidence -= p.Weight / 2 * math.Log(2*math.Pi*dispersion)

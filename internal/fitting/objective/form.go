@@ -29,6 +29,7 @@ type Form struct {
 
 	TargetMean, TargetVariance float64
 
+	unitDiagonal                         []float64 // of the Hessian of a prior that is not separable, at strength 1
 	plain                                differentiable
 	loss                                 Precisions
 	penalty, mistakes, tempered, product Pass[float64]

@@ -8,11 +8,12 @@ import (
 
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/cpu/kernel"
+	"github.com/expit-go/expit/internal/fitting/linalg"
 )
 
 // PriorHessian is the Hessian of the prior's smooth term, on the objective's scale.
 type PriorHessian struct {
-	// Diagonal is all of it if Separable is set, and otherwise its row sums.
+	// Diagonal is all of it if Separable is set, and otherwise its diagonal, or past the dense limit its row sums.
 	Diagonal  []float64
 	Separable bool
 	centred   bool // it is separable, and ½·Σ diagonal·θ²; known only for a softmax
@@ -54,12 +55,32 @@ func (p *Problem) PriorAt(theta []float64) (*PriorHessian, error) {
 		c.Separable = c.Separable && alike(got, c.Diagonal[j]*probe[j])
 	}
 	c.centred = false
+	if err == nil && !c.Separable && len(theta) <= linalg.MaxDense {
+		c.Diagonal, err = p.priorDiagonal(c.Times)
+	}
 	if err != nil || !p.Softmax {
 		return c, err
 	}
 	gradient, err := p.PriorGradientAt(probe)
 	c.centred = c.Separable && slices.EqualFunc(gradient, product, alike)
 	return c, err
+}
+
+// priorDiagonal takes a product for each parameter, which a Gaussian prior needs only once.
+func (p *Problem) priorDiagonal(times func([]float64) ([]float64, error)) ([]float64, error) {
+	if p.unitDiagonal == nil || !p.QuadraticPrior() {
+		diagonal, unit := make([]float64, len(p.Start)), make([]float64, len(p.Start))
+		for j := range unit {
+			unit[j] = 1
+			column, err := times(unit)
+			if err != nil {
+				return nil, err
+			}
+			diagonal[j], unit[j] = column[j]/p.prior, 0
+		}
+		p.unitDiagonal = diagonal
+	}
+	return floats.ScaleTo(make([]float64, len(p.Start)), p.prior, p.unitDiagonal), nil
 }
 
 // PriorGradientAt returns the gradient of the prior's smooth term, on the objective's scale.

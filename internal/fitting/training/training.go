@@ -23,7 +23,7 @@ type Set struct {
 	Encoding *encode.Encoding
 }
 
-// Encode learns an encoding and applies it.
+// Encode learns an encoding, or extends an earlier one, and applies it.
 func Encode(ctx context.Context, ds *data.Dataset, o encode.Options) (*Set, error) {
 	if ds == nil {
 		return nil, errors.New("the data set is nil")
@@ -69,6 +69,9 @@ func (t *Set) BaseRates() []float64 {
 // learnEncoding learns from ds or, for an ensemble's member, from the ensemble's
 // rows, its pattern. The totals are always those of ds.
 func learnEncoding(ctx context.Context, ds *data.Dataset, o encode.Options) (*encode.Encoding, error) {
+	if o.Earlier != nil {
+		return o.Earlier.Extend(ctx, (*table.Table)(ds))
+	}
 	own, err := encode.Learn(ctx, (*table.Table)(ds), o)
 	common := (*table.Table)(ds).Pattern()
 	if err != nil || common == nil {
