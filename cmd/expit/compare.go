@@ -88,7 +88,7 @@ func (c *comparison) run(ctx context.Context, paths []string) error {
 	c.note(result.Notes...)
 	for _, t := range result.Trials {
 		if t.Err != nil {
-			c.note(t.Name + ": " + t.Err.Error())
+			c.note(t.Name + ": " + inFlags(t.Err))
 		}
 	}
 	if c.json {
@@ -136,7 +136,7 @@ func (c *comparison) object(result *eval.Comparison, rows int) any {
 			trials[i].Scores.scores = t.Validation.Metrics
 		}
 		if t.Err != nil {
-			trials[i].Error = inFlags(t.Err.Error())
+			trials[i].Error = inFlags(t.Err)
 		}
 	}
 	return map[string]any{"rows": rows, "folds": c.folds, "metric": result.Metric, "models": trials}

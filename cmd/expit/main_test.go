@@ -2,12 +2,15 @@ package main
 
 import (
 	"encoding/json"
+	"io/fs"
 	"math"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
+	"github.com/expit-go/expit/internal/advice"
 	"github.com/expit-go/expit/internal/testfile"
 )
 
@@ -180,9 +183,28 @@ func TestFailuresNameFlags(t *testing.T) {
 			t.Errorf("expit %s printed %q", line, out)
 		}
 	}
-	const own = `Text line 3: "set Header" is in column "Ignore"; list it in Ignore or Text`
-	if got, want := inFlags(own), `Text line 3: "set Header" is in column "Ignore"; list it in --ignore or --text`; got != want {
-		t.Errorf("got %s, want %s", got, want)
+}
+
+func TestEverySettingHasAFlag(t *testing.T) {
+	var help strings.Builder
+	for _, command := range []string{"fit", "predict", "eval", "compare"} {
+		out, _ := expect(t, 0, command+" --help")
+		help.WriteString(out)
+	}
+	setting, found := regexp.MustCompile(`advice\.Setting\("([^"]+)"\)`), 0
+	err := filepath.WalkDir(filepath.Join("..", ".."), func(path string, _ fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(path, ".go") {
+			return err
+		}
+		for _, match := range setting.FindAllStringSubmatch(contents(t, path), -1) {
+			if found++; !regexp.MustCompile(`(?m)^ +` + regexp.QuoteMeta(strings.Fields(flagFor(advice.Setting(match[1])))[0]) + ` `).MatchString(help.String()) {
+				t.Errorf("%s names %s, for which there is no flag", path, match[1])
+			}
+		}
+		return nil
+	})
+	if err != nil || found == 0 {
+		t.Errorf("found %d settings: %v", found, err)
 	}
 }
 

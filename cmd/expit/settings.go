@@ -34,6 +34,9 @@ func flagFor(s advice.Setting) string {
 	return "--" + strings.ToLower(wordStart.ReplaceAllString(string(s), "$1-$2"))
 }
 
+// inFlags words an error for a user of the command.
+func inFlags(err error) string { return advice.Word(err, flagFor) }
+
 // notesOf returns a model's notes, with flags for the settings that they name.
 func notesOf(m *expit.Model) []string {
 	_, report := (*model.Model)(m).Disassemble()
