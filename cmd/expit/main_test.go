@@ -193,7 +193,7 @@ func TestEverySettingHasAFlag(t *testing.T) {
 	}
 	setting, found := regexp.MustCompile(`advice\.Setting\("([^"]+)"\)`), 0
 	err := filepath.WalkDir(filepath.Join("..", ".."), func(path string, _ fs.DirEntry, err error) error {
-		if err != nil || !strings.HasSuffix(path, ".go") {
+		if err != nil || !strings.HasSuffix(path, ".go") || path == filepath.Join("..", "..", "predict.go") { // whose options the command sets itself
 			return err
 		}
 		for _, match := range setting.FindAllStringSubmatch(contents(t, path), -1) {

@@ -52,7 +52,7 @@ func (c exported) byLibrary(t *testing.T) (m *expit.Model, notes string, errors 
 
 func TestFilesAsPeopleExportThem(t *testing.T) {
 	t.Chdir(filepath.Join("testdata", "files"))
-	const withGaps = "age income region=north region=south region=west missing(age)"
+	const withGaps = "age income region=south region=west missing(age)"
 	text := data.Options{Text: []string{"text"}}
 	for _, c := range []exported{
 		{files: "cp1252.csv", refusal: [2]string{"--encoding", "set Encoding"}},
@@ -65,7 +65,7 @@ func TestFilesAsPeopleExportThem(t *testing.T) {
 		{files: "qualtrics.csv", flags: "--target Q4 --skip-rows 2-3", options: data.Options{Target: "Q4", SkipRows: []int{2, 3}}, same: "base.csv", test: "qualtrics.csv", errors: 109},
 		{files: "na_target_yesno.csv", refusal: [2]string{"15 of the rows; fill it in, or set --drop-unlabelled", "set DropUnlabelled"}},
 		{files: "na_target_yesno.csv", flags: "--drop-unlabelled", options: data.Options{DropUnlabelled: true}, rows: 285, note: [2]string{"left out 15 rows", "left out 15 rows"}},
-		{files: "acct.csv", terms: "x city=Köln city=München"},
+		{files: "acct.csv", terms: "x city=München"},
 		{files: "acct_neg.csv", terms: "amount z"},
 		{files: "comma_zero.csv", terms: "amount z"},
 		{files: "tod_train.csv", test: "tod_test.csv", terms: "time x", errors: 0.215 * 600},
@@ -73,14 +73,14 @@ func TestFilesAsPeopleExportThem(t *testing.T) {
 		{files: "chinese_train.csv", flags: "--text text", options: text, test: "chinese_test.csv"},
 		{files: "hive", same: "base.csv"},
 		{files: "hive/*/*.parquet", same: "base.csv", test: "hive/region=west/part-0.parquet", errors: 50},
-		{files: "idx_dup.parquet", terms: "x region=east region=west"},
+		{files: "idx_dup.parquet", terms: "x region=west"},
 		{files: "idx_multi.parquet", same: "idx_dup.parquet"},
 		{files: "codes_strcat.parquet", test: "codes_test_int.csv", errors: 29},
 		{files: "dur_s.parquet", test: "dur_us.parquet", same: "dur_us.parquet", errors: 148},
-		{files: "f32.parquet", flags: "--categorical code", options: data.Options{Categorical: []string{"code"}}, terms: "x region=east region=west code=0.1 code=0.2 code=0.3"},
+		{files: "f32.parquet", flags: "--categorical code", options: data.Options{Categorical: []string{"code"}}, terms: "x region=west code=0.2 code=0.3"},
 		{files: "base.csv.bz2", same: "base.csv"},
 		{files: "base.csv.xz", refusal: [2]string{"packed with xz", "packed with xz"}},
-		{files: "genotype.csv", terms: "genotype=AA genotype=Aa genotype=aa x"},
+		{files: "genotype.csv", terms: "genotype=Aa genotype=aa x"},
 		{files: "store_id.csv", test: "store_id.csv", errors: 0.15 * 600},
 	} {
 		t.Run(c.files+c.flags, func(t *testing.T) {

@@ -15,6 +15,7 @@ var irregularFlags = map[advice.Setting]string{
 	"Header":             "--header or --no-header",
 	"WithHeader":         "--header",
 	"WithCosts":          "--costs",
+	"Unsmoothed":         "--smoothing 0",
 	"models.Regression":  "--model regression",
 	"models.Logistic":    "--model logistic",
 	"models.NaiveBayes":  "--model nb",
