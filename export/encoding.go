@@ -99,13 +99,13 @@ func (g *graph) encoding(e *encode.Encoding, numbers, categories []int) string {
 // category returns the indicators of a column of text and, if it has one, its gap indicator.
 func (g *graph) category(in *encode.Input, text string, missingCodes []string, indicated bool) (indicators, gap string) {
 	code := g.levelCode(in, text)
+	var missing string
+	if indicated || missingCodes != nil {
+		missing = g.matches(text, missingPattern(missingCodes))
+		code = g.op("Mul", code, g.op("Sub", g.numbers(1), missing))
+	}
 	neutral := g.indicator(g.op("Equal", code, g.numbers(0)))
 	if indicated {
-		missing := g.matches(text, "")
-		if missingCodes != nil {
-			coded := g.op("Greater", g.levelCode(&encode.Input{Levels: missingCodes}, text), g.numbers(0))
-			missing = g.op("Max", missing, g.indicator(coded))
-		}
 		neutral = g.op("Sub", neutral, missing)
 		gap = g.op("Add", missing, g.op("Mul", neutral, g.numbers(in.GapShare())))
 	}

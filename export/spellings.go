@@ -2,8 +2,10 @@ package export
 
 import (
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"unicode"
@@ -12,6 +14,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/expit-go/expit/internal/data/encode"
+	"github.com/expit-go/expit/internal/data/table"
 )
 
 const (
@@ -190,6 +193,26 @@ func variants(exactCase bool) map[rune][]rune {
 var variantsByCase = map[bool]func() map[rune][]rune{
 	false: sync.OnceValue(func() map[rune][]rune { return variants(false) }),
 	true:  sync.OnceValue(func() map[rune][]rune { return variants(true) }),
+}
+
+// missingPattern matches an empty text or a missing-value code: a word in any case, or a number with any padding of zeros.
+func missingPattern(codes []string) string {
+	choices := []string{""}
+	for _, code := range codes {
+		choices = append(choices, "(?i:"+escape(strings.TrimSpace(code))+")")
+		if v, ok := table.ParseLabel(code); ok {
+			whole, fraction, _ := strings.Cut(strconv.FormatFloat(math.Abs(v), 'f', -1, 64), ".")
+			sign, decimals := `\+?`, `(?:\.0*)?`
+			if v < 0 {
+				sign = "-"
+			}
+			if fraction != "" {
+				whole, decimals = strings.TrimPrefix(whole, "0"), `\.`+fraction+"0*"
+			}
+			choices = append(choices, sign+"0*"+whole+decimals)
+		}
+	}
+	return strings.Join(choices, "|")
 }
 
 // escape makes a text stand for itself in a pattern, inside or outside of a class.

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/expit-go/expit/internal/data/encode"
+	"github.com/expit-go/expit/internal/data/table"
 )
 
 // sameSpellings takes each text for a level, and holds its pattern to the encoding on all texts.
@@ -59,6 +60,16 @@ func TestRandomSpellingsAgreeWithTheEncoding(t *testing.T) {
 			}
 		}
 		sameSpellings(t, texts)
+	}
+}
+
+func TestMissingCodesAgreeWithTheEncoding(t *testing.T) {
+	codes := []string{"refused", "#NULL!", "-999", "0.5", "99"}
+	pattern, missing := regexp.MustCompile("^(?:"+missingPattern(codes)+")$"), table.NewMissingCodes(codes)
+	for _, text := range strings.Fields("REFUSED refused. ｒefused #null! -999 -999.00 -0999 999 -999.5 .5 +0.50 5 99. +99 990 9") {
+		if got, want := pattern.MatchString(text), missing.Has(text); got != want {
+			t.Errorf("%q is missing: %v in the export, %v in the encoding", text, got, want)
+		}
 	}
 }
 
