@@ -113,9 +113,7 @@ func (b *binding) planCells() {
 			if c.cells = make([]float64, len(column.Levels)); c.from == table.Boolean {
 				c.cells = make([]float64, 2)
 			}
-			for level := range c.cells {
-				c.cells[level] = w.parse(k, column.Text(float64(level)))
-			}
+			e.parseLevels(k, column, c.cells)
 			if c.from == table.Boolean {
 				c.missing = w.fromNumber(k, math.NaN())
 			}

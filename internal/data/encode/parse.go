@@ -5,6 +5,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/expit-go/expit/internal/cpu/team"
 	"github.com/expit-go/expit/internal/data/table"
 )
 
@@ -59,6 +60,19 @@ func (w *writer) parse(k int, text string) float64 {
 		return w.fromNumber(k, v)
 	}
 	return bad
+}
+
+// parseLevels writes the cell of input k for each level of a column, on all cores if there are many.
+func (e *Encoding) parseLevels(k int, column *table.Column, cells []float64) {
+	const levelsPerTask = 4096
+	tasks := (len(cells) + levelsPerTask - 1) / levelsPerTask
+	team.Run(team.Func(func(_, task int) {
+		var w writer
+		w.use(e)
+		for level := task * levelsPerTask; level < min((task+1)*levelsPerTask, len(cells)); level++ {
+			cells[level] = w.parse(k, column.Text(float64(level)))
+		}
+	}), tasks, team.Size())
 }
 
 // fromNumber returns the cell of input k for a number.
