@@ -1,9 +1,12 @@
 package distributed
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
@@ -151,6 +154,18 @@ func TestShardsOfOtherFormatsAndOrders(t *testing.T) {
 	var columnar strings.Builder
 	must(0, parquet.Write(&columnar, third))
 	agree(t, logistic, writeFiles(t, first, second, columnar.String(), "x,town,y\n"), data.Options{Target: "y"}, newtonPipelines)
+}
+
+func TestPartitionedFolder(t *testing.T) {
+	dir := t.TempDir()
+	for k, path := range writeShards(t, 600) {
+		folder := filepath.Join(dir, "run=7", []string{"region=north", "region=south", "region=north"}[k])
+		must(0, errors.Join(os.MkdirAll(folder, 0o700), os.Rename(path, filepath.Join(folder, filepath.Base(path)))))
+	}
+	must(0, os.WriteFile(filepath.Join(dir, "run=7", "_SUCCESS"), nil, 0o600))
+	for _, name := range []string{"run=7", "run=7/*/part-*"} {
+		agree(t, logistic, []string{filepath.Join(dir, name)}, data.Options{Target: "two", Features: []string{"a", "region"}}, newtonPipelines)
+	}
 }
 
 func TestSampleDrawsTheRowsOfMemory(t *testing.T) {

@@ -18,7 +18,8 @@ import (
 
 // Open has the workers read some files, and returns their rows as one data set,
 // which must be closed. A name may be a pattern such as gs://bucket/part-*.csv,
-// in any file system that Beam knows.
+// in any file system that Beam knows, or a local folder. As in data.ReadFiles,
+// folders named key=value give their rows a column.
 //
 // Each file is a shard, and must be readable on its own: it has its own header,
 // if any. MaxMemory and TempDir apply to each worker process.
@@ -39,17 +40,8 @@ func Open(ctx context.Context, files []string, o data.Options) (*data.Dataset, e
 
 // survey finds the shards, and returns their merged statistics.
 func (c *cluster) survey(ctx context.Context, files []string) (*table.Stats, error) {
-	for _, pattern := range files {
-		paths, err := list(ctx, pattern)
-		if err != nil {
-			return nil, err
-		}
-		for _, path := range paths {
-			c.shards = append(c.shards, shard{Number: len(c.shards), Path: path})
-		}
-	}
-	if len(c.shards) == 0 {
-		return nil, errors.New("there are no files to read")
+	if err := c.findShards(ctx, files); err != nil {
+		return nil, err
 	}
 	parts, err := c.describe(ctx)
 	if err != nil {
@@ -72,6 +64,36 @@ func (c *cluster) survey(ctx context.Context, files []string) (*table.Stats, err
 		err = disputes[i].settle(merged)
 	}
 	return merged, err
+}
+
+// findShards lists the files that patterns and local folders stand for.
+func (c *cluster) findShards(ctx context.Context, patterns []string) error {
+	var paths []string
+	for _, pattern := range patterns {
+		matches, err := list(ctx, pattern)
+		if err != nil {
+			return err
+		}
+		paths = append(paths, matches...)
+	}
+	if len(paths) == 0 {
+		return errors.New("there are no files to read")
+	}
+	o := c.options
+	// Of the options, only the names of the columns that are asked for matter here.
+	asked := parse.Options{Features: slices.Concat([]string{o.Target, o.Weights, o.Offset}, o.Features, o.Ignore, o.Categorical, o.Numeric, o.Dates, o.Text)}
+	if o.Schema != nil {
+		asked.Schema = (*table.Sealed)(o.Schema).Open()
+	}
+	sources, err := parse.Expand(paths, &asked)
+	for k, source := range sources {
+		s := shard{Number: k, Path: source.Path}
+		for _, p := range source.Partitions {
+			s.Keys, s.Values = append(s.Keys, p.Key), append(s.Values, p.Value)
+		}
+		c.shards = append(c.shards, s)
+	}
+	return err
 }
 
 func list(ctx context.Context, pattern string) ([]string, error) {

@@ -96,7 +96,7 @@ func (f *feed) addFirst(ctx context.Context, text []byte, last bool) (used int, 
 		return 0, err
 	}
 	defer in.close()
-	sheets, err := (&opener{ctx: ctx}).sheets([]*input{in}, []source{{}}, f.options)
+	sheets, err := (&opener{ctx: ctx}).sheets([]*input{in}, []Source{{}}, f.options)
 	if err != nil {
 		return 0, unlessEarly(err)
 	}

@@ -11,22 +11,22 @@ import (
 	"strings"
 )
 
-// A source is a file to read, and the columns that the names of its folders give.
-type source struct {
-	path       string
-	partitions []partition
+// A Source is a file to read, and the columns that the names of its folders give.
+type Source struct {
+	Path       string
+	Partitions []Partition
 }
 
-// A partition is a folder named key=value, as Hive, Spark and pandas write them.
-type partition struct {
-	key, value string
+// A Partition is a folder named key=value, as Hive, Spark and pandas write them.
+type Partition struct {
+	Key, Value string
 	inside     bool // of a folder that the user named
 }
 
-// expand lists the files that paths stand for. A partition is kept as a column if it is
+// Expand lists the files that paths stand for. A partition is kept as a column if it is
 // inside a named folder, differs between the files, or is asked for: any other, such as
 // runs/rate=0.1, only says where the files are.
-func expand(paths []string, o *Options) (sources []source, err error) {
+func Expand(paths []string, o *Options) (sources []Source, err error) {
 	for _, pattern := range paths {
 		matches := []string{pattern}
 		if _, err := os.Stat(pattern); err != nil {
@@ -41,21 +41,21 @@ func expand(paths []string, o *Options) (sources []source, err error) {
 			}
 			named := len(partitionsOf(root))
 			for _, path := range files {
-				s := source{path, partitionsOf(filepath.Dir(path))}
-				for k := named; k < len(s.partitions); k++ {
-					s.partitions[k].inside = true
+				s := Source{path, partitionsOf(filepath.Dir(path))}
+				for k := named; k < len(s.Partitions); k++ {
+					s.Partitions[k].inside = true
 				}
 				sources = append(sources, s)
 			}
 		}
 	}
-	for _, p := range slices.Clone(sources[0].partitions) {
-		lacks := func(s source) bool { return !slices.Contains(s.partitions, p) }
-		if p.inside || o.names(p.key) || slices.ContainsFunc(sources, lacks) {
+	for _, p := range slices.Clone(sources[0].Partitions) {
+		lacks := func(s Source) bool { return !slices.Contains(s.Partitions, p) }
+		if p.inside || o.names(p.Key) || slices.ContainsFunc(sources, lacks) {
 			continue
 		}
 		for i := range sources {
-			sources[i].partitions = slices.DeleteFunc(sources[i].partitions, func(q partition) bool { return q == p })
+			sources[i].Partitions = slices.DeleteFunc(sources[i].Partitions, func(q Partition) bool { return q == p })
 		}
 	}
 	return sources, nil
@@ -90,7 +90,7 @@ func filesUnder(root string) (files []string, err error) {
 	return files, nil
 }
 
-func partitionsOf(dir string) (partitions []partition) {
+func partitionsOf(dir string) (partitions []Partition) {
 	unescaped := func(text string) string {
 		if plain, err := url.PathUnescape(text); err == nil {
 			return plain
@@ -102,17 +102,17 @@ func partitionsOf(dir string) (partitions []partition) {
 			if value == "__HIVE_DEFAULT_PARTITION__" {
 				value = ""
 			}
-			partitions = append(partitions, partition{key: unescaped(key), value: unescaped(value)})
+			partitions = append(partitions, Partition{Key: unescaped(key), Value: unescaped(value)})
 		}
 	}
 	return partitions
 }
 
 // addPartitions gives the sheet a column for each partition that its file does not hold itself.
-func (s *sheet) addPartitions(partitions []partition) {
+func (s *sheet) addPartitions(partitions []Partition) {
 	for _, p := range partitions {
-		if !s.sparse && newIndex(s.names).byName(p.key) == absent {
-			s.names, s.constants = append(s.names, p.key), append(s.constants, p.value)
+		if !s.sparse && newIndex(s.names).byName(p.Key) == absent {
+			s.names, s.constants = append(s.names, p.Key), append(s.constants, p.Value)
 		}
 	}
 }

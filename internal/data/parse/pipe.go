@@ -70,7 +70,7 @@ func (f *feed) readPipe(ctx context.Context, pipe io.Reader) error {
 		return in.fail(err)
 	}
 	if binary {
-		return f.deliver(read(ctx, []source{{}}, f.options, func(op *opener, _ string) (*input, error) { return op.copy(in, r) }))
+		return f.deliver(read(ctx, []Source{{}}, f.options, func(op *opener, _ string) (*input, error) { return op.copy(in, r) }))
 	}
 	if f.options.Encoding != "" && !in.marked {
 		charset, err := charsetOf(f.options.Encoding)

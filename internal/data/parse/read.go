@@ -15,7 +15,7 @@ func Files(ctx context.Context, paths []string, o Options) (*table.Table, error)
 	if len(paths) == 0 {
 		return nil, errors.New("there are no files to read")
 	}
-	sources, err := expand(paths, &o)
+	sources, err := Expand(paths, &o)
 	if err != nil {
 		return nil, err
 	}
@@ -27,10 +27,11 @@ func Stream(ctx context.Context, r io.Reader, o Options) (*table.Table, error) {
 	if r == nil {
 		return nil, errors.New("the reader is nil")
 	}
-	return read(ctx, []source{{}}, &o, func(op *opener, _ string) (*input, error) { return op.stream("", r) })
+	shard, _ := r.(Shard)
+	return read(ctx, []Source{{Partitions: shard.Partitions}}, &o, func(op *opener, _ string) (*input, error) { return op.stream("", r) })
 }
 
-func read(ctx context.Context, sources []source, o *Options, open func(*opener, string) (*input, error)) (*table.Table, error) {
+func read(ctx context.Context, sources []Source, o *Options, open func(*opener, string) (*input, error)) (*table.Table, error) {
 	if err := o.check(); err != nil {
 		return nil, err
 	}
@@ -42,7 +43,7 @@ func read(ctx context.Context, sources []source, o *Options, open func(*opener, 
 	}()
 	op := &opener{ctx: ctx, dir: o.TempDir}
 	err := inOrder(ctx, len(sources), workersFor(len(sources)), func(_, i int, _ func() bool) (err error) {
-		inputs[i], err = open(op, sources[i].path)
+		inputs[i], err = open(op, sources[i].Path)
 		return err
 	}, nil)
 	if err != nil {
@@ -84,7 +85,7 @@ func (p *plan) table(s *store) (*table.Table, error) {
 	return s.finish(schema)
 }
 
-func (op *opener) sheets(inputs []*input, sources []source, o *Options) (sheets []*sheet, err error) {
+func (op *opener) sheets(inputs []*input, sources []Source, o *Options) (sheets []*sheet, err error) {
 	e := &expected{}
 	if s := o.Schema; s == nil {
 		e.add(o.Target, o.Weights, o.Offset, o.Cluster)
@@ -110,7 +111,7 @@ func (op *opener) sheets(inputs []*input, sources []source, o *Options) (sheets 
 		} else if e.noHeader = !s.named; s.named && len(inputs) > 1 {
 			e.add(s.names...)
 		}
-		s.addPartitions(sources[i].partitions)
+		s.addPartitions(sources[i].Partitions)
 	}
 	if len(sheets) == 0 {
 		return nil, inputs[0].fail(errEmpty)

@@ -1,6 +1,7 @@
 package parse
 
 import (
+	"io"
 	"math"
 
 	"github.com/expit-go/expit/internal/advice"
@@ -9,6 +10,12 @@ import (
 
 // ErrEmpty is the error for a file with no rows, which is no fault in one shard of many.
 var ErrEmpty = errEmpty
+
+// A Shard is the bytes of one Source, which Stream gives the columns of its partitions.
+type Shard struct {
+	io.Reader
+	Partitions []Partition
+}
 
 // DefaultMemory is what a MaxMemory of zero stands for.
 func DefaultMemory() int64 { return defaultMemory() }
