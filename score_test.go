@@ -5,6 +5,7 @@ import (
 	"math"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -34,6 +35,11 @@ var shapes = map[string]func(d *ft.Draft, outputs int) ir.Value{
 	"network": func(d *ft.Draft, k int) ir.Value { return d.Dense(d.Map(ir.Tanh, d.Dense(d.X, 9)), k) },
 	"quadratic": func(d *ft.Draft, k int) ir.Value {
 		return d.Dense(d.Concat(d.X, d.Mul(d.Gather(d.X, []int32{0, 0, 1}), d.Gather(d.X, []int32{0, 2, 5}))), k)
+	},
+	"image": func(d *ft.Draft, k int) ir.Value {
+		w := ir.Window{Channels: 1, Filters: 2, Y: ir.Span{Length: 2, Taps: 2, Pad: 1, Stride: 1, Dilation: 1}, X: ir.Span{Length: 3, Taps: 2, Stride: 1, Dilation: 1}}
+		pool := ir.Window{Channels: 2, Filters: 2, Y: ir.Span{Length: 3, Taps: 2, Stride: 1, Dilation: 1}, X: ir.Span{Length: 2, Taps: 2, Stride: 2, Dilation: 1}}
+		return d.Dense(d.Slide(ir.MaxPool, pool, d.Slide(ir.Conv, w, d.X, d.Random(w.FilterSize()))), k)
 	},
 	"constant": func(d *ft.Draft, k int) ir.Value { return d.Random(k) },
 }
@@ -190,8 +196,8 @@ func TestContributions(t *testing.T) {
 	row := ft.Normal(cols, 4)
 	for name, m := range zoo() {
 		shares, err := m.Contributions(expit.NumberRow(row))
-		if name[:7] == "network" {
-			refused(t, err, "pass through tanh")
+		if op, ok := map[string]string{"network": "tanh", "image": "max_pool"}[strings.Fields(name)[0]]; ok {
+			refused(t, err, "pass through "+op)
 			continue
 		}
 		check(t, err)

@@ -26,6 +26,9 @@ func TestEveryCase(t *testing.T) {
 			if c.workload.name == text.name {
 				c.workload.cols = 200
 			}
+			if net, ok := c.job.(convNet); ok {
+				c.workload = c.workload.sized(128, net.channels*11*11)
+			}
 			if fit, ok := c.job.(convex); ok {
 				fit.optimum = 0
 				if fit.errors { // glum's leave out the prior, which matters on few rows.

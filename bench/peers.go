@@ -30,6 +30,7 @@ type request struct {
 	Errors        bool // whether standard errors are wanted
 	Strengths     []float64
 	Params        []expit.Param
+	Blocks        []convBlock
 	// A fit must come within Gap of Optima. The search for its tolerance starts at Tolerance, if that is set.
 	Optima         []float64
 	Gap, Tolerance float64

@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -78,6 +79,11 @@ func TestEveryOpAgreesWithOnnxruntime(t *testing.T) {
 	add("products", false, func(d *ft.Draft) ir.Value {
 		return d.Concat(d.Linear(d.Mul(d.X, d.Const(0.1)), d.Random(cols*5)), d.Mul(d.MatMul(d.X, d.Random(cols*7), 1, cols, 7, false, true), d.Const(1.0/3)))
 	})
+	add("windows", false, func(d *ft.Draft) ir.Value {
+		w := ir.Window{Channels: 2, Filters: 3, Y: ir.Span{Length: 2, Taps: 2, Pad: 1, Stride: 2, Dilation: 1}, X: ir.Span{Length: 3, Taps: 3, Pad: 2, Stride: 1, Dilation: 2}}
+		pool := ir.Window{Channels: 3, Filters: 3, Y: ir.Span{Length: 2, Taps: 2, Pad: 1, Stride: 2, Dilation: 1}, X: ir.Span{Length: 3, Taps: 2, Stride: 1, Dilation: 1}}
+		return d.Slide(ir.MaxPool, pool, d.Slide(ir.Conv, w, d.X, d.Random(w.FilterSize())))
+	})
 	add("nearly_zero_and_one", true, func(d *ft.Draft) ir.Value {
 		return d.Map(ir.Abs, d.Mul(d.Add(d.Map(ir.Abs, d.X), d.Const(1e-100)), d.Const(1+2e-8)))
 	})
@@ -87,7 +93,8 @@ func TestEveryOpAgreesWithOnnxruntime(t *testing.T) {
 		trials = append(trials, trial{name: fmt.Sprint("tangle_", seed), model: assemble(d.Finish(d.Tangle(seed, 3))), rows: must(data.FromDense(x[:200], 5, nil))})
 	}
 	for op := range ir.Custom {
-		if !covered[op] && op != ir.Target && op != ir.Weight && op != ir.Draw && op.Kind() != ir.OverRows {
+		training := slices.Contains([]ir.Op{ir.Target, ir.Weight, ir.Draw, ir.ConvBack, ir.ConvFilters, ir.PoolPick, ir.PoolBack}, op)
+		if !covered[op] && !training && op.Kind() != ir.OverRows {
 			t.Errorf("no trial has %v", op)
 		}
 	}

@@ -42,6 +42,8 @@ func (g *graph) program(q *ir.Program, theta []float64, x, offset string) ([]str
 				matrices[key] = g.matrix(rows, shared[n.Args[1]])
 			}
 			tensors[v] = g.opWith("Gemm", []string{tensors[n.Args[0]], matrices[key]}, intAttribute("transB", transposed))
+		case n.Op == ir.Conv:
+			tensors[v] = g.conv(n.Window(), tensors[n.Args[0]], shared[n.Args[1]])
 		default:
 			args := make([]string, len(n.Args))
 			for i, a := range n.Args {
@@ -101,6 +103,8 @@ func (g *graph) step(n *ir.Node, args []string) (string, error) {
 		return g.opWith("ScatterElements", inputs, intAttribute("axis", 1), stringAttribute("reduction", "add")), nil
 	case ir.Concat:
 		return g.concat(args...), nil
+	case ir.MaxPool:
+		return g.maxPool(n.Window(), a), nil
 	case ir.SumAxis:
 		return g.reduce("ReduceSum", a, n.Dims), nil
 	case ir.MaxAxis:

@@ -16,6 +16,7 @@ func Dense(units int) graph.Func {
 		if units < 1 {
 			return nil, fmt.Errorf("layers.Dense needs at least 1 unit, not %d", units)
 		}
+		x = flatten(x)
 		_, cols := trace.Matrix("layers.Dense", x)
 		s = s.Nested("dense")
 		return trace.Affine(x, s.Weight("w", graph.Glorot(), cols, units), s.Bias("b", 1, units)), nil
@@ -30,20 +31,22 @@ func Output() graph.Func {
 		if hasNoTerms(x) {
 			return graph.Add(x, s.Bias("b", 1, s.Outputs())), nil
 		}
-		return trace.Affine(x, outputWeights(s, x), s.Bias("b", 1, s.Outputs())), nil
+		return graph.Add(weigh(s, x), s.Bias("b", 1, s.Outputs())), nil
 	}
 }
 
 // OutputNoIntercept is [Output] without b.
 func OutputNoIntercept() graph.Func {
-	return func(s *graph.Scope, x *G.Node) (*G.Node, error) { return graph.MatMul(x, outputWeights(s, x)), nil }
+	return func(s *graph.Scope, x *G.Node) (*G.Node, error) { return weigh(s, x), nil }
 }
 
-func outputWeights(s *graph.Scope, x *G.Node) *G.Node {
+// weigh is x·w, with a column for each score.
+func weigh(s *graph.Scope, x *G.Node) *G.Node {
+	x = flatten(x)
 	_, cols := trace.Matrix("layers.Output", x)
 	var init graph.Init
 	if !(*trace.Scope)(s).Fixed(x) {
 		init = graph.Glorot()
 	}
-	return s.Weight("w", init, cols, s.Outputs())
+	return graph.MatMul(x, s.Weight("w", init, cols, s.Outputs()))
 }

@@ -154,17 +154,21 @@ func TestRadialBasis(t *testing.T) {
 
 func TestBadLayers(t *testing.T) {
 	for words, layer := range map[string]graph.Func{
-		"limit of 1000000":       layers.Polynomial(50),
-		"limit of 1000, not -1":  layers.Polynomial(-1),
-		"limit of 1000, not 999": layers.Polynomial(999_999_999),
-		"at least 1 unit":        layers.Dense(0),
-		"at most 268435456":      layers.Dense(1 << 30),
-		"3 different rows":       layers.RadialBasis(4, 0),
-		"not 2 and -1":           layers.RadialBasis(2, -1),
-		"between 0 and 1":        layers.LeakyReLU(math.NaN()),
-		"no terms":               layers.Sum(),
-		"do not broadcast":       layers.Sum(layers.Dense(2), layers.Dense(3)),
-		"layer 1: the function":  nil,
+		"limit of 1000000":         layers.Polynomial(50),
+		"limit of 1000, not -1":    layers.Polynomial(-1),
+		"limit of 1000, not 999":   layers.Polynomial(999_999_999),
+		"at least 1 unit":          layers.Dense(0),
+		"at most 268435456":        layers.Dense(1 << 30),
+		"3 different rows":         layers.RadialBasis(4, 0),
+		"not 2 and -1":             layers.RadialBasis(2, -1),
+		"between 0 and 1":          layers.LeakyReLU(math.NaN()),
+		"30 columns as 2 × 4 × 4":  layers.Image(2, 4, 4),
+		"put layers.Image before":  layers.Conv(4, 3),
+		"an odd size, not 4 and 2": layers.Chain(layers.Image(1, 5, 6), layers.Conv(4, 2)),
+		"fit into images of 5 × 6": layers.Chain(layers.Image(1, 5, 6), layers.MaxPool(6)),
+		"no terms":                 layers.Sum(),
+		"do not broadcast":         layers.Sum(layers.Dense(2), layers.Dense(3)),
+		"layer 1: the function":    nil,
 	} {
 		tracetest.Refused(t, tracetest.Spec(layers.Chain(layer, layers.Output()), 30, 1), tracetest.Rows(3, 30, 0), words)
 	}

@@ -101,3 +101,19 @@ func TestLayersThatLearnAgreeWithGorgoniasPlainOps(t *testing.T) {
 		})
 	}
 }
+
+func TestImageLayersAgreeWithGorgoniasPlainOps(t *testing.T) {
+	for _, height := range []int{1, 5} {
+		const channels, width, filters = 2, 7, 3
+		taps, pool := min(height, 3), min(height, 2)
+		layer := layers.Chain(layers.Image(channels, height, width), layers.Conv(filters, 3), layers.ReLU, layers.MaxPool(2))
+		checkPlain(t, channels*height*width, layer, func(h *G.Node, p G.Nodes) *G.Node {
+			rows := h.Shape()[0]
+			h = G.Must(G.Reshape(h, []int{rows, channels, height, width}))
+			h = G.Must(G.Conv2d(h, p[0], []int{taps, 3}, []int{taps / 2, 1}, []int{1, 1}, nil))
+			h = relu(G.Must(G.BroadcastAdd(h, G.Must(G.Reshape(p[1], []int{1, filters, 1, 1})), nil, []byte{0, 2, 3})))
+			h = G.Must(G.MaxPool2D(h, []int{pool, 2}, []int{0, 0}, []int{pool, 2}))
+			return G.Must(G.Reshape(h, []int{rows, h.DataSize() / rows}))
+		})
+	}
+}

@@ -21,6 +21,7 @@ JOBS = {
     "generative": fits.generative,
     "custom": steps.custom,
     "network": steps.network,
+    "conv": steps.conv,
     "predict": scoring.predict,
     "metrics": scoring.metrics,
     "parquet": scoring.parquet,

@@ -105,11 +105,34 @@ def network(ask, timer):
     timer.best(epoch)
 
 
+def conv(ask, timer):
+    """The same for a convolutional network, with channels last, which is PyTorch's faster layout."""
+    import torch
+    from torch.nn import functional
+
+    x, y = inputs.load(ask)
+    theta = [torch.tensor(t) for t in inputs.params(ask, np.float32)]
+    channels = theta[0].shape[1]
+    side = round((ask.Cols // channels) ** 0.5)
+    x = torch.tensor(x).float().reshape(-1, channels, side, side).contiguous(memory_format=torch.channels_last)
+    for i in range(0, len(theta) - 2, 2):
+        theta[i], theta[i + 1] = theta[i].contiguous(memory_format=torch.channels_last), theta[i + 1].reshape(-1)
+
+    def loss(x, y):
+        for i, block in enumerate(ask.Blocks):
+            x = functional.relu(functional.conv2d(x, theta[2 * i], theta[2 * i + 1], block["Stride"], block["Pad"]))
+            x = functional.max_pool2d(x, block["Pool"]) if block["Pool"] else x
+        return functional.cross_entropy(torch.addmm(theta[-1], x.flatten(1), theta[-2]), y)
+
+    epoch = torch_epoch(ask, timer, loss, [t.requires_grad_() for t in theta], x, torch.tensor(y).long())
+    epoch()
+    timer.best(epoch)
+
+
 def torch_network(ask, timer, theta, x, y):
     import torch
     from torch.nn import functional
 
-    torch.set_flush_denormal(True)
     theta, x, y = [torch.tensor(t, requires_grad=True) for t in theta], torch.tensor(x), torch.tensor(y)
     activation = getattr(torch, ask.Kind)
 
@@ -118,6 +141,13 @@ def torch_network(ask, timer, theta, x, y):
             x = torch.addmm(theta[i + 1], activation(x) if i else x, theta[i])
         return functional.binary_cross_entropy_with_logits(x[:, 0], y) if ask.Classes == 2 else functional.cross_entropy(x, y)
 
+    return torch_epoch(ask, timer, loss, theta, x, y)
+
+
+def torch_epoch(ask, timer, loss, theta, x, y):
+    import torch
+
+    torch.set_flush_denormal(True)
     forward, how = compiled(ask, loss)
     timer.name("torch", f"{how} with fused ADAM".strip())
     value = loss(x, y)

@@ -136,6 +136,10 @@ func (p *Parts) CheckLimits(fileBytes int) error {
 			for _, a := range n.Args {
 				work += float64(q.Nodes[a].Size)
 			}
+			if n.Op.Convolves() || n.Op.Pools() {
+				slid, held := n.WindowCost()
+				work, numbers = work+slid, numbers+held
+			}
 			if n.Op == ir.MatMul {
 				work += float64(n.Size) * float64(n.Dims[1])
 			}

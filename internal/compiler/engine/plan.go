@@ -57,6 +57,7 @@ type value struct {
 	lineOf []int32 // of a Gather from a sparse value: each column's line, or -1
 
 	activation *activation // of a product, or nil
+	pooling    *pooling    // of a step that pools, or nil
 }
 
 // Compile plans a program for dense or for sparse rows.
@@ -65,6 +66,7 @@ func Compile(program *ir.Program, sparse bool) (*Plan, error) {
 	for v := range p.nodes {
 		p.values[v].sparse = sparse && p.keepsZeros(&p.nodes[v])
 		p.values[v].lineOf = p.linesOf(&p.nodes[v])
+		p.values[v].pooling = newPooling(&p.nodes[v])
 		p.values[v].view = p.nodes[v].Op == ir.Gather && ir.Contiguous(p.nodes[v].Index) && p.values[v].lineOf == nil
 	}
 	p.fuseActivations()
@@ -202,6 +204,9 @@ func (p *Plan) cycles(v ir.Value) int {
 	switch n.Op {
 	case ir.MatMul:
 		return 1 + n.Dims[1]*n.Dims[2]/8
+	case ir.Conv, ir.ConvBack, ir.ConvFilters, ir.ConvSum:
+		work, _ := n.WindowCost()
+		return 1 + int(min(work, ir.MaxSize))/8
 	case ir.Outer, ir.Gram:
 		return 1 + n.Size/8
 	case ir.Moments:
@@ -228,6 +233,8 @@ func (p *Plan) tileRows(bytes int) int {
 		switch n := &p.nodes[v]; {
 		case n.Op == ir.Gram || n.Op == ir.QR || n.Op == ir.Outer && n.Size >= 1<<18 && !p.sparse:
 			rows = max(rows, 128)
+		case n.Op.Convolves():
+			rows = max(rows, 16)
 		case n.Op == ir.Moments:
 			rows = max(rows, momentsTile(n, bytes))
 		case n.Op == ir.MatMul && n.Dims[1]*n.Dims[2] >= 1<<10:

@@ -18,7 +18,7 @@ func (f *frame[F]) step(v ir.Value) {
 	}
 	dst := f.at(v)
 	switch node.Op {
-	case ir.SumRows, ir.MaxRows, ir.Outer, ir.Gram, ir.QR, ir.Moments, ir.Top:
+	case ir.SumRows, ir.MaxRows, ir.Outer, ir.Gram, ir.QR, ir.Moments, ir.ConvSum, ir.Top:
 		f.accumulate(v)
 	case ir.Target:
 		f.loadColumn(dst, f.block.Y, 0)
@@ -58,6 +58,10 @@ func (f *frame[F]) step(v ir.Value) {
 		f.reduce(dst, node)
 	case ir.MatMul:
 		f.matMul(dst, node, val.activation)
+	case ir.Conv, ir.ConvBack, ir.ConvFilters:
+		f.convolve(dst, node)
+	case ir.MaxPool, ir.PoolPick, ir.PoolBack:
+		f.pool(dst, node, val.pooling)
 	case ir.Custom:
 		f.custom(dst, node)
 	default:

@@ -51,6 +51,8 @@ func (f *frame[F]) accumulate(v ir.Value) {
 		}
 	case node.Op == ir.Gram:
 		f.gram(v, sum)
+	case node.Op == ir.ConvSum:
+		f.convolve(sum, node)
 	case node.Op == ir.Moments:
 		f.moments(node, sum)
 	case node.Op == ir.Top && !sparseA:

@@ -60,7 +60,7 @@ func (b *Builder) extremesOf(op Op, args ...Value) extremes {
 		return extremes{x.infinite, x.infinite}
 	case Sigmoid:
 		return extremes{zero: x.infinite}
-	case MatMul:
+	case MatMul, Conv, ConvBack:
 		return extremes{zero: x.zero}
 	}
 	return either

@@ -74,6 +74,8 @@ func classify(n *Node, before []Node) (Class, error) {
 		ok = n.Size == a.Size*a.Size
 	case Moments:
 		ok = momentsFit(n, before)
+	case Conv, ConvBack, ConvFilters, ConvSum, MaxPool, PoolPick, PoolBack:
+		ok = windowFits(n, &a, &b)
 	case Top:
 		ok = n.Size == 1
 	case Custom:
@@ -95,7 +97,7 @@ func arity(n *Node) int {
 		return 4
 	case n.Op.Kind() == Leaf:
 		return 0
-	case n.Op.Kind() == Binary || n.Op == MatMul || n.Op == Outer || n.Op == Gram:
+	case n.Op.Kind() == Binary || n.Op == MatMul || n.Op == Outer || n.Op == Gram || n.Op.Convolves() || n.Op == PoolPick || n.Op == PoolBack:
 		return 2
 	}
 	return 1

@@ -58,12 +58,21 @@ const (
 	MaxAxis // likewise, its maximum
 	MatMul  // (n×k)·(k×m) with Dims n, k, m; Trans says which side is stored transposed. Only a may be a Row value, with n = 1.
 
+	// Index holds the Window of these and of ConvSum.
+	Conv        // the image a under the filters b, which are no Row value
+	ConvBack    // Conv's gradient for its image, from that for its result, a, and the filters b
+	ConvFilters // Conv's gradient for its filters, from the image a and the gradient b for its result
+	MaxPool     // the largest of a in each place of the window
+	PoolPick    // b where MaxPool finds the largest of a, averaged over ties
+	PoolBack    // MaxPool's gradient for a, from that for its result, b
+
 	SumRows // Σ a
 	MaxRows // max a
 	Outer   // Σ a·bᵀ
 	Gram    // Σ b[k]·a·aᵀ for each k
 	QR      // the triangle R with RᵀR = Σ a·aᵀ
 	Moments // sums by group about the groups' centres; Dims are groups, columns and Seconds
+	ConvSum // Σ ConvFilters
 	Top     // the largest number in any row
 
 	Custom // Func
@@ -147,12 +156,20 @@ func init() {
 		MaxAxis: {name: "max_axis", binary: kernel.Max},
 		MatMul:  {name: "matmul"},
 
+		Conv:        {name: "conv"},
+		ConvBack:    {name: "conv_back"},
+		ConvFilters: {name: "conv_filters"},
+		MaxPool:     {name: "max_pool"},
+		PoolPick:    {name: "pool_pick"},
+		PoolBack:    {name: "pool_back"},
+
 		SumRows: {name: "sum_rows", kind: OverRows, binary: kernel.Add},
 		MaxRows: {name: "max_rows", kind: OverRows, binary: kernel.Max},
 		Outer:   {name: "outer", kind: OverRows, binary: kernel.Add},
 		Gram:    {name: "gram", kind: OverRows, binary: kernel.Add},
 		QR:      {name: "qr", kind: OverRows},
 		Moments: {name: "moments", kind: OverRows, binary: kernel.Add},
+		ConvSum: {name: "conv_sum", kind: OverRows, binary: kernel.Add},
 		Top:     {name: "top", kind: OverRows, binary: kernel.Max},
 
 		Custom: {name: "custom"},

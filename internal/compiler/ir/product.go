@@ -67,6 +67,8 @@ func (b *Builder) SumRows(v Value) Value {
 	switch n := b.nodes[v]; {
 	case b.Is(v, 0):
 		return b.Zero(n.Size)
+	case n.Op == ConvFilters && n.Class == Row:
+		return b.Slide(ConvSum, n.Window(), n.Args...)
 	case n.Op == Spread:
 		return b.Spread(b.SumRows(n.Args[0]), n.Size)
 	}

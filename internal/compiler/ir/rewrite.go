@@ -91,6 +91,8 @@ func (b *Builder) Unsum(v Value) Value {
 			return args[0]
 		case n.Op == Outer:
 			return b.MatMul(args[0], args[1], b.Size(args[0]), 1, b.Size(args[1]), false, false)
+		case n.Op == ConvSum:
+			return b.Slide(ConvFilters, n.Window(), args...)
 		case n.Op == Custom:
 			return b.Custom(b.rowByRow(n), n.Size, args...)
 		}
@@ -144,6 +146,8 @@ func (b *Builder) remake(n Node, args []Value) Value {
 		return b.SumRows(args[0])
 	case Outer:
 		return b.Outer(args[0], args[1])
+	case Conv, ConvBack, ConvFilters, ConvSum, MaxPool, PoolPick, PoolBack:
+		return b.Slide(n.Op, n.Window(), args...)
 	case Moments:
 		return b.Moments(args[0], args[1], args[2], args[3], Seconds(d[2]))
 	case Mark:

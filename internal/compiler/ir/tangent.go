@@ -45,7 +45,11 @@ func (b *Builder) tangent(v Value, n Node, d []Value) Value {
 		return b.remake(n, d)
 	case Mul:
 		return b.Add(b.Chain(Mul, dx, y), b.Chain(Mul, x, dy))
-	case MatMul, Outer:
+	case MaxPool:
+		return b.Slide(PoolPick, n.Window(), x, dx)
+	case PoolPick, PoolBack:
+		return b.Slide(n.Op, n.Window(), x, dy)
+	case MatMul, Outer, Conv, ConvBack, ConvFilters, ConvSum:
 		return b.Add(b.remake(n, []Value{dx, y}), b.remake(n, []Value{x, dy}))
 	case Div:
 		return b.Chain(Div, b.Sub(dx, b.Chain(Mul, v, dy)), y)

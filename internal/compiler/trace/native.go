@@ -118,6 +118,10 @@ func (o nativeOp) restate(g *G.ExprGraph, args G.Nodes) *G.Node {
 	case "maxBetween":
 		return zipAs(ir.Max, shape, x, last)
 	case "linAlgBinOp":
+		if patches := o.patches(); patches != nil {
+			down, across := inspect(patches).spans()
+			return transpose(Conv(x, last, down, across), []int{0, 2, 3, 1})
+		}
 		return o.product(x, last)
 	case "tensordotOp":
 		return tensordot(x, last, o.ints("aAxes"), o.ints("bAxes"))
@@ -152,7 +156,8 @@ func (o nativeOp) restate(g *G.ExprGraph, args G.Nodes) *G.Node {
 	case "im2colOp":
 		return o.im2col(x)
 	case "maxPoolOp":
-		return o.maxPool(x)
+		down, across := o.spans()
+		return MaxPool(x, down, across)
 	case "upsampleOp":
 		return repeat(repeat(x, 2, []int{shape[0], shape[1], shape[2], Shape(x)[3]}), 3, shape)
 	case "globalAveragePoolOp":

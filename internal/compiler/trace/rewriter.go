@@ -29,6 +29,9 @@ func (r *rewriter) rewrite(n *G.Node) *G.Node {
 		failInput(n)
 	}
 	args := slices.Clone(children(n))
+	if patches := inspect(n).patches(); patches != nil {
+		args[0] = children(patches)[0] // A convolution takes the images themselves.
+	}
 	for i, a := range args {
 		args[i] = r.rewrite(a)
 	}

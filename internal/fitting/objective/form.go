@@ -140,15 +140,16 @@ func (f *Form) GivesScores(i int) bool {
 // Network reports whether f has hidden units with random starts. Its minimum is
 // then one of many, and often at a kink or infinitely far away.
 func (f *Form) Network() bool {
-	return !f.Linear && slices.ContainsFunc(f.Layers(), func(l Layer) bool {
+	convolves := f.B.Uses(f.Scores, func(n ir.Node) bool { return n.Op == ir.Conv && n.Window().Filters > 1 })
+	return !f.Linear && (convolves || slices.ContainsFunc(f.Layers(), func(l Layer) bool {
 		return l.Hidden && !l.Weights.Given && l.Weights.Size > f.B.Size(l.Input) || len(f.Start) > MaxSmall
-	})
+	}))
 }
 
 // Kinked reports whether f is made with a step that has a corner.
 func (f *Form) Kinked() bool {
 	return f.B.Uses(f.Scores, func(n ir.Node) bool {
-		return slices.Contains([]ir.Op{ir.Max, ir.Min, ir.Abs, ir.Less, ir.LessEq, ir.Mask}, n.Op)
+		return slices.Contains([]ir.Op{ir.Max, ir.Min, ir.Abs, ir.Less, ir.LessEq, ir.Mask, ir.MaxPool}, n.Op)
 	})
 }
 
