@@ -109,7 +109,9 @@ func Compile(program *ir.Program, sparse bool) (*Plan, error) {
 		for _, v := range p.stages[i].steps {
 			spent += p.cycles(v)
 		}
-		p.stages[i].done = float32(spent) / float32(p.cost)
+		if program.Find(ir.Moments) == nil { // which is one long step over rows in order: fetching ahead would overlap with nothing
+			p.stages[i].done = float32(spent) / float32(p.cost)
+		}
 	}
 	return p, nil
 }
