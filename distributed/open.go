@@ -79,19 +79,9 @@ func (c *cluster) findShards(ctx context.Context, patterns []string) error {
 	if len(paths) == 0 {
 		return errors.New("there are no files to read")
 	}
-	o := c.options
-	// Of the options, only the names of the columns that are asked for matter here.
-	asked := parse.Options{Features: slices.Concat([]string{o.Target, o.Weights, o.Offset}, o.Features, o.Ignore, o.Categorical, o.Numeric, o.Dates, o.Text)}
-	if o.Schema != nil {
-		asked.Schema = (*table.Sealed)(o.Schema).Open()
-	}
-	sources, err := parse.Expand(paths, &asked)
+	sources, err := parse.Expand(paths)
 	for k, source := range sources {
-		s := shard{Number: k, Path: source.Path}
-		for _, p := range source.Partitions {
-			s.Keys, s.Values = append(s.Keys, p.Key), append(s.Values, p.Value)
-		}
-		c.shards = append(c.shards, s)
+		c.shards = append(c.shards, shard{Number: k, Path: source.Path, Partitions: source.Partitions})
 	}
 	return err
 }

@@ -27,11 +27,11 @@ var (
 
 // A shard is one file.
 type shard struct {
-	Number       int
-	Path         string
-	Keys, Values []string // of the folders named key=value that give it columns
-	Checksum     string   // empty until the file has been read
-	First, Rows  int      // among the rows of all shards
+	Number      int
+	Path        string
+	Partitions  []parse.Partition
+	Checksum    string // empty until the file has been read
+	First, Rows int    // among the rows of all shards
 }
 
 // use parses the shard, and calls do with its checksum and its rows, which are nil if it has none.
@@ -70,11 +70,7 @@ func (s shard) read(ctx context.Context, o data.Options) (ds *data.Dataset, chec
 	// Two checksums of 32 bits, both of which the processor computes, make one of 64.
 	first, second := crc32.NewIEEE(), crc32.New(crc32.MakeTable(crc32.Castagnoli))
 	source := &storageReader{ctx: ctx, file: file}
-	content := parse.Shard{Reader: io.TeeReader(source, io.MultiWriter(first, second))}
-	for i, key := range s.Keys {
-		content.Partitions = append(content.Partitions, parse.Partition{Key: key, Value: s.Values[i]})
-	}
-	ds, err = data.Read(content, o)
+	ds, err = data.Read(parse.Shard{Reader: io.TeeReader(source, io.MultiWriter(first, second)), Partitions: s.Partitions}, o)
 	switch {
 	case source.failure != nil: // whatever the parser made of it
 		if ds != nil {

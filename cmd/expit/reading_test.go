@@ -59,7 +59,7 @@ func TestFilesAsPeopleExportThem(t *testing.T) {
 		{files: "cp1252.csv", flags: "--encoding windows-1252", options: data.Options{Encoding: "windows-1252"}, same: "base.csv", test: "cp1252.csv", errors: 109},
 		{files: "spss_null.csv", terms: withGaps},
 		{files: "stata_ext.csv", same: "spss_null.csv"},
-		{files: "sentinel.csv", note: [2]string{"-999 more than once, far from all its other values; list it in --missing", "list it in Missing"}},
+		{files: "sentinel.csv", note: [2]string{"-999 comes more than once in \"age\", far from all other values; list it in --missing", "list it in Missing"}},
 		{files: "sentinel.csv", flags: "--missing -999,#NULL!", options: data.Options{Missing: []string{"-999"}}, terms: withGaps, test: "sentinel.csv", errors: 106},
 		{files: "qualtrics.csv", flags: "--target Q4", options: data.Options{Target: "Q4"}, refusal: [2]string{"--skip-rows", "in SkipRows"}},
 		{files: "qualtrics.csv", flags: "--target Q4 --skip-rows 2-3", options: data.Options{Target: "Q4", SkipRows: []int{2, 3}}, same: "base.csv", test: "qualtrics.csv", errors: 109},

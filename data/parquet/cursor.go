@@ -42,7 +42,8 @@ func read[T string | float64](c *cursor, dst []T, null T, dictionary *[]T, conve
 				return err
 			}
 			if p.dictionary {
-				if *dictionary = table.Resize(*dictionary, p.rows); p.rows > 0 {
+				*dictionary = table.Resize(*dictionary, p.rows)
+				if p.rows > 0 {
 					convert(*dictionary, p.values, 0)
 				}
 				p.rows = 0

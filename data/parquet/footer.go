@@ -124,7 +124,8 @@ func annotateFromArrow(fields map[string]*parse.Field, text string) error {
 			}
 		}
 	}
-	if walk(root.at(root.Pos+root.slot(messageHeader)), schemaFields, ""); left < 0 {
+	walk(root.at(root.Pos+root.slot(messageHeader)), schemaFields, "")
+	if left < 0 {
 		return errors.New("it has more fields than bytes")
 	}
 	return nil

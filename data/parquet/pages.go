@@ -104,7 +104,8 @@ func (r *pageReader) next() (p page, err error) {
 		return p, err
 	}
 	p.rows = int(max(h.V1.Rows, h.V2.Rows))
-	switch r.left -= int64(p.rows); {
+	r.left -= int64(p.rows)
+	switch {
 	case h.Unpacked > maxPage:
 		return p, fmt.Errorf("a page is larger than the limit of %d MiB", maxPage>>20)
 	case r.left < 0, int64(h.Packed) > r.chunk.TotalCompressedSize, int64(h.Unpacked) > r.chunk.TotalUncompressedSize, int64(h.Dictionary.Values) > 8*int64(h.Unpacked):
@@ -221,6 +222,10 @@ func (r *pageReader) unpack(codec format.CompressionCodec, packed []byte, size i
 	switch codec {
 	case format.LZO:
 		return nil, fmt.Errorf("the Parquet file is compressed with LZO, %w; save it with Snappy or Zstandard", errUnsupported)
+	case format.Snappy:
+		if stated, _ := binary.Uvarint(packed); stated != uint64(size) { // the codec would allocate it
+			return nil, errors.New("a page's sizes disagree")
+		}
 	case format.Lz4, format.Lz4Raw:
 		if codec == format.Lz4 && unpackHadoopLZ4(r.unpacked, packed) {
 			return slices.Clip(r.unpacked), nil
@@ -236,7 +241,8 @@ func (r *pageReader) unpack(codec format.CompressionCodec, packed []byte, size i
 func unpackHadoopLZ4(dst, packed []byte) bool {
 	for len(packed) >= 8 {
 		size, length := binary.BigEndian.Uint32(packed), binary.BigEndian.Uint32(packed[4:])
-		if packed = packed[8:]; uint64(length) > uint64(len(packed)) {
+		packed = packed[8:]
+		if uint64(length) > uint64(len(packed)) {
 			return false
 		}
 		n, err := lz4.UncompressBlock(packed[:length], dst)

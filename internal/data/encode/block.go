@@ -69,7 +69,8 @@ func (b *blocker) each(p table.Piece, visit func(first int) error) error {
 func (b *blocker) encode(p table.Piece) error {
 	out := &b.block
 	*out, b.flags = p.Block, nil
-	if out.Cols, out.Y = b.e.Width(), nil; !b.borrowed {
+	out.Cols, out.Y = b.e.Width(), nil
+	if !b.borrowed {
 		out.F64, out.F32, out.Stride, out.Starts, out.Index, out.Values, out.Pick = nil, nil, 0, nil, nil, nil, nil
 		for k, v := range out.Vectors() {
 			*v = gather(&b.vectors[k], *v, p.Pick)

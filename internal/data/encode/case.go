@@ -39,7 +39,8 @@ func spell(texts []string, weights []float64, key func(string, bool) string, dif
 		exactCase = exactCase || code && (len(groups) == 1 || slices.ContainsFunc(g.members, func(i int) bool { return casedOnPurpose(texts[i]) }))
 		commonCodes = commonCodes || code && g.weight-g.best > mostSlips*g.weight
 	}
-	if exactCase = exactCase || letters > mostLetterPairs; !exactCase {
+	exactCase = exactCase || letters > mostLetterPairs
+	if !exactCase {
 		differs, known := differs(mixed)
 		exactCase = differs || !known && commonCodes
 	}
@@ -100,7 +101,8 @@ func (l *learner) targetDiffers(j int, groups []group) (differs, known bool) {
 	values := make(map[float64]float64, len(s.Target.Labels)) // of a class, or of a quantity that was read as text
 	for _, label := range s.Target.Labels {
 		text := target.Text(label.Cell)
-		if values[label.Cell], _ = table.ParseLabel(text); classify {
+		values[label.Cell], _ = table.ParseLabel(text)
+		if classify {
 			values[label.Cell] = float64(classes.byKey[classKey(text, classes.exactCase)])
 		}
 	}

@@ -44,7 +44,10 @@ func Learn(ctx context.Context, t *table.Table, o Options) (*Encoding, error) {
 	e := &Encoding{
 		Task: o.Task, Columns: schema.Width, Sparse: schema.Sparse, Unseen: o.Unseen, Weight: s.Weight,
 		Named: schema.Named, Numbered: schema.Numbered, Base: schema.Base, Fields: schema.Fields,
-		WeightName: schema.WeightName, OffsetName: schema.OffsetName, Reading: schema.Reading, Rules: currentRules,
+		WeightName: schema.WeightName, OffsetName: schema.OffsetName, Reading: schema.Reading,
+	}
+	if !schema.FirstRules {
+		e.Rules = currentRules
 	}
 	if err := e.learnTarget(s, o); err != nil {
 		return nil, err

@@ -22,7 +22,8 @@ func (w *writer) parse(k int, text string) float64 {
 		w.texts[k] = text
 		return 0
 	}
-	if text = strings.TrimSpace(text); w.l.missing.Has(text) {
+	text = strings.TrimSpace(text)
+	if w.l.missing.Has(text) {
 		return math.NaN()
 	}
 	if in.Kind == table.Category {

@@ -82,7 +82,7 @@ func (e *Encoding) validate() error {
 func (in *Input) validate(gap bool) error {
 	n := len(in.Levels)
 	switch {
-	case in.Kind > table.Text || in.Order > table.MonthFirst || in.FirstYear < -100 || in.FirstYear > 9999:
+	case in.Kind > table.Text || in.Order > table.MonthFirst || in.FirstYear < 0 || in.FirstYear > 9999:
 		return errors.New("unknown kind, date order or first year")
 	case in.numeric() != (n == 0):
 		return fmt.Errorf("%d levels do not suit a %v", n, in.Kind)

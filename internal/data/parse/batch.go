@@ -147,7 +147,8 @@ func (b *batch) set(l *lane, row int, padded string) {
 	case l.Kind == table.Category:
 		v = float64(l.levels.add(text, b.at.line))
 	default:
-		if v = b.value(l, text); len(padded) > len(text) && l.Kind == table.Number {
+		v = b.value(l, text)
+		if len(padded) > len(text) && l.Kind == table.Number {
 			l.tally().padding.add(padded, text, &b.at, b.plan.style.comma)
 		}
 		if l.spellings != nil {

@@ -97,7 +97,8 @@ func openColumnar(in *input, o *Options) (*sheet, error) {
 	s := &sheet{in: in, reader: c, rows: c.rows, named: true, pointLikely: true, fields: c.fields}
 	for j := range c.fields {
 		f := &c.fields[j]
-		if s.names = append(s.names, strings.TrimSpace(f.Name)); o.firstRules() {
+		s.names = append(s.names, strings.TrimSpace(f.Name))
+		if o.firstRules() {
 			f.Ticks, f.Single = 0, false
 		}
 	}

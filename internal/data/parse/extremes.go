@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/expit-go/expit/internal/advice"
+	"github.com/expit-go/expit/internal/data/table"
 )
 
 // extremes follows both ends of a numeric column, to find a code such as -999 among its values.
@@ -48,9 +49,28 @@ func (e *end) add(v float64) {
 	}
 }
 
-// note points at a repeated whole number that is far from all the rest, or is
-// -9, -99 and so on where nothing else is negative. It is empty if there is none.
-func (x *extremes) note(column string) advice.Note {
+// codeNotes points at the first few values that may be codes, in whichever columns have them.
+func (p *plan) codeNotes() (notes []advice.Note) {
+	const mostNotes = 3
+	var codes []float64
+	columns := map[float64][]string{}
+	for _, c := range p.columns {
+		if code, ok := c.extremes.code(); ok {
+			if columns[code] == nil {
+				codes = append(codes, code)
+			}
+			columns[code] = append(columns[code], c.Name)
+		}
+	}
+	for _, code := range codes[:min(len(codes), mostNotes)] {
+		notes = append(notes, advice.Notef("%.0f comes more than once in %s, far from all other values; list it in %s if it stands for no value", code, table.List(columns[code]), setting("Missing")))
+	}
+	return notes
+}
+
+// code returns a repeated whole number that is far from all the rest, or is
+// -9, -99 and so on where nothing else is negative.
+func (x *extremes) code() (code float64, ok bool) {
 	const leastCode, farSpans = 9, 3
 	for _, side := range []struct {
 		end, other end
@@ -62,9 +82,11 @@ func (x *extremes) note(column string) advice.Note {
 			span = e.next + side.other.value
 		}
 		nines := side.sign < 0 && e.next <= 0 && e.value+1 == math.Pow(10, math.Round(math.Log10(e.value+1)))
-		if e.n > 1 && 2*e.n < x.n && span > 0 && math.Abs(e.value) >= leastCode && e.value == math.Trunc(e.value) && (nines || e.value-e.next > farSpans*span) {
-			return advice.Notef("column %q has %.0f more than once, far from all its other values; list it in %s if it stands for no value", column, side.sign*e.value, setting("Missing"))
+		repeated := e.n > 1 && 2*e.n < x.n
+		whole := e.value == math.Trunc(e.value) && math.Abs(e.value) >= leastCode
+		if repeated && whole && span > 0 && (nines || e.value-e.next > farSpans*span) {
+			return side.sign * e.value, true
 		}
 	}
-	return ""
+	return 0, false
 }

@@ -20,13 +20,33 @@ type Source struct {
 // A Partition is a folder named key=value, as Hive, Spark and pandas write them.
 type Partition struct {
 	Key, Value string
-	inside     bool // of a folder that the user named
+	// Column is set if it is inside a folder that the user named, or differs between the files. Any
+	// other, such as runs/rate=0.1, only says where the files are, and is read only if it is asked for.
+	Column bool
 }
 
-// Expand lists the files that paths stand for. A partition is kept as a column if it is
-// inside a named folder, differs between the files, or is asked for: any other, such as
-// runs/rate=0.1, only says where the files are.
-func Expand(paths []string, o *Options) (sources []Source, err error) {
+// partitionsOfAll returns those of each file of a set.
+func partitionsOfAll(paths []string) [][]Partition {
+	all, files, values := make([][]Partition, len(paths)), map[string]int{}, map[Partition]int{}
+	for i, path := range paths {
+		all[i] = partitionsOf(filepath.Dir(path))
+		for _, p := range all[i] {
+			files[p.Key]++
+			values[p]++
+		}
+	}
+	for _, partitions := range all {
+		for k, p := range partitions {
+			partitions[k].Column = files[p.Key] >= len(paths) && values[p] < len(paths)
+		}
+	}
+	return all
+}
+
+// Expand lists the files that paths stand for.
+func Expand(paths []string) ([]Source, error) {
+	var files []string
+	var named []int // for each file, how many of its partitions are in the path that the user gave
 	for _, pattern := range paths {
 		matches := []string{pattern}
 		if _, err := os.Stat(pattern); err != nil {
@@ -35,28 +55,20 @@ func Expand(paths []string, o *Options) (sources []Source, err error) {
 			}
 		}
 		for _, root := range matches {
-			files, err := filesUnder(root)
+			under, err := filesUnder(root)
 			if err != nil {
 				return nil, err
 			}
-			named := len(partitionsOf(root))
-			for _, path := range files {
-				s := Source{path, partitionsOf(filepath.Dir(path))}
-				for k := named; k < len(s.Partitions); k++ {
-					s.Partitions[k].inside = true
-				}
-				sources = append(sources, s)
-			}
+			files = append(files, under...)
+			named = append(named, slices.Repeat([]int{len(partitionsOf(root))}, len(under))...)
 		}
 	}
-	for _, p := range slices.Clone(sources[0].Partitions) {
-		lacks := func(s Source) bool { return !slices.Contains(s.Partitions, p) }
-		if p.inside || o.names(p.Key) || slices.ContainsFunc(sources, lacks) {
-			continue
+	sources := make([]Source, len(files))
+	for i, partitions := range partitionsOfAll(files) {
+		for k := named[i]; k < len(partitions); k++ {
+			partitions[k].Column = true
 		}
-		for i := range sources {
-			sources[i].Partitions = slices.DeleteFunc(sources[i].Partitions, func(q Partition) bool { return q == p })
-		}
+		sources[i] = Source{files[i], partitions}
 	}
 	return sources, nil
 }
@@ -109,9 +121,9 @@ func partitionsOf(dir string) (partitions []Partition) {
 }
 
 // addPartitions gives the sheet a column for each partition that its file does not hold itself.
-func (s *sheet) addPartitions(partitions []Partition) {
+func (s *sheet) addPartitions(partitions []Partition, o *Options) {
 	for _, p := range partitions {
-		if !s.sparse && newIndex(s.names).byName(p.Key) == absent {
+		if !s.sparse && (p.Column || o.names(p.Key)) && newIndex(s.names).byName(p.Key) == absent {
 			s.names, s.constants = append(s.names, p.Key), append(s.constants, p.Value)
 		}
 	}

@@ -63,7 +63,8 @@ func (b *batch) observe(l *lane, text string) {
 
 // believe takes a column's kind from the type that its file gives it.
 func (c *column) believe(f Field) {
-	if c.adopt(f.Kind); f.Categorical {
+	c.adopt(f.Kind)
+	if f.Categorical {
 		c.Kind = table.Category
 	}
 	c.storedAsText = f.Kind == table.Category && !f.Categorical
@@ -75,9 +76,11 @@ func (c *column) adopt(kind table.Kind) bool {
 	if c.role == target && kind != table.Number {
 		kind = table.Category
 	}
-	old := c.Kind
-	c.Kind = kind
-	return kind != old
+	if kind == c.Kind {
+		return false
+	}
+	c.Kind, c.Clock, c.note = kind, false, ""
+	return true
 }
 
 // majority returns the kind other than a category that most of the filled cells have,
@@ -213,7 +216,8 @@ func (p *plan) judgeLevels(c *column) (changed bool, err error) {
 	kind, n, others := t.majority(cells)
 	odd := distinct[table.Number] + distinct[table.Boolean] + distinct[table.Date] + distinct[table.Category] - distinct[kind]
 	measured := kind == table.Date || kind == table.Number && !onlyDigits
-	switch spellsTimes := others.n == 0 && n > 0 && (kind == table.Date || t.of[clock].n == n); {
+	spellsTimes := others.n == 0 && n > 0 && (kind == table.Date || t.of[clock].n == n)
+	switch {
 	case c.storedAsText && !spellsTimes:
 		return false, c.checkStoredText(kind == table.Number && n > others.n, measured && distinct[kind] > fewLevels)
 	case kind == table.Number && t.of[code].n > 0 && onlyDigits:
@@ -241,12 +245,7 @@ func shareUnit(levels []level) bool {
 			continue
 		}
 		end := strings.LastIndexAny(l.text, "0123456789") + 1
-		start := strings.LastIndexFunc(l.text[:end], func(r rune) bool { return r == ' ' || unicode.Is(unicode.Sc, r) })
-		if _, size := utf8.DecodeRuneInString(l.text[max(start, 0):]); start < 0 || !strings.ContainsAny(l.text[start:end], ".,") || strings.ContainsAny(l.text[:start], "0123456789") {
-			start = 0
-		} else {
-			start += size
-		}
+		start := afterCurrency(l.text[:end])
 		unit := strings.TrimSpace(l.text[:start] + l.text[end:])
 		if c, _ := (style{}).number(l.text[start:end]); c == word || c == code || unit != "" && shared != "" && unit != shared {
 			return false
@@ -255,6 +254,17 @@ func shareUnit(levels []level) bool {
 		}
 	}
 	return true
+}
+
+// afterCurrency returns where the amount starts in text such as USD 12.50 or R$12.50, or 0.
+// Without a decimal or thousands mark it would more likely be a label, such as Room 12.
+func afterCurrency(text string) int {
+	start := strings.IndexAny(text, "0123456789")
+	sign, _ := utf8.DecodeLastRuneInString(text[:max(start, 0)])
+	if sign != ' ' && !unicode.Is(unicode.Sc, sign) || !strings.ContainsAny(text[start:], ".,") {
+		return 0
+	}
+	return start
 }
 
 // stray is the error for cells that do not fit their column.

@@ -51,6 +51,7 @@ func TestTwoDigitYears(t *testing.T) {
 	}
 	births, _ := run(1950, 1999)
 	check(t, append(examples,
+		example{"after a year of no end", cells(",", "15-Jan-24"), Options{Schema: schemaOf(t, cells(",", "0001-01-01", "9999-12-31"), y)}, shown("d", "2024-01-15"), ""},
 		example{"far apart", cells(",", "15-Jan-20", "15-Jan-70"), y, "error~century", ""},
 		example{"beside full years", cells(",", "15-Jan-1955", "15-Jan-45"), y, shown("d", "1955-01-15", "1945-01-15"), ""},
 		example{"new rows", cells(",", "15-Jan-45"), Options{Schema: schemaOf(t, cells(",", births...), y)}, shown("d", "1945-01-15"), ""},
@@ -71,7 +72,7 @@ func TestMissingCodes(t *testing.T) {
 		{"LIBSVM", "1 1:-999 2:5\n", Options{Missing: coded.Missing}, "2 from 1 > label | 0:NaN 1:5 > 1", ""},
 		{"not listed", cells(",", append(ages, "refused")...), Options{Target: "y"}, "error~line 9~Missing", ""},
 	})
-	for more, want := range map[string]string{"999 999": "has 999 ", "-9 -9": "has -9 ", "-999 -999 999 999": "has -999 ", "999": "", "90 90": "", "0 0": ""} {
+	for more, want := range map[string]string{"999 999": "[999 comes", "-9 -9": "-9 comes", "-999 -999 999 999": "-999 comes", "999": "", "90 90": "", "0 0": ""} {
 		_, notes := outcome(t, cells(",", append(strings.Fields(more), ages...)...), Options{Target: "y"})
 		if !strings.Contains(notes, want) || want == "" && strings.Contains(notes, "Missing") {
 			t.Errorf("with %s: notes %q", more, notes)

@@ -157,7 +157,8 @@ func newPlan(sheets []*sheet, o *Options) (*plan, error) {
 	for _, c := range p.columns {
 		c.monthFirst = o.DateOrder == table.MonthFirst || o.DateOrder == table.AnyOrder && c.Order == table.MonthFirst
 		c.FirstYear = cmp.Or(o.FirstYear, c.FirstYear)
-		if c.yearsChosen = c.FirstYear != 0 || o.firstRules(); p.reading.Missing != nil {
+		c.yearsChosen = c.FirstYear != 0 || o.firstRules()
+		if p.reading.Missing != nil {
 			c.codes = &p.codes
 		}
 	}
@@ -170,7 +171,8 @@ func (p *plan) choose() error {
 	x := newIndex(s.names)
 	all := make([]column, len(s.names))
 	for j := range all {
-		switch all[j].Name = s.names[j]; {
+		all[j].Name = s.names[j]
+		switch {
 		case len(o.Features) > 0:
 		case j < len(s.fields) && s.fields[j].Index:
 			p.notes = append(p.notes, advice.Notef("column %q is the index of a data frame, and is left out", s.names[j]))
@@ -277,7 +279,7 @@ func (p *plan) match(s *sheet) error {
 
 // schema describes the table that the last pass read.
 func (p *plan) schema() *table.Schema {
-	s := &table.Schema{Width: p.width, Named: p.named, Fields: p.fields, Notes: p.notes, Reading: p.reading, Dropped: p.dropped}
+	s := &table.Schema{Width: p.width, Named: p.named, Fields: p.fields, Notes: p.notes, Reading: p.reading, FirstRules: p.options.firstRules(), Dropped: p.dropped}
 	for _, c := range p.columns {
 		switch c.Kind {
 		case table.Category:
@@ -304,10 +306,8 @@ func (p *plan) schema() *table.Schema {
 		if c.note != "" {
 			s.Notes = append(s.Notes, c.note)
 		}
-		if note := c.extremes.note(c.Name); note != "" {
-			s.Notes = append(s.Notes, note)
-		}
 	}
+	s.Notes = append(s.Notes, p.codeNotes()...)
 	if k := p.sheets[0].uses; !p.named && p.options.Schema == nil && len(s.Fields) > 1 && k[len(k)-1] != absent {
 		// A separator at the end of each row is no column that other files must have.
 		if p.columns[k[len(k)-1]].missing == p.rows {

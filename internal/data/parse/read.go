@@ -15,7 +15,7 @@ func Files(ctx context.Context, paths []string, o Options) (*table.Table, error)
 	if len(paths) == 0 {
 		return nil, errors.New("there are no files to read")
 	}
-	sources, err := Expand(paths, &o)
+	sources, err := Expand(paths)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +111,7 @@ func (op *opener) sheets(inputs []*input, sources []Source, o *Options) (sheets 
 		} else if e.noHeader = !s.named; s.named && len(inputs) > 1 {
 			e.add(s.names...)
 		}
-		s.addPartitions(sources[i].Partitions)
+		s.addPartitions(sources[i].Partitions, o)
 	}
 	if len(sheets) == 0 {
 		return nil, inputs[0].fail(errEmpty)
@@ -152,7 +152,8 @@ func (p *plan) pass(ctx context.Context, s *store) error {
 		if err := sh.reader.read(b, task-ends[i]+sh.parts); err != nil {
 			return err
 		}
-		if b.finish(sh); !turn() {
+		b.finish(sh)
+		if !turn() {
 			return nil
 		}
 		if err := b.commit(); err != nil {

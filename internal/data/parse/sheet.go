@@ -81,7 +81,8 @@ func (op *opener) sheet(in *input, o *Options, e *expected) (*sheet, error) {
 	if charset == "" {
 		// A model's new rows may come as its training rows did, or in UTF-8.
 		s, err := openText(op.ctx, in, o, e)
-		if charset = o.earlier().Charset; charset == "" || !errors.Is(err, errNotText) {
+		charset = o.earlier().Charset
+		if charset == "" || !errors.Is(err, errNotText) {
 			return s, err
 		}
 		in.skipped = nil

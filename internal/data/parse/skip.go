@@ -32,13 +32,15 @@ func (in *input) skipRows(ctx context.Context, t top, o *Options) (note advice.N
 		text = strings.TrimSpace(text)
 		where.checksum = crc32.ChecksumIEEE([]byte(text))
 		if _, isListed := slices.BinarySearch(listed, row); isListed || text != "" && slices.Contains(captions, where.checksum) {
-			if skipped = append(skipped, where); len(skipped) == 1 {
+			if skipped == nil {
 				first = in.at(where.line, text)
 			}
+			skipped = append(skipped, where)
 		}
 		return row < last
 	})
-	if in.skipped = skipped; skipped != nil {
+	in.skipped = skipped
+	if skipped != nil {
 		note = advice.Notef("%v: skipped %s, starting with %q", first, plural(len(skipped), "row"), first.text)
 	}
 	return note, err

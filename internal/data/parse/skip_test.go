@@ -52,7 +52,7 @@ func TestFolders(t *testing.T) {
 		"run=1/set/year=2020/town=__HIVE_DEFAULT_PARTITION__/a.csv": "x,y\n2,1\n",
 		"run=1/set/_SUCCESS": "", "run=1/set/_temporary/a.csv": "junk", "run=1/set/.a.crc": "junk",
 		"bare/k=a/part": "1,0\n2,1\n", "bare/k=b/part": "3,0\n4,1\n",
-		"delta/_delta_log/0.json": "{}", "empty/_SUCCESS": "",
+		"plain": "5,0\n", "delta/_delta_log/0.json": "{}", "empty/_SUCCESS": "",
 	} {
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
 			t.Fatal(err)
@@ -64,9 +64,10 @@ func TestFolders(t *testing.T) {
 		{"run=1/set/year=2020/town=S%C3%A3o Paulo/a.csv", "y", "x:n > y | 1 > 0"},
 		{"bare", "k", "x1:n x2:n > k | 1 0 > a | 2 1 > a | 3 0 > b | 4 1 > b"},
 		{"delta", "y", "Delta"},
+		{"bare/k=a/part+plain", "2", "x1:n > x2 | 1 > 0 | 2 > 1 | 5 > 0"},
 		{"empty", "y", "no files"},
 	} {
-		tab, err := Files(t.Context(), []string{c.path}, Options{Target: c.target})
+		tab, err := Files(t.Context(), strings.Split(c.path, "+"), Options{Target: c.target})
 		if err != nil && !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: %v", c.path, err)
 		} else if err == nil && show(t, tab) != c.want {

@@ -70,7 +70,7 @@ func (y *years) span() (first, last int, doubt bool) {
 	}
 	seen := y.digits
 	for year := yearOf(y.earliest); y.full > 0 && year <= yearOf(y.latest); year++ {
-		seen[year%100] = true
+		seen[(year+100)%100] = true
 	}
 	var gap, second, end int // the two longest steps from one year to the next, and where the longest starts
 	for d := range seen {
@@ -84,31 +84,39 @@ func (y *years) span() (first, last int, doubt bool) {
 			second = max(second, step)
 		}
 	}
-	if last = table.FullYear(end, latestEnd-99); y.full > 0 {
+	last = table.FullYear(end, latestEnd-99)
+	if y.full > 0 {
 		last = table.FullYear(end, yearOf(y.latest))
 	}
 	first = last - 100 + gap
 	// In 24-01-31 the day would pass for the year: then the years are those of a month's days.
 	days := first >= 2001 && first <= 2003 && (last == 2030 || last == 2031)
-	return first, last, gap <= leastGap || gap < 2*second || y.full == 0 && (days || first < recentYear && last < 1969)
+	startsToday := first < recentYear && last < 1969
+	noEnd := gap <= leastGap || gap < 2*second
+	return first, last, noEnd || first < 1000 || y.full == 0 && (days || startsToday)
 }
 
 // judgeYears settles the century of two-digit years. It reports whether the last pass took another.
 func (*plan) judgeYears(c *column) (changed bool, err error) {
 	y := &c.total.years
-	if c.ShortYears = y.short.n > 0; c.yearsChosen || y.short.n+y.full == 0 {
+	c.ShortYears = y.short.n > 0
+	if c.yearsChosen || y.short.n+y.full == 0 {
 		return false, nil
 	}
 	first, last, doubt := y.span()
 	if doubt {
 		return false, c.errorAt(y.short.first, "has a two-digit year, and the other dates do not tell its century; write the years in full, or set %s", setting("FirstYear"))
 	}
+	if last-first >= 100 || first < 1000 { // such dates say nothing of two-digit years in new rows
+		c.FirstYear = 0
+		return false, nil
+	}
 	was := c.FirstYear
 	c.FirstYear = (first+last+1)/2 - 50 // which leaves room for new rows on both sides
 	for d, seen := range y.digits {
 		changed = changed || seen && table.FullYear(d, was) != table.FullYear(d, c.FirstYear)
 	}
-	if c.note = ""; c.ShortYears {
+	if c.ShortYears {
 		c.note = advice.Notef("column %q has two-digit years, which are read as %d to %d; set %s for another century", c.Name, first, last, setting("FirstYear"))
 	}
 	return changed, nil

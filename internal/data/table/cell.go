@@ -32,7 +32,10 @@ func NewMissingCodes(codes []string) (m MissingCodes) {
 		v, ok := ParseLabel(code)
 		if !ok {
 			m.texts = append(m.texts, strings.TrimSpace(code))
-		} else if m.Numbers = append(m.Numbers, v); v != math.Trunc(v) {
+			continue
+		}
+		m.Numbers = append(m.Numbers, v)
+		if v != math.Trunc(v) {
 			m.Numbers = append(m.Numbers, float64(float32(v)))
 		}
 	}

@@ -107,8 +107,8 @@ type Schema struct {
 	Fields []string
 
 	Reading
-	// FirstRules is set in the schema of a model that the first release saved. Its new rows
-	// are read by that release's rules for words, years, dashes, durations and float32 levels.
+	// FirstRules is set in the schema of a model that the first release saved, and of rows read
+	// with it. They go by that release's rules for words, years, dashes, durations and float32 levels.
 	FirstRules bool
 	// Dropped counts the rows that were left out for having no label.
 	Dropped int

@@ -22,9 +22,10 @@ const maxSerialValues = 100_000
 
 // Groups reports whether a column named as an identifier has values that repeat, as those of stores do.
 func (s Serial) Groups() bool {
-	const fewValues, leastRowsEach = 10, 5 // fewer rows may be copies, or visits of one patient
+	// Many values with a few rows each are those of copied rows, or of a patient's visits.
+	const fewValues, rowsEachOfFew, rowsEachOfMany = 100, 3, 5
 	values := len(s.Weights)
-	return s.Named && !s.Broken && values > 0 && (values*leastRowsEach <= s.Rows || values < fewValues && 2*values <= s.Rows)
+	return s.Named && !s.Broken && values > 0 && (values*rowsEachOfMany <= s.Rows || values <= fewValues && values*rowsEachOfFew <= s.Rows)
 }
 
 // Identifies reports whether the column identifies rows. Unless it is named so it must
@@ -49,7 +50,7 @@ func (s *Serial) add(v, weight float64) {
 		s.Weights[v] += weight
 	}
 	s.Broken = s.Broken || v != math.Trunc(v) || !s.Named && !s.Many && len(s.Weights) < s.Rows
-	if s.Many = s.Many || len(s.Weights) > maxSerialValues || math.Abs(v) >= exact; s.Many || s.Broken {
+	if s.Broken || len(s.Weights) > maxSerialValues || math.Abs(v) >= exact {
 		s.Many, s.Weights = true, nil
 	}
 }

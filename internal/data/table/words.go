@@ -75,9 +75,10 @@ func (t *Tokenizer) segment(run string, visit func(word []byte)) {
 		segment, run, state = uniseg.FirstWordInString(run, state)
 		switch {
 		case !unspaced(segment):
-			if before = ""; utf8.RuneCountInString(segment) >= 2 {
+			if utf8.RuneCountInString(segment) >= 2 {
 				emit(segment, "")
 			}
+			before = ""
 			continue
 		case before != "":
 			emit(before, segment)
@@ -124,7 +125,7 @@ func (t *Table) countWords(ctx context.Context) (map[int]map[string]float64, err
 				if p.Weight(i) == 0 {
 					continue
 				}
-				tokenizer.Each(texts[i], false, func(word []byte) {
+				tokenizer.Each(texts[i], t.schema.FirstRules, func(word []byte) {
 					c := counts[string(word)]
 					if c == nil {
 						c = &wordCount{lastRow: -1}
