@@ -3,6 +3,7 @@ package parse
 import (
 	"cmp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/expit-go/expit/internal/advice"
 )
@@ -15,7 +16,7 @@ type cellPadding struct {
 	dashes                 count
 	narrowest, widest      int  // with the spaces
 	afterDash, afterNumber int  // the most spaces
-	accounts               bool // a number has parentheses, a currency or a thousands mark
+	accounts               bool // a number has a currency or a thousands mark
 }
 
 func (p *cellPadding) add(padded, text string, at *spot, decimalComma bool) {
@@ -24,16 +25,20 @@ func (p *cellPadding) add(padded, text string, at *spot, decimalComma bool) {
 	if after == 0 {
 		return
 	}
-	cell := cellPadding{narrowest: len(padded), widest: len(padded), afterNumber: after}
+	p.narrowest, p.widest = min(cmp.Or(p.narrowest, len(padded)), len(padded)), max(p.widest, len(padded))
 	if text == "-" {
-		cell.afterDash, cell.afterNumber = after, 0
+		p.afterDash = max(p.afterDash, after)
 		p.dashes.add(1, at, padded)
-	} else if decimalComma {
-		cell.accounts = strings.ContainsAny(text, ".($€£¥")
-	} else {
-		cell.accounts = strings.ContainsAny(text, ",($€£¥")
+		return
 	}
-	p.merge(cell)
+	thousands := byte(',')
+	if decimalComma {
+		thousands = '.'
+	}
+	p.afterNumber = max(p.afterNumber, after)
+	for i := 0; i < len(text) && !p.accounts; i++ {
+		p.accounts = text[i] == thousands || text[i] == '$' || text[i] >= utf8.RuneSelf // as other currencies are
+	}
 }
 
 func (p *cellPadding) merge(q cellPadding) {

@@ -2,6 +2,7 @@ package parse
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -138,9 +139,17 @@ func (d *delimited) plainRow(b *batch, text string, p int, quoted bool) int {
 		} else if l.fast {
 			var v float64
 			v, q = decimal(text, p, mark)
-			if c := text[q]; q > p && (c == sep || c == '\n' || c == '\r') {
-				if l.cells[row*l.stride] = v; l.spellings != nil {
-					l.spell(v, text[p:q])
+			end := q
+			for text[q] == ' ' && sep != ' ' {
+				q++
+			}
+			if c := text[q]; end > p && (c == sep || c == '\n' || c == '\r') {
+				l.cells[row*l.stride] = v
+				if l.spellings != nil {
+					l.spell(v, text[p:end])
+				}
+				if q > end {
+					l.tally().padding.add(text[from:q], text[p:end], &b.at, b.plan.style.comma)
 				}
 				if c == sep && j < last {
 					p = q + 1
@@ -191,7 +200,7 @@ func (d *delimited) anyRow(b *batch, text string, p int) (int, error) {
 	switch {
 	case err != nil:
 		return 0, b.at.errorf("%w", err)
-	case filled(cells) == 0:
+	case !slices.ContainsFunc(cells, isFilled):
 		b.skipEmpty(d.in)
 	case len(cells) != d.width && (len(cells) != d.cells || filled(cells[d.width:]) > 0):
 		return 0, d.ragged(b, cells)

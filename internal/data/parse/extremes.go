@@ -21,17 +21,19 @@ type end struct {
 
 // sampled is how many of a part's rows are looked at, so that a large file costs no more than a small one.
 func (p *plan) sampled(rows int) int {
-	const mostCells = 1 << 19
+	const mostCells = 1 << 18
 	return min(rows, int(math.Ceil(float64(rows)*mostCells/p.cells)))
 }
 
 // add takes n cells, stride apart.
 func (x *extremes) add(cells []float64, stride, n int) {
+	x.n += n
+	high, low := x.high.next, -x.low.next
 	for i := range n {
-		if v := cells[i*stride]; !math.IsNaN(v) {
+		if v := cells[i*stride]; (v > high || v < low || x.high.n == 0) && !math.IsNaN(v) {
 			x.high.add(v)
 			x.low.add(-v)
-			x.n++
+			high, low = x.high.next, -x.low.next
 		}
 	}
 }

@@ -60,24 +60,23 @@ func (s *splitter) plain(line string) []string {
 
 // quoted splits a record in which every quote that opens a cell is closed.
 func (s *splitter) quoted(record string) ([]string, error) {
-	blanks, ends := " ", string(s.sep)
+	const blanks = " \t"
 	if s.sep == ' ' {
-		blanks, ends = " \t", " \t"
 		record = strings.Trim(record, blanks)
 	}
 	for s.cells = s.cells[:0]; len(s.cells) <= maxColumns; record = record[1:] {
 		if s.sep == ' ' {
 			record = strings.TrimLeft(record, blanks)
 		}
-		inside, isQuoted := strings.CutPrefix(strings.TrimLeft(record, blanks), `"`)
+		inside, isQuoted := strings.CutPrefix(strings.TrimLeft(record, " "), `"`)
 		if isQuoted {
 			end := closing(inside, 0)
 			s.cells = append(s.cells, s.unescape(inside[:end-1]))
 			record = inside[end:]
 		}
-		end := strings.IndexAny(record, ends)
-		if end < 0 {
-			end = len(record)
+		end := 0
+		for end < len(record) && record[end] != s.sep && (s.sep != ' ' || record[end] != '\t') {
+			end++
 		}
 		if !isQuoted {
 			s.cells = append(s.cells, record[:end])
@@ -93,19 +92,17 @@ func (s *splitter) quoted(record string) ([]string, error) {
 
 // unescape turns "" into a quote, and CRLF into LF.
 func (s *splitter) unescape(cell string) string {
-	from := len(s.unescaped)
-	for {
-		i := strings.IndexAny(cell, "\"\r")
-		if i < 0 {
-			break
-		}
-		s.unescaped = append(append(s.unescaped, cell[:i]...), cell[i+1])
-		cell = cell[i+2:]
-	}
-	if from == len(s.unescaped) {
+	if strings.IndexByte(cell, '"') < 0 && strings.IndexByte(cell, '\r') < 0 {
 		return cell
 	}
-	s.unescaped = append(s.unescaped, cell...)
+	from, b := len(s.unescaped), s.unescaped
+	for i := 0; i < len(cell); i++ {
+		if cell[i] == '"' || cell[i] == '\r' {
+			i++
+		}
+		b = append(b, cell[i])
+	}
+	s.unescaped = b
 	return unsafe.String(&s.unescaped[from], len(s.unescaped)-from)
 }
 
@@ -170,9 +167,11 @@ func (s *splitter) recordEnd(text string, p int, open bool) (end int, ok bool) {
 	}
 }
 
+func isFilled(cell string) bool { return strings.TrimSpace(cell) != "" }
+
 func filled(cells []string) (n int) {
 	for _, c := range cells {
-		if strings.TrimSpace(c) != "" {
+		if isFilled(c) {
 			n++
 		}
 	}

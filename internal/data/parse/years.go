@@ -2,7 +2,6 @@ package parse
 
 import (
 	"math"
-	"strings"
 	"time"
 
 	"github.com/expit-go/expit/internal/advice"
@@ -22,13 +21,14 @@ func yearOf(days float64) int { return time.Unix(int64(math.Floor(days*86400)), 
 
 // hasFullYear reports whether a date has four digits in a row before its time.
 func hasFullYear(date string) bool {
-	date, _, _ = strings.Cut(date, ":")
-	for ; len(date) >= 4; date = date[1:] {
-		if allDigits(date[:4]) {
-			return true
+	digits := 0
+	for i := 0; i < len(date) && date[i] != ':' && digits < 4; i++ {
+		digits++
+		if date[i]-'0' > 9 {
+			digits = 0
 		}
 	}
-	return false
+	return digits == 4
 }
 
 func (y *years) add(days float64, text string, at *spot) {
@@ -44,7 +44,13 @@ func (y *years) addFull(n int, earliest, latest float64) {
 	if y.full == 0 {
 		y.earliest, y.latest = earliest, latest
 	}
-	y.full, y.earliest, y.latest = y.full+n, min(y.earliest, earliest), max(y.latest, latest)
+	if earliest < y.earliest {
+		y.earliest = earliest
+	}
+	if latest > y.latest {
+		y.latest = latest
+	}
+	y.full += n
 }
 
 func (y *years) merge(z *years) {

@@ -63,7 +63,7 @@ func ParseDate(s string, order DateOrder, firstYear int) (days float64, ok bool)
 	}
 	t := time.Date(part[y], time.Month(part[m]), part[d], 0, 0, 0, 0, time.UTC)
 	seconds, ok := afterDate(s)
-	if !ok || int(t.Month()) != part[m] || t.Day() != part[d] {
+	if _, month, day := t.Date(); !ok || int(month) != part[m] || day != part[d] {
 		return 0, false
 	}
 	return (float64(t.Unix()) + seconds) / 86400, true

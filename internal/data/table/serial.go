@@ -18,7 +18,7 @@ type Serial struct {
 }
 
 // maxSerialValues is the most values of a Serial that are told apart.
-const maxSerialValues = 100_000
+const maxSerialValues = 20_000
 
 // Groups reports whether a column named as an identifier has values that repeat, as those of stores do.
 func (s Serial) Groups() bool {
