@@ -157,6 +157,9 @@ func TestPipesOfEveryKind(t *testing.T) {
 }
 
 func TestLongPipeComesInBoundedBatches(t *testing.T) {
+	if testing.Short() {
+		t.Skip("reads 100 MB")
+	}
 	o := Options{Schema: schemaOf(t, "x,note,y\n1,a,a\n2,b,b\n", Options{Target: "y", Ignore: []string{"note"}})}
 	const rows = 3 * inboxBytes / 1000
 	var text strings.Builder

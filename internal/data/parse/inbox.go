@@ -7,7 +7,8 @@ import (
 )
 
 // inboxBytes is the most text that is read ahead, and so about the size of the largest batch.
-const inboxBytes = 8 << 20
+// Each batch looks its levels up anew, so smaller ones are slow for a column with very many.
+const inboxBytes = 32 << 20
 
 // An inbox reads ahead from a pipe, so that whatever has arrived can be taken without waiting for more.
 type inbox struct {
