@@ -168,7 +168,7 @@ func TestParameters(t *testing.T) {
 		s.Nested("block").Free("w", graph.Values(5), 2)
 		s.Nested("block").Nested("inner").Weight("w", graph.Init{})
 	}), nil)
-	want := "[{w [2 2] 0 4 true true} {block1/w [2] 4 2 false true} {block2/inner1/w [] 6 1 true false} {last [] 7 1 false false}] [1 2 3 4 5 5 0 0]"
+	want := "[{w [2 2] 0 4 true true {0 0}} {block1/w [2] 4 2 false true {0 0}} {block2/inner1/w [] 6 1 true false {0 0}} {last [] 7 1 false false {0 0}}] [1 2 3 4 5 5 0 0]"
 	if got := fmt.Sprint(m.Params, m.Start); got != want {
 		t.Errorf("got %s\nwant %s", got, want)
 	}

@@ -56,6 +56,23 @@ func (s *Scope) Column(name string) *G.Node { return s.inner().Column(name) }
 // table. Its standard error and interval come from the delta method.
 func (s *Scope) Derived(name string, quantity *G.Node) { s.inner().Derived(name, quantity) }
 
+// Columns returns what the named columns of the data are encoded as, side by side: a number, a category's indicators
+// or a text's words, each followed by the indicator of a missing cell if it has one. Sparse rows stay sparse.
+func (s *Scope) Columns(names ...string) *G.Node { return s.inner().Columns(names) }
+
+// Lookup declares a weight of shape (levels, width), with a row for each level of the named column, and returns for
+// each row of the data that level's row. A missing cell, or a level that training has not seen, reads zeros.
+//
+// The column is read as a category even if it holds whole numbers or looks like an identifier. Of a text, the rows of
+// its words are added up.
+func (s *Scope) Lookup(name, column string, init Init, width int) *G.Node {
+	return s.inner().Lookup(name, column, init.inner, width)
+}
+
+// Classes returns the classes in the order of the scores, or nil for a regression. Where there is one more of them
+// than [Scope.Outputs], the first has a score of zero, and f gives those of the others.
+func (s *Scope) Classes() []string { return s.inner().Classes() }
+
 // Nested returns a scope in which names cannot clash with those outside. The
 // parameter "w" of the first s.Nested("block") is "block1/w", that of the second "block2/w".
 func (s *Scope) Nested(name string) *Scope { return (*Scope)(s.inner().Nested(name)) }

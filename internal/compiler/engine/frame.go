@@ -29,8 +29,8 @@ type frame[F kernel.Float] struct {
 	copied   []F // input that had to be picked or converted
 	starts   []int
 	index    []int32
-	nonzeros [][]F        // of each sparse value
-	queues   [][]queue[F] // of each Gram sum
+	nonzeros []kernel.Sparse[F] // of each sparse value; only a Gather has its own Starts and Index
+	queues   [][]queue[F]       // of each Gram sum
 	temp     []F
 	links    []kernel.Link[F]
 	grouping grouping[F]

@@ -49,12 +49,14 @@ type value struct {
 
 	stored bool // it is read from its place, and not only in another form
 	view   bool // it lies inside another value, which computes it
-	sparse bool // it has the pattern of the sparse input
+	sparse bool // it is computed on the nonzeros of its pattern alone
 	local  bool // its memory is not used outside its stage
 	twin   ir.Value
 	paired bool // it is a sine or cosine, computed along with its twin
 	runs   []run
-	lineOf []int32 // of a Gather from a sparse value: each column's line, or -1
+
+	pattern  ir.Value // of a sparse value: the input, or the Gather, whose nonzeros it has
+	columnOf []int32  // of a sparse Gather that is no slice: where each column of its argument goes, or -1
 
 	activation *activation // of a product, or nil
 	pooling    *pooling    // of a step that pools, or nil
@@ -64,10 +66,11 @@ type value struct {
 func Compile(program *ir.Program, sparse bool) (*Plan, error) {
 	p := &Plan{program: program, nodes: program.Nodes, values: make([]value, len(program.Nodes)), sparse: sparse}
 	for v := range p.nodes {
-		p.values[v].sparse = sparse && p.keepsZeros(&p.nodes[v])
-		p.values[v].lineOf = p.linesOf(&p.nodes[v])
 		p.values[v].pooling = newPooling(&p.nodes[v])
-		p.values[v].view = p.nodes[v].Op == ir.Gather && ir.Contiguous(p.nodes[v].Index) && p.values[v].lineOf == nil
+		if sparse {
+			p.findPattern(ir.Value(v))
+		}
+		p.values[v].view = p.nodes[v].Op == ir.Gather && ir.Contiguous(p.nodes[v].Index) && !p.values[v].sparse
 	}
 	p.fuseActivations()
 	for _, v := range program.Outputs {
@@ -79,7 +82,7 @@ func Compile(program *ir.Program, sparse bool) (*Plan, error) {
 	p.pairSinCos()
 	for i := range p.nodes {
 		v, n, val := ir.Value(i), &p.nodes[i], &p.values[i]
-		if val.sparse && val.stored && n.Size > maxDensified {
+		if val.sparse && val.stored && n.Size > maxDensified && p.nodes[val.pattern].Op == ir.Input {
 			return nil, fmt.Errorf("sparse rows of %d columns would have to be made dense (the limit is %d); start f with a product of x and a matrix", n.Size, maxDensified)
 		}
 		switch {
@@ -127,7 +130,7 @@ func (p *Plan) markReads(v ir.Value) {
 	}
 	for i, a := range n.Args {
 		switch {
-		case p.readsRows(n, i), val.lineOf != nil, val.sparse && p.values[a].sparse:
+		case p.readsRows(n, i), val.sparse && p.values[a].sparse:
 		case !val.sparse && p.fused(n, a):
 			p.values[p.nodes[a].Args[0]].stored = true
 		default:
@@ -150,13 +153,11 @@ func (p *Plan) readsRows(n *ir.Node, i int) bool {
 	return n.Op == ir.MatMul && cols > n.Size || n.Op == ir.Outer && cols*cols > n.Size || n.Op == ir.Moments && i == 0
 }
 
-// keepsZeros reports whether n is zero wherever the sparse input is.
+// keepsZeros reports whether the elementwise step n is zero wherever its sparse arguments are.
 func (p *Plan) keepsZeros(n *ir.Node) bool {
-	if len(n.Args) == 0 {
-		return n.Op == ir.Input
-	}
 	first, last := n.Args[0], n.Args[len(n.Args)-1]
 	a, b := p.values[first].sparse, p.values[last].sparse
+	both := a && b && p.values[first].pattern == p.values[last].pattern
 	shared := func(v, like ir.Value) bool { return p.nodes[v].Class == ir.Shared && p.nodes[like].Size == n.Size }
 	zero := func(v ir.Value) bool {
 		return p.nodes[v].Op == ir.Const && p.nodes[v].Size == 1 && p.nodes[v].Data[0] == 0
@@ -165,9 +166,9 @@ func (p *Plan) keepsZeros(n *ir.Node) bool {
 	case ir.Neg, ir.Abs, ir.Sign, ir.Ceil, ir.Floor, ir.Square, ir.Sqrt, ir.Expm1, ir.Log1p, ir.Tanh, ir.Sin:
 		return a
 	case ir.Mul:
-		return a && b || a && shared(last, first) || b && shared(first, last)
+		return both || a && shared(last, first) || b && shared(first, last)
 	case ir.Add, ir.Sub:
-		return a && b
+		return both
 	case ir.Div:
 		return a && shared(last, first)
 	case ir.Less, ir.NotEqual, ir.Min, ir.Max:

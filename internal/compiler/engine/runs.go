@@ -12,7 +12,7 @@ type run struct {
 
 // fused reports whether n reads through its argument a, a Gather.
 func (p *Plan) fused(n *ir.Node, a ir.Value) bool {
-	return n.Op.Kind() == ir.Binary && p.nodes[a].Op == ir.Gather && p.nodes[a].Class == ir.Row && p.values[a].lineOf == nil
+	return n.Op.Kind() == ir.Binary && p.nodes[a].Op == ir.Gather && p.nodes[a].Class == ir.Row && !p.values[a].sparse
 }
 
 // source returns the value whose memory n reads for its argument a.

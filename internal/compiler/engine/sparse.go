@@ -7,28 +7,61 @@ import (
 	"github.com/expit-go/expit/internal/cpu/kernel"
 )
 
-// sparseMatrix returns a value that has the sparse input's pattern.
+// findPattern notes whether v is sparse, in a plan for sparse rows. Different columns of a sparse value are sparse too.
+func (p *Plan) findPattern(v ir.Value) {
+	n, val := &p.nodes[v], &p.values[v]
+	switch {
+	case n.Op == ir.Input:
+		val.sparse, val.pattern = true, v
+	case n.Op == ir.Gather && p.values[n.Args[0]].sparse:
+		if val.sparse, val.pattern = ir.Contiguous(n.Index), v; !val.sparse {
+			val.columnOf = invert(n.Index, p.nodes[n.Args[0]].Size)
+			val.sparse = val.columnOf != nil
+		}
+	case len(n.Args) > 0 && p.keepsZeros(n):
+		source := slices.IndexFunc(n.Args, func(a ir.Value) bool { return p.values[a].sparse })
+		val.sparse, val.pattern = true, p.values[n.Args[source]].pattern
+	}
+}
+
+// invert returns the place in index of each number below size, or -1. It is nil if a number comes twice.
+func invert(index []int32, size int) []int32 {
+	places := slices.Repeat([]int32{-1}, size)
+	for place, j := range index {
+		if places[j] >= 0 {
+			return nil
+		}
+		places[j] = int32(place)
+	}
+	return places
+}
+
+// sparseMatrix returns the tile's rows of a sparse value.
 func (f *frame[F]) sparseMatrix(v ir.Value) kernel.Sparse[F] {
 	if f.nodes[v].Op == ir.Input {
 		return f.csr
 	}
-	return kernel.Sparse[F]{Starts: f.csr.Starts, Index: f.csr.Index, Values: f.nonzeros[v][:len(f.csr.Index)]}
+	return f.nonzeros[v]
 }
 
 // stepSparse computes v on the nonzeros only, and spreads it into lines if some step needs those.
 func (f *frame[F]) stepSparse(v ir.Value) {
 	node := &f.nodes[v]
-	if node.Op == ir.Input {
+	if f.nonzeros == nil {
+		f.nonzeros = make([]kernel.Sparse[F], len(f.nodes))
+	}
+	switch out := &f.nonzeros[v]; node.Op {
+	case ir.Input:
 		f.loadSparse()
-	} else {
-		if f.nonzeros == nil {
-			f.nonzeros = make([][]F, len(f.nodes))
-		}
-		dst := grown(&f.nonzeros[v], len(f.csr.Index))
+	case ir.Gather:
+		gatherSparse(out, f.sparseMatrix(node.Args[0]), node.Index, f.values[v].columnOf)
+	default:
+		pattern := f.sparseMatrix(f.values[v].pattern)
+		out.Starts, out.Index, out.Values = pattern.Starts, pattern.Index, grown(&out.Values, len(pattern.Index))
 		if node.Op.Kind() == ir.Unary {
-			kernel.Map(node.Op.Unary(), dst, f.sparseMatrix(node.Args[0]).Values)
+			kernel.Map(node.Op.Unary(), out.Values, f.sparseMatrix(node.Args[0]).Values)
 		} else {
-			kernel.Zip(node.Op.Binary(), dst, f.atNonzeros(node.Args[0]), f.atNonzeros(node.Args[1]), 1, len(dst))
+			kernel.Zip(node.Op.Binary(), out.Values, f.atNonzeros(node.Args[0], out.Index), f.atNonzeros(node.Args[1], out.Index), 1, len(out.Values))
 		}
 	}
 	if f.values[v].stored {
@@ -42,8 +75,8 @@ func (f *frame[F]) stepSparse(v ir.Value) {
 	}
 }
 
-// atNonzeros returns a sparse or Shared value at each nonzero of the input.
-func (f *frame[F]) atNonzeros(v ir.Value) kernel.Operand[F] {
+// atNonzeros returns a sparse or Shared value at each nonzero of a pattern, given their columns.
+func (f *frame[F]) atNonzeros(v ir.Value, index []int32) kernel.Operand[F] {
 	if f.values[v].sparse {
 		return kernel.Operand[F]{Data: f.sparseMatrix(v).Values}
 	}
@@ -51,39 +84,31 @@ func (f *frame[F]) atNonzeros(v ir.Value) kernel.Operand[F] {
 	if len(shared) == 1 {
 		return kernel.Operand[F]{Data: shared, Scalar: true}
 	}
-	out := grown(&f.temp, len(f.csr.Index))
-	for k, j := range f.csr.Index {
+	out := grown(&f.temp, len(index))
+	for k, j := range index {
 		out[k] = shared[j]
 	}
 	return kernel.Operand[F]{Data: out}
 }
 
-// linesOf inverts the index of a Gather that takes different columns of a sparse
-// value, so that the others need not be made dense. For any other step it is nil.
-func (p *Plan) linesOf(n *ir.Node) []int32 {
-	if n.Op != ir.Gather || !p.values[n.Args[0]].sparse {
-		return nil
-	}
-	lineOf := slices.Repeat([]int32{-1}, p.nodes[n.Args[0]].Size)
-	for line, j := range n.Index {
-		if lineOf[j] >= 0 {
-			return nil
-		}
-		lineOf[j] = int32(line)
-	}
-	return lineOf
-}
-
-func (f *frame[F]) gatherSparse(lines []F, v ir.Value, lineOf []int32) {
-	x := f.sparseMatrix(v)
-	clear(lines)
-	for i := range f.n {
-		for k := x.Starts[i]; k < x.Starts[i+1]; k++ {
-			if line := int(lineOf[x.Index[k]]); line >= 0 {
-				lines[line*f.n+i] = x.Values[k]
+// gatherSparse sets out to some columns of x. Without columnOf, they lie side by side.
+func gatherSparse[F kernel.Float](out *kernel.Sparse[F], x kernel.Sparse[F], columns, columnOf []int32) {
+	starts := slices.Grow(out.Starts[:0], len(x.Starts))[:len(x.Starts)]
+	index, values := slices.Grow(out.Index[:0], len(x.Index))[:len(x.Index)], grown(&out.Values, len(x.Index))
+	first, count, k := columns[0], 0, 0
+	for i, end := range x.Starts {
+		for ; k < end; k++ {
+			j := x.Index[k] - first
+			if columnOf != nil {
+				j = columnOf[x.Index[k]]
+			}
+			if index[count], values[count] = j, x.Values[k]; uint32(j) < uint32(len(columns)) {
+				count++
 			}
 		}
+		starts[i] = count
 	}
+	*out = kernel.Sparse[F]{Starts: starts, Index: index[:count], Values: values[:count]}
 }
 
 // addSparseOuter adds xᵀ·d to sum. Where each row of d has one number that is not zero, as

@@ -39,11 +39,7 @@ func (f *frame[F]) step(v ir.Value) {
 			fill(dst[i*n:][:n], x)
 		}
 	case ir.Gather:
-		if val.lineOf != nil {
-			f.gatherSparse(dst, node.Args[0], val.lineOf)
-		} else {
-			f.gather(dst, node, val.runs)
-		}
+		f.gather(dst, node, val.runs)
 	case ir.Scatter:
 		f.scatter(dst, node)
 	case ir.Concat:

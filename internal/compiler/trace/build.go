@@ -8,18 +8,21 @@ import (
 	G "gorgonia.org/gorgonia"
 
 	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/data/encode"
 	"github.com/expit-go/expit/internal/data/rows"
 )
 
 // A Spec is what a graph is built from.
 type Spec struct {
-	Cols    int
-	Name    func(col int) string
-	Outputs int // columns of f
-	Classes int // 0 for regression
-	Offset  bool
-	Seed    uint64
-	F       func(*Scope, *G.Node) (*G.Node, error)
+	Cols int
+	Name func(col int) string
+	// Encoding, unless nil, says which columns of the data x was made from.
+	Encoding *encode.Encoding
+	Outputs  int // columns of f
+	Classes  int // 0 for regression
+	Offset   bool
+	Seed     uint64
+	F        func(*Scope, *G.Node) (*G.Node, error)
 	// Loss and Link see a zero column before the scores if there is one fewer
 	// of those than of classes, and more than one. The target has the same shape.
 	Loss  func(scores, target *G.Node) (*G.Node, error)
@@ -38,6 +41,8 @@ type Param struct {
 	At, Size  int
 	Penalised bool
 	Given     bool // its start values were given, not drawn or zero
+	// Levels is set for the table of a lookup, which has a row for each of these columns of x.
+	Levels Span
 }
 
 // A Graph is a lowered cost with its gradient.
@@ -78,6 +83,8 @@ type job struct {
 	composed bool
 	// verbatim has Gorgonia build the graph as it is written. See errRewritten.
 	verbatim bool
+	// probing is set while f is only asked which columns it looks up.
+	probing bool
 }
 
 // rowCounts are the primes that stand for the row count.

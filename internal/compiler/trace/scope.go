@@ -77,7 +77,7 @@ func (s *Scope) Param(name string, init Init, penalised bool, shape []int) *G.No
 		Failf("two parameters are named %q; rename one, or declare it in a nested scope", p.Name)
 	}
 	t.out.Start = append(t.out.Start, make([]float64, p.Size)...)
-	if start := t.out.Start[p.At:]; init.Fill != nil {
+	if start := t.out.Start[p.At:]; init.Fill != nil && !t.probing {
 		if err := init.Fill(start, shape, s.Rand(name)); err != nil {
 			Failf("parameter %q: %w", p.Name, err)
 		}
@@ -99,6 +99,9 @@ func (t *tracer) declare(p Param) *G.Node {
 // Column returns the input column of that name, as a matrix.
 func (s *Scope) Column(name string) *G.Node {
 	spec := s.t.spec
+	if s.t.probing {
+		return Slice(s.t.x, 1, 0, 1)
+	}
 	var known []string
 	for col := 0; col < spec.Cols && spec.Name != nil; col++ {
 		if spec.Name(col) == name {

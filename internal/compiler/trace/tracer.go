@@ -22,6 +22,7 @@ type tracer struct {
 	params  G.Nodes
 	nested  map[string]int
 	reads   int // how often the data was asked for
+	uncoded Uncoded
 	out     Graph
 }
 
@@ -50,6 +51,9 @@ func (j *job) trace(rows int) (g *Graph, err error) {
 		if r := recover(); r != nil {
 			g, err = nil, traceError{t.stage, rows, caught(r)}
 		}
+		if t.uncoded != nil { // what f did after such a lookup means nothing
+			g, err = nil, t.uncoded
+		}
 	}()
 	t.run()
 	out := t.out
@@ -60,7 +64,11 @@ func (j *job) trace(rows int) (g *Graph, err error) {
 func (t *tracer) run() {
 	t.stage = "f"
 	t.x = t.leaf("x", t.spec.Cols, func() ir.Value { return t.Input(t.spec.Cols) })
-	scores := t.scores(t.result(t.spec.F(&Scope{t: t}, t.x)))
+	f, err := t.spec.F(&Scope{t: t}, t.x)
+	if t.probing || t.uncoded != nil {
+		return
+	}
+	scores := t.scores(t.result(f, err))
 	padded := t.pad(scores)
 	t.stage = "loss"
 	loss := t.loss(padded)

@@ -38,6 +38,8 @@ type Options struct {
 	DropFirst bool
 	// Earlier, unless nil, is an encoding to extend in place of learning one.
 	Earlier *Encoding
+	// Lookups names the columns that are categories with an indicator for every level, whatever they look like.
+	Lookups []string
 	// Baselines names, by column, the level to put first.
 	Baselines map[string]string
 	// SkipMissing suits naive Bayes. A category keeps every level, and one that is

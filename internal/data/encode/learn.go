@@ -131,7 +131,8 @@ func (e *Encoding) learnInputs(ctx context.Context, t *table.Table, s *table.Sta
 	}
 	columns := e.NumInputs()
 	e.Means = make([]float64, 0, columns)
-	if schema.Columns != nil {
+	described := schema.Columns != nil || o.Lookups != nil && !schema.Sparse
+	if described {
 		e.Inputs = make([]Input, 0, schema.Width)
 	}
 	for j := range columns {
@@ -145,17 +146,23 @@ func (e *Encoding) learnInputs(ctx context.Context, t *table.Table, s *table.Sta
 			c = s.Sums[int32(j)].Column(s.Weight)
 		}
 		in, mean, gap := Input{Position: j}, 0.0, c.Missing > 0 && (c.Present > 0 || o.SkipMissing)
-		if schema.Columns != nil {
-			column := &schema.Columns[j]
+		if described {
+			column := new(schema.Column(j))
 			in.Name, in.Kind, in.Notation = column.Name, column.Kind, column.Notation
 			var keep bool
 			switch {
 			case column.Kind == table.Category:
 				gap = gap && !o.SkipMissing
 				keep = l.category(&in, column, s.Levels[j], gap)
+			case column.Kind != table.Text && l.lookedUp(&in):
+				ids, err := l.countIDs(&in)
+				if err != nil {
+					return err
+				}
+				keep = l.labels(&in, ids, gap)
 			case serials[j].Groups():
-				gap = gap && !o.SkipMissing
-				keep = l.group(&in, gap)
+				gap, l.groups = gap && !o.SkipMissing, append(l.groups, in.Name)
+				keep = l.labels(&in, s.Serials[j].Weights, gap)
 			case column.Kind == table.Text:
 				keep, gap = l.text(&in, column), false
 			case serials[j].Identifies(schema.Dropped):
@@ -210,14 +217,14 @@ func (l *learner) number(in *Input, c table.ColumnStats) (keep bool) {
 	return true
 }
 
-// group makes a category of a column whose numbers are labels that repeat.
-func (l *learner) group(in *Input, gap bool) (keep bool) {
+// labels makes a category of a column whose numbers are labels, given the weight of each.
+func (l *learner) labels(in *Input, numbers map[float64]float64, gap bool) (keep bool) {
 	column := table.Column{Declared: true}
 	var weights []float64
-	for v, weight := range l.stats.Serials[in.Position].Weights {
+	for v, weight := range numbers {
 		column.Levels, weights = append(column.Levels, table.FormatNumber(v)), append(weights, weight)
 	}
-	in.Kind, l.groups = table.Category, append(l.groups, in.Name)
+	in.Kind = table.Category
 	return l.category(in, &column, weights, gap)
 }
 
@@ -231,7 +238,9 @@ func (l *learner) category(in *Input, column *table.Column, weights []float64, g
 	if len(groups) < 100 {
 		n = max(n, s.Weight)
 	}
+	lookedUp := l.lookedUp(in)
 	switch {
+	case lookedUp && len(groups) > 0:
 	case len(groups) == 0 || len(groups) == 1 && !gap:
 		l.constant = append(l.constant, in.Name)
 		return false
@@ -240,7 +249,7 @@ func (l *learner) category(in *Input, column *table.Column, weights []float64, g
 		return false
 	}
 	for _, g := range groups {
-		if in.Levels = append(in.Levels, g.text); l.options.DropFirst && !l.options.SkipMissing {
+		if in.Levels = append(in.Levels, g.text); l.options.DropFirst && !l.options.SkipMissing && !lookedUp {
 			in.Shares = append(in.Shares, min(g.weight/s.Weight, 1))
 		}
 	}

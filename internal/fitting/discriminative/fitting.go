@@ -82,11 +82,8 @@ func (s Spec) begin(ctx context.Context, ds *data.Dataset) (_ *fitting, err erro
 	}
 	options.DropFirst, options.KeepConstant, options.Baselines = !s.shrinks(), s.F != nil, s.Baselines
 	options.Earlier = s.earlier().Encoding
-	if f.Set, err = training.Encode(ctx, ds, options); err != nil {
+	if err := f.encodeAndCompile(ds, options); err != nil {
 		return nil, err
-	}
-	if err := f.compile(); err != nil {
-		return nil, errors.Join(err, f.Source.Close())
 	}
 	return f, nil
 }
@@ -115,16 +112,19 @@ func (f *fitting) compile() (err error) {
 	return err
 }
 
+// traced is f as a trace calls it.
+func (s *Spec) traced(scope *trace.Scope, x *G.Node) (*G.Node, error) {
+	if s.F == nil {
+		return layers.Output()((*graph.Scope)(scope), x)
+	}
+	return s.F((*graph.Scope)(scope), x)
+}
+
 // build traces the model under a loss.
 func (f *fitting) build(loss losses.Loss) (none curvature.Problem, _ error) {
-	fn := f.F
-	if fn == nil {
-		fn = layers.Output()
-	}
 	t := trace.Spec{
 		Cols: f.Encoding.Width(), Name: f.TermName, Seed: f.Seed, Offset: f.Table.HasOffset(),
-		F:     func(s *trace.Scope, x *G.Node) (*G.Node, error) { return fn((*graph.Scope)(s), x) },
-		Check: !f.checked, SoundF: f.F == nil,
+		F: f.traced, Encoding: f.Encoding, Check: !f.checked, SoundF: f.F == nil,
 	}
 	if err := f.Target.trace(f, loss, &t); err != nil {
 		return none, err

@@ -1,0 +1,48 @@
+package layers
+
+import (
+	"errors"
+	"fmt"
+
+	G "gorgonia.org/gorgonia"
+
+	"github.com/expit-go/expit/graph"
+	"github.com/expit-go/expit/internal/compiler/trace"
+)
+
+// Embed replaces each category, and each text, by width numbers that are learned for each of its levels or words, as
+// [graph.Scope.Lookup] does. The other columns follow as they are. It comes first in a chain, and the
+// table of column "city" is "embed1/city".
+func Embed(width int) graph.Func {
+	const startDeviation = 0.05
+	return func(s *graph.Scope, x *G.Node) (*G.Node, error) {
+		if width < 1 {
+			return nil, fmt.Errorf("layers.Embed needs a width of at least 1, not %d", width)
+		}
+		s = s.Nested("embed")
+		scope := (*trace.Scope)(s)
+		if !scope.IsInput(x) {
+			return nil, errors.New("layers.Embed needs the model's own input; put it first in the chain")
+		}
+		e := scope.Encoding()
+		var parts G.Nodes
+		var others []int32
+		for k, in := range e.Inputs {
+			if in.Levels != nil {
+				parts = append(parts, s.Lookup(in.Name, in.Name, graph.Normal(startDeviation), width))
+			} else if in.Width() > 0 {
+				others = append(others, int32(e.Start(k)))
+			}
+		}
+		if parts == nil {
+			return x, nil
+		}
+		for j := e.Start(e.NumInputs()); j < e.Width(); j++ {
+			others = append(others, int32(j))
+		}
+		if others != nil {
+			parts = append(parts, scope.Take(others))
+		}
+		return trace.Join(parts...), nil
+	}
+}

@@ -1,0 +1,169 @@
+package models_test
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	G "gorgonia.org/gorgonia"
+
+	"github.com/expit-go/expit"
+	"github.com/expit-go/expit/data"
+	"github.com/expit-go/expit/graph"
+	"github.com/expit-go/expit/layers"
+	"github.com/expit-go/expit/losses"
+	"github.com/expit-go/expit/models"
+	"github.com/expit-go/expit/optimizers"
+)
+
+// effectOf is an f with one number for each level of a column.
+func effectOf(column string) graph.Func {
+	return func(s *graph.Scope, _ *G.Node) (*G.Node, error) {
+		return s.Lookup("effect", column, graph.Init{}, 1), nil
+	}
+}
+
+// factorisation is c + a[user] + b[item] + taste[user]·trait[item].
+func factorisation(width int) graph.Func {
+	return func(s *graph.Scope, _ *G.Node) (*G.Node, error) {
+		taste, trait := s.Lookup("taste", "user", graph.Normal(0.1), width), s.Lookup("trait", "item", graph.Normal(0.1), width)
+		effects := graph.Add(s.Lookup("a", "user", graph.Init{}, 1), s.Lookup("b", "item", graph.Init{}, 1))
+		return graph.Add(graph.Add(graph.SumColumns(graph.Mul(taste, trait)), effects), s.Bias("c")), nil
+	}
+}
+
+// ratings are of rank 3, with effects of the user and the item, and noise of deviation 0.5. All is multiplied by unit.
+func ratings(n, users, items int, unit float64) *data.Dataset {
+	const rank = 3
+	rng := rand.New(rand.NewPCG(1, 2))
+	hidden := make([]float64, (users+items)*(rank+1))
+	for j := range hidden {
+		hidden[j] = 0.7 * rng.NormFloat64()
+	}
+	user, item, y := make([]float64, n), make([]float64, n), make([]float64, n)
+	for i := range n {
+		u, v := rng.IntN(users), int(float64(items)*math.Pow(rng.Float64(), 2))
+		p, q := hidden[u*(rank+1):], hidden[(users+v)*(rank+1):]
+		user[i], item[i] = float64(u), float64(v)
+		y[i] = unit * (3 + p[0]*q[0] + p[1]*q[1] + p[2]*q[2] + (p[rank]+q[rank])/2 + 0.5*rng.NormFloat64())
+	}
+	return must(data.FromColumns([]data.Column{data.NumberColumn("user", user), data.NumberColumn("item", item)}, y))
+}
+
+func stretchOf(ds *data.Dataset, lo, hi int) *data.Dataset {
+	rows := make([]int, hi-lo)
+	for i := range rows {
+		rows[i] = lo + i
+	}
+	return must(ds.Subset(rows))
+}
+
+// A level's effect is Σy / (n + λ), however the column is spelled and however many levels it has.
+func TestLookupGivesEachLevelItsMean(t *testing.T) {
+	for _, levels := range []int{1, 4, 300} {
+		for _, strength := range []float64{0, 2} {
+			n := levels + levels/3 + 10 // most levels have one row, as identifiers do
+			ids, texts, y := make([]float64, n), make([]string, n), make([]float64, n)
+			sums, counts := make([]float64, levels), make([]float64, levels)
+			for i := range n {
+				ids[i], texts[i], y[i] = float64(i%levels*7), fmt.Sprint("u", i%levels), math.Sin(float64(i))+2
+				sums[i%levels] += y[i]
+				counts[i%levels]++
+			}
+			want := make([]float64, n)
+			for i := range want {
+				want[i] = sums[i%levels] / (counts[i%levels] + strength)
+			}
+			var file strings.Builder
+			file.WriteString("who,y\n")
+			for i := range n {
+				fmt.Fprintf(&file, "%s,%v\n", texts[i], y[i])
+			}
+			for column, ds := range map[string]*data.Dataset{
+				"x1":      dense(ids, y...),
+				"user_id": must(data.FromColumns([]data.Column{data.NumberColumn("user_id", ids), data.NumberColumn("row_id", ids)}, y)),
+				"who":     must(data.Read(strings.NewReader(file.String()), data.Options{Target: "y"})),
+			} {
+				m := must(models.Regression{F: effectOf(column), Prior: losses.L2(strength)}.Fit(t.Context(), ds))
+				allNear(t, fmt.Sprint(column, levels, strength), outputs(reloaded(m), ds), want, 1e-5)
+			}
+		}
+	}
+}
+
+func TestAnUnseenLevelReadsZeros(t *testing.T) {
+	m := must(models.Regression{F: factorisation(2), Prior: losses.L2(1), Stop: optimizers.Stop{Steps: 5}}.Fit(t.Context(), ratings(3000, 200, 50, 1)))
+	var result expit.Result
+	row := expit.StringRow(map[string]string{"user": "1000", "item": "3"})
+	score := func() {
+		if err := m.PredictRow(&result, row); err != nil {
+			t.Fatal(err)
+		}
+	}
+	score()
+	want := must(m.Param("c")).Values[0] + must(m.Param("b")).Values[3]
+	if math.Abs(result.Scores[0]-want) > 1e-12 || result.Flags&expit.Unseen == 0 {
+		t.Errorf("got %v with flags %v, want %v", result.Scores[0], result.Flags, want)
+	}
+	if allocations := testing.AllocsPerRun(100, score); allocations > 0 {
+		t.Errorf("scoring a row allocates %v times", allocations)
+	}
+}
+
+// Columns and a lookup after a layer that reads the data make the linear model, on dense and on sparse rows.
+func TestColumnsByName(t *testing.T) {
+	byName := func(s *graph.Scope, x *G.Node) (*G.Node, error) {
+		if _, err := layers.Standardize()(s, x); err != nil {
+			return nil, err
+		}
+		if classes := s.Classes(); !slices.Equal(classes, []string{"0", "1"}) {
+			return nil, fmt.Errorf("classes %q", classes)
+		}
+		rest, err := layers.Output()(s, s.Columns("size", "kind"))
+		return graph.Add(rest, s.Lookup("effect", "shop", graph.Init{}, 1)), err
+	}
+	for _, shops := range []int{5, 200} {
+		const n = 1000
+		rng := rand.New(rand.NewPCG(3, 4))
+		shop, shopName, kind, size, y := make([]float64, n), make([]string, n), make([]string, n), make([]float64, n), make([]float64, n)
+		for i := range n {
+			shop[i], kind[i], size[i] = float64(i%shops), []string{"a", "b", "c"}[rng.IntN(3)], rng.NormFloat64()
+			if shopName[i] = fmt.Sprint(shop[i]); size[i]+math.Sin(shop[i]) > 2*rng.NormFloat64() {
+				y[i] = 1
+			}
+			if i%11 == 0 {
+				size[i] = math.NaN()
+			}
+		}
+		with := func(shop data.Column) *data.Dataset {
+			return must(data.FromColumns([]data.Column{data.CategoryColumn("kind", kind), shop, data.NumberColumn("size", size)}, y))
+		}
+		numbered, named := with(data.NumberColumn("shop", shop)), with(data.CategoryColumn("shop", shopName))
+		got := must(models.Logistic{F: byName, Prior: losses.L2(1)}.Fit(t.Context(), numbered))
+		want := must(models.Logistic{Prior: losses.L2(1)}.Fit(t.Context(), named))
+		allNear(t, "outputs", outputs(got, numbered), outputs(want, named), 1e-4)
+	}
+}
+
+func TestLookupErrorsNameTheColumn(t *testing.T) {
+	ds := must(data.FromColumns([]data.Column{data.NumberColumn("price", []float64{1, 2.5, 3})}, []float64{1, 2, 3}))
+	unknown := func(s *graph.Scope, _ *G.Node) (*G.Node, error) { return layers.Output()(s, s.Columns("cost")) }
+	for want, f := range map[string]graph.Func{"Categorical": effectOf("price"), "user": effectOf("user"), "cost": unknown} {
+		if _, err := (models.Regression{F: f}).Fit(t.Context(), ds); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want an error that names %s", err, want)
+		}
+	}
+}
+
+func TestAWarmStartMatchesTablesByLevel(t *testing.T) {
+	all := ratings(3000, 600, 80, 1)
+	spec := models.Regression{F: factorisation(2), Prior: losses.L2(1), Stop: optimizers.Stop{Steps: 5}}
+	old := must(spec.Fit(t.Context(), stretchOf(all, 0, 1500)))
+	spec.Start, spec.Optimizer, spec.Stop.Steps = old, optimizers.GD{Rate: 1e-12}, 1
+	today := stretchOf(all, 1000, 3000) // some levels have gone, and others are new
+	shared := stretchOf(all, 1000, 1500)
+	allNear(t, "outputs", outputs(must(spec.Fit(t.Context(), today)), shared), outputs(old, shared), 1e-9)
+}
