@@ -34,6 +34,9 @@ type CSVOptions struct {
 // and control characters other than tab and newline are spelled out as \u001b.
 func (m *Model) WriteCSV(ctx context.Context, w io.Writer, ds *data.Dataset, o CSVOptions) error {
 	t := csvTable{CSVOptions: o, classes: m.Classes(), scores: m.NumScores(), proba: m.HasProbabilities()}
+	if t.scoreNames = m.parts().ScoreNames; t.scoreNames == nil {
+		t.scoreNames = t.classes
+	}
 	for _, class := range t.classes {
 		t.labels = append(t.labels, csvCell(class))
 	}
@@ -68,6 +71,7 @@ func (m *Model) WriteCSV(ctx context.Context, w io.Writer, ds *data.Dataset, o C
 type csvTable struct {
 	CSVOptions
 	classes, labels []string // as they are, and as cells
+	scoreNames      []string
 	scores          int
 	proba           bool
 }
@@ -78,7 +82,7 @@ func (t *csvTable) appendHeader(b []byte, p *Prediction) []byte {
 		for k := range count {
 			for _, name := range names {
 				if count > 1 {
-					name += "_" + t.classes[k]
+					name += "_" + t.scoreNames[k]
 				}
 				b = append(append(b, ','), csvCell(name)...)
 			}

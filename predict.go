@@ -80,7 +80,7 @@ func (p *Prediction) Len() int { return p.b.N }
 // First is the data set's number for row 0. It is 0 except in PredictChunks.
 func (p *Prediction) First() int { return p.b.First }
 
-// Scores returns f(x;θ) itself: logits, an SVM's margins, a regression's value.
+// Scores returns f(x;θ) itself: logits, an SVM's margins, a regression's value before any link.
 func (p *Prediction) Scores(i int) []float64 { return p.b.Scores(i) }
 
 // Proba returns the probability of each class, or nil if the model has no probabilities.
@@ -100,10 +100,10 @@ func (p *Prediction) Label(i int) string {
 	return table.FormatNumber(p.Value(i))
 }
 
-// Value returns a regression's value. For a classifier it is Class.
+// Value returns a regression's value: the mean under its likelihood, or a quantile loss's quantile. For a classifier it is Class.
 func (p *Prediction) Value(i int) float64 {
 	if p.b.Classes() == nil {
-		return p.Scores(i)[0]
+		return p.b.Value(i)
 	}
 	return float64(p.Class(i))
 }
@@ -130,7 +130,8 @@ type Interval struct{ Lower, Upper float64 }
 var errNoIntervals = advice.Errorf("expit: no intervals were asked for; set %s", advice.Setting("PredictOptions.Level"))
 
 // Interval returns, for a regression, the range of a new observation at row i,
-// noise included. For two classes it is the range of the second's probability.
+// noise included. For two classes it is the range of the second's probability, and
+// so it is for a share unless the rows have their trials as weights.
 func (p *Prediction) Interval(i int) (Interval, error) {
 	switch len(p.b.Bounds) {
 	case 0:

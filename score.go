@@ -12,7 +12,7 @@ import (
 func (m *Model) Probabilities(dst, row []float64) error { return m.open().Probabilities(dst, row) }
 
 // Scores writes f(x;θ) for one row, which is as for Probabilities: logits, an
-// SVM's margins, a regression's value. It allocates nothing.
+// SVM's margins, a regression's value before any link. It allocates nothing.
 func (m *Model) Scores(dst, row []float64) error { return m.open().Scores(dst, row) }
 
 // Label returns the class that the model decides on for one row, which is as for
@@ -23,7 +23,8 @@ func (m *Model) Label(row []float64) (label string, err error) { return m.open()
 type Result struct {
 	Label  string    // empty for a regression
 	Class  int       // the position of Label in the model's Classes, or -1
-	Scores []float64 // f(x;θ); a regression's value is the only one
+	Value  float64   // as from Prediction.Value
+	Scores []float64 // f(x;θ)
 	Proba  []float64 // empty if the model has no probabilities
 	Flags  Flags
 }
@@ -34,8 +35,8 @@ func (m *Model) PredictRow(dst *Result, row Row) error {
 	if dst == nil {
 		return errors.New("expit: PredictRow needs a Result to write to")
 	}
-	return m.open().PredictRow(&row.row, func(label string, class int, scores, proba []float64, flags encode.Flags) {
-		*dst = Result{label, class, append(dst.Scores[:0], scores...), append(dst.Proba[:0], proba...), Flags(flags)}
+	return m.open().PredictRow(&row.row, func(label string, class int, value float64, scores, proba []float64, flags encode.Flags) {
+		*dst = Result{label, class, value, append(dst.Scores[:0], scores...), append(dst.Proba[:0], proba...), Flags(flags)}
 	})
 }
 

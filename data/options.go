@@ -17,6 +17,9 @@ type Options struct {
 	Target string
 	// Weights is a column of row weights, and Offset one that is added to each row's score.
 	Weights, Offset string
+	// Trials is a column of trials, of which the target counts the successes. The rows then
+	// have the share of successes as their target and the trials as their weight, for losses.Binomial.
+	Trials string
 	// Cluster is a column of labels or numbers that puts the rows in clusters, as
 	// Dataset.WithClusters does. It is no feature, and is not read under a Schema.
 	Cluster string
@@ -104,7 +107,7 @@ const (
 
 func (o Options) internal() parse.Options {
 	return parse.Options{
-		Target: o.Target, Weights: o.Weights, Offset: o.Offset, Cluster: o.Cluster, Features: o.Features, Ignore: o.Ignore,
+		Target: o.Target, Weights: o.Weights, Trials: o.Trials, Offset: o.Offset, Cluster: o.Cluster, Features: o.Features, Ignore: o.Ignore,
 		Categorical: o.Categorical, Numeric: o.Numeric, Dates: o.Dates, Text: o.Text, TFIDF: o.TFIDF,
 		Format: parse.Format(o.Format), Separator: o.Separator, Header: parse.Header(o.Header),
 		Decimal: o.Decimal, DateOrder: table.DateOrder(o.DateOrder), NoQuotes: o.NoQuotes,

@@ -49,6 +49,9 @@ func measure(ctx context.Context, m *expit.Model, ds *data.Dataset, lenient bool
 	o := expit.PredictOptions{LogDensity: parts.Encoding.Task == encode.Unsupervised}
 	err = m.PredictChunks(ctx, ds, o, func(p *expit.Prediction) error {
 		y, w, err := truth.read(p.Len())
+		if err == nil && parts.Family != nil && p.Len() > 0 {
+			err = t.addMisfit(ctx, p, y, w, (*table.Table)(ds))
+		}
 		if err != nil {
 			return err
 		}

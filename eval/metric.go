@@ -9,7 +9,7 @@ import (
 type Metric string
 
 // The metrics. The empty one is the first that every model has of log loss, error
-// rate, RMSE and log density.
+// rate, deviance, RMSE and log density.
 const (
 	ByLogLoss          Metric = "log_loss"
 	ByErrorRate        Metric = "error_rate"
@@ -17,6 +17,7 @@ const (
 	ByCost             Metric = "cost"
 	ByAUC              Metric = "auc"
 	ByAveragePrecision Metric = "average_precision"
+	ByDeviance         Metric = "deviance"
 	ByRMSE             Metric = "rmse"
 	ByLogDensity       Metric = "log_density"
 )
@@ -32,6 +33,7 @@ var metrics = map[Metric]struct {
 	ByCost:             {"cost", 1, func(s *Metrics) float64 { return s.Cost }},
 	ByAUC:              {"AUC", -1, func(s *Metrics) float64 { return s.AUC }},
 	ByAveragePrecision: {"average precision", -1, func(s *Metrics) float64 { return s.AveragePrecision }},
+	ByDeviance:         {"deviance", 1, func(s *Metrics) float64 { return s.Deviance }},
 	ByRMSE:             {"RMSE", 1, func(s *Metrics) float64 { return s.RMSE }},
 	ByLogDensity:       {"log density", -1, func(s *Metrics) float64 { return s.LogDensity }},
 }
@@ -65,7 +67,7 @@ func (m Metric) resolve(scores ...*Metrics) Metric {
 		return m
 	}
 	most := -1
-	for _, candidate := range []Metric{ByLogLoss, ByErrorRate, ByRMSE, ByLogDensity} {
+	for _, candidate := range []Metric{ByLogLoss, ByErrorRate, ByDeviance, ByRMSE, ByLogDensity} {
 		have := 0
 		for _, s := range scores {
 			if !math.IsNaN(candidate.Of(s)) {

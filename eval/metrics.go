@@ -32,6 +32,9 @@ type Metrics struct {
 
 	// A regression has these.
 	RMSE, R2 float64
+	// A regression under a likelihood also has LogLoss, the mean of −log p(y|x). Deviance is
+	// twice the mean loss, where that has no fitted spread in it, as for counts and quantiles.
+	Deviance float64
 
 	// LogDensity is the mean of log p(x) under a model without a target, such as a mixture.
 	LogDensity float64
@@ -58,6 +61,7 @@ func (s Metrics) MarshalJSON() ([]byte, error) {
 		AveragePrecision figure    `json:"average_precision,omitzero"`
 		RMSE             figure    `json:"rmse,omitzero"`
 		R2               figure    `json:"r2,omitzero"`
+		Deviance         figure    `json:"deviance,omitzero"`
 		LogDensity       figure    `json:"log_density,omitzero"`
 		Confusion        Confusion `json:"confusion,omitzero"`
 		Calibration      []Bin     `json:"calibration,omitzero"`
@@ -65,7 +69,7 @@ func (s Metrics) MarshalJSON() ([]byte, error) {
 	}{
 		s.Rows, s.Weight, s.Unseen, s.Classes, figure(s.Errors), figure(s.ErrorRate), figure(s.Cost),
 		figure(s.LogLoss), figure(s.Brier), figure(s.Precision), figure(s.Recall), figure(s.AUC), figure(s.AveragePrecision),
-		figure(s.RMSE), figure(s.R2), figure(s.LogDensity), s.Confusion, s.Calibration, s.Notes,
+		figure(s.RMSE), figure(s.R2), figure(s.Deviance), figure(s.LogDensity), s.Confusion, s.Calibration, s.Notes,
 	})
 }
 

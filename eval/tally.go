@@ -1,12 +1,14 @@
 package eval
 
 import (
+	"context"
 	"math"
 	"slices"
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/internal/cpu/kernel"
 	"github.com/expit-go/expit/internal/data/encode"
+	"github.com/expit-go/expit/internal/data/rows"
 	"github.com/expit-go/expit/internal/data/table"
 	"github.com/expit-go/expit/internal/model"
 )
@@ -22,25 +24,32 @@ const (
 type tally struct {
 	task    encode.Task
 	link    model.Link
-	noMean bool
+	noMean  bool
+	family  *model.Family
 	classes []string
 	costs   []float64
 
-	rows, unseen                          int
-	weight                                float64
-	errors, cost, logLoss, brier, density float64
-	confusion                             Confusion
-	bins                                  binSums
-	residuals                             residuals
-	ranking                               *ranking // nil but for two classes
-	unknown                               map[string]int
+	rows, unseen                                    int
+	weight                                          float64
+	errors, cost, logLoss, brier, density, deviance float64
+	confusion                                       Confusion
+	bins                                            binSums
+	residuals                                       residuals
+	ranking                                         *ranking // nil but for two classes
+	unknown                                         map[string]int
 }
 
 func newTally(p *model.Parts, rows *table.Table) *tally {
 	nan := math.NaN()
-	t := &tally{task: p.Encoding.Task, link: p.Link, noMean: p.NoMean, errors: nan, cost: nan, logLoss: nan, brier: nan, density: nan}
+	t := &tally{task: p.Encoding.Task, link: p.Link, noMean: p.NoMean, family: p.Family, deviance: nan, errors: nan, cost: nan, logLoss: nan, brier: nan, density: nan}
 	if t.task == encode.Unsupervised {
 		t.density = 0
+	}
+	if t.family != nil {
+		t.logLoss = 0
+		if t.family.Deviance {
+			t.deviance = 0
+		}
 	}
 	if t.task != encode.Classify {
 		return t
@@ -98,6 +107,18 @@ func (t *tally) add(p *expit.Prediction, y, w []float64) error {
 	return nil
 }
 
+// addMisfit adds what a regression's likelihood says of the rows of a table.
+func (t *tally) addMisfit(ctx context.Context, p *expit.Prediction, y, w []float64, of *table.Table) error {
+	k := len(p.Scores(0))
+	block := rows.Block{N: p.Len(), Cols: k, Stride: k, F64: make([]float64, 0, p.Len()*k), Y: y, W: w}
+	for i := range p.Len() {
+		block.F64 = append(block.F64, p.Scores(i)...)
+	}
+	loss, negativeLog, err := t.family.Misfit(ctx, &block, func(row int) string { return "eval: " + of.Where(p.First()+row) })
+	t.deviance, t.logLoss = t.deviance+2*loss, t.logLoss+negativeLog
+	return err
+}
+
 // addClass returns the probability whose logarithm is still to be added to the loss.
 func (t *tally) addClass(p *expit.Prediction, i, class int, w float64) (likelihood float64) {
 	decided := p.Class(i)
@@ -138,7 +159,7 @@ func (t *tally) addClass(p *expit.Prediction, i, class int, w float64) (likeliho
 func (t *tally) merge(o *tally) {
 	t.rows, t.unseen, t.weight = t.rows+o.rows, t.unseen+o.unseen, t.weight+o.weight
 	t.errors, t.cost, t.density = t.errors+o.errors, t.cost+o.cost, t.density+o.density
-	t.logLoss, t.brier = t.logLoss+o.logLoss, t.brier+o.brier
+	t.logLoss, t.brier, t.deviance = t.logLoss+o.logLoss, t.brier+o.brier, t.deviance+o.deviance
 	t.residuals.merge(o.residuals)
 	for k := range min(len(t.bins), len(o.bins)) {
 		a, b := t.bins[k], o.bins[k]
@@ -184,7 +205,7 @@ func (t *tally) scores() *Metrics {
 		Classes: t.classes, Errors: t.errors, ErrorRate: t.errors / t.weight, Confusion: t.confusion, Cost: t.cost / t.weight,
 		LogLoss: t.logLoss / t.weight, Brier: t.brier / t.weight, Calibration: t.bins.means(),
 		Precision: nan, Recall: nan, AUC: nan, AveragePrecision: nan,
-		RMSE: t.residuals.rmse(), R2: t.residuals.r2(), LogDensity: t.density / t.weight,
+		RMSE: t.residuals.rmse(), R2: t.residuals.r2(), Deviance: t.deviance / t.weight, LogDensity: t.density / t.weight,
 	}
 	if len(t.classes) == 2 {
 		s.Precision, s.Recall = t.confusion.Precision(1), t.confusion.Recall(1)

@@ -21,7 +21,8 @@ import (
 //	input   offset         double  rows × 1
 //	output  label          string  rows
 //	output  probabilities  double  rows × classes
-//	output  scores         double  rows × scores; a regression's value
+//	output  scores         double  rows × scores
+//	output  value          double  rows × 1; the mean, if a regression's likelihood has a link
 //
 // Its metadata lists the names in "numbers", "categories" and "classes", as JSON.
 // A model that ONNX cannot match, such as one of free text, is an error that
@@ -80,6 +81,9 @@ func translate(p *model.Parts, limit int) (message, error) {
 	if p.HasProba() {
 		g.output("probabilities", outputs[2], doubleType, len(classes))
 	}
+	if p.Family != nil {
+		g.output("value", outputs[1], doubleType, 1)
+	}
 	g.output("scores", outputs[0], doubleType, p.NumScores())
 	if g.err != nil {
 		return nil, g.err
@@ -111,12 +115,14 @@ func translate(p *model.Parts, limit int) (message, error) {
 }
 
 // predictor returns a program for the scores and then, as far as the model has
-// them, for a number for each class that is largest for the label, and the probabilities.
+// them, for its family's mean, or for a number for each class that is largest for the label, and the probabilities.
 func predictor(p *model.Parts) (*ir.Program, error) {
 	var b ir.Builder
 	scores, k := p.ImportScores(&b), len(p.ClassNames())
 	outputs := []ir.Value{scores}
-	if k > 0 {
+	if f := p.Family; f != nil {
+		outputs = append(outputs, f.Import(&b, f.Mean, scores))
+	} else if k > 0 {
 		outputs = append(outputs, scores)
 		if b.Size(scores) < k {
 			outputs[1] = b.Concat(b.Const(0), scores)

@@ -39,3 +39,9 @@ func Sigmoid(x *G.Node) *G.Node { return trace.Map(ir.Sigmoid, x) }
 
 // Softplus returns log(1+eˣ), accurate in both tails.
 func Softplus(x *G.Node) *G.Node { return trace.Map(ir.Softplus, x) }
+
+// Log1p returns log(1+x), accurate near 0.
+func Log1p(x *G.Node) *G.Node { return trace.Map(ir.Log1p, x) }
+
+// Expm1 returns eˣ − 1, accurate near 0.
+func Expm1(x *G.Node) *G.Node { return trace.Map(ir.Expm1, x) }

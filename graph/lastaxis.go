@@ -1,6 +1,8 @@
 package graph
 
 import (
+	"slices"
+
 	G "gorgonia.org/gorgonia"
 
 	"github.com/expit-go/expit/internal/compiler/ir"
@@ -23,3 +25,16 @@ func SumColumns(x *G.Node) *G.Node { return trace.Reduce(ir.SumAxis, x, lastAxis
 
 // Columns returns the positions from lo up to, but without, hi along the last axis. It drops no axis.
 func Columns(x *G.Node, lo, hi int) *G.Node { return trace.Slice(x, lastAxis(x), lo, hi) }
+
+// Concat joins nodes along the last axis. Their other lengths must agree.
+func Concat(first *G.Node, more ...*G.Node) *G.Node {
+	for _, n := range more {
+		if !slices.Equal(trace.Shape(n)[:max(0, lastAxis(n))], trace.Shape(first)[:max(0, lastAxis(first))]) || lastAxis(n) != lastAxis(first) {
+			trace.Failf("concat: shapes %v and %v differ in more than their last length", trace.Shape(first), trace.Shape(n))
+		}
+	}
+	if lastAxis(first) < 0 {
+		trace.Failf("concat: a scalar has no axis to join along")
+	}
+	return trace.Concat(lastAxis(first), append([]*G.Node{first}, more...)...)
+}

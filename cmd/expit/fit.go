@@ -15,6 +15,7 @@ import (
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/eval"
 	"github.com/expit-go/expit/eval/plot"
+	"github.com/expit-go/expit/losses"
 	"github.com/expit-go/expit/models"
 )
 
@@ -58,6 +59,7 @@ func fitCommand(c *console) *cobra.Command {
 // prepare finds every fault that needs no data, and returns the model's specification.
 func (f *fit) prepare(c *call, groups []group, paths []string) (expit.Fitter, error) {
 	inputs := slices.Concat(paths, f.tests)
+	f.modelling.followFamily(c)
 	c.suits(f.modelling.model, groups)
 	if err := cmp.Or(f.reading.check(c, inputs...), f.deciding.check(c, f.modelling.model)); err != nil {
 		return nil, err
@@ -90,11 +92,10 @@ func (f *fit) run(ctx context.Context, c *call, groups []group, paths []string) 
 		return err
 	}
 	defer train.Close()
-	if quantity, err := f.wantsRegression(c, groups, train); err != nil {
+	if note, err := f.followTarget(c, groups, train); err != nil {
 		return err
-	} else if quantity {
-		f.modelling.model = "regression"
-		f.note("the target is taken for a quantity, and gets a regression; if it holds classes, add --model logistic")
+	} else if note != "" {
+		f.note(note)
 		if fitter, err = f.prepare(c, groups, paths); err != nil {
 			return err
 		}
@@ -154,14 +155,25 @@ func (f *fit) loadEarlier(c *call) (err error) {
 	return nil
 }
 
-// wantsRegression reports whether the target is a quantity, unless the flags have settled on classes.
-func (f *fit) wantsRegression(c *call, groups []group, train *data.Dataset) (bool, error) {
-	asRegression := *c
+// followTarget changes the model if the target holds shares or a quantity, and then returns a note. The flags may have settled it.
+func (f *fit) followTarget(c *call, groups []group, train *data.Dataset) (note string, _ error) {
+	m, asRegression := &f.modelling, *c
 	asRegression.suits("regression", groups)
-	if c.has("model") || c.has("update") || asRegression.err != nil {
-		return false, nil
+	_, probit := m.likelihood.(losses.Probit)
+	switch {
+	case c.has("model") || c.has("update") || asRegression.err != nil || m.model == "regression":
+		return "", nil
+	case (m.likelihood == nil || probit) && holdsShares(train):
+		m.shares = true
+		return "the target is taken for shares of as many trials as the weights say, and gets a binomial fit; for least squares, add --model regression", nil
+	case m.likelihood != nil:
+		return "", nil
 	}
-	return isQuantity(train, "--model logistic or --model regression")
+	if quantity, err := isQuantity(train, "--model logistic or --model regression"); !quantity {
+		return "", err
+	}
+	m.model = "regression"
+	return "the target is taken for a quantity, and gets a regression; if it holds classes, add --model logistic", nil
 }
 
 // save writes the model if --out asks for it. An unfinished one replaces no earlier file.

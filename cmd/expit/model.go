@@ -23,6 +23,7 @@ type modelling struct {
 	stop       optimizers.Stop
 	checkpoint models.Checkpoint
 	earlier    *expit.Model // that --update names
+	family
 	function
 	training
 	generative
@@ -33,6 +34,7 @@ func (m *modelling) flags() []group {
 	kind := newGroup("Model")
 	choice(kind, &m.model, "model", words(append([]string{"regression"}, classifiers...)...),
 		"the `NAME` of the model: logistic, regression, svm, perceptron, nb, lda, qda or gmm (default: logistic, or regression for a quantity)")
+	m.family.flags(kind)
 	kind.Uint64Var(&m.seed, "seed", 0, "the `N` that fixes start values, batches and folds")
 	classes := newGroup("Classes", classifiers...)
 	value(classes, &m.positive, "positive", notEmpty, "the `LABEL` of the positive one of two classes (default: the later)")
@@ -75,6 +77,7 @@ func (m *modelling) single(c *call, progress func(int, float64)) (_ expit.Fitter
 	}
 	l := models.Logistic{Stop: m.stop, Seed: m.seed, Positive: m.positive, Progress: progress, Checkpoint: m.checkpoint}
 	notes, err := m.apply(c, m.model, &l)
+	l.Loss = cmp.Or(m.likelihood, l.Loss)
 	_, auto := l.Prior.(models.AutoPrior)
 	l.F = m.chain(c, auto)
 	if err := cmp.Or(c.err, err); err != nil {
@@ -89,7 +92,7 @@ func (m *modelling) single(c *call, progress func(int, float64)) (_ expit.Fitter
 	switch m.model {
 	case "regression":
 		return models.Regression{
-			F: l.F, Prior: l.Prior, Optimizer: l.Optimizer, Stop: l.Stop, Precision: l.Precision, Seed: l.Seed,
+			F: l.F, Prior: l.Prior, Loss: l.Loss, Optimizer: l.Optimizer, Stop: l.Stop, Precision: l.Precision, Seed: l.Seed,
 			Bounds: l.Bounds, Start: l.Start, Uncertainty: l.Uncertainty, Progress: l.Progress,
 			Checkpoint: l.Checkpoint, SamplingWeights: l.SamplingWeights, Baseline: l.Baseline, Update: l.Update,
 		}, notes, nil

@@ -34,7 +34,7 @@ Columns are matched by name. The file - is standard input. Rows from a pipe are 
 				return err
 			}
 			r := r.like(m.Schema())
-			if weights := m.Schema().Weights(); weights != "" {
+			if weights := m.Schema().Weights(); weights != "" && (o.Level == 0 || !takesShares(m)) {
 				r.Ignore = []string{weights} // new rows may leave the column blank
 			}
 			if o.CostColumn != "" {

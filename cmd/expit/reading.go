@@ -29,6 +29,7 @@ func (r *reading) columnFlags() group {
 	list(g, &r.Text, "text", "read these `COLS` as free text, and count their words")
 	g.BoolVar(&r.TFIDF, "tfidf", false, "weigh the words of --text by tf-idf")
 	value(g, &r.Weights, "weights", notEmpty, "the `COL` of row weights")
+	value(g, &r.Trials, "trials", notEmpty, "the `COL` of trials, of which the target counts the successes")
 	value(g, &r.Offset, "offset", notEmpty, "a `COL` to add to each row's score")
 	value(g, &r.Cluster, "cluster", notEmpty, "a `COL` that groups dependent rows, for clustered standard errors")
 	r.labelFlags(g)
@@ -95,7 +96,7 @@ func (r *reading) check(c *call, paths ...string) error {
 	if i := slices.Index(paths, "-"); c.err == nil && i >= 0 && slices.Contains(paths[i+1:], "-") {
 		return wrongCallf("standard input (-) can be read only once")
 	}
-	used := slices.Concat([]string{r.Target, r.Weights, r.Offset, r.Cluster}, r.Categorical, r.Numeric, r.Dates, r.Text)
+	used := slices.Concat([]string{r.Target, r.Weights, r.Trials, r.Offset, r.Cluster}, r.Categorical, r.Numeric, r.Dates, r.Text)
 	for _, column := range r.Ignore {
 		if c.err == nil && column != "" && slices.Contains(used, column) {
 			return wrongCallf("--ignore leaves out %q, which another flag uses", column)

@@ -8,12 +8,12 @@ import (
 
 // scoreTable has a line for each of the scores that is not nil.
 func scoreTable(names []string, all ...*eval.Metrics) string {
-	t := newTable(1, "", "rows", "errors", "error rate", "cost", "log loss", "Brier", "AUC", "avg precision", "RMSE", "R²", "log density")
+	t := newTable(1, "", "rows", "errors", "error rate", "cost", "log loss", "Brier", "AUC", "avg precision", "RMSE", "R²", "deviance", "log density")
 	for i, s := range all {
 		if s != nil {
 			t.add(names[i], fmt.Sprint(s.Rows), figure("%.9g", s.Errors), figure("%.2f%%", 100*s.ErrorRate), figure("%.4g", s.Cost),
 				figure("%.4f", s.LogLoss), figure("%.4f", s.Brier), figure("%.4f", s.AUC), figure("%.4f", s.AveragePrecision),
-				figure("%.6g", s.RMSE), figure("%.4f", s.R2), figure("%.6g", s.LogDensity))
+				figure("%.6g", s.RMSE), figure("%.4f", s.R2), figure("%.6g", s.Deviance), figure("%.6g", s.LogDensity))
 		}
 	}
 	return t.String()

@@ -50,3 +50,22 @@ func hasOnePeak(sorted []float64, counts map[float64]float64) bool {
 	}
 	return rise <= peak+float64(len(sorted))/2
 }
+
+// holdsShares reports whether the target's values are shares of as many trials as the weights say, and not just 0 and 1.
+func holdsShares(ds *data.Dataset) bool {
+	const rounding = 0.0051 // of a share that is written with two digits
+	trials, badTrials := ds.Weights()
+	if trials == nil || badTrials != nil {
+		return false
+	}
+	shares, _ := ds.Targets() // nil for words
+	between := false
+	for i, share := range shares {
+		n := trials[i]
+		if share < 0 || share > 1 || n != math.Trunc(n) || math.Abs(math.Remainder(share*n, 1)) > rounding*n {
+			return false
+		}
+		between = between || share > 0 && share < 1
+	}
+	return between
+}

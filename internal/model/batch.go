@@ -25,9 +25,17 @@ func rowOf(values []float64, i, size int) []float64 {
 // Scores returns f(x;θ) for row i.
 func (p *Batch) Scores(i int) []float64 { return rowOf(p.main[0], i, p.model.scores) }
 
+// Value is a regression's.
+func (p *Batch) Value(i int) float64 {
+	if p.model.parts.Family != nil {
+		return p.main[1][i]
+	}
+	return p.Scores(i)[0]
+}
+
 // Proba is nil without probabilities.
 func (p *Batch) Proba(i int) []float64 {
-	if len(p.main) < 2 {
+	if !p.model.parts.HasProba() {
 		return nil
 	}
 	return rowOf(p.main[1], i, len(p.model.classes))

@@ -30,7 +30,7 @@ func (p *Parts) NumScores() int {
 
 // Programs lists the programs that the model has.
 func (p *Parts) Programs() []*ir.Program {
-	return slices.DeleteFunc([]*ir.Program{p.Scores, p.Proba, p.LogDensity, p.Variance}, func(q *ir.Program) bool { return q == nil })
+	return slices.DeleteFunc(append(p.Family.programs(), p.Scores, p.Proba, p.LogDensity, p.Variance), func(q *ir.Program) bool { return q == nil })
 }
 
 // NeedsOffset reports whether a row cannot be scored without an offset.
@@ -47,7 +47,8 @@ func (p *Parts) Check() error {
 	switch {
 	case !slices.Contains([]Link{None, Identity, Logit, Own}, p.Link):
 		return fmt.Errorf("unknown link %.40q", p.Link)
-	case (p.Link == Identity) != (k == 0), scores != max(k, 1) && (k != 2 || scores != 1):
+	case (p.Link == Identity) != (k == 0), scores != len(p.ScoreNames) && (p.ScoreNames != nil || scores != max(k, 1) && (k != 2 || scores != 1)),
+		p.ScoreNames != nil && k > 0 && p.Link != Own && (k != 2 || scores != 1), p.Family != nil && k > 0:
 		return fmt.Errorf("%d scores and the %s link do not suit %d classes", scores, p.Link, k)
 	case (p.Link == Own) != (p.Proba != nil):
 		return fmt.Errorf("a program for probabilities goes with the %s link, and with no other", Own)
@@ -66,6 +67,7 @@ func (p *Parts) Check() error {
 	}
 	return errors.Join(
 		p.checkParams(),
+		p.Family.check(scores),
 		p.checkProgram("scores", p.Scores, 1, scores),
 		p.checkProgram("probabilities", p.Proba, 2, k),
 		p.checkProgram("log density", p.LogDensity, 1, 1),
@@ -90,6 +92,11 @@ func (p *Parts) checkParams() error {
 }
 
 func (p *Parts) checkProgram(name string, q *ir.Program, mostOutputs, size int) error {
+	return checkProgram(name, q, mostOutputs, size, p.Encoding.Width(), len(p.Theta))
+}
+
+// checkProgram takes the sizes of an output, of the input and of θ, and any leaves that are allowed beyond a prediction's.
+func checkProgram(name string, q *ir.Program, mostOutputs, size, width, parameters int, allowed ...ir.Op) error {
 	if q == nil {
 		return nil
 	}
@@ -103,12 +110,13 @@ func (p *Parts) checkProgram(name string, q *ir.Program, mostOutputs, size int) 
 	}
 	for i := range q.Nodes {
 		switch n := &q.Nodes[i]; {
+		case slices.Contains(allowed, n.Op):
 		case n.Op == ir.Target, n.Op == ir.Weight, n.Op == ir.Draw, n.Op.Kind() == ir.OverRows, n.Op == ir.Arg && n.Dims[0] != ir.Theta:
 			return fmt.Errorf("the program for the %s uses %v, which a prediction does not have", name, n.Op)
-		case n.Op == ir.Input && n.Size != p.Encoding.Width():
-			return fmt.Errorf("the program for the %s takes %d values, but the encoding gives %d", name, n.Size, p.Encoding.Width())
-		case n.Op == ir.Arg && n.Dims[1]+n.Size > len(p.Theta):
-			return fmt.Errorf("the program for the %s reads past the %d parameters", name, len(p.Theta))
+		case n.Op == ir.Input && n.Size != width:
+			return fmt.Errorf("the program for the %s takes %d values, but the encoding gives %d", name, n.Size, width)
+		case n.Op == ir.Arg && n.Dims[1]+n.Size > parameters:
+			return fmt.Errorf("the program for the %s reads past the %d parameters", name, parameters)
 		}
 	}
 	return nil

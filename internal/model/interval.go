@@ -19,7 +19,10 @@ func newIntervals(p *Parts) (*routine[float64], error) {
 		return []ir.Value{b.Sub(scores, halfWidth), b.Add(scores, halfWidth)}
 	}
 	bounds := around(variance)
-	if p.Link == Identity && p.Freedom > 0 { // only a Gaussian loss estimates the noise
+	if f := p.Family; f != nil && f.CDF != nil { // a new observation's are searched for from those of the mean
+		lo, hi := f.Import(&b, f.Mean, bounds[0]), f.Import(&b, f.Mean, bounds[1])
+		bounds = append(bounds, b.Zip(ir.Min, lo, hi), b.Zip(ir.Max, lo, hi))
+	} else if p.Link == Identity && p.Freedom > 0 { // only a Gaussian loss estimates the noise
 		bounds = append(bounds, around(b.Add(variance, b.Const(p.NoiseVariance)))...)
 	} else if p.HasProba() && len(p.ClassNames()) == 2 && b.Size(scores) == 1 {
 		proba, _ := p.ImportProba(&b, scores)

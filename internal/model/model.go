@@ -19,6 +19,7 @@ type Model struct {
 	// Each is made at its first use, so that a fit pays for none.
 	predictor                 lazy[*predictor]
 	batch, density, intervals lazy[*routine[float64]]
+	predictive                lazy[*routine[float64]]
 	batch32                   lazy[*routine[float32]]
 	explainer                 lazy[*explainer]
 	// binary is the predictor's affine form, once that is known to be all that two classes' probabilities need.
@@ -40,7 +41,7 @@ func Assemble(parts Parts, report Report) (*Model, error) {
 		}
 	}
 	r.NoiseVariance = parts.NoiseVariance
-	if parts.Link != Identity {
+	if parts.Link != Identity || parts.Family != nil {
 		r.NoiseVariance = math.NaN()
 	}
 	if parts.Link == None {

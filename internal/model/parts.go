@@ -44,6 +44,10 @@ type Parts struct {
 	Link   Link        `json:"link"`
 	// NoMean is set for a regression whose score is not known to predict its target.
 	NoMean bool `json:"no_mean,omitempty"`
+	// Family, unless nil, is a regression's likelihood, whose mean is the model's value.
+	Family *Family `json:"family,omitempty"`
+	// ScoreNames is set, if only to empty names, where the likelihood says what its scores are.
+	ScoreNames []string `json:"score_names,omitempty"`
 	// Proba goes with Own. Its first output is the probability of each class. A
 	// second, if there is one, is their logarithms, exact where they underflow.
 	Proba *ir.Program `json:"proba,omitempty"`

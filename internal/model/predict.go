@@ -67,8 +67,9 @@ type job struct {
 	table *table.Table
 	// One of main and main32 is set. The others are nil unless asked for.
 	main, intervals, density *routine[float64]
+	predictive               *routine[float64]
 	main32                   *routine[float32]
-	critical                 float64
+	critical, reach          float64
 	offset, missCost         []float64 // columns of the data, if they are needed
 }
 
@@ -103,6 +104,12 @@ func (m *Model) newJob(ds *data.Dataset, o Options) (*job, error) {
 			return nil, err
 		}
 		j.critical = Student(m.parts.Freedom).Critical(o.Level)
+		if f := m.parts.Family; f != nil && f.CDF != nil {
+			if j.predictive, err = m.predictive.get(m, newPredictive); err != nil {
+				return nil, err
+			}
+			j.reach = f.reach(o.Level)
+		}
 	}
 	if o.LogDensity {
 		if j.density, err = m.density.get(m, newDensity); err != nil {
@@ -222,6 +229,9 @@ func (j *job) fill(ctx context.Context, p *Batch, at int, b *rows.Block, flags [
 	bad, err := runMain(ctx, j, b, to(p.main))
 	if j.intervals != nil && err == nil && bad == b.N {
 		bad, err = run(ctx, j.intervals, b, to(p.Bounds), j.critical)
+	}
+	if j.predictive != nil && err == nil && bad == b.N {
+		err = j.observe(ctx, p, at, b)
 	}
 	if j.density != nil && err == nil && bad == b.N {
 		bad, err = run(ctx, j.density, b, to(p.Density))

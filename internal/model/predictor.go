@@ -21,7 +21,7 @@ type predictor struct {
 	// direct is the length of a row that affine can take as it stands, or -1.
 	direct int
 
-	// single gives the scores, then the probabilities if they do not follow from those.
+	// single gives the scores, then a family's mean, or the probabilities if they do not follow from the scores.
 	// It is nil where affine does all that.
 	single     *engine.Scorer
 	workspaces sync.Pool
@@ -34,10 +34,12 @@ func newPredictor(p *Parts) (*predictor, error) {
 		if !r.offset && takesAnyNumbers(p.Encoding) {
 			r.direct = p.Encoding.Width()
 		}
-		return r, nil
+		if p.Family == nil {
+			return r, nil
+		}
 	}
 	outputs := 1
-	if p.Link == Own {
+	if p.Link == Own || p.Family != nil {
 		outputs = 2
 	}
 	single, err := newOutputs[float64](p, r.affine, outputs)
@@ -48,13 +50,16 @@ func newPredictor(p *Parts) (*predictor, error) {
 	return r, err
 }
 
-// sizes are those of a batch's outputs: the scores, then any probabilities, then their logarithms if those do not follow from the scores.
+// sizes are those of a batch's outputs: the scores, then a family's mean or any probabilities, then their logarithms if those do not follow from the scores.
 func (r *predictor) sizes() []int {
 	switch r.parts.Link {
 	case Logit:
 		return []int{r.scores, len(r.classes)}
 	case Own:
 		return []int{r.scores, len(r.classes), len(r.classes)}
+	}
+	if r.parts.Family != nil {
+		return []int{r.scores, 1}
 	}
 	return []int{r.scores}
 }
@@ -71,7 +76,9 @@ func newBatch[F kernel.Float](r *predictor, mostMagnitude float64) (*routine[F],
 func newOutputs[F kernel.Float](p *Parts, folded *affine, count int) (*routine[F], error) {
 	var b ir.Builder
 	outputs := []ir.Value{p.ImportScores(&b)}
-	if count > 1 {
+	if f := p.Family; f != nil {
+		outputs = append(outputs, f.Import(&b, f.Mean, outputs[0]))
+	} else if count > 1 {
 		proba, logProba := p.ImportProba(&b, outputs[0])
 		outputs = append(outputs, proba, logProba)[:count]
 	}

@@ -20,6 +20,15 @@ type routine[F kernel.Float] struct {
 
 // newRoutine compiles the outputs. They may read extra from slot ir.Extra.
 func newRoutine[F kernel.Float](p *Parts, b *ir.Builder, extra []float64, outputs ...ir.Value) (*routine[F], error) {
+	r, err := compile[F](b, p.Encoding.Sparse, outputs...)
+	if err == nil {
+		r.args[ir.Theta], r.args[ir.Extra] = as[F](p.Theta), as[F](extra)
+	}
+	return r, err
+}
+
+// compile is newRoutine for outputs that read no parameters.
+func compile[F kernel.Float](b *ir.Builder, sparse bool, outputs ...ir.Value) (*routine[F], error) {
 	r := &routine[F]{}
 	for i, v := range outputs {
 		outputs[i], r.sizes = b.PerRow(v), append(r.sizes, b.Size(v))
@@ -28,8 +37,7 @@ func newRoutine[F kernel.Float](p *Parts, b *ir.Builder, extra []float64, output
 	if err != nil {
 		return nil, err
 	}
-	r.args[ir.Theta], r.args[ir.Extra] = as[F](p.Theta), as[F](extra)
-	r.plan, err = engine.Compile(program, p.Encoding.Sparse)
+	r.plan, err = engine.Compile(program, sparse)
 	return r, err
 }
 

@@ -73,7 +73,7 @@ func (m *Model) Label(row []float64) (label string, err error) {
 }
 
 // PredictRow hands use all that the model says about a row. The slices are valid until use returns.
-func (m *Model) PredictRow(row *Row, use func(label string, class int, scores, proba []float64, flags encode.Flags)) error {
+func (m *Model) PredictRow(row *Row, use func(label string, class int, value float64, scores, proba []float64, flags encode.Flags)) error {
 	r, err := m.compiled()
 	if err != nil {
 		return err
@@ -81,9 +81,9 @@ func (m *Model) PredictRow(row *Row, use func(label string, class int, scores, p
 	return r.score(row, true, func(w *workspace) {
 		label, class := "", r.decide(w.scores, w.proba, r.parts.Costs)
 		if class >= 0 {
-			label = r.classes[class]
+			label, w.value = r.classes[class], float64(class)
 		}
-		use(label, class, w.scores, w.proba, w.x.Flags)
+		use(label, class, w.value, w.scores, w.proba, w.x.Flags)
 	})
 }
 
@@ -91,6 +91,7 @@ func (m *Model) PredictRow(row *Row, use func(label string, class int, scores, p
 type workspace struct {
 	x             encode.Row
 	scores, proba []float64
+	value         float64
 
 	runner *engine.Seat
 	block  rows.Block
@@ -152,6 +153,11 @@ func (r *predictor) scoreIn(w *workspace, row *Row, wantProba bool) (err error) 
 		copy(w.scores, w.runner.Output(0))
 		if p.Link == Own {
 			copy(w.proba, w.runner.Output(1))
+		}
+	}
+	if w.value = w.scores[0]; p.Family != nil {
+		if w.value = w.runner.Output(1)[0]; w.value-w.value != 0 {
+			return errNotANumber
 		}
 	}
 	// A score of −Inf is an answer, but two infinite ones may leave the probabilities without any.

@@ -52,7 +52,10 @@ func unpack[T float64 | int32](text []byte) ([]T, error) {
 
 // Portable returns an error that names a step which only this process can run.
 func (p *Program) Portable() error {
-	if n := p.Find(Custom); n != nil {
+	for _, n := range p.Nodes {
+		if n.Op != Custom || n.Func.builtin {
+			continue
+		}
 		return fmt.Errorf("op %q is Go code that runs only in this process; write it with Gorgonia's or graph's ops", n.Func.Name)
 	}
 	return nil

@@ -31,7 +31,7 @@ type Node struct {
 	Data  Floats  `json:"data,omitempty"`
 
 	Class Class `json:"-"` // follows from the rest
-	Func  *Func `json:"-"`
+	Func  *Func `json:"func,omitempty"`
 }
 
 // A Func is a step outside the closed list, run by the user's own code.
@@ -40,6 +40,8 @@ type Func struct {
 	// Call fills dst. A Row value is laid out row after row; rows is 1 where no
 	// argument is one. It may be called from several goroutines and must not panic.
 	Call func(dst []float64, args [][]float64, rows int) error
+
+	builtin bool
 }
 
 // A Program lists nodes, each after its arguments, and is immutable.

@@ -25,9 +25,15 @@ type Spec struct {
 	F        func(*Scope, *G.Node) (*G.Node, error)
 	// Loss and Link see a zero column before the scores if there is one fewer
 	// of those than of classes, and more than one. The target has the same shape.
-	Loss  func(scores, target *G.Node) (*G.Node, error)
-	Link  func(scores *G.Node) (*G.Node, error)   // optional
-	Prior func(weights []Weight) (*G.Node, error) // optional, and may return a nil node
+	Loss func(scores, target *G.Node) (*G.Node, error)
+	Link func(scores *G.Node) (*G.Node, error) // optional
+	// Stated is set if the loss says what its scores are. They then belong to no class.
+	Stated bool
+	// Own, unless nil, declares the loss's parameters, as one at the end of θ. It returns a row of values, which Loss and Link see after the scores.
+	Own func(*Scope) *G.Node
+	// Target, unless nil, stands for a regression's.
+	Target func(*ir.Builder) ir.Value
+	Prior  func(weights []Weight) (*G.Node, error) // optional, and may return a nil node
 	// Check tests the gradient against finite differences, and that nothing uses the row count as a number.
 	Check bool
 	// SoundF spares that test where the loss and the prior are each one Formula, whose gradients have tests of their own.
@@ -50,6 +56,7 @@ type Graph struct {
 	B      *ir.Builder
 	Params []Param
 	Start  []float64
+	Own    int // how many numbers at the end of θ are the loss's
 
 	Scores  ir.Value // a mark of f(x;θ) + offset
 	Seed    ir.Value // a mark of ∂Cost/∂Scores
@@ -78,6 +85,7 @@ type job struct {
 	ctx     context.Context
 	spec    Spec
 	src     rows.Source
+	run     func(*tracer)
 	learned [][][]float64
 	// composed is set if the loss or the prior is more than one Formula.
 	composed bool
@@ -93,11 +101,11 @@ var rowCounts = []int{1009, 1013, 1019, 1021, 1031, 1033}
 // Build traces, differentiates and lowers a spec. It reads src only for a layer
 // that learns from the data and for the check.
 func Build(ctx context.Context, spec Spec, src rows.Source) (*Graph, error) {
-	fits := spec.Outputs == max(spec.Classes, 1) || spec.Outputs == spec.Classes-1
+	fits := spec.Stated || spec.Outputs == max(spec.Classes, 1) || spec.Outputs == spec.Classes-1
 	if spec.Cols < 1 || spec.Cols > ir.MaxSize || spec.Outputs < 1 || !fits {
 		return nil, fmt.Errorf("a model cannot map %d columns to %d scores for %d classes", spec.Cols, spec.Outputs, spec.Classes)
 	}
-	j := &job{ctx: ctx, spec: spec, src: src}
+	j := &job{ctx: ctx, spec: spec, src: src, run: (*tracer).model}
 	g, used, err := j.traceAny(rowCounts[:3])
 	if err != nil || !spec.Check || spec.SoundF && !j.composed {
 		return g, err

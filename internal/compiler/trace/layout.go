@@ -102,7 +102,8 @@ func Slice(x *G.Node, axis, lo, hi int) *G.Node {
 }
 
 // concat joins tensors along an axis.
-func concat(axis int, parts ...*G.Node) *G.Node {
+// Concat joins nodes along an axis.
+func Concat(axis int, parts ...*G.Node) *G.Node {
 	shape, starts := slices.Clone(Shape(parts[0])), []int{0}
 	for i, part := range parts {
 		starts = append(starts, starts[i]+Shape(part)[axis])

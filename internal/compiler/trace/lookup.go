@@ -97,4 +97,4 @@ func (s *Scope) Lookup(name, column string, init Init, width int) *G.Node {
 }
 
 // Join puts matrices side by side.
-func Join(parts ...*G.Node) *G.Node { return concat(1, parts...) }
+func Join(parts ...*G.Node) *G.Node { return Concat(1, parts...) }

@@ -148,7 +148,7 @@ func (o nativeOp) restate(g *G.ExprGraph, args G.Nodes) *G.Node {
 	case "transposeOp":
 		return transpose(x, o.ints("pattern"))
 	case "concatOp":
-		return concat(o.int("axis"), args...)
+		return Concat(o.int("axis"), args...)
 	case "sliceOp":
 		return o.slice(x)
 	case "byIndicesOp":

@@ -55,13 +55,14 @@ func (j *job) trace(rows int) (g *Graph, err error) {
 			g, err = nil, t.uncoded
 		}
 	}()
-	t.run()
+	j.run(t)
 	out := t.out
 	out.Learned = j.learned != nil
 	return &out, t.Err()
 }
 
-func (t *tracer) run() {
+// model traces the spec.
+func (t *tracer) model() {
 	t.stage = "f"
 	t.x = t.leaf("x", t.spec.Cols, func() ir.Value { return t.Input(t.spec.Cols) })
 	f, err := t.spec.F(&Scope{t: t}, t.x)
@@ -69,8 +70,8 @@ func (t *tracer) run() {
 		return
 	}
 	scores := t.scores(t.result(f, err))
-	padded := t.pad(scores)
 	t.stage = "loss"
+	padded := t.pad(scores)
 	loss := t.loss(padded)
 	t.stage = "prior"
 	penalty := t.penalty()
@@ -168,19 +169,32 @@ func (t *tracer) scores(f *G.Node) *G.Node {
 	}}.on(f)
 }
 
-// pad fixes the first class's score at zero where f has none for it.
+// pad adds the loss's own parameters, or fixes the first class's score at zero where f has none for it.
 func (t *tracer) pad(scores *G.Node) *G.Node {
-	if t.spec.Classes <= 2 || t.spec.Outputs == t.spec.Classes {
+	if t.spec.Own != nil {
+		before := len(t.out.Start)
+		own := t.spec.Own(&Scope{t: t})
+		t.out.Own = len(t.out.Start) - before
+		return Concat(1, scores, broadcast(own, []int{t.rows, Shape(own)[1]}))
+	}
+	if t.spec.Stated || t.spec.Classes <= 2 || t.spec.Outputs == t.spec.Classes {
 		return scores
 	}
-	return concat(1, t.leaf("zero", 1, func() ir.Value { return t.Const(0) }), scores)
+	return Concat(1, t.leaf("zero", 1, func() ir.Value { return t.Const(0) }), scores)
 }
 
 // loss returns one number for each row.
 func (t *tracer) loss(scores *G.Node) *G.Node {
 	cols := Shape(scores)[1]
+	if t.spec.Stated && t.spec.Classes > 2 {
+		cols = t.spec.Classes
+	} else if t.spec.Stated {
+		cols = 1
+	}
 	target := t.leaf("target", cols, func() ir.Value {
-		if cols == 1 {
+		if t.spec.Target != nil {
+			return t.spec.Target(t.Builder)
+		} else if cols == 1 {
 			return t.Target()
 		}
 		return t.OneHot(t.Target(), cols)

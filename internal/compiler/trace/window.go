@@ -116,7 +116,7 @@ func (o nativeOp) im2col(images *G.Node) *G.Node {
 	})
 	images = Reshape(images, out[0], w.ImageSize())
 	if y.Pad > 0 || x.Pad > 0 {
-		images = concat(1, images, broadcast(Number(images, 0), []int{out[0], 1}))
+		images = Concat(1, images, broadcast(Number(images, 0), []int{out[0], 1}))
 	}
 	return take(images, 1, index)
 }

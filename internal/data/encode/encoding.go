@@ -34,6 +34,9 @@ type Options struct {
 	Task Task
 	// Positive names the class, of two, to put last.
 	Positive string
+	// Ordered puts the classes in Order, or if that is nil, asks that they be numbers.
+	Ordered bool
+	Order   []string
 	// DropFirst leaves out the indicator of each category's first level.
 	DropFirst bool
 	// Earlier, unless nil, is an encoding to extend in place of learning one.

@@ -89,10 +89,13 @@ func (e *Encoding) learnTarget(s *table.Stats, o Options) error {
 	if s.Schema.Target == nil {
 		return errors.New("the data set has no target; name the column to predict, or give y")
 	}
-	if e.Target = s.Schema.Target.Name; o.Task == Classify {
-		return e.learnClasses(s, o.Positive)
+	if e.Target = s.Schema.Target.Name; o.Task != Classify {
+		return nil
 	}
-	return nil
+	if err := e.learnClasses(s, o.Positive); err != nil || !o.Ordered {
+		return err
+	}
+	return e.orderClasses(o.Order)
 }
 
 // A learner decides column by column, and gathers the names that the notes give.

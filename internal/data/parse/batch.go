@@ -277,6 +277,9 @@ func (b *batch) commit() error {
 			}
 		}
 	}
+	if b.plan.reading.Trials && b.plan.badTrials == nil {
+		b.plan.badTrials = b.chunk.ToShares()
+	}
 	b.kept = &b.chunk
 	if b.plan.options.DropUnlabelled && slices.ContainsFunc(b.chunk.Y, math.IsNaN) {
 		b.kept = &b.labelled

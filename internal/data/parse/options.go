@@ -45,6 +45,7 @@ type Options struct {
 	Features, Ignore                  []string
 	Categorical, Numeric, Dates, Text []string
 	TFIDF                             bool
+	Trials                            string
 
 	Format    Format
 	Separator rune
@@ -77,6 +78,8 @@ func (o *Options) check() error {
 		return advice.Errorf("%s is %d, and must be a year such as 1930", setting("FirstYear"), o.FirstYear)
 	case len(o.SkipRows) > 0 && slices.Min(o.SkipRows) < 1:
 		return advice.Errorf("%s lists row %d, but rows count from 1", setting("SkipRows"), slices.Min(o.SkipRows))
+	case o.Trials != "" && o.Weights != "":
+		return advice.Errorf("%s and %s cannot both be set: the trials are a row's weight", setting("Trials"), setting("Weights"))
 	case o.MaxMemory < 0:
 		return advice.Errorf("%s is negative", setting("MaxMemory"))
 	case o.Format > LIBSVM || o.Header > NoHeader || o.DateOrder > table.MonthFirst:
@@ -97,7 +100,7 @@ func (o *Options) firstRules() bool { return o.Schema != nil && o.Schema.FirstRu
 
 // names reports whether the options or their schema ask for a column.
 func (o *Options) names(column string) bool {
-	wanted := slices.Concat([]string{o.Target, o.Weights, o.Offset, o.Cluster}, o.Features, o.Ignore, o.Categorical, o.Numeric, o.Dates, o.Text)
+	wanted := slices.Concat([]string{o.Target, o.Weights, o.Trials, o.Offset, o.Cluster}, o.Features, o.Ignore, o.Categorical, o.Numeric, o.Dates, o.Text)
 	if s := o.Schema; s != nil {
 		wanted = append(wanted, s.Fields...)
 		for _, c := range s.Columns {

@@ -93,6 +93,8 @@ type plan struct {
 	dropped int
 	empty   count
 	sparse  sparseSeen
+	// badTrials counts only after the last pass, since an earlier one may have misread the numbers.
+	badTrials error
 }
 
 func (p *plan) mark() byte {
@@ -105,6 +107,7 @@ func (p *plan) mark() byte {
 // reset forgets the last pass.
 func (p *plan) reset() {
 	p.width, p.rows, p.dropped, p.empty, p.sparse = 0, 0, 0, count{}, sparseSeen{}
+	p.badTrials = nil
 	for _, c := range p.columns {
 		c.total, c.missing, c.extremes, c.all, c.spelling = nil, 0, extremes{}, dictionary{}, nil
 		c.spelled.Store(false)
@@ -129,7 +132,7 @@ func newPlan(sheets []*sheet, o *Options) (*plan, error) {
 	earlier := o.earlier()
 	p.reading = table.Reading{
 		Missing: slices.Compact(slices.Sorted(slices.Values(slices.Concat(o.Missing, earlier.Missing)))),
-		Charset: cmp.Or(o.Encoding, earlier.Charset), Captions: first.captions(),
+		Charset: cmp.Or(o.Encoding, earlier.Charset), Captions: first.captions(), Trials: o.Trials != "" || earlier.Trials,
 	}
 	p.codes = table.NewMissingCodes(p.reading.Missing)
 	var err error
@@ -222,6 +225,7 @@ func (p *plan) choose() error {
 	each("Ignore", o.Ignore, assign(unused))
 	each("Target", []string{o.Target}, assign(target))
 	each("Weights", []string{o.Weights}, assign(weight))
+	each("Trials", []string{o.Trials}, assign(weight))
 	each("Offset", []string{o.Offset}, assign(offset))
 	each("Cluster", []string{o.Cluster}, assign(cluster))
 	each("Categorical", o.Categorical, declare(table.Category))
@@ -230,6 +234,9 @@ func (p *plan) choose() error {
 	each("Text", o.Text, declare(table.Text))
 	if err != nil {
 		return err
+	}
+	if o.Trials != "" {
+		each("Target", []string{o.Target}, declare(table.Number))
 	}
 	if o.TFIDF && len(o.Text) == 0 {
 		return advice.Errorf("%s is set, but %s names no column", setting("TFIDF"), setting("Text"))

@@ -76,6 +76,9 @@ func read(ctx context.Context, sources []Source, o *Options, open func(*opener, 
 
 // table returns the rows that the last pass stored.
 func (p *plan) table(s *store) (*table.Table, error) {
+	if p.badTrials != nil {
+		return nil, p.badTrials
+	}
 	schema := p.schema()
 	if p.sheets[0].sparse {
 		if err := p.number(schema); err != nil {
@@ -88,7 +91,7 @@ func (p *plan) table(s *store) (*table.Table, error) {
 func (op *opener) sheets(inputs []*input, sources []Source, o *Options) (sheets []*sheet, err error) {
 	e := &expected{}
 	if s := o.Schema; s == nil {
-		e.add(o.Target, o.Weights, o.Offset, o.Cluster)
+		e.add(o.Target, o.Weights, o.Trials, o.Offset, o.Cluster)
 	} else {
 		if e.noHeader = !s.Named && s.Fields != nil; s.Width == 1 {
 			e.single = s

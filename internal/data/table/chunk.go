@@ -97,6 +97,21 @@ func (c *Chunk) KeepLabelled(src *Chunk) {
 	}
 }
 
+// ToShares divides the targets, which count successes, by the weights, which count trials. Without both it does nothing.
+func (c *Chunk) ToShares() error {
+	for i := range min(len(c.Y), len(c.W)) {
+		successes, trials := c.Y[i], c.W[i]
+		if math.IsNaN(successes + trials) {
+			continue
+		}
+		if successes < 0 || successes > trials || successes != math.Trunc(successes) || trials != math.Trunc(trials) {
+			return fmt.Errorf("%s: there cannot be %s successes in %s trials", c.where(i, 0), FormatNumber(successes), FormatNumber(trials))
+		}
+		c.Y[i] /= max(trials, 1)
+	}
+	return nil
+}
+
 // reset empties a chunk that add filled, and keeps its memory.
 func (c *Chunk) reset() {
 	c.N, c.Text, c.Places = 0, nil, c.Places[:0]

@@ -66,6 +66,8 @@ type Notation struct {
 type Reading struct {
 	// Missing holds the user's codes for a missing cell.
 	Missing []string `json:"missing,omitempty"`
+	// Trials is set if the weights are trials, and the file's target counts successes, which are read as shares.
+	Trials bool `json:"trials,omitempty"`
 	// Charset names the encoding of the text, if the user did.
 	Charset string `json:"charset,omitempty"`
 	// Captions holds a checksum of each row that the user had skipped above the data.

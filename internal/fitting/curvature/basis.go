@@ -13,10 +13,11 @@ import (
 // A basis is the coordinates in which curvature is measured. Features are
 // centred, and whitened if they are close to dependent, so that the units of the
 // data cost no digits. Softmax scores are mixed into directions that sum to zero.
-// A vector in the basis has each direction's features side by side.
+// A vector in the basis has each direction's features side by side, and then the loss's own parameters.
 type basis struct {
 	at           []int // where in θ each feature's coefficients start
 	outputs      int
+	own          int              // how many parameters the loss has, at the end of θ
 	centre       []float64        // of each feature but the intercept; nil for none
 	whiten       *linalg.Cholesky // of the centred features; nil for none
 	mix          []float64        // directions × outputs, orthonormal; nil for the scores themselves
@@ -30,7 +31,7 @@ const sketchRows = 4096
 // rawBasis returns the basis that only reorders θ.
 func (p Problem) rawBasis() *basis {
 	if p.Design != nil {
-		return &basis{at: p.Design.At, outputs: p.Outputs()}
+		return &basis{at: p.Design.At, outputs: p.Outputs(), own: p.Own}
 	}
 	s := &basis{at: make([]int, len(p.Start)), outputs: 1}
 	for j := range s.at {
@@ -59,22 +60,27 @@ func (s *basis) directions() int {
 	return s.outputs
 }
 
-func (s *basis) size() int { return s.directions() * len(s.at) }
+func (s *basis) size() int { return s.directions()*len(s.at) + s.own }
 
 // position is where in θ coordinate i belongs, unless scores are mixed.
-func (s *basis) position(i int) int { return s.at[i%len(s.at)] + i/len(s.at) }
+func (s *basis) position(i int) int {
+	if i >= s.size()-s.own {
+		return i
+	}
+	return s.at[i%len(s.at)] + i/len(s.at)
+}
 
 func (s *basis) aliased(k int) bool { return s.whiten != nil && s.whiten.Skipped(k) }
 
 // byScore returns θ with each score's features side by side.
 func (s *basis) byScore(theta []float64) []float64 {
-	d, u := len(s.at), make([]float64, len(theta))
+	d, u := len(s.at), make([]float64, s.outputs*len(s.at), len(theta))
 	for c := range s.outputs {
 		for k, j := range s.at {
 			u[c*d+k] = theta[j+c]
 		}
 	}
-	return u
+	return append(u, theta[len(theta)-s.own:]...)
 }
 
 // pull returns a gradient in the basis.
@@ -83,7 +89,7 @@ func (s *basis) pull(grad []float64) []float64 {
 	if s.mix != nil {
 		u = linalg.Product(linalg.Dense(s.mix, s.directions(), s.outputs), linalg.Dense(u, s.outputs, d))
 	}
-	for v := u; len(v) > 0; v = v[d:] {
+	for v := u; len(v) > s.own; v = v[d:] {
 		if s.centre != nil {
 			kernel.Axpy(v[1:d], -v[0], s.centre)
 		}
@@ -97,7 +103,8 @@ func (s *basis) pull(grad []float64) []float64 {
 // push writes the change in θ that u stands for, and destroys u.
 func (s *basis) push(theta, u []float64) {
 	d := len(s.at)
-	for v := u; len(v) > 0; v = v[d:] {
+	copy(theta[len(theta)-s.own:], u[len(u)-s.own:])
+	for v := u; len(v) > s.own; v = v[d:] {
 		if s.whiten != nil {
 			s.whiten.Back(v[:d])
 		}
@@ -148,7 +155,7 @@ func (p Problem) features(s *basis) ir.Value {
 // direction is the constant direction i in the space of scores.
 func (p Problem) direction(s *basis, i int) ir.Value {
 	if s.mix == nil {
-		return p.Unit(i)
+		return p.WideUnit(i)
 	}
 	return p.B.Const(s.mix[i*s.outputs:][:s.outputs]...)
 }

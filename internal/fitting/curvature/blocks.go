@@ -86,7 +86,7 @@ func (e *Estimator) blockCurvature(theta []float64, prior *objective.PriorHessia
 // score returns the basis of one score's coefficients.
 func (s *basis) score(c int) *basis {
 	one := *s
-	one.outputs, one.mix, one.pinned, one.at = 1, nil, nil, make([]int, len(s.at))
+	one.outputs, one.own, one.mix, one.pinned, one.at = 1, 0, nil, nil, make([]int, len(s.at))
 	for k, j := range s.at {
 		one.at[k] = j + c
 	}

@@ -14,7 +14,7 @@ func (p Problem) diagonalCurvature(theta []float64, prior *objective.PriorHessia
 	b, k := p.B, p.Outputs()
 	sums, err := p.diagonal.Sum(p.Problem, theta, func() []ir.Value {
 		h := p.ownCurvatures()
-		return append(p.Powers(h), b.SumRows(h))
+		return append(p.Powers(h), b.Concat(append([]ir.Value{b.SumRows(h)}, p.lossDiagonal()...)...))
 	})
 	if err != nil {
 		return optimizers.Curvature{}, err
@@ -55,6 +55,9 @@ func (p Problem) diagonalCurvature(theta []float64, prior *objective.PriorHessia
 					v[j] -= moved
 				}
 			}
+		}
+		for j, h := range totals[k:] {
+			v[len(v)-p.Own+j] /= h
 		}
 		if even {
 			p.Balance(v)

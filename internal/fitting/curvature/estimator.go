@@ -114,8 +114,10 @@ const leastCurvature = 1e-12
 // positiveHessian is ScoreHessian with at least that curvature.
 func (p Problem) positiveHessian(u ir.Value) ir.Value {
 	b, h := p.B, p.ScoreHessian(u)
-	if p.Outputs() == 1 {
+	if size := b.Size(h); size == 1 {
 		h = b.Map(ir.Abs, h)
+	} else if p.Outputs() == 1 && u == p.WideUnit(0) {
+		h = b.Concat(b.Map(ir.Abs, b.Slice(h, 0, 1)), b.Slice(h, 1, size))
 	}
 	return b.Add(h, b.Mul(p.Share(), b.Mul(u, b.Const(leastCurvature))))
 }
@@ -166,7 +168,7 @@ func (e *Estimator) denseGram(theta []float64, rows int) ([]float64, error) {
 		return nil, err
 	}
 	p.last, err = p.dense.Vector(on, e.inFloat32, theta, func() ir.Value {
-		if p.KinkWidth == 0 || p.Outputs() > 1 {
+		if p.KinkWidth == 0 || p.Width() > 1 {
 			return p.gram(p.basis, p.positiveHessian)
 		}
 		return p.gram(p.basis, func(u ir.Value) ir.Value { // most rows have only the least curvature
@@ -179,7 +181,7 @@ func (e *Estimator) denseGram(theta []float64, rows int) ([]float64, error) {
 func (e *Estimator) denseCurvature(theta []float64, prior *objective.PriorHessian) (c optimizers.Curvature, _ error) {
 	p := e.p
 	for e.Raw {
-		sums, err := e.denseGram(theta, e.Rows)
+		sums, err := e.convexGram(theta, prior, e.Rows)
 		if err != nil {
 			return c, err
 		}
@@ -190,7 +192,7 @@ func (e *Estimator) denseCurvature(theta []float64, prior *objective.PriorHessia
 		}
 		e.Rows = p.Shape.Rows
 	}
-	factor, err := e.factorise(theta, prior, func(rows int) ([]float64, error) { return e.denseGram(theta, rows) })
+	factor, err := e.factorise(theta, prior, func(rows int) ([]float64, error) { return e.convexGram(theta, prior, rows) })
 	if err != nil {
 		return c, err
 	}

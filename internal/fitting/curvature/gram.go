@@ -9,7 +9,7 @@ import (
 	"github.com/expit-go/expit/internal/fitting/objective"
 )
 
-// A RowMatrix multiplies a direction in the space of scores by a row's own symmetric matrix M.
+// A RowMatrix multiplies a direction in the space of scores by a row's own symmetric matrix M. Both are wide.
 type RowMatrix func(u ir.Value) ir.Value
 
 // gram is Σ JᵀMJ in a basis, in the layout that assemble takes.
@@ -17,8 +17,9 @@ func (p Problem) gram(s *basis, m RowMatrix) ir.Value {
 	b := p.B
 	if p.Design == nil {
 		sum := b.Const(0)
-		for c := range p.Outputs() {
-			sum = b.Add(sum, b.Outer(p.Jacobian(c), b.Unsum(b.Concat(p.PullBack(m(p.Unit(c)))...))))
+		pulled := func(u ir.Value) ir.Value { return b.Unsum(b.Concat(p.PullBack(u)...)) }
+		for c := range p.Width() {
+			sum = b.Add(sum, b.Outer(pulled(p.WideUnit(c)), pulled(m(p.WideUnit(c)))))
 		}
 		return b.Spread(sum, s.size()*s.size())
 	}
@@ -31,7 +32,7 @@ func (p Problem) gram(s *basis, m RowMatrix) ir.Value {
 		}
 		pairs[i] = b.Slice(column, i, n)
 	}
-	return b.Gram(p.features(s), b.Concat(pairs...))
+	return b.Concat(append([]ir.Value{b.Gram(p.features(s), b.Concat(pairs...))}, p.border(s, m)...)...)
 }
 
 // assemble lays the blocks from gram out as one symmetric matrix.
@@ -47,6 +48,7 @@ func (s *basis) assemble(blocks []float64) []float64 {
 			blocks = blocks[d*d:]
 		}
 	}
+	s.assembleBorder(h, blocks)
 	// Curvature along the sum of a softmax's biases, on which the objective does not depend, keeps that sum in place.
 	var pin float64
 	for _, i := range s.pinned {
@@ -86,7 +88,7 @@ func (s *basis) addPrior(h []float64, prior *objective.PriorHessian) error {
 	}
 	theta := make([]float64, len(prior.Diagonal))
 	for i := range size {
-		if s.aliased(i % d) {
+		if i < size-s.own && s.aliased(i%d) {
 			h[i*size+i] = 1
 			continue
 		}

@@ -23,11 +23,20 @@ type Classes struct {
 	Balanced  bool
 }
 
-func (c Classes) encoding() encode.Options { return encode.Options{Positive: c.Positive} }
+func (c Classes) encoding(loss losses.Loss) encode.Options {
+	o := encode.Options{Positive: c.Positive}
+	if ordered, ok := loss.(losses.Ordered); ok {
+		o.Ordered, o.Order = true, ordered.ClassOrder()
+	}
+	return o
+}
 
 func (c Classes) trace(f *fitting, loss losses.Loss, t *trace.Spec) error {
 	t.Classes, t.Outputs, t.Loss = len(f.Encoding.Classes), len(f.Encoding.Classes), loss.Rows
-	if t.Classes == 2 || c.Reference {
+	if f.Encoding.Trials {
+		return advice.Errorf("the target counts successes out of trials, and holds no classes; use %s", advice.Setting("losses.Binomial"))
+	}
+	if t.Classes == 2 || c.Reference || f.layout.scores != nil {
 		t.Outputs--
 	} else if t.Offset {
 		return advice.Errorf("an offset on every class's score would change no decision; use two classes, or set %s", advice.Setting("Reference"))
@@ -35,6 +44,9 @@ func (c Classes) trace(f *fitting, loss losses.Loss, t *trace.Spec) error {
 	if likelihood, ok := loss.(losses.Likelihood); ok {
 		t.Link = likelihood.Probabilities
 		return nil
+	}
+	if _, ok := loss.(losses.Predictive); ok || f.layout.scores != nil {
+		return advice.Errorf("the loss %T gives classes no probabilities; use it in %s", loss, advice.Setting("models.Regression"))
 	}
 	weights, err := c.weights(f)
 	if weights != nil {
@@ -96,10 +108,7 @@ func weighClasses(loss losses.Loss, weights []float64) func(scores, target *G.No
 		if err != nil {
 			return nil, err
 		}
-		if shape := trace.Shape(each); len(shape) == 1 {
-			each = trace.Reshape(each, shape[0], 1)
-		}
-		if len(weights) == 2 {
+		if each = asMatrix(each); len(weights) == 2 {
 			return graph.Mul(each, graph.Add(graph.Mul(target, weights[1]-weights[0]), weights[0])), nil
 		}
 		return graph.Mul(each, graph.MatMul(target, trace.Const(target.Graph(), weights, len(weights), 1))), nil

@@ -23,7 +23,7 @@ func (o *outcome) addDerived() error {
 	}
 	values, err := new(objective.Pass[float64]).Vector(p.Over(nil), o.result.X, o.derived)
 	first, coefficient := len(e.Values), e.Name
-	e.Values, e.Derived = append(e.Values, values...), len(names)
+	e.Values, e.Derived = append(e.Values, o.relative(values, o.result.X)...), len(names)
 	e.Name = func(i int) (term, class string) {
 		if i < first {
 			return coefficient(i)
@@ -54,7 +54,7 @@ func (o *outcome) slopes(directions [][]float64) (byLine [][]float64, _ error) {
 			if err != nil {
 				return nil, err
 			}
-			lines = append(lines, more...)
+			lines = append(lines, o.relative(more, direction)...)
 		}
 		for line, x := range lines {
 			byLine[line] = append(byLine[line], x)

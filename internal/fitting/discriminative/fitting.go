@@ -32,7 +32,7 @@ import (
 // A Target is what f predicts: [Classes] or a [Quantity].
 type Target interface {
 	// encoding says how its column is read.
-	encoding() encode.Options
+	encoding(losses.Loss) encode.Options
 	// trace fills in the outputs, the loss and the link.
 	trace(f *fitting, loss losses.Loss, t *trace.Spec) error
 	// state says in the model what its scores mean.
@@ -45,6 +45,7 @@ type fitting struct {
 	*training.Set
 	ctx     context.Context
 	heldOut *data.Dataset
+	layout  layout
 
 	prior           losses.Prior                           // what the graph holds, for any kind of Prior
 	strength        float64                                // the factor on it
@@ -71,7 +72,7 @@ func (s Spec) begin(ctx context.Context, ds *data.Dataset) (_ *fitting, err erro
 			return nil, err
 		}
 	}
-	f, options := &fitting{Spec: s, ctx: ctx, strength: 1}, s.Target.encoding()
+	f, options := &fitting{Spec: s, ctx: ctx, strength: 1}, s.Target.encoding(s.Loss)
 	if s.Stop.HoldOut > 0 && s.Stop.HoldOut < 1 && ds != nil {
 		if (*table.Table)(ds).Remote() != nil {
 			return nil, advice.Errorf("rows on other machines cannot be held out; leave %s out", advice.Setting("HoldOut"))
@@ -91,6 +92,9 @@ func (s Spec) begin(ctx context.Context, ds *data.Dataset) (_ *fitting, err erro
 func (f *fitting) compile() (err error) {
 	if f.Auto == nil && !f.Firth {
 		f.prior = f.Prior
+	}
+	if err := f.askLoss(); err != nil {
+		return err
 	}
 	if f.problem, err = f.build(f.Loss); err != nil {
 		return err
@@ -129,6 +133,7 @@ func (f *fitting) build(loss losses.Loss) (none curvature.Problem, _ error) {
 	if err := f.Target.trace(f, loss, &t); err != nil {
 		return none, err
 	}
+	f.layout.trace(&t)
 	if prior := f.prior; prior != nil {
 		t.Prior = func(traced []trace.Weight) (*G.Node, error) {
 			weights := make([]graph.Weight, len(traced))
@@ -142,7 +147,7 @@ func (f *fitting) build(loss losses.Loss) (none curvature.Problem, _ error) {
 	if err != nil {
 		return none, err
 	}
-	f.checked = true
+	_, hasMean := f.Loss.(losses.Predictive)
 	if f.places != nil {
 		if err := f.addEarlierPosterior(g, f.places); err != nil {
 			return none, err
@@ -150,11 +155,15 @@ func (f *fitting) build(loss losses.Loss) (none curvature.Problem, _ error) {
 	}
 	p, err := objective.New(f.ctx, g, f.Source, f.Encoding.Weight, objective.Options{
 		Classes: t.Classes, Likelihood: t.Link != nil, Float32: f.Precision == graph.Float32, Shuffle: f.Seed,
+		Scales: f.layout.scales(), HasMean: hasMean,
 	})
 	if err != nil {
 		return none, err
 	}
-	if f.meanWeight == 0 {
+	if again := f.layout.start(p); again {
+		return f.build(loss)
+	}
+	if f.checked = true; f.meanWeight == 0 {
 		err = f.readWeights(p)
 	}
 	p.UnitWeight = f.unitWeight()
@@ -180,6 +189,9 @@ func (f *fitting) fit(run minimize.Run) (*expit.Model, error) {
 			return nil, fmt.Errorf("held-out rows: %w", err)
 		}
 		defer src.Close()
+		if _, err := f.checkSupport(src, (*table.Table)(f.heldOut)); err != nil {
+			return nil, err
+		}
 		run.HeldOut = f.problem.Over(src).Loss
 		if f.scaleFree() {
 			run.HeldOut = f.problem.Over(src).Mistakes

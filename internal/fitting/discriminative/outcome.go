@@ -17,11 +17,12 @@ import (
 // An outcome is a model under construction.
 type outcome struct {
 	*fitting
-	result minimize.Result
-	loss   float64 // the weighted sum of the rows' losses
-	terms  *terms
-	parts  model.Parts
-	report model.Report
+	result     minimize.Result
+	loss       float64 // the weighted sum of the rows' losses
+	dispersion float64 // of a losses.Dispersed
+	terms      *terms
+	parts      model.Parts
+	report     model.Report
 }
 
 // model states a result as a fitted model.
@@ -40,13 +41,14 @@ func (f *fitting) model(r minimize.Result) (_ *expit.Model, err error) {
 	for _, param := range p.Params {
 		o.parts.Params = append(o.parts.Params, model.Param{Name: param.Name, Shape: param.Shape, At: param.At, Size: param.Size})
 	}
+	o.parts.ScoreNames = f.layout.names()
 	if o.parts.Scores, err = o.perScore(p.Scores); err != nil {
 		return nil, err
 	}
 	if o.terms, err = f.newTerms(p.Problem); err != nil {
 		return nil, err
 	}
-	for _, step := range []func() error{o.figures, o.table, o.uncertainty} {
+	for _, step := range []func() error{o.figures, o.table, o.stateOwn, o.uncertainty, o.stateLimits} {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -82,7 +84,7 @@ func (o *outcome) table() error {
 	for _, c := range t.categories {
 		e.Categories = append(e.Categories, c.Category)
 	}
-	e.Odds = t.named && o.parts.Link == model.Logit && (t.contrast || !p.Softmax)
+	e.Odds = t.named && (o.parts.Link == model.Logit && (t.contrast || !p.Softmax) || o.parts.Family.Logistic())
 	for i, alias := range o.result.Aliases {
 		if e.AliasedWith == nil {
 			e.AliasedWith = map[int]string{}
@@ -100,7 +102,7 @@ func (o *outcome) table() error {
 			o.note("%d more terms are aliased", len(o.result.Aliases)-i)
 		}
 	}
-	if t.contrast || t.outputs > 1 && t.outputs < p.Classes {
+	if t.contrast || t.outputs > 1 && t.outputs < p.Classes && p.ByClass() {
 		o.note("coefficients are contrasts with class %q", o.Encoding.Classes[0])
 	}
 	if t.rescaled {
@@ -145,5 +147,5 @@ func (o *outcome) free() (count int) {
 	if p.Softmax {
 		return features * (p.Outputs() - 1)
 	}
-	return features * p.Outputs()
+	return features*p.Outputs() + p.Own
 }

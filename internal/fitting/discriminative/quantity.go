@@ -3,6 +3,7 @@ package discriminative
 import (
 	"math"
 
+	"github.com/expit-go/expit/internal/advice"
 	"github.com/expit-go/expit/internal/compiler/trace"
 	"github.com/expit-go/expit/internal/data/encode"
 	"github.com/expit-go/expit/internal/model"
@@ -12,16 +13,21 @@ import (
 // A Quantity is the Target of a regression.
 type Quantity struct{}
 
-func (Quantity) encoding() encode.Options { return encode.Options{Task: encode.Regress} }
+func (Quantity) encoding(losses.Loss) encode.Options { return encode.Options{Task: encode.Regress} }
 
 func (Quantity) trace(_ *fitting, loss losses.Loss, t *trace.Spec) error {
+	if _, ordered := loss.(losses.Ordered); ordered {
+		return advice.Errorf("the loss %T is one of classes; use it in %s", loss, advice.Setting("models.Logistic"))
+	}
 	t.Outputs, t.Loss = 1, loss.Rows
 	return nil
 }
 
 func (Quantity) state(o *outcome) error {
 	o.parts.Link, o.parts.NoMean = model.Identity, !o.problem.Centred
-	if !o.problem.Gaussian {
+	if predictive, ok := o.Loss.(losses.Predictive); ok {
+		return o.stateFamily(predictive)
+	} else if !o.problem.Gaussian {
 		return nil
 	}
 	weight, unit := o.problem.Weight, o.problem.UnitWeight

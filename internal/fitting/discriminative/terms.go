@@ -27,6 +27,8 @@ type terms struct {
 	// categories have their features, and are given against their baselines. Lines are the features that are no baseline.
 	categories []category
 	lines      []int
+	// anchor is where in θ the intercept is, if thresholds stand for it in the table, and otherwise −1.
+	anchor int
 
 	encoding  *encode.Encoding
 	intercept bool
@@ -53,21 +55,23 @@ func (f *fitting) newTerms(p *objective.Problem) (*terms, error) {
 // termsOfDesign names the features if f is a weighted sum of terms.
 func (f *fitting) termsOfDesign(p *objective.Problem) (*terms, error) {
 	b, d := p.B, p.Design
-	t := &terms{params: p.Params, outputs: 1, encoding: f.Encoding}
+	t := &terms{params: p.Params, outputs: 1, encoding: f.Encoding, anchor: f.layout.anchor}
 	if d == nil || !p.Linear {
-		t.at = make([]int, len(p.Start))
+		t.at = make([]int, len(p.Start)-p.Own)
 		for j := range t.at {
 			t.at[j] = j
 		}
 		return t, nil
 	}
 	t.at, t.outputs, t.intercept = d.At, b.Size(p.Scores), d.Intercept
-	if t.outputs > 1 {
+	if t.outputs > 1 && f.layout.scores != nil {
+		t.classes = f.layout.names()
+	} else if t.outputs > 1 {
 		t.classes, t.contrast = f.Encoding.Classes[len(f.Encoding.Classes)-t.outputs:], p.Softmax
 	}
 	x := b.Input(max(1, f.Encoding.Width()))
 	// Parameters that a formula declares one by one keep the names that it gave them.
-	if t.named = len(d.Parts) == 0 || len(d.Parts) == 1 && d.Parts[0] == x; t.named || len(p.Params) > 2 && len(p.Params) == len(d.At) {
+	if t.named = len(d.Parts) == 0 || len(d.Parts) == 1 && d.Parts[0] == x; t.named || len(p.ParamsOfF()) > 2 && len(p.ParamsOfF()) == len(d.At) {
 		return t, nil
 	}
 	phi := b.Concat(d.Parts...)
@@ -110,7 +114,7 @@ func (t *terms) layOut(contrasts bool) {
 		}
 	}
 	for k, is := range isBaseline {
-		if !is {
+		if !is && t.at[k] != t.anchor {
 			t.lines = append(t.lines, k)
 		}
 	}
@@ -185,32 +189,39 @@ func (t *terms) name(i int) (term, class string) {
 
 // values returns the table's estimates, in the data's units. It is linear in theta.
 func (t *terms) values(theta []float64) []float64 {
-	values, own := make([]float64, 0, len(theta)), make([]float64, len(t.at))
+	values := make([]float64, 0, len(theta))
 	for c := t.skipped(); c < t.outputs; c++ {
-		for k, j := range t.at {
-			own[k] = theta[j+c]
-			if t.contrast {
-				own[k] -= theta[j]
-			}
-		}
-		for k, scale := range t.scale {
-			own[0] += t.shift[k] * own[t.first()+k]
-			own[t.first()+k] *= scale
-		}
-		for _, category := range t.categories {
-			if category.baseline < 0 {
-				continue
-			}
-			own[0] += own[category.baseline]
-			for _, k := range category.levels {
-				own[k] -= own[category.baseline]
-			}
-		}
+		own := t.coefficients(theta, c)
 		for _, k := range t.lines {
 			values = append(values, own[k])
 		}
 	}
 	return values
+}
+
+// coefficients returns that of each feature in score c.
+func (t *terms) coefficients(theta []float64, c int) []float64 {
+	own := make([]float64, len(t.at))
+	for k, j := range t.at {
+		own[k] = theta[j+c]
+		if t.contrast {
+			own[k] -= theta[j]
+		}
+	}
+	for k, scale := range t.scale {
+		own[0] += t.shift[k] * own[t.first()+k]
+		own[t.first()+k] *= scale
+	}
+	for _, category := range t.categories {
+		if category.baseline < 0 {
+			continue
+		}
+		own[0] += own[category.baseline]
+		for _, k := range category.levels {
+			own[k] -= own[category.baseline]
+		}
+	}
+	return own
 }
 
 // find returns where in θ the coefficients of a term or a parameter are, and the factors that give them the data's units.

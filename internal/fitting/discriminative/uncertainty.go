@@ -10,6 +10,7 @@ import (
 	"github.com/expit-go/expit/internal/cpu/kernel"
 	"github.com/expit-go/expit/internal/fitting/inference"
 	"github.com/expit-go/expit/internal/fitting/linalg"
+	"github.com/expit-go/expit/internal/model"
 )
 
 // Uncertainty is that of package models.
@@ -38,7 +39,7 @@ func (o *outcome) uncertainty() error {
 	} else if err == nil {
 		err = o.measureCovariance()
 	}
-	if err == nil && o.Table.Weighted() && !o.samplingWeights && !o.clustered() {
+	if err == nil && o.Table.Weighted() && o.support() != model.Shares && !o.samplingWeights && !o.clustered() {
 		o.report.Advise(advice.Notef("the weights are whole numbers, so standard errors count each row as that many copies; if they are sampling weights, set %s", advice.Setting("SamplingWeights")))
 	}
 	if why, ok := errors.AsType[inference.Unsupported](err); ok && !o.onlyForTable {
@@ -85,6 +86,8 @@ func (o *outcome) sampling() (inference.Sampling, string) {
 		return inference.Clusters, "clustered sandwich"
 	case o.samplingWeights:
 		return inference.WeightedRows, "sandwich for sampling weights"
+	case o.Uncertainty == sandwichErrors && o.support() == model.Shares: // a row's trials may depend on each other
+		return inference.WeightedRows, "sandwich"
 	case o.Uncertainty == sandwichErrors:
 		return inference.Copies, "sandwich"
 	}
@@ -96,6 +99,8 @@ func (o *outcome) measureCovariance() error {
 	p, dispersion := o.problem.Unbounded(), 1.0
 	if p.Gaussian {
 		dispersion = o.parts.NoiseVariance
+	} else if o.dispersion > 0 {
+		dispersion = o.dispersion
 	}
 	h, err := p.Exact(o.result.X)
 	if err != nil {
@@ -131,6 +136,8 @@ func (o *outcome) measureCovariance() error {
 		o.report.LogEvidence = inference.LogOccam(p, h, dispersion) - o.report.Objective/dispersion
 		if p.Gaussian {
 			o.report.LogEvidence -= p.Weight / 2 * math.Log(2*math.Pi*dispersion)
+		} else if o.parts.Family != nil { // the loss leaves out a constant
+			o.report.LogEvidence += o.report.LogLikelihood + o.loss
 		}
 	}
 	if o.Auto != nil {

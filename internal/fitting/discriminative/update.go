@@ -27,7 +27,7 @@ func (s Spec) asUpdate() (Spec, error) {
 		return s, advice.Errorf("%s gives the prior, the start and the baselines; leave %s, %s and %s out", updateSetting, advice.Setting("Prior"), advice.Setting("Start"), advice.Setting("Baseline"))
 	case old.Posterior == nil:
 		return s, advice.Errorf("the model in %s holds no posterior; fit it again with standard errors, under no L1 prior", updateSetting)
-	case old.Encoding.Task != s.Target.encoding().Task:
+	case old.Encoding.Task != s.Target.encoding(s.Loss).Task:
 		return s, advice.Errorf("the model in %s has another kind of target", updateSetting)
 	}
 	s.Start, s.Uncertainty = s.Update, max(s.Uncertainty, standardErrors)

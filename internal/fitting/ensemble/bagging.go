@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
@@ -52,14 +53,34 @@ func (g Bagging) Fit(ctx context.Context, ds *data.Dataset) (*expit.Model, error
 			outputs = append(outputs, member.ImportScores(&b))
 		}
 		parts.Costs, parts.BaseRates = addShare(parts.Costs, member.Costs, count), addShare(parts.BaseRates, member.BaseRates, count)
-		parts.NoMean = member.NoMean
+		if parts.NoMean = member.NoMean; !member.HasProba() {
+			parts.ScoreNames = member.ScoreNames
+		}
 		parts.NoiseVariance += member.NoiseVariance / float64(count)
 	}
+	parts.Family = jointFamily(e.members)
 	scores := meanOf(&b, outputs)
 	if parts.Link == model.Logit {
 		scores = oneScoreForTwo(&b, logMeanExp(&b, outputs))
 	}
 	return e.model(&b, scores, parts, "all members were fitted")
+}
+
+// jointFamily returns the members' likelihood, if they have one. Each of its parameters is their median, since some may be next to infinite.
+func jointFamily(members []model.Parts) *model.Family {
+	if members[0].Family == nil {
+		return nil
+	}
+	joint, values := *members[0].Family, make([]float64, len(members))
+	joint.Own = slices.Clone(joint.Own)
+	for j := range joint.Own {
+		for i, m := range members {
+			values[i] = m.Family.Own[j]
+		}
+		slices.Sort(values)
+		joint.Own[j] = values[len(values)/2]
+	}
+	return &joint
 }
 
 // addShare adds values/count to a mean.

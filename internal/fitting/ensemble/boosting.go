@@ -40,8 +40,8 @@ func (g Boosting) Fit(ctx context.Context, ds *data.Dataset) (*expit.Model, erro
 	if err != nil {
 		return nil, err
 	}
-	if e.members[0].NoMean {
-		return nil, errors.New("members are fitted to residuals, so their loss must be one whose score predicts the target")
+	if e.members[0].NoMean || e.members[0].Family != nil {
+		return nil, errors.New("members are fitted to residuals, so their loss must be one whose score predicts the target, such as the default")
 	}
 	if e.members[0].Link == model.Identity {
 		return g.regress(e, first, ds, l)

@@ -68,11 +68,11 @@ func Measure(p curvature.Problem, h *curvature.Hessian, dispersion float64, samp
 		middle = h.OuterProducts(sums)
 		linalg.Scale(middle, p.Weight*float64(c.Clusters)/float64(c.Clusters-1))
 	default:
-		slope := b.Zip(ir.Mask, b.Div(p.Seed, p.Share()), b.Weight())
+		slope := b.Zip(ir.Mask, b.Div(p.WideSeed(), p.Share()), b.Weight())
 		if sampling == WeightedRows {
 			slope = b.Mul(slope, b.Weight())
 		}
-		middle, err = h.Gram(func(u ir.Value) ir.Value { return b.Mul(p.Seed, b.Sum(b.Mul(slope, u))) })
+		middle, err = h.Gram(func(u ir.Value) ir.Value { return b.Mul(p.WideSeed(), b.Sum(b.Mul(slope, u))) })
 	}
 	if middle != nil {
 		c.Root, err = h.SandwichRoot(middle, dispersion*p.UnitWeight)
@@ -87,7 +87,7 @@ func Measure(p curvature.Problem, h *curvature.Hessian, dispersion float64, samp
 func clusterSums(p curvature.Problem, theta []float64) (sums [][]float64, _ error) {
 	const numbersAtOnce, mostNumbers = 1 << 18, 1 << 28
 	size, places := len(theta), map[float64]int{}
-	gradient := p.B.Unsum(p.B.Concat(p.PullBack(p.Seed)...))
+	gradient := p.B.Unsum(p.B.Concat(p.PullBack(p.WideSeed())...))
 	err := p.Source.Each(p.Ctx, func(whole *rows.Block) error {
 		for lo, most := 0, 1+numbersAtOnce/size; lo < whole.N; lo += most {
 			part := whole.View(ir.Table(min(most, whole.N-lo), func(i int) int { return whole.Stored(lo + i) }))

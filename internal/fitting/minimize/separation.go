@@ -23,7 +23,7 @@ type Separation struct {
 
 // separable reports whether the prior leaves room for separation.
 func separable(p curvature.Problem) bool {
-	if !p.Likelihood || p.Network() {
+	if !p.Likelihood || !p.ByClass() || p.Network() {
 		return false
 	}
 	if !p.Penalised() {

@@ -1,7 +1,6 @@
 package objective
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -69,7 +68,12 @@ func (p *Problem) Constant(theta []float64) (bool, error) {
 	b := p.B
 	f := b.Replace(map[ir.Value]ir.Value{b.Offset(): b.PerRow(b.Const(0))}, p.Scores)[0]
 	out, err := p.Sum(theta, b.Add(b.MaxRows(f), b.MaxRows(b.Map(ir.Neg, f))))
-	return err == nil && slices.Max(out[0]) < negligible*math.Sqrt(cmp.Or(p.TargetVariance, 1)), err
+	for c := 0; err == nil && c < p.Outputs(); c++ {
+		if out[0][c] >= negligible*p.scoreScale(c) {
+			return false, nil
+		}
+	}
+	return err == nil, err
 }
 
 // Terms returns the weighted sum of the rows' losses, and what the prior adds to it.
@@ -114,6 +118,10 @@ func (p *Problem) bind(o *differentiable) optimizers.Problem {
 	if p.Classes == 0 && large > 0 {
 		q.Scale = 10 * rounding * large
 	}
+	if p.Scales != nil && !p.ByClass() { // such a loss may pass through zero
+		q.Scale, q.Noise = 1, func(f float64) float64 { return 100 * rounding * (math.Abs(f) + 1) }
+		return q
+	}
 	q.Noise = func(f float64) float64 { return rounding * (100*math.Abs(f) + 4*math.Sqrt(math.Abs(f)*large)) }
 	return q
 }
@@ -157,7 +165,7 @@ func (p *Problem) HessianTimes(dst, theta, v []float64) error {
 	err := p.product.run(p, theta, func() []ir.Value {
 		b := p.B
 		along := b.Tangent(b.AlongSlot(ir.Direction), p.Scores, p.priorSlope())
-		return []ir.Value{b.Add(b.Concat(p.PullBack(p.ScoreHessian(along[0]))...), along[1])}
+		return []ir.Value{b.Add(b.Concat(p.PullBack(p.ScoreHessian(p.Widen(along[0], ir.Direction)))...), along[1])}
 	})
 	if err == nil {
 		copy(dst, p.product.runner.Output(0))

@@ -71,10 +71,12 @@ func analyse(g *trace.Graph, o Options) *Form {
 // Outputs is the number of scores.
 func (f *Form) Outputs() int { return f.B.Size(f.Scores) }
 
-// PullBack returns, for each parameter, the sum over rows of Jᵀ·seed.
+// PullBack returns, for each parameter, the sum over rows of Jᵀ·seed. The seed may be wide.
 func (f *Form) PullBack(seed ir.Value) []ir.Value {
 	b := f.B
-	return b.Replace(map[ir.Value]ir.Value{f.Seed: b.PerRow(seed), b.Arg(ir.Scales, 1, 1): b.Const(0)}, f.Grads...)
+	seed, own := f.split(seed)
+	grads := b.Replace(map[ir.Value]ir.Value{f.Seed: b.PerRow(seed), b.Arg(ir.Scales, 1, 1): b.Const(0)}, f.Grads...)
+	return f.withOwn(grads, own)
 }
 
 // factors takes a gradient of the form Σ φ·seedᵀ apart.
@@ -90,7 +92,7 @@ func (f *Form) factors(grad ir.Value) (phi, seed ir.Value, ok bool) {
 
 func (f *Form) findDesign(grads []ir.Value, features func(grad ir.Value) (ir.Value, bool)) *Design {
 	d := &Design{At: make([]int, 1, 1+len(f.Start)/f.Outputs())}
-	for i, param := range f.Params {
+	for i, param := range f.ParamsOfF() {
 		phi, ok := features(grads[i])
 		switch {
 		case !ok:
@@ -156,8 +158,11 @@ func (f *Form) Kinked() bool {
 // Penalised reports whether there is any prior.
 func (f *Form) Penalised() bool { return f.L1 != nil || !f.B.Is(f.Penalty, 0) }
 
-// ScoreHessian is a row's Hessian of its weighted loss by its scores, times u.
+// ScoreHessian is a row's Hessian of its weighted loss by its scores, times u, which may be wide.
 func (f *Form) ScoreHessian(u ir.Value) ir.Value {
+	if f.B.Size(u) > f.Outputs() {
+		return f.wideHessian(u)
+	}
 	return f.B.Tangent(func(v ir.Value) (ir.Value, bool) { return u, v == f.Scores }, f.Seed)[0]
 }
 
@@ -176,12 +181,13 @@ func (f *Form) Jacobian(c int) ir.Value { return f.B.Unsum(f.B.Concat(f.PullBack
 
 // priorSlope is the gradient of the prior's term alone.
 func (f *Form) priorSlope() ir.Value {
-	return f.B.Concat(f.B.Replace(map[ir.Value]ir.Value{f.Seed: f.B.PerRow(f.B.Zero(f.Outputs()))}, f.Grads...)...)
+	b := f.B
+	return b.Concat(b.Replace(map[ir.Value]ir.Value{f.Seed: b.PerRow(b.Zero(f.Outputs())), b.Arg(ir.Scales, 0, 1): b.Const(0)}, f.Grads...)...)
 }
 
 // ClassScores puts the reference class's zero before a value of each score, if there is such a class.
 func (f *Form) ClassScores(v ir.Value) ir.Value {
-	if f.Outputs() < f.Classes {
+	if f.ByClass() && f.Outputs() < f.Classes {
 		return f.B.Concat(f.B.Const(0), v)
 	}
 	return v

@@ -12,10 +12,10 @@ import (
 // examineLoss sets Logit, Softmax, Gaussian and Centred. They are read from the lowered loss and not claimed
 // by its type, so they hold for a user's own formula, and not for one that embeds ours and changes it.
 func (p *Problem) examineLoss() error {
-	if p.Classes == 0 {
+	if p.Classes == 0 && p.Scales == nil && !p.HasMean {
 		return p.examineResidual()
 	}
-	if !p.Likelihood {
+	if !p.Likelihood || !p.ByClass() {
 		return nil
 	}
 	b := p.B

@@ -18,6 +18,10 @@ type Options struct {
 	Classes int // 0 for a regression
 	// Likelihood is set if the loss is the negative logarithm of a class's probability.
 	Likelihood bool
+	// Scales is nil unless the loss says what its scores are, and then has the typical size of each. Such a loss has no units.
+	Scales []float64
+	// HasMean is set if a regression's loss says what its scores predict.
+	HasMean bool
 	// KinkWidth, unless 0, is the width of the only stretch of scores in which a smoothed
 	// loss is curved. About that share of the rows then carry all the curvature.
 	KinkWidth float64
@@ -69,7 +73,7 @@ type Problem struct {
 func New(ctx context.Context, g *trace.Graph, src rows.Source, weight float64, o Options) (*Problem, error) {
 	o.UnitWeight = cmp.Or(o.UnitWeight, 1)
 	p := &Problem{Form: analyse(g, o), Ctx: ctx, Source: src, Shape: src.Shape(), Weight: weight, prior: 1 / weight}
-	if o.Classes == 0 {
+	if o.Classes == 0 && o.Scales == nil {
 		if err := p.measureTarget(); err != nil {
 			return nil, err
 		}

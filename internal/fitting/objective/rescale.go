@@ -28,10 +28,12 @@ type Rescaling struct {
 func (p *Problem) Standardise(robust bool) (*Rescaling, error) {
 	r := &Rescaling{p: p, scale: slices.Repeat([]float64{1}, len(p.Start)), bias: -1, outlying: p.B.Const(0)}
 	for i, grad := range p.PullBack(p.Seed) {
-		if phi, seed, ok := p.factors(grad); ok && seed == p.Seed && p.TargetVariance > 0 {
+		if phi, seed, ok := p.factors(grad); ok && seed == p.Seed {
 			param := p.Params[i]
-			linalg.Scale(r.scale[param.At:][:param.Size], math.Sqrt(p.TargetVariance))
-			if p.B.Is(phi, 1) && !param.Given {
+			for j := range param.Size {
+				r.scale[param.At+j] = p.scoreScale(j % p.Outputs())
+			}
+			if p.B.Is(phi, 1) && !param.Given && p.TargetVariance > 0 {
 				r.bias = param.At
 			}
 		}

@@ -1,0 +1,154 @@
+package model
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/expit-go/expit/internal/compiler/engine"
+	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/data/rows"
+	"github.com/expit-go/expit/internal/data/table"
+)
+
+// A Family is what a regression's likelihood says of itself. Each program gives one number. Its input
+// is a row's scores, its slot ir.Theta is Own, and all but Mean may read the row's target and weight.
+type Family struct {
+	// Own holds the likelihood's parameters, and then any dispersion.
+	Own     ir.Floats `json:"own,omitempty"`
+	Support Support   `json:"support,omitempty"`
+
+	Mean *ir.Program `json:"mean"`
+	Loss *ir.Program `json:"loss"`
+	// Constant, unless nil, is what weight·Loss lacks of a row's negative log-likelihood.
+	Constant *ir.Program `json:"constant,omitempty"`
+	// Deviance is set if twice the loss is one.
+	Deviance bool `json:"deviance,omitempty"`
+
+	// CDF, unless nil, is the probability of a target up to the row's.
+	CDF *ir.Program `json:"cdf,omitempty"`
+	// Freedom is 0 if the scores fix the target's spread. Otherwise it is the degrees of freedom that
+	// the spread was estimated on, and Bias is the share by which that estimate is expected to fall short.
+	Freedom float64 `json:"freedom,omitempty"`
+	Bias    float64 `json:"bias,omitempty"`
+}
+
+// Import copies one of the family's programs into b, as a function of the given scores.
+func (f *Family) Import(b *ir.Builder, q *ir.Program, scores ir.Value) ir.Value {
+	bind := b.Bind(ir.Theta, f.Own)
+	return b.PerRow(b.Import(q, func(n ir.Node) (ir.Value, bool) {
+		if n.Op == ir.Input {
+			return scores, true
+		}
+		return bind(n)
+	})[0])
+}
+
+// Misfit returns the weighted sum of the rows' losses and their negative log-likelihood, which is NaN
+// if there is none. The block holds scores. A target that the family cannot have is an error.
+func (f *Family) Misfit(ctx context.Context, block *rows.Block, where func(row int) string) (loss, negativeLog float64, _ error) {
+	if err := f.Support.Check(ctx, block, where); err != nil {
+		return 0, 0, err
+	}
+	var b ir.Builder
+	scores, constant := b.Input(block.Cols), b.PerRow(b.Const(math.NaN()))
+	if f.Constant != nil {
+		constant = f.Import(&b, f.Constant, scores)
+	}
+	sum := func(v ir.Value) ir.Value { return b.SumRows(b.Zip(ir.Mask, v, b.Weight())) }
+	program, err := b.Program(sum(b.Mul(b.Weight(), f.Import(&b, f.Loss, scores))), sum(constant))
+	if err != nil {
+		return 0, 0, err
+	}
+	out, err := engine.Sum(ctx, program, block)
+	if err != nil {
+		return 0, 0, err
+	}
+	return out[0][0], out[0][0] + out[1][0], nil
+}
+
+// Logistic reports whether there is a family, and its mean is the sigmoid of its score.
+func (f *Family) Logistic() bool {
+	return f != nil && len(f.Mean.Nodes) == 2 && f.Mean.Nodes[1].Op == ir.Sigmoid
+}
+
+func (f *Family) programs() []*ir.Program {
+	if f == nil {
+		return nil
+	}
+	return []*ir.Program{f.Mean, f.Loss, f.Constant, f.CDF}
+}
+
+func (f *Family) check(scores int) error {
+	if f == nil {
+		return nil
+	}
+	if _, known := supports[f.Support]; !known || f.Mean == nil || f.Loss == nil || !(f.Freedom >= 0 && f.Bias >= 0 && f.Bias < 1) {
+		return errors.New("the likelihood needs a mean, a loss, a known support and degrees of freedom that are not negative")
+	}
+	err := checkProgram("mean", f.Mean, 1, 1, scores, len(f.Own))
+	for _, q := range f.programs()[1:] {
+		err = errors.Join(err, checkProgram("likelihood", q, 1, 1, scores, len(f.Own), ir.Target, ir.Weight))
+	}
+	return err
+}
+
+// A Support is the set of targets that a likelihood can have. The empty one has all numbers.
+type Support string
+
+// The supports.
+const (
+	Counts      Support = "counts"
+	Positive    Support = "positive"
+	NonNegative Support = "non_negative"
+	Shares      Support = "shares"
+)
+
+var supports = map[Support]string{
+	"":          "a number",
+	Counts:      "a count: 0, 1, 2 and so on. For a rate, give the count as the target and the logarithm of the exposure as the offset",
+	Positive:    "a number above 0. A Tweedie loss takes 0 too",
+	NonNegative: "a number of 0 or more",
+	Shares:      "a share from 0 to 1, or a count of successes with a column of trials",
+}
+
+// Outside is 1 for a row whose target is not in the support, and otherwise 0.
+func (s Support) Outside(b *ir.Builder) ir.Value {
+	y := b.Target()
+	negative := b.Zip(ir.Less, y, b.Const(0))
+	switch s {
+	case Counts:
+		return b.Zip(ir.Max, negative, b.Zip(ir.NotEqual, y, b.Map(ir.Floor, y)))
+	case Positive:
+		return b.Zip(ir.LessEq, y, b.Const(0))
+	case NonNegative:
+		return negative
+	case Shares:
+		return b.Add(negative, b.Zip(ir.Less, b.Const(1), y))
+	}
+	return b.PerRow(b.Const(0))
+}
+
+// Check returns an error for the block's first row that has weight and a target outside the support.
+func (s Support) Check(ctx context.Context, block *rows.Block, where func(row int) string) error {
+	var b ir.Builder
+	program, err := b.Program(b.Zip(ir.Mask, s.Outside(&b), b.Weight()))
+	if err != nil {
+		return err
+	}
+	outside, err := engine.Map(ctx, program, block)
+	if err != nil {
+		return err
+	}
+	if i := slices.Index(outside[0], 1); i >= 0 {
+		return s.Refuse(where(i), block.Y[block.Stored(i)])
+	}
+	return nil
+}
+
+// Refuse returns the error for a target that is not in the support.
+func (s Support) Refuse(place string, y float64) error {
+	return fmt.Errorf("%s: the target is %s, but this likelihood needs %s", place, table.FormatNumber(y), supports[s])
+}
