@@ -12,13 +12,13 @@ import (
 func lastAxis(x *G.Node) int { return len(trace.Shape(x)) - 1 }
 
 // Softmax returns eˣ / Σ eˣ along the last axis, without overflow.
-func Softmax(x *G.Node) *G.Node { return trace.Softmax(x, lastAxis(x)) }
+func Softmax(x *G.Node) *G.Node { return trace.Normalize(trace.Softmax, x, lastAxis(x)) }
 
 // LogSoftmax returns x − log Σ eˣ along the last axis, without overflow.
-func LogSoftmax(x *G.Node) *G.Node { return trace.LogSoftmax(x, lastAxis(x)) }
+func LogSoftmax(x *G.Node) *G.Node { return trace.Normalize(trace.LogSoftmax, x, lastAxis(x)) }
 
 // LogSumExp returns log Σ eˣ along the last axis, without overflow. That axis keeps a length of 1.
-func LogSumExp(x *G.Node) *G.Node { return trace.LogSumExp(x, lastAxis(x)) }
+func LogSumExp(x *G.Node) *G.Node { return trace.Normalize(trace.LogSumExp, x, lastAxis(x)) }
 
 // SumColumns returns the sum along the last axis, which keeps a length of 1.
 func SumColumns(x *G.Node) *G.Node { return trace.Reduce(ir.SumAxis, x, lastAxis(x)) }

@@ -7,6 +7,7 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/expit-go/expit/data"
+	"github.com/expit-go/expit/internal/compiler/trace"
 )
 
 // FromTensor makes a data set of a dense float64 or float32 tensor whose first
@@ -65,27 +66,9 @@ func targetOf(y tensor.Tensor, rows int) ([]float64, error) {
 	case !ok || dense.IsMasked() || dense.Dims() == 0 || dense.Size() != rows:
 		return nil, fmt.Errorf("graph: y must be a dense tensor with one number for each of the %d rows, not of shape %v", rows, y.Shape())
 	}
-	switch values := dense.Data().(type) {
-	case []float64:
-		return rowMajor(dense, values), nil
-	case []float32:
-		return widen(rowMajor(dense, values)), nil
-	case []int:
-		return widen(rowMajor(dense, values)), nil
-	case []int64:
-		return widen(rowMajor(dense, values)), nil
-	case []int32:
-		return widen(rowMajor(dense, values)), nil
-	case []uint8:
-		return widen(rowMajor(dense, values)), nil
+	values, ok := trace.Floats(dense.Data())
+	if !ok {
+		return nil, fmt.Errorf("graph: y holds %v; it must hold floats or integers", dense.Dtype())
 	}
-	return nil, fmt.Errorf("graph: y holds %v; it must be float64, float32, int, int64, int32 or uint8", dense.Dtype())
-}
-
-func widen[T float32 | int | int64 | int32 | uint8](values []T) []float64 {
-	out := make([]float64, len(values))
-	for i, v := range values {
-		out[i] = float64(v)
-	}
-	return out
+	return rowMajor(dense, values), nil
 }

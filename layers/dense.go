@@ -19,7 +19,7 @@ func Dense(units int) graph.Func {
 		x = flatten(x)
 		_, cols := trace.Matrix("layers.Dense", x)
 		s = s.Nested("dense")
-		return trace.Affine(x, s.Weight("w", graph.Glorot(), cols, units), s.Bias("b", 1, units)), nil
+		return graph.Add(graph.MatMul(x, s.Weight("w", graph.Glorot(), cols, units)), s.Bias("b", 1, units)), nil
 	}
 }
 

@@ -1,6 +1,7 @@
 package layers
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -71,10 +72,7 @@ func spacing(centres, points [][]float64) (mean float64) {
 		for _, p := range points {
 			mean += math.Sqrt(squaredDistance(p, centres[0])) / float64(len(points))
 		}
-		if mean == 0 {
-			return 1
-		}
-		return mean
+		return cmp.Or(mean, 1)
 	}
 	for i, c := range centres {
 		nearest := math.Inf(1)
@@ -107,6 +105,6 @@ func gaussians(s *trace.Scope, x *G.Node, centres [][]float64, width float64) *G
 		b[k] = -squaredDistance(c, origin) * precision / 2
 	}
 	halves := trace.Const(s.Graph(), slices.Repeat([]float64{precision / 2}, cols), cols, 1)
-	linear := trace.Affine(x, trace.Const(s.Graph(), w, cols, n), trace.Const(s.Graph(), b, 1, n))
+	linear := graph.Add(graph.MatMul(x, trace.Const(s.Graph(), w, cols, n)), trace.Const(s.Graph(), b, 1, n))
 	return graph.Exp(graph.Sub(linear, graph.MatMul(graph.Square(x), halves)))
 }

@@ -81,40 +81,23 @@ func Linearize(q *ir.Program, theta []float64, stop func(ir.Value) bool) (*Linea
 
 // SharedValues returns the numbers of each Shared node, which must not be changed, and nil for the others.
 func SharedValues(q *ir.Program, theta []float64) ([][]float64, error) {
-	var only ir.Program
-	moved := make([]ir.Value, len(q.Nodes))
-	computed := func(n *ir.Node) bool { return n.Class == ir.Shared && n.Op.Kind() != ir.Leaf }
-	for v, n := range q.Nodes {
-		if n.Class == ir.Shared {
-			moved[v], n.Args = ir.Value(len(only.Nodes)), slices.Clone(n.Args)
-			for i, a := range n.Args {
-				n.Args[i] = moved[a]
-			}
-			only.Nodes = append(only.Nodes, n)
-			if computed(&n) {
-				only.Outputs = append(only.Outputs, moved[v])
-			}
-		}
-	}
-	var results [][]float64
-	if only.Outputs != nil {
-		var err error
-		if results, err = engine.Sum(context.Background(), &only, nil, theta); err != nil {
-			return nil, err
-		}
-	}
-	values := make([][]float64, len(q.Nodes))
+	shared := ir.Program{Nodes: q.Nodes}
 	for v := range q.Nodes {
-		switch n := &q.Nodes[v]; {
-		case computed(n):
-			values[v], results = results[0], results[1:]
-		case n.Op == ir.Arg:
-			values[v] = theta[n.Dims[1]:][:n.Size]
-		case n.Op == ir.Const:
-			values[v] = n.Data
+		if q.Nodes[v].Class == ir.Shared {
+			shared.Outputs = append(shared.Outputs, ir.Value(v))
 		}
 	}
-	return values, nil
+	var b ir.Builder
+	program, err := b.Program(b.Import(&shared, nil)...)
+	if err != nil {
+		return nil, err
+	}
+	results, err := engine.Sum(context.Background(), program, nil, theta)
+	values := make([][]float64, len(q.Nodes))
+	for i, result := range results {
+		values[shared.Outputs[i]] = result
+	}
+	return values, err
 }
 
 // isLinear reports whether a Row value is affine in its Row arguments.

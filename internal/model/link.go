@@ -59,7 +59,7 @@ func sigmoids(s float64) (float64, float64) {
 }
 
 // softmax writes the probabilities for one row's logits, which may be the start of dst.
-// As steps of a program, it would double the time of a linear model's row.
+// As steps of a program, it would more than double the time of a linear model's row.
 func softmax(dst, scores []float64) {
 	if len(scores) < len(dst) {
 		dst[0], dst[1] = sigmoids(scores[0])

@@ -93,7 +93,7 @@ type workspace struct {
 	scores, proba []float64
 	value         float64
 
-	runner *engine.Seat
+	runner *engine.RowRunner
 	block  rows.Block
 	starts [2]int
 	offset [1]float64
@@ -110,7 +110,7 @@ func (r *predictor) newWorkspace() *workspace {
 		w.block.Starts = w.starts[:]
 	}
 	if r.single != nil {
-		w.runner = r.single.NewSeat()
+		w.runner = r.single.NewRowRunner()
 	}
 	return w
 }

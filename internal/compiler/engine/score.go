@@ -20,22 +20,22 @@ func NewScorer(p *Plan, args ...[]float64) (*Scorer, error) {
 	return &Scorer{plan: p, mem: [tileSpace][]float64(f.mem[:tileSpace])}, f.err
 }
 
-// A Seat is where one goroutine runs a Scorer. Only its first run allocates.
-type Seat struct{ frame frame[float64] }
+// A RowRunner runs a Scorer for one goroutine. Only its first run allocates.
+type RowRunner struct{ frame frame[float64] }
 
-// NewSeat returns a seat that shares the scorer's values.
-func (s *Scorer) NewSeat() *Seat {
-	seat := &Seat{frame[float64]{Plan: s.plan}}
-	copy(seat.frame.mem[:], s.mem[:])
-	return seat
+// NewRowRunner returns a runner that shares the scorer's values.
+func (s *Scorer) NewRowRunner() *RowRunner {
+	runner := &RowRunner{frame[float64]{Plan: s.plan}}
+	copy(runner.frame.mem[:], s.mem[:])
+	return runner
 }
 
 // Run runs the first row of b, which must have the width and storage that the plan was made for.
-func (s *Seat) Run(b *rows.Block) error {
+func (s *RowRunner) Run(b *rows.Block) error {
 	s.frame.err = nil
 	s.frame.runTile(b, 0, 1)
 	return s.frame.err
 }
 
 // Output returns an output, valid until the next run.
-func (s *Seat) Output(i int) []float64 { return s.frame.at(s.frame.program.Outputs[i]) }
+func (s *RowRunner) Output(i int) []float64 { return s.frame.at(s.frame.program.Outputs[i]) }

@@ -132,9 +132,9 @@ func (o nativeOp) restate(g *G.ExprGraph, args G.Nodes) *G.Node {
 	case "softmaxOp":
 		axis := (o.int("axis") + len(shape)) % len(shape)
 		if o.flag("isLog") {
-			return LogSoftmax(x, axis)
+			return Normalize(LogSoftmax, x, axis)
 		}
-		return Softmax(x, axis)
+		return Normalize(Softmax, x, axis)
 	case "sizeOp":
 		return sizeOf(g, o.int("val"))
 	case "repeatOp":
@@ -172,20 +172,31 @@ func restateConstant(g *G.ExprGraph, n *G.Node) *G.Node {
 	if t, ok := v.(tensor.Tensor); ok {
 		v = tensor.Materialize(t)
 	}
-	list := reflect.ValueOf(v.Data())
-	data := make([]float64, total(Shape(n)))
-	for i := range data {
-		item := list
-		if list.Kind() == reflect.Slice {
-			item = list.Index(i)
-		}
-		if item.Kind() != reflect.Bool {
-			data[i] = item.Convert(reflect.TypeFor[float64]()).Float()
-		} else if item.Bool() {
-			data[i] = 1
+	data, _ := Floats(v.Data())
+	return Const(g, data, Shape(n)...)
+}
+
+// Floats converts the Data of a tensor or a scalar, unless it holds neither real numbers nor booleans.
+func Floats(data any) (values []float64, ok bool) {
+	if values, ok = data.([]float64); ok {
+		return slices.Clone(values), true
+	}
+	list := reflect.ValueOf(data)
+	if list.Kind() != reflect.Slice {
+		list = reflect.Append(reflect.Zero(reflect.SliceOf(list.Type())), list)
+	}
+	values = make([]float64, list.Len())
+	for i := range values {
+		switch item := list.Index(i); {
+		case item.CanConvert(reflect.TypeFor[float64]()):
+			values[i] = item.Convert(reflect.TypeFor[float64]()).Float()
+		case item.Kind() != reflect.Bool:
+			return nil, false
+		case item.Bool():
+			values[i] = 1
 		}
 	}
-	return Const(g, data, Shape(n)...)
+	return values, true
 }
 
 func (o nativeOp) unary(x *G.Node) *G.Node {
@@ -266,8 +277,8 @@ func (o nativeOp) slice(x *G.Node) *G.Node {
 }
 
 func (o nativeOp) byIndices(x, indices *G.Node) *G.Node {
-	list, ok := indices.Op().(*op)
-	if !ok || list.data == nil {
+	list := own(indices)
+	if list.data == nil {
 		Failf("op %s needs constant indices", o.name())
 	}
 	axis := o.int("axis")

@@ -83,9 +83,6 @@ func (l *lowering) part(v ir.Value, i, size int) ir.Value {
 	return l.Slice(v, i*size, (i+1)*size)
 }
 
-// Affine is x·w + b.
-func Affine(x, w, b *G.Node) *G.Node { return Zip(ir.Add, MatMul(x, w, false, false), b) }
-
 // tensordot sums the products of a and b over pairs of axes.
 func tensordot(a, b *G.Node, axesA, axesB []int) *G.Node {
 	flat := func(x *G.Node, axes []int) *G.Node {

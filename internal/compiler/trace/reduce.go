@@ -71,30 +71,22 @@ func sumTo(x *G.Node, shape []int) *G.Node {
 	return Reshape(x, shape...)
 }
 
-// The results of ir.Builder.SoftmaxAlong.
+// The results of Normalize: exp(x) / Σ exp(x), its logarithm, and log Σ exp(x), which keeps a length of 1.
 const (
-	softmax = iota
-	logSoftmax
-	logSumExp
+	Softmax = iota
+	LogSoftmax
+	LogSumExp
 )
 
-// Softmax is exp(x) / Σ exp(x) along an axis.
-func Softmax(x *G.Node, axis int) *G.Node { return normalize(softmax, x, axis) }
-
-// LogSoftmax is the logarithm of Softmax.
-func LogSoftmax(x *G.Node, axis int) *G.Node { return normalize(logSoftmax, x, axis) }
-
-// LogSumExp is log Σ exp(x) along an axis, which keeps a length of 1.
-func LogSumExp(x *G.Node, axis int) *G.Node { return normalize(logSumExp, x, axis) }
-
-func normalize(result int, x *G.Node, axis int) *G.Node {
+// Normalize returns one of those along an axis.
+func Normalize(result int, x *G.Node, axis int) *G.Node {
 	shape := reduced("softmax", x, axis)
-	if result != logSumExp {
+	if result != LogSumExp {
 		shape = Shape(x)
 	}
 	var log func(*G.Node) *G.Node
-	if result == softmax {
-		log = func(x *G.Node) *G.Node { return LogSoftmax(x, axis) }
+	if result == Softmax {
+		log = func(x *G.Node) *G.Node { return Normalize(LogSoftmax, x, axis) }
 	}
 	return op{
 		name: "softmax", shape: shape, log: log,
@@ -108,12 +100,12 @@ func normalize(result int, x *G.Node, axis int) *G.Node {
 		},
 		diff: func(o *op, _ int, out, grad *G.Node) *G.Node {
 			switch result {
-			case softmax:
+			case Softmax:
 				return Zip(ir.Mul, out, Zip(ir.Sub, grad, Reduce(ir.SumAxis, Zip(ir.Mul, grad, out), axis)))
-			case logSoftmax:
-				return Zip(ir.Sub, grad, Zip(ir.Mul, Softmax(o.args[0], axis), Reduce(ir.SumAxis, grad, axis)))
+			case LogSoftmax:
+				return Zip(ir.Sub, grad, Zip(ir.Mul, Normalize(Softmax, o.args[0], axis), Reduce(ir.SumAxis, grad, axis)))
 			}
-			return Zip(ir.Mul, grad, Softmax(o.args[0], axis))
+			return Zip(ir.Mul, grad, Normalize(Softmax, o.args[0], axis))
 		},
 	}.on(x)
 }
