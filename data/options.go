@@ -43,7 +43,7 @@ type Options struct {
 	NoQuotes bool
 
 	// Encoding names the encoding of a text file that is neither UTF-8 nor UTF-16 with a
-	// byte-order mark, by its IANA name: "windows-1252", "shift_jis".
+	// byte-order mark, such as "windows-1252" or "shift_jis".
 	Encoding string
 	// FirstYear starts the hundred years in which two-digit years lie. With 1930,
 	// 30 is 1930 and 29 is 2029. Where it is zero, each column's years decide.

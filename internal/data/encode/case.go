@@ -50,9 +50,9 @@ func spell(texts []string, weights []float64, key func(string, bool) string, dif
 	return groups, exactCase
 }
 
-// isCode reports whether a key is too short to be a word, and is no way to say yes or no.
+// isCode reports whether a key is too short to be a word, and is no common way to write yes, no or a sex.
 func isCode(key string) bool {
-	return len([]rune(key)) <= 2 && !slices.Contains([]string{"y", "n", "t", "f", "no", "ok"}, key)
+	return len([]rune(key)) <= 2 && !slices.Contains([]string{"y", "n", "t", "f", "m", "no", "ok"}, key)
 }
 
 // casedOnPurpose is true of mW and Aa, which no rule of capitals gives.

@@ -60,7 +60,7 @@ func (e *Encoding) learnClasses(s *table.Stats, positive string) error {
 	if err := checkClasses(e.Classes, s); err != nil {
 		return err
 	}
-	e.note(joinedNote(target.Name, groups))
+	e.noteSpellings(target.Name, groups, exactCase)
 	if positive == "" {
 		return nil
 	}

@@ -77,9 +77,7 @@ func reasons(notes []string) string {
 }
 
 func (e *Encoding) note(text string) {
-	if text != "" {
-		e.Notes = append(e.Notes, text)
-	}
+	e.Notes = append(e.Notes, text)
 }
 
 func (e *Encoding) learnTarget(s *table.Stats, o Options) error {
@@ -256,10 +254,7 @@ func (l *learner) category(in *Input, column *table.Column, weights []float64, g
 			in.Shares = append(in.Shares, min(g.weight/s.Weight, 1))
 		}
 	}
-	l.note(joinedNote(in.Name, groups))
-	if in.ExactCase {
-		l.note(fmt.Sprintf("column %q: spellings that differ by case are different levels", in.Name))
-	}
+	l.noteSpellings(in.Name, groups, in.ExactCase)
 	return true
 }
 

@@ -59,13 +59,14 @@ func join(texts []string, weights []float64, key func(string) string) []group {
 	return groups
 }
 
-// joinedNote tells of spellings that were taken as one, or is empty.
-func joinedNote(column string, groups []group) string {
-	k := slices.IndexFunc(groups, func(g group) bool { return g.other != "" })
-	if k < 0 {
-		return ""
+// noteSpellings tells of spellings that were taken as one, or kept apart.
+func (e *Encoding) noteSpellings(column string, groups []group, exactCase bool) {
+	if k := slices.IndexFunc(groups, func(g group) bool { return g.other != "" }); k >= 0 {
+		e.note(fmt.Sprintf("column %q: different spellings of one value, such as %q and %q, count as one", column, groups[k].text, groups[k].other))
 	}
-	return fmt.Sprintf("column %q: different spellings of one value, such as %q and %q, count as one", column, groups[k].text, groups[k].other)
+	if exactCase {
+		e.note(fmt.Sprintf("column %q: spellings that differ by case are different values", column))
+	}
 }
 
 func allNumbers(texts []string) bool {

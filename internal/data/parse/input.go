@@ -13,8 +13,6 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/ianaindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -144,18 +142,6 @@ func (o *opener) copy(in *input, r io.Reader) (_ *input, err error) {
 	}
 	in.close()
 	return nil, o.ctx.Err()
-}
-
-// ianaNames turns Python's names for encodings into IANA's. The index of the WHATWG's
-// names has more of them, but would put 700 kB of tables into a program that only scores.
-var ianaNames = strings.NewReplacer("cp125", "windows-125", "latin-", "latin", "utf8", "utf-8", "cp932", "shift_jis", "shift-jis", "shift_jis", "cp949", "euc-kr")
-
-func charsetOf(name string) (encoding.Encoding, error) {
-	charset, err := ianaindex.IANA.Encoding(ianaNames.Replace(strings.ToLower(name)))
-	if err != nil || charset == nil {
-		return nil, advice.Errorf("%s is %q, which is not a known name such as windows-1252, iso-8859-2, shift_jis or gbk", setting("Encoding"), name)
-	}
-	return charset, nil
 }
 
 // decode replaces the bytes of in, which are text in the named encoding, by UTF-8.
