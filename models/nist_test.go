@@ -101,6 +101,7 @@ func TestNISTNonlinear(t *testing.T) {
 		"MGH09": func(b nodes, x *G.Node) *G.Node {
 			return g.Div(g.Mul(b[0], x, g.Add(x, b[1])), g.Add(g.Mul(x, g.Add(x, b[2])), b[3]))
 		},
+		"MGH10": func(b nodes, x *G.Node) *G.Node { return g.Mul(b[0], g.Exp(g.Div(b[1], g.Add(x, b[2])))) },
 		"MGH17": func(b nodes, x *G.Node) *G.Node { return g.Add(b[0], decay(b[1], b[3], x), decay(b[2], b[4], x)) },
 		"Rat43": func(b nodes, x *G.Node) *G.Node {
 			return g.Div(b[0], g.Pow(g.Add(g.Exp(g.Sub(b[1], g.Mul(b[2], x))), 1.0), g.Div(1.0, b[3])))

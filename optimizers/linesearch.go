@@ -27,16 +27,20 @@ func (l *search) try() (rise float64, err error) {
 	}
 	rise = l.loss - l.s.Loss
 	if math.Abs(rise) <= l.p.noise(l.s.Loss) {
-		// Rounding hides so small a change, but the trapezoid rule on the gradients finds it.
-		rise = 0
-		for j, x := range l.x {
-			rise += (x - l.s.X[j]) * (l.grad[j] + l.s.Grad[j]) / 2
-		}
-		for j, l1 := range l.p.L1 {
-			rise += l1 * (math.Abs(l.x[j]) - math.Abs(l.s.X[j]))
-		}
+		rise = l.trapezoid() // rounding hides so small a change
 	}
 	return rise, err
+}
+
+// trapezoid is the rise to the trial point as the gradients at both ends tell it.
+func (l *search) trapezoid() (rise float64) {
+	for j, x := range l.x {
+		rise += (x - l.s.X[j]) * (l.grad[j] + l.s.Grad[j]) / 2
+	}
+	for j, l1 := range l.p.L1 {
+		rise += l1 * (math.Abs(l.x[j]) - math.Abs(l.s.X[j]))
+	}
+	return rise
 }
 
 func (l *search) accept() {

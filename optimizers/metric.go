@@ -27,14 +27,14 @@ func (m *metric) renew() (err error) {
 	} else {
 		m.Curvature, err = m.p.curvature(m.s)
 	}
-	m.solve, m.slow, m.fresh = nil, 0, true
+	m.solve, m.slow, m.fresh = m.Solve, 0, true
 	return err
 }
 
 // apply replaces v by H⁻¹v.
 func (m *metric) apply(v []float64) {
 	if m.solve == nil {
-		m.solve = m.solver(len(v))
+		m.solve = m.p.solver(m.Matrix, len(v))
 	}
 	m.solve(v)
 }

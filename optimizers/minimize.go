@@ -93,6 +93,7 @@ func Minimize(ctx context.Context, p Problem, start []float64, method Optimizer,
 	for j := 0; j < len(start) && p.limited(); j++ {
 		r.X[j] = p.prox(j, r.X[j], 0)
 	}
+	p.ctx = ctx
 	err := r.run(ctx, &p, method, set)
 	if r.Best != nil && !slices.Equal(r.Best, r.X) {
 		r.X, r.Grad, r.Loss = r.Best, nil, r.History[slices.Index(r.HeldOut, slices.Min(r.HeldOut))]
@@ -107,7 +108,7 @@ func Minimize(ctx context.Context, p Problem, start []float64, method Optimizer,
 
 func (r *Result) run(ctx context.Context, p *Problem, method Optimizer, set Settings) error {
 	step, err := method.Start(p, &r.State)
-	if err != nil {
+	if err = cmp.Or(err, p.cancelled); err != nil {
 		return err
 	}
 	judge := newJudge(p, set.Stop, &r.State)
@@ -120,6 +121,7 @@ func (r *Result) run(ctx context.Context, p *Problem, method Optimizer, set Sett
 			return err
 		}
 		err := step()
+		err = cmp.Or(p.cancelled, err)
 		if stalled = errors.Is(err, ErrStalled); err != nil && !stalled {
 			return err
 		}

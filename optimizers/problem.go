@@ -2,6 +2,7 @@ package optimizers
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -34,8 +35,12 @@ type Problem struct {
 
 	// Scale is added to |f| wherever a tolerance is relative to f. Zero means 1.
 	Scale float64
-	// Noise returns the rounding error in a value of f. The default is 1e-13·|f|.
+	// Noise returns the rounding error in a value of f. The default is 1e-13·|f|. A run that stalls measures it.
 	Noise func(f float64) float64
+
+	// ctx is that of the run, and cancelled its error if that cut a step's algebra short.
+	ctx       context.Context
+	cancelled error
 
 	// What SetEpoch was given.
 	epochs   epochs[float64]
@@ -80,7 +85,36 @@ func (p *Problem) noise(f float64) float64 {
 	if p.Noise != nil {
 		return p.Noise(f)
 	}
-	return 1e-13 * math.Abs(f)
+	return defaultNoise * math.Abs(f)
+}
+
+// A run is not taken to have converged under noise of more than worstNoise·|f|.
+const defaultNoise, worstNoise = 1e-13, 1e-7
+
+// findNoise measures the rounding error of f at s, as what its gradient does not explain of its changes over
+// the last digits of x. If that is more than was allowed for, as where large terms cancel, it raises Noise.
+func (p *Problem) findNoise(s *State) (raised bool, _ error) {
+	const probes, lastDigits, safety = 4, 0x1p-46, 4
+	if s.Grad == nil {
+		return false, nil
+	}
+	probe := search{p: p, s: s, x: make([]float64, len(s.X)), grad: make([]float64, len(s.X))}
+	var found float64
+	for k := range probes {
+		for j, x := range s.X {
+			probe.x[j] = p.prox(j, x*(1+lastDigits*math.Sin(float64(1+k+probes*j))), 0)
+		}
+		loss, err := p.eval(probe.grad, probe.x)
+		if err != nil {
+			return false, err
+		}
+		found = max(found, safety*math.Abs(loss-s.Loss-probe.trapezoid()))
+	}
+	if raised = found < worstNoise*p.size(s.Loss) && found > 2*p.noise(s.Loss); raised {
+		share := found / p.size(s.Loss)
+		p.Noise = func(f float64) float64 { return share * p.size(f) }
+	}
+	return raised, nil
 }
 
 // eval returns the whole objective, and the gradient of its smooth part.
@@ -113,13 +147,12 @@ func (p *Problem) curvature(s *State) (Curvature, error) {
 	return Curvature{Matrix: h}, nil
 }
 
-// solver returns a function that applies H⁻¹, with H shifted until it is positive definite.
-func (c Curvature) solver(n int) func([]float64) {
-	if c.Solve != nil {
-		return c.Solve
-	}
-	for shift := 0.0; ; shift = max(1e-13, 10*shift) {
-		if f := factorShifted(c.Matrix, diagonal(c.Matrix, n), shift); f.Weakest > 0 || shift > 1e30 {
+const epsilon = 0x1p-52
+
+// solver returns a function that applies the inverse of the n×n matrix h, shifted until it is positive definite.
+func (p *Problem) solver(h []float64, n int) func([]float64) {
+	for shift := 0.0; ; shift = max(epsilon, 8*shift) {
+		if f := p.factor(shifted(h, diagonal(h, n), shift), n); f.Weakest > 0 || shift > mostDamping {
 			return f.Solve
 		}
 	}
@@ -134,13 +167,24 @@ func diagonal(h []float64, n int) []float64 {
 	return d
 }
 
-// factorShifted factorises h + shift·diag(d).
-func factorShifted(h, d []float64, shift float64) *linalg.Cholesky {
+// shifted returns h + shift·diag(d).
+func shifted(h, d []float64, shift float64) []float64 {
 	h = slices.Clone(h)
 	for j := range d {
 		h[j*len(d)+j] += shift * d[j]
 	}
-	return linalg.Factor(h, len(d), 0)
+	return h
+}
+
+// factor overwrites h with its factor. Once the run is cancelled it gives one whose solutions are zero.
+func (p *Problem) factor(h []float64, n int) *linalg.Cholesky {
+	f, err := linalg.FactorContext(cmp.Or(p.ctx, context.Background()), h, n, 0)
+	if err != nil {
+		clear(h)
+		p.cancelled = err
+		return &linalg.Cholesky{N: n, R: h, Weakest: 1}
+	}
+	return f
 }
 
 // product writes H·v at s.

@@ -11,7 +11,7 @@ import (
 // problem's L1 and bounds. Coordinate descent finds which parameters are free;
 // since it crawls where columns are correlated, those are then solved for at once.
 func (p *Problem) solveQuadratic(h, x, g []float64) []float64 {
-	const rounds = 30 // the next step goes on from whatever these reach
+	const rounds, settled = 30, 1e-8 // the next step goes on from whatever these reach
 	q := quadratic{p: p, h: h, y: slices.Clone(x), grad: slices.Clone(g)}
 	q.chooseWorking()
 	var total float64
@@ -21,13 +21,13 @@ func (p *Problem) solveQuadratic(h, x, g []float64) []float64 {
 		// Solve until no parameter is stopped on the way. Sweeping sooner would only free those again.
 		cells := q.pattern()
 		for range len(q.working) {
-			if slices.Equal(cells, solved) {
+			if slices.Equal(cells, solved) || p.cancelled != nil {
 				break
 			}
 			gained += q.solveFree()
 			solved, cells = cells, q.pattern()
 		}
-		if total += gained; gained <= 1e-8*total {
+		if total += gained; gained <= settled*total || p.cancelled != nil {
 			break
 		}
 	}
@@ -106,7 +106,7 @@ func (q *quadratic) solveFree() float64 {
 			part = append(part, q.h[i*n+j])
 		}
 	}
-	Curvature{Matrix: part}.solver(len(free))(d)
+	q.p.solver(part, len(free))(d)
 	first := 1.0 // where the first parameter is stopped
 	for k, j := range free {
 		if lo, hi := q.p.cell(j, q.y[j], 0); d[k] != 0 {

@@ -37,6 +37,11 @@ func (s Stop) check() error {
 	return nil
 }
 
+const (
+	firstLook   = 32   // steps
+	nearMinimum = 1e-3 // for GradNorm
+)
+
 // A judge applies the stopping rules to a run.
 type judge struct {
 	Stop
@@ -80,6 +85,12 @@ func (j *judge) observe() error {
 		j.idle = 0
 	}
 	j.leastNorm = min(j.leastNorm, s.GradNorm)
+	// Rounding errors can also keep a run wandering near the minimum. The waits between looks for them double.
+	if s.Step >= firstLook && s.Step&(s.Step-1) == 0 && s.GradNorm < nearMinimum {
+		if _, err := p.findNoise(s); err != nil {
+			return err
+		}
+	}
 	if p.HeldOut == nil {
 		return nil
 	}
@@ -118,6 +129,12 @@ func (j *judge) verdict(stalled bool) (reason string, converged bool, err error)
 	case j.LossTol > 0 && (j.level() || stalled && s.Step > 1):
 		return "the loss stopped improving", true, nil
 	case stalled:
+		if noisier, err := j.p.findNoise(s); err != nil {
+			return err.Error(), false, err
+		} else if noisier {
+			j.idle = 0
+			return j.verdict(false)
+		}
 		reason = fmt.Sprintf("no step lowers the loss, though the gradient is %.2g; the function may have a kink here", s.GradNorm)
 	case s.Step >= j.MaxIter:
 		reason, remedy = "reached the limit on steps", advice.RaiseMaxIter

@@ -18,6 +18,7 @@ type basis struct {
 	at           []int // where in θ each feature's coefficients start
 	outputs      int
 	own          int              // how many parameters the loss has, at the end of θ
+	only         []int            // the features of the design that it has; nil for all
 	centre       []float64        // of each feature but the intercept; nil for none
 	whiten       *linalg.Cholesky // of the centred features; nil for none
 	mix          []float64        // directions × outputs, orthonormal; nil for the scores themselves
@@ -145,11 +146,27 @@ func (p Problem) features(s *basis) ir.Value {
 		}
 		parts = append(parts, part)
 	}
+	if s.only != nil {
+		parts = gather(b, parts, s.only)
+	}
 	phi := b.PerRow(b.Concat(parts...))
 	if s.whiten != nil {
 		return b.Linear(phi, b.Const(s.whiten.InverseRoot()...))
 	}
 	return phi
+}
+
+// gather picks ascending positions from parts that lie end to end. Joining them first would make a sparse part dense.
+func gather(b *ir.Builder, parts []ir.Value, positions []int) (picked []ir.Value) {
+	first := 0
+	for _, part := range parts {
+		if n, _ := slices.BinarySearch(positions, first+b.Size(part)); n > 0 {
+			picked = append(picked, b.Gather(part, ir.Table(n, func(i int) int { return positions[i] - first })))
+			positions = positions[n:]
+		}
+		first += b.Size(part)
+	}
+	return picked
 }
 
 // direction is the constant direction i in the space of scores.
@@ -179,8 +196,9 @@ func (p Problem) freeBiases(prior *objective.PriorHessian) (at []int) {
 	return at
 }
 
-// centredBasis returns a basis that is centred near the features' means at theta.
-func (p Problem) centredBasis(theta []float64, prior *objective.PriorHessian) (*basis, error) {
+// centredBasis returns a basis that is centred near the features' means at theta. If robust
+// is set, a feature whose mean an outlier has pulled far from most rows is centred among those.
+func (p Problem) centredBasis(theta []float64, prior *objective.PriorHessian, robust bool) (*basis, error) {
 	s := p.rawBasis()
 	if p.Balanced(prior) {
 		s.mix = contrasts(s.outputs)
@@ -202,5 +220,15 @@ func (p Problem) centredBasis(theta []float64, prior *objective.PriorHessian) (*
 	for k, squares := range powers[1] {
 		s.needsFloat64 = s.needsFloat64 || squares-s.centre[k]*s.centre[k] < 1e-5*squares || squares != 0 && (squares < 1e-20 || squares > 1e20)
 	}
-	return s, nil
+	if !robust {
+		return s, nil
+	}
+	const far = 10 // times the range of the middle rows
+	low, high, err := p.Bulk(theta)
+	for k := range low {
+		if nearest := min(max(s.centre[k], low[k]), high[k]); math.Abs(nearest-s.centre[k]) > far*(high[k]-low[k]) {
+			s.centre[k] = nearest
+		}
+	}
+	return s, err
 }

@@ -11,8 +11,8 @@ import (
 
 // ownCurvatures is the diagonal of a row's Hessian by its scores.
 func (p Problem) ownCurvatures() ir.Value {
-	if b := p.B; p.Softmax { // p·(1−p), without the whole matrix
-		return b.Mul(p.Share(), b.Add(b.Mul(p.Link, b.Sub(b.Const(1), p.Link)), b.Const(leastCurvature)))
+	if b := p.B; p.Softmax && p.Logit { // p·(1−p), without the whole matrix
+		return b.Add(b.Mul(p.Share(), b.Mul(p.Link, b.Sub(b.Const(1), p.Link))), p.floor())
 	}
 	own := make([]ir.Value, p.Outputs())
 	for c := range own {
@@ -65,7 +65,10 @@ func (e *Estimator) blockCurvature(theta []float64, prior *objective.PriorHessia
 		if err != nil {
 			return 0, err
 		}
-		team.Run(team.Func(func(_, c int) { factors[c] = linalg.Factor(sums[c*d*d:][:d*d], d, singular) }), k, team.Size())
+		team.Run(team.Func(func(_, c int) { factors[c], _ = linalg.FactorContext(p.Ctx, sums[c*d*d:][:d*d], d, singular) }), k, team.Size())
+		if err := p.Ctx.Err(); err != nil {
+			return 0, err
+		}
 		weakest = 1
 		for _, f := range factors {
 			weakest = min(weakest, f.Weakest)

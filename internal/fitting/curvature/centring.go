@@ -24,7 +24,7 @@ func (e *Estimator) Centring(theta []float64) (*Centring, error) {
 		}
 		s := p.rawBasis()
 		if p.Linear && p.Design != nil && p.Design.Intercept && p.Unlimited(p.Design.At[0], p.Outputs()) {
-			if s, err = p.centredBasis(theta, prior); err != nil {
+			if s, err = p.centredBasis(theta, prior, e.Structure == Dense); err != nil {
 				return nil, err
 			}
 		}

@@ -6,6 +6,8 @@ package curvature
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/fitting/linalg"
 	"github.com/expit-go/expit/internal/fitting/objective"
@@ -23,6 +25,19 @@ func New(p *objective.Problem) Problem { return Problem{p, new(geometry)} }
 
 // With returns q, which must have the same Form, in the basis of p.
 func (p Problem) With(q *objective.Problem) Problem { return Problem{q, p.geometry} }
+
+// Adopt gives p the basis of q, whose features are its own less sign times a centre, which may be nil. It reports false if q has none.
+func (p Problem) Adopt(q Problem, sign float64, centre []float64) bool {
+	if q.basis == nil || q.raw {
+		return false
+	}
+	s := *q.basis
+	if centre != nil {
+		s.centre, s.needsFloat64 = floats.AddScaledTo(make([]float64, len(centre)), s.centre, sign, centre), true
+	}
+	*p.geometry = geometry{basis: &s}
+	return true
+}
 
 // geometry is a basis, and the programs that measure curvature in it.
 type geometry struct {
@@ -51,14 +66,24 @@ type Plan struct {
 // pass, and measures more, on more rows, each time that it is asked again.
 type Estimator struct {
 	Plan
-	p         Problem
-	size      Size
-	inFloat32 bool
-	calls     int
+	p           Problem
+	size        Size
+	thinning    float64 // one in so many of the rows on a straight part of a smoothed loss stands for them all
+	inFloat32   bool
+	calls       int
+	reweighedAt int // the last call that whitened by curvature; the waits double, since that may not help
+	measured    Structure
 }
 
 // Estimator returns one that follows the plan.
-func (p Problem) Estimator(plan Plan) *Estimator { return &Estimator{Plan: plan, p: p, size: p.Size()} }
+func (p Problem) Estimator(plan Plan) *Estimator {
+	const straightRows = 100
+	e := &Estimator{Plan: plan, p: p, size: p.Size()}
+	if p.KinkWidth > 0 && p.Width() == 1 {
+		e.thinning = straightRows
+	}
+	return e
+}
 
 // NewtonPasses is the most passes that a Hessian may cost for one at every step to pay.
 const NewtonPasses = 8
@@ -70,6 +95,9 @@ func (e *Estimator) sampleSize(s Structure) int {
 
 func (e *Estimator) passes(s Structure) float64 { return e.size.Passes(s, e.sampleSize(s)) }
 
+// Measured is the structure of the last curvature.
+func (e *Estimator) Measured() Structure { return e.measured }
+
 // At returns the curvature at theta.
 func (e *Estimator) At(theta []float64) (c optimizers.Curvature, err error) {
 	const growth = 4 // of the sample, from one dense Hessian to the next
@@ -80,6 +108,7 @@ func (e *Estimator) At(theta []float64) (c optimizers.Curvature, err error) {
 	}
 	prior.MakeConvex()
 	e.calls++
+	e.measured = e.Structure
 	onAllRows := e.sampleSize(e.Structure) == p.Shape.Rows
 	switch e.Structure {
 	case Diagonal:
@@ -91,6 +120,10 @@ func (e *Estimator) At(theta []float64) (c optimizers.Curvature, err error) {
 		e.Rows = min(growth*e.Rows, p.Shape.Rows)
 	}
 	c.Cost = e.passes(e.Structure)
+	if c.Matrix != nil { // each step factorises it anyway
+		factorising := e.size.Passes(Dense, 0)
+		c.Cost = (c.Cost - factorising) / (1 + factorising)
+	}
 	if e.Structure != Dense {
 		// The waits between cheap measurements double, until the dense one costs no more than the next wait.
 		const shortestWait = 3
@@ -107,9 +140,17 @@ func (e *Estimator) At(theta []float64) (c optimizers.Curvature, err error) {
 	return c, err
 }
 
-// leastCurvature is added to each row's. Without it a parameter whose rows are all
-// saturated, or all on a straight part of the loss, would seem to have converged.
-const leastCurvature = 1e-12
+// Each row's curvature is raised by a share of its slope. Without that, a parameter whose rows are all on a straight
+// part of the loss would seem to have converged. A row with no slope gets only enough to keep zeros out of
+// divisions, since a far outlier would magnify any more.
+const leastCurvature, leastFlat = 1e-12, 1e-30
+
+// floor is what is added to the curvature of each of a row's scores.
+func (p Problem) floor() ir.Value {
+	b := p.B
+	least := b.Mul(p.Share(), b.Const(leastFlat))
+	return b.Add(least, b.Mul(b.Const(leastCurvature/p.TargetScale()), b.Sum(b.Map(ir.Abs, p.Seed))))
+}
 
 // positiveHessian is ScoreHessian with at least that curvature.
 func (p Problem) positiveHessian(u ir.Value) ir.Value {
@@ -119,22 +160,23 @@ func (p Problem) positiveHessian(u ir.Value) ir.Value {
 	} else if p.Outputs() == 1 && u == p.WideUnit(0) {
 		h = b.Concat(b.Map(ir.Abs, b.Slice(h, 0, 1)), b.Slice(h, 1, size))
 	}
-	return b.Add(h, b.Mul(p.Share(), b.Mul(u, b.Const(leastCurvature))))
+	return b.Add(h, b.Mul(u, p.floor()))
 }
 
 // measure runs a Gram program on some rows, in the model's basis, and factorises it.
-// If that loses too many digits it goes on to all rows, and then to whitened features.
+// If that loses too many digits it goes on to all rows, then to whitened features,
+// and then to features that are whitened under the rows' present curvatures.
 func (e *Estimator) measure(theta []float64, prior *objective.PriorHessian, rows int, factor func(rows int) (weakest float64, err error)) error {
 	const worthFloat32 = 1e6 // the cost from which its speed matters
 	p := e.p
 	if p.basis == nil || p.raw {
-		s, err := p.centredBasis(theta, prior)
+		s, err := p.centredBasis(theta, prior, true)
 		if err != nil {
 			return err
 		}
 		*p.geometry = geometry{basis: s}
 	}
-	for {
+	for reweighed := false; ; {
 		s := p.basis
 		e.inFloat32 = !s.needsFloat64 && !e.Exact && float64(rows)*e.size.Row(e.Structure) > worthFloat32
 		weakest, err := factor(rows)
@@ -143,15 +185,19 @@ func (e *Estimator) measure(theta []float64, prior *objective.PriorHessian, rows
 			s.needsFloat64 = true
 		case err != nil || weakest > illConditioned || e.Tentative:
 			return err
+		case e.thinning > 1:
+			e.thinning = 1
 		case rows < p.Shape.Rows:
 			rows, e.Rows = p.Shape.Rows, p.Shape.Rows
-		case s.whiten == nil && p.Design != nil:
-			if s.whiten, err = p.triangle(s, theta, prior, nil, nil); err != nil {
+		case p.Design == nil || reweighed || s.whiten != nil && (weakest > nearlySingular || e.calls < 2*e.reweighedAt):
+			return nil
+		default:
+			if reweighed = s.whiten != nil; reweighed {
+				e.reweighedAt = e.calls
+			}
+			if err := p.whiten(theta, prior, reweighed); err != nil {
 				return err
 			}
-			*p.geometry, s.needsFloat64 = geometry{basis: s}, true
-		default:
-			return nil
 		}
 	}
 }
@@ -167,12 +213,13 @@ func (e *Estimator) denseGram(theta []float64, rows int) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
+	p.dense.Set(ir.Extra, e.thinning)
 	p.last, err = p.dense.Vector(on, e.inFloat32, theta, func() ir.Value {
-		if p.KinkWidth == 0 || p.Width() > 1 {
+		if e.thinning == 0 {
 			return p.gram(p.basis, p.positiveHessian)
 		}
 		return p.gram(p.basis, func(u ir.Value) ir.Value { // most rows have only the least curvature
-			return p.thinned(p.positiveHessian(u), p.B.Mul(p.Share(), p.B.Const(100*leastCurvature)))
+			return p.thinned(p.positiveHessian(u), p.B.Mul(p.floor(), p.B.Arg(ir.Extra, 0, 1)))
 		})
 	})
 	return p.last, err
@@ -188,6 +235,9 @@ func (e *Estimator) denseCurvature(theta []float64, prior *objective.PriorHessia
 		// A sample may miss all the rows of a rare column.
 		if e.Rows == p.Shape.Rows || e.Tentative || !p.basis.missesFeature(sums) {
 			c.Matrix, err = p.basis.rawMatrix(sums, prior)
+			if p.Softmax && p.Design != nil {
+				p.basis.liftSums(c.Matrix)
+			}
 			return c, err
 		}
 		e.Rows = p.Shape.Rows
@@ -198,6 +248,7 @@ func (e *Estimator) denseCurvature(theta []float64, prior *objective.PriorHessia
 	}
 	const indefinite = -1e-3 // beyond rounding, so that the loss is not convex
 	if factor.Weakest < indefinite && p.Design != nil {
+		e.measured = Diagonal
 		return p.diagonalCurvature(theta, prior)
 	}
 	return optimizers.Curvature{Solve: p.basis.solver(factor.Solve)}, nil

@@ -3,6 +3,8 @@ package curvature
 import (
 	"context"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/cpu/kernel"
 	"github.com/expit-go/expit/internal/fitting/linalg"
@@ -107,7 +109,7 @@ func (s *basis) addPrior(h []float64, prior *objective.PriorHessian) error {
 // A Cholesky factor squares the features' condition. Below illConditioned it has lost half
 // its digits, and below singular all of them.
 // IllConditioned32 is as illConditioned, for sums in float32.
-const illConditioned32, illConditioned, singular = 1e-4, 1e-8, 1e-14
+const illConditioned32, illConditioned, nearlySingular, singular = 1e-4, 1e-8, 1e-11, 1e-14
 
 // factor returns the factor of the blocks from gram plus the prior.
 func (s *basis) factor(ctx context.Context, blocks []float64, prior *objective.PriorHessian) (*linalg.Cholesky, error) {
@@ -129,4 +131,19 @@ func (s *basis) rawMatrix(blocks []float64, prior *objective.PriorHessian) ([]fl
 		}
 	}
 	return raw, err
+}
+
+// liftSums adds to a softmax's raw matrix a little curvature along the sum of each feature's coefficients.
+// The data has none there, and the rounding errors that it has instead may outweigh the prior's.
+func (s *basis) liftSums(h []float64) {
+	size := s.size()
+	for _, j := range s.at {
+		var lift float64
+		for c := j; c < j+s.outputs; c++ {
+			lift += nearlySingular * h[c*size+c] / float64(s.outputs)
+		}
+		for c := j; c < j+s.outputs; c++ {
+			floats.AddConst(lift, h[c*size+j:][:s.outputs])
+		}
+	}
 }

@@ -13,17 +13,33 @@ import (
 // rounding error. NIST's Filip has sound features with a share of 6e-8.
 const aliasing = 1e-12
 
+// whiten gives the basis features that are orthonormal under the rows' weights or, if asked, their
+// curvatures. The first time settles which features are aliased.
+func (p Problem) whiten(theta []float64, prior *objective.PriorHessian, byCurvature bool) (err error) {
+	s, weight := p.basis, p.Share()
+	if byCurvature {
+		weight = p.B.Sum(p.ownCurvatures())
+	}
+	factor, err := p.triangle(s, weight, theta, prior, nil, nil)
+	if err == nil {
+		*p.geometry, s.whiten, s.needsFloat64 = geometry{basis: s}, factor, true
+	}
+	return err
+}
+
 // triangle factorises the weighted, centred features by QR, with the prior's
 // diagonal as further rows. Unless it is nil, a residual and the prior's
 // gradient make up one more column.
-func (p Problem) triangle(s *basis, theta []float64, prior *objective.PriorHessian, residual *ir.Value, priorGradient []float64) (*linalg.Cholesky, error) {
+func (p Problem) triangle(s *basis, weight ir.Value, theta []float64, prior *objective.PriorHessian, residual *ir.Value, priorGradient []float64) (*linalg.Cholesky, error) {
 	b, d := p.B, len(s.at)
-	row := p.features(s)
+	unwhitened := *s
+	unwhitened.whiten = nil
+	row := p.features(&unwhitened)
 	if residual != nil {
 		row = b.Concat(row, *residual)
 	}
 	n := b.Size(row)
-	out, err := p.Sum(theta, b.QR(b.Mul(row, b.Map(ir.Sqrt, p.Share()))))
+	out, err := p.Sum(theta, b.QR(b.Mul(row, b.Map(ir.Sqrt, weight))))
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +55,12 @@ func (p Problem) triangle(s *basis, theta []float64, prior *objective.PriorHessi
 		}
 		negligible[j] = aliasing * math.Sqrt(kernel.Dot(columns[j], columns[j]))
 		if s.centre != nil && j > 0 && j < d {
-			negligible[j] += aliasing / 100 * math.Abs(s.centre[j-1])
+			negligible[j] += aliasing / 100 * math.Abs(s.centre[j-1]*r[0])
+		}
+		if s.aliased(j) {
+			negligible[j] = math.Inf(1)
+		} else if s.whiten != nil {
+			negligible[j] = 0
 		}
 	}
 	for k, j := range s.at {
@@ -50,7 +71,7 @@ func (p Problem) triangle(s *basis, theta []float64, prior *objective.PriorHessi
 			}
 		}
 	}
-	return linalg.FactorColumns(columns, negligible), nil
+	return linalg.FactorColumnsContext(p.Ctx, columns, negligible)
 }
 
 // An Alias is a feature that is a combination of those before it.
@@ -61,11 +82,36 @@ type Alias struct {
 
 // DropAliased moves the coefficients of aliased features onto the features that
 // they repeat, which changes no score, and lists them.
-func (p Problem) DropAliased(theta []float64) (aliases []Alias) {
-	s := p.basis
-	if s == nil || theta == nil {
+func (p Problem) DropAliased(theta []float64) []Alias {
+	if p.basis == nil || theta == nil {
 		return nil
 	}
+	return p.basis.dropAliased(theta)
+}
+
+// DropAliasedAmong is DropAliased for some features, in ascending order, of a model that has no prior.
+func (p Problem) DropAliasedAmong(features []int, theta []float64) (_ []Alias, err error) {
+	if len(features) == 0 {
+		return nil, nil
+	}
+	s := &basis{outputs: p.Outputs(), only: features}
+	for _, k := range features {
+		s.at = append(s.at, p.Design.At[k])
+	}
+	if s.whiten, err = p.triangle(s, p.Share(), theta, &objective.PriorHessian{Diagonal: make([]float64, len(theta))}, nil, nil); err != nil {
+		return nil, err
+	}
+	aliases := s.dropAliased(theta)
+	for i, alias := range aliases {
+		aliases[i].Feature = features[alias.Feature]
+		for n, k := range alias.With {
+			alias.With[n] = features[k]
+		}
+	}
+	return aliases, nil
+}
+
+func (s *basis) dropAliased(theta []float64) (aliases []Alias) {
 	for k := range s.at {
 		if !s.aliased(k) {
 			continue
@@ -80,7 +126,7 @@ func (p Problem) DropAliased(theta []float64) (aliases []Alias) {
 			shares[0] += s.centre[k-1] - kernel.Dot(s.centre[:k-1], shares[1:])
 		}
 		for j, share := range shares {
-			if math.Abs(share)*lengths[j] > 1e-7*lengths[k] && (j == 0 || lengths[k] > aliasing*math.Abs(shares[0])) {
+			if math.Abs(share)*lengths[j] > 1e-7*lengths[k] && (j == 0 || s.centre == nil || lengths[k] > aliasing*math.Abs(shares[0])) {
 				alias.With = append(alias.With, j)
 			}
 			kernel.Axpy(theta[s.at[j]:][:s.outputs], share, theta[s.at[k]:][:s.outputs])
@@ -98,7 +144,7 @@ func (p Problem) LeastSquares(theta []float64) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	s, err := p.centredBasis(theta, prior)
+	s, err := p.centredBasis(theta, prior, false)
 	if err != nil || !prior.Separable || s.centre != nil && prior.Diagonal[s.at[0]] != 0 || !p.QuadraticPrior() {
 		return false, err
 	}
@@ -107,7 +153,7 @@ func (p Problem) LeastSquares(theta []float64) (bool, error) {
 		return false, err
 	}
 	residual := b.Sub(b.Target(), p.Scores)
-	r, err := p.triangle(s, theta, prior, &residual, gradient)
+	r, err := p.triangle(s, p.Share(), theta, prior, &residual, gradient)
 	if err != nil {
 		return false, err
 	}

@@ -76,6 +76,9 @@ func (o *outcome) table() error {
 	if s := o.result.Separation; s != nil {
 		o.note("the steps ran as asked, but there is %v", o.separation(s))
 	}
+	if repeated := o.result.Dependent; repeated != nil {
+		o.note("%d terms repeat one another, among them %q, so the data does not determine their coefficients without a prior", len(repeated), t.features(repeated[:mostNoted]))
+	}
 	t.layOut((p.L1 == nil || o.Auto != nil && o.Uncertainty != noUncertainty) && !p.OnBound(o.result.X))
 	if t.lines == nil && p.Derived == nil {
 		return nil

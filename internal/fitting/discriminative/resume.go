@@ -20,9 +20,8 @@ type descent struct {
 	Notes    []string
 	// Done lists the stages that have ended, and Now is where the next one stands.
 	// Only a kinked loss has more than one stage.
-	Done    []minimize.Result
-	Now     optimizers.State
-	Settled []float64
+	Done []minimize.Result
+	Now  optimizers.State
 }
 
 // openCheckpoint reads and checks the checkpoint, if the spec asks for one.
@@ -89,13 +88,13 @@ func (f *fitting) journalled(drive minimize.Driver) minimize.Driver {
 			return d.Done[stages-1], nil
 		}
 		if ended != nil {
-			d.Done, d.Now, d.Settled = append(d.Done, *ended), optimizers.State{}, nil
+			d.Done, d.Now = append(d.Done, *ended), optimizers.State{}
 		}
 		if d.Now.X != nil {
 			run.Resume = &d.Now
 		}
 		progress := run.Progress
-		run.Settled, run.Progress = &d.Settled, func(s *optimizers.State) error {
+		run.Progress = func(s *optimizers.State) error {
 			d.Now.CopyFrom(s)
 			if err := f.journal.Changed(); err != nil {
 				return err

@@ -18,8 +18,6 @@ type facts struct {
 	gaussian                bool
 	limited, penalised      bool
 	float32                 bool
-	// separable is set if the loss and the prior leave room for separation.
-	separable bool
 	// variance is that of a regression's target, and otherwise 1.
 	variance float64
 }
@@ -27,7 +25,7 @@ type facts struct {
 func factsOf(p curvature.Problem) facts {
 	return facts{
 		Size: p.Size(), linear: p.Linear, network: p.Network(), kinked: p.Kinked(), gaussian: p.Gaussian,
-		limited: p.Limited(), penalised: p.Penalised(), float32: p.Float32, separable: separable(p), variance: cmp.Or(p.TargetVariance, 1),
+		limited: p.Limited(), penalised: p.Penalised(), float32: p.Float32, variance: cmp.Or(p.TargetVariance, 1),
 	}
 }
 
@@ -82,7 +80,9 @@ func choose(f facts, named optimizers.Optimizer) (method, error) {
 		}
 		m.plan.Structure, m.plan.Rows, m.plan.Exact = curvature.Dense, f.Rows, true
 	}
-	if small {
+	if small && f.KinkWidth > 0 && f.KinkWidth < 1 { // the curvature jumps as rows cross a sharp corner, which only a line search follows
+		m.optimizer = optimizers.Newton{}
+	} else if small {
 		m.optimizer = optimizers.GaussNewton{}
 	} else if named == nil {
 		m.optimizer, m.handOver = forCurvature(f, m.plan)
@@ -90,6 +90,24 @@ func choose(f facts, named optimizers.Optimizer) (method, error) {
 	}
 	m.plan.Raw = m.plan.Raw || needOf(m.optimizer) == optimizers.HessianMatrix
 	return m, nil
+}
+
+// suitsDual reports whether a hinge is better left as it is than smoothed, which pays only with a dense Hessian or on many dense rows.
+func suitsDual(f facts) bool {
+	const rowsPerFeature = 4
+	f.KinkWidth = 1
+	return f.linear && planCurvature(f).Structure != curvature.Dense && (f.Nonzeros > 0 || f.Rows <= rowsPerFeature*f.Features)
+}
+
+// dualPatience is the steps that the dual gets to halve its gap. Then Newton's method takes over: in the
+// rows' space, by their Gram matrix, or else on the smoothed hinge, which needs a dense Hessian to do better.
+func dualPatience(s curvature.Size, hasGram bool) (steps int, byGram bool) {
+	const brief, long = 30, 1000
+	byGram = !hasGram && s.Rows <= min(linalg.MaxDense, 2*s.Features)
+	if byGram || hasGram || s.Parameters <= linalg.MaxDense {
+		return brief, byGram
+	}
+	return long, false
 }
 
 func tooDense(parameters int) error {

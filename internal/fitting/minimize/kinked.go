@@ -1,6 +1,7 @@
 package minimize
 
 import (
+	"errors"
 	"math"
 	"slices"
 
@@ -13,8 +14,19 @@ import (
 // UsesCurvature reports whether a fit with this optimiser, which may be nil, needs a loss that has some.
 func UsesCurvature(o optimizers.Optimizer) bool { return needOf(o) != optimizers.Gradient }
 
-// Kinked returns the Driver for a loss with a kink, which rounded rounds over a width. It follows
-// the minimum, with a run of stage for each width, until the true objective stops falling.
+// Averaged returns what rounds the corners of a loss that is piecewise linear in one score.
+// It is nil for any other loss, and for a network, which has no use for curvature.
+func Averaged(p curvature.Problem) func(width float64) (curvature.Problem, error) {
+	if p.Width() > 1 || !p.PiecewiseLinear() || p.Network() {
+		return nil
+	}
+	return func(width float64) (curvature.Problem, error) {
+		return curvature.New(p.Averaged(width)), nil
+	}
+}
+
+// Kinked returns the Driver for a loss with a kink, which rounded rounds over a width. Unless the dual serves,
+// it follows the minimum, with a run of stage for each width, until the true objective stops falling.
 func Kinked(rounded func(width float64) (curvature.Problem, error), stage Driver) Driver {
 	const (
 		sharpening         = 10
@@ -22,7 +34,15 @@ func Kinked(rounded func(width float64) (curvature.Problem, error), stage Driver
 		narrowestNonlinear = 0.05
 	)
 	return func(p curvature.Problem, run Run) (r Result, _ error) {
+		kind := "hinge"
+		if p.Classes == 0 {
+			kind = "loss"
+		}
 		gap := max(looseNetworkTol, run.Stop.GradTol*run.Stop.GradTol/2)
+		if r, solved, err := solveDual(p, run, gap); solved || err != nil {
+			return r, err
+		}
+		sharpens := p.Linear || p.Classes == 0 // a classifier of any other f gains nothing from a sharp corner
 		var last []float64
 		best := math.Inf(1)
 		for width := 1.0; ; width /= sharpening {
@@ -46,7 +66,7 @@ func Kinked(rounded func(width float64) (curvature.Problem, error), stage Driver
 				return r, failed
 			}
 			run.Start = slices.Clone(next.X)
-			if last != nil && p.Linear && !p.Limited() {
+			if last != nil && sharpens && !p.Limited() {
 				// While the same rows stay on the kink, the minimum is linear in the width.
 				floats.Scale(1+1.0/sharpening, run.Start)
 				floats.AddScaled(run.Start, -1.0/sharpening, last)
@@ -58,11 +78,15 @@ func Kinked(rounded func(width float64) (curvature.Problem, error), stage Driver
 				next.X = r.X
 			}
 			r, best = next, min(best, loss+penalty)
-			// Each stage gains at most a tenth of what the one before did.
-			done := gain <= 3*gap*best || width < narrowest || run.Stop.Steps > 0 || !p.Linear && width < narrowestNonlinear
+			// Each stage gains at most a tenth of what the one before did, once the width is below a regression's residuals.
+			settled := gain <= 3*gap*best && (p.Classes > 0 || err == nil && math.Abs(next.Loss*p.Weight-best) <= gap*best)
+			done := settled || width < narrowest || run.Stop.Steps > 0 || !sharpens && width < narrowestNonlinear
 			if done || err != nil && !FellShort(err) {
-				r.Method += " on a smoothed hinge"
+				r.Method += " on a smoothed " + kind
 				r.Converged = r.Converged && run.Stop.Steps == 0 // the steps all went to the roundest kink
+				if short := new(optimizers.NotConvergedError); errors.As(err, &short) {
+					short.Steps = r.Step
+				}
 				return r, err
 			}
 		}

@@ -22,8 +22,6 @@ type Run struct {
 	optimizers.Settings
 	// HeldOut, unless nil, returns the loss that early stopping watches.
 	HeldOut func(theta []float64) (float64, error)
-	// Settled, unless nil, is where the watch for separation keeps what it needs to resume.
-	Settled *[]float64
 }
 
 // A Result is where a run ended. X is θ.
@@ -31,8 +29,12 @@ type Result struct {
 	optimizers.Result
 	Method  string
 	Aliases []curvature.Alias
+	// Dependent lists features that repeat one another, if they are too many to be sorted into Aliases.
+	Dependent []int
 	// Separation is set if the objective has no finite minimum.
 	Separation *Separation
+	// structure is that of the curvature which GradNorm was measured in.
+	structure curvature.Structure
 }
 
 // A Driver minimises a problem. With an error the result holds the last point reached, if any was.
@@ -43,6 +45,55 @@ func FellShort(err error) bool { return errors.As(err, new(*optimizers.NotConver
 
 // Smooth is the Driver for a loss with a gradient everywhere, or nearly so.
 func Smooth(p curvature.Problem, run Run) (Result, error) {
+	const farOffset = 1e4 // spreads of a column, from which the rounding of scores hides the last steps
+	if !UsesCurvature(run.Optimizer) {
+		return judged(p, run)
+	}
+	shifted, err := p.Shift(farOffset)
+	if err != nil {
+		return Result{}, err
+	} else if shifted.Centre == nil {
+		return judged(p, run)
+	}
+	if heldOut := run.HeldOut; heldOut != nil {
+		run.HeldOut = func(x []float64) (float64, error) { return heldOut(shifted.ToTheta(x)) }
+	}
+	q := curvature.New(shifted.Problem)
+	run.Start = shifted.FromTheta(run.Start)
+	r, err := judged(q, run)
+	if r.X = shifted.ToTheta(r.X); r.Separation != nil {
+		r.Separation.Direction = shifted.ToTheta(r.Separation.Direction)
+	}
+	if p.Adopt(q, 1, shifted.Centre) {
+		r.Aliases = p.DropAliased(r.X)
+	}
+	return r, err
+}
+
+// judged is descend, with a verdict on where it ended.
+func judged(p curvature.Problem, run Run) (Result, error) {
+	r, err := descend(p, run)
+	if r.Separation != nil || run.HeldOut != nil || err != nil && !FellShort(err) {
+		return r, err
+	}
+	var failed error
+	switch {
+	case !UsesCurvature(run.Optimizer):
+		failed = review(p, &r, run)
+	case p.Linear:
+		failed = examine(p, &r, run)
+	}
+	if failed == nil && !p.Linear && !p.Network() && run.Stop.Steps == 0 {
+		failed = reviewStart(p, &r, run)
+	}
+	if r.Separation != nil {
+		r.Converged, err = false, nil
+	}
+	return r, cmp.Or(failed, err)
+}
+
+// descend chooses a method and runs it.
+func descend(p curvature.Problem, run Run) (Result, error) {
 	if len(p.Start) == 0 {
 		return Result{}, errors.New("f has no parameters to fit")
 	}
@@ -60,11 +111,7 @@ func Smooth(p curvature.Problem, run Run) (Result, error) {
 	case preconditioned:
 		return runPreconditioned(p, m, run, shortcuts)
 	}
-	r, err := drive(p, p.Plain(), run)
-	if err == nil || FellShort(err) {
-		err = cmp.Or(review(p, &r, run), err)
-	}
-	return r, err
+	return drive(p, p.Plain(), run)
 }
 
 // drive runs the optimiser.
@@ -74,11 +121,14 @@ func drive(p curvature.Problem, problem optimizers.Problem, run Run) (Result, er
 	}
 	problem.HeldOut = run.HeldOut
 	r, err := optimizers.Minimize(p.Ctx, problem, run.Start, run.Optimizer, run.Settings)
-	name := fmt.Sprintf("%T", run.Optimizer)
-	if named, ok := run.Optimizer.(optimizers.Named); ok {
-		name = named.Name()
+	return Result{Result: r, Method: nameOf(run.Optimizer)}, err
+}
+
+func nameOf(o optimizers.Optimizer) string {
+	if named, ok := o.(optimizers.Named); ok {
+		return named.Name()
 	}
-	return Result{Result: r, Method: name}, err
+	return fmt.Sprintf("%T", o)
 }
 
 // watch adds a function to those that see each step.
@@ -128,7 +178,7 @@ func runPreconditioned(p curvature.Problem, m method, run Run, shortcuts bool) (
 			return Result{}, err
 		} else if solved {
 			r := optimizers.Result{Converged: true, Reason: "solved directly", State: optimizers.State{X: run.Start, Step: 1}}
-			return Result{Result: r, Method: "qr", Aliases: p.DropAliased(r.X)}, nil
+			return Result{Result: r, Method: "qr", Aliases: p.DropAliased(r.X), structure: curvature.Dense}, nil
 		}
 	}
 	if p.Softmax {
@@ -146,13 +196,16 @@ func runPreconditioned(p curvature.Problem, m method, run Run, shortcuts bool) (
 		}
 	}
 	m.plan.Reuse = run.Near
-	watch := newWatch(p, run)
-	r, err := drivePreconditioned(p, m, run, watch.step)
-	r.Aliases = p.DropAliased(r.X)
-	return r, watch.conclude(&r, err)
+	l := lookout{p: p, active: run.HeldOut == nil && separable(p), mayStop: run.Stop.Steps == 0, dense: m.plan.Structure == curvature.Dense}
+	r, err := drivePreconditioned(p, m, run, l.step)
+	r.Aliases, r.Separation, r.Converged = p.DropAliased(r.X), l.found, r.Converged && l.found == nil
+	if errors.Is(err, errSeparated) {
+		err = nil
+	}
+	return r, err
 }
 
-// drivePreconditioned runs the optimiser on the planned curvature, and shows see each step's θ.
+// drivePreconditioned runs the optimiser on the planned curvature, and shows see, unless it is nil, each step's θ.
 func drivePreconditioned(p curvature.Problem, m method, run Run, see func(*optimizers.State) error) (Result, error) {
 	estimator, problem := p.Estimator(m.plan), p.Plain()
 	problem.Product = p.HessianTimes
@@ -166,13 +219,29 @@ func drivePreconditioned(p curvature.Problem, m method, run Run, see func(*optim
 	if err != nil {
 		return Result{}, err
 	}
+	if run.Optimizer, err = levelled(p, run.Optimizer); err != nil {
+		return Result{}, err
+	}
 	run.Start = centring.FromTheta(run.Start)
-	run.watch(func(s *optimizers.State) error {
-		seen := *s
-		seen.X = centring.ToTheta(s.X)
-		return see(&seen)
-	})
-	return driveIn(p, centring.ToTheta, centring.Restate(problem), run)
+	if see != nil {
+		run.watch(func(s *optimizers.State) error {
+			seen := *s
+			seen.X = centring.ToTheta(s.X)
+			return see(&seen)
+		})
+	}
+	r, err := driveIn(p, centring.ToTheta, centring.Restate(problem), run)
+	r.structure = estimator.Measured()
+	return r, err
+}
+
+// solveAuxiliary minimises a problem that serves a verdict. Falling short is no error.
+func solveAuxiliary(p curvature.Problem, start []float64) (Result, error) {
+	r, err := descend(p, Run{Start: start, Settings: optimizers.Settings{Stop: auxiliaryStop}})
+	if FellShort(err) {
+		err = nil
+	}
+	return r, err
 }
 
 // startFromSample moves theta to the solution on the rows that curvature is
@@ -194,7 +263,7 @@ func startFromSample(p curvature.Problem, plan curvature.Plan, theta []float64) 
 	}
 	run := Run{Start: theta, Settings: optimizers.Settings{Stop: sampleStop(f)}}
 	run.Optimizer, _ = forCurvature(f, m.plan)
-	r, err := drivePreconditioned(few, m, run, func(*optimizers.State) error { return nil })
+	r, err := drivePreconditioned(few, m, run, nil)
 	if err == nil {
 		copy(theta, r.X)
 	} else if FellShort(err) {

@@ -17,6 +17,9 @@ type relay struct {
 }
 
 func (r relay) Start(p *optimizers.Problem, s *optimizers.State) (func() error, error) {
+	if r.estimator.Structure == curvature.Dense { // started again after the handover
+		return optimizers.Newton{}.Start(p, s)
+	}
 	step, err := r.first.Start(p, s)
 	handedOver := false
 	return func() error {

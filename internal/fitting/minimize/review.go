@@ -3,29 +3,48 @@ package minimize
 import (
 	"fmt"
 	"math"
+	"slices"
+	"strings"
 
 	"github.com/expit-go/expit/internal/advice"
+	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/fitting/curvature"
 	"github.com/expit-go/expit/optimizers"
 )
 
+// affordable reports whether a verdict may finish a run. It may not spend much on one that the user cut short.
+func affordable(p curvature.Problem, r *Result, run Run) bool {
+	size := p.Size()
+	return r.Converged || run.Stop.Steps == 0 && run.Stop.MaxIter == 0 || size.Passes(curvature.Dense, size.Rows)*size.Pass() < 2*cheapHessian
+}
+
+// examine looks for what leaves a linear model without a single minimum: separation, and aliases that no dense curvature has shown.
+func examine(p curvature.Problem, r *Result, run Run) (err error) {
+	if !affordable(p, r, run) {
+		return nil
+	}
+	if separable(p) {
+		if r.Separation, err = findSeparation(p, *r); r.Separation != nil || err != nil {
+			return err
+		}
+	}
+	if r.structure == curvature.Diagonal && p.Design != nil && !p.Penalised() && !p.Limited() {
+		return findAliases(p, r)
+	}
+	return nil
+}
+
 // review checks what a method that knows no curvature found for a linear model, by
 // finding the minimum itself: such a method can stop far from it, and cannot see separation.
 func review(p curvature.Problem, r *Result, run Run) error {
-	size := p.Size()
-	cheap := size.Passes(curvature.Dense, size.Rows)*size.Pass() < 2*cheapHessian
-	if run.HeldOut != nil {
-		return nil
-	}
 	if !p.Linear || !p.Likelihood && p.Classes > 0 {
 		return reviewProgress(p, r, run)
 	}
-	if !r.Converged && (!cheap && run.Stop.Steps > 0 || !separable(p)) {
+	if !r.Converged && !(affordable(p, r, run) && separable(p)) {
 		return nil
 	}
 	exact, err := Smooth(p, Run{})
 	if r.Separation = exact.Separation; r.Separation != nil {
-		r.Converged = false
 		return nil
 	}
 	if err != nil || !r.Converged {
@@ -65,4 +84,55 @@ func reviewProgress(p curvature.Problem, r *Result, run Run) error {
 	}
 	r.Converged, r.Reason = false, "the loss is higher than at the start"
 	return fmt.Errorf("%w; %w", &optimizers.NotConvergedError{Steps: r.Step, Reason: r.Reason}, advice.LowerRate)
+}
+
+// reviewStart fails a fit that left parameters at their start because the scores do not respond to them there.
+func reviewStart(p curvature.Problem, r *Result, run Run) error {
+	const rounding, nearZero, mostNamed = 1e-15, 1e-9, 6
+	start, b := p.Start, p.B
+	if run.Start != nil {
+		start = run.Start
+	}
+	end, anyStayed := r.X, false
+	if !r.Converged { // the steps from such a start may also go astray
+		end = start
+	}
+	for j, x := range end {
+		anyStayed = anyStayed || x == start[j]
+	}
+	if !anyStayed {
+		return nil
+	}
+	squares := b.Const(0)
+	for c := range p.Outputs() {
+		squares = b.Add(squares, b.SumRows(b.Mul(p.Share(), b.Map(ir.Square, p.Jacobian(c)))))
+	}
+	here, err := p.Sum(end, squares)
+	if err != nil {
+		return err
+	}
+	// A parameter that has no effect near zero either, such as that of an empty column, is not at fault for its start.
+	elsewhere, err := p.Sum(slices.Repeat([]float64{nearZero}, len(start)), squares)
+	if err != nil {
+		return err
+	}
+	var flat []string
+	for _, param := range p.Params {
+		for j := param.At; j < param.At+param.Size && len(flat) < mostNamed; j++ {
+			effect := math.Sqrt(here[0][j]) * max(1, math.Abs(start[j]))
+			if end[j] != start[j] || effect > rounding*math.Sqrt(r.Loss) || r.Loss == 0 || elsewhere[0][j] <= here[0][j] || p.L1 != nil && p.L1[j] > 0 {
+				continue
+			}
+			name := param.Name
+			if param.Size > 1 {
+				name += fmt.Sprintf("[%d]", j-param.At)
+			}
+			flat = append(flat, fmt.Sprintf("%s = %g", name, start[j]))
+		}
+	}
+	if flat == nil {
+		return nil
+	}
+	r.Converged, r.Reason = false, "f is flat in these parameters at their start values: "+strings.Join(flat, ", ")
+	return fmt.Errorf("%w; choose start values on the scale of the data", &optimizers.NotConvergedError{Steps: r.Step, Reason: r.Reason})
 }

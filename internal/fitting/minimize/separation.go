@@ -1,13 +1,11 @@
 package minimize
 
 import (
-	"cmp"
 	"errors"
 	"math"
 	"slices"
 
 	"github.com/expit-go/expit/internal/compiler/ir"
-	"github.com/expit-go/expit/internal/cpu/kernel"
 	"github.com/expit-go/expit/internal/fitting/curvature"
 	"github.com/expit-go/expit/internal/fitting/objective"
 	"github.com/expit-go/expit/optimizers"
@@ -15,9 +13,9 @@ import (
 
 // A Separation is a direction in θ along which no row's fit gets worse and some get better for ever.
 type Separation struct {
-	// Features of the design that carry the direction, the most important first.
-	Features []int
-	// Complete is set if every row is on the right side.
+	// Direction is nil unless f is linear in θ.
+	Direction []float64
+	// Complete is set if every row gets better.
 	Complete bool
 }
 
@@ -49,126 +47,177 @@ func unheld(p curvature.Problem, prior *objective.PriorHessian, j int) bool {
 	return prior.Separable && prior.Diagonal[j] == 0 && (p.L1 == nil || p.L1[j] == 0)
 }
 
-// A watch follows a run to see whether its parameters are heading for infinity.
-// Near a finite minimum a second-order method barely moves; under separation it
-// goes on adding about 1 to some rows' margins with each step. So the way that it
-// went in its last stretch is the direction to test, and testing costs one pass.
-type watch struct {
-	p         curvature.Problem
-	active    bool
-	asked     bool // the user set the number of steps
-	tolerance float64
-	// early is θ when the gradient first was small, and late when it last was well above the tolerance.
-	early []float64
-	late  *[]float64
-	found *Separation
+// rivals is 1 for each class but a row's own, if the row has any weight. It has a margin against each of those.
+func rivals(p curvature.Problem) ir.Value {
+	b := p.B
+	return b.Mul(b.Sub(b.Const(1), b.OneHot(b.Target(), p.Classes)), b.Zip(ir.Less, b.Const(0), b.Weight()))
+}
+
+// extremes returns the least and the greatest of the values for which among is 1.
+func extremes(p curvature.Problem, theta []float64, values, among ir.Value) (least, greatest float64, err error) {
+	b := p.B
+	ignored := b.Mul(b.Sub(among, b.Const(1)), b.Const(math.MaxFloat64/2))
+	out, err := p.Sum(theta, b.MaxRows(b.Sub(ignored, values)), b.MaxRows(b.Add(ignored, values)))
+	if err != nil {
+		return 0, 0, err
+	}
+	return -slices.Max(out[0]), slices.Max(out[1]), nil
+}
+
+// recession returns the bounds on a direction that neither the prior nor a bound stops. Both are nil if none is stopped.
+func recession(p curvature.Problem) (lower, upper []float64, _ error) {
+	prior, err := p.PriorAt(p.Start)
+	if err != nil || !p.Penalised() && !p.Limited() {
+		return nil, nil, err
+	}
+	lower, upper = make([]float64, len(p.Start)), make([]float64, len(p.Start))
+	for j := range lower {
+		if unheld(p, prior, j) && (p.Lower == nil || math.IsInf(p.Lower[j], -1)) {
+			lower[j] = math.Inf(-1)
+		}
+		if unheld(p, prior, j) && (p.Upper == nil || math.IsInf(p.Upper[j], 1)) {
+			upper[j] = math.Inf(1)
+		}
+	}
+	return lower, upper, nil
 }
 
 var errSeparated = errors.New("separated")
 
-func newWatch(p curvature.Problem, run Run) *watch {
-	return &watch{p: p, active: run.HeldOut == nil && separable(p), asked: run.Stop.Steps > 0, tolerance: run.Stop.GradTol, late: cmp.Or(run.Settled, new([]float64))}
+// A lookout ends a run as soon as separation shows, which saves the steps towards infinity.
+type lookout struct {
+	p                      curvature.Problem
+	active, mayStop, dense bool
+	last                   float64 // GradNorm before the step
+	steady                 int     // steps at which it fell as it does under separation
+	found                  *Separation
 }
 
-func (w *watch) step(s *optimizers.State) (err error) {
-	if !w.active || w.found != nil {
+func (l *lookout) step(s *optimizers.State) (err error) {
+	// Newton's method speeds up near a minimum. Under separation each step adds 1 to some margins, and so takes GradNorm down by √e.
+	const slowest, fastest, steps, small, safety = 0.7, 0.5, 3, 1e-3, 10
+	if !l.active || l.found != nil {
 		return nil
 	}
-	if w.early == nil && s.GradNorm < 1e-3 {
-		w.early = slices.Clone(s.X)
+	if s.GradNorm < slowest*l.last && s.GradNorm > fastest*l.last && s.GradNorm < small {
+		l.steady++
 	}
-	if s.GradNorm > 100*w.tolerance {
-		*w.late = append((*w.late)[:0], s.X...)
-	}
-	// Where rows have weight 1, a total loss below ln 2 puts each on the right side.
-	if s.Loss*float64(w.p.Shape.Rows) < 0.1 && (w.p.Linear || s.Loss < 1e-9) {
-		if w.found, err = separates(w.p, s.X, nil); w.found != nil && !w.asked {
-			return errSeparated
+	l.last = s.GradNorm
+	if l.found, err = completeSeparation(l.p, s); l.found == nil && err == nil && l.steady == steps && l.dense && l.p.Linear {
+		l.steady++ // one search is enough, since the verdict comes after the run
+		tied, all, failed := tiedMargins(l.p, s.X, safety*s.GradNorm*s.GradNorm*s.Loss)
+		if err = failed; !all && err == nil {
+			l.found, err = searchDirection(l.p, tied)
 		}
+	}
+	if l.found != nil && l.mayStop {
+		return errSeparated
 	}
 	return err
 }
 
-// conclude looks for separation at the end of a run, and returns the run's error unless separation explains it.
-func (w *watch) conclude(r *Result, err error) error {
-	short := FellShort(err)
-	from := *w.late
-	if r.GradNorm > w.tolerance { // rounding or the limit on steps cut the last stretch short
-		from = w.early
+// completeSeparation returns one if a step's θ itself puts every row on the right side.
+func completeSeparation(p curvature.Problem, s *optimizers.State) (*Separation, error) {
+	// Where rows have weight 1, a total loss below ln 2 does so. Any other f may have its minimum further on.
+	const smallTotal, vanished = 0.1, 1e-9
+	if s.Loss*float64(p.Shape.Rows) >= smallTotal || !p.Linear && s.Loss >= vanished {
+		return nil, nil
 	}
-	still := func(a, b float64) bool { return math.Abs(a-b) <= 0.01*math.Abs(a) }
-	if w.active && w.found == nil && w.p.Linear && from != nil && (err == nil || short) && !slices.EqualFunc(r.X, from, still) {
-		var failed error
-		if w.found, failed = separates(w.p, r.X, from); failed != nil {
-			return failed
-		}
-	}
-	if r.Separation = w.found; w.found == nil {
-		return err
-	}
-	r.Converged = false
-	if short || errors.Is(err, errSeparated) {
-		return nil
-	}
-	return err
-}
-
-// separates tests the way from one θ to another or, if from is nil, the scores at theta themselves.
-func separates(p curvature.Problem, theta, from []float64) (*Separation, error) {
-	b, way, change := p.B, slices.Clone(theta), p.Scores
-	if from != nil {
-		kernel.Axpy(way, -1, from)
-	}
+	found, theta, scores := &Separation{Complete: true}, slices.Clone(s.X), p.Scores
 	if p.Linear {
-		prior, err := p.PriorAt(theta)
+		lower, upper, err := recession(p)
 		if err != nil {
 			return nil, err
 		}
-		for j, x := range way {
-			if !unheld(p, prior, j) && p.Penalised() || x > 0 && p.Upper != nil && !math.IsInf(p.Upper[j], 1) || x < 0 && p.Lower != nil && !math.IsInf(p.Lower[j], -1) {
-				way[j] = 0
-			}
+		for j := range lower {
+			theta[j] = min(max(theta[j], lower[j]), upper[j])
 		}
-		change = b.Tangent(b.AlongSlot(ir.Theta), p.Scores)[0]
+		found.Direction, scores = theta, p.Change()
 	}
-	margins, own := p.Margins(change)
-	// A row's own class, and a row of no weight, count as neither gain nor loss.
-	counted := b.Mul(b.Sub(b.Const(1), own), b.Zip(ir.Less, b.Const(0), b.Weight()))
-	ignored := b.Mul(b.Sub(counted, b.Const(1)), b.Const(1e300))
-	out, err := p.Sum(way, b.MaxRows(b.Add(margins, ignored)), b.MaxRows(b.Sub(ignored, margins)))
-	if err != nil {
+	margins, _ := p.Margins(scores)
+	if least, _, err := extremes(p, theta, margins, rivals(p)); err != nil || !(least > 0) {
 		return nil, err
 	}
-	gain, loss := slices.Max(out[0]), slices.Max(out[1])
-	if from == nil && loss >= 0 || from != nil && !(gain > 2 && loss <= 0.01*min(gain, 10)) {
-		return nil, nil
-	}
-	features, err := carriers(p, way)
-	return &Separation{Features: features, Complete: from == nil}, err
+	return found, nil
 }
 
-// carriers returns the features that move the scores most along a direction.
-func carriers(p curvature.Problem, way []float64) ([]int, error) {
-	if p.Design == nil || !p.Linear || len(p.Design.Parts) == 0 {
-		return nil, nil
+// findSeparation gives the verdict on a linear model's run that ended at r. It is nil if the minimum is finite.
+func findSeparation(p curvature.Problem, r Result) (*Separation, error) {
+	inFloat32 := p.Float32
+	p = p.With(p.InFloat64())
+	tied, all, err := tiedMargins(p, r.X, leftToGain(r))
+	if stop := verdictStop(r); !all && err == nil && (inFloat32 || r.GradNorm > stop.GradTol) {
+		r, err = descend(p, Run{Start: r.X, Settings: optimizers.Settings{Stop: stop}})
+		if r.Separation != nil || err != nil && !FellShort(err) {
+			return r.Separation, err
+		}
+		tied, all, err = tiedMargins(p, r.X, leftToGain(r))
 	}
-	out, err := p.Sum(nil, p.Powers(p.Share())...)
+	if all || err != nil {
+		return nil, err
+	}
+	return searchDirection(p, tied)
+}
+
+// tiedMargins marks those that no separating direction changes, and reports whether all are, as they are as a rule.
+// Going far along such a direction would gain all the loss of the rows that it separates. So a margin
+// is tied if the rival's weighted probability is more than the run has left to gain.
+func tiedMargins(p curvature.Problem, theta []float64, leftToGain float64) (tied ir.Value, all bool, _ error) {
+	b, probabilities := p.B, p.Fixed(p.Link, theta)
+	if p.Outputs() == 1 {
+		probabilities = b.Concat(b.Sub(b.Const(1), probabilities), probabilities)
+	}
+	tied = b.Mul(rivals(p), b.Zip(ir.Less, b.Const(leftToGain*p.Weight), b.Mul(b.Weight(), probabilities)))
+	least, _, err := extremes(p, nil, tied, rivals(p))
+	return tied, least > 0, err
+}
+
+// searchDirection minimises over directions Σ (1−m)² on the margins m that are not tied, plus a penalty times Σ m² on
+// those that are tied or negative. If all margins end below 1 then nothing separates, since it would lead further down.
+// If something does, the penalised margins vanish as the penalty rises.
+func searchDirection(p curvature.Problem, tied ir.Value) (*Separation, error) {
+	lower, upper, err := recession(p)
 	if err != nil {
 		return nil, err
 	}
-	first, effects := len(p.Design.At)-len(out[0]), make([]float64, len(p.Design.At))
-	var features []int
-	for i, mean := range out[0] {
-		k := first + i
-		along := way[p.Design.At[k]:][:p.Outputs()]
-		size := slices.Max(along) - slices.Min(along)
-		if !p.Softmax {
-			size = max(slices.Max(along), -slices.Min(along))
-		}
-		effects[k] = size * math.Sqrt(max(0, out[1][i]-float64(first)*mean*mean))
-		features = append(features, k)
+	directions, err := p.Directions(lower, upper)
+	if err != nil {
+		return nil, err
 	}
-	slices.SortStableFunc(features, func(i, j int) int { return cmp.Compare(effects[j], effects[i]) })
-	least := 0.05 * effects[features[0]]
-	return slices.DeleteFunc(features, func(k int) bool { return effects[k] < least }), nil
+	b, free := p.B, p.B.Sub(rivals(p), tied)
+	penalised := func(margins ir.Value) ir.Value {
+		return b.Mul(margins, b.Add(tied, b.Mul(free, b.Zip(ir.Less, margins, b.Const(0)))))
+	}
+	var r Result
+	var violations []float64
+	last, centre := p, directions.Centre // each problem starts in the basis of the one before
+	for _, penalty := range separationPenalties {
+		q := directions.Under(func(scores ir.Value) (loss, slope ir.Value) {
+			margins, own := p.Margins(scores)
+			short, wrong := b.Mul(free, b.Sub(margins, b.Const(1))), penalised(margins)
+			pull := b.Add(short, b.Mul(b.Const(penalty), wrong))
+			loss = b.Sum(b.Add(b.Map(ir.Square, short), b.Mul(b.Const(penalty), b.Map(ir.Square, wrong))))
+			return b.Mul(b.Const(0.5), loss), b.Slice(b.Sub(b.Mul(own, b.Sum(pull)), pull), p.Classes-p.Outputs(), p.Classes)
+		})
+		q.Softmax = p.Softmax
+		next := curvature.New(q)
+		next.Adopt(last, -1, centre)
+		last, centre = next, nil
+		if r, err = solveAuxiliary(next, r.X); err != nil {
+			return nil, err
+		}
+		margins, _ := p.Margins(directions.Scores)
+		least, gain, err := extremes(p, r.X, margins, rivals(p))
+		if err != nil || r.Converged && gain < clearlyBelowOne {
+			return nil, err
+		}
+		_, violation, err := extremes(p, r.X, b.Map(ir.Abs, penalised(margins)), rivals(p))
+		if err != nil {
+			return nil, err
+		}
+		if violations = append(violations, violation/gain); gain >= clearlyBelowOne && hasVanished(violations) {
+			return &Separation{Direction: directions.ToTheta(r.X), Complete: least > 0 && violation == 0}, nil
+		}
+	}
+	return nil, nil
 }

@@ -14,6 +14,7 @@ const (
 	firthTol   = 1e-9
 	roughTol   = 1e-6 // without a dense Hessian, where each further digit costs as many steps as the first
 	float32Tol = 1e-4
+	verdictTol = 1e-10 // without a dense Hessian, before a search for separation
 	// TrialTol is enough for a fit that is only compared with others.
 	TrialTol = 1e-3
 )
@@ -54,12 +55,51 @@ func tolerances(stop optimizers.Stop, f facts, m method) optimizers.Stop {
 	if lossTol > 0 {
 		stop.LossTol, stop.Patience = cmp.Or(stop.LossTol, lossTol), cmp.Or(stop.Patience, patience)
 	}
-	if m.coordinates == preconditioned && f.separable && f.linear && stop.HoldOut == 0 {
-		// Looser rules would end the run before separation could show.
-		stop.GradTol, stop.LossTol = min(stop.GradTol, max(gradTol, roughTol)), 0
+	return stop
+}
+
+// leftToGain is a generous bound on how far a run ended above the least objective. Curvature short of
+// the dense one misses a direction that is nearly flat, where the gain is as small as the gradient, not its square.
+func leftToGain(r Result) float64 {
+	const denseSafety, roughSafety = 1e4, 10
+	if r.structure == curvature.Dense {
+		return denseSafety * math.Pow(max(r.GradNorm, exactTol), 2) * r.Loss
+	}
+	return roughSafety * max(r.GradNorm, verdictTol) * math.Sqrt(r.Loss)
+}
+
+// verdictStop takes a run far enough to tell most rows from those that may be separated.
+func verdictStop(r Result) optimizers.Stop {
+	const spareSteps = 200
+	stop := optimizers.Stop{GradTol: verdictTol, MaxIter: spareSteps + 2*r.Step}
+	if r.structure == curvature.Dense {
+		stop.GradTol = exactTol
 	}
 	return stop
 }
+
+// auxiliaryStop ends the problems that serve a verdict.
+var auxiliaryStop = optimizers.Stop{GradTol: 1e-7, MaxIter: 2000}
+
+// dualNewtonStop ends one solve for a machine's multipliers, relative to what it has gained.
+var dualNewtonStop = optimizers.Stop{GradTol: 1e-3, MaxIter: 10}
+
+// separationPenalties are tried in turn on the margins that must not fall.
+var separationPenalties = []float64{1e4, 1e10, 1e12}
+
+// clearlyBelowOne is for the greatest margin along a direction.
+const clearlyBelowOne = 0.5
+
+// hasVanished reports whether the worst penalised margin, as a share of the greatest, is as good as zero, given
+// its values under the penalties so far. It must be tiny or, under the last penalty, small and still falling.
+func hasVanished(violations []float64) bool {
+	const tiny, small, fall = 1e-9, 1e-6, 10
+	last := len(violations) - 1
+	return violations[last] <= tiny || last == len(separationPenalties)-1 && violations[last] <= min(small, violations[last-1]/fall)
+}
+
+// aliasedShare is what a projection leaves of a random direction on a feature that repeats others, at least.
+const aliasedShare = 1e-5
 
 // sampleStop ends a fit to a sample once what is left to gain is below the sample's own error.
 func sampleStop(f facts) optimizers.Stop {

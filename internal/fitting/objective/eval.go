@@ -115,6 +115,9 @@ func (p *Problem) bind(o *differentiable) optimizers.Problem {
 	if p.Float32 {
 		rounding = 1e-8
 	}
+	if p.KinkWidth > 0 { // the loss has the residual's units, not their square
+		large = math.Sqrt(large)
+	}
 	if p.Classes == 0 && large > 0 {
 		q.Scale = 10 * rounding * large
 	}

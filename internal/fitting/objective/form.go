@@ -25,9 +25,17 @@ type Form struct {
 	Centred bool
 	// Design is nil unless the Jacobian of the scores has its structure.
 	Design *Design
-	layers []Layer
 
 	TargetMean, TargetVariance float64
+
+	memo
+}
+
+// A memo holds what is worked out from a graph when it is first needed.
+type memo struct {
+	layers    []Layer
+	low, high []float64
+	shifted   *Form
 
 	unitDiagonal                         []float64 // of the Hessian of a prior that is not separable, at strength 1
 	plain                                differentiable
@@ -66,6 +74,14 @@ func analyse(g *trace.Graph, o Options) *Form {
 		})
 	}
 	return f
+}
+
+// withGraph returns the form of the same loss and prior on other features.
+func (f *Form) withGraph(g *trace.Graph) *Form {
+	same := *f
+	same.Graph, same.Design, same.memo = g, analyse(g, f.Options).Design, memo{}
+	same.plain.values = same.costAndGradient
+	return &same
 }
 
 // Outputs is the number of scores.

@@ -16,7 +16,8 @@ type PriorHessian struct {
 	// Diagonal is all of it if Separable is set, and otherwise its diagonal, or past the dense limit its row sums.
 	Diagonal  []float64
 	Separable bool
-	centred   bool // it is separable, and ½·Σ diagonal·θ²; known only for a softmax
+	// Centred is set if the term is ½·Σ diagonal·θ². It is known only for a softmax.
+	Centred bool
 	// Times multiplies it by a vector.
 	Times func(v []float64) ([]float64, error)
 }
@@ -31,7 +32,7 @@ func (f *Form) QuadraticPrior() bool { return !f.B.UsesSlot(f.priorHessianTimes(
 
 // PriorAt returns the prior's Hessian at theta.
 func (p *Problem) PriorAt(theta []float64) (*PriorHessian, error) {
-	c := &PriorHessian{Diagonal: make([]float64, len(theta)), Separable: true, centred: true}
+	c := &PriorHessian{Diagonal: make([]float64, len(theta)), Separable: true, Centred: true}
 	c.Times = func(v []float64) ([]float64, error) {
 		p.priorProduct.Set(ir.Direction, v...)
 		return p.priorProduct.Vector(p.Over(nil), theta, p.priorHessianTimes)
@@ -54,7 +55,7 @@ func (p *Problem) PriorAt(theta []float64) (*PriorHessian, error) {
 	for j, got := range product {
 		c.Separable = c.Separable && alike(got, c.Diagonal[j]*probe[j])
 	}
-	c.centred = false
+	c.Centred = false
 	if err == nil && !c.Separable && len(theta) <= linalg.MaxDense {
 		c.Diagonal, err = p.priorDiagonal(c.Times)
 	}
@@ -62,7 +63,7 @@ func (p *Problem) PriorAt(theta []float64) (*PriorHessian, error) {
 		return c, err
 	}
 	gradient, err := p.PriorGradientAt(probe)
-	c.centred = c.Separable && slices.EqualFunc(gradient, product, alike)
+	c.Centred = c.Separable && slices.EqualFunc(gradient, product, alike)
 	return c, err
 }
 
@@ -111,7 +112,7 @@ func (c *PriorHessian) MakeConvex() {
 
 // Balanced reports whether, at the minimum, each feature's coefficients sum to zero over the scores.
 func (f *Form) Balanced(prior *PriorHessian) bool {
-	if !f.Softmax || f.Design == nil || f.Limited() || !prior.centred {
+	if !f.Softmax || f.Design == nil || f.Limited() || !prior.Centred {
 		return false
 	}
 	return !slices.ContainsFunc(f.Design.At, func(j int) bool {
