@@ -6,7 +6,8 @@ import "math"
 type Binary uint8
 
 // The functions that Zip applies. Max and Min give NaN if either value is NaN, and either of two zeros. The comparisons
-// give 1 or 0. Mask gives a where b is not 0, and exactly 0 elsewhere.
+// give 1 or 0. Mask gives a where b is not 0, and exactly 0 elsewhere. Pow has the special cases of math.Pow, and in
+// vector code is within 2 + |log of the result|/16 ulp.
 const (
 	Add Binary = iota
 	Sub
@@ -53,7 +54,7 @@ func Zip[F Float](op Binary, dst []F, a, b Operand[F], lines, n int) {
 }
 
 func zip[F Float](op Binary, dst []F, a, b *Operand[F], lines, n int) {
-	if !vector || op == Pow || lines <= 0 || n <= 0 {
+	if !vector || lines <= 0 || n <= 0 {
 		zipGo(op, dst, *a, *b, lines, n)
 		return
 	}

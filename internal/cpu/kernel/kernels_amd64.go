@@ -686,6 +686,22 @@ func (args *zipArgs) run(key, size int) {
 		zipNotEqualSSF32AVX2(args)
 	case ((int(NotEqual)*4+3)<<1|1)*2 + 0:
 		zipNotEqualSSF64AVX2(args)
+	case ((int(Pow)*4+0)<<1|0)*2 + 0:
+		zipPowVVF32AVX2(args)
+	case ((int(Pow)*4+0)<<1|1)*2 + 0:
+		zipPowVVF64AVX2(args)
+	case ((int(Pow)*4+1)<<1|0)*2 + 0:
+		zipPowVSF32AVX2(args)
+	case ((int(Pow)*4+1)<<1|1)*2 + 0:
+		zipPowVSF64AVX2(args)
+	case ((int(Pow)*4+2)<<1|0)*2 + 0:
+		zipPowSVF32AVX2(args)
+	case ((int(Pow)*4+2)<<1|1)*2 + 0:
+		zipPowSVF64AVX2(args)
+	case ((int(Pow)*4+3)<<1|0)*2 + 0:
+		zipPowSSF32AVX2(args)
+	case ((int(Pow)*4+3)<<1|1)*2 + 0:
+		zipPowSSF64AVX2(args)
 	case ((int(Mask)*4+0)<<1|0)*2 + 0:
 		zipMaskVVF32AVX2(args)
 	case ((int(Mask)*4+0)<<1|1)*2 + 0:
@@ -862,6 +878,22 @@ func (args *zipArgs) run(key, size int) {
 		zipNotEqualSSF32AVX512(args)
 	case ((int(NotEqual)*4+3)<<1|1)*2 + 1:
 		zipNotEqualSSF64AVX512(args)
+	case ((int(Pow)*4+0)<<1|0)*2 + 1:
+		zipPowVVF32AVX512(args)
+	case ((int(Pow)*4+0)<<1|1)*2 + 1:
+		zipPowVVF64AVX512(args)
+	case ((int(Pow)*4+1)<<1|0)*2 + 1:
+		zipPowVSF32AVX512(args)
+	case ((int(Pow)*4+1)<<1|1)*2 + 1:
+		zipPowVSF64AVX512(args)
+	case ((int(Pow)*4+2)<<1|0)*2 + 1:
+		zipPowSVF32AVX512(args)
+	case ((int(Pow)*4+2)<<1|1)*2 + 1:
+		zipPowSVF64AVX512(args)
+	case ((int(Pow)*4+3)<<1|0)*2 + 1:
+		zipPowSSF32AVX512(args)
+	case ((int(Pow)*4+3)<<1|1)*2 + 1:
+		zipPowSSF64AVX512(args)
 	case ((int(Mask)*4+0)<<1|0)*2 + 1:
 		zipMaskVVF32AVX512(args)
 	case ((int(Mask)*4+0)<<1|1)*2 + 1:
@@ -1751,6 +1783,30 @@ func zipNotEqualSSF32AVX2(args *zipArgs)
 func zipNotEqualSSF64AVX2(args *zipArgs)
 
 //go:noescape
+func zipPowVVF32AVX2(args *zipArgs)
+
+//go:noescape
+func zipPowVVF64AVX2(args *zipArgs)
+
+//go:noescape
+func zipPowVSF32AVX2(args *zipArgs)
+
+//go:noescape
+func zipPowVSF64AVX2(args *zipArgs)
+
+//go:noescape
+func zipPowSVF32AVX2(args *zipArgs)
+
+//go:noescape
+func zipPowSVF64AVX2(args *zipArgs)
+
+//go:noescape
+func zipPowSSF32AVX2(args *zipArgs)
+
+//go:noescape
+func zipPowSSF64AVX2(args *zipArgs)
+
+//go:noescape
 func zipMaskVVF32AVX2(args *zipArgs)
 
 //go:noescape
@@ -2631,6 +2687,30 @@ func zipNotEqualSSF32AVX512(args *zipArgs)
 
 //go:noescape
 func zipNotEqualSSF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipPowVVF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipPowVVF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipPowVSF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipPowVSF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipPowSVF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipPowSVF64AVX512(args *zipArgs)
+
+//go:noescape
+func zipPowSSF32AVX512(args *zipArgs)
+
+//go:noescape
+func zipPowSSF64AVX512(args *zipArgs)
 
 //go:noescape
 func zipMaskVVF32AVX512(args *zipArgs)

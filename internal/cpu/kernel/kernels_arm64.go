@@ -445,6 +445,22 @@ func (args *zipArgs) run(key, size int) {
 		zipNotEqualSSF32NEON(args)
 	case ((int(NotEqual)*4+3)<<1|1)*1 + 0:
 		zipNotEqualSSF64NEON(args)
+	case ((int(Pow)*4+0)<<1|0)*1 + 0:
+		zipPowVVF32NEON(args)
+	case ((int(Pow)*4+0)<<1|1)*1 + 0:
+		zipPowVVF64NEON(args)
+	case ((int(Pow)*4+1)<<1|0)*1 + 0:
+		zipPowVSF32NEON(args)
+	case ((int(Pow)*4+1)<<1|1)*1 + 0:
+		zipPowVSF64NEON(args)
+	case ((int(Pow)*4+2)<<1|0)*1 + 0:
+		zipPowSVF32NEON(args)
+	case ((int(Pow)*4+2)<<1|1)*1 + 0:
+		zipPowSVF64NEON(args)
+	case ((int(Pow)*4+3)<<1|0)*1 + 0:
+		zipPowSSF32NEON(args)
+	case ((int(Pow)*4+3)<<1|1)*1 + 0:
+		zipPowSSF64NEON(args)
 	case ((int(Mask)*4+0)<<1|0)*1 + 0:
 		zipMaskVVF32NEON(args)
 	case ((int(Mask)*4+0)<<1|1)*1 + 0:
@@ -1242,6 +1258,30 @@ func zipNotEqualSSF32NEON(args *zipArgs)
 
 //go:noescape
 func zipNotEqualSSF64NEON(args *zipArgs)
+
+//go:noescape
+func zipPowVVF32NEON(args *zipArgs)
+
+//go:noescape
+func zipPowVVF64NEON(args *zipArgs)
+
+//go:noescape
+func zipPowVSF32NEON(args *zipArgs)
+
+//go:noescape
+func zipPowVSF64NEON(args *zipArgs)
+
+//go:noescape
+func zipPowSVF32NEON(args *zipArgs)
+
+//go:noescape
+func zipPowSVF64NEON(args *zipArgs)
+
+//go:noescape
+func zipPowSSF32NEON(args *zipArgs)
+
+//go:noescape
+func zipPowSSF64NEON(args *zipArgs)
 
 //go:noescape
 func zipMaskVVF32NEON(args *zipArgs)

@@ -55,13 +55,13 @@ DATA constants<>+376(SB)/8, $0x5d8000005d800000
 DATA constants<>+384(SB)/8, $0x004afb0d004afb0d
 DATA constants<>+392(SB)/8, $0x007fffff007fffff
 DATA constants<>+400(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+408(SB)/8, $0x4000000040000000
-DATA constants<>+416(SB)/8, $0x3e9774883e977488
-DATA constants<>+424(SB)/8, $0x3eccbe0d3eccbe0d
-DATA constants<>+432(SB)/8, $0x3f2aaaae3f2aaaae
-DATA constants<>+440(SB)/8, $0x4b0000004b000000
-DATA constants<>+448(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+456(SB)/8, $0x4270000042700000
+DATA constants<>+408(SB)/8, $0x4b0000004b000000
+DATA constants<>+416(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+424(SB)/8, $0x4270000042700000
+DATA constants<>+432(SB)/8, $0x4000000040000000
+DATA constants<>+440(SB)/8, $0x3e9774883e977488
+DATA constants<>+448(SB)/8, $0x3eccbe0d3eccbe0d
+DATA constants<>+456(SB)/8, $0x3f2aaaae3f2aaaae
 DATA constants<>+464(SB)/8, $0x7f8000007f800000
 DATA constants<>+472(SB)/8, $0x0000000000000000
 DATA constants<>+480(SB)/8, $0xff800000ff800000
@@ -70,17 +70,17 @@ DATA constants<>+496(SB)/8, $0x43b0000000000000
 DATA constants<>+504(SB)/8, $0x00095f619980c433
 DATA constants<>+512(SB)/8, $0x000fffffffffffff
 DATA constants<>+520(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+528(SB)/8, $0x4000000000000000
-DATA constants<>+536(SB)/8, $0x3fc2b5c54b79ebe5
-DATA constants<>+544(SB)/8, $0x3fc39fe065f9a7c5
-DATA constants<>+552(SB)/8, $0x3fc7462b79b52148
-DATA constants<>+560(SB)/8, $0x3fcc71c62da30b67
-DATA constants<>+568(SB)/8, $0x3fd2492492dfb1ea
-DATA constants<>+576(SB)/8, $0x3fd999999999527e
-DATA constants<>+584(SB)/8, $0x3fe5555555555558
-DATA constants<>+592(SB)/8, $0x4330000000000000
-DATA constants<>+600(SB)/8, $0x43300000000003ff
-DATA constants<>+608(SB)/8, $0x404e000000000000
+DATA constants<>+528(SB)/8, $0x4330000000000000
+DATA constants<>+536(SB)/8, $0x43300000000003ff
+DATA constants<>+544(SB)/8, $0x404e000000000000
+DATA constants<>+552(SB)/8, $0x4000000000000000
+DATA constants<>+560(SB)/8, $0x3fc2b5c54b79ebe5
+DATA constants<>+568(SB)/8, $0x3fc39fe065f9a7c5
+DATA constants<>+576(SB)/8, $0x3fc7462b79b52148
+DATA constants<>+584(SB)/8, $0x3fcc71c62da30b67
+DATA constants<>+592(SB)/8, $0x3fd2492492dfb1ea
+DATA constants<>+600(SB)/8, $0x3fd999999999527e
+DATA constants<>+608(SB)/8, $0x3fe5555555555558
 DATA constants<>+616(SB)/8, $0x7ff0000000000000
 DATA constants<>+624(SB)/8, $0xfff0000000000000
 DATA constants<>+632(SB)/8, $0xbf800000bf800000
@@ -154,7 +154,24 @@ DATA constants<>+1168(SB)/8, $0x3efa01a019dc2b42
 DATA constants<>+1176(SB)/8, $0xbf56c16c16c15c7d
 DATA constants<>+1184(SB)/8, $0x3fa5555555555550
 DATA constants<>+1192(SB)/8, $0xbfe0000000000000
-GLOBL constants<>(SB), RODATA|NOPTR, $1200
+DATA constants<>+1200(SB)/8, $0x3e6eea103e6eea10
+DATA constants<>+1208(SB)/8, $0x3e922e133e922e13
+DATA constants<>+1216(SB)/8, $0x3eccccf63eccccf6
+DATA constants<>+1224(SB)/8, $0x3f2aaaab3f2aaaab
+DATA constants<>+1232(SB)/8, $0x35bfbe8e35bfbe8e
+DATA constants<>+1240(SB)/8, $0x3f3172003f317200
+DATA constants<>+1248(SB)/8, $0x42d2000042d20000
+DATA constants<>+1256(SB)/8, $0x3fc0c076609d8496
+DATA constants<>+1264(SB)/8, $0x3fc0fbe3343ffe59
+DATA constants<>+1272(SB)/8, $0x3fc3b1c394a07465
+DATA constants<>+1280(SB)/8, $0x3fc745cf8f09d88c
+DATA constants<>+1288(SB)/8, $0x3fcc71c72018cee5
+DATA constants<>+1296(SB)/8, $0x3fd2492492476aca
+DATA constants<>+1304(SB)/8, $0x3fd9999999999a39
+DATA constants<>+1312(SB)/8, $0xbd48432a1b0e2634
+DATA constants<>+1320(SB)/8, $0x3fe62e42fefa4000
+DATA constants<>+1328(SB)/8, $0x4087500000000000
+GLOBL constants<>(SB), RODATA|NOPTR, $1336
 
 // func tile1x1F32NEON(args *tileArgs)
 TEXT ·tile1x1F32NEON(SB), NOSPLIT, $0-8
@@ -22455,13 +22472,49 @@ l2:
 	WORD $0x4ea884c6 // add v6 v6 v8
 	WORD $0x4ea884e7 // add v7 v7 v8
 	WORD $0x4ea88484 // add v4 v4 v8
+	VUSHR $23, V0.S4, V0.S4
+	VUSHR $23, V1.S4, V1.S4
+	VUSHR $23, V2.S4, V2.S4
+	VUSHR $23, V3.S4, V3.S4
+	MOVD $constants<>+408(SB), R17
+	VLD1R (R17), [V8.D2]
+	WORD $0x4ea81c00 // orr v0 v0 v8
+	WORD $0x4ea81c21 // orr v1 v1 v8
+	WORD $0x4ea81c42 // orr v2 v2 v8
+	WORD $0x4ea81c63 // orr v3 v3 v8
+	MOVD $constants<>+416(SB), R17
+	VLD1R (R17), [V8.D2]
+	WORD $0x4ea8d400 // fsub v0 v0 v8
+	WORD $0x4ea8d421 // fsub v1 v1 v8
+	WORD $0x4ea8d442 // fsub v2 v2 v8
+	WORD $0x4ea8d463 // fsub v3 v3 v8
+	FMOVQ 0(R16), F8
+	FMOVQ 16(R16), F9
+	FMOVQ 32(R16), F10
+	FMOVQ 48(R16), F11
+	MOVD $constants<>+368(SB), R17
+	VLD1R (R17), [V12.D2]
+	WORD $0x6ea8e588 // fcmgt v8 v12 v8
+	WORD $0x6ea9e589 // fcmgt v9 v12 v9
+	WORD $0x6eaae58a // fcmgt v10 v12 v10
+	WORD $0x6eabe58b // fcmgt v11 v12 v11
+	MOVD $constants<>+424(SB), R17
+	VLD1R (R17), [V12.D2]
+	WORD $0x4e2c1d08 // and v8 v8 v12
+	WORD $0x4e2c1d29 // and v9 v9 v12
+	WORD $0x4e2c1d4a // and v10 v10 v12
+	WORD $0x4e2c1d6b // and v11 v11 v12
+	WORD $0x4ea8d400 // fsub v0 v0 v8
+	WORD $0x4ea9d421 // fsub v1 v1 v9
+	WORD $0x4eaad442 // fsub v2 v2 v10
+	WORD $0x4eabd463 // fsub v3 v3 v11
 	MOVD $constants<>+16(SB), R17
 	VLD1R (R17), [V8.D2]
 	WORD $0x4ea8d4a5 // fsub v5 v5 v8
 	WORD $0x4ea8d4c6 // fsub v6 v6 v8
 	WORD $0x4ea8d4e7 // fsub v7 v7 v8
 	WORD $0x4ea8d484 // fsub v4 v4 v8
-	MOVD $constants<>+408(SB), R17
+	MOVD $constants<>+432(SB), R17
 	VLD1R (R17), [V8.D2]
 	WORD $0x4e28d4a9 // fadd v9 v5 v8
 	WORD $0x4e28d4ca // fadd v10 v6 v8
@@ -22475,9 +22528,9 @@ l2:
 	WORD $0x6e2add4d // fmul v13 v10 v10
 	WORD $0x6e2bdd6e // fmul v14 v11 v11
 	WORD $0x6e28dd0f // fmul v15 v8 v8
-	MOVD $constants<>+416(SB), R17
+	MOVD $constants<>+440(SB), R17
 	VLD1R (R17), [V16.D2]
-	MOVD $constants<>+424(SB), R17
+	MOVD $constants<>+448(SB), R17
 	VLD1R (R17), [V17.D2]
 	VMOV V17.B16, V18.B16
 	WORD $0x4e2cce12 // fmla v18 v16 v12
@@ -22486,7 +22539,7 @@ l2:
 	VMOV V17.B16, V20.B16
 	WORD $0x4e2ece14 // fmla v20 v16 v14
 	WORD $0x4e2fce11 // fmla v17 v16 v15
-	MOVD $constants<>+432(SB), R17
+	MOVD $constants<>+456(SB), R17
 	VLD1R (R17), [V16.D2]
 	VMOV V16.B16, V21.B16
 	WORD $0x4e2cce55 // fmla v21 v18 v12
@@ -22507,42 +22560,6 @@ l2:
 	WORD $0x4eaccd46 // fmls v6 v10 v12
 	WORD $0x4eadcd67 // fmls v7 v11 v13
 	WORD $0x4eaecd04 // fmls v4 v8 v14
-	VUSHR $23, V0.S4, V0.S4
-	VUSHR $23, V1.S4, V1.S4
-	VUSHR $23, V2.S4, V2.S4
-	VUSHR $23, V3.S4, V3.S4
-	MOVD $constants<>+440(SB), R17
-	VLD1R (R17), [V8.D2]
-	WORD $0x4ea81c00 // orr v0 v0 v8
-	WORD $0x4ea81c21 // orr v1 v1 v8
-	WORD $0x4ea81c42 // orr v2 v2 v8
-	WORD $0x4ea81c63 // orr v3 v3 v8
-	MOVD $constants<>+448(SB), R17
-	VLD1R (R17), [V8.D2]
-	WORD $0x4ea8d400 // fsub v0 v0 v8
-	WORD $0x4ea8d421 // fsub v1 v1 v8
-	WORD $0x4ea8d442 // fsub v2 v2 v8
-	WORD $0x4ea8d463 // fsub v3 v3 v8
-	FMOVQ 0(R16), F8
-	FMOVQ 16(R16), F9
-	FMOVQ 32(R16), F10
-	FMOVQ 48(R16), F11
-	MOVD $constants<>+368(SB), R17
-	VLD1R (R17), [V12.D2]
-	WORD $0x6ea8e588 // fcmgt v8 v12 v8
-	WORD $0x6ea9e589 // fcmgt v9 v12 v9
-	WORD $0x6eaae58a // fcmgt v10 v12 v10
-	WORD $0x6eabe58b // fcmgt v11 v12 v11
-	MOVD $constants<>+456(SB), R17
-	VLD1R (R17), [V12.D2]
-	WORD $0x4e2c1d08 // and v8 v8 v12
-	WORD $0x4e2c1d29 // and v9 v9 v12
-	WORD $0x4e2c1d4a // and v10 v10 v12
-	WORD $0x4e2c1d6b // and v11 v11 v12
-	WORD $0x4ea8d400 // fsub v0 v0 v8
-	WORD $0x4ea9d421 // fsub v1 v1 v9
-	WORD $0x4eaad442 // fsub v2 v2 v10
-	WORD $0x4eabd463 // fsub v3 v3 v11
 	MOVD $constants<>+72(SB), R17
 	VLD1R (R17), [V8.D2]
 	WORD $0x4e28cc05 // fmla v5 v0 v8
@@ -22642,40 +22659,40 @@ l4:
 	MOVD $constants<>+400(SB), R17
 	VLD1R (R17), [V2.D2]
 	WORD $0x4ea28421 // add v1 v1 v2
-	MOVD $constants<>+16(SB), R17
-	VLD1R (R17), [V2.D2]
-	WORD $0x4ea2d421 // fsub v1 v1 v2
+	VUSHR $23, V0.S4, V0.S4
 	MOVD $constants<>+408(SB), R17
 	VLD1R (R17), [V2.D2]
-	WORD $0x4e22d422 // fadd v2 v1 v2
-	WORD $0x6e22fc22 // fdiv v2 v1 v2
-	WORD $0x6e22dc43 // fmul v3 v2 v2
-	MOVD $constants<>+416(SB), R17
-	VLD1R (R17), [V4.D2]
-	MOVD $constants<>+424(SB), R17
-	VLD1R (R17), [V5.D2]
-	WORD $0x4e23cc85 // fmla v5 v4 v3
-	MOVD $constants<>+432(SB), R17
-	VLD1R (R17), [V4.D2]
-	WORD $0x4e23cca4 // fmla v4 v5 v3
-	VMOV V1.B16, V5.B16
-	WORD $0x4ea3cc85 // fmls v5 v4 v3
-	WORD $0x4ea5cc41 // fmls v1 v2 v5
-	VUSHR $23, V0.S4, V0.S4
-	MOVD $constants<>+440(SB), R17
-	VLD1R (R17), [V2.D2]
 	WORD $0x4ea21c00 // orr v0 v0 v2
-	MOVD $constants<>+448(SB), R17
+	MOVD $constants<>+416(SB), R17
 	VLD1R (R17), [V2.D2]
 	WORD $0x4ea2d400 // fsub v0 v0 v2
 	FMOVQ 0(R16), F2
 	MOVD $constants<>+368(SB), R17
 	VLD1R (R17), [V3.D2]
 	WORD $0x6ea2e462 // fcmgt v2 v3 v2
-	MOVD $constants<>+456(SB), R17
+	MOVD $constants<>+424(SB), R17
 	VLD1R (R17), [V3.D2]
 	WORD $0x4e231c42 // and v2 v2 v3
 	WORD $0x4ea2d400 // fsub v0 v0 v2
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea2d421 // fsub v1 v1 v2
+	MOVD $constants<>+432(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e22d422 // fadd v2 v1 v2
+	WORD $0x6e22fc22 // fdiv v2 v1 v2
+	WORD $0x6e22dc43 // fmul v3 v2 v2
+	MOVD $constants<>+440(SB), R17
+	VLD1R (R17), [V4.D2]
+	MOVD $constants<>+448(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e23cc85 // fmla v5 v4 v3
+	MOVD $constants<>+456(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4e23cca4 // fmla v4 v5 v3
+	VMOV V1.B16, V5.B16
+	WORD $0x4ea3cc85 // fmls v5 v4 v3
+	WORD $0x4ea5cc41 // fmls v1 v2 v5
 	MOVD $constants<>+72(SB), R17
 	VLD1R (R17), [V2.D2]
 	WORD $0x4e22cc01 // fmla v1 v0 v2
@@ -22733,40 +22750,40 @@ l6:
 	MOVD $constants<>+400(SB), R17
 	VLD1R (R17), [V2.D2]
 	WORD $0x4ea28421 // add v1 v1 v2
-	MOVD $constants<>+16(SB), R17
-	VLD1R (R17), [V2.D2]
-	WORD $0x4ea2d421 // fsub v1 v1 v2
+	VUSHR $23, V0.S4, V0.S4
 	MOVD $constants<>+408(SB), R17
 	VLD1R (R17), [V2.D2]
-	WORD $0x4e22d422 // fadd v2 v1 v2
-	WORD $0x6e22fc22 // fdiv v2 v1 v2
-	WORD $0x6e22dc43 // fmul v3 v2 v2
-	MOVD $constants<>+416(SB), R17
-	VLD1R (R17), [V4.D2]
-	MOVD $constants<>+424(SB), R17
-	VLD1R (R17), [V5.D2]
-	WORD $0x4e23cc85 // fmla v5 v4 v3
-	MOVD $constants<>+432(SB), R17
-	VLD1R (R17), [V4.D2]
-	WORD $0x4e23cca4 // fmla v4 v5 v3
-	VMOV V1.B16, V5.B16
-	WORD $0x4ea3cc85 // fmls v5 v4 v3
-	WORD $0x4ea5cc41 // fmls v1 v2 v5
-	VUSHR $23, V0.S4, V0.S4
-	MOVD $constants<>+440(SB), R17
-	VLD1R (R17), [V2.D2]
 	WORD $0x4ea21c00 // orr v0 v0 v2
-	MOVD $constants<>+448(SB), R17
+	MOVD $constants<>+416(SB), R17
 	VLD1R (R17), [V2.D2]
 	WORD $0x4ea2d400 // fsub v0 v0 v2
 	FMOVS 0(R16), F2
 	MOVD $constants<>+368(SB), R17
 	VLD1R (R17), [V3.D2]
 	WORD $0x6ea2e462 // fcmgt v2 v3 v2
-	MOVD $constants<>+456(SB), R17
+	MOVD $constants<>+424(SB), R17
 	VLD1R (R17), [V3.D2]
 	WORD $0x4e231c42 // and v2 v2 v3
 	WORD $0x4ea2d400 // fsub v0 v0 v2
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea2d421 // fsub v1 v1 v2
+	MOVD $constants<>+432(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e22d422 // fadd v2 v1 v2
+	WORD $0x6e22fc22 // fdiv v2 v1 v2
+	WORD $0x6e22dc43 // fmul v3 v2 v2
+	MOVD $constants<>+440(SB), R17
+	VLD1R (R17), [V4.D2]
+	MOVD $constants<>+448(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e23cc85 // fmla v5 v4 v3
+	MOVD $constants<>+456(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4e23cca4 // fmla v4 v5 v3
+	VMOV V1.B16, V5.B16
+	WORD $0x4ea3cc85 // fmls v5 v4 v3
+	WORD $0x4ea5cc41 // fmls v1 v2 v5
 	MOVD $constants<>+72(SB), R17
 	VLD1R (R17), [V2.D2]
 	WORD $0x4e22cc01 // fmla v1 v0 v2
@@ -22866,13 +22883,49 @@ l2:
 	WORD $0x4ee884c6 // add v6 v6 v8
 	WORD $0x4ee884e7 // add v7 v7 v8
 	WORD $0x4ee88484 // add v4 v4 v8
+	VUSHR $52, V0.D2, V0.D2
+	VUSHR $52, V1.D2, V1.D2
+	VUSHR $52, V2.D2, V2.D2
+	VUSHR $52, V3.D2, V3.D2
+	MOVD $constants<>+528(SB), R17
+	VLD1R (R17), [V8.D2]
+	WORD $0x4ea81c00 // orr v0 v0 v8
+	WORD $0x4ea81c21 // orr v1 v1 v8
+	WORD $0x4ea81c42 // orr v2 v2 v8
+	WORD $0x4ea81c63 // orr v3 v3 v8
+	MOVD $constants<>+536(SB), R17
+	VLD1R (R17), [V8.D2]
+	WORD $0x4ee8d400 // fsub v0 v0 v8
+	WORD $0x4ee8d421 // fsub v1 v1 v8
+	WORD $0x4ee8d442 // fsub v2 v2 v8
+	WORD $0x4ee8d463 // fsub v3 v3 v8
+	FMOVQ 0(R16), F8
+	FMOVQ 16(R16), F9
+	FMOVQ 32(R16), F10
+	FMOVQ 48(R16), F11
+	MOVD $constants<>+488(SB), R17
+	VLD1R (R17), [V12.D2]
+	WORD $0x6ee8e588 // fcmgt v8 v12 v8
+	WORD $0x6ee9e589 // fcmgt v9 v12 v9
+	WORD $0x6eeae58a // fcmgt v10 v12 v10
+	WORD $0x6eebe58b // fcmgt v11 v12 v11
+	MOVD $constants<>+544(SB), R17
+	VLD1R (R17), [V12.D2]
+	WORD $0x4e2c1d08 // and v8 v8 v12
+	WORD $0x4e2c1d29 // and v9 v9 v12
+	WORD $0x4e2c1d4a // and v10 v10 v12
+	WORD $0x4e2c1d6b // and v11 v11 v12
+	WORD $0x4ee8d400 // fsub v0 v0 v8
+	WORD $0x4ee9d421 // fsub v1 v1 v9
+	WORD $0x4eead442 // fsub v2 v2 v10
+	WORD $0x4eebd463 // fsub v3 v3 v11
 	MOVD $constants<>+24(SB), R17
 	VLD1R (R17), [V8.D2]
 	WORD $0x4ee8d4a5 // fsub v5 v5 v8
 	WORD $0x4ee8d4c6 // fsub v6 v6 v8
 	WORD $0x4ee8d4e7 // fsub v7 v7 v8
 	WORD $0x4ee8d484 // fsub v4 v4 v8
-	MOVD $constants<>+528(SB), R17
+	MOVD $constants<>+552(SB), R17
 	VLD1R (R17), [V8.D2]
 	WORD $0x4e68d4a9 // fadd v9 v5 v8
 	WORD $0x4e68d4ca // fadd v10 v6 v8
@@ -22886,9 +22939,9 @@ l2:
 	WORD $0x6e6add4d // fmul v13 v10 v10
 	WORD $0x6e6bdd6e // fmul v14 v11 v11
 	WORD $0x6e68dd0f // fmul v15 v8 v8
-	MOVD $constants<>+536(SB), R17
+	MOVD $constants<>+560(SB), R17
 	VLD1R (R17), [V16.D2]
-	MOVD $constants<>+544(SB), R17
+	MOVD $constants<>+568(SB), R17
 	VLD1R (R17), [V17.D2]
 	VMOV V17.B16, V18.B16
 	WORD $0x4e6cce12 // fmla v18 v16 v12
@@ -22897,7 +22950,7 @@ l2:
 	VMOV V17.B16, V20.B16
 	WORD $0x4e6ece14 // fmla v20 v16 v14
 	WORD $0x4e6fce11 // fmla v17 v16 v15
-	MOVD $constants<>+552(SB), R17
+	MOVD $constants<>+576(SB), R17
 	VLD1R (R17), [V16.D2]
 	VMOV V16.B16, V21.B16
 	WORD $0x4e6cce55 // fmla v21 v18 v12
@@ -22906,7 +22959,7 @@ l2:
 	VMOV V16.B16, V19.B16
 	WORD $0x4e6ece93 // fmla v19 v20 v14
 	WORD $0x4e6fce30 // fmla v16 v17 v15
-	MOVD $constants<>+560(SB), R17
+	MOVD $constants<>+584(SB), R17
 	VLD1R (R17), [V17.D2]
 	VMOV V17.B16, V20.B16
 	WORD $0x4e6cceb4 // fmla v20 v21 v12
@@ -22915,7 +22968,7 @@ l2:
 	VMOV V17.B16, V18.B16
 	WORD $0x4e6ece72 // fmla v18 v19 v14
 	WORD $0x4e6fce11 // fmla v17 v16 v15
-	MOVD $constants<>+568(SB), R17
+	MOVD $constants<>+592(SB), R17
 	VLD1R (R17), [V16.D2]
 	VMOV V16.B16, V19.B16
 	WORD $0x4e6cce93 // fmla v19 v20 v12
@@ -22924,7 +22977,7 @@ l2:
 	VMOV V16.B16, V21.B16
 	WORD $0x4e6ece55 // fmla v21 v18 v14
 	WORD $0x4e6fce30 // fmla v16 v17 v15
-	MOVD $constants<>+576(SB), R17
+	MOVD $constants<>+600(SB), R17
 	VLD1R (R17), [V17.D2]
 	VMOV V17.B16, V18.B16
 	WORD $0x4e6cce72 // fmla v18 v19 v12
@@ -22933,7 +22986,7 @@ l2:
 	VMOV V17.B16, V20.B16
 	WORD $0x4e6eceb4 // fmla v20 v21 v14
 	WORD $0x4e6fce11 // fmla v17 v16 v15
-	MOVD $constants<>+584(SB), R17
+	MOVD $constants<>+608(SB), R17
 	VLD1R (R17), [V16.D2]
 	VMOV V16.B16, V21.B16
 	WORD $0x4e6cce55 // fmla v21 v18 v12
@@ -22954,42 +23007,6 @@ l2:
 	WORD $0x4eeccd46 // fmls v6 v10 v12
 	WORD $0x4eedcd67 // fmls v7 v11 v13
 	WORD $0x4eeecd04 // fmls v4 v8 v14
-	VUSHR $52, V0.D2, V0.D2
-	VUSHR $52, V1.D2, V1.D2
-	VUSHR $52, V2.D2, V2.D2
-	VUSHR $52, V3.D2, V3.D2
-	MOVD $constants<>+592(SB), R17
-	VLD1R (R17), [V8.D2]
-	WORD $0x4ea81c00 // orr v0 v0 v8
-	WORD $0x4ea81c21 // orr v1 v1 v8
-	WORD $0x4ea81c42 // orr v2 v2 v8
-	WORD $0x4ea81c63 // orr v3 v3 v8
-	MOVD $constants<>+600(SB), R17
-	VLD1R (R17), [V8.D2]
-	WORD $0x4ee8d400 // fsub v0 v0 v8
-	WORD $0x4ee8d421 // fsub v1 v1 v8
-	WORD $0x4ee8d442 // fsub v2 v2 v8
-	WORD $0x4ee8d463 // fsub v3 v3 v8
-	FMOVQ 0(R16), F8
-	FMOVQ 16(R16), F9
-	FMOVQ 32(R16), F10
-	FMOVQ 48(R16), F11
-	MOVD $constants<>+488(SB), R17
-	VLD1R (R17), [V12.D2]
-	WORD $0x6ee8e588 // fcmgt v8 v12 v8
-	WORD $0x6ee9e589 // fcmgt v9 v12 v9
-	WORD $0x6eeae58a // fcmgt v10 v12 v10
-	WORD $0x6eebe58b // fcmgt v11 v12 v11
-	MOVD $constants<>+608(SB), R17
-	VLD1R (R17), [V12.D2]
-	WORD $0x4e2c1d08 // and v8 v8 v12
-	WORD $0x4e2c1d29 // and v9 v9 v12
-	WORD $0x4e2c1d4a // and v10 v10 v12
-	WORD $0x4e2c1d6b // and v11 v11 v12
-	WORD $0x4ee8d400 // fsub v0 v0 v8
-	WORD $0x4ee9d421 // fsub v1 v1 v9
-	WORD $0x4eead442 // fsub v2 v2 v10
-	WORD $0x4eebd463 // fsub v3 v3 v11
 	MOVD $constants<>+160(SB), R17
 	VLD1R (R17), [V8.D2]
 	WORD $0x4e68cc05 // fmla v5 v0 v8
@@ -23089,52 +23106,52 @@ l4:
 	MOVD $constants<>+520(SB), R17
 	VLD1R (R17), [V2.D2]
 	WORD $0x4ee28421 // add v1 v1 v2
-	MOVD $constants<>+24(SB), R17
-	VLD1R (R17), [V2.D2]
-	WORD $0x4ee2d421 // fsub v1 v1 v2
+	VUSHR $52, V0.D2, V0.D2
 	MOVD $constants<>+528(SB), R17
 	VLD1R (R17), [V2.D2]
-	WORD $0x4e62d422 // fadd v2 v1 v2
-	WORD $0x6e62fc22 // fdiv v2 v1 v2
-	WORD $0x6e62dc43 // fmul v3 v2 v2
-	MOVD $constants<>+536(SB), R17
-	VLD1R (R17), [V4.D2]
-	MOVD $constants<>+544(SB), R17
-	VLD1R (R17), [V5.D2]
-	WORD $0x4e63cc85 // fmla v5 v4 v3
-	MOVD $constants<>+552(SB), R17
-	VLD1R (R17), [V4.D2]
-	WORD $0x4e63cca4 // fmla v4 v5 v3
-	MOVD $constants<>+560(SB), R17
-	VLD1R (R17), [V5.D2]
-	WORD $0x4e63cc85 // fmla v5 v4 v3
-	MOVD $constants<>+568(SB), R17
-	VLD1R (R17), [V4.D2]
-	WORD $0x4e63cca4 // fmla v4 v5 v3
-	MOVD $constants<>+576(SB), R17
-	VLD1R (R17), [V5.D2]
-	WORD $0x4e63cc85 // fmla v5 v4 v3
-	MOVD $constants<>+584(SB), R17
-	VLD1R (R17), [V4.D2]
-	WORD $0x4e63cca4 // fmla v4 v5 v3
-	VMOV V1.B16, V5.B16
-	WORD $0x4ee3cc85 // fmls v5 v4 v3
-	WORD $0x4ee5cc41 // fmls v1 v2 v5
-	VUSHR $52, V0.D2, V0.D2
-	MOVD $constants<>+592(SB), R17
-	VLD1R (R17), [V2.D2]
 	WORD $0x4ea21c00 // orr v0 v0 v2
-	MOVD $constants<>+600(SB), R17
+	MOVD $constants<>+536(SB), R17
 	VLD1R (R17), [V2.D2]
 	WORD $0x4ee2d400 // fsub v0 v0 v2
 	FMOVQ 0(R16), F2
 	MOVD $constants<>+488(SB), R17
 	VLD1R (R17), [V3.D2]
 	WORD $0x6ee2e462 // fcmgt v2 v3 v2
-	MOVD $constants<>+608(SB), R17
+	MOVD $constants<>+544(SB), R17
 	VLD1R (R17), [V3.D2]
 	WORD $0x4e231c42 // and v2 v2 v3
 	WORD $0x4ee2d400 // fsub v0 v0 v2
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ee2d421 // fsub v1 v1 v2
+	MOVD $constants<>+552(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e62d422 // fadd v2 v1 v2
+	WORD $0x6e62fc22 // fdiv v2 v1 v2
+	WORD $0x6e62dc43 // fmul v3 v2 v2
+	MOVD $constants<>+560(SB), R17
+	VLD1R (R17), [V4.D2]
+	MOVD $constants<>+568(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e63cc85 // fmla v5 v4 v3
+	MOVD $constants<>+576(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4e63cca4 // fmla v4 v5 v3
+	MOVD $constants<>+584(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e63cc85 // fmla v5 v4 v3
+	MOVD $constants<>+592(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4e63cca4 // fmla v4 v5 v3
+	MOVD $constants<>+600(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e63cc85 // fmla v5 v4 v3
+	MOVD $constants<>+608(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4e63cca4 // fmla v4 v5 v3
+	VMOV V1.B16, V5.B16
+	WORD $0x4ee3cc85 // fmls v5 v4 v3
+	WORD $0x4ee5cc41 // fmls v1 v2 v5
 	MOVD $constants<>+160(SB), R17
 	VLD1R (R17), [V2.D2]
 	WORD $0x4e62cc01 // fmla v1 v0 v2
@@ -23192,52 +23209,52 @@ l6:
 	MOVD $constants<>+520(SB), R17
 	VLD1R (R17), [V2.D2]
 	WORD $0x4ee28421 // add v1 v1 v2
-	MOVD $constants<>+24(SB), R17
-	VLD1R (R17), [V2.D2]
-	WORD $0x4ee2d421 // fsub v1 v1 v2
+	VUSHR $52, V0.D2, V0.D2
 	MOVD $constants<>+528(SB), R17
 	VLD1R (R17), [V2.D2]
-	WORD $0x4e62d422 // fadd v2 v1 v2
-	WORD $0x6e62fc22 // fdiv v2 v1 v2
-	WORD $0x6e62dc43 // fmul v3 v2 v2
-	MOVD $constants<>+536(SB), R17
-	VLD1R (R17), [V4.D2]
-	MOVD $constants<>+544(SB), R17
-	VLD1R (R17), [V5.D2]
-	WORD $0x4e63cc85 // fmla v5 v4 v3
-	MOVD $constants<>+552(SB), R17
-	VLD1R (R17), [V4.D2]
-	WORD $0x4e63cca4 // fmla v4 v5 v3
-	MOVD $constants<>+560(SB), R17
-	VLD1R (R17), [V5.D2]
-	WORD $0x4e63cc85 // fmla v5 v4 v3
-	MOVD $constants<>+568(SB), R17
-	VLD1R (R17), [V4.D2]
-	WORD $0x4e63cca4 // fmla v4 v5 v3
-	MOVD $constants<>+576(SB), R17
-	VLD1R (R17), [V5.D2]
-	WORD $0x4e63cc85 // fmla v5 v4 v3
-	MOVD $constants<>+584(SB), R17
-	VLD1R (R17), [V4.D2]
-	WORD $0x4e63cca4 // fmla v4 v5 v3
-	VMOV V1.B16, V5.B16
-	WORD $0x4ee3cc85 // fmls v5 v4 v3
-	WORD $0x4ee5cc41 // fmls v1 v2 v5
-	VUSHR $52, V0.D2, V0.D2
-	MOVD $constants<>+592(SB), R17
-	VLD1R (R17), [V2.D2]
 	WORD $0x4ea21c00 // orr v0 v0 v2
-	MOVD $constants<>+600(SB), R17
+	MOVD $constants<>+536(SB), R17
 	VLD1R (R17), [V2.D2]
 	WORD $0x4ee2d400 // fsub v0 v0 v2
 	FMOVD 0(R16), F2
 	MOVD $constants<>+488(SB), R17
 	VLD1R (R17), [V3.D2]
 	WORD $0x6ee2e462 // fcmgt v2 v3 v2
-	MOVD $constants<>+608(SB), R17
+	MOVD $constants<>+544(SB), R17
 	VLD1R (R17), [V3.D2]
 	WORD $0x4e231c42 // and v2 v2 v3
 	WORD $0x4ee2d400 // fsub v0 v0 v2
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ee2d421 // fsub v1 v1 v2
+	MOVD $constants<>+552(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e62d422 // fadd v2 v1 v2
+	WORD $0x6e62fc22 // fdiv v2 v1 v2
+	WORD $0x6e62dc43 // fmul v3 v2 v2
+	MOVD $constants<>+560(SB), R17
+	VLD1R (R17), [V4.D2]
+	MOVD $constants<>+568(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e63cc85 // fmla v5 v4 v3
+	MOVD $constants<>+576(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4e63cca4 // fmla v4 v5 v3
+	MOVD $constants<>+584(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e63cc85 // fmla v5 v4 v3
+	MOVD $constants<>+592(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4e63cca4 // fmla v4 v5 v3
+	MOVD $constants<>+600(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e63cc85 // fmla v5 v4 v3
+	MOVD $constants<>+608(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4e63cca4 // fmla v4 v5 v3
+	VMOV V1.B16, V5.B16
+	WORD $0x4ee3cc85 // fmls v5 v4 v3
+	WORD $0x4ee5cc41 // fmls v1 v2 v5
 	MOVD $constants<>+160(SB), R17
 	VLD1R (R17), [V2.D2]
 	WORD $0x4e62cc01 // fmla v1 v0 v2
@@ -23311,13 +23328,29 @@ l2:
 	WORD $0x4ea884c6 // add v6 v6 v8
 	WORD $0x4ea884e7 // add v7 v7 v8
 	WORD $0x4ea88484 // add v4 v4 v8
+	VUSHR $23, V0.S4, V0.S4
+	VUSHR $23, V1.S4, V1.S4
+	VUSHR $23, V2.S4, V2.S4
+	VUSHR $23, V3.S4, V3.S4
+	MOVD $constants<>+408(SB), R17
+	VLD1R (R17), [V8.D2]
+	WORD $0x4ea81c00 // orr v0 v0 v8
+	WORD $0x4ea81c21 // orr v1 v1 v8
+	WORD $0x4ea81c42 // orr v2 v2 v8
+	WORD $0x4ea81c63 // orr v3 v3 v8
+	MOVD $constants<>+416(SB), R17
+	VLD1R (R17), [V8.D2]
+	WORD $0x4ea8d400 // fsub v0 v0 v8
+	WORD $0x4ea8d421 // fsub v1 v1 v8
+	WORD $0x4ea8d442 // fsub v2 v2 v8
+	WORD $0x4ea8d463 // fsub v3 v3 v8
 	MOVD $constants<>+16(SB), R17
 	VLD1R (R17), [V8.D2]
 	WORD $0x4ea8d4a5 // fsub v5 v5 v8
 	WORD $0x4ea8d4c6 // fsub v6 v6 v8
 	WORD $0x4ea8d4e7 // fsub v7 v7 v8
 	WORD $0x4ea8d484 // fsub v4 v4 v8
-	MOVD $constants<>+408(SB), R17
+	MOVD $constants<>+432(SB), R17
 	VLD1R (R17), [V8.D2]
 	WORD $0x4e28d4a9 // fadd v9 v5 v8
 	WORD $0x4e28d4ca // fadd v10 v6 v8
@@ -23331,9 +23364,9 @@ l2:
 	WORD $0x6e2add4d // fmul v13 v10 v10
 	WORD $0x6e2bdd6e // fmul v14 v11 v11
 	WORD $0x6e28dd0f // fmul v15 v8 v8
-	MOVD $constants<>+416(SB), R17
+	MOVD $constants<>+440(SB), R17
 	VLD1R (R17), [V16.D2]
-	MOVD $constants<>+424(SB), R17
+	MOVD $constants<>+448(SB), R17
 	VLD1R (R17), [V17.D2]
 	VMOV V17.B16, V18.B16
 	WORD $0x4e2cce12 // fmla v18 v16 v12
@@ -23342,7 +23375,7 @@ l2:
 	VMOV V17.B16, V20.B16
 	WORD $0x4e2ece14 // fmla v20 v16 v14
 	WORD $0x4e2fce11 // fmla v17 v16 v15
-	MOVD $constants<>+432(SB), R17
+	MOVD $constants<>+456(SB), R17
 	VLD1R (R17), [V16.D2]
 	VMOV V16.B16, V21.B16
 	WORD $0x4e2cce55 // fmla v21 v18 v12
@@ -23363,22 +23396,6 @@ l2:
 	WORD $0x4eaccd46 // fmls v6 v10 v12
 	WORD $0x4eadcd67 // fmls v7 v11 v13
 	WORD $0x4eaecd04 // fmls v4 v8 v14
-	VUSHR $23, V0.S4, V0.S4
-	VUSHR $23, V1.S4, V1.S4
-	VUSHR $23, V2.S4, V2.S4
-	VUSHR $23, V3.S4, V3.S4
-	MOVD $constants<>+440(SB), R17
-	VLD1R (R17), [V8.D2]
-	WORD $0x4ea81c00 // orr v0 v0 v8
-	WORD $0x4ea81c21 // orr v1 v1 v8
-	WORD $0x4ea81c42 // orr v2 v2 v8
-	WORD $0x4ea81c63 // orr v3 v3 v8
-	MOVD $constants<>+448(SB), R17
-	VLD1R (R17), [V8.D2]
-	WORD $0x4ea8d400 // fsub v0 v0 v8
-	WORD $0x4ea8d421 // fsub v1 v1 v8
-	WORD $0x4ea8d442 // fsub v2 v2 v8
-	WORD $0x4ea8d463 // fsub v3 v3 v8
 	MOVD $constants<>+72(SB), R17
 	VLD1R (R17), [V8.D2]
 	WORD $0x4e28cc05 // fmla v5 v0 v8
@@ -23516,32 +23533,32 @@ l4:
 	MOVD $constants<>+400(SB), R17
 	VLD1R (R17), [V2.D2]
 	WORD $0x4ea28421 // add v1 v1 v2
+	VUSHR $23, V0.S4, V0.S4
+	MOVD $constants<>+408(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea21c00 // orr v0 v0 v2
+	MOVD $constants<>+416(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea2d400 // fsub v0 v0 v2
 	MOVD $constants<>+16(SB), R17
 	VLD1R (R17), [V2.D2]
 	WORD $0x4ea2d421 // fsub v1 v1 v2
-	MOVD $constants<>+408(SB), R17
+	MOVD $constants<>+432(SB), R17
 	VLD1R (R17), [V2.D2]
 	WORD $0x4e22d422 // fadd v2 v1 v2
 	WORD $0x6e22fc22 // fdiv v2 v1 v2
 	WORD $0x6e22dc43 // fmul v3 v2 v2
-	MOVD $constants<>+416(SB), R17
+	MOVD $constants<>+440(SB), R17
 	VLD1R (R17), [V4.D2]
-	MOVD $constants<>+424(SB), R17
+	MOVD $constants<>+448(SB), R17
 	VLD1R (R17), [V5.D2]
 	WORD $0x4e23cc85 // fmla v5 v4 v3
-	MOVD $constants<>+432(SB), R17
+	MOVD $constants<>+456(SB), R17
 	VLD1R (R17), [V4.D2]
 	WORD $0x4e23cca4 // fmla v4 v5 v3
 	VMOV V1.B16, V5.B16
 	WORD $0x4ea3cc85 // fmls v5 v4 v3
 	WORD $0x4ea5cc41 // fmls v1 v2 v5
-	VUSHR $23, V0.S4, V0.S4
-	MOVD $constants<>+440(SB), R17
-	VLD1R (R17), [V2.D2]
-	WORD $0x4ea21c00 // orr v0 v0 v2
-	MOVD $constants<>+448(SB), R17
-	VLD1R (R17), [V2.D2]
-	WORD $0x4ea2d400 // fsub v0 v0 v2
 	MOVD $constants<>+72(SB), R17
 	VLD1R (R17), [V2.D2]
 	WORD $0x4e22cc01 // fmla v1 v0 v2
@@ -23607,32 +23624,32 @@ l6:
 	MOVD $constants<>+400(SB), R17
 	VLD1R (R17), [V2.D2]
 	WORD $0x4ea28421 // add v1 v1 v2
+	VUSHR $23, V0.S4, V0.S4
+	MOVD $constants<>+408(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea21c00 // orr v0 v0 v2
+	MOVD $constants<>+416(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea2d400 // fsub v0 v0 v2
 	MOVD $constants<>+16(SB), R17
 	VLD1R (R17), [V2.D2]
 	WORD $0x4ea2d421 // fsub v1 v1 v2
-	MOVD $constants<>+408(SB), R17
+	MOVD $constants<>+432(SB), R17
 	VLD1R (R17), [V2.D2]
 	WORD $0x4e22d422 // fadd v2 v1 v2
 	WORD $0x6e22fc22 // fdiv v2 v1 v2
 	WORD $0x6e22dc43 // fmul v3 v2 v2
-	MOVD $constants<>+416(SB), R17
+	MOVD $constants<>+440(SB), R17
 	VLD1R (R17), [V4.D2]
-	MOVD $constants<>+424(SB), R17
+	MOVD $constants<>+448(SB), R17
 	VLD1R (R17), [V5.D2]
 	WORD $0x4e23cc85 // fmla v5 v4 v3
-	MOVD $constants<>+432(SB), R17
+	MOVD $constants<>+456(SB), R17
 	VLD1R (R17), [V4.D2]
 	WORD $0x4e23cca4 // fmla v4 v5 v3
 	VMOV V1.B16, V5.B16
 	WORD $0x4ea3cc85 // fmls v5 v4 v3
 	WORD $0x4ea5cc41 // fmls v1 v2 v5
-	VUSHR $23, V0.S4, V0.S4
-	MOVD $constants<>+440(SB), R17
-	VLD1R (R17), [V2.D2]
-	WORD $0x4ea21c00 // orr v0 v0 v2
-	MOVD $constants<>+448(SB), R17
-	VLD1R (R17), [V2.D2]
-	WORD $0x4ea2d400 // fsub v0 v0 v2
 	MOVD $constants<>+72(SB), R17
 	VLD1R (R17), [V2.D2]
 	WORD $0x4e22cc01 // fmla v1 v0 v2
@@ -23722,13 +23739,29 @@ l2:
 	WORD $0x4ee884c6 // add v6 v6 v8
 	WORD $0x4ee884e7 // add v7 v7 v8
 	WORD $0x4ee88484 // add v4 v4 v8
+	VUSHR $52, V0.D2, V0.D2
+	VUSHR $52, V1.D2, V1.D2
+	VUSHR $52, V2.D2, V2.D2
+	VUSHR $52, V3.D2, V3.D2
+	MOVD $constants<>+528(SB), R17
+	VLD1R (R17), [V8.D2]
+	WORD $0x4ea81c00 // orr v0 v0 v8
+	WORD $0x4ea81c21 // orr v1 v1 v8
+	WORD $0x4ea81c42 // orr v2 v2 v8
+	WORD $0x4ea81c63 // orr v3 v3 v8
+	MOVD $constants<>+536(SB), R17
+	VLD1R (R17), [V8.D2]
+	WORD $0x4ee8d400 // fsub v0 v0 v8
+	WORD $0x4ee8d421 // fsub v1 v1 v8
+	WORD $0x4ee8d442 // fsub v2 v2 v8
+	WORD $0x4ee8d463 // fsub v3 v3 v8
 	MOVD $constants<>+24(SB), R17
 	VLD1R (R17), [V8.D2]
 	WORD $0x4ee8d4a5 // fsub v5 v5 v8
 	WORD $0x4ee8d4c6 // fsub v6 v6 v8
 	WORD $0x4ee8d4e7 // fsub v7 v7 v8
 	WORD $0x4ee8d484 // fsub v4 v4 v8
-	MOVD $constants<>+528(SB), R17
+	MOVD $constants<>+552(SB), R17
 	VLD1R (R17), [V8.D2]
 	WORD $0x4e68d4a9 // fadd v9 v5 v8
 	WORD $0x4e68d4ca // fadd v10 v6 v8
@@ -23742,9 +23775,9 @@ l2:
 	WORD $0x6e6add4d // fmul v13 v10 v10
 	WORD $0x6e6bdd6e // fmul v14 v11 v11
 	WORD $0x6e68dd0f // fmul v15 v8 v8
-	MOVD $constants<>+536(SB), R17
+	MOVD $constants<>+560(SB), R17
 	VLD1R (R17), [V16.D2]
-	MOVD $constants<>+544(SB), R17
+	MOVD $constants<>+568(SB), R17
 	VLD1R (R17), [V17.D2]
 	VMOV V17.B16, V18.B16
 	WORD $0x4e6cce12 // fmla v18 v16 v12
@@ -23753,7 +23786,7 @@ l2:
 	VMOV V17.B16, V20.B16
 	WORD $0x4e6ece14 // fmla v20 v16 v14
 	WORD $0x4e6fce11 // fmla v17 v16 v15
-	MOVD $constants<>+552(SB), R17
+	MOVD $constants<>+576(SB), R17
 	VLD1R (R17), [V16.D2]
 	VMOV V16.B16, V21.B16
 	WORD $0x4e6cce55 // fmla v21 v18 v12
@@ -23762,7 +23795,7 @@ l2:
 	VMOV V16.B16, V19.B16
 	WORD $0x4e6ece93 // fmla v19 v20 v14
 	WORD $0x4e6fce30 // fmla v16 v17 v15
-	MOVD $constants<>+560(SB), R17
+	MOVD $constants<>+584(SB), R17
 	VLD1R (R17), [V17.D2]
 	VMOV V17.B16, V20.B16
 	WORD $0x4e6cceb4 // fmla v20 v21 v12
@@ -23771,7 +23804,7 @@ l2:
 	VMOV V17.B16, V18.B16
 	WORD $0x4e6ece72 // fmla v18 v19 v14
 	WORD $0x4e6fce11 // fmla v17 v16 v15
-	MOVD $constants<>+568(SB), R17
+	MOVD $constants<>+592(SB), R17
 	VLD1R (R17), [V16.D2]
 	VMOV V16.B16, V19.B16
 	WORD $0x4e6cce93 // fmla v19 v20 v12
@@ -23780,7 +23813,7 @@ l2:
 	VMOV V16.B16, V21.B16
 	WORD $0x4e6ece55 // fmla v21 v18 v14
 	WORD $0x4e6fce30 // fmla v16 v17 v15
-	MOVD $constants<>+576(SB), R17
+	MOVD $constants<>+600(SB), R17
 	VLD1R (R17), [V17.D2]
 	VMOV V17.B16, V18.B16
 	WORD $0x4e6cce72 // fmla v18 v19 v12
@@ -23789,7 +23822,7 @@ l2:
 	VMOV V17.B16, V20.B16
 	WORD $0x4e6eceb4 // fmla v20 v21 v14
 	WORD $0x4e6fce11 // fmla v17 v16 v15
-	MOVD $constants<>+584(SB), R17
+	MOVD $constants<>+608(SB), R17
 	VLD1R (R17), [V16.D2]
 	VMOV V16.B16, V21.B16
 	WORD $0x4e6cce55 // fmla v21 v18 v12
@@ -23810,22 +23843,6 @@ l2:
 	WORD $0x4eeccd46 // fmls v6 v10 v12
 	WORD $0x4eedcd67 // fmls v7 v11 v13
 	WORD $0x4eeecd04 // fmls v4 v8 v14
-	VUSHR $52, V0.D2, V0.D2
-	VUSHR $52, V1.D2, V1.D2
-	VUSHR $52, V2.D2, V2.D2
-	VUSHR $52, V3.D2, V3.D2
-	MOVD $constants<>+592(SB), R17
-	VLD1R (R17), [V8.D2]
-	WORD $0x4ea81c00 // orr v0 v0 v8
-	WORD $0x4ea81c21 // orr v1 v1 v8
-	WORD $0x4ea81c42 // orr v2 v2 v8
-	WORD $0x4ea81c63 // orr v3 v3 v8
-	MOVD $constants<>+600(SB), R17
-	VLD1R (R17), [V8.D2]
-	WORD $0x4ee8d400 // fsub v0 v0 v8
-	WORD $0x4ee8d421 // fsub v1 v1 v8
-	WORD $0x4ee8d442 // fsub v2 v2 v8
-	WORD $0x4ee8d463 // fsub v3 v3 v8
 	MOVD $constants<>+160(SB), R17
 	VLD1R (R17), [V8.D2]
 	WORD $0x4e68cc05 // fmla v5 v0 v8
@@ -23963,44 +23980,44 @@ l4:
 	MOVD $constants<>+520(SB), R17
 	VLD1R (R17), [V2.D2]
 	WORD $0x4ee28421 // add v1 v1 v2
+	VUSHR $52, V0.D2, V0.D2
+	MOVD $constants<>+528(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea21c00 // orr v0 v0 v2
+	MOVD $constants<>+536(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ee2d400 // fsub v0 v0 v2
 	MOVD $constants<>+24(SB), R17
 	VLD1R (R17), [V2.D2]
 	WORD $0x4ee2d421 // fsub v1 v1 v2
-	MOVD $constants<>+528(SB), R17
+	MOVD $constants<>+552(SB), R17
 	VLD1R (R17), [V2.D2]
 	WORD $0x4e62d422 // fadd v2 v1 v2
 	WORD $0x6e62fc22 // fdiv v2 v1 v2
 	WORD $0x6e62dc43 // fmul v3 v2 v2
-	MOVD $constants<>+536(SB), R17
-	VLD1R (R17), [V4.D2]
-	MOVD $constants<>+544(SB), R17
-	VLD1R (R17), [V5.D2]
-	WORD $0x4e63cc85 // fmla v5 v4 v3
-	MOVD $constants<>+552(SB), R17
-	VLD1R (R17), [V4.D2]
-	WORD $0x4e63cca4 // fmla v4 v5 v3
 	MOVD $constants<>+560(SB), R17
+	VLD1R (R17), [V4.D2]
+	MOVD $constants<>+568(SB), R17
 	VLD1R (R17), [V5.D2]
 	WORD $0x4e63cc85 // fmla v5 v4 v3
-	MOVD $constants<>+568(SB), R17
+	MOVD $constants<>+576(SB), R17
 	VLD1R (R17), [V4.D2]
 	WORD $0x4e63cca4 // fmla v4 v5 v3
-	MOVD $constants<>+576(SB), R17
+	MOVD $constants<>+584(SB), R17
 	VLD1R (R17), [V5.D2]
 	WORD $0x4e63cc85 // fmla v5 v4 v3
-	MOVD $constants<>+584(SB), R17
+	MOVD $constants<>+592(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4e63cca4 // fmla v4 v5 v3
+	MOVD $constants<>+600(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e63cc85 // fmla v5 v4 v3
+	MOVD $constants<>+608(SB), R17
 	VLD1R (R17), [V4.D2]
 	WORD $0x4e63cca4 // fmla v4 v5 v3
 	VMOV V1.B16, V5.B16
 	WORD $0x4ee3cc85 // fmls v5 v4 v3
 	WORD $0x4ee5cc41 // fmls v1 v2 v5
-	VUSHR $52, V0.D2, V0.D2
-	MOVD $constants<>+592(SB), R17
-	VLD1R (R17), [V2.D2]
-	WORD $0x4ea21c00 // orr v0 v0 v2
-	MOVD $constants<>+600(SB), R17
-	VLD1R (R17), [V2.D2]
-	WORD $0x4ee2d400 // fsub v0 v0 v2
 	MOVD $constants<>+160(SB), R17
 	VLD1R (R17), [V2.D2]
 	WORD $0x4e62cc01 // fmla v1 v0 v2
@@ -24066,44 +24083,44 @@ l6:
 	MOVD $constants<>+520(SB), R17
 	VLD1R (R17), [V2.D2]
 	WORD $0x4ee28421 // add v1 v1 v2
+	VUSHR $52, V0.D2, V0.D2
+	MOVD $constants<>+528(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea21c00 // orr v0 v0 v2
+	MOVD $constants<>+536(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ee2d400 // fsub v0 v0 v2
 	MOVD $constants<>+24(SB), R17
 	VLD1R (R17), [V2.D2]
 	WORD $0x4ee2d421 // fsub v1 v1 v2
-	MOVD $constants<>+528(SB), R17
+	MOVD $constants<>+552(SB), R17
 	VLD1R (R17), [V2.D2]
 	WORD $0x4e62d422 // fadd v2 v1 v2
 	WORD $0x6e62fc22 // fdiv v2 v1 v2
 	WORD $0x6e62dc43 // fmul v3 v2 v2
-	MOVD $constants<>+536(SB), R17
-	VLD1R (R17), [V4.D2]
-	MOVD $constants<>+544(SB), R17
-	VLD1R (R17), [V5.D2]
-	WORD $0x4e63cc85 // fmla v5 v4 v3
-	MOVD $constants<>+552(SB), R17
-	VLD1R (R17), [V4.D2]
-	WORD $0x4e63cca4 // fmla v4 v5 v3
 	MOVD $constants<>+560(SB), R17
+	VLD1R (R17), [V4.D2]
+	MOVD $constants<>+568(SB), R17
 	VLD1R (R17), [V5.D2]
 	WORD $0x4e63cc85 // fmla v5 v4 v3
-	MOVD $constants<>+568(SB), R17
+	MOVD $constants<>+576(SB), R17
 	VLD1R (R17), [V4.D2]
 	WORD $0x4e63cca4 // fmla v4 v5 v3
-	MOVD $constants<>+576(SB), R17
+	MOVD $constants<>+584(SB), R17
 	VLD1R (R17), [V5.D2]
 	WORD $0x4e63cc85 // fmla v5 v4 v3
-	MOVD $constants<>+584(SB), R17
+	MOVD $constants<>+592(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4e63cca4 // fmla v4 v5 v3
+	MOVD $constants<>+600(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e63cc85 // fmla v5 v4 v3
+	MOVD $constants<>+608(SB), R17
 	VLD1R (R17), [V4.D2]
 	WORD $0x4e63cca4 // fmla v4 v5 v3
 	VMOV V1.B16, V5.B16
 	WORD $0x4ee3cc85 // fmls v5 v4 v3
 	WORD $0x4ee5cc41 // fmls v1 v2 v5
-	VUSHR $52, V0.D2, V0.D2
-	MOVD $constants<>+592(SB), R17
-	VLD1R (R17), [V2.D2]
-	WORD $0x4ea21c00 // orr v0 v0 v2
-	MOVD $constants<>+600(SB), R17
-	VLD1R (R17), [V2.D2]
-	WORD $0x4ee2d400 // fsub v0 v0 v2
 	MOVD $constants<>+160(SB), R17
 	VLD1R (R17), [V2.D2]
 	WORD $0x4e62cc01 // fmla v1 v0 v2
@@ -24925,7 +24942,7 @@ l2:
 	WORD $0x6e27dc00 // fmul v0 v0 v7
 	WORD $0x6e28dc21 // fmul v1 v1 v8
 	WORD $0x6e25dc63 // fmul v3 v3 v5
-	MOVD $constants<>+408(SB), R17
+	MOVD $constants<>+432(SB), R17
 	VLD1R (R17), [V2.D2]
 	WORD $0x4e22d5a4 // fadd v4 v13 v2
 	WORD $0x4e22d405 // fadd v5 v0 v2
@@ -25051,7 +25068,7 @@ l4:
 	WORD $0x4e21cc60 // fmla v0 v3 v1
 	VSHL $23, V2.S4, V2.S4
 	WORD $0x6e22dc00 // fmul v0 v0 v2
-	MOVD $constants<>+408(SB), R17
+	MOVD $constants<>+432(SB), R17
 	VLD1R (R17), [V1.D2]
 	WORD $0x4e21d401 // fadd v1 v0 v1
 	WORD $0x6e21fc01 // fdiv v1 v0 v1
@@ -25129,7 +25146,7 @@ l6:
 	WORD $0x4e21cc60 // fmla v0 v3 v1
 	VSHL $23, V2.S4, V2.S4
 	WORD $0x6e22dc00 // fmul v0 v0 v2
-	MOVD $constants<>+408(SB), R17
+	MOVD $constants<>+432(SB), R17
 	VLD1R (R17), [V1.D2]
 	WORD $0x4e21d401 // fadd v1 v0 v1
 	WORD $0x6e21fc01 // fdiv v1 v0 v1
@@ -25327,7 +25344,7 @@ l2:
 	WORD $0x6e67dc00 // fmul v0 v0 v7
 	WORD $0x6e68dc21 // fmul v1 v1 v8
 	WORD $0x6e65dd29 // fmul v9 v9 v5
-	MOVD $constants<>+528(SB), R17
+	MOVD $constants<>+552(SB), R17
 	VLD1R (R17), [V2.D2]
 	WORD $0x4e62d583 // fadd v3 v12 v2
 	WORD $0x4e62d404 // fadd v4 v0 v2
@@ -25522,7 +25539,7 @@ l4:
 	WORD $0x4e61cc03 // fmla v3 v0 v1
 	VSHL $52, V2.D2, V2.D2
 	WORD $0x6e62dc63 // fmul v3 v3 v2
-	MOVD $constants<>+528(SB), R17
+	MOVD $constants<>+552(SB), R17
 	VLD1R (R17), [V0.D2]
 	WORD $0x4e60d460 // fadd v0 v3 v0
 	WORD $0x6e60fc60 // fdiv v0 v3 v0
@@ -25633,7 +25650,7 @@ l6:
 	WORD $0x4e61cc03 // fmla v3 v0 v1
 	VSHL $52, V2.D2, V2.D2
 	WORD $0x6e62dc63 // fmul v3 v3 v2
-	MOVD $constants<>+528(SB), R17
+	MOVD $constants<>+552(SB), R17
 	VLD1R (R17), [V0.D2]
 	WORD $0x4e60d460 // fadd v0 v3 v0
 	WORD $0x6e60fc60 // fdiv v0 v3 v0
@@ -25813,7 +25830,7 @@ l2:
 	WORD $0x4e27cc2a // fmla v10 v1 v7
 	WORD $0x4e28cc4b // fmla v11 v2 v8
 	WORD $0x4e25cc64 // fmla v4 v3 v5
-	MOVD $constants<>+408(SB), R17
+	MOVD $constants<>+432(SB), R17
 	VLD1R (R17), [V0.D2]
 	WORD $0x4e20d521 // fadd v1 v9 v0
 	WORD $0x4e20d542 // fadd v2 v10 v0
@@ -25897,7 +25914,7 @@ l4:
 	VLD1R (R17), [V1.D2]
 	WORD $0x4ea1d441 // fsub v1 v2 v1
 	WORD $0x4e22cc01 // fmla v1 v0 v2
-	MOVD $constants<>+408(SB), R17
+	MOVD $constants<>+432(SB), R17
 	VLD1R (R17), [V0.D2]
 	WORD $0x4e20d420 // fadd v0 v1 v0
 	WORD $0x6e20fc21 // fdiv v1 v1 v0
@@ -25963,7 +25980,7 @@ l6:
 	VLD1R (R17), [V1.D2]
 	WORD $0x4ea1d441 // fsub v1 v2 v1
 	WORD $0x4e22cc01 // fmla v1 v0 v2
-	MOVD $constants<>+408(SB), R17
+	MOVD $constants<>+432(SB), R17
 	VLD1R (R17), [V0.D2]
 	WORD $0x4e20d420 // fadd v0 v1 v0
 	WORD $0x6e20fc21 // fdiv v1 v1 v0
@@ -26155,7 +26172,7 @@ l2:
 	WORD $0x4e67cc2a // fmla v10 v1 v7
 	WORD $0x4e68cc4b // fmla v11 v2 v8
 	WORD $0x4e65cc64 // fmla v4 v3 v5
-	MOVD $constants<>+528(SB), R17
+	MOVD $constants<>+552(SB), R17
 	VLD1R (R17), [V0.D2]
 	WORD $0x4e60d521 // fadd v1 v9 v0
 	WORD $0x4e60d542 // fadd v2 v10 v0
@@ -26254,7 +26271,7 @@ l4:
 	VLD1R (R17), [V1.D2]
 	WORD $0x4ee1d441 // fsub v1 v2 v1
 	WORD $0x4e62cc01 // fmla v1 v0 v2
-	MOVD $constants<>+528(SB), R17
+	MOVD $constants<>+552(SB), R17
 	VLD1R (R17), [V0.D2]
 	WORD $0x4e60d420 // fadd v0 v1 v0
 	WORD $0x6e60fc21 // fdiv v1 v1 v0
@@ -26335,7 +26352,7 @@ l6:
 	VLD1R (R17), [V1.D2]
 	WORD $0x4ee1d441 // fsub v1 v2 v1
 	WORD $0x4e62cc01 // fmla v1 v0 v2
-	MOVD $constants<>+528(SB), R17
+	MOVD $constants<>+552(SB), R17
 	VLD1R (R17), [V0.D2]
 	WORD $0x4e60d420 // fadd v0 v1 v0
 	WORD $0x6e60fc21 // fdiv v1 v1 v0
@@ -35356,6 +35373,6704 @@ l4:
 	FMOVD F0, 0(R16)
 	ADD $1, R6, R6
 l7:
+l6:
+	MOVD 32(R0), R5
+	ADD R5<<3, R1, R1
+	MOVD 40(R0), R5
+	ADD R5<<3, R2, R2
+	MOVD 48(R0), R5
+	ADD R5<<3, R3, R3
+	SUB $1, R4
+	CBNZ R4, l1
+	RET
+
+// func zipPowVVF32NEON(args *zipArgs)
+TEXT ·zipPowVVF32NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD 0(R0), R1
+	MOVD 8(R0), R2
+	MOVD 16(R0), R3
+	MOVD 24(R0), R4
+l1:
+	MOVD 32(R0), R5
+	MOVD $0, R6
+	CMP $8, R5
+	BLT l2
+l3:
+	ADD R6<<2, R2, R16
+	FMOVQ 0(R16), F0
+	FMOVQ 16(R16), F1
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e621c00 // bic v0 v0 v2
+	WORD $0x4e621c22 // bic v2 v1 v2
+	MOVD $constants<>+368(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x6ea0e420 // fcmgt v0 v1 v0
+	WORD $0x6ea2e422 // fcmgt v2 v1 v2
+	FMOVQ 0(R16), F1
+	FMOVQ 16(R16), F3
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4e641c21 // bic v1 v1 v4
+	WORD $0x4e641c64 // bic v4 v3 v4
+	MOVD $constants<>+376(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x6e23dc21 // fmul v1 v1 v3
+	WORD $0x6e23dc84 // fmul v4 v4 v3
+	FMOVQ 0(R16), F3
+	FMOVQ 16(R16), F5
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e661c63 // bic v3 v3 v6
+	WORD $0x4e661ca6 // bic v6 v5 v6
+	WORD $0x4ea0a81f // cmlt0 v31 v0
+	WORD $0x6e631c3f // bsl v31 v1 v3
+	VMOV V31.B16, V0.B16
+	WORD $0x4ea0a85f // cmlt0 v31 v2
+	WORD $0x6e661c9f // bsl v31 v4 v6
+	VMOV V31.B16, V2.B16
+	MOVD $constants<>+384(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4ea18400 // add v0 v0 v1
+	WORD $0x4ea18442 // add v2 v2 v1
+	MOVD $constants<>+392(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e211c03 // and v3 v0 v1
+	WORD $0x4e211c41 // and v1 v2 v1
+	MOVD $constants<>+400(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ea48463 // add v3 v3 v4
+	WORD $0x4ea48421 // add v1 v1 v4
+	VUSHR $23, V0.S4, V0.S4
+	VUSHR $23, V2.S4, V2.S4
+	MOVD $constants<>+408(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ea41c00 // orr v0 v0 v4
+	WORD $0x4ea41c42 // orr v2 v2 v4
+	MOVD $constants<>+416(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ea4d400 // fsub v0 v0 v4
+	WORD $0x4ea4d442 // fsub v2 v2 v4
+	FMOVQ 0(R16), F4
+	FMOVQ 16(R16), F5
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e661c84 // bic v4 v4 v6
+	WORD $0x4e661ca6 // bic v6 v5 v6
+	MOVD $constants<>+368(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x6ea4e4a4 // fcmgt v4 v5 v4
+	WORD $0x6ea6e4a6 // fcmgt v6 v5 v6
+	MOVD $constants<>+424(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4e251cc6 // and v6 v6 v5
+	WORD $0x4ea4d400 // fsub v0 v0 v4
+	WORD $0x4ea6d442 // fsub v2 v2 v6
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ea4d463 // fsub v3 v3 v4
+	WORD $0x4ea4d421 // fsub v1 v1 v4
+	MOVD $constants<>+432(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4e24d465 // fadd v5 v3 v4
+	WORD $0x4e24d426 // fadd v6 v1 v4
+	WORD $0x6e25fc67 // fdiv v7 v3 v5
+	WORD $0x6e26fc28 // fdiv v8 v1 v6
+	WORD $0x4ea4d4a9 // fsub v9 v5 v4
+	WORD $0x4ea4d4c4 // fsub v4 v6 v4
+	WORD $0x4ea9d469 // fsub v9 v3 v9
+	WORD $0x4ea4d424 // fsub v4 v1 v4
+	WORD $0x4ea5cce3 // fmls v3 v7 v5
+	WORD $0x4ea6cd01 // fmls v1 v8 v6
+	WORD $0x4ea9cce3 // fmls v3 v7 v9
+	WORD $0x4ea4cd01 // fmls v1 v8 v4
+	WORD $0x6e27dce4 // fmul v4 v7 v7
+	WORD $0x6e28dd05 // fmul v5 v8 v8
+	WORD $0x4ea7cc63 // fmls v3 v3 v7
+	WORD $0x4ea8cc21 // fmls v1 v1 v8
+	WORD $0x4e24cc63 // fmla v3 v3 v4
+	WORD $0x4e25cc21 // fmla v1 v1 v5
+	WORD $0x6e24dce6 // fmul v6 v7 v4
+	WORD $0x6e25dd09 // fmul v9 v8 v5
+	MOVD $constants<>+1200(SB), R17
+	VLD1R (R17), [V10.D2]
+	MOVD $constants<>+1208(SB), R17
+	VLD1R (R17), [V11.D2]
+	VMOV V11.B16, V12.B16
+	WORD $0x4e24cd4c // fmla v12 v10 v4
+	WORD $0x4e25cd4b // fmla v11 v10 v5
+	MOVD $constants<>+1216(SB), R17
+	VLD1R (R17), [V10.D2]
+	VMOV V10.B16, V13.B16
+	WORD $0x4e24cd8d // fmla v13 v12 v4
+	WORD $0x4e25cd6a // fmla v10 v11 v5
+	MOVD $constants<>+1224(SB), R17
+	VLD1R (R17), [V11.D2]
+	VMOV V11.B16, V12.B16
+	WORD $0x4e24cdac // fmla v12 v13 v4
+	WORD $0x4e25cd4b // fmla v11 v10 v5
+	WORD $0x4e2cccc3 // fmla v3 v6 v12
+	WORD $0x4e2bcd21 // fmla v1 v9 v11
+	MOVD $constants<>+1232(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4e24cc03 // fmla v3 v0 v4
+	WORD $0x4e24cc41 // fmla v1 v2 v4
+	MOVD $constants<>+1240(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x6e24dc00 // fmul v0 v0 v4
+	WORD $0x6e24dc42 // fmul v2 v2 v4
+	WORD $0x4e27d4e7 // fadd v7 v7 v7
+	WORD $0x4e28d508 // fadd v8 v8 v8
+	WORD $0x4e27d404 // fadd v4 v0 v7
+	WORD $0x4e28d445 // fadd v5 v2 v8
+	WORD $0x4ea4d400 // fsub v0 v0 v4
+	WORD $0x4ea5d442 // fsub v2 v2 v5
+	WORD $0x4e27d400 // fadd v0 v0 v7
+	WORD $0x4e28d442 // fadd v2 v2 v8
+	WORD $0x4e20d463 // fadd v3 v3 v0
+	WORD $0x4e22d421 // fadd v1 v1 v2
+	WORD $0x4e23d480 // fadd v0 v4 v3
+	WORD $0x4e21d4a2 // fadd v2 v5 v1
+	WORD $0x4ea0d484 // fsub v4 v4 v0
+	WORD $0x4ea2d4a5 // fsub v5 v5 v2
+	WORD $0x4e23d484 // fadd v4 v4 v3
+	WORD $0x4e21d4a5 // fadd v5 v5 v1
+	FMOVQ 0(R16), F1
+	FMOVQ 16(R16), F3
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e661c21 // bic v1 v1 v6
+	WORD $0x4e661c66 // bic v6 v3 v6
+	MOVD $constants<>+464(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x6ea1e467 // fcmgt v7 v3 v1
+	WORD $0x6ea6e463 // fcmgt v3 v3 v6
+	WORD $0x4ea0a8ff // cmlt0 v31 v7
+	WORD $0x6e611c1f // bsl v31 v0 v1
+	VMOV V31.B16, V7.B16
+	WORD $0x4ea0a87f // cmlt0 v31 v3
+	WORD $0x6e661c5f // bsl v31 v2 v6
+	VMOV V31.B16, V3.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4e20e422 // fcmeq v2 v1 v0
+	WORD $0x4e20e4c0 // fcmeq v0 v6 v0
+	MOVD $constants<>+480(SB), R17
+	VLD1R (R17), [V8.D2]
+	WORD $0x4ea0a85f // cmlt0 v31 v2
+	WORD $0x6e671d1f // bsl v31 v8 v7
+	VMOV V31.B16, V2.B16
+	WORD $0x4ea0a81f // cmlt0 v31 v0
+	WORD $0x6e631d1f // bsl v31 v8 v3
+	VMOV V31.B16, V0.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x6ea1e461 // fcmgt v1 v3 v1
+	WORD $0x6ea6e466 // fcmgt v6 v3 v6
+	WORD $0x4ea11c42 // orr v2 v2 v1
+	WORD $0x4ea61c00 // orr v0 v0 v6
+	ADD R6<<2, R3, R16
+	FMOVQ 0(R16), F1
+	FMOVQ 16(R16), F3
+	WORD $0x6e22dc21 // fmul v1 v1 v2
+	WORD $0x6e20dc63 // fmul v3 v3 v0
+	FMOVQ 0(R16), F6
+	FMOVQ 16(R16), F7
+	WORD $0x6e24dcc6 // fmul v6 v6 v4
+	WORD $0x6e25dce7 // fmul v7 v7 v5
+	FMOVQ 0(R16), F4
+	FMOVQ 16(R16), F5
+	VMOV V1.B16, V8.B16
+	WORD $0x4ea2cc88 // fmls v8 v4 v2
+	VMOV V3.B16, V2.B16
+	WORD $0x4ea0cca2 // fmls v2 v5 v0
+	WORD $0x4ea8d4c6 // fsub v6 v6 v8
+	WORD $0x4ea2d4e7 // fsub v7 v7 v2
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4e601c22 // bic v2 v1 v0
+	WORD $0x4e601c60 // bic v0 v3 v0
+	MOVD $constants<>+1248(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x6ea2e482 // fcmgt v2 v4 v2
+	WORD $0x6ea0e480 // fcmgt v0 v4 v0
+	WORD $0x4e221cc6 // and v6 v6 v2
+	WORD $0x4e201ce7 // and v7 v7 v0
+	MOVD $constants<>+32(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4e21f401 // fmax v1 v0 v1
+	WORD $0x4e23f400 // fmax v0 v0 v3
+	MOVD $constants<>+40(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea1f441 // fmin v1 v2 v1
+	WORD $0x4ea0f442 // fmin v2 v2 v0
+	MOVD $constants<>+48(SB), R17
+	VLD1R (R17), [V0.D2]
+	MOVD $constants<>+56(SB), R17
+	VLD1R (R17), [V3.D2]
+	VMOV V3.B16, V4.B16
+	WORD $0x4e20cc24 // fmla v4 v1 v0
+	WORD $0x4e20cc43 // fmla v3 v2 v0
+	MOVD $constants<>+56(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4ea0d485 // fsub v5 v4 v0
+	WORD $0x4ea0d460 // fsub v0 v3 v0
+	MOVD $constants<>+64(SB), R17
+	VLD1R (R17), [V8.D2]
+	WORD $0x4ea8cca1 // fmls v1 v5 v8
+	WORD $0x4ea8cc02 // fmls v2 v0 v8
+	MOVD $constants<>+72(SB), R17
+	VLD1R (R17), [V8.D2]
+	WORD $0x4ea8cca1 // fmls v1 v5 v8
+	WORD $0x4ea8cc02 // fmls v2 v0 v8
+	WORD $0x4e26d421 // fadd v1 v1 v6
+	WORD $0x4e27d442 // fadd v2 v2 v7
+	MOVD $constants<>+80(SB), R17
+	VLD1R (R17), [V0.D2]
+	MOVD $constants<>+88(SB), R17
+	VLD1R (R17), [V5.D2]
+	VMOV V5.B16, V6.B16
+	WORD $0x4e21cc06 // fmla v6 v0 v1
+	WORD $0x4e22cc05 // fmla v5 v0 v2
+	MOVD $constants<>+96(SB), R17
+	VLD1R (R17), [V0.D2]
+	VMOV V0.B16, V7.B16
+	WORD $0x4e21ccc7 // fmla v7 v6 v1
+	WORD $0x4e22cca0 // fmla v0 v5 v2
+	MOVD $constants<>+104(SB), R17
+	VLD1R (R17), [V5.D2]
+	VMOV V5.B16, V6.B16
+	WORD $0x4e21cce6 // fmla v6 v7 v1
+	WORD $0x4e22cc05 // fmla v5 v0 v2
+	MOVD $constants<>+112(SB), R17
+	VLD1R (R17), [V0.D2]
+	VMOV V0.B16, V7.B16
+	WORD $0x4e21ccc7 // fmla v7 v6 v1
+	WORD $0x4e22cca0 // fmla v0 v5 v2
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V5.D2]
+	VMOV V5.B16, V6.B16
+	WORD $0x4e21cce6 // fmla v6 v7 v1
+	WORD $0x4e22cc05 // fmla v5 v0 v2
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V0.D2]
+	VMOV V0.B16, V7.B16
+	WORD $0x4e21ccc7 // fmla v7 v6 v1
+	WORD $0x4e22cca0 // fmla v0 v5 v2
+	VUSHR $1, V4.S4, V1.S4
+	VUSHR $1, V3.S4, V2.S4
+	WORD $0x6ea18484 // sub v4 v4 v1
+	WORD $0x6ea28463 // sub v3 v3 v2
+	VSHL $23, V4.S4, V4.S4
+	VSHL $23, V3.S4, V3.S4
+	VSHL $23, V1.S4, V1.S4
+	VSHL $23, V2.S4, V2.S4
+	WORD $0x6e21dce7 // fmul v7 v7 v1
+	WORD $0x6e22dc00 // fmul v0 v0 v2
+	WORD $0x6e24dce7 // fmul v7 v7 v4
+	WORD $0x6e23dc00 // fmul v0 v0 v3
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V1.D2]
+	FMOVQ 0(R16), F2
+	FMOVQ 16(R16), F3
+	VMOVI $0, V4.B16
+	WORD $0x4e24e442 // fcmeq v2 v2 v4
+	WORD $0x4e24e463 // fcmeq v3 v3 v4
+	ADD R6<<2, R2, R16
+	FMOVQ 0(R16), F4
+	FMOVQ 16(R16), F5
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e661c84 // bic v4 v4 v6
+	WORD $0x4e661ca6 // bic v6 v5 v6
+	WORD $0x4e21e484 // fcmeq v4 v4 v1
+	WORD $0x4e21e4c6 // fcmeq v6 v6 v1
+	WORD $0x4ea41c42 // orr v2 v2 v4
+	WORD $0x4ea61c63 // orr v3 v3 v6
+	WORD $0x4ea0a85f // cmlt0 v31 v2
+	WORD $0x6e671c3f // bsl v31 v1 v7
+	VMOV V31.B16, V2.B16
+	WORD $0x4ea0a87f // cmlt0 v31 v3
+	WORD $0x6e601c3f // bsl v31 v1 v0
+	VMOV V31.B16, V3.B16
+	ADD R6<<2, R3, R16
+	FMOVQ 0(R16), F0
+	FMOVQ 16(R16), F1
+	WORD $0x4e219804 // frintm v4 v0
+	WORD $0x4e219825 // frintm v5 v1
+	WORD $0x4e20e484 // fcmeq v4 v4 v0
+	WORD $0x6e205884 // not v4 v4
+	WORD $0x4e21e4a5 // fcmeq v5 v5 v1
+	WORD $0x6e2058a5 // not v5 v5
+	FMOVQ 0(R16), F0
+	FMOVQ 16(R16), F1
+	MOVD $constants<>+112(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x6e26dc00 // fmul v0 v0 v6
+	WORD $0x6e26dc21 // fmul v1 v1 v6
+	WORD $0x4e219806 // frintm v6 v0
+	WORD $0x4e219827 // frintm v7 v1
+	WORD $0x4e20e4c6 // fcmeq v6 v6 v0
+	WORD $0x6e2058c6 // not v6 v6
+	WORD $0x4e21e4e7 // fcmeq v7 v7 v1
+	WORD $0x6e2058e7 // not v7 v7
+	WORD $0x4e641cc4 // bic v4 v6 v4
+	WORD $0x4e651ce5 // bic v5 v7 v5
+	ADD R6<<2, R2, R16
+	FMOVQ 0(R16), F0
+	FMOVQ 16(R16), F1
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e261c00 // and v0 v0 v6
+	WORD $0x4e261c21 // and v1 v1 v6
+	WORD $0x4e201c84 // and v4 v4 v0
+	WORD $0x4e211ca5 // and v5 v5 v1
+	WORD $0x4ea41c42 // orr v2 v2 v4
+	WORD $0x4ea51c63 // orr v3 v3 v5
+	FMOVQ 0(R16), F0
+	FMOVQ 16(R16), F1
+	VMOVI $0, V4.B16
+	WORD $0x6ea0e480 // fcmgt v0 v4 v0
+	WORD $0x6ea1e481 // fcmgt v1 v4 v1
+	MOVD $constants<>+480(SB), R17
+	VLD1R (R17), [V4.D2]
+	FMOVQ 0(R16), F5
+	FMOVQ 16(R16), F6
+	WORD $0x6ea4e4a5 // fcmgt v5 v5 v4
+	WORD $0x6ea4e4c4 // fcmgt v4 v6 v4
+	WORD $0x4e251c00 // and v0 v0 v5
+	WORD $0x4e241c21 // and v1 v1 v4
+	ADD R6<<2, R3, R16
+	FMOVQ 0(R16), F4
+	FMOVQ 16(R16), F5
+	WORD $0x4e219886 // frintm v6 v4
+	WORD $0x4e2198a7 // frintm v7 v5
+	WORD $0x4e24e4c6 // fcmeq v6 v6 v4
+	WORD $0x6e2058c6 // not v6 v6
+	WORD $0x4e25e4e7 // fcmeq v7 v7 v5
+	WORD $0x6e2058e7 // not v7 v7
+	WORD $0x4e261c00 // and v0 v0 v6
+	WORD $0x4e271c21 // and v1 v1 v7
+	WORD $0x4ea01c42 // orr v2 v2 v0
+	WORD $0x4ea11c63 // orr v3 v3 v1
+	ADD R6<<2, R1, R16
+	FMOVQ F2, 0(R16)
+	FMOVQ F3, 16(R16)
+	ADD $8, R6, R6
+	ADD $-8, R5, R5
+	CMP $8, R5
+	BGE l3
+l2:
+	CMP $4, R5
+	BLT l4
+l5:
+	ADD R6<<2, R2, R16
+	FMOVQ 0(R16), F0
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e611c01 // bic v1 v0 v1
+	MOVD $constants<>+368(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ea1e401 // fcmgt v1 v0 v1
+	FMOVQ 0(R16), F0
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e621c02 // bic v2 v0 v2
+	MOVD $constants<>+376(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6e20dc42 // fmul v2 v2 v0
+	FMOVQ 0(R16), F0
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c03 // bic v3 v0 v3
+	WORD $0x4ea0a83f // cmlt0 v31 v1
+	WORD $0x6e631c5f // bsl v31 v2 v3
+	VMOV V31.B16, V1.B16
+	MOVD $constants<>+384(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4ea08421 // add v1 v1 v0
+	MOVD $constants<>+392(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4e201c20 // and v0 v1 v0
+	MOVD $constants<>+400(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea28400 // add v0 v0 v2
+	VUSHR $23, V1.S4, V1.S4
+	MOVD $constants<>+408(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	MOVD $constants<>+416(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea2d421 // fsub v1 v1 v2
+	FMOVQ 0(R16), F2
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c43 // bic v3 v2 v3
+	MOVD $constants<>+368(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6ea3e443 // fcmgt v3 v2 v3
+	MOVD $constants<>+424(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e221c63 // and v3 v3 v2
+	WORD $0x4ea3d421 // fsub v1 v1 v3
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea2d400 // fsub v0 v0 v2
+	MOVD $constants<>+432(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e22d403 // fadd v3 v0 v2
+	WORD $0x6e23fc04 // fdiv v4 v0 v3
+	WORD $0x4ea2d462 // fsub v2 v3 v2
+	WORD $0x4ea2d402 // fsub v2 v0 v2
+	WORD $0x4ea3cc80 // fmls v0 v4 v3
+	WORD $0x4ea2cc80 // fmls v0 v4 v2
+	WORD $0x6e24dc82 // fmul v2 v4 v4
+	WORD $0x4ea4cc00 // fmls v0 v0 v4
+	WORD $0x4e22cc00 // fmla v0 v0 v2
+	WORD $0x6e22dc83 // fmul v3 v4 v2
+	MOVD $constants<>+1200(SB), R17
+	VLD1R (R17), [V5.D2]
+	MOVD $constants<>+1208(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e22cca6 // fmla v6 v5 v2
+	MOVD $constants<>+1216(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e22ccc5 // fmla v5 v6 v2
+	MOVD $constants<>+1224(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e22cca6 // fmla v6 v5 v2
+	WORD $0x4e26cc60 // fmla v0 v3 v6
+	MOVD $constants<>+1232(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e22cc20 // fmla v0 v1 v2
+	MOVD $constants<>+1240(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6e22dc21 // fmul v1 v1 v2
+	WORD $0x4e24d484 // fadd v4 v4 v4
+	WORD $0x4e24d422 // fadd v2 v1 v4
+	WORD $0x4ea2d421 // fsub v1 v1 v2
+	WORD $0x4e24d421 // fadd v1 v1 v4
+	WORD $0x4e21d400 // fadd v0 v0 v1
+	WORD $0x4e20d441 // fadd v1 v2 v0
+	WORD $0x4ea1d442 // fsub v2 v2 v1
+	WORD $0x4e20d442 // fadd v2 v2 v0
+	FMOVQ 0(R16), F0
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c03 // bic v3 v0 v3
+	MOVD $constants<>+464(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ea3e400 // fcmgt v0 v0 v3
+	WORD $0x4ea0a81f // cmlt0 v31 v0
+	WORD $0x6e631c3f // bsl v31 v1 v3
+	VMOV V31.B16, V0.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e21e461 // fcmeq v1 v3 v1
+	MOVD $constants<>+480(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ea0a83f // cmlt0 v31 v1
+	WORD $0x6e601c9f // bsl v31 v4 v0
+	VMOV V31.B16, V1.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ea3e403 // fcmgt v3 v0 v3
+	WORD $0x4ea31c21 // orr v1 v1 v3
+	ADD R6<<2, R3, R16
+	FMOVQ 0(R16), F0
+	WORD $0x6e21dc00 // fmul v0 v0 v1
+	FMOVQ 0(R16), F3
+	WORD $0x6e22dc63 // fmul v3 v3 v2
+	FMOVQ 0(R16), F2
+	VMOV V0.B16, V4.B16
+	WORD $0x4ea1cc44 // fmls v4 v2 v1
+	WORD $0x4ea4d463 // fsub v3 v3 v4
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e611c01 // bic v1 v0 v1
+	MOVD $constants<>+1248(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6ea1e441 // fcmgt v1 v2 v1
+	WORD $0x4e211c63 // and v3 v3 v1
+	MOVD $constants<>+32(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e20f421 // fmax v1 v1 v0
+	MOVD $constants<>+40(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4ea1f400 // fmin v0 v0 v1
+	MOVD $constants<>+48(SB), R17
+	VLD1R (R17), [V1.D2]
+	MOVD $constants<>+56(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e21cc02 // fmla v2 v0 v1
+	MOVD $constants<>+56(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4ea1d441 // fsub v1 v2 v1
+	MOVD $constants<>+64(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ea4cc20 // fmls v0 v1 v4
+	MOVD $constants<>+72(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ea4cc20 // fmls v0 v1 v4
+	WORD $0x4e23d400 // fadd v0 v0 v3
+	MOVD $constants<>+80(SB), R17
+	VLD1R (R17), [V1.D2]
+	MOVD $constants<>+88(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e20cc23 // fmla v3 v1 v0
+	MOVD $constants<>+96(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e20cc61 // fmla v1 v3 v0
+	MOVD $constants<>+104(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e20cc23 // fmla v3 v1 v0
+	MOVD $constants<>+112(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e20cc61 // fmla v1 v3 v0
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e20cc23 // fmla v3 v1 v0
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e20cc61 // fmla v1 v3 v0
+	VUSHR $1, V2.S4, V0.S4
+	WORD $0x6ea08442 // sub v2 v2 v0
+	VSHL $23, V2.S4, V2.S4
+	VSHL $23, V0.S4, V0.S4
+	WORD $0x6e20dc21 // fmul v1 v1 v0
+	WORD $0x6e22dc21 // fmul v1 v1 v2
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V0.D2]
+	FMOVQ 0(R16), F2
+	VMOVI $0, V3.B16
+	WORD $0x4e23e442 // fcmeq v2 v2 v3
+	ADD R6<<2, R2, R16
+	FMOVQ 0(R16), F3
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4e641c64 // bic v4 v3 v4
+	WORD $0x4e20e484 // fcmeq v4 v4 v0
+	WORD $0x4ea41c42 // orr v2 v2 v4
+	WORD $0x4ea0a85f // cmlt0 v31 v2
+	WORD $0x6e611c1f // bsl v31 v0 v1
+	VMOV V31.B16, V2.B16
+	ADD R6<<2, R3, R16
+	FMOVQ 0(R16), F0
+	WORD $0x4e219801 // frintm v1 v0
+	WORD $0x4e20e421 // fcmeq v1 v1 v0
+	WORD $0x6e205821 // not v1 v1
+	FMOVQ 0(R16), F0
+	MOVD $constants<>+112(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x6e23dc00 // fmul v0 v0 v3
+	WORD $0x4e219803 // frintm v3 v0
+	WORD $0x4e20e463 // fcmeq v3 v3 v0
+	WORD $0x6e205863 // not v3 v3
+	WORD $0x4e611c61 // bic v1 v3 v1
+	ADD R6<<2, R2, R16
+	FMOVQ 0(R16), F0
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e231c00 // and v0 v0 v3
+	WORD $0x4e201c21 // and v1 v1 v0
+	WORD $0x4ea11c42 // orr v2 v2 v1
+	FMOVQ 0(R16), F0
+	VMOVI $0, V1.B16
+	WORD $0x6ea0e420 // fcmgt v0 v1 v0
+	MOVD $constants<>+480(SB), R17
+	VLD1R (R17), [V1.D2]
+	FMOVQ 0(R16), F3
+	WORD $0x6ea1e461 // fcmgt v1 v3 v1
+	WORD $0x4e211c00 // and v0 v0 v1
+	ADD R6<<2, R3, R16
+	FMOVQ 0(R16), F1
+	WORD $0x4e219823 // frintm v3 v1
+	WORD $0x4e21e463 // fcmeq v3 v3 v1
+	WORD $0x6e205863 // not v3 v3
+	WORD $0x4e231c00 // and v0 v0 v3
+	WORD $0x4ea01c42 // orr v2 v2 v0
+	ADD R6<<2, R1, R16
+	FMOVQ F2, 0(R16)
+	ADD $4, R6, R6
+	ADD $-4, R5, R5
+	CMP $4, R5
+	BGE l5
+l4:
+	CMP $1, R5
+	BLT l6
+l7:
+	ADD R6<<2, R2, R16
+	FMOVS 0(R16), F0
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e611c01 // bic v1 v0 v1
+	MOVD $constants<>+368(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ea1e401 // fcmgt v1 v0 v1
+	FMOVS 0(R16), F0
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e621c02 // bic v2 v0 v2
+	MOVD $constants<>+376(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6e20dc42 // fmul v2 v2 v0
+	FMOVS 0(R16), F0
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c03 // bic v3 v0 v3
+	WORD $0x4ea0a83f // cmlt0 v31 v1
+	WORD $0x6e631c5f // bsl v31 v2 v3
+	VMOV V31.B16, V1.B16
+	MOVD $constants<>+384(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4ea08421 // add v1 v1 v0
+	MOVD $constants<>+392(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4e201c20 // and v0 v1 v0
+	MOVD $constants<>+400(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea28400 // add v0 v0 v2
+	VUSHR $23, V1.S4, V1.S4
+	MOVD $constants<>+408(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	MOVD $constants<>+416(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea2d421 // fsub v1 v1 v2
+	FMOVS 0(R16), F2
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c43 // bic v3 v2 v3
+	MOVD $constants<>+368(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6ea3e443 // fcmgt v3 v2 v3
+	MOVD $constants<>+424(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e221c63 // and v3 v3 v2
+	WORD $0x4ea3d421 // fsub v1 v1 v3
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea2d400 // fsub v0 v0 v2
+	MOVD $constants<>+432(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e22d403 // fadd v3 v0 v2
+	WORD $0x6e23fc04 // fdiv v4 v0 v3
+	WORD $0x4ea2d462 // fsub v2 v3 v2
+	WORD $0x4ea2d402 // fsub v2 v0 v2
+	WORD $0x4ea3cc80 // fmls v0 v4 v3
+	WORD $0x4ea2cc80 // fmls v0 v4 v2
+	WORD $0x6e24dc82 // fmul v2 v4 v4
+	WORD $0x4ea4cc00 // fmls v0 v0 v4
+	WORD $0x4e22cc00 // fmla v0 v0 v2
+	WORD $0x6e22dc83 // fmul v3 v4 v2
+	MOVD $constants<>+1200(SB), R17
+	VLD1R (R17), [V5.D2]
+	MOVD $constants<>+1208(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e22cca6 // fmla v6 v5 v2
+	MOVD $constants<>+1216(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e22ccc5 // fmla v5 v6 v2
+	MOVD $constants<>+1224(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e22cca6 // fmla v6 v5 v2
+	WORD $0x4e26cc60 // fmla v0 v3 v6
+	MOVD $constants<>+1232(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e22cc20 // fmla v0 v1 v2
+	MOVD $constants<>+1240(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6e22dc21 // fmul v1 v1 v2
+	WORD $0x4e24d484 // fadd v4 v4 v4
+	WORD $0x4e24d422 // fadd v2 v1 v4
+	WORD $0x4ea2d421 // fsub v1 v1 v2
+	WORD $0x4e24d421 // fadd v1 v1 v4
+	WORD $0x4e21d400 // fadd v0 v0 v1
+	WORD $0x4e20d441 // fadd v1 v2 v0
+	WORD $0x4ea1d442 // fsub v2 v2 v1
+	WORD $0x4e20d442 // fadd v2 v2 v0
+	FMOVS 0(R16), F0
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c03 // bic v3 v0 v3
+	MOVD $constants<>+464(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ea3e400 // fcmgt v0 v0 v3
+	WORD $0x4ea0a81f // cmlt0 v31 v0
+	WORD $0x6e631c3f // bsl v31 v1 v3
+	VMOV V31.B16, V0.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e21e461 // fcmeq v1 v3 v1
+	MOVD $constants<>+480(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ea0a83f // cmlt0 v31 v1
+	WORD $0x6e601c9f // bsl v31 v4 v0
+	VMOV V31.B16, V1.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ea3e403 // fcmgt v3 v0 v3
+	WORD $0x4ea31c21 // orr v1 v1 v3
+	ADD R6<<2, R3, R16
+	FMOVS 0(R16), F0
+	WORD $0x6e21dc00 // fmul v0 v0 v1
+	FMOVS 0(R16), F3
+	WORD $0x6e22dc63 // fmul v3 v3 v2
+	FMOVS 0(R16), F2
+	VMOV V0.B16, V4.B16
+	WORD $0x4ea1cc44 // fmls v4 v2 v1
+	WORD $0x4ea4d463 // fsub v3 v3 v4
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e611c01 // bic v1 v0 v1
+	MOVD $constants<>+1248(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6ea1e441 // fcmgt v1 v2 v1
+	WORD $0x4e211c63 // and v3 v3 v1
+	MOVD $constants<>+32(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e20f421 // fmax v1 v1 v0
+	MOVD $constants<>+40(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4ea1f400 // fmin v0 v0 v1
+	MOVD $constants<>+48(SB), R17
+	VLD1R (R17), [V1.D2]
+	MOVD $constants<>+56(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e21cc02 // fmla v2 v0 v1
+	MOVD $constants<>+56(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4ea1d441 // fsub v1 v2 v1
+	MOVD $constants<>+64(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ea4cc20 // fmls v0 v1 v4
+	MOVD $constants<>+72(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ea4cc20 // fmls v0 v1 v4
+	WORD $0x4e23d400 // fadd v0 v0 v3
+	MOVD $constants<>+80(SB), R17
+	VLD1R (R17), [V1.D2]
+	MOVD $constants<>+88(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e20cc23 // fmla v3 v1 v0
+	MOVD $constants<>+96(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e20cc61 // fmla v1 v3 v0
+	MOVD $constants<>+104(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e20cc23 // fmla v3 v1 v0
+	MOVD $constants<>+112(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e20cc61 // fmla v1 v3 v0
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e20cc23 // fmla v3 v1 v0
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e20cc61 // fmla v1 v3 v0
+	VUSHR $1, V2.S4, V0.S4
+	WORD $0x6ea08442 // sub v2 v2 v0
+	VSHL $23, V2.S4, V2.S4
+	VSHL $23, V0.S4, V0.S4
+	WORD $0x6e20dc21 // fmul v1 v1 v0
+	WORD $0x6e22dc21 // fmul v1 v1 v2
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V0.D2]
+	FMOVS 0(R16), F2
+	VMOVI $0, V3.B16
+	WORD $0x4e23e442 // fcmeq v2 v2 v3
+	ADD R6<<2, R2, R16
+	FMOVS 0(R16), F3
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4e641c64 // bic v4 v3 v4
+	WORD $0x4e20e484 // fcmeq v4 v4 v0
+	WORD $0x4ea41c42 // orr v2 v2 v4
+	WORD $0x4ea0a85f // cmlt0 v31 v2
+	WORD $0x6e611c1f // bsl v31 v0 v1
+	VMOV V31.B16, V2.B16
+	ADD R6<<2, R3, R16
+	FMOVS 0(R16), F0
+	WORD $0x4e219801 // frintm v1 v0
+	WORD $0x4e20e421 // fcmeq v1 v1 v0
+	WORD $0x6e205821 // not v1 v1
+	FMOVS 0(R16), F0
+	MOVD $constants<>+112(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x6e23dc00 // fmul v0 v0 v3
+	WORD $0x4e219803 // frintm v3 v0
+	WORD $0x4e20e463 // fcmeq v3 v3 v0
+	WORD $0x6e205863 // not v3 v3
+	WORD $0x4e611c61 // bic v1 v3 v1
+	ADD R6<<2, R2, R16
+	FMOVS 0(R16), F0
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e231c00 // and v0 v0 v3
+	WORD $0x4e201c21 // and v1 v1 v0
+	WORD $0x4ea11c42 // orr v2 v2 v1
+	FMOVS 0(R16), F0
+	VMOVI $0, V1.B16
+	WORD $0x6ea0e420 // fcmgt v0 v1 v0
+	MOVD $constants<>+480(SB), R17
+	VLD1R (R17), [V1.D2]
+	FMOVS 0(R16), F3
+	WORD $0x6ea1e461 // fcmgt v1 v3 v1
+	WORD $0x4e211c00 // and v0 v0 v1
+	ADD R6<<2, R3, R16
+	FMOVS 0(R16), F1
+	WORD $0x4e219823 // frintm v3 v1
+	WORD $0x4e21e463 // fcmeq v3 v3 v1
+	WORD $0x6e205863 // not v3 v3
+	WORD $0x4e231c00 // and v0 v0 v3
+	WORD $0x4ea01c42 // orr v2 v2 v0
+	ADD R6<<2, R1, R16
+	FMOVS F2, 0(R16)
+	ADD $1, R6, R6
+	ADD $-1, R5, R5
+	CMP $1, R5
+	BGE l7
+l6:
+	MOVD 32(R0), R5
+	ADD R5<<2, R1, R1
+	MOVD 40(R0), R5
+	ADD R5<<2, R2, R2
+	MOVD 48(R0), R5
+	ADD R5<<2, R3, R3
+	SUB $1, R4
+	CBNZ R4, l1
+	RET
+
+// func zipPowVVF64NEON(args *zipArgs)
+TEXT ·zipPowVVF64NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD 0(R0), R1
+	MOVD 8(R0), R2
+	MOVD 16(R0), R3
+	MOVD 24(R0), R4
+l1:
+	MOVD 32(R0), R5
+	MOVD $0, R6
+	CMP $4, R5
+	BLT l2
+l3:
+	ADD R6<<3, R2, R16
+	FMOVQ 0(R16), F0
+	FMOVQ 16(R16), F1
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e621c00 // bic v0 v0 v2
+	WORD $0x4e621c22 // bic v2 v1 v2
+	MOVD $constants<>+488(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x6ee0e420 // fcmgt v0 v1 v0
+	WORD $0x6ee2e422 // fcmgt v2 v1 v2
+	FMOVQ 0(R16), F1
+	FMOVQ 16(R16), F3
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4e641c21 // bic v1 v1 v4
+	WORD $0x4e641c64 // bic v4 v3 v4
+	MOVD $constants<>+496(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x6e63dc21 // fmul v1 v1 v3
+	WORD $0x6e63dc84 // fmul v4 v4 v3
+	FMOVQ 0(R16), F3
+	FMOVQ 16(R16), F5
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e661c63 // bic v3 v3 v6
+	WORD $0x4e661ca6 // bic v6 v5 v6
+	WORD $0x4ee0a81f // cmlt0 v31 v0
+	WORD $0x6e631c3f // bsl v31 v1 v3
+	VMOV V31.B16, V0.B16
+	WORD $0x4ee0a85f // cmlt0 v31 v2
+	WORD $0x6e661c9f // bsl v31 v4 v6
+	VMOV V31.B16, V2.B16
+	MOVD $constants<>+504(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4ee18400 // add v0 v0 v1
+	WORD $0x4ee18442 // add v2 v2 v1
+	MOVD $constants<>+512(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e211c03 // and v3 v0 v1
+	WORD $0x4e211c41 // and v1 v2 v1
+	MOVD $constants<>+520(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ee48463 // add v3 v3 v4
+	WORD $0x4ee48421 // add v1 v1 v4
+	VUSHR $52, V0.D2, V0.D2
+	VUSHR $52, V2.D2, V2.D2
+	MOVD $constants<>+528(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ea41c00 // orr v0 v0 v4
+	WORD $0x4ea41c42 // orr v2 v2 v4
+	MOVD $constants<>+536(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ee4d400 // fsub v0 v0 v4
+	WORD $0x4ee4d442 // fsub v2 v2 v4
+	FMOVQ 0(R16), F4
+	FMOVQ 16(R16), F5
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e661c84 // bic v4 v4 v6
+	WORD $0x4e661ca6 // bic v6 v5 v6
+	MOVD $constants<>+488(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x6ee4e4a4 // fcmgt v4 v5 v4
+	WORD $0x6ee6e4a6 // fcmgt v6 v5 v6
+	MOVD $constants<>+544(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4e251cc6 // and v6 v6 v5
+	WORD $0x4ee4d400 // fsub v0 v0 v4
+	WORD $0x4ee6d442 // fsub v2 v2 v6
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ee4d463 // fsub v3 v3 v4
+	WORD $0x4ee4d421 // fsub v1 v1 v4
+	MOVD $constants<>+552(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4e64d465 // fadd v5 v3 v4
+	WORD $0x4e64d426 // fadd v6 v1 v4
+	WORD $0x6e65fc67 // fdiv v7 v3 v5
+	WORD $0x6e66fc28 // fdiv v8 v1 v6
+	WORD $0x4ee4d4a9 // fsub v9 v5 v4
+	WORD $0x4ee4d4c4 // fsub v4 v6 v4
+	WORD $0x4ee9d469 // fsub v9 v3 v9
+	WORD $0x4ee4d424 // fsub v4 v1 v4
+	WORD $0x4ee5cce3 // fmls v3 v7 v5
+	WORD $0x4ee6cd01 // fmls v1 v8 v6
+	WORD $0x4ee9cce3 // fmls v3 v7 v9
+	WORD $0x4ee4cd01 // fmls v1 v8 v4
+	WORD $0x6e67dce4 // fmul v4 v7 v7
+	WORD $0x6e68dd05 // fmul v5 v8 v8
+	WORD $0x4ee7cc63 // fmls v3 v3 v7
+	WORD $0x4ee8cc21 // fmls v1 v1 v8
+	WORD $0x4e64cc63 // fmla v3 v3 v4
+	WORD $0x4e65cc21 // fmla v1 v1 v5
+	WORD $0x6e64dce6 // fmul v6 v7 v4
+	WORD $0x6e65dd09 // fmul v9 v8 v5
+	MOVD $constants<>+1256(SB), R17
+	VLD1R (R17), [V10.D2]
+	MOVD $constants<>+1264(SB), R17
+	VLD1R (R17), [V11.D2]
+	VMOV V11.B16, V12.B16
+	WORD $0x4e64cd4c // fmla v12 v10 v4
+	WORD $0x4e65cd4b // fmla v11 v10 v5
+	MOVD $constants<>+1272(SB), R17
+	VLD1R (R17), [V10.D2]
+	VMOV V10.B16, V13.B16
+	WORD $0x4e64cd8d // fmla v13 v12 v4
+	WORD $0x4e65cd6a // fmla v10 v11 v5
+	MOVD $constants<>+1280(SB), R17
+	VLD1R (R17), [V11.D2]
+	VMOV V11.B16, V12.B16
+	WORD $0x4e64cdac // fmla v12 v13 v4
+	WORD $0x4e65cd4b // fmla v11 v10 v5
+	MOVD $constants<>+1288(SB), R17
+	VLD1R (R17), [V10.D2]
+	VMOV V10.B16, V13.B16
+	WORD $0x4e64cd8d // fmla v13 v12 v4
+	WORD $0x4e65cd6a // fmla v10 v11 v5
+	MOVD $constants<>+1296(SB), R17
+	VLD1R (R17), [V11.D2]
+	VMOV V11.B16, V12.B16
+	WORD $0x4e64cdac // fmla v12 v13 v4
+	WORD $0x4e65cd4b // fmla v11 v10 v5
+	MOVD $constants<>+1304(SB), R17
+	VLD1R (R17), [V10.D2]
+	VMOV V10.B16, V13.B16
+	WORD $0x4e64cd8d // fmla v13 v12 v4
+	WORD $0x4e65cd6a // fmla v10 v11 v5
+	MOVD $constants<>+904(SB), R17
+	VLD1R (R17), [V11.D2]
+	VMOV V11.B16, V12.B16
+	WORD $0x4e64cdac // fmla v12 v13 v4
+	WORD $0x4e65cd4b // fmla v11 v10 v5
+	WORD $0x4e6cccc3 // fmla v3 v6 v12
+	WORD $0x4e6bcd21 // fmla v1 v9 v11
+	MOVD $constants<>+1312(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4e64cc03 // fmla v3 v0 v4
+	WORD $0x4e64cc41 // fmla v1 v2 v4
+	MOVD $constants<>+1320(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x6e64dc00 // fmul v0 v0 v4
+	WORD $0x6e64dc42 // fmul v2 v2 v4
+	WORD $0x4e67d4e7 // fadd v7 v7 v7
+	WORD $0x4e68d508 // fadd v8 v8 v8
+	WORD $0x4e67d404 // fadd v4 v0 v7
+	WORD $0x4e68d445 // fadd v5 v2 v8
+	WORD $0x4ee4d400 // fsub v0 v0 v4
+	WORD $0x4ee5d442 // fsub v2 v2 v5
+	WORD $0x4e67d400 // fadd v0 v0 v7
+	WORD $0x4e68d442 // fadd v2 v2 v8
+	WORD $0x4e60d463 // fadd v3 v3 v0
+	WORD $0x4e62d421 // fadd v1 v1 v2
+	WORD $0x4e63d480 // fadd v0 v4 v3
+	WORD $0x4e61d4a2 // fadd v2 v5 v1
+	WORD $0x4ee0d484 // fsub v4 v4 v0
+	WORD $0x4ee2d4a5 // fsub v5 v5 v2
+	WORD $0x4e63d484 // fadd v4 v4 v3
+	WORD $0x4e61d4a5 // fadd v5 v5 v1
+	FMOVQ 0(R16), F1
+	FMOVQ 16(R16), F3
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e661c21 // bic v1 v1 v6
+	WORD $0x4e661c66 // bic v6 v3 v6
+	MOVD $constants<>+616(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x6ee1e467 // fcmgt v7 v3 v1
+	WORD $0x6ee6e463 // fcmgt v3 v3 v6
+	WORD $0x4ee0a8ff // cmlt0 v31 v7
+	WORD $0x6e611c1f // bsl v31 v0 v1
+	VMOV V31.B16, V7.B16
+	WORD $0x4ee0a87f // cmlt0 v31 v3
+	WORD $0x6e661c5f // bsl v31 v2 v6
+	VMOV V31.B16, V3.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4e60e422 // fcmeq v2 v1 v0
+	WORD $0x4e60e4c0 // fcmeq v0 v6 v0
+	MOVD $constants<>+624(SB), R17
+	VLD1R (R17), [V8.D2]
+	WORD $0x4ee0a85f // cmlt0 v31 v2
+	WORD $0x6e671d1f // bsl v31 v8 v7
+	VMOV V31.B16, V2.B16
+	WORD $0x4ee0a81f // cmlt0 v31 v0
+	WORD $0x6e631d1f // bsl v31 v8 v3
+	VMOV V31.B16, V0.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x6ee1e461 // fcmgt v1 v3 v1
+	WORD $0x6ee6e466 // fcmgt v6 v3 v6
+	WORD $0x4ea11c42 // orr v2 v2 v1
+	WORD $0x4ea61c00 // orr v0 v0 v6
+	ADD R6<<3, R3, R16
+	FMOVQ 0(R16), F1
+	FMOVQ 16(R16), F3
+	WORD $0x6e62dc21 // fmul v1 v1 v2
+	WORD $0x6e60dc63 // fmul v3 v3 v0
+	FMOVQ 0(R16), F6
+	FMOVQ 16(R16), F7
+	WORD $0x6e64dcc6 // fmul v6 v6 v4
+	WORD $0x6e65dce7 // fmul v7 v7 v5
+	FMOVQ 0(R16), F4
+	FMOVQ 16(R16), F5
+	VMOV V1.B16, V8.B16
+	WORD $0x4ee2cc88 // fmls v8 v4 v2
+	VMOV V3.B16, V2.B16
+	WORD $0x4ee0cca2 // fmls v2 v5 v0
+	WORD $0x4ee8d4c6 // fsub v6 v6 v8
+	WORD $0x4ee2d4e7 // fsub v7 v7 v2
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4e601c22 // bic v2 v1 v0
+	WORD $0x4e601c60 // bic v0 v3 v0
+	MOVD $constants<>+1328(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x6ee2e482 // fcmgt v2 v4 v2
+	WORD $0x6ee0e480 // fcmgt v0 v4 v0
+	WORD $0x4e221cc6 // and v6 v6 v2
+	WORD $0x4e201ce7 // and v7 v7 v0
+	MOVD $constants<>+120(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4e61f401 // fmax v1 v0 v1
+	WORD $0x4e63f400 // fmax v0 v0 v3
+	MOVD $constants<>+128(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ee1f441 // fmin v1 v2 v1
+	WORD $0x4ee0f442 // fmin v2 v2 v0
+	MOVD $constants<>+136(SB), R17
+	VLD1R (R17), [V0.D2]
+	MOVD $constants<>+144(SB), R17
+	VLD1R (R17), [V3.D2]
+	VMOV V3.B16, V4.B16
+	WORD $0x4e60cc24 // fmla v4 v1 v0
+	WORD $0x4e60cc43 // fmla v3 v2 v0
+	MOVD $constants<>+144(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4ee0d485 // fsub v5 v4 v0
+	WORD $0x4ee0d460 // fsub v0 v3 v0
+	MOVD $constants<>+152(SB), R17
+	VLD1R (R17), [V8.D2]
+	WORD $0x4ee8cca1 // fmls v1 v5 v8
+	WORD $0x4ee8cc02 // fmls v2 v0 v8
+	MOVD $constants<>+160(SB), R17
+	VLD1R (R17), [V8.D2]
+	WORD $0x4ee8cca1 // fmls v1 v5 v8
+	WORD $0x4ee8cc02 // fmls v2 v0 v8
+	WORD $0x4e66d421 // fadd v1 v1 v6
+	WORD $0x4e67d442 // fadd v2 v2 v7
+	MOVD $constants<>+168(SB), R17
+	VLD1R (R17), [V0.D2]
+	MOVD $constants<>+176(SB), R17
+	VLD1R (R17), [V5.D2]
+	VMOV V5.B16, V6.B16
+	WORD $0x4e61cc06 // fmla v6 v0 v1
+	WORD $0x4e62cc05 // fmla v5 v0 v2
+	MOVD $constants<>+184(SB), R17
+	VLD1R (R17), [V0.D2]
+	VMOV V0.B16, V7.B16
+	WORD $0x4e61ccc7 // fmla v7 v6 v1
+	WORD $0x4e62cca0 // fmla v0 v5 v2
+	MOVD $constants<>+192(SB), R17
+	VLD1R (R17), [V5.D2]
+	VMOV V5.B16, V6.B16
+	WORD $0x4e61cce6 // fmla v6 v7 v1
+	WORD $0x4e62cc05 // fmla v5 v0 v2
+	MOVD $constants<>+200(SB), R17
+	VLD1R (R17), [V0.D2]
+	VMOV V0.B16, V7.B16
+	WORD $0x4e61ccc7 // fmla v7 v6 v1
+	WORD $0x4e62cca0 // fmla v0 v5 v2
+	MOVD $constants<>+208(SB), R17
+	VLD1R (R17), [V5.D2]
+	VMOV V5.B16, V6.B16
+	WORD $0x4e61cce6 // fmla v6 v7 v1
+	WORD $0x4e62cc05 // fmla v5 v0 v2
+	MOVD $constants<>+216(SB), R17
+	VLD1R (R17), [V0.D2]
+	VMOV V0.B16, V7.B16
+	WORD $0x4e61ccc7 // fmla v7 v6 v1
+	WORD $0x4e62cca0 // fmla v0 v5 v2
+	MOVD $constants<>+224(SB), R17
+	VLD1R (R17), [V5.D2]
+	VMOV V5.B16, V6.B16
+	WORD $0x4e61cce6 // fmla v6 v7 v1
+	WORD $0x4e62cc05 // fmla v5 v0 v2
+	MOVD $constants<>+232(SB), R17
+	VLD1R (R17), [V0.D2]
+	VMOV V0.B16, V7.B16
+	WORD $0x4e61ccc7 // fmla v7 v6 v1
+	WORD $0x4e62cca0 // fmla v0 v5 v2
+	MOVD $constants<>+240(SB), R17
+	VLD1R (R17), [V5.D2]
+	VMOV V5.B16, V6.B16
+	WORD $0x4e61cce6 // fmla v6 v7 v1
+	WORD $0x4e62cc05 // fmla v5 v0 v2
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V0.D2]
+	VMOV V0.B16, V7.B16
+	WORD $0x4e61ccc7 // fmla v7 v6 v1
+	WORD $0x4e62cca0 // fmla v0 v5 v2
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V5.D2]
+	VMOV V5.B16, V6.B16
+	WORD $0x4e61cce6 // fmla v6 v7 v1
+	WORD $0x4e62cc05 // fmla v5 v0 v2
+	VUSHR $1, V4.D2, V0.D2
+	VUSHR $1, V3.D2, V1.D2
+	WORD $0x6ee08484 // sub v4 v4 v0
+	WORD $0x6ee18463 // sub v3 v3 v1
+	VSHL $52, V4.D2, V4.D2
+	VSHL $52, V3.D2, V3.D2
+	VSHL $52, V0.D2, V0.D2
+	VSHL $52, V1.D2, V1.D2
+	WORD $0x6e60dcc6 // fmul v6 v6 v0
+	WORD $0x6e61dca5 // fmul v5 v5 v1
+	WORD $0x6e64dcc6 // fmul v6 v6 v4
+	WORD $0x6e63dca5 // fmul v5 v5 v3
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V0.D2]
+	FMOVQ 0(R16), F1
+	FMOVQ 16(R16), F2
+	VMOVI $0, V3.B16
+	WORD $0x4e63e421 // fcmeq v1 v1 v3
+	WORD $0x4e63e442 // fcmeq v2 v2 v3
+	ADD R6<<3, R2, R16
+	FMOVQ 0(R16), F3
+	FMOVQ 16(R16), F4
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V7.D2]
+	WORD $0x4e671c63 // bic v3 v3 v7
+	WORD $0x4e671c87 // bic v7 v4 v7
+	WORD $0x4e60e463 // fcmeq v3 v3 v0
+	WORD $0x4e60e4e7 // fcmeq v7 v7 v0
+	WORD $0x4ea31c21 // orr v1 v1 v3
+	WORD $0x4ea71c42 // orr v2 v2 v7
+	WORD $0x4ee0a83f // cmlt0 v31 v1
+	WORD $0x6e661c1f // bsl v31 v0 v6
+	VMOV V31.B16, V1.B16
+	WORD $0x4ee0a85f // cmlt0 v31 v2
+	WORD $0x6e651c1f // bsl v31 v0 v5
+	VMOV V31.B16, V2.B16
+	ADD R6<<3, R3, R16
+	FMOVQ 0(R16), F0
+	FMOVQ 16(R16), F3
+	WORD $0x4e619804 // frintm v4 v0
+	WORD $0x4e619865 // frintm v5 v3
+	WORD $0x4e60e484 // fcmeq v4 v4 v0
+	WORD $0x6e205884 // not v4 v4
+	WORD $0x4e63e4a5 // fcmeq v5 v5 v3
+	WORD $0x6e2058a5 // not v5 v5
+	FMOVQ 0(R16), F0
+	FMOVQ 16(R16), F3
+	MOVD $constants<>+352(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x6e66dc00 // fmul v0 v0 v6
+	WORD $0x6e66dc63 // fmul v3 v3 v6
+	WORD $0x4e619806 // frintm v6 v0
+	WORD $0x4e619867 // frintm v7 v3
+	WORD $0x4e60e4c6 // fcmeq v6 v6 v0
+	WORD $0x6e2058c6 // not v6 v6
+	WORD $0x4e63e4e7 // fcmeq v7 v7 v3
+	WORD $0x6e2058e7 // not v7 v7
+	WORD $0x4e641cc4 // bic v4 v6 v4
+	WORD $0x4e651ce5 // bic v5 v7 v5
+	ADD R6<<3, R2, R16
+	FMOVQ 0(R16), F0
+	FMOVQ 16(R16), F3
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e261c00 // and v0 v0 v6
+	WORD $0x4e261c63 // and v3 v3 v6
+	WORD $0x4e201c84 // and v4 v4 v0
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x4ea41c21 // orr v1 v1 v4
+	WORD $0x4ea51c42 // orr v2 v2 v5
+	FMOVQ 0(R16), F0
+	FMOVQ 16(R16), F3
+	VMOVI $0, V4.B16
+	WORD $0x6ee0e480 // fcmgt v0 v4 v0
+	WORD $0x6ee3e483 // fcmgt v3 v4 v3
+	MOVD $constants<>+624(SB), R17
+	VLD1R (R17), [V4.D2]
+	FMOVQ 0(R16), F5
+	FMOVQ 16(R16), F6
+	WORD $0x6ee4e4a5 // fcmgt v5 v5 v4
+	WORD $0x6ee4e4c4 // fcmgt v4 v6 v4
+	WORD $0x4e251c00 // and v0 v0 v5
+	WORD $0x4e241c63 // and v3 v3 v4
+	ADD R6<<3, R3, R16
+	FMOVQ 0(R16), F4
+	FMOVQ 16(R16), F5
+	WORD $0x4e619886 // frintm v6 v4
+	WORD $0x4e6198a7 // frintm v7 v5
+	WORD $0x4e64e4c6 // fcmeq v6 v6 v4
+	WORD $0x6e2058c6 // not v6 v6
+	WORD $0x4e65e4e7 // fcmeq v7 v7 v5
+	WORD $0x6e2058e7 // not v7 v7
+	WORD $0x4e261c00 // and v0 v0 v6
+	WORD $0x4e271c63 // and v3 v3 v7
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	WORD $0x4ea31c42 // orr v2 v2 v3
+	ADD R6<<3, R1, R16
+	FMOVQ F1, 0(R16)
+	FMOVQ F2, 16(R16)
+	ADD $4, R6, R6
+	ADD $-4, R5, R5
+	CMP $4, R5
+	BGE l3
+l2:
+	CMP $2, R5
+	BLT l4
+l5:
+	ADD R6<<3, R2, R16
+	FMOVQ 0(R16), F0
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e611c01 // bic v1 v0 v1
+	MOVD $constants<>+488(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ee1e401 // fcmgt v1 v0 v1
+	FMOVQ 0(R16), F0
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e621c02 // bic v2 v0 v2
+	MOVD $constants<>+496(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6e60dc42 // fmul v2 v2 v0
+	FMOVQ 0(R16), F0
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c03 // bic v3 v0 v3
+	WORD $0x4ee0a83f // cmlt0 v31 v1
+	WORD $0x6e631c5f // bsl v31 v2 v3
+	VMOV V31.B16, V1.B16
+	MOVD $constants<>+504(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4ee08421 // add v1 v1 v0
+	MOVD $constants<>+512(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4e201c20 // and v0 v1 v0
+	MOVD $constants<>+520(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ee28400 // add v0 v0 v2
+	VUSHR $52, V1.D2, V1.D2
+	MOVD $constants<>+528(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	MOVD $constants<>+536(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ee2d421 // fsub v1 v1 v2
+	FMOVQ 0(R16), F2
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c43 // bic v3 v2 v3
+	MOVD $constants<>+488(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6ee3e443 // fcmgt v3 v2 v3
+	MOVD $constants<>+544(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e221c63 // and v3 v3 v2
+	WORD $0x4ee3d421 // fsub v1 v1 v3
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ee2d400 // fsub v0 v0 v2
+	MOVD $constants<>+552(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e62d403 // fadd v3 v0 v2
+	WORD $0x6e63fc04 // fdiv v4 v0 v3
+	WORD $0x4ee2d462 // fsub v2 v3 v2
+	WORD $0x4ee2d402 // fsub v2 v0 v2
+	WORD $0x4ee3cc80 // fmls v0 v4 v3
+	WORD $0x4ee2cc80 // fmls v0 v4 v2
+	WORD $0x6e64dc82 // fmul v2 v4 v4
+	WORD $0x4ee4cc00 // fmls v0 v0 v4
+	WORD $0x4e62cc00 // fmla v0 v0 v2
+	WORD $0x6e62dc83 // fmul v3 v4 v2
+	MOVD $constants<>+1256(SB), R17
+	VLD1R (R17), [V5.D2]
+	MOVD $constants<>+1264(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e62cca6 // fmla v6 v5 v2
+	MOVD $constants<>+1272(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e62ccc5 // fmla v5 v6 v2
+	MOVD $constants<>+1280(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e62cca6 // fmla v6 v5 v2
+	MOVD $constants<>+1288(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e62ccc5 // fmla v5 v6 v2
+	MOVD $constants<>+1296(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e62cca6 // fmla v6 v5 v2
+	MOVD $constants<>+1304(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e62ccc5 // fmla v5 v6 v2
+	MOVD $constants<>+904(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e62cca6 // fmla v6 v5 v2
+	WORD $0x4e66cc60 // fmla v0 v3 v6
+	MOVD $constants<>+1312(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e62cc20 // fmla v0 v1 v2
+	MOVD $constants<>+1320(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6e62dc21 // fmul v1 v1 v2
+	WORD $0x4e64d484 // fadd v4 v4 v4
+	WORD $0x4e64d422 // fadd v2 v1 v4
+	WORD $0x4ee2d421 // fsub v1 v1 v2
+	WORD $0x4e64d421 // fadd v1 v1 v4
+	WORD $0x4e61d400 // fadd v0 v0 v1
+	WORD $0x4e60d441 // fadd v1 v2 v0
+	WORD $0x4ee1d442 // fsub v2 v2 v1
+	WORD $0x4e60d442 // fadd v2 v2 v0
+	FMOVQ 0(R16), F0
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c03 // bic v3 v0 v3
+	MOVD $constants<>+616(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ee3e400 // fcmgt v0 v0 v3
+	WORD $0x4ee0a81f // cmlt0 v31 v0
+	WORD $0x6e631c3f // bsl v31 v1 v3
+	VMOV V31.B16, V0.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e61e461 // fcmeq v1 v3 v1
+	MOVD $constants<>+624(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ee0a83f // cmlt0 v31 v1
+	WORD $0x6e601c9f // bsl v31 v4 v0
+	VMOV V31.B16, V1.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ee3e403 // fcmgt v3 v0 v3
+	WORD $0x4ea31c21 // orr v1 v1 v3
+	ADD R6<<3, R3, R16
+	FMOVQ 0(R16), F0
+	WORD $0x6e61dc00 // fmul v0 v0 v1
+	FMOVQ 0(R16), F3
+	WORD $0x6e62dc63 // fmul v3 v3 v2
+	FMOVQ 0(R16), F2
+	VMOV V0.B16, V4.B16
+	WORD $0x4ee1cc44 // fmls v4 v2 v1
+	WORD $0x4ee4d463 // fsub v3 v3 v4
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e611c01 // bic v1 v0 v1
+	MOVD $constants<>+1328(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6ee1e441 // fcmgt v1 v2 v1
+	WORD $0x4e211c63 // and v3 v3 v1
+	MOVD $constants<>+120(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60f421 // fmax v1 v1 v0
+	MOVD $constants<>+128(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4ee1f400 // fmin v0 v0 v1
+	MOVD $constants<>+136(SB), R17
+	VLD1R (R17), [V1.D2]
+	MOVD $constants<>+144(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e61cc02 // fmla v2 v0 v1
+	MOVD $constants<>+144(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4ee1d441 // fsub v1 v2 v1
+	MOVD $constants<>+152(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ee4cc20 // fmls v0 v1 v4
+	MOVD $constants<>+160(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ee4cc20 // fmls v0 v1 v4
+	WORD $0x4e63d400 // fadd v0 v0 v3
+	MOVD $constants<>+168(SB), R17
+	VLD1R (R17), [V1.D2]
+	MOVD $constants<>+176(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+184(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+192(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+200(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+208(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+216(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+224(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+232(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+240(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	VUSHR $1, V2.D2, V0.D2
+	WORD $0x6ee08442 // sub v2 v2 v0
+	VSHL $52, V2.D2, V2.D2
+	VSHL $52, V0.D2, V0.D2
+	WORD $0x6e60dc63 // fmul v3 v3 v0
+	WORD $0x6e62dc63 // fmul v3 v3 v2
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V0.D2]
+	FMOVQ 0(R16), F1
+	VMOVI $0, V2.B16
+	WORD $0x4e62e421 // fcmeq v1 v1 v2
+	ADD R6<<3, R2, R16
+	FMOVQ 0(R16), F2
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4e641c44 // bic v4 v2 v4
+	WORD $0x4e60e484 // fcmeq v4 v4 v0
+	WORD $0x4ea41c21 // orr v1 v1 v4
+	WORD $0x4ee0a83f // cmlt0 v31 v1
+	WORD $0x6e631c1f // bsl v31 v0 v3
+	VMOV V31.B16, V1.B16
+	ADD R6<<3, R3, R16
+	FMOVQ 0(R16), F0
+	WORD $0x4e619802 // frintm v2 v0
+	WORD $0x4e60e442 // fcmeq v2 v2 v0
+	WORD $0x6e205842 // not v2 v2
+	FMOVQ 0(R16), F0
+	MOVD $constants<>+352(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x6e63dc00 // fmul v0 v0 v3
+	WORD $0x4e619803 // frintm v3 v0
+	WORD $0x4e60e463 // fcmeq v3 v3 v0
+	WORD $0x6e205863 // not v3 v3
+	WORD $0x4e621c62 // bic v2 v3 v2
+	ADD R6<<3, R2, R16
+	FMOVQ 0(R16), F0
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e231c00 // and v0 v0 v3
+	WORD $0x4e201c42 // and v2 v2 v0
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	FMOVQ 0(R16), F0
+	VMOVI $0, V2.B16
+	WORD $0x6ee0e440 // fcmgt v0 v2 v0
+	MOVD $constants<>+624(SB), R17
+	VLD1R (R17), [V2.D2]
+	FMOVQ 0(R16), F3
+	WORD $0x6ee2e462 // fcmgt v2 v3 v2
+	WORD $0x4e221c00 // and v0 v0 v2
+	ADD R6<<3, R3, R16
+	FMOVQ 0(R16), F2
+	WORD $0x4e619843 // frintm v3 v2
+	WORD $0x4e62e463 // fcmeq v3 v3 v2
+	WORD $0x6e205863 // not v3 v3
+	WORD $0x4e231c00 // and v0 v0 v3
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	ADD R6<<3, R1, R16
+	FMOVQ F1, 0(R16)
+	ADD $2, R6, R6
+	ADD $-2, R5, R5
+	CMP $2, R5
+	BGE l5
+l4:
+	CMP $1, R5
+	BLT l6
+l7:
+	ADD R6<<3, R2, R16
+	FMOVD 0(R16), F0
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e611c01 // bic v1 v0 v1
+	MOVD $constants<>+488(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ee1e401 // fcmgt v1 v0 v1
+	FMOVD 0(R16), F0
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e621c02 // bic v2 v0 v2
+	MOVD $constants<>+496(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6e60dc42 // fmul v2 v2 v0
+	FMOVD 0(R16), F0
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c03 // bic v3 v0 v3
+	WORD $0x4ee0a83f // cmlt0 v31 v1
+	WORD $0x6e631c5f // bsl v31 v2 v3
+	VMOV V31.B16, V1.B16
+	MOVD $constants<>+504(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4ee08421 // add v1 v1 v0
+	MOVD $constants<>+512(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4e201c20 // and v0 v1 v0
+	MOVD $constants<>+520(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ee28400 // add v0 v0 v2
+	VUSHR $52, V1.D2, V1.D2
+	MOVD $constants<>+528(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	MOVD $constants<>+536(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ee2d421 // fsub v1 v1 v2
+	FMOVD 0(R16), F2
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c43 // bic v3 v2 v3
+	MOVD $constants<>+488(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6ee3e443 // fcmgt v3 v2 v3
+	MOVD $constants<>+544(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e221c63 // and v3 v3 v2
+	WORD $0x4ee3d421 // fsub v1 v1 v3
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ee2d400 // fsub v0 v0 v2
+	MOVD $constants<>+552(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e62d403 // fadd v3 v0 v2
+	WORD $0x6e63fc04 // fdiv v4 v0 v3
+	WORD $0x4ee2d462 // fsub v2 v3 v2
+	WORD $0x4ee2d402 // fsub v2 v0 v2
+	WORD $0x4ee3cc80 // fmls v0 v4 v3
+	WORD $0x4ee2cc80 // fmls v0 v4 v2
+	WORD $0x6e64dc82 // fmul v2 v4 v4
+	WORD $0x4ee4cc00 // fmls v0 v0 v4
+	WORD $0x4e62cc00 // fmla v0 v0 v2
+	WORD $0x6e62dc83 // fmul v3 v4 v2
+	MOVD $constants<>+1256(SB), R17
+	VLD1R (R17), [V5.D2]
+	MOVD $constants<>+1264(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e62cca6 // fmla v6 v5 v2
+	MOVD $constants<>+1272(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e62ccc5 // fmla v5 v6 v2
+	MOVD $constants<>+1280(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e62cca6 // fmla v6 v5 v2
+	MOVD $constants<>+1288(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e62ccc5 // fmla v5 v6 v2
+	MOVD $constants<>+1296(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e62cca6 // fmla v6 v5 v2
+	MOVD $constants<>+1304(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e62ccc5 // fmla v5 v6 v2
+	MOVD $constants<>+904(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e62cca6 // fmla v6 v5 v2
+	WORD $0x4e66cc60 // fmla v0 v3 v6
+	MOVD $constants<>+1312(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e62cc20 // fmla v0 v1 v2
+	MOVD $constants<>+1320(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6e62dc21 // fmul v1 v1 v2
+	WORD $0x4e64d484 // fadd v4 v4 v4
+	WORD $0x4e64d422 // fadd v2 v1 v4
+	WORD $0x4ee2d421 // fsub v1 v1 v2
+	WORD $0x4e64d421 // fadd v1 v1 v4
+	WORD $0x4e61d400 // fadd v0 v0 v1
+	WORD $0x4e60d441 // fadd v1 v2 v0
+	WORD $0x4ee1d442 // fsub v2 v2 v1
+	WORD $0x4e60d442 // fadd v2 v2 v0
+	FMOVD 0(R16), F0
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c03 // bic v3 v0 v3
+	MOVD $constants<>+616(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ee3e400 // fcmgt v0 v0 v3
+	WORD $0x4ee0a81f // cmlt0 v31 v0
+	WORD $0x6e631c3f // bsl v31 v1 v3
+	VMOV V31.B16, V0.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e61e461 // fcmeq v1 v3 v1
+	MOVD $constants<>+624(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ee0a83f // cmlt0 v31 v1
+	WORD $0x6e601c9f // bsl v31 v4 v0
+	VMOV V31.B16, V1.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ee3e403 // fcmgt v3 v0 v3
+	WORD $0x4ea31c21 // orr v1 v1 v3
+	ADD R6<<3, R3, R16
+	FMOVD 0(R16), F0
+	WORD $0x6e61dc00 // fmul v0 v0 v1
+	FMOVD 0(R16), F3
+	WORD $0x6e62dc63 // fmul v3 v3 v2
+	FMOVD 0(R16), F2
+	VMOV V0.B16, V4.B16
+	WORD $0x4ee1cc44 // fmls v4 v2 v1
+	WORD $0x4ee4d463 // fsub v3 v3 v4
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e611c01 // bic v1 v0 v1
+	MOVD $constants<>+1328(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6ee1e441 // fcmgt v1 v2 v1
+	WORD $0x4e211c63 // and v3 v3 v1
+	MOVD $constants<>+120(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60f421 // fmax v1 v1 v0
+	MOVD $constants<>+128(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4ee1f400 // fmin v0 v0 v1
+	MOVD $constants<>+136(SB), R17
+	VLD1R (R17), [V1.D2]
+	MOVD $constants<>+144(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e61cc02 // fmla v2 v0 v1
+	MOVD $constants<>+144(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4ee1d441 // fsub v1 v2 v1
+	MOVD $constants<>+152(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ee4cc20 // fmls v0 v1 v4
+	MOVD $constants<>+160(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ee4cc20 // fmls v0 v1 v4
+	WORD $0x4e63d400 // fadd v0 v0 v3
+	MOVD $constants<>+168(SB), R17
+	VLD1R (R17), [V1.D2]
+	MOVD $constants<>+176(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+184(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+192(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+200(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+208(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+216(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+224(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+232(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+240(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	VUSHR $1, V2.D2, V0.D2
+	WORD $0x6ee08442 // sub v2 v2 v0
+	VSHL $52, V2.D2, V2.D2
+	VSHL $52, V0.D2, V0.D2
+	WORD $0x6e60dc63 // fmul v3 v3 v0
+	WORD $0x6e62dc63 // fmul v3 v3 v2
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V0.D2]
+	FMOVD 0(R16), F1
+	VMOVI $0, V2.B16
+	WORD $0x4e62e421 // fcmeq v1 v1 v2
+	ADD R6<<3, R2, R16
+	FMOVD 0(R16), F2
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4e641c44 // bic v4 v2 v4
+	WORD $0x4e60e484 // fcmeq v4 v4 v0
+	WORD $0x4ea41c21 // orr v1 v1 v4
+	WORD $0x4ee0a83f // cmlt0 v31 v1
+	WORD $0x6e631c1f // bsl v31 v0 v3
+	VMOV V31.B16, V1.B16
+	ADD R6<<3, R3, R16
+	FMOVD 0(R16), F0
+	WORD $0x4e619802 // frintm v2 v0
+	WORD $0x4e60e442 // fcmeq v2 v2 v0
+	WORD $0x6e205842 // not v2 v2
+	FMOVD 0(R16), F0
+	MOVD $constants<>+352(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x6e63dc00 // fmul v0 v0 v3
+	WORD $0x4e619803 // frintm v3 v0
+	WORD $0x4e60e463 // fcmeq v3 v3 v0
+	WORD $0x6e205863 // not v3 v3
+	WORD $0x4e621c62 // bic v2 v3 v2
+	ADD R6<<3, R2, R16
+	FMOVD 0(R16), F0
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e231c00 // and v0 v0 v3
+	WORD $0x4e201c42 // and v2 v2 v0
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	FMOVD 0(R16), F0
+	VMOVI $0, V2.B16
+	WORD $0x6ee0e440 // fcmgt v0 v2 v0
+	MOVD $constants<>+624(SB), R17
+	VLD1R (R17), [V2.D2]
+	FMOVD 0(R16), F3
+	WORD $0x6ee2e462 // fcmgt v2 v3 v2
+	WORD $0x4e221c00 // and v0 v0 v2
+	ADD R6<<3, R3, R16
+	FMOVD 0(R16), F2
+	WORD $0x4e619843 // frintm v3 v2
+	WORD $0x4e62e463 // fcmeq v3 v3 v2
+	WORD $0x6e205863 // not v3 v3
+	WORD $0x4e231c00 // and v0 v0 v3
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	ADD R6<<3, R1, R16
+	FMOVD F1, 0(R16)
+	ADD $1, R6, R6
+	ADD $-1, R5, R5
+	CMP $1, R5
+	BGE l7
+l6:
+	MOVD 32(R0), R5
+	ADD R5<<3, R1, R1
+	MOVD 40(R0), R5
+	ADD R5<<3, R2, R2
+	MOVD 48(R0), R5
+	ADD R5<<3, R3, R3
+	SUB $1, R4
+	CBNZ R4, l1
+	RET
+
+// func zipPowVSF32NEON(args *zipArgs)
+TEXT ·zipPowVSF32NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD 0(R0), R1
+	MOVD 8(R0), R2
+	MOVD 16(R0), R3
+	MOVD 24(R0), R4
+l1:
+	MOVD 32(R0), R5
+	MOVD $0, R6
+	CMP $8, R5
+	BLT l2
+l3:
+	ADD R6<<2, R2, R16
+	FMOVQ 0(R16), F0
+	FMOVQ 16(R16), F1
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e621c00 // bic v0 v0 v2
+	WORD $0x4e621c22 // bic v2 v1 v2
+	MOVD $constants<>+368(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x6ea0e420 // fcmgt v0 v1 v0
+	WORD $0x6ea2e422 // fcmgt v2 v1 v2
+	FMOVQ 0(R16), F1
+	FMOVQ 16(R16), F3
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4e641c21 // bic v1 v1 v4
+	WORD $0x4e641c64 // bic v4 v3 v4
+	MOVD $constants<>+376(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x6e23dc21 // fmul v1 v1 v3
+	WORD $0x6e23dc84 // fmul v4 v4 v3
+	FMOVQ 0(R16), F3
+	FMOVQ 16(R16), F5
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e661c63 // bic v3 v3 v6
+	WORD $0x4e661ca6 // bic v6 v5 v6
+	WORD $0x4ea0a81f // cmlt0 v31 v0
+	WORD $0x6e631c3f // bsl v31 v1 v3
+	VMOV V31.B16, V0.B16
+	WORD $0x4ea0a85f // cmlt0 v31 v2
+	WORD $0x6e661c9f // bsl v31 v4 v6
+	VMOV V31.B16, V2.B16
+	MOVD $constants<>+384(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4ea18400 // add v0 v0 v1
+	WORD $0x4ea18442 // add v2 v2 v1
+	MOVD $constants<>+392(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e211c03 // and v3 v0 v1
+	WORD $0x4e211c41 // and v1 v2 v1
+	MOVD $constants<>+400(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ea48463 // add v3 v3 v4
+	WORD $0x4ea48421 // add v1 v1 v4
+	VUSHR $23, V0.S4, V0.S4
+	VUSHR $23, V2.S4, V2.S4
+	MOVD $constants<>+408(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ea41c00 // orr v0 v0 v4
+	WORD $0x4ea41c42 // orr v2 v2 v4
+	MOVD $constants<>+416(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ea4d400 // fsub v0 v0 v4
+	WORD $0x4ea4d442 // fsub v2 v2 v4
+	FMOVQ 0(R16), F4
+	FMOVQ 16(R16), F5
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e661c84 // bic v4 v4 v6
+	WORD $0x4e661ca6 // bic v6 v5 v6
+	MOVD $constants<>+368(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x6ea4e4a4 // fcmgt v4 v5 v4
+	WORD $0x6ea6e4a6 // fcmgt v6 v5 v6
+	MOVD $constants<>+424(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4e251cc6 // and v6 v6 v5
+	WORD $0x4ea4d400 // fsub v0 v0 v4
+	WORD $0x4ea6d442 // fsub v2 v2 v6
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ea4d463 // fsub v3 v3 v4
+	WORD $0x4ea4d421 // fsub v1 v1 v4
+	MOVD $constants<>+432(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4e24d465 // fadd v5 v3 v4
+	WORD $0x4e24d426 // fadd v6 v1 v4
+	WORD $0x6e25fc67 // fdiv v7 v3 v5
+	WORD $0x6e26fc28 // fdiv v8 v1 v6
+	WORD $0x4ea4d4a9 // fsub v9 v5 v4
+	WORD $0x4ea4d4c4 // fsub v4 v6 v4
+	WORD $0x4ea9d469 // fsub v9 v3 v9
+	WORD $0x4ea4d424 // fsub v4 v1 v4
+	WORD $0x4ea5cce3 // fmls v3 v7 v5
+	WORD $0x4ea6cd01 // fmls v1 v8 v6
+	WORD $0x4ea9cce3 // fmls v3 v7 v9
+	WORD $0x4ea4cd01 // fmls v1 v8 v4
+	WORD $0x6e27dce4 // fmul v4 v7 v7
+	WORD $0x6e28dd05 // fmul v5 v8 v8
+	WORD $0x4ea7cc63 // fmls v3 v3 v7
+	WORD $0x4ea8cc21 // fmls v1 v1 v8
+	WORD $0x4e24cc63 // fmla v3 v3 v4
+	WORD $0x4e25cc21 // fmla v1 v1 v5
+	WORD $0x6e24dce6 // fmul v6 v7 v4
+	WORD $0x6e25dd09 // fmul v9 v8 v5
+	MOVD $constants<>+1200(SB), R17
+	VLD1R (R17), [V10.D2]
+	MOVD $constants<>+1208(SB), R17
+	VLD1R (R17), [V11.D2]
+	VMOV V11.B16, V12.B16
+	WORD $0x4e24cd4c // fmla v12 v10 v4
+	WORD $0x4e25cd4b // fmla v11 v10 v5
+	MOVD $constants<>+1216(SB), R17
+	VLD1R (R17), [V10.D2]
+	VMOV V10.B16, V13.B16
+	WORD $0x4e24cd8d // fmla v13 v12 v4
+	WORD $0x4e25cd6a // fmla v10 v11 v5
+	MOVD $constants<>+1224(SB), R17
+	VLD1R (R17), [V11.D2]
+	VMOV V11.B16, V12.B16
+	WORD $0x4e24cdac // fmla v12 v13 v4
+	WORD $0x4e25cd4b // fmla v11 v10 v5
+	WORD $0x4e2cccc3 // fmla v3 v6 v12
+	WORD $0x4e2bcd21 // fmla v1 v9 v11
+	MOVD $constants<>+1232(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4e24cc03 // fmla v3 v0 v4
+	WORD $0x4e24cc41 // fmla v1 v2 v4
+	MOVD $constants<>+1240(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x6e24dc00 // fmul v0 v0 v4
+	WORD $0x6e24dc42 // fmul v2 v2 v4
+	WORD $0x4e27d4e7 // fadd v7 v7 v7
+	WORD $0x4e28d508 // fadd v8 v8 v8
+	WORD $0x4e27d404 // fadd v4 v0 v7
+	WORD $0x4e28d445 // fadd v5 v2 v8
+	WORD $0x4ea4d400 // fsub v0 v0 v4
+	WORD $0x4ea5d442 // fsub v2 v2 v5
+	WORD $0x4e27d400 // fadd v0 v0 v7
+	WORD $0x4e28d442 // fadd v2 v2 v8
+	WORD $0x4e20d463 // fadd v3 v3 v0
+	WORD $0x4e22d421 // fadd v1 v1 v2
+	WORD $0x4e23d480 // fadd v0 v4 v3
+	WORD $0x4e21d4a2 // fadd v2 v5 v1
+	WORD $0x4ea0d484 // fsub v4 v4 v0
+	WORD $0x4ea2d4a5 // fsub v5 v5 v2
+	WORD $0x4e23d484 // fadd v4 v4 v3
+	WORD $0x4e21d4a5 // fadd v5 v5 v1
+	FMOVQ 0(R16), F1
+	FMOVQ 16(R16), F3
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e661c21 // bic v1 v1 v6
+	WORD $0x4e661c66 // bic v6 v3 v6
+	MOVD $constants<>+464(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x6ea1e467 // fcmgt v7 v3 v1
+	WORD $0x6ea6e463 // fcmgt v3 v3 v6
+	WORD $0x4ea0a8ff // cmlt0 v31 v7
+	WORD $0x6e611c1f // bsl v31 v0 v1
+	VMOV V31.B16, V7.B16
+	WORD $0x4ea0a87f // cmlt0 v31 v3
+	WORD $0x6e661c5f // bsl v31 v2 v6
+	VMOV V31.B16, V3.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4e20e422 // fcmeq v2 v1 v0
+	WORD $0x4e20e4c0 // fcmeq v0 v6 v0
+	MOVD $constants<>+480(SB), R17
+	VLD1R (R17), [V8.D2]
+	WORD $0x4ea0a85f // cmlt0 v31 v2
+	WORD $0x6e671d1f // bsl v31 v8 v7
+	VMOV V31.B16, V2.B16
+	WORD $0x4ea0a81f // cmlt0 v31 v0
+	WORD $0x6e631d1f // bsl v31 v8 v3
+	VMOV V31.B16, V0.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x6ea1e461 // fcmgt v1 v3 v1
+	WORD $0x6ea6e466 // fcmgt v6 v3 v6
+	WORD $0x4ea11c42 // orr v2 v2 v1
+	WORD $0x4ea61c00 // orr v0 v0 v6
+	VLD1R (R3), [V1.S4]
+	WORD $0x6e22dc23 // fmul v3 v1 v2
+	WORD $0x6e20dc21 // fmul v1 v1 v0
+	VLD1R (R3), [V6.S4]
+	WORD $0x6e24dcc4 // fmul v4 v6 v4
+	WORD $0x6e25dcc6 // fmul v6 v6 v5
+	VLD1R (R3), [V5.S4]
+	VMOV V3.B16, V7.B16
+	WORD $0x4ea2cca7 // fmls v7 v5 v2
+	VMOV V1.B16, V2.B16
+	WORD $0x4ea0cca2 // fmls v2 v5 v0
+	WORD $0x4ea7d484 // fsub v4 v4 v7
+	WORD $0x4ea2d4c6 // fsub v6 v6 v2
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4e601c62 // bic v2 v3 v0
+	WORD $0x4e601c20 // bic v0 v1 v0
+	MOVD $constants<>+1248(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x6ea2e4a2 // fcmgt v2 v5 v2
+	WORD $0x6ea0e4a0 // fcmgt v0 v5 v0
+	WORD $0x4e221c84 // and v4 v4 v2
+	WORD $0x4e201cc6 // and v6 v6 v0
+	MOVD $constants<>+32(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4e23f403 // fmax v3 v0 v3
+	WORD $0x4e21f400 // fmax v0 v0 v1
+	MOVD $constants<>+40(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4ea3f423 // fmin v3 v1 v3
+	WORD $0x4ea0f421 // fmin v1 v1 v0
+	MOVD $constants<>+48(SB), R17
+	VLD1R (R17), [V0.D2]
+	MOVD $constants<>+56(SB), R17
+	VLD1R (R17), [V2.D2]
+	VMOV V2.B16, V5.B16
+	WORD $0x4e20cc65 // fmla v5 v3 v0
+	WORD $0x4e20cc22 // fmla v2 v1 v0
+	MOVD $constants<>+56(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4ea0d4a7 // fsub v7 v5 v0
+	WORD $0x4ea0d440 // fsub v0 v2 v0
+	MOVD $constants<>+64(SB), R17
+	VLD1R (R17), [V8.D2]
+	WORD $0x4ea8cce3 // fmls v3 v7 v8
+	WORD $0x4ea8cc01 // fmls v1 v0 v8
+	MOVD $constants<>+72(SB), R17
+	VLD1R (R17), [V8.D2]
+	WORD $0x4ea8cce3 // fmls v3 v7 v8
+	WORD $0x4ea8cc01 // fmls v1 v0 v8
+	WORD $0x4e24d463 // fadd v3 v3 v4
+	WORD $0x4e26d421 // fadd v1 v1 v6
+	MOVD $constants<>+80(SB), R17
+	VLD1R (R17), [V0.D2]
+	MOVD $constants<>+88(SB), R17
+	VLD1R (R17), [V4.D2]
+	VMOV V4.B16, V6.B16
+	WORD $0x4e23cc06 // fmla v6 v0 v3
+	WORD $0x4e21cc04 // fmla v4 v0 v1
+	MOVD $constants<>+96(SB), R17
+	VLD1R (R17), [V0.D2]
+	VMOV V0.B16, V7.B16
+	WORD $0x4e23ccc7 // fmla v7 v6 v3
+	WORD $0x4e21cc80 // fmla v0 v4 v1
+	MOVD $constants<>+104(SB), R17
+	VLD1R (R17), [V4.D2]
+	VMOV V4.B16, V6.B16
+	WORD $0x4e23cce6 // fmla v6 v7 v3
+	WORD $0x4e21cc04 // fmla v4 v0 v1
+	MOVD $constants<>+112(SB), R17
+	VLD1R (R17), [V0.D2]
+	VMOV V0.B16, V7.B16
+	WORD $0x4e23ccc7 // fmla v7 v6 v3
+	WORD $0x4e21cc80 // fmla v0 v4 v1
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V4.D2]
+	VMOV V4.B16, V6.B16
+	WORD $0x4e23cce6 // fmla v6 v7 v3
+	WORD $0x4e21cc04 // fmla v4 v0 v1
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V0.D2]
+	VMOV V0.B16, V7.B16
+	WORD $0x4e23ccc7 // fmla v7 v6 v3
+	WORD $0x4e21cc80 // fmla v0 v4 v1
+	VUSHR $1, V5.S4, V1.S4
+	VUSHR $1, V2.S4, V3.S4
+	WORD $0x6ea184a5 // sub v5 v5 v1
+	WORD $0x6ea38442 // sub v2 v2 v3
+	VSHL $23, V5.S4, V5.S4
+	VSHL $23, V2.S4, V2.S4
+	VSHL $23, V1.S4, V1.S4
+	VSHL $23, V3.S4, V3.S4
+	WORD $0x6e21dce7 // fmul v7 v7 v1
+	WORD $0x6e23dc00 // fmul v0 v0 v3
+	WORD $0x6e25dce7 // fmul v7 v7 v5
+	WORD $0x6e22dc00 // fmul v0 v0 v2
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V1.D2]
+	VLD1R (R3), [V2.S4]
+	VMOVI $0, V3.B16
+	WORD $0x4e23e442 // fcmeq v2 v2 v3
+	FMOVQ 0(R16), F3
+	FMOVQ 16(R16), F4
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e651c63 // bic v3 v3 v5
+	WORD $0x4e651c85 // bic v5 v4 v5
+	WORD $0x4e21e463 // fcmeq v3 v3 v1
+	WORD $0x4e21e4a5 // fcmeq v5 v5 v1
+	WORD $0x4ea31c43 // orr v3 v2 v3
+	WORD $0x4ea51c42 // orr v2 v2 v5
+	WORD $0x4ea0a87f // cmlt0 v31 v3
+	WORD $0x6e671c3f // bsl v31 v1 v7
+	VMOV V31.B16, V3.B16
+	WORD $0x4ea0a85f // cmlt0 v31 v2
+	WORD $0x6e601c3f // bsl v31 v1 v0
+	VMOV V31.B16, V2.B16
+	VLD1R (R3), [V0.S4]
+	WORD $0x4e219801 // frintm v1 v0
+	WORD $0x4e20e421 // fcmeq v1 v1 v0
+	WORD $0x6e205821 // not v1 v1
+	VLD1R (R3), [V0.S4]
+	MOVD $constants<>+112(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x6e24dc00 // fmul v0 v0 v4
+	WORD $0x4e219804 // frintm v4 v0
+	WORD $0x4e20e484 // fcmeq v4 v4 v0
+	WORD $0x6e205884 // not v4 v4
+	WORD $0x4e611c81 // bic v1 v4 v1
+	FMOVQ 0(R16), F0
+	FMOVQ 16(R16), F4
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e251c00 // and v0 v0 v5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4e201c20 // and v0 v1 v0
+	WORD $0x4e241c21 // and v1 v1 v4
+	WORD $0x4ea01c63 // orr v3 v3 v0
+	WORD $0x4ea11c42 // orr v2 v2 v1
+	FMOVQ 0(R16), F0
+	FMOVQ 16(R16), F1
+	VMOVI $0, V4.B16
+	WORD $0x6ea0e480 // fcmgt v0 v4 v0
+	WORD $0x6ea1e481 // fcmgt v1 v4 v1
+	MOVD $constants<>+480(SB), R17
+	VLD1R (R17), [V4.D2]
+	FMOVQ 0(R16), F5
+	FMOVQ 16(R16), F6
+	WORD $0x6ea4e4a5 // fcmgt v5 v5 v4
+	WORD $0x6ea4e4c4 // fcmgt v4 v6 v4
+	WORD $0x4e251c00 // and v0 v0 v5
+	WORD $0x4e241c21 // and v1 v1 v4
+	VLD1R (R3), [V4.S4]
+	WORD $0x4e219885 // frintm v5 v4
+	WORD $0x4e24e4a5 // fcmeq v5 v5 v4
+	WORD $0x6e2058a5 // not v5 v5
+	WORD $0x4e251c00 // and v0 v0 v5
+	WORD $0x4e251c21 // and v1 v1 v5
+	WORD $0x4ea01c63 // orr v3 v3 v0
+	WORD $0x4ea11c42 // orr v2 v2 v1
+	ADD R6<<2, R1, R16
+	FMOVQ F3, 0(R16)
+	FMOVQ F2, 16(R16)
+	ADD $8, R6, R6
+	ADD $-8, R5, R5
+	CMP $8, R5
+	BGE l3
+l2:
+	CMP $4, R5
+	BLT l4
+l5:
+	ADD R6<<2, R2, R16
+	FMOVQ 0(R16), F0
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e611c01 // bic v1 v0 v1
+	MOVD $constants<>+368(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ea1e401 // fcmgt v1 v0 v1
+	FMOVQ 0(R16), F0
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e621c02 // bic v2 v0 v2
+	MOVD $constants<>+376(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6e20dc42 // fmul v2 v2 v0
+	FMOVQ 0(R16), F0
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c03 // bic v3 v0 v3
+	WORD $0x4ea0a83f // cmlt0 v31 v1
+	WORD $0x6e631c5f // bsl v31 v2 v3
+	VMOV V31.B16, V1.B16
+	MOVD $constants<>+384(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4ea08421 // add v1 v1 v0
+	MOVD $constants<>+392(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4e201c20 // and v0 v1 v0
+	MOVD $constants<>+400(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea28400 // add v0 v0 v2
+	VUSHR $23, V1.S4, V1.S4
+	MOVD $constants<>+408(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	MOVD $constants<>+416(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea2d421 // fsub v1 v1 v2
+	FMOVQ 0(R16), F2
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c43 // bic v3 v2 v3
+	MOVD $constants<>+368(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6ea3e443 // fcmgt v3 v2 v3
+	MOVD $constants<>+424(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e221c63 // and v3 v3 v2
+	WORD $0x4ea3d421 // fsub v1 v1 v3
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea2d400 // fsub v0 v0 v2
+	MOVD $constants<>+432(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e22d403 // fadd v3 v0 v2
+	WORD $0x6e23fc04 // fdiv v4 v0 v3
+	WORD $0x4ea2d462 // fsub v2 v3 v2
+	WORD $0x4ea2d402 // fsub v2 v0 v2
+	WORD $0x4ea3cc80 // fmls v0 v4 v3
+	WORD $0x4ea2cc80 // fmls v0 v4 v2
+	WORD $0x6e24dc82 // fmul v2 v4 v4
+	WORD $0x4ea4cc00 // fmls v0 v0 v4
+	WORD $0x4e22cc00 // fmla v0 v0 v2
+	WORD $0x6e22dc83 // fmul v3 v4 v2
+	MOVD $constants<>+1200(SB), R17
+	VLD1R (R17), [V5.D2]
+	MOVD $constants<>+1208(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e22cca6 // fmla v6 v5 v2
+	MOVD $constants<>+1216(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e22ccc5 // fmla v5 v6 v2
+	MOVD $constants<>+1224(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e22cca6 // fmla v6 v5 v2
+	WORD $0x4e26cc60 // fmla v0 v3 v6
+	MOVD $constants<>+1232(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e22cc20 // fmla v0 v1 v2
+	MOVD $constants<>+1240(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6e22dc21 // fmul v1 v1 v2
+	WORD $0x4e24d484 // fadd v4 v4 v4
+	WORD $0x4e24d422 // fadd v2 v1 v4
+	WORD $0x4ea2d421 // fsub v1 v1 v2
+	WORD $0x4e24d421 // fadd v1 v1 v4
+	WORD $0x4e21d400 // fadd v0 v0 v1
+	WORD $0x4e20d441 // fadd v1 v2 v0
+	WORD $0x4ea1d442 // fsub v2 v2 v1
+	WORD $0x4e20d442 // fadd v2 v2 v0
+	FMOVQ 0(R16), F0
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c03 // bic v3 v0 v3
+	MOVD $constants<>+464(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ea3e400 // fcmgt v0 v0 v3
+	WORD $0x4ea0a81f // cmlt0 v31 v0
+	WORD $0x6e631c3f // bsl v31 v1 v3
+	VMOV V31.B16, V0.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e21e461 // fcmeq v1 v3 v1
+	MOVD $constants<>+480(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ea0a83f // cmlt0 v31 v1
+	WORD $0x6e601c9f // bsl v31 v4 v0
+	VMOV V31.B16, V1.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ea3e403 // fcmgt v3 v0 v3
+	WORD $0x4ea31c21 // orr v1 v1 v3
+	VLD1R (R3), [V0.S4]
+	WORD $0x6e21dc00 // fmul v0 v0 v1
+	VLD1R (R3), [V3.S4]
+	WORD $0x6e22dc63 // fmul v3 v3 v2
+	VLD1R (R3), [V2.S4]
+	VMOV V0.B16, V4.B16
+	WORD $0x4ea1cc44 // fmls v4 v2 v1
+	WORD $0x4ea4d463 // fsub v3 v3 v4
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e611c01 // bic v1 v0 v1
+	MOVD $constants<>+1248(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6ea1e441 // fcmgt v1 v2 v1
+	WORD $0x4e211c63 // and v3 v3 v1
+	MOVD $constants<>+32(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e20f421 // fmax v1 v1 v0
+	MOVD $constants<>+40(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4ea1f400 // fmin v0 v0 v1
+	MOVD $constants<>+48(SB), R17
+	VLD1R (R17), [V1.D2]
+	MOVD $constants<>+56(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e21cc02 // fmla v2 v0 v1
+	MOVD $constants<>+56(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4ea1d441 // fsub v1 v2 v1
+	MOVD $constants<>+64(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ea4cc20 // fmls v0 v1 v4
+	MOVD $constants<>+72(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ea4cc20 // fmls v0 v1 v4
+	WORD $0x4e23d400 // fadd v0 v0 v3
+	MOVD $constants<>+80(SB), R17
+	VLD1R (R17), [V1.D2]
+	MOVD $constants<>+88(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e20cc23 // fmla v3 v1 v0
+	MOVD $constants<>+96(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e20cc61 // fmla v1 v3 v0
+	MOVD $constants<>+104(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e20cc23 // fmla v3 v1 v0
+	MOVD $constants<>+112(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e20cc61 // fmla v1 v3 v0
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e20cc23 // fmla v3 v1 v0
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e20cc61 // fmla v1 v3 v0
+	VUSHR $1, V2.S4, V0.S4
+	WORD $0x6ea08442 // sub v2 v2 v0
+	VSHL $23, V2.S4, V2.S4
+	VSHL $23, V0.S4, V0.S4
+	WORD $0x6e20dc21 // fmul v1 v1 v0
+	WORD $0x6e22dc21 // fmul v1 v1 v2
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V0.D2]
+	VLD1R (R3), [V2.S4]
+	VMOVI $0, V3.B16
+	WORD $0x4e23e442 // fcmeq v2 v2 v3
+	FMOVQ 0(R16), F3
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4e641c64 // bic v4 v3 v4
+	WORD $0x4e20e484 // fcmeq v4 v4 v0
+	WORD $0x4ea41c42 // orr v2 v2 v4
+	WORD $0x4ea0a85f // cmlt0 v31 v2
+	WORD $0x6e611c1f // bsl v31 v0 v1
+	VMOV V31.B16, V2.B16
+	VLD1R (R3), [V0.S4]
+	WORD $0x4e219801 // frintm v1 v0
+	WORD $0x4e20e421 // fcmeq v1 v1 v0
+	WORD $0x6e205821 // not v1 v1
+	VLD1R (R3), [V0.S4]
+	MOVD $constants<>+112(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x6e23dc00 // fmul v0 v0 v3
+	WORD $0x4e219803 // frintm v3 v0
+	WORD $0x4e20e463 // fcmeq v3 v3 v0
+	WORD $0x6e205863 // not v3 v3
+	WORD $0x4e611c61 // bic v1 v3 v1
+	FMOVQ 0(R16), F0
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e231c00 // and v0 v0 v3
+	WORD $0x4e201c21 // and v1 v1 v0
+	WORD $0x4ea11c42 // orr v2 v2 v1
+	FMOVQ 0(R16), F0
+	VMOVI $0, V1.B16
+	WORD $0x6ea0e420 // fcmgt v0 v1 v0
+	MOVD $constants<>+480(SB), R17
+	VLD1R (R17), [V1.D2]
+	FMOVQ 0(R16), F3
+	WORD $0x6ea1e461 // fcmgt v1 v3 v1
+	WORD $0x4e211c00 // and v0 v0 v1
+	VLD1R (R3), [V1.S4]
+	WORD $0x4e219823 // frintm v3 v1
+	WORD $0x4e21e463 // fcmeq v3 v3 v1
+	WORD $0x6e205863 // not v3 v3
+	WORD $0x4e231c00 // and v0 v0 v3
+	WORD $0x4ea01c42 // orr v2 v2 v0
+	ADD R6<<2, R1, R16
+	FMOVQ F2, 0(R16)
+	ADD $4, R6, R6
+	ADD $-4, R5, R5
+	CMP $4, R5
+	BGE l5
+l4:
+	CMP $1, R5
+	BLT l6
+l7:
+	ADD R6<<2, R2, R16
+	FMOVS 0(R16), F0
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e611c01 // bic v1 v0 v1
+	MOVD $constants<>+368(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ea1e401 // fcmgt v1 v0 v1
+	FMOVS 0(R16), F0
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e621c02 // bic v2 v0 v2
+	MOVD $constants<>+376(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6e20dc42 // fmul v2 v2 v0
+	FMOVS 0(R16), F0
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c03 // bic v3 v0 v3
+	WORD $0x4ea0a83f // cmlt0 v31 v1
+	WORD $0x6e631c5f // bsl v31 v2 v3
+	VMOV V31.B16, V1.B16
+	MOVD $constants<>+384(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4ea08421 // add v1 v1 v0
+	MOVD $constants<>+392(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4e201c20 // and v0 v1 v0
+	MOVD $constants<>+400(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea28400 // add v0 v0 v2
+	VUSHR $23, V1.S4, V1.S4
+	MOVD $constants<>+408(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	MOVD $constants<>+416(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea2d421 // fsub v1 v1 v2
+	FMOVS 0(R16), F2
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c43 // bic v3 v2 v3
+	MOVD $constants<>+368(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6ea3e443 // fcmgt v3 v2 v3
+	MOVD $constants<>+424(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e221c63 // and v3 v3 v2
+	WORD $0x4ea3d421 // fsub v1 v1 v3
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea2d400 // fsub v0 v0 v2
+	MOVD $constants<>+432(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e22d403 // fadd v3 v0 v2
+	WORD $0x6e23fc04 // fdiv v4 v0 v3
+	WORD $0x4ea2d462 // fsub v2 v3 v2
+	WORD $0x4ea2d402 // fsub v2 v0 v2
+	WORD $0x4ea3cc80 // fmls v0 v4 v3
+	WORD $0x4ea2cc80 // fmls v0 v4 v2
+	WORD $0x6e24dc82 // fmul v2 v4 v4
+	WORD $0x4ea4cc00 // fmls v0 v0 v4
+	WORD $0x4e22cc00 // fmla v0 v0 v2
+	WORD $0x6e22dc83 // fmul v3 v4 v2
+	MOVD $constants<>+1200(SB), R17
+	VLD1R (R17), [V5.D2]
+	MOVD $constants<>+1208(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e22cca6 // fmla v6 v5 v2
+	MOVD $constants<>+1216(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e22ccc5 // fmla v5 v6 v2
+	MOVD $constants<>+1224(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e22cca6 // fmla v6 v5 v2
+	WORD $0x4e26cc60 // fmla v0 v3 v6
+	MOVD $constants<>+1232(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e22cc20 // fmla v0 v1 v2
+	MOVD $constants<>+1240(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6e22dc21 // fmul v1 v1 v2
+	WORD $0x4e24d484 // fadd v4 v4 v4
+	WORD $0x4e24d422 // fadd v2 v1 v4
+	WORD $0x4ea2d421 // fsub v1 v1 v2
+	WORD $0x4e24d421 // fadd v1 v1 v4
+	WORD $0x4e21d400 // fadd v0 v0 v1
+	WORD $0x4e20d441 // fadd v1 v2 v0
+	WORD $0x4ea1d442 // fsub v2 v2 v1
+	WORD $0x4e20d442 // fadd v2 v2 v0
+	FMOVS 0(R16), F0
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c03 // bic v3 v0 v3
+	MOVD $constants<>+464(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ea3e400 // fcmgt v0 v0 v3
+	WORD $0x4ea0a81f // cmlt0 v31 v0
+	WORD $0x6e631c3f // bsl v31 v1 v3
+	VMOV V31.B16, V0.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e21e461 // fcmeq v1 v3 v1
+	MOVD $constants<>+480(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ea0a83f // cmlt0 v31 v1
+	WORD $0x6e601c9f // bsl v31 v4 v0
+	VMOV V31.B16, V1.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ea3e403 // fcmgt v3 v0 v3
+	WORD $0x4ea31c21 // orr v1 v1 v3
+	VLD1R (R3), [V0.S4]
+	WORD $0x6e21dc00 // fmul v0 v0 v1
+	VLD1R (R3), [V3.S4]
+	WORD $0x6e22dc63 // fmul v3 v3 v2
+	VLD1R (R3), [V2.S4]
+	VMOV V0.B16, V4.B16
+	WORD $0x4ea1cc44 // fmls v4 v2 v1
+	WORD $0x4ea4d463 // fsub v3 v3 v4
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e611c01 // bic v1 v0 v1
+	MOVD $constants<>+1248(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6ea1e441 // fcmgt v1 v2 v1
+	WORD $0x4e211c63 // and v3 v3 v1
+	MOVD $constants<>+32(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e20f421 // fmax v1 v1 v0
+	MOVD $constants<>+40(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4ea1f400 // fmin v0 v0 v1
+	MOVD $constants<>+48(SB), R17
+	VLD1R (R17), [V1.D2]
+	MOVD $constants<>+56(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e21cc02 // fmla v2 v0 v1
+	MOVD $constants<>+56(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4ea1d441 // fsub v1 v2 v1
+	MOVD $constants<>+64(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ea4cc20 // fmls v0 v1 v4
+	MOVD $constants<>+72(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ea4cc20 // fmls v0 v1 v4
+	WORD $0x4e23d400 // fadd v0 v0 v3
+	MOVD $constants<>+80(SB), R17
+	VLD1R (R17), [V1.D2]
+	MOVD $constants<>+88(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e20cc23 // fmla v3 v1 v0
+	MOVD $constants<>+96(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e20cc61 // fmla v1 v3 v0
+	MOVD $constants<>+104(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e20cc23 // fmla v3 v1 v0
+	MOVD $constants<>+112(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e20cc61 // fmla v1 v3 v0
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e20cc23 // fmla v3 v1 v0
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e20cc61 // fmla v1 v3 v0
+	VUSHR $1, V2.S4, V0.S4
+	WORD $0x6ea08442 // sub v2 v2 v0
+	VSHL $23, V2.S4, V2.S4
+	VSHL $23, V0.S4, V0.S4
+	WORD $0x6e20dc21 // fmul v1 v1 v0
+	WORD $0x6e22dc21 // fmul v1 v1 v2
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V0.D2]
+	VLD1R (R3), [V2.S4]
+	VMOVI $0, V3.B16
+	WORD $0x4e23e442 // fcmeq v2 v2 v3
+	FMOVS 0(R16), F3
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4e641c64 // bic v4 v3 v4
+	WORD $0x4e20e484 // fcmeq v4 v4 v0
+	WORD $0x4ea41c42 // orr v2 v2 v4
+	WORD $0x4ea0a85f // cmlt0 v31 v2
+	WORD $0x6e611c1f // bsl v31 v0 v1
+	VMOV V31.B16, V2.B16
+	VLD1R (R3), [V0.S4]
+	WORD $0x4e219801 // frintm v1 v0
+	WORD $0x4e20e421 // fcmeq v1 v1 v0
+	WORD $0x6e205821 // not v1 v1
+	VLD1R (R3), [V0.S4]
+	MOVD $constants<>+112(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x6e23dc00 // fmul v0 v0 v3
+	WORD $0x4e219803 // frintm v3 v0
+	WORD $0x4e20e463 // fcmeq v3 v3 v0
+	WORD $0x6e205863 // not v3 v3
+	WORD $0x4e611c61 // bic v1 v3 v1
+	FMOVS 0(R16), F0
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e231c00 // and v0 v0 v3
+	WORD $0x4e201c21 // and v1 v1 v0
+	WORD $0x4ea11c42 // orr v2 v2 v1
+	FMOVS 0(R16), F0
+	VMOVI $0, V1.B16
+	WORD $0x6ea0e420 // fcmgt v0 v1 v0
+	MOVD $constants<>+480(SB), R17
+	VLD1R (R17), [V1.D2]
+	FMOVS 0(R16), F3
+	WORD $0x6ea1e461 // fcmgt v1 v3 v1
+	WORD $0x4e211c00 // and v0 v0 v1
+	VLD1R (R3), [V1.S4]
+	WORD $0x4e219823 // frintm v3 v1
+	WORD $0x4e21e463 // fcmeq v3 v3 v1
+	WORD $0x6e205863 // not v3 v3
+	WORD $0x4e231c00 // and v0 v0 v3
+	WORD $0x4ea01c42 // orr v2 v2 v0
+	ADD R6<<2, R1, R16
+	FMOVS F2, 0(R16)
+	ADD $1, R6, R6
+	ADD $-1, R5, R5
+	CMP $1, R5
+	BGE l7
+l6:
+	MOVD 32(R0), R5
+	ADD R5<<2, R1, R1
+	MOVD 40(R0), R5
+	ADD R5<<2, R2, R2
+	MOVD 48(R0), R5
+	ADD R5<<2, R3, R3
+	SUB $1, R4
+	CBNZ R4, l1
+	RET
+
+// func zipPowVSF64NEON(args *zipArgs)
+TEXT ·zipPowVSF64NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD 0(R0), R1
+	MOVD 8(R0), R2
+	MOVD 16(R0), R3
+	MOVD 24(R0), R4
+l1:
+	MOVD 32(R0), R5
+	MOVD $0, R6
+	CMP $4, R5
+	BLT l2
+l3:
+	ADD R6<<3, R2, R16
+	FMOVQ 0(R16), F0
+	FMOVQ 16(R16), F1
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e621c00 // bic v0 v0 v2
+	WORD $0x4e621c22 // bic v2 v1 v2
+	MOVD $constants<>+488(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x6ee0e420 // fcmgt v0 v1 v0
+	WORD $0x6ee2e422 // fcmgt v2 v1 v2
+	FMOVQ 0(R16), F1
+	FMOVQ 16(R16), F3
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4e641c21 // bic v1 v1 v4
+	WORD $0x4e641c64 // bic v4 v3 v4
+	MOVD $constants<>+496(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x6e63dc21 // fmul v1 v1 v3
+	WORD $0x6e63dc84 // fmul v4 v4 v3
+	FMOVQ 0(R16), F3
+	FMOVQ 16(R16), F5
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e661c63 // bic v3 v3 v6
+	WORD $0x4e661ca6 // bic v6 v5 v6
+	WORD $0x4ee0a81f // cmlt0 v31 v0
+	WORD $0x6e631c3f // bsl v31 v1 v3
+	VMOV V31.B16, V0.B16
+	WORD $0x4ee0a85f // cmlt0 v31 v2
+	WORD $0x6e661c9f // bsl v31 v4 v6
+	VMOV V31.B16, V2.B16
+	MOVD $constants<>+504(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4ee18400 // add v0 v0 v1
+	WORD $0x4ee18442 // add v2 v2 v1
+	MOVD $constants<>+512(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e211c03 // and v3 v0 v1
+	WORD $0x4e211c41 // and v1 v2 v1
+	MOVD $constants<>+520(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ee48463 // add v3 v3 v4
+	WORD $0x4ee48421 // add v1 v1 v4
+	VUSHR $52, V0.D2, V0.D2
+	VUSHR $52, V2.D2, V2.D2
+	MOVD $constants<>+528(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ea41c00 // orr v0 v0 v4
+	WORD $0x4ea41c42 // orr v2 v2 v4
+	MOVD $constants<>+536(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ee4d400 // fsub v0 v0 v4
+	WORD $0x4ee4d442 // fsub v2 v2 v4
+	FMOVQ 0(R16), F4
+	FMOVQ 16(R16), F5
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e661c84 // bic v4 v4 v6
+	WORD $0x4e661ca6 // bic v6 v5 v6
+	MOVD $constants<>+488(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x6ee4e4a4 // fcmgt v4 v5 v4
+	WORD $0x6ee6e4a6 // fcmgt v6 v5 v6
+	MOVD $constants<>+544(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4e251cc6 // and v6 v6 v5
+	WORD $0x4ee4d400 // fsub v0 v0 v4
+	WORD $0x4ee6d442 // fsub v2 v2 v6
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ee4d463 // fsub v3 v3 v4
+	WORD $0x4ee4d421 // fsub v1 v1 v4
+	MOVD $constants<>+552(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4e64d465 // fadd v5 v3 v4
+	WORD $0x4e64d426 // fadd v6 v1 v4
+	WORD $0x6e65fc67 // fdiv v7 v3 v5
+	WORD $0x6e66fc28 // fdiv v8 v1 v6
+	WORD $0x4ee4d4a9 // fsub v9 v5 v4
+	WORD $0x4ee4d4c4 // fsub v4 v6 v4
+	WORD $0x4ee9d469 // fsub v9 v3 v9
+	WORD $0x4ee4d424 // fsub v4 v1 v4
+	WORD $0x4ee5cce3 // fmls v3 v7 v5
+	WORD $0x4ee6cd01 // fmls v1 v8 v6
+	WORD $0x4ee9cce3 // fmls v3 v7 v9
+	WORD $0x4ee4cd01 // fmls v1 v8 v4
+	WORD $0x6e67dce4 // fmul v4 v7 v7
+	WORD $0x6e68dd05 // fmul v5 v8 v8
+	WORD $0x4ee7cc63 // fmls v3 v3 v7
+	WORD $0x4ee8cc21 // fmls v1 v1 v8
+	WORD $0x4e64cc63 // fmla v3 v3 v4
+	WORD $0x4e65cc21 // fmla v1 v1 v5
+	WORD $0x6e64dce6 // fmul v6 v7 v4
+	WORD $0x6e65dd09 // fmul v9 v8 v5
+	MOVD $constants<>+1256(SB), R17
+	VLD1R (R17), [V10.D2]
+	MOVD $constants<>+1264(SB), R17
+	VLD1R (R17), [V11.D2]
+	VMOV V11.B16, V12.B16
+	WORD $0x4e64cd4c // fmla v12 v10 v4
+	WORD $0x4e65cd4b // fmla v11 v10 v5
+	MOVD $constants<>+1272(SB), R17
+	VLD1R (R17), [V10.D2]
+	VMOV V10.B16, V13.B16
+	WORD $0x4e64cd8d // fmla v13 v12 v4
+	WORD $0x4e65cd6a // fmla v10 v11 v5
+	MOVD $constants<>+1280(SB), R17
+	VLD1R (R17), [V11.D2]
+	VMOV V11.B16, V12.B16
+	WORD $0x4e64cdac // fmla v12 v13 v4
+	WORD $0x4e65cd4b // fmla v11 v10 v5
+	MOVD $constants<>+1288(SB), R17
+	VLD1R (R17), [V10.D2]
+	VMOV V10.B16, V13.B16
+	WORD $0x4e64cd8d // fmla v13 v12 v4
+	WORD $0x4e65cd6a // fmla v10 v11 v5
+	MOVD $constants<>+1296(SB), R17
+	VLD1R (R17), [V11.D2]
+	VMOV V11.B16, V12.B16
+	WORD $0x4e64cdac // fmla v12 v13 v4
+	WORD $0x4e65cd4b // fmla v11 v10 v5
+	MOVD $constants<>+1304(SB), R17
+	VLD1R (R17), [V10.D2]
+	VMOV V10.B16, V13.B16
+	WORD $0x4e64cd8d // fmla v13 v12 v4
+	WORD $0x4e65cd6a // fmla v10 v11 v5
+	MOVD $constants<>+904(SB), R17
+	VLD1R (R17), [V11.D2]
+	VMOV V11.B16, V12.B16
+	WORD $0x4e64cdac // fmla v12 v13 v4
+	WORD $0x4e65cd4b // fmla v11 v10 v5
+	WORD $0x4e6cccc3 // fmla v3 v6 v12
+	WORD $0x4e6bcd21 // fmla v1 v9 v11
+	MOVD $constants<>+1312(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4e64cc03 // fmla v3 v0 v4
+	WORD $0x4e64cc41 // fmla v1 v2 v4
+	MOVD $constants<>+1320(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x6e64dc00 // fmul v0 v0 v4
+	WORD $0x6e64dc42 // fmul v2 v2 v4
+	WORD $0x4e67d4e7 // fadd v7 v7 v7
+	WORD $0x4e68d508 // fadd v8 v8 v8
+	WORD $0x4e67d404 // fadd v4 v0 v7
+	WORD $0x4e68d445 // fadd v5 v2 v8
+	WORD $0x4ee4d400 // fsub v0 v0 v4
+	WORD $0x4ee5d442 // fsub v2 v2 v5
+	WORD $0x4e67d400 // fadd v0 v0 v7
+	WORD $0x4e68d442 // fadd v2 v2 v8
+	WORD $0x4e60d463 // fadd v3 v3 v0
+	WORD $0x4e62d421 // fadd v1 v1 v2
+	WORD $0x4e63d480 // fadd v0 v4 v3
+	WORD $0x4e61d4a2 // fadd v2 v5 v1
+	WORD $0x4ee0d484 // fsub v4 v4 v0
+	WORD $0x4ee2d4a5 // fsub v5 v5 v2
+	WORD $0x4e63d484 // fadd v4 v4 v3
+	WORD $0x4e61d4a5 // fadd v5 v5 v1
+	FMOVQ 0(R16), F1
+	FMOVQ 16(R16), F3
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e661c21 // bic v1 v1 v6
+	WORD $0x4e661c66 // bic v6 v3 v6
+	MOVD $constants<>+616(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x6ee1e467 // fcmgt v7 v3 v1
+	WORD $0x6ee6e463 // fcmgt v3 v3 v6
+	WORD $0x4ee0a8ff // cmlt0 v31 v7
+	WORD $0x6e611c1f // bsl v31 v0 v1
+	VMOV V31.B16, V7.B16
+	WORD $0x4ee0a87f // cmlt0 v31 v3
+	WORD $0x6e661c5f // bsl v31 v2 v6
+	VMOV V31.B16, V3.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4e60e422 // fcmeq v2 v1 v0
+	WORD $0x4e60e4c0 // fcmeq v0 v6 v0
+	MOVD $constants<>+624(SB), R17
+	VLD1R (R17), [V8.D2]
+	WORD $0x4ee0a85f // cmlt0 v31 v2
+	WORD $0x6e671d1f // bsl v31 v8 v7
+	VMOV V31.B16, V2.B16
+	WORD $0x4ee0a81f // cmlt0 v31 v0
+	WORD $0x6e631d1f // bsl v31 v8 v3
+	VMOV V31.B16, V0.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x6ee1e461 // fcmgt v1 v3 v1
+	WORD $0x6ee6e466 // fcmgt v6 v3 v6
+	WORD $0x4ea11c42 // orr v2 v2 v1
+	WORD $0x4ea61c00 // orr v0 v0 v6
+	VLD1R (R3), [V1.D2]
+	WORD $0x6e62dc23 // fmul v3 v1 v2
+	WORD $0x6e60dc21 // fmul v1 v1 v0
+	VLD1R (R3), [V6.D2]
+	WORD $0x6e64dcc4 // fmul v4 v6 v4
+	WORD $0x6e65dcc6 // fmul v6 v6 v5
+	VLD1R (R3), [V5.D2]
+	VMOV V3.B16, V7.B16
+	WORD $0x4ee2cca7 // fmls v7 v5 v2
+	VMOV V1.B16, V2.B16
+	WORD $0x4ee0cca2 // fmls v2 v5 v0
+	WORD $0x4ee7d484 // fsub v4 v4 v7
+	WORD $0x4ee2d4c6 // fsub v6 v6 v2
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4e601c62 // bic v2 v3 v0
+	WORD $0x4e601c20 // bic v0 v1 v0
+	MOVD $constants<>+1328(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x6ee2e4a2 // fcmgt v2 v5 v2
+	WORD $0x6ee0e4a0 // fcmgt v0 v5 v0
+	WORD $0x4e221c84 // and v4 v4 v2
+	WORD $0x4e201cc6 // and v6 v6 v0
+	MOVD $constants<>+120(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4e63f403 // fmax v3 v0 v3
+	WORD $0x4e61f400 // fmax v0 v0 v1
+	MOVD $constants<>+128(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4ee3f423 // fmin v3 v1 v3
+	WORD $0x4ee0f421 // fmin v1 v1 v0
+	MOVD $constants<>+136(SB), R17
+	VLD1R (R17), [V0.D2]
+	MOVD $constants<>+144(SB), R17
+	VLD1R (R17), [V2.D2]
+	VMOV V2.B16, V5.B16
+	WORD $0x4e60cc65 // fmla v5 v3 v0
+	WORD $0x4e60cc22 // fmla v2 v1 v0
+	MOVD $constants<>+144(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4ee0d4a7 // fsub v7 v5 v0
+	WORD $0x4ee0d440 // fsub v0 v2 v0
+	MOVD $constants<>+152(SB), R17
+	VLD1R (R17), [V8.D2]
+	WORD $0x4ee8cce3 // fmls v3 v7 v8
+	WORD $0x4ee8cc01 // fmls v1 v0 v8
+	MOVD $constants<>+160(SB), R17
+	VLD1R (R17), [V8.D2]
+	WORD $0x4ee8cce3 // fmls v3 v7 v8
+	WORD $0x4ee8cc01 // fmls v1 v0 v8
+	WORD $0x4e64d463 // fadd v3 v3 v4
+	WORD $0x4e66d421 // fadd v1 v1 v6
+	MOVD $constants<>+168(SB), R17
+	VLD1R (R17), [V0.D2]
+	MOVD $constants<>+176(SB), R17
+	VLD1R (R17), [V4.D2]
+	VMOV V4.B16, V6.B16
+	WORD $0x4e63cc06 // fmla v6 v0 v3
+	WORD $0x4e61cc04 // fmla v4 v0 v1
+	MOVD $constants<>+184(SB), R17
+	VLD1R (R17), [V0.D2]
+	VMOV V0.B16, V7.B16
+	WORD $0x4e63ccc7 // fmla v7 v6 v3
+	WORD $0x4e61cc80 // fmla v0 v4 v1
+	MOVD $constants<>+192(SB), R17
+	VLD1R (R17), [V4.D2]
+	VMOV V4.B16, V6.B16
+	WORD $0x4e63cce6 // fmla v6 v7 v3
+	WORD $0x4e61cc04 // fmla v4 v0 v1
+	MOVD $constants<>+200(SB), R17
+	VLD1R (R17), [V0.D2]
+	VMOV V0.B16, V7.B16
+	WORD $0x4e63ccc7 // fmla v7 v6 v3
+	WORD $0x4e61cc80 // fmla v0 v4 v1
+	MOVD $constants<>+208(SB), R17
+	VLD1R (R17), [V4.D2]
+	VMOV V4.B16, V6.B16
+	WORD $0x4e63cce6 // fmla v6 v7 v3
+	WORD $0x4e61cc04 // fmla v4 v0 v1
+	MOVD $constants<>+216(SB), R17
+	VLD1R (R17), [V0.D2]
+	VMOV V0.B16, V7.B16
+	WORD $0x4e63ccc7 // fmla v7 v6 v3
+	WORD $0x4e61cc80 // fmla v0 v4 v1
+	MOVD $constants<>+224(SB), R17
+	VLD1R (R17), [V4.D2]
+	VMOV V4.B16, V6.B16
+	WORD $0x4e63cce6 // fmla v6 v7 v3
+	WORD $0x4e61cc04 // fmla v4 v0 v1
+	MOVD $constants<>+232(SB), R17
+	VLD1R (R17), [V0.D2]
+	VMOV V0.B16, V7.B16
+	WORD $0x4e63ccc7 // fmla v7 v6 v3
+	WORD $0x4e61cc80 // fmla v0 v4 v1
+	MOVD $constants<>+240(SB), R17
+	VLD1R (R17), [V4.D2]
+	VMOV V4.B16, V6.B16
+	WORD $0x4e63cce6 // fmla v6 v7 v3
+	WORD $0x4e61cc04 // fmla v4 v0 v1
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V0.D2]
+	VMOV V0.B16, V7.B16
+	WORD $0x4e63ccc7 // fmla v7 v6 v3
+	WORD $0x4e61cc80 // fmla v0 v4 v1
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V4.D2]
+	VMOV V4.B16, V6.B16
+	WORD $0x4e63cce6 // fmla v6 v7 v3
+	WORD $0x4e61cc04 // fmla v4 v0 v1
+	VUSHR $1, V5.D2, V0.D2
+	VUSHR $1, V2.D2, V1.D2
+	WORD $0x6ee084a5 // sub v5 v5 v0
+	WORD $0x6ee18442 // sub v2 v2 v1
+	VSHL $52, V5.D2, V5.D2
+	VSHL $52, V2.D2, V2.D2
+	VSHL $52, V0.D2, V0.D2
+	VSHL $52, V1.D2, V1.D2
+	WORD $0x6e60dcc6 // fmul v6 v6 v0
+	WORD $0x6e61dc84 // fmul v4 v4 v1
+	WORD $0x6e65dcc6 // fmul v6 v6 v5
+	WORD $0x6e62dc84 // fmul v4 v4 v2
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V0.D2]
+	VLD1R (R3), [V1.D2]
+	VMOVI $0, V2.B16
+	WORD $0x4e62e421 // fcmeq v1 v1 v2
+	FMOVQ 0(R16), F2
+	FMOVQ 16(R16), F3
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e651c42 // bic v2 v2 v5
+	WORD $0x4e651c65 // bic v5 v3 v5
+	WORD $0x4e60e442 // fcmeq v2 v2 v0
+	WORD $0x4e60e4a5 // fcmeq v5 v5 v0
+	WORD $0x4ea21c22 // orr v2 v1 v2
+	WORD $0x4ea51c21 // orr v1 v1 v5
+	WORD $0x4ee0a85f // cmlt0 v31 v2
+	WORD $0x6e661c1f // bsl v31 v0 v6
+	VMOV V31.B16, V2.B16
+	WORD $0x4ee0a83f // cmlt0 v31 v1
+	WORD $0x6e641c1f // bsl v31 v0 v4
+	VMOV V31.B16, V1.B16
+	VLD1R (R3), [V0.D2]
+	WORD $0x4e619803 // frintm v3 v0
+	WORD $0x4e60e463 // fcmeq v3 v3 v0
+	WORD $0x6e205863 // not v3 v3
+	VLD1R (R3), [V0.D2]
+	MOVD $constants<>+352(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x6e64dc00 // fmul v0 v0 v4
+	WORD $0x4e619804 // frintm v4 v0
+	WORD $0x4e60e484 // fcmeq v4 v4 v0
+	WORD $0x6e205884 // not v4 v4
+	WORD $0x4e631c83 // bic v3 v4 v3
+	FMOVQ 0(R16), F0
+	FMOVQ 16(R16), F4
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e251c00 // and v0 v0 v5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4e201c60 // and v0 v3 v0
+	WORD $0x4e241c63 // and v3 v3 v4
+	WORD $0x4ea01c42 // orr v2 v2 v0
+	WORD $0x4ea31c21 // orr v1 v1 v3
+	FMOVQ 0(R16), F0
+	FMOVQ 16(R16), F3
+	VMOVI $0, V4.B16
+	WORD $0x6ee0e480 // fcmgt v0 v4 v0
+	WORD $0x6ee3e483 // fcmgt v3 v4 v3
+	MOVD $constants<>+624(SB), R17
+	VLD1R (R17), [V4.D2]
+	FMOVQ 0(R16), F5
+	FMOVQ 16(R16), F6
+	WORD $0x6ee4e4a5 // fcmgt v5 v5 v4
+	WORD $0x6ee4e4c4 // fcmgt v4 v6 v4
+	WORD $0x4e251c00 // and v0 v0 v5
+	WORD $0x4e241c63 // and v3 v3 v4
+	VLD1R (R3), [V4.D2]
+	WORD $0x4e619885 // frintm v5 v4
+	WORD $0x4e64e4a5 // fcmeq v5 v5 v4
+	WORD $0x6e2058a5 // not v5 v5
+	WORD $0x4e251c00 // and v0 v0 v5
+	WORD $0x4e251c63 // and v3 v3 v5
+	WORD $0x4ea01c42 // orr v2 v2 v0
+	WORD $0x4ea31c21 // orr v1 v1 v3
+	ADD R6<<3, R1, R16
+	FMOVQ F2, 0(R16)
+	FMOVQ F1, 16(R16)
+	ADD $4, R6, R6
+	ADD $-4, R5, R5
+	CMP $4, R5
+	BGE l3
+l2:
+	CMP $2, R5
+	BLT l4
+l5:
+	ADD R6<<3, R2, R16
+	FMOVQ 0(R16), F0
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e611c01 // bic v1 v0 v1
+	MOVD $constants<>+488(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ee1e401 // fcmgt v1 v0 v1
+	FMOVQ 0(R16), F0
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e621c02 // bic v2 v0 v2
+	MOVD $constants<>+496(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6e60dc42 // fmul v2 v2 v0
+	FMOVQ 0(R16), F0
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c03 // bic v3 v0 v3
+	WORD $0x4ee0a83f // cmlt0 v31 v1
+	WORD $0x6e631c5f // bsl v31 v2 v3
+	VMOV V31.B16, V1.B16
+	MOVD $constants<>+504(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4ee08421 // add v1 v1 v0
+	MOVD $constants<>+512(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4e201c20 // and v0 v1 v0
+	MOVD $constants<>+520(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ee28400 // add v0 v0 v2
+	VUSHR $52, V1.D2, V1.D2
+	MOVD $constants<>+528(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	MOVD $constants<>+536(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ee2d421 // fsub v1 v1 v2
+	FMOVQ 0(R16), F2
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c43 // bic v3 v2 v3
+	MOVD $constants<>+488(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6ee3e443 // fcmgt v3 v2 v3
+	MOVD $constants<>+544(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e221c63 // and v3 v3 v2
+	WORD $0x4ee3d421 // fsub v1 v1 v3
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ee2d400 // fsub v0 v0 v2
+	MOVD $constants<>+552(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e62d403 // fadd v3 v0 v2
+	WORD $0x6e63fc04 // fdiv v4 v0 v3
+	WORD $0x4ee2d462 // fsub v2 v3 v2
+	WORD $0x4ee2d402 // fsub v2 v0 v2
+	WORD $0x4ee3cc80 // fmls v0 v4 v3
+	WORD $0x4ee2cc80 // fmls v0 v4 v2
+	WORD $0x6e64dc82 // fmul v2 v4 v4
+	WORD $0x4ee4cc00 // fmls v0 v0 v4
+	WORD $0x4e62cc00 // fmla v0 v0 v2
+	WORD $0x6e62dc83 // fmul v3 v4 v2
+	MOVD $constants<>+1256(SB), R17
+	VLD1R (R17), [V5.D2]
+	MOVD $constants<>+1264(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e62cca6 // fmla v6 v5 v2
+	MOVD $constants<>+1272(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e62ccc5 // fmla v5 v6 v2
+	MOVD $constants<>+1280(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e62cca6 // fmla v6 v5 v2
+	MOVD $constants<>+1288(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e62ccc5 // fmla v5 v6 v2
+	MOVD $constants<>+1296(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e62cca6 // fmla v6 v5 v2
+	MOVD $constants<>+1304(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e62ccc5 // fmla v5 v6 v2
+	MOVD $constants<>+904(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e62cca6 // fmla v6 v5 v2
+	WORD $0x4e66cc60 // fmla v0 v3 v6
+	MOVD $constants<>+1312(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e62cc20 // fmla v0 v1 v2
+	MOVD $constants<>+1320(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6e62dc21 // fmul v1 v1 v2
+	WORD $0x4e64d484 // fadd v4 v4 v4
+	WORD $0x4e64d422 // fadd v2 v1 v4
+	WORD $0x4ee2d421 // fsub v1 v1 v2
+	WORD $0x4e64d421 // fadd v1 v1 v4
+	WORD $0x4e61d400 // fadd v0 v0 v1
+	WORD $0x4e60d441 // fadd v1 v2 v0
+	WORD $0x4ee1d442 // fsub v2 v2 v1
+	WORD $0x4e60d442 // fadd v2 v2 v0
+	FMOVQ 0(R16), F0
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c03 // bic v3 v0 v3
+	MOVD $constants<>+616(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ee3e400 // fcmgt v0 v0 v3
+	WORD $0x4ee0a81f // cmlt0 v31 v0
+	WORD $0x6e631c3f // bsl v31 v1 v3
+	VMOV V31.B16, V0.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e61e461 // fcmeq v1 v3 v1
+	MOVD $constants<>+624(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ee0a83f // cmlt0 v31 v1
+	WORD $0x6e601c9f // bsl v31 v4 v0
+	VMOV V31.B16, V1.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ee3e403 // fcmgt v3 v0 v3
+	WORD $0x4ea31c21 // orr v1 v1 v3
+	VLD1R (R3), [V0.D2]
+	WORD $0x6e61dc00 // fmul v0 v0 v1
+	VLD1R (R3), [V3.D2]
+	WORD $0x6e62dc63 // fmul v3 v3 v2
+	VLD1R (R3), [V2.D2]
+	VMOV V0.B16, V4.B16
+	WORD $0x4ee1cc44 // fmls v4 v2 v1
+	WORD $0x4ee4d463 // fsub v3 v3 v4
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e611c01 // bic v1 v0 v1
+	MOVD $constants<>+1328(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6ee1e441 // fcmgt v1 v2 v1
+	WORD $0x4e211c63 // and v3 v3 v1
+	MOVD $constants<>+120(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60f421 // fmax v1 v1 v0
+	MOVD $constants<>+128(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4ee1f400 // fmin v0 v0 v1
+	MOVD $constants<>+136(SB), R17
+	VLD1R (R17), [V1.D2]
+	MOVD $constants<>+144(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e61cc02 // fmla v2 v0 v1
+	MOVD $constants<>+144(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4ee1d441 // fsub v1 v2 v1
+	MOVD $constants<>+152(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ee4cc20 // fmls v0 v1 v4
+	MOVD $constants<>+160(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ee4cc20 // fmls v0 v1 v4
+	WORD $0x4e63d400 // fadd v0 v0 v3
+	MOVD $constants<>+168(SB), R17
+	VLD1R (R17), [V1.D2]
+	MOVD $constants<>+176(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+184(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+192(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+200(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+208(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+216(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+224(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+232(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+240(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	VUSHR $1, V2.D2, V0.D2
+	WORD $0x6ee08442 // sub v2 v2 v0
+	VSHL $52, V2.D2, V2.D2
+	VSHL $52, V0.D2, V0.D2
+	WORD $0x6e60dc63 // fmul v3 v3 v0
+	WORD $0x6e62dc63 // fmul v3 v3 v2
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V0.D2]
+	VLD1R (R3), [V1.D2]
+	VMOVI $0, V2.B16
+	WORD $0x4e62e421 // fcmeq v1 v1 v2
+	FMOVQ 0(R16), F2
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4e641c44 // bic v4 v2 v4
+	WORD $0x4e60e484 // fcmeq v4 v4 v0
+	WORD $0x4ea41c21 // orr v1 v1 v4
+	WORD $0x4ee0a83f // cmlt0 v31 v1
+	WORD $0x6e631c1f // bsl v31 v0 v3
+	VMOV V31.B16, V1.B16
+	VLD1R (R3), [V0.D2]
+	WORD $0x4e619802 // frintm v2 v0
+	WORD $0x4e60e442 // fcmeq v2 v2 v0
+	WORD $0x6e205842 // not v2 v2
+	VLD1R (R3), [V0.D2]
+	MOVD $constants<>+352(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x6e63dc00 // fmul v0 v0 v3
+	WORD $0x4e619803 // frintm v3 v0
+	WORD $0x4e60e463 // fcmeq v3 v3 v0
+	WORD $0x6e205863 // not v3 v3
+	WORD $0x4e621c62 // bic v2 v3 v2
+	FMOVQ 0(R16), F0
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e231c00 // and v0 v0 v3
+	WORD $0x4e201c42 // and v2 v2 v0
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	FMOVQ 0(R16), F0
+	VMOVI $0, V2.B16
+	WORD $0x6ee0e440 // fcmgt v0 v2 v0
+	MOVD $constants<>+624(SB), R17
+	VLD1R (R17), [V2.D2]
+	FMOVQ 0(R16), F3
+	WORD $0x6ee2e462 // fcmgt v2 v3 v2
+	WORD $0x4e221c00 // and v0 v0 v2
+	VLD1R (R3), [V2.D2]
+	WORD $0x4e619843 // frintm v3 v2
+	WORD $0x4e62e463 // fcmeq v3 v3 v2
+	WORD $0x6e205863 // not v3 v3
+	WORD $0x4e231c00 // and v0 v0 v3
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	ADD R6<<3, R1, R16
+	FMOVQ F1, 0(R16)
+	ADD $2, R6, R6
+	ADD $-2, R5, R5
+	CMP $2, R5
+	BGE l5
+l4:
+	CMP $1, R5
+	BLT l6
+l7:
+	ADD R6<<3, R2, R16
+	FMOVD 0(R16), F0
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e611c01 // bic v1 v0 v1
+	MOVD $constants<>+488(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ee1e401 // fcmgt v1 v0 v1
+	FMOVD 0(R16), F0
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e621c02 // bic v2 v0 v2
+	MOVD $constants<>+496(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6e60dc42 // fmul v2 v2 v0
+	FMOVD 0(R16), F0
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c03 // bic v3 v0 v3
+	WORD $0x4ee0a83f // cmlt0 v31 v1
+	WORD $0x6e631c5f // bsl v31 v2 v3
+	VMOV V31.B16, V1.B16
+	MOVD $constants<>+504(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4ee08421 // add v1 v1 v0
+	MOVD $constants<>+512(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4e201c20 // and v0 v1 v0
+	MOVD $constants<>+520(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ee28400 // add v0 v0 v2
+	VUSHR $52, V1.D2, V1.D2
+	MOVD $constants<>+528(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	MOVD $constants<>+536(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ee2d421 // fsub v1 v1 v2
+	FMOVD 0(R16), F2
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c43 // bic v3 v2 v3
+	MOVD $constants<>+488(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6ee3e443 // fcmgt v3 v2 v3
+	MOVD $constants<>+544(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e221c63 // and v3 v3 v2
+	WORD $0x4ee3d421 // fsub v1 v1 v3
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ee2d400 // fsub v0 v0 v2
+	MOVD $constants<>+552(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e62d403 // fadd v3 v0 v2
+	WORD $0x6e63fc04 // fdiv v4 v0 v3
+	WORD $0x4ee2d462 // fsub v2 v3 v2
+	WORD $0x4ee2d402 // fsub v2 v0 v2
+	WORD $0x4ee3cc80 // fmls v0 v4 v3
+	WORD $0x4ee2cc80 // fmls v0 v4 v2
+	WORD $0x6e64dc82 // fmul v2 v4 v4
+	WORD $0x4ee4cc00 // fmls v0 v0 v4
+	WORD $0x4e62cc00 // fmla v0 v0 v2
+	WORD $0x6e62dc83 // fmul v3 v4 v2
+	MOVD $constants<>+1256(SB), R17
+	VLD1R (R17), [V5.D2]
+	MOVD $constants<>+1264(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e62cca6 // fmla v6 v5 v2
+	MOVD $constants<>+1272(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e62ccc5 // fmla v5 v6 v2
+	MOVD $constants<>+1280(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e62cca6 // fmla v6 v5 v2
+	MOVD $constants<>+1288(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e62ccc5 // fmla v5 v6 v2
+	MOVD $constants<>+1296(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e62cca6 // fmla v6 v5 v2
+	MOVD $constants<>+1304(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e62ccc5 // fmla v5 v6 v2
+	MOVD $constants<>+904(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e62cca6 // fmla v6 v5 v2
+	WORD $0x4e66cc60 // fmla v0 v3 v6
+	MOVD $constants<>+1312(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e62cc20 // fmla v0 v1 v2
+	MOVD $constants<>+1320(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6e62dc21 // fmul v1 v1 v2
+	WORD $0x4e64d484 // fadd v4 v4 v4
+	WORD $0x4e64d422 // fadd v2 v1 v4
+	WORD $0x4ee2d421 // fsub v1 v1 v2
+	WORD $0x4e64d421 // fadd v1 v1 v4
+	WORD $0x4e61d400 // fadd v0 v0 v1
+	WORD $0x4e60d441 // fadd v1 v2 v0
+	WORD $0x4ee1d442 // fsub v2 v2 v1
+	WORD $0x4e60d442 // fadd v2 v2 v0
+	FMOVD 0(R16), F0
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c03 // bic v3 v0 v3
+	MOVD $constants<>+616(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ee3e400 // fcmgt v0 v0 v3
+	WORD $0x4ee0a81f // cmlt0 v31 v0
+	WORD $0x6e631c3f // bsl v31 v1 v3
+	VMOV V31.B16, V0.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e61e461 // fcmeq v1 v3 v1
+	MOVD $constants<>+624(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ee0a83f // cmlt0 v31 v1
+	WORD $0x6e601c9f // bsl v31 v4 v0
+	VMOV V31.B16, V1.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ee3e403 // fcmgt v3 v0 v3
+	WORD $0x4ea31c21 // orr v1 v1 v3
+	VLD1R (R3), [V0.D2]
+	WORD $0x6e61dc00 // fmul v0 v0 v1
+	VLD1R (R3), [V3.D2]
+	WORD $0x6e62dc63 // fmul v3 v3 v2
+	VLD1R (R3), [V2.D2]
+	VMOV V0.B16, V4.B16
+	WORD $0x4ee1cc44 // fmls v4 v2 v1
+	WORD $0x4ee4d463 // fsub v3 v3 v4
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e611c01 // bic v1 v0 v1
+	MOVD $constants<>+1328(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6ee1e441 // fcmgt v1 v2 v1
+	WORD $0x4e211c63 // and v3 v3 v1
+	MOVD $constants<>+120(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60f421 // fmax v1 v1 v0
+	MOVD $constants<>+128(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4ee1f400 // fmin v0 v0 v1
+	MOVD $constants<>+136(SB), R17
+	VLD1R (R17), [V1.D2]
+	MOVD $constants<>+144(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e61cc02 // fmla v2 v0 v1
+	MOVD $constants<>+144(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4ee1d441 // fsub v1 v2 v1
+	MOVD $constants<>+152(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ee4cc20 // fmls v0 v1 v4
+	MOVD $constants<>+160(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ee4cc20 // fmls v0 v1 v4
+	WORD $0x4e63d400 // fadd v0 v0 v3
+	MOVD $constants<>+168(SB), R17
+	VLD1R (R17), [V1.D2]
+	MOVD $constants<>+176(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+184(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+192(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+200(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+208(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+216(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+224(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+232(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+240(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	VUSHR $1, V2.D2, V0.D2
+	WORD $0x6ee08442 // sub v2 v2 v0
+	VSHL $52, V2.D2, V2.D2
+	VSHL $52, V0.D2, V0.D2
+	WORD $0x6e60dc63 // fmul v3 v3 v0
+	WORD $0x6e62dc63 // fmul v3 v3 v2
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V0.D2]
+	VLD1R (R3), [V1.D2]
+	VMOVI $0, V2.B16
+	WORD $0x4e62e421 // fcmeq v1 v1 v2
+	FMOVD 0(R16), F2
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4e641c44 // bic v4 v2 v4
+	WORD $0x4e60e484 // fcmeq v4 v4 v0
+	WORD $0x4ea41c21 // orr v1 v1 v4
+	WORD $0x4ee0a83f // cmlt0 v31 v1
+	WORD $0x6e631c1f // bsl v31 v0 v3
+	VMOV V31.B16, V1.B16
+	VLD1R (R3), [V0.D2]
+	WORD $0x4e619802 // frintm v2 v0
+	WORD $0x4e60e442 // fcmeq v2 v2 v0
+	WORD $0x6e205842 // not v2 v2
+	VLD1R (R3), [V0.D2]
+	MOVD $constants<>+352(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x6e63dc00 // fmul v0 v0 v3
+	WORD $0x4e619803 // frintm v3 v0
+	WORD $0x4e60e463 // fcmeq v3 v3 v0
+	WORD $0x6e205863 // not v3 v3
+	WORD $0x4e621c62 // bic v2 v3 v2
+	FMOVD 0(R16), F0
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e231c00 // and v0 v0 v3
+	WORD $0x4e201c42 // and v2 v2 v0
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	FMOVD 0(R16), F0
+	VMOVI $0, V2.B16
+	WORD $0x6ee0e440 // fcmgt v0 v2 v0
+	MOVD $constants<>+624(SB), R17
+	VLD1R (R17), [V2.D2]
+	FMOVD 0(R16), F3
+	WORD $0x6ee2e462 // fcmgt v2 v3 v2
+	WORD $0x4e221c00 // and v0 v0 v2
+	VLD1R (R3), [V2.D2]
+	WORD $0x4e619843 // frintm v3 v2
+	WORD $0x4e62e463 // fcmeq v3 v3 v2
+	WORD $0x6e205863 // not v3 v3
+	WORD $0x4e231c00 // and v0 v0 v3
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	ADD R6<<3, R1, R16
+	FMOVD F1, 0(R16)
+	ADD $1, R6, R6
+	ADD $-1, R5, R5
+	CMP $1, R5
+	BGE l7
+l6:
+	MOVD 32(R0), R5
+	ADD R5<<3, R1, R1
+	MOVD 40(R0), R5
+	ADD R5<<3, R2, R2
+	MOVD 48(R0), R5
+	ADD R5<<3, R3, R3
+	SUB $1, R4
+	CBNZ R4, l1
+	RET
+
+// func zipPowSVF32NEON(args *zipArgs)
+TEXT ·zipPowSVF32NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD 0(R0), R1
+	MOVD 8(R0), R2
+	MOVD 16(R0), R3
+	MOVD 24(R0), R4
+l1:
+	MOVD 32(R0), R5
+	MOVD $0, R6
+	CMP $8, R5
+	BLT l2
+l3:
+	VLD1R (R2), [V0.S4]
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e611c01 // bic v1 v0 v1
+	MOVD $constants<>+368(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ea1e401 // fcmgt v1 v0 v1
+	VLD1R (R2), [V0.S4]
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e621c02 // bic v2 v0 v2
+	MOVD $constants<>+376(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6e20dc42 // fmul v2 v2 v0
+	VLD1R (R2), [V0.S4]
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c03 // bic v3 v0 v3
+	WORD $0x4ea0a83f // cmlt0 v31 v1
+	WORD $0x6e631c5f // bsl v31 v2 v3
+	VMOV V31.B16, V1.B16
+	MOVD $constants<>+384(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4ea08421 // add v1 v1 v0
+	MOVD $constants<>+392(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4e201c20 // and v0 v1 v0
+	MOVD $constants<>+400(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea28400 // add v0 v0 v2
+	VUSHR $23, V1.S4, V1.S4
+	MOVD $constants<>+408(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	MOVD $constants<>+416(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea2d421 // fsub v1 v1 v2
+	VLD1R (R2), [V2.S4]
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c43 // bic v3 v2 v3
+	MOVD $constants<>+368(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6ea3e443 // fcmgt v3 v2 v3
+	MOVD $constants<>+424(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e221c63 // and v3 v3 v2
+	WORD $0x4ea3d421 // fsub v1 v1 v3
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea2d400 // fsub v0 v0 v2
+	MOVD $constants<>+432(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e22d403 // fadd v3 v0 v2
+	WORD $0x6e23fc04 // fdiv v4 v0 v3
+	WORD $0x4ea2d462 // fsub v2 v3 v2
+	WORD $0x4ea2d402 // fsub v2 v0 v2
+	WORD $0x4ea3cc80 // fmls v0 v4 v3
+	WORD $0x4ea2cc80 // fmls v0 v4 v2
+	WORD $0x6e24dc82 // fmul v2 v4 v4
+	WORD $0x4ea4cc00 // fmls v0 v0 v4
+	WORD $0x4e22cc00 // fmla v0 v0 v2
+	WORD $0x6e22dc83 // fmul v3 v4 v2
+	MOVD $constants<>+1200(SB), R17
+	VLD1R (R17), [V5.D2]
+	MOVD $constants<>+1208(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e22cca6 // fmla v6 v5 v2
+	MOVD $constants<>+1216(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e22ccc5 // fmla v5 v6 v2
+	MOVD $constants<>+1224(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e22cca6 // fmla v6 v5 v2
+	WORD $0x4e26cc60 // fmla v0 v3 v6
+	MOVD $constants<>+1232(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e22cc20 // fmla v0 v1 v2
+	MOVD $constants<>+1240(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6e22dc21 // fmul v1 v1 v2
+	WORD $0x4e24d484 // fadd v4 v4 v4
+	WORD $0x4e24d422 // fadd v2 v1 v4
+	WORD $0x4ea2d421 // fsub v1 v1 v2
+	WORD $0x4e24d421 // fadd v1 v1 v4
+	WORD $0x4e21d400 // fadd v0 v0 v1
+	WORD $0x4e20d441 // fadd v1 v2 v0
+	WORD $0x4ea1d442 // fsub v2 v2 v1
+	WORD $0x4e20d442 // fadd v2 v2 v0
+	VLD1R (R2), [V0.S4]
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c03 // bic v3 v0 v3
+	MOVD $constants<>+464(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ea3e400 // fcmgt v0 v0 v3
+	WORD $0x4ea0a81f // cmlt0 v31 v0
+	WORD $0x6e631c3f // bsl v31 v1 v3
+	VMOV V31.B16, V0.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e21e461 // fcmeq v1 v3 v1
+	MOVD $constants<>+480(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ea0a83f // cmlt0 v31 v1
+	WORD $0x6e601c9f // bsl v31 v4 v0
+	VMOV V31.B16, V1.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ea3e403 // fcmgt v3 v0 v3
+	WORD $0x4ea31c21 // orr v1 v1 v3
+	ADD R6<<2, R3, R16
+	FMOVQ 0(R16), F0
+	FMOVQ 16(R16), F3
+	WORD $0x6e21dc00 // fmul v0 v0 v1
+	WORD $0x6e21dc63 // fmul v3 v3 v1
+	FMOVQ 0(R16), F4
+	FMOVQ 16(R16), F5
+	WORD $0x6e22dc84 // fmul v4 v4 v2
+	WORD $0x6e22dca5 // fmul v5 v5 v2
+	FMOVQ 0(R16), F2
+	FMOVQ 16(R16), F6
+	VMOV V0.B16, V7.B16
+	WORD $0x4ea1cc47 // fmls v7 v2 v1
+	VMOV V3.B16, V2.B16
+	WORD $0x4ea1ccc2 // fmls v2 v6 v1
+	WORD $0x4ea7d484 // fsub v4 v4 v7
+	WORD $0x4ea2d4a5 // fsub v5 v5 v2
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e611c02 // bic v2 v0 v1
+	WORD $0x4e611c61 // bic v1 v3 v1
+	MOVD $constants<>+1248(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x6ea2e4c2 // fcmgt v2 v6 v2
+	WORD $0x6ea1e4c1 // fcmgt v1 v6 v1
+	WORD $0x4e221c84 // and v4 v4 v2
+	WORD $0x4e211ca5 // and v5 v5 v1
+	MOVD $constants<>+32(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e20f420 // fmax v0 v1 v0
+	WORD $0x4e23f421 // fmax v1 v1 v3
+	MOVD $constants<>+40(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea0f440 // fmin v0 v2 v0
+	WORD $0x4ea1f442 // fmin v2 v2 v1
+	MOVD $constants<>+48(SB), R17
+	VLD1R (R17), [V1.D2]
+	MOVD $constants<>+56(SB), R17
+	VLD1R (R17), [V3.D2]
+	VMOV V3.B16, V6.B16
+	WORD $0x4e21cc06 // fmla v6 v0 v1
+	WORD $0x4e21cc43 // fmla v3 v2 v1
+	MOVD $constants<>+56(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4ea1d4c7 // fsub v7 v6 v1
+	WORD $0x4ea1d461 // fsub v1 v3 v1
+	MOVD $constants<>+64(SB), R17
+	VLD1R (R17), [V8.D2]
+	WORD $0x4ea8cce0 // fmls v0 v7 v8
+	WORD $0x4ea8cc22 // fmls v2 v1 v8
+	MOVD $constants<>+72(SB), R17
+	VLD1R (R17), [V8.D2]
+	WORD $0x4ea8cce0 // fmls v0 v7 v8
+	WORD $0x4ea8cc22 // fmls v2 v1 v8
+	WORD $0x4e24d400 // fadd v0 v0 v4
+	WORD $0x4e25d442 // fadd v2 v2 v5
+	MOVD $constants<>+80(SB), R17
+	VLD1R (R17), [V1.D2]
+	MOVD $constants<>+88(SB), R17
+	VLD1R (R17), [V4.D2]
+	VMOV V4.B16, V5.B16
+	WORD $0x4e20cc25 // fmla v5 v1 v0
+	WORD $0x4e22cc24 // fmla v4 v1 v2
+	MOVD $constants<>+96(SB), R17
+	VLD1R (R17), [V1.D2]
+	VMOV V1.B16, V7.B16
+	WORD $0x4e20cca7 // fmla v7 v5 v0
+	WORD $0x4e22cc81 // fmla v1 v4 v2
+	MOVD $constants<>+104(SB), R17
+	VLD1R (R17), [V4.D2]
+	VMOV V4.B16, V5.B16
+	WORD $0x4e20cce5 // fmla v5 v7 v0
+	WORD $0x4e22cc24 // fmla v4 v1 v2
+	MOVD $constants<>+112(SB), R17
+	VLD1R (R17), [V1.D2]
+	VMOV V1.B16, V7.B16
+	WORD $0x4e20cca7 // fmla v7 v5 v0
+	WORD $0x4e22cc81 // fmla v1 v4 v2
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V4.D2]
+	VMOV V4.B16, V5.B16
+	WORD $0x4e20cce5 // fmla v5 v7 v0
+	WORD $0x4e22cc24 // fmla v4 v1 v2
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V1.D2]
+	VMOV V1.B16, V7.B16
+	WORD $0x4e20cca7 // fmla v7 v5 v0
+	WORD $0x4e22cc81 // fmla v1 v4 v2
+	VUSHR $1, V6.S4, V0.S4
+	VUSHR $1, V3.S4, V2.S4
+	WORD $0x6ea084c6 // sub v6 v6 v0
+	WORD $0x6ea28463 // sub v3 v3 v2
+	VSHL $23, V6.S4, V6.S4
+	VSHL $23, V3.S4, V3.S4
+	VSHL $23, V0.S4, V0.S4
+	VSHL $23, V2.S4, V2.S4
+	WORD $0x6e20dce7 // fmul v7 v7 v0
+	WORD $0x6e22dc21 // fmul v1 v1 v2
+	WORD $0x6e26dce7 // fmul v7 v7 v6
+	WORD $0x6e23dc21 // fmul v1 v1 v3
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V0.D2]
+	FMOVQ 0(R16), F2
+	FMOVQ 16(R16), F3
+	VMOVI $0, V4.B16
+	WORD $0x4e24e442 // fcmeq v2 v2 v4
+	WORD $0x4e24e463 // fcmeq v3 v3 v4
+	VLD1R (R2), [V4.S4]
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e651c85 // bic v5 v4 v5
+	WORD $0x4e20e4a5 // fcmeq v5 v5 v0
+	WORD $0x4ea51c42 // orr v2 v2 v5
+	WORD $0x4ea51c63 // orr v3 v3 v5
+	WORD $0x4ea0a85f // cmlt0 v31 v2
+	WORD $0x6e671c1f // bsl v31 v0 v7
+	VMOV V31.B16, V2.B16
+	WORD $0x4ea0a87f // cmlt0 v31 v3
+	WORD $0x6e611c1f // bsl v31 v0 v1
+	VMOV V31.B16, V3.B16
+	FMOVQ 0(R16), F0
+	FMOVQ 16(R16), F1
+	WORD $0x4e219804 // frintm v4 v0
+	WORD $0x4e219825 // frintm v5 v1
+	WORD $0x4e20e484 // fcmeq v4 v4 v0
+	WORD $0x6e205884 // not v4 v4
+	WORD $0x4e21e4a5 // fcmeq v5 v5 v1
+	WORD $0x6e2058a5 // not v5 v5
+	FMOVQ 0(R16), F0
+	FMOVQ 16(R16), F1
+	MOVD $constants<>+112(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x6e26dc00 // fmul v0 v0 v6
+	WORD $0x6e26dc21 // fmul v1 v1 v6
+	WORD $0x4e219806 // frintm v6 v0
+	WORD $0x4e219827 // frintm v7 v1
+	WORD $0x4e20e4c6 // fcmeq v6 v6 v0
+	WORD $0x6e2058c6 // not v6 v6
+	WORD $0x4e21e4e7 // fcmeq v7 v7 v1
+	WORD $0x6e2058e7 // not v7 v7
+	WORD $0x4e641cc4 // bic v4 v6 v4
+	WORD $0x4e651ce5 // bic v5 v7 v5
+	VLD1R (R2), [V0.S4]
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e211c00 // and v0 v0 v1
+	WORD $0x4e201c84 // and v4 v4 v0
+	WORD $0x4e201ca5 // and v5 v5 v0
+	WORD $0x4ea41c42 // orr v2 v2 v4
+	WORD $0x4ea51c63 // orr v3 v3 v5
+	VLD1R (R2), [V0.S4]
+	VMOVI $0, V1.B16
+	WORD $0x6ea0e420 // fcmgt v0 v1 v0
+	MOVD $constants<>+480(SB), R17
+	VLD1R (R17), [V1.D2]
+	VLD1R (R2), [V4.S4]
+	WORD $0x6ea1e481 // fcmgt v1 v4 v1
+	WORD $0x4e211c00 // and v0 v0 v1
+	FMOVQ 0(R16), F1
+	FMOVQ 16(R16), F4
+	WORD $0x4e219825 // frintm v5 v1
+	WORD $0x4e219886 // frintm v6 v4
+	WORD $0x4e21e4a5 // fcmeq v5 v5 v1
+	WORD $0x6e2058a5 // not v5 v5
+	WORD $0x4e24e4c6 // fcmeq v6 v6 v4
+	WORD $0x6e2058c6 // not v6 v6
+	WORD $0x4e251c05 // and v5 v0 v5
+	WORD $0x4e261c00 // and v0 v0 v6
+	WORD $0x4ea51c42 // orr v2 v2 v5
+	WORD $0x4ea01c63 // orr v3 v3 v0
+	ADD R6<<2, R1, R16
+	FMOVQ F2, 0(R16)
+	FMOVQ F3, 16(R16)
+	ADD $8, R6, R6
+	ADD $-8, R5, R5
+	CMP $8, R5
+	BGE l3
+l2:
+	CMP $4, R5
+	BLT l4
+l5:
+	VLD1R (R2), [V0.S4]
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e611c01 // bic v1 v0 v1
+	MOVD $constants<>+368(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ea1e401 // fcmgt v1 v0 v1
+	VLD1R (R2), [V0.S4]
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e621c02 // bic v2 v0 v2
+	MOVD $constants<>+376(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6e20dc42 // fmul v2 v2 v0
+	VLD1R (R2), [V0.S4]
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c03 // bic v3 v0 v3
+	WORD $0x4ea0a83f // cmlt0 v31 v1
+	WORD $0x6e631c5f // bsl v31 v2 v3
+	VMOV V31.B16, V1.B16
+	MOVD $constants<>+384(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4ea08421 // add v1 v1 v0
+	MOVD $constants<>+392(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4e201c20 // and v0 v1 v0
+	MOVD $constants<>+400(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea28400 // add v0 v0 v2
+	VUSHR $23, V1.S4, V1.S4
+	MOVD $constants<>+408(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	MOVD $constants<>+416(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea2d421 // fsub v1 v1 v2
+	VLD1R (R2), [V2.S4]
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c43 // bic v3 v2 v3
+	MOVD $constants<>+368(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6ea3e443 // fcmgt v3 v2 v3
+	MOVD $constants<>+424(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e221c63 // and v3 v3 v2
+	WORD $0x4ea3d421 // fsub v1 v1 v3
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea2d400 // fsub v0 v0 v2
+	MOVD $constants<>+432(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e22d403 // fadd v3 v0 v2
+	WORD $0x6e23fc04 // fdiv v4 v0 v3
+	WORD $0x4ea2d462 // fsub v2 v3 v2
+	WORD $0x4ea2d402 // fsub v2 v0 v2
+	WORD $0x4ea3cc80 // fmls v0 v4 v3
+	WORD $0x4ea2cc80 // fmls v0 v4 v2
+	WORD $0x6e24dc82 // fmul v2 v4 v4
+	WORD $0x4ea4cc00 // fmls v0 v0 v4
+	WORD $0x4e22cc00 // fmla v0 v0 v2
+	WORD $0x6e22dc83 // fmul v3 v4 v2
+	MOVD $constants<>+1200(SB), R17
+	VLD1R (R17), [V5.D2]
+	MOVD $constants<>+1208(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e22cca6 // fmla v6 v5 v2
+	MOVD $constants<>+1216(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e22ccc5 // fmla v5 v6 v2
+	MOVD $constants<>+1224(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e22cca6 // fmla v6 v5 v2
+	WORD $0x4e26cc60 // fmla v0 v3 v6
+	MOVD $constants<>+1232(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e22cc20 // fmla v0 v1 v2
+	MOVD $constants<>+1240(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6e22dc21 // fmul v1 v1 v2
+	WORD $0x4e24d484 // fadd v4 v4 v4
+	WORD $0x4e24d422 // fadd v2 v1 v4
+	WORD $0x4ea2d421 // fsub v1 v1 v2
+	WORD $0x4e24d421 // fadd v1 v1 v4
+	WORD $0x4e21d400 // fadd v0 v0 v1
+	WORD $0x4e20d441 // fadd v1 v2 v0
+	WORD $0x4ea1d442 // fsub v2 v2 v1
+	WORD $0x4e20d442 // fadd v2 v2 v0
+	VLD1R (R2), [V0.S4]
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c03 // bic v3 v0 v3
+	MOVD $constants<>+464(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ea3e400 // fcmgt v0 v0 v3
+	WORD $0x4ea0a81f // cmlt0 v31 v0
+	WORD $0x6e631c3f // bsl v31 v1 v3
+	VMOV V31.B16, V0.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e21e461 // fcmeq v1 v3 v1
+	MOVD $constants<>+480(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ea0a83f // cmlt0 v31 v1
+	WORD $0x6e601c9f // bsl v31 v4 v0
+	VMOV V31.B16, V1.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ea3e403 // fcmgt v3 v0 v3
+	WORD $0x4ea31c21 // orr v1 v1 v3
+	ADD R6<<2, R3, R16
+	FMOVQ 0(R16), F0
+	WORD $0x6e21dc00 // fmul v0 v0 v1
+	FMOVQ 0(R16), F3
+	WORD $0x6e22dc63 // fmul v3 v3 v2
+	FMOVQ 0(R16), F2
+	VMOV V0.B16, V4.B16
+	WORD $0x4ea1cc44 // fmls v4 v2 v1
+	WORD $0x4ea4d463 // fsub v3 v3 v4
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e611c01 // bic v1 v0 v1
+	MOVD $constants<>+1248(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6ea1e441 // fcmgt v1 v2 v1
+	WORD $0x4e211c63 // and v3 v3 v1
+	MOVD $constants<>+32(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e20f421 // fmax v1 v1 v0
+	MOVD $constants<>+40(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4ea1f400 // fmin v0 v0 v1
+	MOVD $constants<>+48(SB), R17
+	VLD1R (R17), [V1.D2]
+	MOVD $constants<>+56(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e21cc02 // fmla v2 v0 v1
+	MOVD $constants<>+56(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4ea1d441 // fsub v1 v2 v1
+	MOVD $constants<>+64(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ea4cc20 // fmls v0 v1 v4
+	MOVD $constants<>+72(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ea4cc20 // fmls v0 v1 v4
+	WORD $0x4e23d400 // fadd v0 v0 v3
+	MOVD $constants<>+80(SB), R17
+	VLD1R (R17), [V1.D2]
+	MOVD $constants<>+88(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e20cc23 // fmla v3 v1 v0
+	MOVD $constants<>+96(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e20cc61 // fmla v1 v3 v0
+	MOVD $constants<>+104(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e20cc23 // fmla v3 v1 v0
+	MOVD $constants<>+112(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e20cc61 // fmla v1 v3 v0
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e20cc23 // fmla v3 v1 v0
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e20cc61 // fmla v1 v3 v0
+	VUSHR $1, V2.S4, V0.S4
+	WORD $0x6ea08442 // sub v2 v2 v0
+	VSHL $23, V2.S4, V2.S4
+	VSHL $23, V0.S4, V0.S4
+	WORD $0x6e20dc21 // fmul v1 v1 v0
+	WORD $0x6e22dc21 // fmul v1 v1 v2
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V0.D2]
+	FMOVQ 0(R16), F2
+	VMOVI $0, V3.B16
+	WORD $0x4e23e442 // fcmeq v2 v2 v3
+	VLD1R (R2), [V3.S4]
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4e641c64 // bic v4 v3 v4
+	WORD $0x4e20e484 // fcmeq v4 v4 v0
+	WORD $0x4ea41c42 // orr v2 v2 v4
+	WORD $0x4ea0a85f // cmlt0 v31 v2
+	WORD $0x6e611c1f // bsl v31 v0 v1
+	VMOV V31.B16, V2.B16
+	FMOVQ 0(R16), F0
+	WORD $0x4e219801 // frintm v1 v0
+	WORD $0x4e20e421 // fcmeq v1 v1 v0
+	WORD $0x6e205821 // not v1 v1
+	FMOVQ 0(R16), F0
+	MOVD $constants<>+112(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x6e23dc00 // fmul v0 v0 v3
+	WORD $0x4e219803 // frintm v3 v0
+	WORD $0x4e20e463 // fcmeq v3 v3 v0
+	WORD $0x6e205863 // not v3 v3
+	WORD $0x4e611c61 // bic v1 v3 v1
+	VLD1R (R2), [V0.S4]
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e231c00 // and v0 v0 v3
+	WORD $0x4e201c21 // and v1 v1 v0
+	WORD $0x4ea11c42 // orr v2 v2 v1
+	VLD1R (R2), [V0.S4]
+	VMOVI $0, V1.B16
+	WORD $0x6ea0e420 // fcmgt v0 v1 v0
+	MOVD $constants<>+480(SB), R17
+	VLD1R (R17), [V1.D2]
+	VLD1R (R2), [V3.S4]
+	WORD $0x6ea1e461 // fcmgt v1 v3 v1
+	WORD $0x4e211c00 // and v0 v0 v1
+	FMOVQ 0(R16), F1
+	WORD $0x4e219823 // frintm v3 v1
+	WORD $0x4e21e463 // fcmeq v3 v3 v1
+	WORD $0x6e205863 // not v3 v3
+	WORD $0x4e231c00 // and v0 v0 v3
+	WORD $0x4ea01c42 // orr v2 v2 v0
+	ADD R6<<2, R1, R16
+	FMOVQ F2, 0(R16)
+	ADD $4, R6, R6
+	ADD $-4, R5, R5
+	CMP $4, R5
+	BGE l5
+l4:
+	CMP $1, R5
+	BLT l6
+l7:
+	VLD1R (R2), [V0.S4]
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e611c01 // bic v1 v0 v1
+	MOVD $constants<>+368(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ea1e401 // fcmgt v1 v0 v1
+	VLD1R (R2), [V0.S4]
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e621c02 // bic v2 v0 v2
+	MOVD $constants<>+376(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6e20dc42 // fmul v2 v2 v0
+	VLD1R (R2), [V0.S4]
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c03 // bic v3 v0 v3
+	WORD $0x4ea0a83f // cmlt0 v31 v1
+	WORD $0x6e631c5f // bsl v31 v2 v3
+	VMOV V31.B16, V1.B16
+	MOVD $constants<>+384(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4ea08421 // add v1 v1 v0
+	MOVD $constants<>+392(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4e201c20 // and v0 v1 v0
+	MOVD $constants<>+400(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea28400 // add v0 v0 v2
+	VUSHR $23, V1.S4, V1.S4
+	MOVD $constants<>+408(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	MOVD $constants<>+416(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea2d421 // fsub v1 v1 v2
+	VLD1R (R2), [V2.S4]
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c43 // bic v3 v2 v3
+	MOVD $constants<>+368(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6ea3e443 // fcmgt v3 v2 v3
+	MOVD $constants<>+424(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e221c63 // and v3 v3 v2
+	WORD $0x4ea3d421 // fsub v1 v1 v3
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea2d400 // fsub v0 v0 v2
+	MOVD $constants<>+432(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e22d403 // fadd v3 v0 v2
+	WORD $0x6e23fc04 // fdiv v4 v0 v3
+	WORD $0x4ea2d462 // fsub v2 v3 v2
+	WORD $0x4ea2d402 // fsub v2 v0 v2
+	WORD $0x4ea3cc80 // fmls v0 v4 v3
+	WORD $0x4ea2cc80 // fmls v0 v4 v2
+	WORD $0x6e24dc82 // fmul v2 v4 v4
+	WORD $0x4ea4cc00 // fmls v0 v0 v4
+	WORD $0x4e22cc00 // fmla v0 v0 v2
+	WORD $0x6e22dc83 // fmul v3 v4 v2
+	MOVD $constants<>+1200(SB), R17
+	VLD1R (R17), [V5.D2]
+	MOVD $constants<>+1208(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e22cca6 // fmla v6 v5 v2
+	MOVD $constants<>+1216(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e22ccc5 // fmla v5 v6 v2
+	MOVD $constants<>+1224(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e22cca6 // fmla v6 v5 v2
+	WORD $0x4e26cc60 // fmla v0 v3 v6
+	MOVD $constants<>+1232(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e22cc20 // fmla v0 v1 v2
+	MOVD $constants<>+1240(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6e22dc21 // fmul v1 v1 v2
+	WORD $0x4e24d484 // fadd v4 v4 v4
+	WORD $0x4e24d422 // fadd v2 v1 v4
+	WORD $0x4ea2d421 // fsub v1 v1 v2
+	WORD $0x4e24d421 // fadd v1 v1 v4
+	WORD $0x4e21d400 // fadd v0 v0 v1
+	WORD $0x4e20d441 // fadd v1 v2 v0
+	WORD $0x4ea1d442 // fsub v2 v2 v1
+	WORD $0x4e20d442 // fadd v2 v2 v0
+	VLD1R (R2), [V0.S4]
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c03 // bic v3 v0 v3
+	MOVD $constants<>+464(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ea3e400 // fcmgt v0 v0 v3
+	WORD $0x4ea0a81f // cmlt0 v31 v0
+	WORD $0x6e631c3f // bsl v31 v1 v3
+	VMOV V31.B16, V0.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e21e461 // fcmeq v1 v3 v1
+	MOVD $constants<>+480(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ea0a83f // cmlt0 v31 v1
+	WORD $0x6e601c9f // bsl v31 v4 v0
+	VMOV V31.B16, V1.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ea3e403 // fcmgt v3 v0 v3
+	WORD $0x4ea31c21 // orr v1 v1 v3
+	ADD R6<<2, R3, R16
+	FMOVS 0(R16), F0
+	WORD $0x6e21dc00 // fmul v0 v0 v1
+	FMOVS 0(R16), F3
+	WORD $0x6e22dc63 // fmul v3 v3 v2
+	FMOVS 0(R16), F2
+	VMOV V0.B16, V4.B16
+	WORD $0x4ea1cc44 // fmls v4 v2 v1
+	WORD $0x4ea4d463 // fsub v3 v3 v4
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e611c01 // bic v1 v0 v1
+	MOVD $constants<>+1248(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6ea1e441 // fcmgt v1 v2 v1
+	WORD $0x4e211c63 // and v3 v3 v1
+	MOVD $constants<>+32(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e20f421 // fmax v1 v1 v0
+	MOVD $constants<>+40(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4ea1f400 // fmin v0 v0 v1
+	MOVD $constants<>+48(SB), R17
+	VLD1R (R17), [V1.D2]
+	MOVD $constants<>+56(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e21cc02 // fmla v2 v0 v1
+	MOVD $constants<>+56(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4ea1d441 // fsub v1 v2 v1
+	MOVD $constants<>+64(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ea4cc20 // fmls v0 v1 v4
+	MOVD $constants<>+72(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ea4cc20 // fmls v0 v1 v4
+	WORD $0x4e23d400 // fadd v0 v0 v3
+	MOVD $constants<>+80(SB), R17
+	VLD1R (R17), [V1.D2]
+	MOVD $constants<>+88(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e20cc23 // fmla v3 v1 v0
+	MOVD $constants<>+96(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e20cc61 // fmla v1 v3 v0
+	MOVD $constants<>+104(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e20cc23 // fmla v3 v1 v0
+	MOVD $constants<>+112(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e20cc61 // fmla v1 v3 v0
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e20cc23 // fmla v3 v1 v0
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e20cc61 // fmla v1 v3 v0
+	VUSHR $1, V2.S4, V0.S4
+	WORD $0x6ea08442 // sub v2 v2 v0
+	VSHL $23, V2.S4, V2.S4
+	VSHL $23, V0.S4, V0.S4
+	WORD $0x6e20dc21 // fmul v1 v1 v0
+	WORD $0x6e22dc21 // fmul v1 v1 v2
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V0.D2]
+	FMOVS 0(R16), F2
+	VMOVI $0, V3.B16
+	WORD $0x4e23e442 // fcmeq v2 v2 v3
+	VLD1R (R2), [V3.S4]
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4e641c64 // bic v4 v3 v4
+	WORD $0x4e20e484 // fcmeq v4 v4 v0
+	WORD $0x4ea41c42 // orr v2 v2 v4
+	WORD $0x4ea0a85f // cmlt0 v31 v2
+	WORD $0x6e611c1f // bsl v31 v0 v1
+	VMOV V31.B16, V2.B16
+	FMOVS 0(R16), F0
+	WORD $0x4e219801 // frintm v1 v0
+	WORD $0x4e20e421 // fcmeq v1 v1 v0
+	WORD $0x6e205821 // not v1 v1
+	FMOVS 0(R16), F0
+	MOVD $constants<>+112(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x6e23dc00 // fmul v0 v0 v3
+	WORD $0x4e219803 // frintm v3 v0
+	WORD $0x4e20e463 // fcmeq v3 v3 v0
+	WORD $0x6e205863 // not v3 v3
+	WORD $0x4e611c61 // bic v1 v3 v1
+	VLD1R (R2), [V0.S4]
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e231c00 // and v0 v0 v3
+	WORD $0x4e201c21 // and v1 v1 v0
+	WORD $0x4ea11c42 // orr v2 v2 v1
+	VLD1R (R2), [V0.S4]
+	VMOVI $0, V1.B16
+	WORD $0x6ea0e420 // fcmgt v0 v1 v0
+	MOVD $constants<>+480(SB), R17
+	VLD1R (R17), [V1.D2]
+	VLD1R (R2), [V3.S4]
+	WORD $0x6ea1e461 // fcmgt v1 v3 v1
+	WORD $0x4e211c00 // and v0 v0 v1
+	FMOVS 0(R16), F1
+	WORD $0x4e219823 // frintm v3 v1
+	WORD $0x4e21e463 // fcmeq v3 v3 v1
+	WORD $0x6e205863 // not v3 v3
+	WORD $0x4e231c00 // and v0 v0 v3
+	WORD $0x4ea01c42 // orr v2 v2 v0
+	ADD R6<<2, R1, R16
+	FMOVS F2, 0(R16)
+	ADD $1, R6, R6
+	ADD $-1, R5, R5
+	CMP $1, R5
+	BGE l7
+l6:
+	MOVD 32(R0), R5
+	ADD R5<<2, R1, R1
+	MOVD 40(R0), R5
+	ADD R5<<2, R2, R2
+	MOVD 48(R0), R5
+	ADD R5<<2, R3, R3
+	SUB $1, R4
+	CBNZ R4, l1
+	RET
+
+// func zipPowSVF64NEON(args *zipArgs)
+TEXT ·zipPowSVF64NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD 0(R0), R1
+	MOVD 8(R0), R2
+	MOVD 16(R0), R3
+	MOVD 24(R0), R4
+l1:
+	MOVD 32(R0), R5
+	MOVD $0, R6
+	CMP $4, R5
+	BLT l2
+l3:
+	VLD1R (R2), [V0.D2]
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e611c01 // bic v1 v0 v1
+	MOVD $constants<>+488(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ee1e401 // fcmgt v1 v0 v1
+	VLD1R (R2), [V0.D2]
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e621c02 // bic v2 v0 v2
+	MOVD $constants<>+496(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6e60dc42 // fmul v2 v2 v0
+	VLD1R (R2), [V0.D2]
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c03 // bic v3 v0 v3
+	WORD $0x4ee0a83f // cmlt0 v31 v1
+	WORD $0x6e631c5f // bsl v31 v2 v3
+	VMOV V31.B16, V1.B16
+	MOVD $constants<>+504(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4ee08421 // add v1 v1 v0
+	MOVD $constants<>+512(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4e201c20 // and v0 v1 v0
+	MOVD $constants<>+520(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ee28400 // add v0 v0 v2
+	VUSHR $52, V1.D2, V1.D2
+	MOVD $constants<>+528(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	MOVD $constants<>+536(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ee2d421 // fsub v1 v1 v2
+	VLD1R (R2), [V2.D2]
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c43 // bic v3 v2 v3
+	MOVD $constants<>+488(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6ee3e443 // fcmgt v3 v2 v3
+	MOVD $constants<>+544(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e221c63 // and v3 v3 v2
+	WORD $0x4ee3d421 // fsub v1 v1 v3
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ee2d400 // fsub v0 v0 v2
+	MOVD $constants<>+552(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e62d403 // fadd v3 v0 v2
+	WORD $0x6e63fc04 // fdiv v4 v0 v3
+	WORD $0x4ee2d462 // fsub v2 v3 v2
+	WORD $0x4ee2d402 // fsub v2 v0 v2
+	WORD $0x4ee3cc80 // fmls v0 v4 v3
+	WORD $0x4ee2cc80 // fmls v0 v4 v2
+	WORD $0x6e64dc82 // fmul v2 v4 v4
+	WORD $0x4ee4cc00 // fmls v0 v0 v4
+	WORD $0x4e62cc00 // fmla v0 v0 v2
+	WORD $0x6e62dc83 // fmul v3 v4 v2
+	MOVD $constants<>+1256(SB), R17
+	VLD1R (R17), [V5.D2]
+	MOVD $constants<>+1264(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e62cca6 // fmla v6 v5 v2
+	MOVD $constants<>+1272(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e62ccc5 // fmla v5 v6 v2
+	MOVD $constants<>+1280(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e62cca6 // fmla v6 v5 v2
+	MOVD $constants<>+1288(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e62ccc5 // fmla v5 v6 v2
+	MOVD $constants<>+1296(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e62cca6 // fmla v6 v5 v2
+	MOVD $constants<>+1304(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e62ccc5 // fmla v5 v6 v2
+	MOVD $constants<>+904(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e62cca6 // fmla v6 v5 v2
+	WORD $0x4e66cc60 // fmla v0 v3 v6
+	MOVD $constants<>+1312(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e62cc20 // fmla v0 v1 v2
+	MOVD $constants<>+1320(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6e62dc21 // fmul v1 v1 v2
+	WORD $0x4e64d484 // fadd v4 v4 v4
+	WORD $0x4e64d422 // fadd v2 v1 v4
+	WORD $0x4ee2d421 // fsub v1 v1 v2
+	WORD $0x4e64d421 // fadd v1 v1 v4
+	WORD $0x4e61d400 // fadd v0 v0 v1
+	WORD $0x4e60d441 // fadd v1 v2 v0
+	WORD $0x4ee1d442 // fsub v2 v2 v1
+	WORD $0x4e60d442 // fadd v2 v2 v0
+	VLD1R (R2), [V0.D2]
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c03 // bic v3 v0 v3
+	MOVD $constants<>+616(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ee3e400 // fcmgt v0 v0 v3
+	WORD $0x4ee0a81f // cmlt0 v31 v0
+	WORD $0x6e631c3f // bsl v31 v1 v3
+	VMOV V31.B16, V0.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e61e461 // fcmeq v1 v3 v1
+	MOVD $constants<>+624(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ee0a83f // cmlt0 v31 v1
+	WORD $0x6e601c9f // bsl v31 v4 v0
+	VMOV V31.B16, V1.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ee3e403 // fcmgt v3 v0 v3
+	WORD $0x4ea31c21 // orr v1 v1 v3
+	ADD R6<<3, R3, R16
+	FMOVQ 0(R16), F0
+	FMOVQ 16(R16), F3
+	WORD $0x6e61dc00 // fmul v0 v0 v1
+	WORD $0x6e61dc63 // fmul v3 v3 v1
+	FMOVQ 0(R16), F4
+	FMOVQ 16(R16), F5
+	WORD $0x6e62dc84 // fmul v4 v4 v2
+	WORD $0x6e62dca5 // fmul v5 v5 v2
+	FMOVQ 0(R16), F2
+	FMOVQ 16(R16), F6
+	VMOV V0.B16, V7.B16
+	WORD $0x4ee1cc47 // fmls v7 v2 v1
+	VMOV V3.B16, V2.B16
+	WORD $0x4ee1ccc2 // fmls v2 v6 v1
+	WORD $0x4ee7d484 // fsub v4 v4 v7
+	WORD $0x4ee2d4a5 // fsub v5 v5 v2
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e611c02 // bic v2 v0 v1
+	WORD $0x4e611c61 // bic v1 v3 v1
+	MOVD $constants<>+1328(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x6ee2e4c2 // fcmgt v2 v6 v2
+	WORD $0x6ee1e4c1 // fcmgt v1 v6 v1
+	WORD $0x4e221c84 // and v4 v4 v2
+	WORD $0x4e211ca5 // and v5 v5 v1
+	MOVD $constants<>+120(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60f420 // fmax v0 v1 v0
+	WORD $0x4e63f421 // fmax v1 v1 v3
+	MOVD $constants<>+128(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ee0f440 // fmin v0 v2 v0
+	WORD $0x4ee1f442 // fmin v2 v2 v1
+	MOVD $constants<>+136(SB), R17
+	VLD1R (R17), [V1.D2]
+	MOVD $constants<>+144(SB), R17
+	VLD1R (R17), [V3.D2]
+	VMOV V3.B16, V6.B16
+	WORD $0x4e61cc06 // fmla v6 v0 v1
+	WORD $0x4e61cc43 // fmla v3 v2 v1
+	MOVD $constants<>+144(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4ee1d4c7 // fsub v7 v6 v1
+	WORD $0x4ee1d461 // fsub v1 v3 v1
+	MOVD $constants<>+152(SB), R17
+	VLD1R (R17), [V8.D2]
+	WORD $0x4ee8cce0 // fmls v0 v7 v8
+	WORD $0x4ee8cc22 // fmls v2 v1 v8
+	MOVD $constants<>+160(SB), R17
+	VLD1R (R17), [V8.D2]
+	WORD $0x4ee8cce0 // fmls v0 v7 v8
+	WORD $0x4ee8cc22 // fmls v2 v1 v8
+	WORD $0x4e64d400 // fadd v0 v0 v4
+	WORD $0x4e65d442 // fadd v2 v2 v5
+	MOVD $constants<>+168(SB), R17
+	VLD1R (R17), [V1.D2]
+	MOVD $constants<>+176(SB), R17
+	VLD1R (R17), [V4.D2]
+	VMOV V4.B16, V5.B16
+	WORD $0x4e60cc25 // fmla v5 v1 v0
+	WORD $0x4e62cc24 // fmla v4 v1 v2
+	MOVD $constants<>+184(SB), R17
+	VLD1R (R17), [V1.D2]
+	VMOV V1.B16, V7.B16
+	WORD $0x4e60cca7 // fmla v7 v5 v0
+	WORD $0x4e62cc81 // fmla v1 v4 v2
+	MOVD $constants<>+192(SB), R17
+	VLD1R (R17), [V4.D2]
+	VMOV V4.B16, V5.B16
+	WORD $0x4e60cce5 // fmla v5 v7 v0
+	WORD $0x4e62cc24 // fmla v4 v1 v2
+	MOVD $constants<>+200(SB), R17
+	VLD1R (R17), [V1.D2]
+	VMOV V1.B16, V7.B16
+	WORD $0x4e60cca7 // fmla v7 v5 v0
+	WORD $0x4e62cc81 // fmla v1 v4 v2
+	MOVD $constants<>+208(SB), R17
+	VLD1R (R17), [V4.D2]
+	VMOV V4.B16, V5.B16
+	WORD $0x4e60cce5 // fmla v5 v7 v0
+	WORD $0x4e62cc24 // fmla v4 v1 v2
+	MOVD $constants<>+216(SB), R17
+	VLD1R (R17), [V1.D2]
+	VMOV V1.B16, V7.B16
+	WORD $0x4e60cca7 // fmla v7 v5 v0
+	WORD $0x4e62cc81 // fmla v1 v4 v2
+	MOVD $constants<>+224(SB), R17
+	VLD1R (R17), [V4.D2]
+	VMOV V4.B16, V5.B16
+	WORD $0x4e60cce5 // fmla v5 v7 v0
+	WORD $0x4e62cc24 // fmla v4 v1 v2
+	MOVD $constants<>+232(SB), R17
+	VLD1R (R17), [V1.D2]
+	VMOV V1.B16, V7.B16
+	WORD $0x4e60cca7 // fmla v7 v5 v0
+	WORD $0x4e62cc81 // fmla v1 v4 v2
+	MOVD $constants<>+240(SB), R17
+	VLD1R (R17), [V4.D2]
+	VMOV V4.B16, V5.B16
+	WORD $0x4e60cce5 // fmla v5 v7 v0
+	WORD $0x4e62cc24 // fmla v4 v1 v2
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V1.D2]
+	VMOV V1.B16, V7.B16
+	WORD $0x4e60cca7 // fmla v7 v5 v0
+	WORD $0x4e62cc81 // fmla v1 v4 v2
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V4.D2]
+	VMOV V4.B16, V5.B16
+	WORD $0x4e60cce5 // fmla v5 v7 v0
+	WORD $0x4e62cc24 // fmla v4 v1 v2
+	VUSHR $1, V6.D2, V0.D2
+	VUSHR $1, V3.D2, V1.D2
+	WORD $0x6ee084c6 // sub v6 v6 v0
+	WORD $0x6ee18463 // sub v3 v3 v1
+	VSHL $52, V6.D2, V6.D2
+	VSHL $52, V3.D2, V3.D2
+	VSHL $52, V0.D2, V0.D2
+	VSHL $52, V1.D2, V1.D2
+	WORD $0x6e60dca5 // fmul v5 v5 v0
+	WORD $0x6e61dc84 // fmul v4 v4 v1
+	WORD $0x6e66dca5 // fmul v5 v5 v6
+	WORD $0x6e63dc84 // fmul v4 v4 v3
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V0.D2]
+	FMOVQ 0(R16), F1
+	FMOVQ 16(R16), F2
+	VMOVI $0, V3.B16
+	WORD $0x4e63e421 // fcmeq v1 v1 v3
+	WORD $0x4e63e442 // fcmeq v2 v2 v3
+	VLD1R (R2), [V3.D2]
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e661c66 // bic v6 v3 v6
+	WORD $0x4e60e4c6 // fcmeq v6 v6 v0
+	WORD $0x4ea61c21 // orr v1 v1 v6
+	WORD $0x4ea61c42 // orr v2 v2 v6
+	WORD $0x4ee0a83f // cmlt0 v31 v1
+	WORD $0x6e651c1f // bsl v31 v0 v5
+	VMOV V31.B16, V1.B16
+	WORD $0x4ee0a85f // cmlt0 v31 v2
+	WORD $0x6e641c1f // bsl v31 v0 v4
+	VMOV V31.B16, V2.B16
+	FMOVQ 0(R16), F0
+	FMOVQ 16(R16), F3
+	WORD $0x4e619804 // frintm v4 v0
+	WORD $0x4e619865 // frintm v5 v3
+	WORD $0x4e60e484 // fcmeq v4 v4 v0
+	WORD $0x6e205884 // not v4 v4
+	WORD $0x4e63e4a5 // fcmeq v5 v5 v3
+	WORD $0x6e2058a5 // not v5 v5
+	FMOVQ 0(R16), F0
+	FMOVQ 16(R16), F3
+	MOVD $constants<>+352(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x6e66dc00 // fmul v0 v0 v6
+	WORD $0x6e66dc63 // fmul v3 v3 v6
+	WORD $0x4e619806 // frintm v6 v0
+	WORD $0x4e619867 // frintm v7 v3
+	WORD $0x4e60e4c6 // fcmeq v6 v6 v0
+	WORD $0x6e2058c6 // not v6 v6
+	WORD $0x4e63e4e7 // fcmeq v7 v7 v3
+	WORD $0x6e2058e7 // not v7 v7
+	WORD $0x4e641cc4 // bic v4 v6 v4
+	WORD $0x4e651ce5 // bic v5 v7 v5
+	VLD1R (R2), [V0.D2]
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e231c00 // and v0 v0 v3
+	WORD $0x4e201c84 // and v4 v4 v0
+	WORD $0x4e201ca5 // and v5 v5 v0
+	WORD $0x4ea41c21 // orr v1 v1 v4
+	WORD $0x4ea51c42 // orr v2 v2 v5
+	VLD1R (R2), [V0.D2]
+	VMOVI $0, V3.B16
+	WORD $0x6ee0e460 // fcmgt v0 v3 v0
+	MOVD $constants<>+624(SB), R17
+	VLD1R (R17), [V3.D2]
+	VLD1R (R2), [V4.D2]
+	WORD $0x6ee3e483 // fcmgt v3 v4 v3
+	WORD $0x4e231c00 // and v0 v0 v3
+	FMOVQ 0(R16), F3
+	FMOVQ 16(R16), F4
+	WORD $0x4e619865 // frintm v5 v3
+	WORD $0x4e619886 // frintm v6 v4
+	WORD $0x4e63e4a5 // fcmeq v5 v5 v3
+	WORD $0x6e2058a5 // not v5 v5
+	WORD $0x4e64e4c6 // fcmeq v6 v6 v4
+	WORD $0x6e2058c6 // not v6 v6
+	WORD $0x4e251c05 // and v5 v0 v5
+	WORD $0x4e261c00 // and v0 v0 v6
+	WORD $0x4ea51c21 // orr v1 v1 v5
+	WORD $0x4ea01c42 // orr v2 v2 v0
+	ADD R6<<3, R1, R16
+	FMOVQ F1, 0(R16)
+	FMOVQ F2, 16(R16)
+	ADD $4, R6, R6
+	ADD $-4, R5, R5
+	CMP $4, R5
+	BGE l3
+l2:
+	CMP $2, R5
+	BLT l4
+l5:
+	VLD1R (R2), [V0.D2]
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e611c01 // bic v1 v0 v1
+	MOVD $constants<>+488(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ee1e401 // fcmgt v1 v0 v1
+	VLD1R (R2), [V0.D2]
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e621c02 // bic v2 v0 v2
+	MOVD $constants<>+496(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6e60dc42 // fmul v2 v2 v0
+	VLD1R (R2), [V0.D2]
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c03 // bic v3 v0 v3
+	WORD $0x4ee0a83f // cmlt0 v31 v1
+	WORD $0x6e631c5f // bsl v31 v2 v3
+	VMOV V31.B16, V1.B16
+	MOVD $constants<>+504(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4ee08421 // add v1 v1 v0
+	MOVD $constants<>+512(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4e201c20 // and v0 v1 v0
+	MOVD $constants<>+520(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ee28400 // add v0 v0 v2
+	VUSHR $52, V1.D2, V1.D2
+	MOVD $constants<>+528(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	MOVD $constants<>+536(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ee2d421 // fsub v1 v1 v2
+	VLD1R (R2), [V2.D2]
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c43 // bic v3 v2 v3
+	MOVD $constants<>+488(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6ee3e443 // fcmgt v3 v2 v3
+	MOVD $constants<>+544(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e221c63 // and v3 v3 v2
+	WORD $0x4ee3d421 // fsub v1 v1 v3
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ee2d400 // fsub v0 v0 v2
+	MOVD $constants<>+552(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e62d403 // fadd v3 v0 v2
+	WORD $0x6e63fc04 // fdiv v4 v0 v3
+	WORD $0x4ee2d462 // fsub v2 v3 v2
+	WORD $0x4ee2d402 // fsub v2 v0 v2
+	WORD $0x4ee3cc80 // fmls v0 v4 v3
+	WORD $0x4ee2cc80 // fmls v0 v4 v2
+	WORD $0x6e64dc82 // fmul v2 v4 v4
+	WORD $0x4ee4cc00 // fmls v0 v0 v4
+	WORD $0x4e62cc00 // fmla v0 v0 v2
+	WORD $0x6e62dc83 // fmul v3 v4 v2
+	MOVD $constants<>+1256(SB), R17
+	VLD1R (R17), [V5.D2]
+	MOVD $constants<>+1264(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e62cca6 // fmla v6 v5 v2
+	MOVD $constants<>+1272(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e62ccc5 // fmla v5 v6 v2
+	MOVD $constants<>+1280(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e62cca6 // fmla v6 v5 v2
+	MOVD $constants<>+1288(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e62ccc5 // fmla v5 v6 v2
+	MOVD $constants<>+1296(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e62cca6 // fmla v6 v5 v2
+	MOVD $constants<>+1304(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e62ccc5 // fmla v5 v6 v2
+	MOVD $constants<>+904(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e62cca6 // fmla v6 v5 v2
+	WORD $0x4e66cc60 // fmla v0 v3 v6
+	MOVD $constants<>+1312(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e62cc20 // fmla v0 v1 v2
+	MOVD $constants<>+1320(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6e62dc21 // fmul v1 v1 v2
+	WORD $0x4e64d484 // fadd v4 v4 v4
+	WORD $0x4e64d422 // fadd v2 v1 v4
+	WORD $0x4ee2d421 // fsub v1 v1 v2
+	WORD $0x4e64d421 // fadd v1 v1 v4
+	WORD $0x4e61d400 // fadd v0 v0 v1
+	WORD $0x4e60d441 // fadd v1 v2 v0
+	WORD $0x4ee1d442 // fsub v2 v2 v1
+	WORD $0x4e60d442 // fadd v2 v2 v0
+	VLD1R (R2), [V0.D2]
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c03 // bic v3 v0 v3
+	MOVD $constants<>+616(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ee3e400 // fcmgt v0 v0 v3
+	WORD $0x4ee0a81f // cmlt0 v31 v0
+	WORD $0x6e631c3f // bsl v31 v1 v3
+	VMOV V31.B16, V0.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e61e461 // fcmeq v1 v3 v1
+	MOVD $constants<>+624(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ee0a83f // cmlt0 v31 v1
+	WORD $0x6e601c9f // bsl v31 v4 v0
+	VMOV V31.B16, V1.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ee3e403 // fcmgt v3 v0 v3
+	WORD $0x4ea31c21 // orr v1 v1 v3
+	ADD R6<<3, R3, R16
+	FMOVQ 0(R16), F0
+	WORD $0x6e61dc00 // fmul v0 v0 v1
+	FMOVQ 0(R16), F3
+	WORD $0x6e62dc63 // fmul v3 v3 v2
+	FMOVQ 0(R16), F2
+	VMOV V0.B16, V4.B16
+	WORD $0x4ee1cc44 // fmls v4 v2 v1
+	WORD $0x4ee4d463 // fsub v3 v3 v4
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e611c01 // bic v1 v0 v1
+	MOVD $constants<>+1328(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6ee1e441 // fcmgt v1 v2 v1
+	WORD $0x4e211c63 // and v3 v3 v1
+	MOVD $constants<>+120(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60f421 // fmax v1 v1 v0
+	MOVD $constants<>+128(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4ee1f400 // fmin v0 v0 v1
+	MOVD $constants<>+136(SB), R17
+	VLD1R (R17), [V1.D2]
+	MOVD $constants<>+144(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e61cc02 // fmla v2 v0 v1
+	MOVD $constants<>+144(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4ee1d441 // fsub v1 v2 v1
+	MOVD $constants<>+152(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ee4cc20 // fmls v0 v1 v4
+	MOVD $constants<>+160(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ee4cc20 // fmls v0 v1 v4
+	WORD $0x4e63d400 // fadd v0 v0 v3
+	MOVD $constants<>+168(SB), R17
+	VLD1R (R17), [V1.D2]
+	MOVD $constants<>+176(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+184(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+192(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+200(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+208(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+216(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+224(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+232(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+240(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	VUSHR $1, V2.D2, V0.D2
+	WORD $0x6ee08442 // sub v2 v2 v0
+	VSHL $52, V2.D2, V2.D2
+	VSHL $52, V0.D2, V0.D2
+	WORD $0x6e60dc63 // fmul v3 v3 v0
+	WORD $0x6e62dc63 // fmul v3 v3 v2
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V0.D2]
+	FMOVQ 0(R16), F1
+	VMOVI $0, V2.B16
+	WORD $0x4e62e421 // fcmeq v1 v1 v2
+	VLD1R (R2), [V2.D2]
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4e641c44 // bic v4 v2 v4
+	WORD $0x4e60e484 // fcmeq v4 v4 v0
+	WORD $0x4ea41c21 // orr v1 v1 v4
+	WORD $0x4ee0a83f // cmlt0 v31 v1
+	WORD $0x6e631c1f // bsl v31 v0 v3
+	VMOV V31.B16, V1.B16
+	FMOVQ 0(R16), F0
+	WORD $0x4e619802 // frintm v2 v0
+	WORD $0x4e60e442 // fcmeq v2 v2 v0
+	WORD $0x6e205842 // not v2 v2
+	FMOVQ 0(R16), F0
+	MOVD $constants<>+352(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x6e63dc00 // fmul v0 v0 v3
+	WORD $0x4e619803 // frintm v3 v0
+	WORD $0x4e60e463 // fcmeq v3 v3 v0
+	WORD $0x6e205863 // not v3 v3
+	WORD $0x4e621c62 // bic v2 v3 v2
+	VLD1R (R2), [V0.D2]
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e231c00 // and v0 v0 v3
+	WORD $0x4e201c42 // and v2 v2 v0
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	VLD1R (R2), [V0.D2]
+	VMOVI $0, V2.B16
+	WORD $0x6ee0e440 // fcmgt v0 v2 v0
+	MOVD $constants<>+624(SB), R17
+	VLD1R (R17), [V2.D2]
+	VLD1R (R2), [V3.D2]
+	WORD $0x6ee2e462 // fcmgt v2 v3 v2
+	WORD $0x4e221c00 // and v0 v0 v2
+	FMOVQ 0(R16), F2
+	WORD $0x4e619843 // frintm v3 v2
+	WORD $0x4e62e463 // fcmeq v3 v3 v2
+	WORD $0x6e205863 // not v3 v3
+	WORD $0x4e231c00 // and v0 v0 v3
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	ADD R6<<3, R1, R16
+	FMOVQ F1, 0(R16)
+	ADD $2, R6, R6
+	ADD $-2, R5, R5
+	CMP $2, R5
+	BGE l5
+l4:
+	CMP $1, R5
+	BLT l6
+l7:
+	VLD1R (R2), [V0.D2]
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e611c01 // bic v1 v0 v1
+	MOVD $constants<>+488(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ee1e401 // fcmgt v1 v0 v1
+	VLD1R (R2), [V0.D2]
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e621c02 // bic v2 v0 v2
+	MOVD $constants<>+496(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6e60dc42 // fmul v2 v2 v0
+	VLD1R (R2), [V0.D2]
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c03 // bic v3 v0 v3
+	WORD $0x4ee0a83f // cmlt0 v31 v1
+	WORD $0x6e631c5f // bsl v31 v2 v3
+	VMOV V31.B16, V1.B16
+	MOVD $constants<>+504(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4ee08421 // add v1 v1 v0
+	MOVD $constants<>+512(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4e201c20 // and v0 v1 v0
+	MOVD $constants<>+520(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ee28400 // add v0 v0 v2
+	VUSHR $52, V1.D2, V1.D2
+	MOVD $constants<>+528(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	MOVD $constants<>+536(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ee2d421 // fsub v1 v1 v2
+	VLD1R (R2), [V2.D2]
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c43 // bic v3 v2 v3
+	MOVD $constants<>+488(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6ee3e443 // fcmgt v3 v2 v3
+	MOVD $constants<>+544(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e221c63 // and v3 v3 v2
+	WORD $0x4ee3d421 // fsub v1 v1 v3
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ee2d400 // fsub v0 v0 v2
+	MOVD $constants<>+552(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e62d403 // fadd v3 v0 v2
+	WORD $0x6e63fc04 // fdiv v4 v0 v3
+	WORD $0x4ee2d462 // fsub v2 v3 v2
+	WORD $0x4ee2d402 // fsub v2 v0 v2
+	WORD $0x4ee3cc80 // fmls v0 v4 v3
+	WORD $0x4ee2cc80 // fmls v0 v4 v2
+	WORD $0x6e64dc82 // fmul v2 v4 v4
+	WORD $0x4ee4cc00 // fmls v0 v0 v4
+	WORD $0x4e62cc00 // fmla v0 v0 v2
+	WORD $0x6e62dc83 // fmul v3 v4 v2
+	MOVD $constants<>+1256(SB), R17
+	VLD1R (R17), [V5.D2]
+	MOVD $constants<>+1264(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e62cca6 // fmla v6 v5 v2
+	MOVD $constants<>+1272(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e62ccc5 // fmla v5 v6 v2
+	MOVD $constants<>+1280(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e62cca6 // fmla v6 v5 v2
+	MOVD $constants<>+1288(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e62ccc5 // fmla v5 v6 v2
+	MOVD $constants<>+1296(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e62cca6 // fmla v6 v5 v2
+	MOVD $constants<>+1304(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e62ccc5 // fmla v5 v6 v2
+	MOVD $constants<>+904(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e62cca6 // fmla v6 v5 v2
+	WORD $0x4e66cc60 // fmla v0 v3 v6
+	MOVD $constants<>+1312(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e62cc20 // fmla v0 v1 v2
+	MOVD $constants<>+1320(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6e62dc21 // fmul v1 v1 v2
+	WORD $0x4e64d484 // fadd v4 v4 v4
+	WORD $0x4e64d422 // fadd v2 v1 v4
+	WORD $0x4ee2d421 // fsub v1 v1 v2
+	WORD $0x4e64d421 // fadd v1 v1 v4
+	WORD $0x4e61d400 // fadd v0 v0 v1
+	WORD $0x4e60d441 // fadd v1 v2 v0
+	WORD $0x4ee1d442 // fsub v2 v2 v1
+	WORD $0x4e60d442 // fadd v2 v2 v0
+	VLD1R (R2), [V0.D2]
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c03 // bic v3 v0 v3
+	MOVD $constants<>+616(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ee3e400 // fcmgt v0 v0 v3
+	WORD $0x4ee0a81f // cmlt0 v31 v0
+	WORD $0x6e631c3f // bsl v31 v1 v3
+	VMOV V31.B16, V0.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e61e461 // fcmeq v1 v3 v1
+	MOVD $constants<>+624(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ee0a83f // cmlt0 v31 v1
+	WORD $0x6e601c9f // bsl v31 v4 v0
+	VMOV V31.B16, V1.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ee3e403 // fcmgt v3 v0 v3
+	WORD $0x4ea31c21 // orr v1 v1 v3
+	ADD R6<<3, R3, R16
+	FMOVD 0(R16), F0
+	WORD $0x6e61dc00 // fmul v0 v0 v1
+	FMOVD 0(R16), F3
+	WORD $0x6e62dc63 // fmul v3 v3 v2
+	FMOVD 0(R16), F2
+	VMOV V0.B16, V4.B16
+	WORD $0x4ee1cc44 // fmls v4 v2 v1
+	WORD $0x4ee4d463 // fsub v3 v3 v4
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e611c01 // bic v1 v0 v1
+	MOVD $constants<>+1328(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6ee1e441 // fcmgt v1 v2 v1
+	WORD $0x4e211c63 // and v3 v3 v1
+	MOVD $constants<>+120(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60f421 // fmax v1 v1 v0
+	MOVD $constants<>+128(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4ee1f400 // fmin v0 v0 v1
+	MOVD $constants<>+136(SB), R17
+	VLD1R (R17), [V1.D2]
+	MOVD $constants<>+144(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e61cc02 // fmla v2 v0 v1
+	MOVD $constants<>+144(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4ee1d441 // fsub v1 v2 v1
+	MOVD $constants<>+152(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ee4cc20 // fmls v0 v1 v4
+	MOVD $constants<>+160(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ee4cc20 // fmls v0 v1 v4
+	WORD $0x4e63d400 // fadd v0 v0 v3
+	MOVD $constants<>+168(SB), R17
+	VLD1R (R17), [V1.D2]
+	MOVD $constants<>+176(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+184(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+192(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+200(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+208(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+216(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+224(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+232(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+240(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	VUSHR $1, V2.D2, V0.D2
+	WORD $0x6ee08442 // sub v2 v2 v0
+	VSHL $52, V2.D2, V2.D2
+	VSHL $52, V0.D2, V0.D2
+	WORD $0x6e60dc63 // fmul v3 v3 v0
+	WORD $0x6e62dc63 // fmul v3 v3 v2
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V0.D2]
+	FMOVD 0(R16), F1
+	VMOVI $0, V2.B16
+	WORD $0x4e62e421 // fcmeq v1 v1 v2
+	VLD1R (R2), [V2.D2]
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4e641c44 // bic v4 v2 v4
+	WORD $0x4e60e484 // fcmeq v4 v4 v0
+	WORD $0x4ea41c21 // orr v1 v1 v4
+	WORD $0x4ee0a83f // cmlt0 v31 v1
+	WORD $0x6e631c1f // bsl v31 v0 v3
+	VMOV V31.B16, V1.B16
+	FMOVD 0(R16), F0
+	WORD $0x4e619802 // frintm v2 v0
+	WORD $0x4e60e442 // fcmeq v2 v2 v0
+	WORD $0x6e205842 // not v2 v2
+	FMOVD 0(R16), F0
+	MOVD $constants<>+352(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x6e63dc00 // fmul v0 v0 v3
+	WORD $0x4e619803 // frintm v3 v0
+	WORD $0x4e60e463 // fcmeq v3 v3 v0
+	WORD $0x6e205863 // not v3 v3
+	WORD $0x4e621c62 // bic v2 v3 v2
+	VLD1R (R2), [V0.D2]
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e231c00 // and v0 v0 v3
+	WORD $0x4e201c42 // and v2 v2 v0
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	VLD1R (R2), [V0.D2]
+	VMOVI $0, V2.B16
+	WORD $0x6ee0e440 // fcmgt v0 v2 v0
+	MOVD $constants<>+624(SB), R17
+	VLD1R (R17), [V2.D2]
+	VLD1R (R2), [V3.D2]
+	WORD $0x6ee2e462 // fcmgt v2 v3 v2
+	WORD $0x4e221c00 // and v0 v0 v2
+	FMOVD 0(R16), F2
+	WORD $0x4e619843 // frintm v3 v2
+	WORD $0x4e62e463 // fcmeq v3 v3 v2
+	WORD $0x6e205863 // not v3 v3
+	WORD $0x4e231c00 // and v0 v0 v3
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	ADD R6<<3, R1, R16
+	FMOVD F1, 0(R16)
+	ADD $1, R6, R6
+	ADD $-1, R5, R5
+	CMP $1, R5
+	BGE l7
+l6:
+	MOVD 32(R0), R5
+	ADD R5<<3, R1, R1
+	MOVD 40(R0), R5
+	ADD R5<<3, R2, R2
+	MOVD 48(R0), R5
+	ADD R5<<3, R3, R3
+	SUB $1, R4
+	CBNZ R4, l1
+	RET
+
+// func zipPowSSF32NEON(args *zipArgs)
+TEXT ·zipPowSSF32NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD 0(R0), R1
+	MOVD 8(R0), R2
+	MOVD 16(R0), R3
+	MOVD 24(R0), R4
+l1:
+	MOVD 32(R0), R5
+	MOVD $0, R6
+	CMP $8, R5
+	BLT l2
+l3:
+	VLD1R (R2), [V0.S4]
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e611c01 // bic v1 v0 v1
+	MOVD $constants<>+368(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ea1e401 // fcmgt v1 v0 v1
+	VLD1R (R2), [V0.S4]
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e621c02 // bic v2 v0 v2
+	MOVD $constants<>+376(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6e20dc42 // fmul v2 v2 v0
+	VLD1R (R2), [V0.S4]
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c03 // bic v3 v0 v3
+	WORD $0x4ea0a83f // cmlt0 v31 v1
+	WORD $0x6e631c5f // bsl v31 v2 v3
+	VMOV V31.B16, V1.B16
+	MOVD $constants<>+384(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4ea08421 // add v1 v1 v0
+	MOVD $constants<>+392(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4e201c20 // and v0 v1 v0
+	MOVD $constants<>+400(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea28400 // add v0 v0 v2
+	VUSHR $23, V1.S4, V1.S4
+	MOVD $constants<>+408(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	MOVD $constants<>+416(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea2d421 // fsub v1 v1 v2
+	VLD1R (R2), [V2.S4]
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c43 // bic v3 v2 v3
+	MOVD $constants<>+368(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6ea3e443 // fcmgt v3 v2 v3
+	MOVD $constants<>+424(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e221c63 // and v3 v3 v2
+	WORD $0x4ea3d421 // fsub v1 v1 v3
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea2d400 // fsub v0 v0 v2
+	MOVD $constants<>+432(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e22d403 // fadd v3 v0 v2
+	WORD $0x6e23fc04 // fdiv v4 v0 v3
+	WORD $0x4ea2d462 // fsub v2 v3 v2
+	WORD $0x4ea2d402 // fsub v2 v0 v2
+	WORD $0x4ea3cc80 // fmls v0 v4 v3
+	WORD $0x4ea2cc80 // fmls v0 v4 v2
+	WORD $0x6e24dc82 // fmul v2 v4 v4
+	WORD $0x4ea4cc00 // fmls v0 v0 v4
+	WORD $0x4e22cc00 // fmla v0 v0 v2
+	WORD $0x6e22dc83 // fmul v3 v4 v2
+	MOVD $constants<>+1200(SB), R17
+	VLD1R (R17), [V5.D2]
+	MOVD $constants<>+1208(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e22cca6 // fmla v6 v5 v2
+	MOVD $constants<>+1216(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e22ccc5 // fmla v5 v6 v2
+	MOVD $constants<>+1224(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e22cca6 // fmla v6 v5 v2
+	WORD $0x4e26cc60 // fmla v0 v3 v6
+	MOVD $constants<>+1232(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e22cc20 // fmla v0 v1 v2
+	MOVD $constants<>+1240(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6e22dc21 // fmul v1 v1 v2
+	WORD $0x4e24d484 // fadd v4 v4 v4
+	WORD $0x4e24d422 // fadd v2 v1 v4
+	WORD $0x4ea2d421 // fsub v1 v1 v2
+	WORD $0x4e24d421 // fadd v1 v1 v4
+	WORD $0x4e21d400 // fadd v0 v0 v1
+	WORD $0x4e20d441 // fadd v1 v2 v0
+	WORD $0x4ea1d442 // fsub v2 v2 v1
+	WORD $0x4e20d442 // fadd v2 v2 v0
+	VLD1R (R2), [V0.S4]
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c03 // bic v3 v0 v3
+	MOVD $constants<>+464(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ea3e400 // fcmgt v0 v0 v3
+	WORD $0x4ea0a81f // cmlt0 v31 v0
+	WORD $0x6e631c3f // bsl v31 v1 v3
+	VMOV V31.B16, V0.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e21e461 // fcmeq v1 v3 v1
+	MOVD $constants<>+480(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ea0a83f // cmlt0 v31 v1
+	WORD $0x6e601c9f // bsl v31 v4 v0
+	VMOV V31.B16, V1.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ea3e403 // fcmgt v3 v0 v3
+	WORD $0x4ea31c21 // orr v1 v1 v3
+	VLD1R (R3), [V0.S4]
+	WORD $0x6e21dc00 // fmul v0 v0 v1
+	VLD1R (R3), [V3.S4]
+	WORD $0x6e22dc63 // fmul v3 v3 v2
+	VLD1R (R3), [V2.S4]
+	VMOV V0.B16, V4.B16
+	WORD $0x4ea1cc44 // fmls v4 v2 v1
+	WORD $0x4ea4d463 // fsub v3 v3 v4
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e611c01 // bic v1 v0 v1
+	MOVD $constants<>+1248(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6ea1e441 // fcmgt v1 v2 v1
+	WORD $0x4e211c63 // and v3 v3 v1
+	MOVD $constants<>+32(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e20f421 // fmax v1 v1 v0
+	MOVD $constants<>+40(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4ea1f400 // fmin v0 v0 v1
+	MOVD $constants<>+48(SB), R17
+	VLD1R (R17), [V1.D2]
+	MOVD $constants<>+56(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e21cc02 // fmla v2 v0 v1
+	MOVD $constants<>+56(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4ea1d441 // fsub v1 v2 v1
+	MOVD $constants<>+64(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ea4cc20 // fmls v0 v1 v4
+	MOVD $constants<>+72(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ea4cc20 // fmls v0 v1 v4
+	WORD $0x4e23d400 // fadd v0 v0 v3
+	MOVD $constants<>+80(SB), R17
+	VLD1R (R17), [V1.D2]
+	MOVD $constants<>+88(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e20cc23 // fmla v3 v1 v0
+	MOVD $constants<>+96(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e20cc61 // fmla v1 v3 v0
+	MOVD $constants<>+104(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e20cc23 // fmla v3 v1 v0
+	MOVD $constants<>+112(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e20cc61 // fmla v1 v3 v0
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e20cc23 // fmla v3 v1 v0
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e20cc61 // fmla v1 v3 v0
+	VUSHR $1, V2.S4, V0.S4
+	WORD $0x6ea08442 // sub v2 v2 v0
+	VSHL $23, V2.S4, V2.S4
+	VSHL $23, V0.S4, V0.S4
+	WORD $0x6e20dc21 // fmul v1 v1 v0
+	WORD $0x6e22dc21 // fmul v1 v1 v2
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V0.D2]
+	VLD1R (R3), [V2.S4]
+	VMOVI $0, V3.B16
+	WORD $0x4e23e442 // fcmeq v2 v2 v3
+	VLD1R (R2), [V3.S4]
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4e641c64 // bic v4 v3 v4
+	WORD $0x4e20e484 // fcmeq v4 v4 v0
+	WORD $0x4ea41c42 // orr v2 v2 v4
+	WORD $0x4ea0a85f // cmlt0 v31 v2
+	WORD $0x6e611c1f // bsl v31 v0 v1
+	VMOV V31.B16, V2.B16
+	VLD1R (R3), [V0.S4]
+	WORD $0x4e219801 // frintm v1 v0
+	WORD $0x4e20e421 // fcmeq v1 v1 v0
+	WORD $0x6e205821 // not v1 v1
+	VLD1R (R3), [V0.S4]
+	MOVD $constants<>+112(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x6e23dc00 // fmul v0 v0 v3
+	WORD $0x4e219803 // frintm v3 v0
+	WORD $0x4e20e463 // fcmeq v3 v3 v0
+	WORD $0x6e205863 // not v3 v3
+	WORD $0x4e611c61 // bic v1 v3 v1
+	VLD1R (R2), [V0.S4]
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e231c00 // and v0 v0 v3
+	WORD $0x4e201c21 // and v1 v1 v0
+	WORD $0x4ea11c42 // orr v2 v2 v1
+	VLD1R (R2), [V0.S4]
+	VMOVI $0, V1.B16
+	WORD $0x6ea0e420 // fcmgt v0 v1 v0
+	MOVD $constants<>+480(SB), R17
+	VLD1R (R17), [V1.D2]
+	VLD1R (R2), [V3.S4]
+	WORD $0x6ea1e461 // fcmgt v1 v3 v1
+	WORD $0x4e211c00 // and v0 v0 v1
+	VLD1R (R3), [V1.S4]
+	WORD $0x4e219823 // frintm v3 v1
+	WORD $0x4e21e463 // fcmeq v3 v3 v1
+	WORD $0x6e205863 // not v3 v3
+	WORD $0x4e231c00 // and v0 v0 v3
+	WORD $0x4ea01c42 // orr v2 v2 v0
+	ADD R6<<2, R1, R16
+	FMOVQ F2, 0(R16)
+	FMOVQ F2, 16(R16)
+	ADD $8, R6, R6
+	ADD $-8, R5, R5
+	CMP $8, R5
+	BGE l3
+l2:
+	CMP $4, R5
+	BLT l4
+l5:
+	VLD1R (R2), [V0.S4]
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e611c01 // bic v1 v0 v1
+	MOVD $constants<>+368(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ea1e401 // fcmgt v1 v0 v1
+	VLD1R (R2), [V0.S4]
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e621c02 // bic v2 v0 v2
+	MOVD $constants<>+376(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6e20dc42 // fmul v2 v2 v0
+	VLD1R (R2), [V0.S4]
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c03 // bic v3 v0 v3
+	WORD $0x4ea0a83f // cmlt0 v31 v1
+	WORD $0x6e631c5f // bsl v31 v2 v3
+	VMOV V31.B16, V1.B16
+	MOVD $constants<>+384(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4ea08421 // add v1 v1 v0
+	MOVD $constants<>+392(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4e201c20 // and v0 v1 v0
+	MOVD $constants<>+400(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea28400 // add v0 v0 v2
+	VUSHR $23, V1.S4, V1.S4
+	MOVD $constants<>+408(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	MOVD $constants<>+416(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea2d421 // fsub v1 v1 v2
+	VLD1R (R2), [V2.S4]
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c43 // bic v3 v2 v3
+	MOVD $constants<>+368(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6ea3e443 // fcmgt v3 v2 v3
+	MOVD $constants<>+424(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e221c63 // and v3 v3 v2
+	WORD $0x4ea3d421 // fsub v1 v1 v3
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea2d400 // fsub v0 v0 v2
+	MOVD $constants<>+432(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e22d403 // fadd v3 v0 v2
+	WORD $0x6e23fc04 // fdiv v4 v0 v3
+	WORD $0x4ea2d462 // fsub v2 v3 v2
+	WORD $0x4ea2d402 // fsub v2 v0 v2
+	WORD $0x4ea3cc80 // fmls v0 v4 v3
+	WORD $0x4ea2cc80 // fmls v0 v4 v2
+	WORD $0x6e24dc82 // fmul v2 v4 v4
+	WORD $0x4ea4cc00 // fmls v0 v0 v4
+	WORD $0x4e22cc00 // fmla v0 v0 v2
+	WORD $0x6e22dc83 // fmul v3 v4 v2
+	MOVD $constants<>+1200(SB), R17
+	VLD1R (R17), [V5.D2]
+	MOVD $constants<>+1208(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e22cca6 // fmla v6 v5 v2
+	MOVD $constants<>+1216(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e22ccc5 // fmla v5 v6 v2
+	MOVD $constants<>+1224(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e22cca6 // fmla v6 v5 v2
+	WORD $0x4e26cc60 // fmla v0 v3 v6
+	MOVD $constants<>+1232(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e22cc20 // fmla v0 v1 v2
+	MOVD $constants<>+1240(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6e22dc21 // fmul v1 v1 v2
+	WORD $0x4e24d484 // fadd v4 v4 v4
+	WORD $0x4e24d422 // fadd v2 v1 v4
+	WORD $0x4ea2d421 // fsub v1 v1 v2
+	WORD $0x4e24d421 // fadd v1 v1 v4
+	WORD $0x4e21d400 // fadd v0 v0 v1
+	WORD $0x4e20d441 // fadd v1 v2 v0
+	WORD $0x4ea1d442 // fsub v2 v2 v1
+	WORD $0x4e20d442 // fadd v2 v2 v0
+	VLD1R (R2), [V0.S4]
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c03 // bic v3 v0 v3
+	MOVD $constants<>+464(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ea3e400 // fcmgt v0 v0 v3
+	WORD $0x4ea0a81f // cmlt0 v31 v0
+	WORD $0x6e631c3f // bsl v31 v1 v3
+	VMOV V31.B16, V0.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e21e461 // fcmeq v1 v3 v1
+	MOVD $constants<>+480(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ea0a83f // cmlt0 v31 v1
+	WORD $0x6e601c9f // bsl v31 v4 v0
+	VMOV V31.B16, V1.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ea3e403 // fcmgt v3 v0 v3
+	WORD $0x4ea31c21 // orr v1 v1 v3
+	VLD1R (R3), [V0.S4]
+	WORD $0x6e21dc00 // fmul v0 v0 v1
+	VLD1R (R3), [V3.S4]
+	WORD $0x6e22dc63 // fmul v3 v3 v2
+	VLD1R (R3), [V2.S4]
+	VMOV V0.B16, V4.B16
+	WORD $0x4ea1cc44 // fmls v4 v2 v1
+	WORD $0x4ea4d463 // fsub v3 v3 v4
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e611c01 // bic v1 v0 v1
+	MOVD $constants<>+1248(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6ea1e441 // fcmgt v1 v2 v1
+	WORD $0x4e211c63 // and v3 v3 v1
+	MOVD $constants<>+32(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e20f421 // fmax v1 v1 v0
+	MOVD $constants<>+40(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4ea1f400 // fmin v0 v0 v1
+	MOVD $constants<>+48(SB), R17
+	VLD1R (R17), [V1.D2]
+	MOVD $constants<>+56(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e21cc02 // fmla v2 v0 v1
+	MOVD $constants<>+56(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4ea1d441 // fsub v1 v2 v1
+	MOVD $constants<>+64(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ea4cc20 // fmls v0 v1 v4
+	MOVD $constants<>+72(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ea4cc20 // fmls v0 v1 v4
+	WORD $0x4e23d400 // fadd v0 v0 v3
+	MOVD $constants<>+80(SB), R17
+	VLD1R (R17), [V1.D2]
+	MOVD $constants<>+88(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e20cc23 // fmla v3 v1 v0
+	MOVD $constants<>+96(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e20cc61 // fmla v1 v3 v0
+	MOVD $constants<>+104(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e20cc23 // fmla v3 v1 v0
+	MOVD $constants<>+112(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e20cc61 // fmla v1 v3 v0
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e20cc23 // fmla v3 v1 v0
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e20cc61 // fmla v1 v3 v0
+	VUSHR $1, V2.S4, V0.S4
+	WORD $0x6ea08442 // sub v2 v2 v0
+	VSHL $23, V2.S4, V2.S4
+	VSHL $23, V0.S4, V0.S4
+	WORD $0x6e20dc21 // fmul v1 v1 v0
+	WORD $0x6e22dc21 // fmul v1 v1 v2
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V0.D2]
+	VLD1R (R3), [V2.S4]
+	VMOVI $0, V3.B16
+	WORD $0x4e23e442 // fcmeq v2 v2 v3
+	VLD1R (R2), [V3.S4]
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4e641c64 // bic v4 v3 v4
+	WORD $0x4e20e484 // fcmeq v4 v4 v0
+	WORD $0x4ea41c42 // orr v2 v2 v4
+	WORD $0x4ea0a85f // cmlt0 v31 v2
+	WORD $0x6e611c1f // bsl v31 v0 v1
+	VMOV V31.B16, V2.B16
+	VLD1R (R3), [V0.S4]
+	WORD $0x4e219801 // frintm v1 v0
+	WORD $0x4e20e421 // fcmeq v1 v1 v0
+	WORD $0x6e205821 // not v1 v1
+	VLD1R (R3), [V0.S4]
+	MOVD $constants<>+112(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x6e23dc00 // fmul v0 v0 v3
+	WORD $0x4e219803 // frintm v3 v0
+	WORD $0x4e20e463 // fcmeq v3 v3 v0
+	WORD $0x6e205863 // not v3 v3
+	WORD $0x4e611c61 // bic v1 v3 v1
+	VLD1R (R2), [V0.S4]
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e231c00 // and v0 v0 v3
+	WORD $0x4e201c21 // and v1 v1 v0
+	WORD $0x4ea11c42 // orr v2 v2 v1
+	VLD1R (R2), [V0.S4]
+	VMOVI $0, V1.B16
+	WORD $0x6ea0e420 // fcmgt v0 v1 v0
+	MOVD $constants<>+480(SB), R17
+	VLD1R (R17), [V1.D2]
+	VLD1R (R2), [V3.S4]
+	WORD $0x6ea1e461 // fcmgt v1 v3 v1
+	WORD $0x4e211c00 // and v0 v0 v1
+	VLD1R (R3), [V1.S4]
+	WORD $0x4e219823 // frintm v3 v1
+	WORD $0x4e21e463 // fcmeq v3 v3 v1
+	WORD $0x6e205863 // not v3 v3
+	WORD $0x4e231c00 // and v0 v0 v3
+	WORD $0x4ea01c42 // orr v2 v2 v0
+	ADD R6<<2, R1, R16
+	FMOVQ F2, 0(R16)
+	ADD $4, R6, R6
+	ADD $-4, R5, R5
+	CMP $4, R5
+	BGE l5
+l4:
+	CMP $1, R5
+	BLT l6
+l7:
+	VLD1R (R2), [V0.S4]
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e611c01 // bic v1 v0 v1
+	MOVD $constants<>+368(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ea1e401 // fcmgt v1 v0 v1
+	VLD1R (R2), [V0.S4]
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e621c02 // bic v2 v0 v2
+	MOVD $constants<>+376(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6e20dc42 // fmul v2 v2 v0
+	VLD1R (R2), [V0.S4]
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c03 // bic v3 v0 v3
+	WORD $0x4ea0a83f // cmlt0 v31 v1
+	WORD $0x6e631c5f // bsl v31 v2 v3
+	VMOV V31.B16, V1.B16
+	MOVD $constants<>+384(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4ea08421 // add v1 v1 v0
+	MOVD $constants<>+392(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4e201c20 // and v0 v1 v0
+	MOVD $constants<>+400(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea28400 // add v0 v0 v2
+	VUSHR $23, V1.S4, V1.S4
+	MOVD $constants<>+408(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	MOVD $constants<>+416(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea2d421 // fsub v1 v1 v2
+	VLD1R (R2), [V2.S4]
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c43 // bic v3 v2 v3
+	MOVD $constants<>+368(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6ea3e443 // fcmgt v3 v2 v3
+	MOVD $constants<>+424(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e221c63 // and v3 v3 v2
+	WORD $0x4ea3d421 // fsub v1 v1 v3
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea2d400 // fsub v0 v0 v2
+	MOVD $constants<>+432(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e22d403 // fadd v3 v0 v2
+	WORD $0x6e23fc04 // fdiv v4 v0 v3
+	WORD $0x4ea2d462 // fsub v2 v3 v2
+	WORD $0x4ea2d402 // fsub v2 v0 v2
+	WORD $0x4ea3cc80 // fmls v0 v4 v3
+	WORD $0x4ea2cc80 // fmls v0 v4 v2
+	WORD $0x6e24dc82 // fmul v2 v4 v4
+	WORD $0x4ea4cc00 // fmls v0 v0 v4
+	WORD $0x4e22cc00 // fmla v0 v0 v2
+	WORD $0x6e22dc83 // fmul v3 v4 v2
+	MOVD $constants<>+1200(SB), R17
+	VLD1R (R17), [V5.D2]
+	MOVD $constants<>+1208(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e22cca6 // fmla v6 v5 v2
+	MOVD $constants<>+1216(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e22ccc5 // fmla v5 v6 v2
+	MOVD $constants<>+1224(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e22cca6 // fmla v6 v5 v2
+	WORD $0x4e26cc60 // fmla v0 v3 v6
+	MOVD $constants<>+1232(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e22cc20 // fmla v0 v1 v2
+	MOVD $constants<>+1240(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6e22dc21 // fmul v1 v1 v2
+	WORD $0x4e24d484 // fadd v4 v4 v4
+	WORD $0x4e24d422 // fadd v2 v1 v4
+	WORD $0x4ea2d421 // fsub v1 v1 v2
+	WORD $0x4e24d421 // fadd v1 v1 v4
+	WORD $0x4e21d400 // fadd v0 v0 v1
+	WORD $0x4e20d441 // fadd v1 v2 v0
+	WORD $0x4ea1d442 // fsub v2 v2 v1
+	WORD $0x4e20d442 // fadd v2 v2 v0
+	VLD1R (R2), [V0.S4]
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c03 // bic v3 v0 v3
+	MOVD $constants<>+464(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ea3e400 // fcmgt v0 v0 v3
+	WORD $0x4ea0a81f // cmlt0 v31 v0
+	WORD $0x6e631c3f // bsl v31 v1 v3
+	VMOV V31.B16, V0.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e21e461 // fcmeq v1 v3 v1
+	MOVD $constants<>+480(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ea0a83f // cmlt0 v31 v1
+	WORD $0x6e601c9f // bsl v31 v4 v0
+	VMOV V31.B16, V1.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ea3e403 // fcmgt v3 v0 v3
+	WORD $0x4ea31c21 // orr v1 v1 v3
+	VLD1R (R3), [V0.S4]
+	WORD $0x6e21dc00 // fmul v0 v0 v1
+	VLD1R (R3), [V3.S4]
+	WORD $0x6e22dc63 // fmul v3 v3 v2
+	VLD1R (R3), [V2.S4]
+	VMOV V0.B16, V4.B16
+	WORD $0x4ea1cc44 // fmls v4 v2 v1
+	WORD $0x4ea4d463 // fsub v3 v3 v4
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e611c01 // bic v1 v0 v1
+	MOVD $constants<>+1248(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6ea1e441 // fcmgt v1 v2 v1
+	WORD $0x4e211c63 // and v3 v3 v1
+	MOVD $constants<>+32(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e20f421 // fmax v1 v1 v0
+	MOVD $constants<>+40(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4ea1f400 // fmin v0 v0 v1
+	MOVD $constants<>+48(SB), R17
+	VLD1R (R17), [V1.D2]
+	MOVD $constants<>+56(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e21cc02 // fmla v2 v0 v1
+	MOVD $constants<>+56(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4ea1d441 // fsub v1 v2 v1
+	MOVD $constants<>+64(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ea4cc20 // fmls v0 v1 v4
+	MOVD $constants<>+72(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ea4cc20 // fmls v0 v1 v4
+	WORD $0x4e23d400 // fadd v0 v0 v3
+	MOVD $constants<>+80(SB), R17
+	VLD1R (R17), [V1.D2]
+	MOVD $constants<>+88(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e20cc23 // fmla v3 v1 v0
+	MOVD $constants<>+96(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e20cc61 // fmla v1 v3 v0
+	MOVD $constants<>+104(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e20cc23 // fmla v3 v1 v0
+	MOVD $constants<>+112(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e20cc61 // fmla v1 v3 v0
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e20cc23 // fmla v3 v1 v0
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e20cc61 // fmla v1 v3 v0
+	VUSHR $1, V2.S4, V0.S4
+	WORD $0x6ea08442 // sub v2 v2 v0
+	VSHL $23, V2.S4, V2.S4
+	VSHL $23, V0.S4, V0.S4
+	WORD $0x6e20dc21 // fmul v1 v1 v0
+	WORD $0x6e22dc21 // fmul v1 v1 v2
+	MOVD $constants<>+16(SB), R17
+	VLD1R (R17), [V0.D2]
+	VLD1R (R3), [V2.S4]
+	VMOVI $0, V3.B16
+	WORD $0x4e23e442 // fcmeq v2 v2 v3
+	VLD1R (R2), [V3.S4]
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4e641c64 // bic v4 v3 v4
+	WORD $0x4e20e484 // fcmeq v4 v4 v0
+	WORD $0x4ea41c42 // orr v2 v2 v4
+	WORD $0x4ea0a85f // cmlt0 v31 v2
+	WORD $0x6e611c1f // bsl v31 v0 v1
+	VMOV V31.B16, V2.B16
+	VLD1R (R3), [V0.S4]
+	WORD $0x4e219801 // frintm v1 v0
+	WORD $0x4e20e421 // fcmeq v1 v1 v0
+	WORD $0x6e205821 // not v1 v1
+	VLD1R (R3), [V0.S4]
+	MOVD $constants<>+112(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x6e23dc00 // fmul v0 v0 v3
+	WORD $0x4e219803 // frintm v3 v0
+	WORD $0x4e20e463 // fcmeq v3 v3 v0
+	WORD $0x6e205863 // not v3 v3
+	WORD $0x4e611c61 // bic v1 v3 v1
+	VLD1R (R2), [V0.S4]
+	MOVD $constants<>+0(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e231c00 // and v0 v0 v3
+	WORD $0x4e201c21 // and v1 v1 v0
+	WORD $0x4ea11c42 // orr v2 v2 v1
+	VLD1R (R2), [V0.S4]
+	VMOVI $0, V1.B16
+	WORD $0x6ea0e420 // fcmgt v0 v1 v0
+	MOVD $constants<>+480(SB), R17
+	VLD1R (R17), [V1.D2]
+	VLD1R (R2), [V3.S4]
+	WORD $0x6ea1e461 // fcmgt v1 v3 v1
+	WORD $0x4e211c00 // and v0 v0 v1
+	VLD1R (R3), [V1.S4]
+	WORD $0x4e219823 // frintm v3 v1
+	WORD $0x4e21e463 // fcmeq v3 v3 v1
+	WORD $0x6e205863 // not v3 v3
+	WORD $0x4e231c00 // and v0 v0 v3
+	WORD $0x4ea01c42 // orr v2 v2 v0
+	ADD R6<<2, R1, R16
+	FMOVS F2, 0(R16)
+	ADD $1, R6, R6
+	ADD $-1, R5, R5
+	CMP $1, R5
+	BGE l7
+l6:
+	MOVD 32(R0), R5
+	ADD R5<<2, R1, R1
+	MOVD 40(R0), R5
+	ADD R5<<2, R2, R2
+	MOVD 48(R0), R5
+	ADD R5<<2, R3, R3
+	SUB $1, R4
+	CBNZ R4, l1
+	RET
+
+// func zipPowSSF64NEON(args *zipArgs)
+TEXT ·zipPowSSF64NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD 0(R0), R1
+	MOVD 8(R0), R2
+	MOVD 16(R0), R3
+	MOVD 24(R0), R4
+l1:
+	MOVD 32(R0), R5
+	MOVD $0, R6
+	CMP $4, R5
+	BLT l2
+l3:
+	VLD1R (R2), [V0.D2]
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e611c01 // bic v1 v0 v1
+	MOVD $constants<>+488(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ee1e401 // fcmgt v1 v0 v1
+	VLD1R (R2), [V0.D2]
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e621c02 // bic v2 v0 v2
+	MOVD $constants<>+496(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6e60dc42 // fmul v2 v2 v0
+	VLD1R (R2), [V0.D2]
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c03 // bic v3 v0 v3
+	WORD $0x4ee0a83f // cmlt0 v31 v1
+	WORD $0x6e631c5f // bsl v31 v2 v3
+	VMOV V31.B16, V1.B16
+	MOVD $constants<>+504(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4ee08421 // add v1 v1 v0
+	MOVD $constants<>+512(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4e201c20 // and v0 v1 v0
+	MOVD $constants<>+520(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ee28400 // add v0 v0 v2
+	VUSHR $52, V1.D2, V1.D2
+	MOVD $constants<>+528(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	MOVD $constants<>+536(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ee2d421 // fsub v1 v1 v2
+	VLD1R (R2), [V2.D2]
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c43 // bic v3 v2 v3
+	MOVD $constants<>+488(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6ee3e443 // fcmgt v3 v2 v3
+	MOVD $constants<>+544(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e221c63 // and v3 v3 v2
+	WORD $0x4ee3d421 // fsub v1 v1 v3
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ee2d400 // fsub v0 v0 v2
+	MOVD $constants<>+552(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e62d403 // fadd v3 v0 v2
+	WORD $0x6e63fc04 // fdiv v4 v0 v3
+	WORD $0x4ee2d462 // fsub v2 v3 v2
+	WORD $0x4ee2d402 // fsub v2 v0 v2
+	WORD $0x4ee3cc80 // fmls v0 v4 v3
+	WORD $0x4ee2cc80 // fmls v0 v4 v2
+	WORD $0x6e64dc82 // fmul v2 v4 v4
+	WORD $0x4ee4cc00 // fmls v0 v0 v4
+	WORD $0x4e62cc00 // fmla v0 v0 v2
+	WORD $0x6e62dc83 // fmul v3 v4 v2
+	MOVD $constants<>+1256(SB), R17
+	VLD1R (R17), [V5.D2]
+	MOVD $constants<>+1264(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e62cca6 // fmla v6 v5 v2
+	MOVD $constants<>+1272(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e62ccc5 // fmla v5 v6 v2
+	MOVD $constants<>+1280(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e62cca6 // fmla v6 v5 v2
+	MOVD $constants<>+1288(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e62ccc5 // fmla v5 v6 v2
+	MOVD $constants<>+1296(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e62cca6 // fmla v6 v5 v2
+	MOVD $constants<>+1304(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e62ccc5 // fmla v5 v6 v2
+	MOVD $constants<>+904(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e62cca6 // fmla v6 v5 v2
+	WORD $0x4e66cc60 // fmla v0 v3 v6
+	MOVD $constants<>+1312(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e62cc20 // fmla v0 v1 v2
+	MOVD $constants<>+1320(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6e62dc21 // fmul v1 v1 v2
+	WORD $0x4e64d484 // fadd v4 v4 v4
+	WORD $0x4e64d422 // fadd v2 v1 v4
+	WORD $0x4ee2d421 // fsub v1 v1 v2
+	WORD $0x4e64d421 // fadd v1 v1 v4
+	WORD $0x4e61d400 // fadd v0 v0 v1
+	WORD $0x4e60d441 // fadd v1 v2 v0
+	WORD $0x4ee1d442 // fsub v2 v2 v1
+	WORD $0x4e60d442 // fadd v2 v2 v0
+	VLD1R (R2), [V0.D2]
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c03 // bic v3 v0 v3
+	MOVD $constants<>+616(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ee3e400 // fcmgt v0 v0 v3
+	WORD $0x4ee0a81f // cmlt0 v31 v0
+	WORD $0x6e631c3f // bsl v31 v1 v3
+	VMOV V31.B16, V0.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e61e461 // fcmeq v1 v3 v1
+	MOVD $constants<>+624(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ee0a83f // cmlt0 v31 v1
+	WORD $0x6e601c9f // bsl v31 v4 v0
+	VMOV V31.B16, V1.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ee3e403 // fcmgt v3 v0 v3
+	WORD $0x4ea31c21 // orr v1 v1 v3
+	VLD1R (R3), [V0.D2]
+	WORD $0x6e61dc00 // fmul v0 v0 v1
+	VLD1R (R3), [V3.D2]
+	WORD $0x6e62dc63 // fmul v3 v3 v2
+	VLD1R (R3), [V2.D2]
+	VMOV V0.B16, V4.B16
+	WORD $0x4ee1cc44 // fmls v4 v2 v1
+	WORD $0x4ee4d463 // fsub v3 v3 v4
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e611c01 // bic v1 v0 v1
+	MOVD $constants<>+1328(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6ee1e441 // fcmgt v1 v2 v1
+	WORD $0x4e211c63 // and v3 v3 v1
+	MOVD $constants<>+120(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60f421 // fmax v1 v1 v0
+	MOVD $constants<>+128(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4ee1f400 // fmin v0 v0 v1
+	MOVD $constants<>+136(SB), R17
+	VLD1R (R17), [V1.D2]
+	MOVD $constants<>+144(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e61cc02 // fmla v2 v0 v1
+	MOVD $constants<>+144(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4ee1d441 // fsub v1 v2 v1
+	MOVD $constants<>+152(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ee4cc20 // fmls v0 v1 v4
+	MOVD $constants<>+160(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ee4cc20 // fmls v0 v1 v4
+	WORD $0x4e63d400 // fadd v0 v0 v3
+	MOVD $constants<>+168(SB), R17
+	VLD1R (R17), [V1.D2]
+	MOVD $constants<>+176(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+184(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+192(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+200(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+208(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+216(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+224(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+232(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+240(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	VUSHR $1, V2.D2, V0.D2
+	WORD $0x6ee08442 // sub v2 v2 v0
+	VSHL $52, V2.D2, V2.D2
+	VSHL $52, V0.D2, V0.D2
+	WORD $0x6e60dc63 // fmul v3 v3 v0
+	WORD $0x6e62dc63 // fmul v3 v3 v2
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V0.D2]
+	VLD1R (R3), [V1.D2]
+	VMOVI $0, V2.B16
+	WORD $0x4e62e421 // fcmeq v1 v1 v2
+	VLD1R (R2), [V2.D2]
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4e641c44 // bic v4 v2 v4
+	WORD $0x4e60e484 // fcmeq v4 v4 v0
+	WORD $0x4ea41c21 // orr v1 v1 v4
+	WORD $0x4ee0a83f // cmlt0 v31 v1
+	WORD $0x6e631c1f // bsl v31 v0 v3
+	VMOV V31.B16, V1.B16
+	VLD1R (R3), [V0.D2]
+	WORD $0x4e619802 // frintm v2 v0
+	WORD $0x4e60e442 // fcmeq v2 v2 v0
+	WORD $0x6e205842 // not v2 v2
+	VLD1R (R3), [V0.D2]
+	MOVD $constants<>+352(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x6e63dc00 // fmul v0 v0 v3
+	WORD $0x4e619803 // frintm v3 v0
+	WORD $0x4e60e463 // fcmeq v3 v3 v0
+	WORD $0x6e205863 // not v3 v3
+	WORD $0x4e621c62 // bic v2 v3 v2
+	VLD1R (R2), [V0.D2]
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e231c00 // and v0 v0 v3
+	WORD $0x4e201c42 // and v2 v2 v0
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	VLD1R (R2), [V0.D2]
+	VMOVI $0, V2.B16
+	WORD $0x6ee0e440 // fcmgt v0 v2 v0
+	MOVD $constants<>+624(SB), R17
+	VLD1R (R17), [V2.D2]
+	VLD1R (R2), [V3.D2]
+	WORD $0x6ee2e462 // fcmgt v2 v3 v2
+	WORD $0x4e221c00 // and v0 v0 v2
+	VLD1R (R3), [V2.D2]
+	WORD $0x4e619843 // frintm v3 v2
+	WORD $0x4e62e463 // fcmeq v3 v3 v2
+	WORD $0x6e205863 // not v3 v3
+	WORD $0x4e231c00 // and v0 v0 v3
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	ADD R6<<3, R1, R16
+	FMOVQ F1, 0(R16)
+	FMOVQ F1, 16(R16)
+	ADD $4, R6, R6
+	ADD $-4, R5, R5
+	CMP $4, R5
+	BGE l3
+l2:
+	CMP $2, R5
+	BLT l4
+l5:
+	VLD1R (R2), [V0.D2]
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e611c01 // bic v1 v0 v1
+	MOVD $constants<>+488(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ee1e401 // fcmgt v1 v0 v1
+	VLD1R (R2), [V0.D2]
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e621c02 // bic v2 v0 v2
+	MOVD $constants<>+496(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6e60dc42 // fmul v2 v2 v0
+	VLD1R (R2), [V0.D2]
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c03 // bic v3 v0 v3
+	WORD $0x4ee0a83f // cmlt0 v31 v1
+	WORD $0x6e631c5f // bsl v31 v2 v3
+	VMOV V31.B16, V1.B16
+	MOVD $constants<>+504(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4ee08421 // add v1 v1 v0
+	MOVD $constants<>+512(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4e201c20 // and v0 v1 v0
+	MOVD $constants<>+520(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ee28400 // add v0 v0 v2
+	VUSHR $52, V1.D2, V1.D2
+	MOVD $constants<>+528(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	MOVD $constants<>+536(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ee2d421 // fsub v1 v1 v2
+	VLD1R (R2), [V2.D2]
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c43 // bic v3 v2 v3
+	MOVD $constants<>+488(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6ee3e443 // fcmgt v3 v2 v3
+	MOVD $constants<>+544(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e221c63 // and v3 v3 v2
+	WORD $0x4ee3d421 // fsub v1 v1 v3
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ee2d400 // fsub v0 v0 v2
+	MOVD $constants<>+552(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e62d403 // fadd v3 v0 v2
+	WORD $0x6e63fc04 // fdiv v4 v0 v3
+	WORD $0x4ee2d462 // fsub v2 v3 v2
+	WORD $0x4ee2d402 // fsub v2 v0 v2
+	WORD $0x4ee3cc80 // fmls v0 v4 v3
+	WORD $0x4ee2cc80 // fmls v0 v4 v2
+	WORD $0x6e64dc82 // fmul v2 v4 v4
+	WORD $0x4ee4cc00 // fmls v0 v0 v4
+	WORD $0x4e62cc00 // fmla v0 v0 v2
+	WORD $0x6e62dc83 // fmul v3 v4 v2
+	MOVD $constants<>+1256(SB), R17
+	VLD1R (R17), [V5.D2]
+	MOVD $constants<>+1264(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e62cca6 // fmla v6 v5 v2
+	MOVD $constants<>+1272(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e62ccc5 // fmla v5 v6 v2
+	MOVD $constants<>+1280(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e62cca6 // fmla v6 v5 v2
+	MOVD $constants<>+1288(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e62ccc5 // fmla v5 v6 v2
+	MOVD $constants<>+1296(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e62cca6 // fmla v6 v5 v2
+	MOVD $constants<>+1304(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e62ccc5 // fmla v5 v6 v2
+	MOVD $constants<>+904(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e62cca6 // fmla v6 v5 v2
+	WORD $0x4e66cc60 // fmla v0 v3 v6
+	MOVD $constants<>+1312(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e62cc20 // fmla v0 v1 v2
+	MOVD $constants<>+1320(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6e62dc21 // fmul v1 v1 v2
+	WORD $0x4e64d484 // fadd v4 v4 v4
+	WORD $0x4e64d422 // fadd v2 v1 v4
+	WORD $0x4ee2d421 // fsub v1 v1 v2
+	WORD $0x4e64d421 // fadd v1 v1 v4
+	WORD $0x4e61d400 // fadd v0 v0 v1
+	WORD $0x4e60d441 // fadd v1 v2 v0
+	WORD $0x4ee1d442 // fsub v2 v2 v1
+	WORD $0x4e60d442 // fadd v2 v2 v0
+	VLD1R (R2), [V0.D2]
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c03 // bic v3 v0 v3
+	MOVD $constants<>+616(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ee3e400 // fcmgt v0 v0 v3
+	WORD $0x4ee0a81f // cmlt0 v31 v0
+	WORD $0x6e631c3f // bsl v31 v1 v3
+	VMOV V31.B16, V0.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e61e461 // fcmeq v1 v3 v1
+	MOVD $constants<>+624(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ee0a83f // cmlt0 v31 v1
+	WORD $0x6e601c9f // bsl v31 v4 v0
+	VMOV V31.B16, V1.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ee3e403 // fcmgt v3 v0 v3
+	WORD $0x4ea31c21 // orr v1 v1 v3
+	VLD1R (R3), [V0.D2]
+	WORD $0x6e61dc00 // fmul v0 v0 v1
+	VLD1R (R3), [V3.D2]
+	WORD $0x6e62dc63 // fmul v3 v3 v2
+	VLD1R (R3), [V2.D2]
+	VMOV V0.B16, V4.B16
+	WORD $0x4ee1cc44 // fmls v4 v2 v1
+	WORD $0x4ee4d463 // fsub v3 v3 v4
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e611c01 // bic v1 v0 v1
+	MOVD $constants<>+1328(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6ee1e441 // fcmgt v1 v2 v1
+	WORD $0x4e211c63 // and v3 v3 v1
+	MOVD $constants<>+120(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60f421 // fmax v1 v1 v0
+	MOVD $constants<>+128(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4ee1f400 // fmin v0 v0 v1
+	MOVD $constants<>+136(SB), R17
+	VLD1R (R17), [V1.D2]
+	MOVD $constants<>+144(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e61cc02 // fmla v2 v0 v1
+	MOVD $constants<>+144(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4ee1d441 // fsub v1 v2 v1
+	MOVD $constants<>+152(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ee4cc20 // fmls v0 v1 v4
+	MOVD $constants<>+160(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ee4cc20 // fmls v0 v1 v4
+	WORD $0x4e63d400 // fadd v0 v0 v3
+	MOVD $constants<>+168(SB), R17
+	VLD1R (R17), [V1.D2]
+	MOVD $constants<>+176(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+184(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+192(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+200(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+208(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+216(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+224(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+232(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+240(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	VUSHR $1, V2.D2, V0.D2
+	WORD $0x6ee08442 // sub v2 v2 v0
+	VSHL $52, V2.D2, V2.D2
+	VSHL $52, V0.D2, V0.D2
+	WORD $0x6e60dc63 // fmul v3 v3 v0
+	WORD $0x6e62dc63 // fmul v3 v3 v2
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V0.D2]
+	VLD1R (R3), [V1.D2]
+	VMOVI $0, V2.B16
+	WORD $0x4e62e421 // fcmeq v1 v1 v2
+	VLD1R (R2), [V2.D2]
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4e641c44 // bic v4 v2 v4
+	WORD $0x4e60e484 // fcmeq v4 v4 v0
+	WORD $0x4ea41c21 // orr v1 v1 v4
+	WORD $0x4ee0a83f // cmlt0 v31 v1
+	WORD $0x6e631c1f // bsl v31 v0 v3
+	VMOV V31.B16, V1.B16
+	VLD1R (R3), [V0.D2]
+	WORD $0x4e619802 // frintm v2 v0
+	WORD $0x4e60e442 // fcmeq v2 v2 v0
+	WORD $0x6e205842 // not v2 v2
+	VLD1R (R3), [V0.D2]
+	MOVD $constants<>+352(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x6e63dc00 // fmul v0 v0 v3
+	WORD $0x4e619803 // frintm v3 v0
+	WORD $0x4e60e463 // fcmeq v3 v3 v0
+	WORD $0x6e205863 // not v3 v3
+	WORD $0x4e621c62 // bic v2 v3 v2
+	VLD1R (R2), [V0.D2]
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e231c00 // and v0 v0 v3
+	WORD $0x4e201c42 // and v2 v2 v0
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	VLD1R (R2), [V0.D2]
+	VMOVI $0, V2.B16
+	WORD $0x6ee0e440 // fcmgt v0 v2 v0
+	MOVD $constants<>+624(SB), R17
+	VLD1R (R17), [V2.D2]
+	VLD1R (R2), [V3.D2]
+	WORD $0x6ee2e462 // fcmgt v2 v3 v2
+	WORD $0x4e221c00 // and v0 v0 v2
+	VLD1R (R3), [V2.D2]
+	WORD $0x4e619843 // frintm v3 v2
+	WORD $0x4e62e463 // fcmeq v3 v3 v2
+	WORD $0x6e205863 // not v3 v3
+	WORD $0x4e231c00 // and v0 v0 v3
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	ADD R6<<3, R1, R16
+	FMOVQ F1, 0(R16)
+	ADD $2, R6, R6
+	ADD $-2, R5, R5
+	CMP $2, R5
+	BGE l5
+l4:
+	CMP $1, R5
+	BLT l6
+l7:
+	VLD1R (R2), [V0.D2]
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e611c01 // bic v1 v0 v1
+	MOVD $constants<>+488(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ee1e401 // fcmgt v1 v0 v1
+	VLD1R (R2), [V0.D2]
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e621c02 // bic v2 v0 v2
+	MOVD $constants<>+496(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6e60dc42 // fmul v2 v2 v0
+	VLD1R (R2), [V0.D2]
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c03 // bic v3 v0 v3
+	WORD $0x4ee0a83f // cmlt0 v31 v1
+	WORD $0x6e631c5f // bsl v31 v2 v3
+	VMOV V31.B16, V1.B16
+	MOVD $constants<>+504(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4ee08421 // add v1 v1 v0
+	MOVD $constants<>+512(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4e201c20 // and v0 v1 v0
+	MOVD $constants<>+520(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ee28400 // add v0 v0 v2
+	VUSHR $52, V1.D2, V1.D2
+	MOVD $constants<>+528(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	MOVD $constants<>+536(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ee2d421 // fsub v1 v1 v2
+	VLD1R (R2), [V2.D2]
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c43 // bic v3 v2 v3
+	MOVD $constants<>+488(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6ee3e443 // fcmgt v3 v2 v3
+	MOVD $constants<>+544(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e221c63 // and v3 v3 v2
+	WORD $0x4ee3d421 // fsub v1 v1 v3
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4ee2d400 // fsub v0 v0 v2
+	MOVD $constants<>+552(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e62d403 // fadd v3 v0 v2
+	WORD $0x6e63fc04 // fdiv v4 v0 v3
+	WORD $0x4ee2d462 // fsub v2 v3 v2
+	WORD $0x4ee2d402 // fsub v2 v0 v2
+	WORD $0x4ee3cc80 // fmls v0 v4 v3
+	WORD $0x4ee2cc80 // fmls v0 v4 v2
+	WORD $0x6e64dc82 // fmul v2 v4 v4
+	WORD $0x4ee4cc00 // fmls v0 v0 v4
+	WORD $0x4e62cc00 // fmla v0 v0 v2
+	WORD $0x6e62dc83 // fmul v3 v4 v2
+	MOVD $constants<>+1256(SB), R17
+	VLD1R (R17), [V5.D2]
+	MOVD $constants<>+1264(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e62cca6 // fmla v6 v5 v2
+	MOVD $constants<>+1272(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e62ccc5 // fmla v5 v6 v2
+	MOVD $constants<>+1280(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e62cca6 // fmla v6 v5 v2
+	MOVD $constants<>+1288(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e62ccc5 // fmla v5 v6 v2
+	MOVD $constants<>+1296(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e62cca6 // fmla v6 v5 v2
+	MOVD $constants<>+1304(SB), R17
+	VLD1R (R17), [V5.D2]
+	WORD $0x4e62ccc5 // fmla v5 v6 v2
+	MOVD $constants<>+904(SB), R17
+	VLD1R (R17), [V6.D2]
+	WORD $0x4e62cca6 // fmla v6 v5 v2
+	WORD $0x4e66cc60 // fmla v0 v3 v6
+	MOVD $constants<>+1312(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e62cc20 // fmla v0 v1 v2
+	MOVD $constants<>+1320(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6e62dc21 // fmul v1 v1 v2
+	WORD $0x4e64d484 // fadd v4 v4 v4
+	WORD $0x4e64d422 // fadd v2 v1 v4
+	WORD $0x4ee2d421 // fsub v1 v1 v2
+	WORD $0x4e64d421 // fadd v1 v1 v4
+	WORD $0x4e61d400 // fadd v0 v0 v1
+	WORD $0x4e60d441 // fadd v1 v2 v0
+	WORD $0x4ee1d442 // fsub v2 v2 v1
+	WORD $0x4e60d442 // fadd v2 v2 v0
+	VLD1R (R2), [V0.D2]
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e631c03 // bic v3 v0 v3
+	MOVD $constants<>+616(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ee3e400 // fcmgt v0 v0 v3
+	WORD $0x4ee0a81f // cmlt0 v31 v0
+	WORD $0x6e631c3f // bsl v31 v1 v3
+	VMOV V31.B16, V0.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e61e461 // fcmeq v1 v3 v1
+	MOVD $constants<>+624(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ee0a83f // cmlt0 v31 v1
+	WORD $0x6e601c9f // bsl v31 v4 v0
+	VMOV V31.B16, V1.B16
+	MOVD $constants<>+472(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x6ee3e403 // fcmgt v3 v0 v3
+	WORD $0x4ea31c21 // orr v1 v1 v3
+	VLD1R (R3), [V0.D2]
+	WORD $0x6e61dc00 // fmul v0 v0 v1
+	VLD1R (R3), [V3.D2]
+	WORD $0x6e62dc63 // fmul v3 v3 v2
+	VLD1R (R3), [V2.D2]
+	VMOV V0.B16, V4.B16
+	WORD $0x4ee1cc44 // fmls v4 v2 v1
+	WORD $0x4ee4d463 // fsub v3 v3 v4
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e611c01 // bic v1 v0 v1
+	MOVD $constants<>+1328(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x6ee1e441 // fcmgt v1 v2 v1
+	WORD $0x4e211c63 // and v3 v3 v1
+	MOVD $constants<>+120(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60f421 // fmax v1 v1 v0
+	MOVD $constants<>+128(SB), R17
+	VLD1R (R17), [V0.D2]
+	WORD $0x4ee1f400 // fmin v0 v0 v1
+	MOVD $constants<>+136(SB), R17
+	VLD1R (R17), [V1.D2]
+	MOVD $constants<>+144(SB), R17
+	VLD1R (R17), [V2.D2]
+	WORD $0x4e61cc02 // fmla v2 v0 v1
+	MOVD $constants<>+144(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4ee1d441 // fsub v1 v2 v1
+	MOVD $constants<>+152(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ee4cc20 // fmls v0 v1 v4
+	MOVD $constants<>+160(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4ee4cc20 // fmls v0 v1 v4
+	WORD $0x4e63d400 // fadd v0 v0 v3
+	MOVD $constants<>+168(SB), R17
+	VLD1R (R17), [V1.D2]
+	MOVD $constants<>+176(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+184(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+192(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+200(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+208(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+216(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+224(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+232(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+240(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V1.D2]
+	WORD $0x4e60cc61 // fmla v1 v3 v0
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e60cc23 // fmla v3 v1 v0
+	VUSHR $1, V2.D2, V0.D2
+	WORD $0x6ee08442 // sub v2 v2 v0
+	VSHL $52, V2.D2, V2.D2
+	VSHL $52, V0.D2, V0.D2
+	WORD $0x6e60dc63 // fmul v3 v3 v0
+	WORD $0x6e62dc63 // fmul v3 v3 v2
+	MOVD $constants<>+24(SB), R17
+	VLD1R (R17), [V0.D2]
+	VLD1R (R3), [V1.D2]
+	VMOVI $0, V2.B16
+	WORD $0x4e62e421 // fcmeq v1 v1 v2
+	VLD1R (R2), [V2.D2]
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V4.D2]
+	WORD $0x4e641c44 // bic v4 v2 v4
+	WORD $0x4e60e484 // fcmeq v4 v4 v0
+	WORD $0x4ea41c21 // orr v1 v1 v4
+	WORD $0x4ee0a83f // cmlt0 v31 v1
+	WORD $0x6e631c1f // bsl v31 v0 v3
+	VMOV V31.B16, V1.B16
+	VLD1R (R3), [V0.D2]
+	WORD $0x4e619802 // frintm v2 v0
+	WORD $0x4e60e442 // fcmeq v2 v2 v0
+	WORD $0x6e205842 // not v2 v2
+	VLD1R (R3), [V0.D2]
+	MOVD $constants<>+352(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x6e63dc00 // fmul v0 v0 v3
+	WORD $0x4e619803 // frintm v3 v0
+	WORD $0x4e60e463 // fcmeq v3 v3 v0
+	WORD $0x6e205863 // not v3 v3
+	WORD $0x4e621c62 // bic v2 v3 v2
+	VLD1R (R2), [V0.D2]
+	MOVD $constants<>+8(SB), R17
+	VLD1R (R17), [V3.D2]
+	WORD $0x4e231c00 // and v0 v0 v3
+	WORD $0x4e201c42 // and v2 v2 v0
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	VLD1R (R2), [V0.D2]
+	VMOVI $0, V2.B16
+	WORD $0x6ee0e440 // fcmgt v0 v2 v0
+	MOVD $constants<>+624(SB), R17
+	VLD1R (R17), [V2.D2]
+	VLD1R (R2), [V3.D2]
+	WORD $0x6ee2e462 // fcmgt v2 v3 v2
+	WORD $0x4e221c00 // and v0 v0 v2
+	VLD1R (R3), [V2.D2]
+	WORD $0x4e619843 // frintm v3 v2
+	WORD $0x4e62e463 // fcmeq v3 v3 v2
+	WORD $0x6e205863 // not v3 v3
+	WORD $0x4e231c00 // and v0 v0 v3
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	ADD R6<<3, R1, R16
+	FMOVD F1, 0(R16)
+	ADD $1, R6, R6
+	ADD $-1, R5, R5
+	CMP $1, R5
+	BGE l7
 l6:
 	MOVD 32(R0), R5
 	ADD R5<<3, R1, R1

@@ -32,7 +32,11 @@ func testZip[F Float](t *testing.T) {
 				}
 				zipGo(op, want.data, a, b, lines, n)
 				Zip(op, got.data, a, b, lines, n)
-				requireClose(t, got, want, 0, "op", op, "n", n, "mode", mode)
+				tolerance := 0.0
+				if op == Pow {
+					tolerance = 8 * epsilon[F]()
+				}
+				requireClose(t, got, want, tolerance, "op", op, "n", n, "mode", mode)
 			}
 		}
 	}

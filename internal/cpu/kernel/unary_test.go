@@ -89,13 +89,29 @@ func testMapAlike[F Float](t *testing.T) {
 	}
 }
 
+// format returns the exponents of the least denormal and of the overflow, and the bits in a mantissa.
+func format[F Float]() (minExp, maxExp, digits int) {
+	if sizeOf[F]() == 4 {
+		return -149, 128, 24
+	}
+	return -1074, 1024, 53
+}
+
+// ulpsOff is how far got is from want + rest.
+func ulpsOff[F Float](got F, want, rest float64) float64 {
+	minExp, _, digits := format[F]()
+	_, exponent := math.Frexp(want)
+	if want == 0 {
+		exponent = minExp
+	}
+	return math.Abs(float64(got)-want-rest) / math.Ldexp(1, max(exponent-digits, minExp))
+}
+
 func TestMapAccuracy(t *testing.T) { bothWidths(t, testMapAccuracy[float32], testMapAccuracy[float64]) }
 
 func testMapAccuracy[F Float](t *testing.T) {
-	minExp, maxExp, digits, n := -1074, 1024, 53, 600
-	if sizeOf[F]() == 4 {
-		minExp, maxExp, digits, n = -149, 128, 24, 50000
-	}
+	minExp, maxExp, digits := format[F]()
+	n := map[int]int{4: 50000, 8: 600}[sizeOf[F]()]
 	underflow, overflow := float64(minExp-1)*math.Ln2, float64(maxExp)*math.Ln2
 	for op := Exp; op <= Cos; op++ {
 		if op >= Sin && !vector {
@@ -129,12 +145,7 @@ func testMapAccuracy[F Float](t *testing.T) {
 				}
 				continue
 			}
-			_, exponent := math.Frexp(want)
-			if want == 0 {
-				exponent = minExp
-			}
-			off := math.Abs(float64(got[i])-want-rest) / math.Ldexp(1, max(exponent-digits, minExp))
-			if off > worst || off != off {
+			if off := ulpsOff(got[i], want, rest); off > worst || off != off {
 				worst, at = off, x
 			}
 		}

@@ -5,26 +5,28 @@ import "fmt"
 type binary struct {
 	name  string
 	apply func(p *program, a, b pack) pack
+	long  func(p *program, a, b input) pack // in place of apply, for a function that runs short of registers
 }
 
 func direct(name string, o op) binary {
-	return binary{name, func(p *program, a, b pack) pack { return p.do(o, a, b) }}
+	return binary{name: name, apply: func(p *program, a, b pack) pack { return p.do(o, a, b) }}
 }
 
 func comparison(name string, o op) binary {
-	return binary{name, func(p *program, a, b pack) pack { return p.do(opAnd, p.do(o, a, b), p.number(1)) }}
+	return binary{name: name, apply: func(p *program, a, b pack) pack { return p.do(opAnd, p.do(o, a, b), p.number(1)) }}
 }
 
 // extreme passes on a NaN in either operand. Where a is one, the comparison sets every bit, which is a NaN too.
 func extreme(name string, o op) binary {
-	return binary{name, func(p *program, a, b pack) pack { return p.do(opOr, p.do(o, a, b), p.do(opNotEqual, a, a)) }}
+	return binary{name: name, apply: func(p *program, a, b pack) pack { return p.do(opOr, p.do(o, a, b), p.do(opNotEqual, a, a)) }}
 }
 
 var binaries = []binary{
 	direct("Add", opAdd), direct("Sub", opSub), direct("Mul", opMul), direct("Div", opDiv),
 	extreme("Max", opMax), extreme("Min", opMin),
 	comparison("Less", opLess), comparison("LessEq", opLessEq), comparison("Equal", opEqual), comparison("NotEqual", opNotEqual),
-	{"Mask", func(p *program, a, b pack) pack { return p.do(opAnd, a, p.do(opNotEqual, b, p.zeros(1))) }},
+	{name: "Pow", long: (*program).pow},
+	{name: "Mask", apply: func(p *program, a, b pack) pack { return p.do(opAnd, a, p.do(opNotEqual, b, p.zeros(1))) }},
 }
 
 // zipFamily sets dst = a op b for lines of n elements. Each operand is a vector (V) or one scalar (S) for each line.
@@ -49,16 +51,28 @@ func (p *program) zip(f binary, aScalar, bScalar bool) {
 		if !scalar {
 			return func(s span) pack { return p.read(base, s) }
 		}
+		if f.long != nil {
+			return func(span) pack { return p.broadcast(at(base)) }
+		}
 		x := p.broadcast(at(base))
 		return func(span) pack { return x }
 	}
 	p.repeat(p.arg("lines"), func() {
 		x, y := side(a, aScalar), side(b, bScalar)
-		p.sweep("n", 4, p.maskOr(byHalves), func(s span) { p.write(dst, s, f.apply(p, x(s), y(s))) })
+		if f.long == nil {
+			p.sweep("n", 4, p.maskOr(byHalves), func(s span) { p.write(dst, s, f.apply(p, x(s), y(s))) })
+		} else {
+			p.sweep("n", p.interleave/2, p.maskOr(bySingles), func(s span) {
+				p.write(dst, s, f.long(p, func() pack { return x(s) }, func() pack { return y(s) }))
+			})
+		}
 		p.skip(dst, "n")
 		p.skip(a, "aStride")
 		p.skip(b, "bStride")
 	})
+	if f.long != nil {
+		p.spill()
+	}
 }
 
 // skip moves a pointer on by the named number of elements.

@@ -49,9 +49,15 @@ func (p *program) expm1Reduced(r pack) pack {
 func (p *program) expFloor() float64   { return byWidth(p, -105.0, -746.0) }
 func (p *program) expCeiling() float64 { return byWidth(p, 89.0, 710.0) }
 
-// exp applies 2ⁿ in two halves, so that overflow and gradual underflow come from the last multiplication.
-func (p *program) exp(x input) pack {
-	t, r := p.reduceBy(p.atMost(p.atLeast(x(), p.expFloor()), p.expCeiling()), ln2, 2, 2*p.bias())
+func (p *program) exp(x input) pack { return p.expOfSum(x(), nil) }
+
+// expOfSum returns exp(x + low) for a tiny or absent low. It applies 2ⁿ in two halves, so that overflow and gradual
+// underflow come from the last multiplication.
+func (p *program) expOfSum(x, low pack) pack {
+	t, r := p.reduceBy(p.atMost(p.atLeast(x, p.expFloor()), p.expCeiling()), ln2, 2, 2*p.bias())
+	if low != nil {
+		r = p.add(r, low)
+	}
 	e := p.expReduced(r, 0)
 	half := p.doImm(opShiftRight, 1, t)
 	rest := p.power(p.do(opSubBits, t, half))
