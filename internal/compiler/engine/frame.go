@@ -104,10 +104,7 @@ func (f *frame[F]) runTile(b *rows.Block, lo, n int) {
 	asked := 0
 	for i := range f.stages {
 		s := &f.stages[i]
-		if due := int(s.done * float32(f.next.n)); due >= asked+8 || due == f.next.n && due > asked {
-			f.prefetch(asked, due)
-			asked = due
-		}
+		asked = f.prefetch(asked, s.done)
 		f.runStage(s)
 	}
 	f.block, f.fresh = nil, false

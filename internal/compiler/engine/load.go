@@ -77,31 +77,6 @@ func (f *frame[F]) loadColumn(dst []F, column []float64, absent F) {
 	}
 }
 
-// upcoming names the stored rows that a frame will probably take next: those of pick, or else n of them from first on.
-type upcoming struct {
-	pick     []int32
-	first, n int
-}
-
-// prefetch asks for the upcoming rows from lo up to hi, so that they come from memory while the tile is worked on.
-func (f *frame[F]) prefetch(lo, hi int) {
-	b := f.block
-	prefetch(b.F32, b.Stride, b.Cols, &f.next, lo, hi)
-	prefetch(b.F64, b.Stride, b.Cols, &f.next, lo, hi)
-	prefetch(b.Y, 1, 1, &f.next, lo, hi)
-	prefetch(b.W, 1, 1, &f.next, lo, hi)
-}
-
-func prefetch[F kernel.Float](src []F, stride, cols int, next *upcoming, lo, hi int) {
-	switch {
-	case src == nil:
-	case next.pick != nil:
-		kernel.PrefetchRows(src, stride, cols, next.pick[lo:hi])
-	default:
-		kernel.PrefetchRows(src[(next.first+lo)*stride:], 0, (hi-lo)*stride, []int32{0})
-	}
-}
-
 func fill[F kernel.Float](dst []F, x F) {
 	done := min(len(dst), 16)
 	for i := range dst[:done] {

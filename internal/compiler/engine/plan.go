@@ -18,10 +18,11 @@ const maxDensified = 1 << 15
 
 // A Plan is a program with a place in memory for each value. It is immutable.
 type Plan struct {
-	program *ir.Program
-	nodes   []ir.Node
-	values  []value
-	sparse  bool
+	program         *ir.Program
+	nodes           []ir.Node
+	values          []value
+	sparse          bool
+	transposesInput bool // some step reads the input in lines
 
 	once, perTile, after []ir.Value // steps on Shared, Row and Total values
 	sums                 []ir.Value
@@ -87,7 +88,7 @@ func Compile(program *ir.Program, sparse bool) (*Plan, error) {
 		}
 		switch {
 		case n.Op == ir.Input:
-			p.cols = n.Size
+			p.cols, p.transposesInput = n.Size, val.stored
 			p.perTile = append(p.perTile, v)
 		case n.Op.Kind() == ir.OverRows:
 			val.sumAt = p.sumSize
@@ -104,18 +105,7 @@ func Compile(program *ir.Program, sparse bool) (*Plan, error) {
 	}
 	p.schedule()
 	p.place()
-	for _, v := range p.perTile {
-		p.cost += p.cycles(v)
-	}
-	spent := 0
-	for i := range p.stages {
-		for _, v := range p.stages[i].steps {
-			spent += p.cycles(v)
-		}
-		if program.Find(ir.Moments) == nil { // which is one long step over rows in order: fetching ahead would overlap with nothing
-			p.stages[i].done = float32(spent) / float32(p.cost)
-		}
-	}
+	p.measure()
 	return p, nil
 }
 

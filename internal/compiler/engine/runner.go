@@ -204,25 +204,12 @@ func (r *Runner[F]) hire(workers int) {
 	}
 }
 
-// after names the rows that a part takes after the tile at lo: its next tile, or else its first of the next batch.
-func (r *Runner[F]) after(lo, first, end int) upcoming {
-	pick := r.block.Pick
-	if lo += r.tile; lo >= end {
-		pick, lo, end = r.next, first, min(end, len(r.next))
-	}
-	next := upcoming{first: lo, n: max(0, min(r.tile, end-lo))}
-	if pick != nil && next.n > 0 {
-		next.pick = pick[lo:][:next.n]
-	}
-	return next
-}
-
 func (r *Runner[F]) runPart(worker, part int) {
 	f := r.frames[worker]
 	f.sums, f.fresh = r.sums[part], r.fresh || part > 0
 	first, hi := share(r.block.N, part, r.parts, 16)
 	for lo := first; lo < hi && f.err == nil && r.ctx.Err() == nil; lo += r.tile {
-		f.next = r.after(lo, first, hi)
+		f.next = r.upcoming(lo, first, hi)
 		f.runTile(r.block, lo, min(r.tile, hi-lo))
 		for i := 0; r.emit != nil && i < len(r.plan.program.Outputs); i++ {
 			r.emit(i, lo, f.byRows(r.plan.program.Outputs[i]))

@@ -134,3 +134,16 @@ func (p *Plan) order() []ir.Value {
 	slices.SortStableFunc(order, func(a, b ir.Value) int { return p.values[a].stage - p.values[b].stage })
 	return order
 }
+
+// measure adds up the cost of a row, and notes how much of it is spent by the end of each stage.
+func (p *Plan) measure() {
+	for i := range p.stages {
+		for _, v := range p.stages[i].steps {
+			p.cost += p.cycles(v)
+		}
+		p.stages[i].done = float32(p.cost)
+	}
+	for i := range p.stages {
+		p.stages[i].done /= float32(p.cost)
+	}
+}

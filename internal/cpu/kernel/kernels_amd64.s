@@ -177,34 +177,50 @@ GLOBL constants<>(SB), RODATA|NOPTR, $1336
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x1F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 152(AX), BX
-	MOVQ 80(AX), CX
+	MOVQ 160(AX), BX
+	MOVQ 88(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
+	MOVQ    176(AX), DI
+	MOVQ    184(AX), R8
+	SUBQ    DI, R8
+	CMPQ    R8, $+1
+	JLT     l3
+	MOVQ    192(AX), R8
+	MOVQ    48(AX), R9
+	MOVLQSX (R9)(DI*4), R9
+	MOVQ    200(AX), R10
+	IMULQ   R9, R10
+	LEAQ    (R8)(R10*1), R8
+	LEAQ    (R8), BX
+	LEAQ    1(DI), DI
+	MOVQ    DI, 176(AX)
+
+l3:
 	VXORPS  Y0, Y0, Y0
 	MOVQ    16(AX), DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    128(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    104(AX), R9
 	MOVQ    112(AX), R9
-	MOVQ    128(AX), R10
-	MOVQ    144(AX), R11
-	MOVQ    160(AX), R12
-	MOVQ    64(AX), R13
+	MOVQ    120(AX), R9
+	MOVQ    136(AX), R10
+	MOVQ    152(AX), R11
+	MOVQ    168(AX), R12
+	MOVQ    72(AX), R13
 	CMPQ    R13, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R11*1)
 	VBROADCASTSS (R8), Y1
@@ -222,11 +238,11 @@ l4:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R13, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (DI)(R11*1)
 	VBROADCASTSS (R8), Y1
 	VMOVUPS      (DI)(CX*1), Y2
@@ -234,60 +250,60 @@ l3:
 	LEAQ         (R8)(R9*1), R8
 	LEAQ         (DI)(R10*1), DI
 
-l5:
+l6:
 	MOVQ    (AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    104(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+32, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    88(AX), R8
-	MOVQ    72(AX), R9
+	MOVQ    96(AX), R8
+	MOVQ    80(AX), R9
 	CMPQ    R9, $+1
-	JLT     l6
+	JLT     l7
 	LEAQ    (DI), R9
 	VMOVUPS (R9)(CX*1), Y1
 	VADDPS  Y1, Y0, Y0
 	LEAQ    (R9)(R8*1), R9
 
-l6:
+l7:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+4, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
 	VBROADCASTSS (R9), Y1
 	VADDPS       Y1, Y0, Y0
 
-l8:
+l9:
 	CMPQ    R10, $+1
-	JLT     l9
+	JLT     l10
 	MOVQ    $+32, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
 	VMOVUPS (R10)(CX*1), Y1
 	VADDPS  Y1, Y0, Y0
 
-l9:
+l10:
 	MOVQ         40(AX), R9
 	VBROADCASTSS (R9), Y1
 	VMAXPS       Y0, Y1, Y0
 
-l7:
+l8:
 	VMOVUPS Y0, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    56(AX), DI
+	MOVQ    64(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    48(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -297,34 +313,50 @@ l7:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x1F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 152(AX), BX
-	MOVQ 80(AX), CX
+	MOVQ 160(AX), BX
+	MOVQ 88(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
+	MOVQ    176(AX), DI
+	MOVQ    184(AX), R8
+	SUBQ    DI, R8
+	CMPQ    R8, $+1
+	JLT     l3
+	MOVQ    192(AX), R8
+	MOVQ    48(AX), R9
+	MOVLQSX (R9)(DI*4), R9
+	MOVQ    200(AX), R10
+	IMULQ   R9, R10
+	LEAQ    (R8)(R10*1), R8
+	LEAQ    (R8), BX
+	LEAQ    1(DI), DI
+	MOVQ    DI, 176(AX)
+
+l3:
 	VXORPS  Y0, Y0, Y0
 	MOVQ    16(AX), DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    128(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    104(AX), R9
 	MOVQ    112(AX), R9
-	MOVQ    128(AX), R10
-	MOVQ    144(AX), R11
-	MOVQ    160(AX), R12
-	MOVQ    64(AX), R13
+	MOVQ    120(AX), R9
+	MOVQ    136(AX), R10
+	MOVQ    152(AX), R11
+	MOVQ    168(AX), R12
+	MOVQ    72(AX), R13
 	CMPQ    R13, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R11*1)
 	VBROADCASTSD (R8), Y1
@@ -342,11 +374,11 @@ l4:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R13, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (DI)(R11*1)
 	VBROADCASTSD (R8), Y1
 	VMOVUPS      (DI)(CX*1), Y2
@@ -354,60 +386,60 @@ l3:
 	LEAQ         (R8)(R9*1), R8
 	LEAQ         (DI)(R10*1), DI
 
-l5:
+l6:
 	MOVQ    (AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    104(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+32, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    88(AX), R8
-	MOVQ    72(AX), R9
+	MOVQ    96(AX), R8
+	MOVQ    80(AX), R9
 	CMPQ    R9, $+1
-	JLT     l6
+	JLT     l7
 	LEAQ    (DI), R9
 	VMOVUPS (R9)(CX*1), Y1
 	VADDPD  Y1, Y0, Y0
 	LEAQ    (R9)(R8*1), R9
 
-l6:
+l7:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+8, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
 	VBROADCASTSD (R9), Y1
 	VADDPD       Y1, Y0, Y0
 
-l8:
+l9:
 	CMPQ    R10, $+1
-	JLT     l9
+	JLT     l10
 	MOVQ    $+32, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
 	VMOVUPS (R10)(CX*1), Y1
 	VADDPD  Y1, Y0, Y0
 
-l9:
+l10:
 	MOVQ         40(AX), R9
 	VBROADCASTSD (R9), Y1
 	VMAXPD       Y0, Y1, Y0
 
-l7:
+l8:
 	VMOVUPS Y0, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    56(AX), DI
+	MOVQ    64(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    48(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -417,35 +449,51 @@ l7:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x2F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 152(AX), BX
-	MOVQ 80(AX), CX
+	MOVQ 160(AX), BX
+	MOVQ 88(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
+	MOVQ    176(AX), DI
+	MOVQ    184(AX), R8
+	SUBQ    DI, R8
+	CMPQ    R8, $+1
+	JLT     l3
+	MOVQ    192(AX), R8
+	MOVQ    48(AX), R9
+	MOVLQSX (R9)(DI*4), R9
+	MOVQ    200(AX), R10
+	IMULQ   R9, R10
+	LEAQ    (R8)(R10*1), R8
+	LEAQ    (R8), BX
+	LEAQ    1(DI), DI
+	MOVQ    DI, 176(AX)
+
+l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVQ    16(AX), DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    128(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    104(AX), R9
 	MOVQ    112(AX), R9
-	MOVQ    128(AX), R10
-	MOVQ    144(AX), R11
-	MOVQ    160(AX), R12
-	MOVQ    64(AX), R13
+	MOVQ    120(AX), R9
+	MOVQ    136(AX), R10
+	MOVQ    152(AX), R11
+	MOVQ    168(AX), R12
+	MOVQ    72(AX), R13
 	CMPQ    R13, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R11*1)
 	VBROADCASTSS (R8), Y2
@@ -467,11 +515,11 @@ l4:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R13, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (DI)(R11*1)
 	VBROADCASTSS (R8), Y2
 	VMOVUPS      (DI), Y3
@@ -481,18 +529,18 @@ l3:
 	LEAQ         (R8)(R9*1), R8
 	LEAQ         (DI)(R10*1), DI
 
-l5:
+l6:
 	MOVQ    (AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    104(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+64, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    88(AX), R8
-	MOVQ    72(AX), R9
+	MOVQ    96(AX), R8
+	MOVQ    80(AX), R9
 	CMPQ    R9, $+1
-	JLT     l6
+	JLT     l7
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y2
 	VADDPS  Y2, Y0, Y0
@@ -500,14 +548,14 @@ l5:
 	VADDPS  Y2, Y1, Y1
 	LEAQ    (R9)(R8*1), R9
 
-l6:
+l7:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+4, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -515,9 +563,9 @@ l6:
 	VADDPS       Y2, Y0, Y0
 	VADDPS       Y2, Y1, Y1
 
-l8:
+l9:
 	CMPQ    R10, $+1
-	JLT     l9
+	JLT     l10
 	MOVQ    $+64, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -526,22 +574,22 @@ l8:
 	VMOVUPS (R10)(CX*1), Y2
 	VADDPS  Y2, Y1, Y1
 
-l9:
+l10:
 	MOVQ         40(AX), R9
 	VBROADCASTSS (R9), Y2
 	VMAXPS       Y0, Y2, Y0
 	VMAXPS       Y1, Y2, Y1
 
-l7:
+l8:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    56(AX), DI
+	MOVQ    64(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    48(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -551,35 +599,51 @@ l7:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x2F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 152(AX), BX
-	MOVQ 80(AX), CX
+	MOVQ 160(AX), BX
+	MOVQ 88(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
+	MOVQ    176(AX), DI
+	MOVQ    184(AX), R8
+	SUBQ    DI, R8
+	CMPQ    R8, $+1
+	JLT     l3
+	MOVQ    192(AX), R8
+	MOVQ    48(AX), R9
+	MOVLQSX (R9)(DI*4), R9
+	MOVQ    200(AX), R10
+	IMULQ   R9, R10
+	LEAQ    (R8)(R10*1), R8
+	LEAQ    (R8), BX
+	LEAQ    1(DI), DI
+	MOVQ    DI, 176(AX)
+
+l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVQ    16(AX), DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    128(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    104(AX), R9
 	MOVQ    112(AX), R9
-	MOVQ    128(AX), R10
-	MOVQ    144(AX), R11
-	MOVQ    160(AX), R12
-	MOVQ    64(AX), R13
+	MOVQ    120(AX), R9
+	MOVQ    136(AX), R10
+	MOVQ    152(AX), R11
+	MOVQ    168(AX), R12
+	MOVQ    72(AX), R13
 	CMPQ    R13, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R11*1)
 	VBROADCASTSD (R8), Y2
@@ -601,11 +665,11 @@ l4:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R13, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (DI)(R11*1)
 	VBROADCASTSD (R8), Y2
 	VMOVUPS      (DI), Y3
@@ -615,18 +679,18 @@ l3:
 	LEAQ         (R8)(R9*1), R8
 	LEAQ         (DI)(R10*1), DI
 
-l5:
+l6:
 	MOVQ    (AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    104(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+64, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    88(AX), R8
-	MOVQ    72(AX), R9
+	MOVQ    96(AX), R8
+	MOVQ    80(AX), R9
 	CMPQ    R9, $+1
-	JLT     l6
+	JLT     l7
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y2
 	VADDPD  Y2, Y0, Y0
@@ -634,14 +698,14 @@ l5:
 	VADDPD  Y2, Y1, Y1
 	LEAQ    (R9)(R8*1), R9
 
-l6:
+l7:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+8, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -649,9 +713,9 @@ l6:
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y2, Y1, Y1
 
-l8:
+l9:
 	CMPQ    R10, $+1
-	JLT     l9
+	JLT     l10
 	MOVQ    $+64, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -660,22 +724,22 @@ l8:
 	VMOVUPS (R10)(CX*1), Y2
 	VADDPD  Y2, Y1, Y1
 
-l9:
+l10:
 	MOVQ         40(AX), R9
 	VBROADCASTSD (R9), Y2
 	VMAXPD       Y0, Y2, Y0
 	VMAXPD       Y1, Y2, Y1
 
-l7:
+l8:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    56(AX), DI
+	MOVQ    64(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    48(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -685,36 +749,52 @@ l7:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x3F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 152(AX), BX
-	MOVQ 80(AX), CX
+	MOVQ 160(AX), BX
+	MOVQ 88(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
+	MOVQ    176(AX), DI
+	MOVQ    184(AX), R8
+	SUBQ    DI, R8
+	CMPQ    R8, $+1
+	JLT     l3
+	MOVQ    192(AX), R8
+	MOVQ    48(AX), R9
+	MOVLQSX (R9)(DI*4), R9
+	MOVQ    200(AX), R10
+	IMULQ   R9, R10
+	LEAQ    (R8)(R10*1), R8
+	LEAQ    (R8), BX
+	LEAQ    1(DI), DI
+	MOVQ    DI, 176(AX)
+
+l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	MOVQ    16(AX), DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    128(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    104(AX), R9
 	MOVQ    112(AX), R9
-	MOVQ    128(AX), R10
-	MOVQ    144(AX), R11
-	MOVQ    160(AX), R12
-	MOVQ    64(AX), R13
+	MOVQ    120(AX), R9
+	MOVQ    136(AX), R10
+	MOVQ    152(AX), R11
+	MOVQ    168(AX), R12
+	MOVQ    72(AX), R13
 	CMPQ    R13, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
@@ -742,11 +822,11 @@ l4:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R13, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
 	VBROADCASTSS (R8), Y3
@@ -759,18 +839,18 @@ l3:
 	LEAQ         (R8)(R9*1), R8
 	LEAQ         (DI)(R10*1), DI
 
-l5:
+l6:
 	MOVQ    (AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    104(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+96, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    88(AX), R8
-	MOVQ    72(AX), R9
+	MOVQ    96(AX), R8
+	MOVQ    80(AX), R9
 	CMPQ    R9, $+1
-	JLT     l6
+	JLT     l7
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y3
 	VADDPS  Y3, Y0, Y0
@@ -780,14 +860,14 @@ l5:
 	VADDPS  Y3, Y2, Y2
 	LEAQ    (R9)(R8*1), R9
 
-l6:
+l7:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+4, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -796,9 +876,9 @@ l6:
 	VADDPS       Y3, Y1, Y1
 	VADDPS       Y3, Y2, Y2
 
-l8:
+l9:
 	CMPQ    R10, $+1
-	JLT     l9
+	JLT     l10
 	MOVQ    $+96, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -809,24 +889,24 @@ l8:
 	VMOVUPS (R10)(CX*1), Y3
 	VADDPS  Y3, Y2, Y2
 
-l9:
+l10:
 	MOVQ         40(AX), R9
 	VBROADCASTSS (R9), Y3
 	VMAXPS       Y0, Y3, Y0
 	VMAXPS       Y1, Y3, Y1
 	VMAXPS       Y2, Y3, Y2
 
-l7:
+l8:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    56(AX), DI
+	MOVQ    64(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    48(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -836,36 +916,52 @@ l7:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x3F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 152(AX), BX
-	MOVQ 80(AX), CX
+	MOVQ 160(AX), BX
+	MOVQ 88(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
+	MOVQ    176(AX), DI
+	MOVQ    184(AX), R8
+	SUBQ    DI, R8
+	CMPQ    R8, $+1
+	JLT     l3
+	MOVQ    192(AX), R8
+	MOVQ    48(AX), R9
+	MOVLQSX (R9)(DI*4), R9
+	MOVQ    200(AX), R10
+	IMULQ   R9, R10
+	LEAQ    (R8)(R10*1), R8
+	LEAQ    (R8), BX
+	LEAQ    1(DI), DI
+	MOVQ    DI, 176(AX)
+
+l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	MOVQ    16(AX), DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    128(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    104(AX), R9
 	MOVQ    112(AX), R9
-	MOVQ    128(AX), R10
-	MOVQ    144(AX), R11
-	MOVQ    160(AX), R12
-	MOVQ    64(AX), R13
+	MOVQ    120(AX), R9
+	MOVQ    136(AX), R10
+	MOVQ    152(AX), R11
+	MOVQ    168(AX), R12
+	MOVQ    72(AX), R13
 	CMPQ    R13, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
@@ -893,11 +989,11 @@ l4:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R13, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
 	VBROADCASTSD (R8), Y3
@@ -910,18 +1006,18 @@ l3:
 	LEAQ         (R8)(R9*1), R8
 	LEAQ         (DI)(R10*1), DI
 
-l5:
+l6:
 	MOVQ    (AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    104(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+96, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    88(AX), R8
-	MOVQ    72(AX), R9
+	MOVQ    96(AX), R8
+	MOVQ    80(AX), R9
 	CMPQ    R9, $+1
-	JLT     l6
+	JLT     l7
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y3
 	VADDPD  Y3, Y0, Y0
@@ -931,14 +1027,14 @@ l5:
 	VADDPD  Y3, Y2, Y2
 	LEAQ    (R9)(R8*1), R9
 
-l6:
+l7:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+8, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -947,9 +1043,9 @@ l6:
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y3, Y2, Y2
 
-l8:
+l9:
 	CMPQ    R10, $+1
-	JLT     l9
+	JLT     l10
 	MOVQ    $+96, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -960,24 +1056,24 @@ l8:
 	VMOVUPS (R10)(CX*1), Y3
 	VADDPD  Y3, Y2, Y2
 
-l9:
+l10:
 	MOVQ         40(AX), R9
 	VBROADCASTSD (R9), Y3
 	VMAXPD       Y0, Y3, Y0
 	VMAXPD       Y1, Y3, Y1
 	VMAXPD       Y2, Y3, Y2
 
-l7:
+l8:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    56(AX), DI
+	MOVQ    64(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    48(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -987,37 +1083,53 @@ l7:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x4F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 152(AX), BX
-	MOVQ 80(AX), CX
+	MOVQ 160(AX), BX
+	MOVQ 88(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
+	MOVQ    176(AX), DI
+	MOVQ    184(AX), R8
+	SUBQ    DI, R8
+	CMPQ    R8, $+1
+	JLT     l3
+	MOVQ    192(AX), R8
+	MOVQ    48(AX), R9
+	MOVLQSX (R9)(DI*4), R9
+	MOVQ    200(AX), R10
+	IMULQ   R9, R10
+	LEAQ    (R8)(R10*1), R8
+	LEAQ    (R8), BX
+	LEAQ    1(DI), DI
+	MOVQ    DI, 176(AX)
+
+l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVQ    16(AX), DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    128(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    104(AX), R9
 	MOVQ    112(AX), R9
-	MOVQ    128(AX), R10
-	MOVQ    144(AX), R11
-	MOVQ    160(AX), R12
-	MOVQ    64(AX), R13
+	MOVQ    120(AX), R9
+	MOVQ    136(AX), R10
+	MOVQ    152(AX), R11
+	MOVQ    168(AX), R12
+	MOVQ    72(AX), R13
 	CMPQ    R13, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
@@ -1049,11 +1161,11 @@ l4:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R13, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
 	VBROADCASTSS (R8), Y4
@@ -1068,18 +1180,18 @@ l3:
 	LEAQ         (R8)(R9*1), R8
 	LEAQ         (DI)(R10*1), DI
 
-l5:
+l6:
 	MOVQ    (AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    104(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+128, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    88(AX), R8
-	MOVQ    72(AX), R9
+	MOVQ    96(AX), R8
+	MOVQ    80(AX), R9
 	CMPQ    R9, $+1
-	JLT     l6
+	JLT     l7
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y4
 	VADDPS  Y4, Y0, Y0
@@ -1091,14 +1203,14 @@ l5:
 	VADDPS  Y4, Y3, Y3
 	LEAQ    (R9)(R8*1), R9
 
-l6:
+l7:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+4, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -1108,9 +1220,9 @@ l6:
 	VADDPS       Y4, Y2, Y2
 	VADDPS       Y4, Y3, Y3
 
-l8:
+l9:
 	CMPQ    R10, $+1
-	JLT     l9
+	JLT     l10
 	MOVQ    $+128, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -1123,7 +1235,7 @@ l8:
 	VMOVUPS (R10)(CX*1), Y4
 	VADDPS  Y4, Y3, Y3
 
-l9:
+l10:
 	MOVQ         40(AX), R9
 	VBROADCASTSS (R9), Y4
 	VMAXPS       Y0, Y4, Y0
@@ -1131,18 +1243,18 @@ l9:
 	VMAXPS       Y2, Y4, Y2
 	VMAXPS       Y3, Y4, Y3
 
-l7:
+l8:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, 64(DI)
 	VMOVUPS Y3, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    56(AX), DI
+	MOVQ    64(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    48(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -1152,37 +1264,53 @@ l7:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x4F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 152(AX), BX
-	MOVQ 80(AX), CX
+	MOVQ 160(AX), BX
+	MOVQ 88(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
+	MOVQ    176(AX), DI
+	MOVQ    184(AX), R8
+	SUBQ    DI, R8
+	CMPQ    R8, $+1
+	JLT     l3
+	MOVQ    192(AX), R8
+	MOVQ    48(AX), R9
+	MOVLQSX (R9)(DI*4), R9
+	MOVQ    200(AX), R10
+	IMULQ   R9, R10
+	LEAQ    (R8)(R10*1), R8
+	LEAQ    (R8), BX
+	LEAQ    1(DI), DI
+	MOVQ    DI, 176(AX)
+
+l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVQ    16(AX), DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    128(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    104(AX), R9
 	MOVQ    112(AX), R9
-	MOVQ    128(AX), R10
-	MOVQ    144(AX), R11
-	MOVQ    160(AX), R12
-	MOVQ    64(AX), R13
+	MOVQ    120(AX), R9
+	MOVQ    136(AX), R10
+	MOVQ    152(AX), R11
+	MOVQ    168(AX), R12
+	MOVQ    72(AX), R13
 	CMPQ    R13, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
@@ -1214,11 +1342,11 @@ l4:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R13, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
 	VBROADCASTSD (R8), Y4
@@ -1233,18 +1361,18 @@ l3:
 	LEAQ         (R8)(R9*1), R8
 	LEAQ         (DI)(R10*1), DI
 
-l5:
+l6:
 	MOVQ    (AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    104(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+128, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    88(AX), R8
-	MOVQ    72(AX), R9
+	MOVQ    96(AX), R8
+	MOVQ    80(AX), R9
 	CMPQ    R9, $+1
-	JLT     l6
+	JLT     l7
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y4
 	VADDPD  Y4, Y0, Y0
@@ -1256,14 +1384,14 @@ l5:
 	VADDPD  Y4, Y3, Y3
 	LEAQ    (R9)(R8*1), R9
 
-l6:
+l7:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+8, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -1273,9 +1401,9 @@ l6:
 	VADDPD       Y4, Y2, Y2
 	VADDPD       Y4, Y3, Y3
 
-l8:
+l9:
 	CMPQ    R10, $+1
-	JLT     l9
+	JLT     l10
 	MOVQ    $+128, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -1288,7 +1416,7 @@ l8:
 	VMOVUPS (R10)(CX*1), Y4
 	VADDPD  Y4, Y3, Y3
 
-l9:
+l10:
 	MOVQ         40(AX), R9
 	VBROADCASTSD (R9), Y4
 	VMAXPD       Y0, Y4, Y0
@@ -1296,18 +1424,18 @@ l9:
 	VMAXPD       Y2, Y4, Y2
 	VMAXPD       Y3, Y4, Y3
 
-l7:
+l8:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, 64(DI)
 	VMOVUPS Y3, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    56(AX), DI
+	MOVQ    64(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    48(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -1317,38 +1445,54 @@ l7:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x5F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 152(AX), BX
-	MOVQ 80(AX), CX
+	MOVQ 160(AX), BX
+	MOVQ 88(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
+	MOVQ    176(AX), DI
+	MOVQ    184(AX), R8
+	SUBQ    DI, R8
+	CMPQ    R8, $+1
+	JLT     l3
+	MOVQ    192(AX), R8
+	MOVQ    48(AX), R9
+	MOVLQSX (R9)(DI*4), R9
+	MOVQ    200(AX), R10
+	IMULQ   R9, R10
+	LEAQ    (R8)(R10*1), R8
+	LEAQ    (R8), BX
+	LEAQ    1(DI), DI
+	MOVQ    DI, 176(AX)
+
+l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	MOVQ    16(AX), DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    128(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    104(AX), R9
 	MOVQ    112(AX), R9
-	MOVQ    128(AX), R10
-	MOVQ    144(AX), R11
-	MOVQ    160(AX), R12
-	MOVQ    64(AX), R13
+	MOVQ    120(AX), R9
+	MOVQ    136(AX), R10
+	MOVQ    152(AX), R11
+	MOVQ    168(AX), R12
+	MOVQ    72(AX), R13
 	CMPQ    R13, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
@@ -1386,11 +1530,11 @@ l4:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R13, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
 	PREFETCHT0   128(DI)(R11*1)
@@ -1408,18 +1552,18 @@ l3:
 	LEAQ         (R8)(R9*1), R8
 	LEAQ         (DI)(R10*1), DI
 
-l5:
+l6:
 	MOVQ    (AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    104(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+160, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    88(AX), R8
-	MOVQ    72(AX), R9
+	MOVQ    96(AX), R8
+	MOVQ    80(AX), R9
 	CMPQ    R9, $+1
-	JLT     l6
+	JLT     l7
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y5
 	VADDPS  Y5, Y0, Y0
@@ -1433,14 +1577,14 @@ l5:
 	VADDPS  Y5, Y4, Y4
 	LEAQ    (R9)(R8*1), R9
 
-l6:
+l7:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+4, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -1451,9 +1595,9 @@ l6:
 	VADDPS       Y5, Y3, Y3
 	VADDPS       Y5, Y4, Y4
 
-l8:
+l9:
 	CMPQ    R10, $+1
-	JLT     l9
+	JLT     l10
 	MOVQ    $+160, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -1468,7 +1612,7 @@ l8:
 	VMOVUPS (R10)(CX*1), Y5
 	VADDPS  Y5, Y4, Y4
 
-l9:
+l10:
 	MOVQ         40(AX), R9
 	VBROADCASTSS (R9), Y5
 	VMAXPS       Y0, Y5, Y0
@@ -1477,7 +1621,7 @@ l9:
 	VMAXPS       Y3, Y5, Y3
 	VMAXPS       Y4, Y5, Y4
 
-l7:
+l8:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, 64(DI)
@@ -1485,11 +1629,11 @@ l7:
 	VMOVUPS Y4, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    56(AX), DI
+	MOVQ    64(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    48(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -1499,38 +1643,54 @@ l7:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x5F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 152(AX), BX
-	MOVQ 80(AX), CX
+	MOVQ 160(AX), BX
+	MOVQ 88(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
+	MOVQ    176(AX), DI
+	MOVQ    184(AX), R8
+	SUBQ    DI, R8
+	CMPQ    R8, $+1
+	JLT     l3
+	MOVQ    192(AX), R8
+	MOVQ    48(AX), R9
+	MOVLQSX (R9)(DI*4), R9
+	MOVQ    200(AX), R10
+	IMULQ   R9, R10
+	LEAQ    (R8)(R10*1), R8
+	LEAQ    (R8), BX
+	LEAQ    1(DI), DI
+	MOVQ    DI, 176(AX)
+
+l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	MOVQ    16(AX), DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    128(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    104(AX), R9
 	MOVQ    112(AX), R9
-	MOVQ    128(AX), R10
-	MOVQ    144(AX), R11
-	MOVQ    160(AX), R12
-	MOVQ    64(AX), R13
+	MOVQ    120(AX), R9
+	MOVQ    136(AX), R10
+	MOVQ    152(AX), R11
+	MOVQ    168(AX), R12
+	MOVQ    72(AX), R13
 	CMPQ    R13, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
@@ -1568,11 +1728,11 @@ l4:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R13, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
 	PREFETCHT0   128(DI)(R11*1)
@@ -1590,18 +1750,18 @@ l3:
 	LEAQ         (R8)(R9*1), R8
 	LEAQ         (DI)(R10*1), DI
 
-l5:
+l6:
 	MOVQ    (AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    104(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+160, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    88(AX), R8
-	MOVQ    72(AX), R9
+	MOVQ    96(AX), R8
+	MOVQ    80(AX), R9
 	CMPQ    R9, $+1
-	JLT     l6
+	JLT     l7
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y5
 	VADDPD  Y5, Y0, Y0
@@ -1615,14 +1775,14 @@ l5:
 	VADDPD  Y5, Y4, Y4
 	LEAQ    (R9)(R8*1), R9
 
-l6:
+l7:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+8, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -1633,9 +1793,9 @@ l6:
 	VADDPD       Y5, Y3, Y3
 	VADDPD       Y5, Y4, Y4
 
-l8:
+l9:
 	CMPQ    R10, $+1
-	JLT     l9
+	JLT     l10
 	MOVQ    $+160, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -1650,7 +1810,7 @@ l8:
 	VMOVUPS (R10)(CX*1), Y5
 	VADDPD  Y5, Y4, Y4
 
-l9:
+l10:
 	MOVQ         40(AX), R9
 	VBROADCASTSD (R9), Y5
 	VMAXPD       Y0, Y5, Y0
@@ -1659,7 +1819,7 @@ l9:
 	VMAXPD       Y3, Y5, Y3
 	VMAXPD       Y4, Y5, Y4
 
-l7:
+l8:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, 64(DI)
@@ -1667,11 +1827,11 @@ l7:
 	VMOVUPS Y4, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    56(AX), DI
+	MOVQ    64(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    48(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -1681,14 +1841,30 @@ l7:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x6F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 152(AX), BX
-	MOVQ 80(AX), CX
+	MOVQ 160(AX), BX
+	MOVQ 88(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
+	MOVQ    176(AX), DI
+	MOVQ    184(AX), R8
+	SUBQ    DI, R8
+	CMPQ    R8, $+1
+	JLT     l3
+	MOVQ    192(AX), R8
+	MOVQ    48(AX), R9
+	MOVLQSX (R9)(DI*4), R9
+	MOVQ    200(AX), R10
+	IMULQ   R9, R10
+	LEAQ    (R8)(R10*1), R8
+	LEAQ    (R8), BX
+	LEAQ    1(DI), DI
+	MOVQ    DI, 176(AX)
+
+l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -1696,24 +1872,24 @@ l2:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	MOVQ    16(AX), DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    128(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    104(AX), R9
 	MOVQ    112(AX), R9
-	MOVQ    128(AX), R10
-	MOVQ    144(AX), R11
-	MOVQ    160(AX), R12
-	MOVQ    64(AX), R13
+	MOVQ    120(AX), R9
+	MOVQ    136(AX), R10
+	MOVQ    152(AX), R11
+	MOVQ    168(AX), R12
+	MOVQ    72(AX), R13
 	CMPQ    R13, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
@@ -1755,11 +1931,11 @@ l4:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R13, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
 	PREFETCHT0   128(DI)(R11*1)
@@ -1779,18 +1955,18 @@ l3:
 	LEAQ         (R8)(R9*1), R8
 	LEAQ         (DI)(R10*1), DI
 
-l5:
+l6:
 	MOVQ    (AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    104(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+192, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    88(AX), R8
-	MOVQ    72(AX), R9
+	MOVQ    96(AX), R8
+	MOVQ    80(AX), R9
 	CMPQ    R9, $+1
-	JLT     l6
+	JLT     l7
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y6
 	VADDPS  Y6, Y0, Y0
@@ -1806,14 +1982,14 @@ l5:
 	VADDPS  Y6, Y5, Y5
 	LEAQ    (R9)(R8*1), R9
 
-l6:
+l7:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+4, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -1825,9 +2001,9 @@ l6:
 	VADDPS       Y6, Y4, Y4
 	VADDPS       Y6, Y5, Y5
 
-l8:
+l9:
 	CMPQ    R10, $+1
-	JLT     l9
+	JLT     l10
 	MOVQ    $+192, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -1844,7 +2020,7 @@ l8:
 	VMOVUPS (R10)(CX*1), Y6
 	VADDPS  Y6, Y5, Y5
 
-l9:
+l10:
 	MOVQ         40(AX), R9
 	VBROADCASTSS (R9), Y6
 	VMAXPS       Y0, Y6, Y0
@@ -1854,7 +2030,7 @@ l9:
 	VMAXPS       Y4, Y6, Y4
 	VMAXPS       Y5, Y6, Y5
 
-l7:
+l8:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, 64(DI)
@@ -1863,11 +2039,11 @@ l7:
 	VMOVUPS Y5, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    56(AX), DI
+	MOVQ    64(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    48(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -1877,14 +2053,30 @@ l7:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x6F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 152(AX), BX
-	MOVQ 80(AX), CX
+	MOVQ 160(AX), BX
+	MOVQ 88(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
+	MOVQ    176(AX), DI
+	MOVQ    184(AX), R8
+	SUBQ    DI, R8
+	CMPQ    R8, $+1
+	JLT     l3
+	MOVQ    192(AX), R8
+	MOVQ    48(AX), R9
+	MOVLQSX (R9)(DI*4), R9
+	MOVQ    200(AX), R10
+	IMULQ   R9, R10
+	LEAQ    (R8)(R10*1), R8
+	LEAQ    (R8), BX
+	LEAQ    1(DI), DI
+	MOVQ    DI, 176(AX)
+
+l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -1892,24 +2084,24 @@ l2:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	MOVQ    16(AX), DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    128(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    104(AX), R9
 	MOVQ    112(AX), R9
-	MOVQ    128(AX), R10
-	MOVQ    144(AX), R11
-	MOVQ    160(AX), R12
-	MOVQ    64(AX), R13
+	MOVQ    120(AX), R9
+	MOVQ    136(AX), R10
+	MOVQ    152(AX), R11
+	MOVQ    168(AX), R12
+	MOVQ    72(AX), R13
 	CMPQ    R13, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
@@ -1951,11 +2143,11 @@ l4:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R13, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
 	PREFETCHT0   128(DI)(R11*1)
@@ -1975,18 +2167,18 @@ l3:
 	LEAQ         (R8)(R9*1), R8
 	LEAQ         (DI)(R10*1), DI
 
-l5:
+l6:
 	MOVQ    (AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    104(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+192, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    88(AX), R8
-	MOVQ    72(AX), R9
+	MOVQ    96(AX), R8
+	MOVQ    80(AX), R9
 	CMPQ    R9, $+1
-	JLT     l6
+	JLT     l7
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y6
 	VADDPD  Y6, Y0, Y0
@@ -2002,14 +2194,14 @@ l5:
 	VADDPD  Y6, Y5, Y5
 	LEAQ    (R9)(R8*1), R9
 
-l6:
+l7:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+8, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -2021,9 +2213,9 @@ l6:
 	VADDPD       Y6, Y4, Y4
 	VADDPD       Y6, Y5, Y5
 
-l8:
+l9:
 	CMPQ    R10, $+1
-	JLT     l9
+	JLT     l10
 	MOVQ    $+192, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -2040,7 +2232,7 @@ l8:
 	VMOVUPS (R10)(CX*1), Y6
 	VADDPD  Y6, Y5, Y5
 
-l9:
+l10:
 	MOVQ         40(AX), R9
 	VBROADCASTSD (R9), Y6
 	VMAXPD       Y0, Y6, Y0
@@ -2050,7 +2242,7 @@ l9:
 	VMAXPD       Y4, Y6, Y4
 	VMAXPD       Y5, Y6, Y5
 
-l7:
+l8:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, 64(DI)
@@ -2059,11 +2251,11 @@ l7:
 	VMOVUPS Y5, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    56(AX), DI
+	MOVQ    64(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    48(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -2073,14 +2265,30 @@ l7:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x7F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 152(AX), BX
-	MOVQ 80(AX), CX
+	MOVQ 160(AX), BX
+	MOVQ 88(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
+	MOVQ    176(AX), DI
+	MOVQ    184(AX), R8
+	SUBQ    DI, R8
+	CMPQ    R8, $+1
+	JLT     l3
+	MOVQ    192(AX), R8
+	MOVQ    48(AX), R9
+	MOVLQSX (R9)(DI*4), R9
+	MOVQ    200(AX), R10
+	IMULQ   R9, R10
+	LEAQ    (R8)(R10*1), R8
+	LEAQ    (R8), BX
+	LEAQ    1(DI), DI
+	MOVQ    DI, 176(AX)
+
+l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -2089,24 +2297,24 @@ l2:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	MOVQ    16(AX), DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    128(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    104(AX), R9
 	MOVQ    112(AX), R9
-	MOVQ    128(AX), R10
-	MOVQ    144(AX), R11
-	MOVQ    160(AX), R12
-	MOVQ    64(AX), R13
+	MOVQ    120(AX), R9
+	MOVQ    136(AX), R10
+	MOVQ    152(AX), R11
+	MOVQ    168(AX), R12
+	MOVQ    72(AX), R13
 	CMPQ    R13, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
@@ -2154,11 +2362,11 @@ l4:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R13, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
 	PREFETCHT0   128(DI)(R11*1)
@@ -2181,18 +2389,18 @@ l3:
 	LEAQ         (R8)(R9*1), R8
 	LEAQ         (DI)(R10*1), DI
 
-l5:
+l6:
 	MOVQ    (AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    104(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+224, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    88(AX), R8
-	MOVQ    72(AX), R9
+	MOVQ    96(AX), R8
+	MOVQ    80(AX), R9
 	CMPQ    R9, $+1
-	JLT     l6
+	JLT     l7
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y7
 	VADDPS  Y7, Y0, Y0
@@ -2210,14 +2418,14 @@ l5:
 	VADDPS  Y7, Y6, Y6
 	LEAQ    (R9)(R8*1), R9
 
-l6:
+l7:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+4, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -2230,9 +2438,9 @@ l6:
 	VADDPS       Y7, Y5, Y5
 	VADDPS       Y7, Y6, Y6
 
-l8:
+l9:
 	CMPQ    R10, $+1
-	JLT     l9
+	JLT     l10
 	MOVQ    $+224, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -2251,7 +2459,7 @@ l8:
 	VMOVUPS (R10)(CX*1), Y7
 	VADDPS  Y7, Y6, Y6
 
-l9:
+l10:
 	MOVQ         40(AX), R9
 	VBROADCASTSS (R9), Y7
 	VMAXPS       Y0, Y7, Y0
@@ -2262,7 +2470,7 @@ l9:
 	VMAXPS       Y5, Y7, Y5
 	VMAXPS       Y6, Y7, Y6
 
-l7:
+l8:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, 64(DI)
@@ -2272,11 +2480,11 @@ l7:
 	VMOVUPS Y6, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    56(AX), DI
+	MOVQ    64(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    48(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -2286,14 +2494,30 @@ l7:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x7F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 152(AX), BX
-	MOVQ 80(AX), CX
+	MOVQ 160(AX), BX
+	MOVQ 88(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
+	MOVQ    176(AX), DI
+	MOVQ    184(AX), R8
+	SUBQ    DI, R8
+	CMPQ    R8, $+1
+	JLT     l3
+	MOVQ    192(AX), R8
+	MOVQ    48(AX), R9
+	MOVLQSX (R9)(DI*4), R9
+	MOVQ    200(AX), R10
+	IMULQ   R9, R10
+	LEAQ    (R8)(R10*1), R8
+	LEAQ    (R8), BX
+	LEAQ    1(DI), DI
+	MOVQ    DI, 176(AX)
+
+l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -2302,24 +2526,24 @@ l2:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	MOVQ    16(AX), DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    128(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    104(AX), R9
 	MOVQ    112(AX), R9
-	MOVQ    128(AX), R10
-	MOVQ    144(AX), R11
-	MOVQ    160(AX), R12
-	MOVQ    64(AX), R13
+	MOVQ    120(AX), R9
+	MOVQ    136(AX), R10
+	MOVQ    152(AX), R11
+	MOVQ    168(AX), R12
+	MOVQ    72(AX), R13
 	CMPQ    R13, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
@@ -2367,11 +2591,11 @@ l4:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R13, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
 	PREFETCHT0   128(DI)(R11*1)
@@ -2394,18 +2618,18 @@ l3:
 	LEAQ         (R8)(R9*1), R8
 	LEAQ         (DI)(R10*1), DI
 
-l5:
+l6:
 	MOVQ    (AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    104(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+224, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    88(AX), R8
-	MOVQ    72(AX), R9
+	MOVQ    96(AX), R8
+	MOVQ    80(AX), R9
 	CMPQ    R9, $+1
-	JLT     l6
+	JLT     l7
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y7
 	VADDPD  Y7, Y0, Y0
@@ -2423,14 +2647,14 @@ l5:
 	VADDPD  Y7, Y6, Y6
 	LEAQ    (R9)(R8*1), R9
 
-l6:
+l7:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+8, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -2443,9 +2667,9 @@ l6:
 	VADDPD       Y7, Y5, Y5
 	VADDPD       Y7, Y6, Y6
 
-l8:
+l9:
 	CMPQ    R10, $+1
-	JLT     l9
+	JLT     l10
 	MOVQ    $+224, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -2464,7 +2688,7 @@ l8:
 	VMOVUPS (R10)(CX*1), Y7
 	VADDPD  Y7, Y6, Y6
 
-l9:
+l10:
 	MOVQ         40(AX), R9
 	VBROADCASTSD (R9), Y7
 	VMAXPD       Y0, Y7, Y0
@@ -2475,7 +2699,7 @@ l9:
 	VMAXPD       Y5, Y7, Y5
 	VMAXPD       Y6, Y7, Y6
 
-l7:
+l8:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, 64(DI)
@@ -2485,11 +2709,11 @@ l7:
 	VMOVUPS Y6, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    56(AX), DI
+	MOVQ    64(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    48(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -2499,14 +2723,30 @@ l7:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x8F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 152(AX), BX
-	MOVQ 80(AX), CX
+	MOVQ 160(AX), BX
+	MOVQ 88(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
+	MOVQ    176(AX), DI
+	MOVQ    184(AX), R8
+	SUBQ    DI, R8
+	CMPQ    R8, $+1
+	JLT     l3
+	MOVQ    192(AX), R8
+	MOVQ    48(AX), R9
+	MOVLQSX (R9)(DI*4), R9
+	MOVQ    200(AX), R10
+	IMULQ   R9, R10
+	LEAQ    (R8)(R10*1), R8
+	LEAQ    (R8), BX
+	LEAQ    1(DI), DI
+	MOVQ    DI, 176(AX)
+
+l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -2516,24 +2756,24 @@ l2:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	MOVQ    16(AX), DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    128(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    104(AX), R9
 	MOVQ    112(AX), R9
-	MOVQ    128(AX), R10
-	MOVQ    144(AX), R11
-	MOVQ    160(AX), R12
-	MOVQ    64(AX), R13
+	MOVQ    120(AX), R9
+	MOVQ    136(AX), R10
+	MOVQ    152(AX), R11
+	MOVQ    168(AX), R12
+	MOVQ    72(AX), R13
 	CMPQ    R13, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
@@ -2585,11 +2825,11 @@ l4:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R13, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
 	PREFETCHT0   128(DI)(R11*1)
@@ -2614,18 +2854,18 @@ l3:
 	LEAQ         (R8)(R9*1), R8
 	LEAQ         (DI)(R10*1), DI
 
-l5:
+l6:
 	MOVQ    (AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    104(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+256, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    88(AX), R8
-	MOVQ    72(AX), R9
+	MOVQ    96(AX), R8
+	MOVQ    80(AX), R9
 	CMPQ    R9, $+1
-	JLT     l6
+	JLT     l7
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y8
 	VADDPS  Y8, Y0, Y0
@@ -2645,14 +2885,14 @@ l5:
 	VADDPS  Y8, Y7, Y7
 	LEAQ    (R9)(R8*1), R9
 
-l6:
+l7:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+4, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -2666,9 +2906,9 @@ l6:
 	VADDPS       Y8, Y6, Y6
 	VADDPS       Y8, Y7, Y7
 
-l8:
+l9:
 	CMPQ    R10, $+1
-	JLT     l9
+	JLT     l10
 	MOVQ    $+256, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -2689,7 +2929,7 @@ l8:
 	VMOVUPS (R10)(CX*1), Y8
 	VADDPS  Y8, Y7, Y7
 
-l9:
+l10:
 	MOVQ         40(AX), R9
 	VBROADCASTSS (R9), Y8
 	VMAXPS       Y0, Y8, Y0
@@ -2701,7 +2941,7 @@ l9:
 	VMAXPS       Y6, Y8, Y6
 	VMAXPS       Y7, Y8, Y7
 
-l7:
+l8:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, 64(DI)
@@ -2712,11 +2952,11 @@ l7:
 	VMOVUPS Y7, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    56(AX), DI
+	MOVQ    64(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    48(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -2726,14 +2966,30 @@ l7:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x8F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 152(AX), BX
-	MOVQ 80(AX), CX
+	MOVQ 160(AX), BX
+	MOVQ 88(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
+	MOVQ    176(AX), DI
+	MOVQ    184(AX), R8
+	SUBQ    DI, R8
+	CMPQ    R8, $+1
+	JLT     l3
+	MOVQ    192(AX), R8
+	MOVQ    48(AX), R9
+	MOVLQSX (R9)(DI*4), R9
+	MOVQ    200(AX), R10
+	IMULQ   R9, R10
+	LEAQ    (R8)(R10*1), R8
+	LEAQ    (R8), BX
+	LEAQ    1(DI), DI
+	MOVQ    DI, 176(AX)
+
+l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -2743,24 +2999,24 @@ l2:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	MOVQ    16(AX), DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    128(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    104(AX), R9
 	MOVQ    112(AX), R9
-	MOVQ    128(AX), R10
-	MOVQ    144(AX), R11
-	MOVQ    160(AX), R12
-	MOVQ    64(AX), R13
+	MOVQ    120(AX), R9
+	MOVQ    136(AX), R10
+	MOVQ    152(AX), R11
+	MOVQ    168(AX), R12
+	MOVQ    72(AX), R13
 	CMPQ    R13, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
@@ -2812,11 +3068,11 @@ l4:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R13, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
 	PREFETCHT0   128(DI)(R11*1)
@@ -2841,18 +3097,18 @@ l3:
 	LEAQ         (R8)(R9*1), R8
 	LEAQ         (DI)(R10*1), DI
 
-l5:
+l6:
 	MOVQ    (AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    104(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+256, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    88(AX), R8
-	MOVQ    72(AX), R9
+	MOVQ    96(AX), R8
+	MOVQ    80(AX), R9
 	CMPQ    R9, $+1
-	JLT     l6
+	JLT     l7
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y8
 	VADDPD  Y8, Y0, Y0
@@ -2872,14 +3128,14 @@ l5:
 	VADDPD  Y8, Y7, Y7
 	LEAQ    (R9)(R8*1), R9
 
-l6:
+l7:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+8, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -2893,9 +3149,9 @@ l6:
 	VADDPD       Y8, Y6, Y6
 	VADDPD       Y8, Y7, Y7
 
-l8:
+l9:
 	CMPQ    R10, $+1
-	JLT     l9
+	JLT     l10
 	MOVQ    $+256, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -2916,7 +3172,7 @@ l8:
 	VMOVUPS (R10)(CX*1), Y8
 	VADDPD  Y8, Y7, Y7
 
-l9:
+l10:
 	MOVQ         40(AX), R9
 	VBROADCASTSD (R9), Y8
 	VMAXPD       Y0, Y8, Y0
@@ -2928,7 +3184,7 @@ l9:
 	VMAXPD       Y6, Y8, Y6
 	VMAXPD       Y7, Y8, Y7
 
-l7:
+l8:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, 64(DI)
@@ -2939,11 +3195,11 @@ l7:
 	VMOVUPS Y7, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    56(AX), DI
+	MOVQ    64(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    48(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -2953,35 +3209,51 @@ l7:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile2x1F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 152(AX), BX
-	MOVQ 80(AX), CX
+	MOVQ 160(AX), BX
+	MOVQ 88(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
+	MOVQ    176(AX), DI
+	MOVQ    184(AX), R8
+	SUBQ    DI, R8
+	CMPQ    R8, $+1
+	JLT     l3
+	MOVQ    192(AX), R8
+	MOVQ    48(AX), R9
+	MOVLQSX (R9)(DI*4), R9
+	MOVQ    200(AX), R10
+	IMULQ   R9, R10
+	LEAQ    (R8)(R10*1), R8
+	LEAQ    (R8), BX
+	LEAQ    1(DI), DI
+	MOVQ    DI, 176(AX)
+
+l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVQ    16(AX), DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    128(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    104(AX), R9
-	MOVQ    112(AX), R10
-	MOVQ    128(AX), R11
-	MOVQ    144(AX), R12
-	MOVQ    160(AX), R13
-	MOVQ    64(AX), R14
+	MOVQ    112(AX), R9
+	MOVQ    120(AX), R10
+	MOVQ    136(AX), R11
+	MOVQ    152(AX), R12
+	MOVQ    168(AX), R13
+	MOVQ    72(AX), R14
 	CMPQ    R14, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R12*1)
 	VBROADCASTSS (R8), Y2
@@ -3003,11 +3275,11 @@ l4:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R14, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (DI)(R12*1)
 	VBROADCASTSS (R8), Y2
 	VMOVUPS      (DI)(CX*1), Y3
@@ -3017,18 +3289,18 @@ l3:
 	LEAQ         (R8)(R10*1), R8
 	LEAQ         (DI)(R11*1), DI
 
-l5:
+l6:
 	MOVQ    (AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    104(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+32, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    88(AX), R8
-	MOVQ    72(AX), R9
+	MOVQ    96(AX), R8
+	MOVQ    80(AX), R9
 	CMPQ    R9, $+1
-	JLT     l6
+	JLT     l7
 	LEAQ    (DI), R9
 	VMOVUPS (R9)(CX*1), Y2
 	VADDPS  Y2, Y0, Y0
@@ -3037,14 +3309,14 @@ l5:
 	VADDPS  Y2, Y1, Y1
 	LEAQ    (R9)(R8*1), R9
 
-l6:
+l7:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+8, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -3053,9 +3325,9 @@ l6:
 	VBROADCASTSS 4(R9), Y2
 	VADDPS       Y2, Y1, Y1
 
-l8:
+l9:
 	CMPQ    R10, $+1
-	JLT     l9
+	JLT     l10
 	MOVQ    $+32, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -3063,23 +3335,23 @@ l8:
 	VADDPS  Y2, Y0, Y0
 	VADDPS  Y2, Y1, Y1
 
-l9:
+l10:
 	MOVQ         40(AX), R9
 	VBROADCASTSS (R9), Y2
 	VMAXPS       Y0, Y2, Y0
 	VMAXPS       Y1, Y2, Y1
 
-l7:
+l8:
 	VMOVUPS Y0, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	VMOVUPS Y1, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    56(AX), DI
+	MOVQ    64(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    48(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -3089,35 +3361,51 @@ l7:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile2x1F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 152(AX), BX
-	MOVQ 80(AX), CX
+	MOVQ 160(AX), BX
+	MOVQ 88(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
+	MOVQ    176(AX), DI
+	MOVQ    184(AX), R8
+	SUBQ    DI, R8
+	CMPQ    R8, $+1
+	JLT     l3
+	MOVQ    192(AX), R8
+	MOVQ    48(AX), R9
+	MOVLQSX (R9)(DI*4), R9
+	MOVQ    200(AX), R10
+	IMULQ   R9, R10
+	LEAQ    (R8)(R10*1), R8
+	LEAQ    (R8), BX
+	LEAQ    1(DI), DI
+	MOVQ    DI, 176(AX)
+
+l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVQ    16(AX), DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    128(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    104(AX), R9
-	MOVQ    112(AX), R10
-	MOVQ    128(AX), R11
-	MOVQ    144(AX), R12
-	MOVQ    160(AX), R13
-	MOVQ    64(AX), R14
+	MOVQ    112(AX), R9
+	MOVQ    120(AX), R10
+	MOVQ    136(AX), R11
+	MOVQ    152(AX), R12
+	MOVQ    168(AX), R13
+	MOVQ    72(AX), R14
 	CMPQ    R14, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R12*1)
 	VBROADCASTSD (R8), Y2
@@ -3139,11 +3427,11 @@ l4:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R14, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (DI)(R12*1)
 	VBROADCASTSD (R8), Y2
 	VMOVUPS      (DI)(CX*1), Y3
@@ -3153,18 +3441,18 @@ l3:
 	LEAQ         (R8)(R10*1), R8
 	LEAQ         (DI)(R11*1), DI
 
-l5:
+l6:
 	MOVQ    (AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    104(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+32, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    88(AX), R8
-	MOVQ    72(AX), R9
+	MOVQ    96(AX), R8
+	MOVQ    80(AX), R9
 	CMPQ    R9, $+1
-	JLT     l6
+	JLT     l7
 	LEAQ    (DI), R9
 	VMOVUPS (R9)(CX*1), Y2
 	VADDPD  Y2, Y0, Y0
@@ -3173,14 +3461,14 @@ l5:
 	VADDPD  Y2, Y1, Y1
 	LEAQ    (R9)(R8*1), R9
 
-l6:
+l7:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+16, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -3189,9 +3477,9 @@ l6:
 	VBROADCASTSD 8(R9), Y2
 	VADDPD       Y2, Y1, Y1
 
-l8:
+l9:
 	CMPQ    R10, $+1
-	JLT     l9
+	JLT     l10
 	MOVQ    $+32, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -3199,23 +3487,23 @@ l8:
 	VADDPD  Y2, Y0, Y0
 	VADDPD  Y2, Y1, Y1
 
-l9:
+l10:
 	MOVQ         40(AX), R9
 	VBROADCASTSD (R9), Y2
 	VMAXPD       Y0, Y2, Y0
 	VMAXPD       Y1, Y2, Y1
 
-l7:
+l8:
 	VMOVUPS Y0, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	VMOVUPS Y1, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    56(AX), DI
+	MOVQ    64(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    48(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -3225,37 +3513,53 @@ l7:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile2x2F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 152(AX), BX
-	MOVQ 80(AX), CX
+	MOVQ 160(AX), BX
+	MOVQ 88(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
+	MOVQ    176(AX), DI
+	MOVQ    184(AX), R8
+	SUBQ    DI, R8
+	CMPQ    R8, $+1
+	JLT     l3
+	MOVQ    192(AX), R8
+	MOVQ    48(AX), R9
+	MOVLQSX (R9)(DI*4), R9
+	MOVQ    200(AX), R10
+	IMULQ   R9, R10
+	LEAQ    (R8)(R10*1), R8
+	LEAQ    (R8), BX
+	LEAQ    1(DI), DI
+	MOVQ    DI, 176(AX)
+
+l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVQ    16(AX), DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    128(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    104(AX), R9
-	MOVQ    112(AX), R10
-	MOVQ    128(AX), R11
-	MOVQ    144(AX), R12
-	MOVQ    160(AX), R13
-	MOVQ    64(AX), R14
+	MOVQ    112(AX), R9
+	MOVQ    120(AX), R10
+	MOVQ    136(AX), R11
+	MOVQ    152(AX), R12
+	MOVQ    168(AX), R13
+	MOVQ    72(AX), R14
 	CMPQ    R14, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R12*1)
 	VBROADCASTSS (R8), Y4
@@ -3283,11 +3587,11 @@ l4:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R14, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (DI)(R12*1)
 	VBROADCASTSS (R8), Y4
 	VMOVUPS      (DI), Y5
@@ -3300,18 +3604,18 @@ l3:
 	LEAQ         (R8)(R10*1), R8
 	LEAQ         (DI)(R11*1), DI
 
-l5:
+l6:
 	MOVQ    (AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    104(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+64, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    88(AX), R8
-	MOVQ    72(AX), R9
+	MOVQ    96(AX), R8
+	MOVQ    80(AX), R9
 	CMPQ    R9, $+1
-	JLT     l6
+	JLT     l7
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y4
 	VADDPS  Y4, Y0, Y0
@@ -3324,14 +3628,14 @@ l5:
 	VADDPS  Y4, Y3, Y3
 	LEAQ    (R9)(R8*1), R9
 
-l6:
+l7:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+8, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -3342,9 +3646,9 @@ l6:
 	VADDPS       Y4, Y2, Y2
 	VADDPS       Y4, Y3, Y3
 
-l8:
+l9:
 	CMPQ    R10, $+1
-	JLT     l9
+	JLT     l10
 	MOVQ    $+64, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -3355,7 +3659,7 @@ l8:
 	VADDPS  Y4, Y1, Y1
 	VADDPS  Y4, Y3, Y3
 
-l9:
+l10:
 	MOVQ         40(AX), R9
 	VBROADCASTSS (R9), Y4
 	VMAXPS       Y0, Y4, Y0
@@ -3363,7 +3667,7 @@ l9:
 	VMAXPS       Y2, Y4, Y2
 	VMAXPS       Y3, Y4, Y3
 
-l7:
+l8:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
@@ -3371,11 +3675,11 @@ l7:
 	VMOVUPS Y3, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    56(AX), DI
+	MOVQ    64(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    48(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -3385,37 +3689,53 @@ l7:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile2x2F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 152(AX), BX
-	MOVQ 80(AX), CX
+	MOVQ 160(AX), BX
+	MOVQ 88(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
+	MOVQ    176(AX), DI
+	MOVQ    184(AX), R8
+	SUBQ    DI, R8
+	CMPQ    R8, $+1
+	JLT     l3
+	MOVQ    192(AX), R8
+	MOVQ    48(AX), R9
+	MOVLQSX (R9)(DI*4), R9
+	MOVQ    200(AX), R10
+	IMULQ   R9, R10
+	LEAQ    (R8)(R10*1), R8
+	LEAQ    (R8), BX
+	LEAQ    1(DI), DI
+	MOVQ    DI, 176(AX)
+
+l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVQ    16(AX), DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    128(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    104(AX), R9
-	MOVQ    112(AX), R10
-	MOVQ    128(AX), R11
-	MOVQ    144(AX), R12
-	MOVQ    160(AX), R13
-	MOVQ    64(AX), R14
+	MOVQ    112(AX), R9
+	MOVQ    120(AX), R10
+	MOVQ    136(AX), R11
+	MOVQ    152(AX), R12
+	MOVQ    168(AX), R13
+	MOVQ    72(AX), R14
 	CMPQ    R14, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R12*1)
 	VBROADCASTSD (R8), Y4
@@ -3443,11 +3763,11 @@ l4:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R14, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (DI)(R12*1)
 	VBROADCASTSD (R8), Y4
 	VMOVUPS      (DI), Y5
@@ -3460,18 +3780,18 @@ l3:
 	LEAQ         (R8)(R10*1), R8
 	LEAQ         (DI)(R11*1), DI
 
-l5:
+l6:
 	MOVQ    (AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    104(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+64, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    88(AX), R8
-	MOVQ    72(AX), R9
+	MOVQ    96(AX), R8
+	MOVQ    80(AX), R9
 	CMPQ    R9, $+1
-	JLT     l6
+	JLT     l7
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y4
 	VADDPD  Y4, Y0, Y0
@@ -3484,14 +3804,14 @@ l5:
 	VADDPD  Y4, Y3, Y3
 	LEAQ    (R9)(R8*1), R9
 
-l6:
+l7:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+16, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -3502,9 +3822,9 @@ l6:
 	VADDPD       Y4, Y2, Y2
 	VADDPD       Y4, Y3, Y3
 
-l8:
+l9:
 	CMPQ    R10, $+1
-	JLT     l9
+	JLT     l10
 	MOVQ    $+64, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -3515,7 +3835,7 @@ l8:
 	VADDPD  Y4, Y1, Y1
 	VADDPD  Y4, Y3, Y3
 
-l9:
+l10:
 	MOVQ         40(AX), R9
 	VBROADCASTSD (R9), Y4
 	VMAXPD       Y0, Y4, Y0
@@ -3523,7 +3843,7 @@ l9:
 	VMAXPD       Y2, Y4, Y2
 	VMAXPD       Y3, Y4, Y3
 
-l7:
+l8:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
@@ -3531,11 +3851,11 @@ l7:
 	VMOVUPS Y3, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    56(AX), DI
+	MOVQ    64(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    48(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -3545,14 +3865,30 @@ l7:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile2x3F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 152(AX), BX
-	MOVQ 80(AX), CX
+	MOVQ 160(AX), BX
+	MOVQ 88(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
+	MOVQ    176(AX), DI
+	MOVQ    184(AX), R8
+	SUBQ    DI, R8
+	CMPQ    R8, $+1
+	JLT     l3
+	MOVQ    192(AX), R8
+	MOVQ    48(AX), R9
+	MOVLQSX (R9)(DI*4), R9
+	MOVQ    200(AX), R10
+	IMULQ   R9, R10
+	LEAQ    (R8)(R10*1), R8
+	LEAQ    (R8), BX
+	LEAQ    1(DI), DI
+	MOVQ    DI, 176(AX)
+
+l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -3560,24 +3896,24 @@ l2:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	MOVQ    16(AX), DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    128(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    104(AX), R9
-	MOVQ    112(AX), R10
-	MOVQ    128(AX), R11
-	MOVQ    144(AX), R12
-	MOVQ    160(AX), R13
-	MOVQ    64(AX), R14
+	MOVQ    112(AX), R9
+	MOVQ    120(AX), R10
+	MOVQ    136(AX), R11
+	MOVQ    152(AX), R12
+	MOVQ    168(AX), R13
+	MOVQ    72(AX), R14
 	CMPQ    R14, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R12*1)
 	PREFETCHT0   64(DI)(R12*1)
@@ -3613,11 +3949,11 @@ l4:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R14, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (DI)(R12*1)
 	PREFETCHT0   64(DI)(R12*1)
 	VBROADCASTSS (R8), Y6
@@ -3634,18 +3970,18 @@ l3:
 	LEAQ         (R8)(R10*1), R8
 	LEAQ         (DI)(R11*1), DI
 
-l5:
+l6:
 	MOVQ    (AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    104(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+96, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    88(AX), R8
-	MOVQ    72(AX), R9
+	MOVQ    96(AX), R8
+	MOVQ    80(AX), R9
 	CMPQ    R9, $+1
-	JLT     l6
+	JLT     l7
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y6
 	VADDPS  Y6, Y0, Y0
@@ -3662,14 +3998,14 @@ l5:
 	VADDPS  Y6, Y5, Y5
 	LEAQ    (R9)(R8*1), R9
 
-l6:
+l7:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+8, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -3682,9 +4018,9 @@ l6:
 	VADDPS       Y6, Y4, Y4
 	VADDPS       Y6, Y5, Y5
 
-l8:
+l9:
 	CMPQ    R10, $+1
-	JLT     l9
+	JLT     l10
 	MOVQ    $+96, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -3698,7 +4034,7 @@ l8:
 	VADDPS  Y6, Y2, Y2
 	VADDPS  Y6, Y5, Y5
 
-l9:
+l10:
 	MOVQ         40(AX), R9
 	VBROADCASTSS (R9), Y6
 	VMAXPS       Y0, Y6, Y0
@@ -3708,7 +4044,7 @@ l9:
 	VMAXPS       Y4, Y6, Y4
 	VMAXPS       Y5, Y6, Y5
 
-l7:
+l8:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, (DI)(CX*1)
@@ -3718,11 +4054,11 @@ l7:
 	VMOVUPS Y5, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    56(AX), DI
+	MOVQ    64(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    48(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -3732,14 +4068,30 @@ l7:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile2x3F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 152(AX), BX
-	MOVQ 80(AX), CX
+	MOVQ 160(AX), BX
+	MOVQ 88(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
+	MOVQ    176(AX), DI
+	MOVQ    184(AX), R8
+	SUBQ    DI, R8
+	CMPQ    R8, $+1
+	JLT     l3
+	MOVQ    192(AX), R8
+	MOVQ    48(AX), R9
+	MOVLQSX (R9)(DI*4), R9
+	MOVQ    200(AX), R10
+	IMULQ   R9, R10
+	LEAQ    (R8)(R10*1), R8
+	LEAQ    (R8), BX
+	LEAQ    1(DI), DI
+	MOVQ    DI, 176(AX)
+
+l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -3747,24 +4099,24 @@ l2:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	MOVQ    16(AX), DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    128(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    104(AX), R9
-	MOVQ    112(AX), R10
-	MOVQ    128(AX), R11
-	MOVQ    144(AX), R12
-	MOVQ    160(AX), R13
-	MOVQ    64(AX), R14
+	MOVQ    112(AX), R9
+	MOVQ    120(AX), R10
+	MOVQ    136(AX), R11
+	MOVQ    152(AX), R12
+	MOVQ    168(AX), R13
+	MOVQ    72(AX), R14
 	CMPQ    R14, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R12*1)
 	PREFETCHT0   64(DI)(R12*1)
@@ -3800,11 +4152,11 @@ l4:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R14, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (DI)(R12*1)
 	PREFETCHT0   64(DI)(R12*1)
 	VBROADCASTSD (R8), Y6
@@ -3821,18 +4173,18 @@ l3:
 	LEAQ         (R8)(R10*1), R8
 	LEAQ         (DI)(R11*1), DI
 
-l5:
+l6:
 	MOVQ    (AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    104(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+96, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    88(AX), R8
-	MOVQ    72(AX), R9
+	MOVQ    96(AX), R8
+	MOVQ    80(AX), R9
 	CMPQ    R9, $+1
-	JLT     l6
+	JLT     l7
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y6
 	VADDPD  Y6, Y0, Y0
@@ -3849,14 +4201,14 @@ l5:
 	VADDPD  Y6, Y5, Y5
 	LEAQ    (R9)(R8*1), R9
 
-l6:
+l7:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+16, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -3869,9 +4221,9 @@ l6:
 	VADDPD       Y6, Y4, Y4
 	VADDPD       Y6, Y5, Y5
 
-l8:
+l9:
 	CMPQ    R10, $+1
-	JLT     l9
+	JLT     l10
 	MOVQ    $+96, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -3885,7 +4237,7 @@ l8:
 	VADDPD  Y6, Y2, Y2
 	VADDPD  Y6, Y5, Y5
 
-l9:
+l10:
 	MOVQ         40(AX), R9
 	VBROADCASTSD (R9), Y6
 	VMAXPD       Y0, Y6, Y0
@@ -3895,7 +4247,7 @@ l9:
 	VMAXPD       Y4, Y6, Y4
 	VMAXPD       Y5, Y6, Y5
 
-l7:
+l8:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, (DI)(CX*1)
@@ -3905,11 +4257,11 @@ l7:
 	VMOVUPS Y5, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    56(AX), DI
+	MOVQ    64(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    48(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -3919,14 +4271,30 @@ l7:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile2x4F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 152(AX), BX
-	MOVQ 80(AX), CX
+	MOVQ 160(AX), BX
+	MOVQ 88(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
+	MOVQ    176(AX), DI
+	MOVQ    184(AX), R8
+	SUBQ    DI, R8
+	CMPQ    R8, $+1
+	JLT     l3
+	MOVQ    192(AX), R8
+	MOVQ    48(AX), R9
+	MOVLQSX (R9)(DI*4), R9
+	MOVQ    200(AX), R10
+	IMULQ   R9, R10
+	LEAQ    (R8)(R10*1), R8
+	LEAQ    (R8), BX
+	LEAQ    1(DI), DI
+	MOVQ    DI, 176(AX)
+
+l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -3936,24 +4304,24 @@ l2:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	MOVQ    16(AX), DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    128(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    104(AX), R9
-	MOVQ    112(AX), R10
-	MOVQ    128(AX), R11
-	MOVQ    144(AX), R12
-	MOVQ    160(AX), R13
-	MOVQ    64(AX), R14
+	MOVQ    112(AX), R9
+	MOVQ    120(AX), R10
+	MOVQ    136(AX), R11
+	MOVQ    152(AX), R12
+	MOVQ    168(AX), R13
+	MOVQ    72(AX), R14
 	CMPQ    R14, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R12*1)
 	PREFETCHT0   64(DI)(R12*1)
@@ -3995,11 +4363,11 @@ l4:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R14, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (DI)(R12*1)
 	PREFETCHT0   64(DI)(R12*1)
 	VBROADCASTSS (R8), Y8
@@ -4019,18 +4387,18 @@ l3:
 	LEAQ         (R8)(R10*1), R8
 	LEAQ         (DI)(R11*1), DI
 
-l5:
+l6:
 	MOVQ    (AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    104(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+128, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    88(AX), R8
-	MOVQ    72(AX), R9
+	MOVQ    96(AX), R8
+	MOVQ    80(AX), R9
 	CMPQ    R9, $+1
-	JLT     l6
+	JLT     l7
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y8
 	VADDPS  Y8, Y0, Y0
@@ -4051,14 +4419,14 @@ l5:
 	VADDPS  Y8, Y7, Y7
 	LEAQ    (R9)(R8*1), R9
 
-l6:
+l7:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+8, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -4073,9 +4441,9 @@ l6:
 	VADDPS       Y8, Y6, Y6
 	VADDPS       Y8, Y7, Y7
 
-l8:
+l9:
 	CMPQ    R10, $+1
-	JLT     l9
+	JLT     l10
 	MOVQ    $+128, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -4092,7 +4460,7 @@ l8:
 	VADDPS  Y8, Y3, Y3
 	VADDPS  Y8, Y7, Y7
 
-l9:
+l10:
 	MOVQ         40(AX), R9
 	VBROADCASTSS (R9), Y8
 	VMAXPS       Y0, Y8, Y0
@@ -4104,7 +4472,7 @@ l9:
 	VMAXPS       Y6, Y8, Y6
 	VMAXPS       Y7, Y8, Y7
 
-l7:
+l8:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, 64(DI)
@@ -4116,11 +4484,11 @@ l7:
 	VMOVUPS Y7, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    56(AX), DI
+	MOVQ    64(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    48(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -4130,14 +4498,30 @@ l7:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile2x4F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 152(AX), BX
-	MOVQ 80(AX), CX
+	MOVQ 160(AX), BX
+	MOVQ 88(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
+	MOVQ    176(AX), DI
+	MOVQ    184(AX), R8
+	SUBQ    DI, R8
+	CMPQ    R8, $+1
+	JLT     l3
+	MOVQ    192(AX), R8
+	MOVQ    48(AX), R9
+	MOVLQSX (R9)(DI*4), R9
+	MOVQ    200(AX), R10
+	IMULQ   R9, R10
+	LEAQ    (R8)(R10*1), R8
+	LEAQ    (R8), BX
+	LEAQ    1(DI), DI
+	MOVQ    DI, 176(AX)
+
+l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -4147,24 +4531,24 @@ l2:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	MOVQ    16(AX), DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    128(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    104(AX), R9
-	MOVQ    112(AX), R10
-	MOVQ    128(AX), R11
-	MOVQ    144(AX), R12
-	MOVQ    160(AX), R13
-	MOVQ    64(AX), R14
+	MOVQ    112(AX), R9
+	MOVQ    120(AX), R10
+	MOVQ    136(AX), R11
+	MOVQ    152(AX), R12
+	MOVQ    168(AX), R13
+	MOVQ    72(AX), R14
 	CMPQ    R14, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R12*1)
 	PREFETCHT0   64(DI)(R12*1)
@@ -4206,11 +4590,11 @@ l4:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R14, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (DI)(R12*1)
 	PREFETCHT0   64(DI)(R12*1)
 	VBROADCASTSD (R8), Y8
@@ -4230,18 +4614,18 @@ l3:
 	LEAQ         (R8)(R10*1), R8
 	LEAQ         (DI)(R11*1), DI
 
-l5:
+l6:
 	MOVQ    (AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    104(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+128, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    88(AX), R8
-	MOVQ    72(AX), R9
+	MOVQ    96(AX), R8
+	MOVQ    80(AX), R9
 	CMPQ    R9, $+1
-	JLT     l6
+	JLT     l7
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y8
 	VADDPD  Y8, Y0, Y0
@@ -4262,14 +4646,14 @@ l5:
 	VADDPD  Y8, Y7, Y7
 	LEAQ    (R9)(R8*1), R9
 
-l6:
+l7:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+16, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -4284,9 +4668,9 @@ l6:
 	VADDPD       Y8, Y6, Y6
 	VADDPD       Y8, Y7, Y7
 
-l8:
+l9:
 	CMPQ    R10, $+1
-	JLT     l9
+	JLT     l10
 	MOVQ    $+128, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -4303,7 +4687,7 @@ l8:
 	VADDPD  Y8, Y3, Y3
 	VADDPD  Y8, Y7, Y7
 
-l9:
+l10:
 	MOVQ         40(AX), R9
 	VBROADCASTSD (R9), Y8
 	VMAXPD       Y0, Y8, Y0
@@ -4315,7 +4699,7 @@ l9:
 	VMAXPD       Y6, Y8, Y6
 	VMAXPD       Y7, Y8, Y7
 
-l7:
+l8:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, 64(DI)
@@ -4327,11 +4711,11 @@ l7:
 	VMOVUPS Y7, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    56(AX), DI
+	MOVQ    64(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    48(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -4341,36 +4725,52 @@ l7:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile3x1F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 152(AX), BX
-	MOVQ 80(AX), CX
+	MOVQ 160(AX), BX
+	MOVQ 88(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
+	MOVQ    176(AX), DI
+	MOVQ    184(AX), R8
+	SUBQ    DI, R8
+	CMPQ    R8, $+1
+	JLT     l3
+	MOVQ    192(AX), R8
+	MOVQ    48(AX), R9
+	MOVLQSX (R9)(DI*4), R9
+	MOVQ    200(AX), R10
+	IMULQ   R9, R10
+	LEAQ    (R8)(R10*1), R8
+	LEAQ    (R8), BX
+	LEAQ    1(DI), DI
+	MOVQ    DI, 176(AX)
+
+l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	MOVQ    16(AX), DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    128(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    104(AX), R9
-	MOVQ    112(AX), R10
-	MOVQ    128(AX), R11
-	MOVQ    144(AX), R12
-	MOVQ    160(AX), R13
-	MOVQ    64(AX), R14
+	MOVQ    112(AX), R9
+	MOVQ    120(AX), R10
+	MOVQ    136(AX), R11
+	MOVQ    152(AX), R12
+	MOVQ    168(AX), R13
+	MOVQ    72(AX), R14
 	CMPQ    R14, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R12*1)
 	VBROADCASTSS (R8), Y3
@@ -4396,11 +4796,11 @@ l4:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R14, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (DI)(R12*1)
 	VBROADCASTSS (R8), Y3
 	VMOVUPS      (DI)(CX*1), Y4
@@ -4412,18 +4812,18 @@ l3:
 	LEAQ         (R8)(R10*1), R8
 	LEAQ         (DI)(R11*1), DI
 
-l5:
+l6:
 	MOVQ    (AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    104(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+32, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    88(AX), R8
-	MOVQ    72(AX), R9
+	MOVQ    96(AX), R8
+	MOVQ    80(AX), R9
 	CMPQ    R9, $+1
-	JLT     l6
+	JLT     l7
 	LEAQ    (DI), R9
 	VMOVUPS (R9)(CX*1), Y3
 	VADDPS  Y3, Y0, Y0
@@ -4435,14 +4835,14 @@ l5:
 	VADDPS  Y3, Y2, Y2
 	LEAQ    (R9)(R8*1), R9
 
-l6:
+l7:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+12, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -4453,9 +4853,9 @@ l6:
 	VBROADCASTSS 8(R9), Y3
 	VADDPS       Y3, Y2, Y2
 
-l8:
+l9:
 	CMPQ    R10, $+1
-	JLT     l9
+	JLT     l10
 	MOVQ    $+32, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -4464,14 +4864,14 @@ l8:
 	VADDPS  Y3, Y1, Y1
 	VADDPS  Y3, Y2, Y2
 
-l9:
+l10:
 	MOVQ         40(AX), R9
 	VBROADCASTSS (R9), Y3
 	VMAXPS       Y0, Y3, Y0
 	VMAXPS       Y1, Y3, Y1
 	VMAXPS       Y2, Y3, Y2
 
-l7:
+l8:
 	VMOVUPS Y0, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	VMOVUPS Y1, (DI)(CX*1)
@@ -4479,11 +4879,11 @@ l7:
 	VMOVUPS Y2, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    56(AX), DI
+	MOVQ    64(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    48(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -4493,36 +4893,52 @@ l7:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile3x1F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 152(AX), BX
-	MOVQ 80(AX), CX
+	MOVQ 160(AX), BX
+	MOVQ 88(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
+	MOVQ    176(AX), DI
+	MOVQ    184(AX), R8
+	SUBQ    DI, R8
+	CMPQ    R8, $+1
+	JLT     l3
+	MOVQ    192(AX), R8
+	MOVQ    48(AX), R9
+	MOVLQSX (R9)(DI*4), R9
+	MOVQ    200(AX), R10
+	IMULQ   R9, R10
+	LEAQ    (R8)(R10*1), R8
+	LEAQ    (R8), BX
+	LEAQ    1(DI), DI
+	MOVQ    DI, 176(AX)
+
+l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	MOVQ    16(AX), DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    128(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    104(AX), R9
-	MOVQ    112(AX), R10
-	MOVQ    128(AX), R11
-	MOVQ    144(AX), R12
-	MOVQ    160(AX), R13
-	MOVQ    64(AX), R14
+	MOVQ    112(AX), R9
+	MOVQ    120(AX), R10
+	MOVQ    136(AX), R11
+	MOVQ    152(AX), R12
+	MOVQ    168(AX), R13
+	MOVQ    72(AX), R14
 	CMPQ    R14, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R12*1)
 	VBROADCASTSD (R8), Y3
@@ -4548,11 +4964,11 @@ l4:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R14, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (DI)(R12*1)
 	VBROADCASTSD (R8), Y3
 	VMOVUPS      (DI)(CX*1), Y4
@@ -4564,18 +4980,18 @@ l3:
 	LEAQ         (R8)(R10*1), R8
 	LEAQ         (DI)(R11*1), DI
 
-l5:
+l6:
 	MOVQ    (AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    104(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+32, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    88(AX), R8
-	MOVQ    72(AX), R9
+	MOVQ    96(AX), R8
+	MOVQ    80(AX), R9
 	CMPQ    R9, $+1
-	JLT     l6
+	JLT     l7
 	LEAQ    (DI), R9
 	VMOVUPS (R9)(CX*1), Y3
 	VADDPD  Y3, Y0, Y0
@@ -4587,14 +5003,14 @@ l5:
 	VADDPD  Y3, Y2, Y2
 	LEAQ    (R9)(R8*1), R9
 
-l6:
+l7:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+24, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -4605,9 +5021,9 @@ l6:
 	VBROADCASTSD 16(R9), Y3
 	VADDPD       Y3, Y2, Y2
 
-l8:
+l9:
 	CMPQ    R10, $+1
-	JLT     l9
+	JLT     l10
 	MOVQ    $+32, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -4616,14 +5032,14 @@ l8:
 	VADDPD  Y3, Y1, Y1
 	VADDPD  Y3, Y2, Y2
 
-l9:
+l10:
 	MOVQ         40(AX), R9
 	VBROADCASTSD (R9), Y3
 	VMAXPD       Y0, Y3, Y0
 	VMAXPD       Y1, Y3, Y1
 	VMAXPD       Y2, Y3, Y2
 
-l7:
+l8:
 	VMOVUPS Y0, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	VMOVUPS Y1, (DI)(CX*1)
@@ -4631,11 +5047,11 @@ l7:
 	VMOVUPS Y2, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    56(AX), DI
+	MOVQ    64(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    48(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -4645,14 +5061,30 @@ l7:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile3x2F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 152(AX), BX
-	MOVQ 80(AX), CX
+	MOVQ 160(AX), BX
+	MOVQ 88(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
+	MOVQ    176(AX), DI
+	MOVQ    184(AX), R8
+	SUBQ    DI, R8
+	CMPQ    R8, $+1
+	JLT     l3
+	MOVQ    192(AX), R8
+	MOVQ    48(AX), R9
+	MOVLQSX (R9)(DI*4), R9
+	MOVQ    200(AX), R10
+	IMULQ   R9, R10
+	LEAQ    (R8)(R10*1), R8
+	LEAQ    (R8), BX
+	LEAQ    1(DI), DI
+	MOVQ    DI, 176(AX)
+
+l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -4660,24 +5092,24 @@ l2:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	MOVQ    16(AX), DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    128(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    104(AX), R9
-	MOVQ    112(AX), R10
-	MOVQ    128(AX), R11
-	MOVQ    144(AX), R12
-	MOVQ    160(AX), R13
-	MOVQ    64(AX), R14
+	MOVQ    112(AX), R9
+	MOVQ    120(AX), R10
+	MOVQ    136(AX), R11
+	MOVQ    152(AX), R12
+	MOVQ    168(AX), R13
+	MOVQ    72(AX), R14
 	CMPQ    R14, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R12*1)
 	VBROADCASTSS (R8), Y6
@@ -4711,11 +5143,11 @@ l4:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R14, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (DI)(R12*1)
 	VBROADCASTSS (R8), Y6
 	VMOVUPS      (DI), Y7
@@ -4731,18 +5163,18 @@ l3:
 	LEAQ         (R8)(R10*1), R8
 	LEAQ         (DI)(R11*1), DI
 
-l5:
+l6:
 	MOVQ    (AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    104(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+64, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    88(AX), R8
-	MOVQ    72(AX), R9
+	MOVQ    96(AX), R8
+	MOVQ    80(AX), R9
 	CMPQ    R9, $+1
-	JLT     l6
+	JLT     l7
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y6
 	VADDPS  Y6, Y0, Y0
@@ -4760,14 +5192,14 @@ l5:
 	VADDPS  Y6, Y5, Y5
 	LEAQ    (R9)(R8*1), R9
 
-l6:
+l7:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+12, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -4781,9 +5213,9 @@ l6:
 	VADDPS       Y6, Y4, Y4
 	VADDPS       Y6, Y5, Y5
 
-l8:
+l9:
 	CMPQ    R10, $+1
-	JLT     l9
+	JLT     l10
 	MOVQ    $+64, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -4796,7 +5228,7 @@ l8:
 	VADDPS  Y6, Y3, Y3
 	VADDPS  Y6, Y5, Y5
 
-l9:
+l10:
 	MOVQ         40(AX), R9
 	VBROADCASTSS (R9), Y6
 	VMAXPS       Y0, Y6, Y0
@@ -4806,7 +5238,7 @@ l9:
 	VMAXPS       Y4, Y6, Y4
 	VMAXPS       Y5, Y6, Y5
 
-l7:
+l8:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
@@ -4817,11 +5249,11 @@ l7:
 	VMOVUPS Y5, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    56(AX), DI
+	MOVQ    64(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    48(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -4831,14 +5263,30 @@ l7:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile3x2F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 152(AX), BX
-	MOVQ 80(AX), CX
+	MOVQ 160(AX), BX
+	MOVQ 88(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
+	MOVQ    176(AX), DI
+	MOVQ    184(AX), R8
+	SUBQ    DI, R8
+	CMPQ    R8, $+1
+	JLT     l3
+	MOVQ    192(AX), R8
+	MOVQ    48(AX), R9
+	MOVLQSX (R9)(DI*4), R9
+	MOVQ    200(AX), R10
+	IMULQ   R9, R10
+	LEAQ    (R8)(R10*1), R8
+	LEAQ    (R8), BX
+	LEAQ    1(DI), DI
+	MOVQ    DI, 176(AX)
+
+l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -4846,24 +5294,24 @@ l2:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	MOVQ    16(AX), DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    128(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    104(AX), R9
-	MOVQ    112(AX), R10
-	MOVQ    128(AX), R11
-	MOVQ    144(AX), R12
-	MOVQ    160(AX), R13
-	MOVQ    64(AX), R14
+	MOVQ    112(AX), R9
+	MOVQ    120(AX), R10
+	MOVQ    136(AX), R11
+	MOVQ    152(AX), R12
+	MOVQ    168(AX), R13
+	MOVQ    72(AX), R14
 	CMPQ    R14, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R12*1)
 	VBROADCASTSD (R8), Y6
@@ -4897,11 +5345,11 @@ l4:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R14, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (DI)(R12*1)
 	VBROADCASTSD (R8), Y6
 	VMOVUPS      (DI), Y7
@@ -4917,18 +5365,18 @@ l3:
 	LEAQ         (R8)(R10*1), R8
 	LEAQ         (DI)(R11*1), DI
 
-l5:
+l6:
 	MOVQ    (AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    104(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+64, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    88(AX), R8
-	MOVQ    72(AX), R9
+	MOVQ    96(AX), R8
+	MOVQ    80(AX), R9
 	CMPQ    R9, $+1
-	JLT     l6
+	JLT     l7
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y6
 	VADDPD  Y6, Y0, Y0
@@ -4946,14 +5394,14 @@ l5:
 	VADDPD  Y6, Y5, Y5
 	LEAQ    (R9)(R8*1), R9
 
-l6:
+l7:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+24, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -4967,9 +5415,9 @@ l6:
 	VADDPD       Y6, Y4, Y4
 	VADDPD       Y6, Y5, Y5
 
-l8:
+l9:
 	CMPQ    R10, $+1
-	JLT     l9
+	JLT     l10
 	MOVQ    $+64, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -4982,7 +5430,7 @@ l8:
 	VADDPD  Y6, Y3, Y3
 	VADDPD  Y6, Y5, Y5
 
-l9:
+l10:
 	MOVQ         40(AX), R9
 	VBROADCASTSD (R9), Y6
 	VMAXPD       Y0, Y6, Y0
@@ -4992,7 +5440,7 @@ l9:
 	VMAXPD       Y4, Y6, Y4
 	VMAXPD       Y5, Y6, Y5
 
-l7:
+l8:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
@@ -5003,11 +5451,11 @@ l7:
 	VMOVUPS Y5, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    56(AX), DI
+	MOVQ    64(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    48(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -5017,14 +5465,30 @@ l7:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile3x3F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 152(AX), BX
-	MOVQ 80(AX), CX
+	MOVQ 160(AX), BX
+	MOVQ 88(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
+	MOVQ    176(AX), DI
+	MOVQ    184(AX), R8
+	SUBQ    DI, R8
+	CMPQ    R8, $+1
+	JLT     l3
+	MOVQ    192(AX), R8
+	MOVQ    48(AX), R9
+	MOVLQSX (R9)(DI*4), R9
+	MOVQ    200(AX), R10
+	IMULQ   R9, R10
+	LEAQ    (R8)(R10*1), R8
+	LEAQ    (R8), BX
+	LEAQ    1(DI), DI
+	MOVQ    DI, 176(AX)
+
+l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -5035,24 +5499,24 @@ l2:
 	VXORPS  Y7, Y7, Y7
 	VXORPS  Y8, Y8, Y8
 	MOVQ    16(AX), DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    128(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    104(AX), R9
-	MOVQ    112(AX), R10
-	MOVQ    128(AX), R11
-	MOVQ    144(AX), R12
-	MOVQ    160(AX), R13
-	MOVQ    64(AX), R14
+	MOVQ    112(AX), R9
+	MOVQ    120(AX), R10
+	MOVQ    136(AX), R11
+	MOVQ    152(AX), R12
+	MOVQ    168(AX), R13
+	MOVQ    72(AX), R14
 	CMPQ    R14, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R12*1)
 	PREFETCHT0   64(DI)(R12*1)
@@ -5096,11 +5560,11 @@ l4:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R14, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (DI)(R12*1)
 	PREFETCHT0   64(DI)(R12*1)
 	VBROADCASTSS (R8), Y9
@@ -5121,18 +5585,18 @@ l3:
 	LEAQ         (R8)(R10*1), R8
 	LEAQ         (DI)(R11*1), DI
 
-l5:
+l6:
 	MOVQ    (AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    104(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+96, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    88(AX), R8
-	MOVQ    72(AX), R9
+	MOVQ    96(AX), R8
+	MOVQ    80(AX), R9
 	CMPQ    R9, $+1
-	JLT     l6
+	JLT     l7
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y9
 	VADDPS  Y9, Y0, Y0
@@ -5156,14 +5620,14 @@ l5:
 	VADDPS  Y9, Y8, Y8
 	LEAQ    (R9)(R8*1), R9
 
-l6:
+l7:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+12, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -5180,9 +5644,9 @@ l6:
 	VADDPS       Y9, Y7, Y7
 	VADDPS       Y9, Y8, Y8
 
-l8:
+l9:
 	CMPQ    R10, $+1
-	JLT     l9
+	JLT     l10
 	MOVQ    $+96, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -5199,7 +5663,7 @@ l8:
 	VADDPS  Y9, Y5, Y5
 	VADDPS  Y9, Y8, Y8
 
-l9:
+l10:
 	MOVQ         40(AX), R9
 	VBROADCASTSS (R9), Y9
 	VMAXPS       Y0, Y9, Y0
@@ -5212,7 +5676,7 @@ l9:
 	VMAXPS       Y7, Y9, Y7
 	VMAXPS       Y8, Y9, Y8
 
-l7:
+l8:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, (DI)(CX*1)
@@ -5226,11 +5690,11 @@ l7:
 	VMOVUPS Y8, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    56(AX), DI
+	MOVQ    64(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    48(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -5240,14 +5704,30 @@ l7:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile3x3F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 152(AX), BX
-	MOVQ 80(AX), CX
+	MOVQ 160(AX), BX
+	MOVQ 88(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
+	MOVQ    176(AX), DI
+	MOVQ    184(AX), R8
+	SUBQ    DI, R8
+	CMPQ    R8, $+1
+	JLT     l3
+	MOVQ    192(AX), R8
+	MOVQ    48(AX), R9
+	MOVLQSX (R9)(DI*4), R9
+	MOVQ    200(AX), R10
+	IMULQ   R9, R10
+	LEAQ    (R8)(R10*1), R8
+	LEAQ    (R8), BX
+	LEAQ    1(DI), DI
+	MOVQ    DI, 176(AX)
+
+l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -5258,24 +5738,24 @@ l2:
 	VXORPS  Y7, Y7, Y7
 	VXORPS  Y8, Y8, Y8
 	MOVQ    16(AX), DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    128(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    104(AX), R9
-	MOVQ    112(AX), R10
-	MOVQ    128(AX), R11
-	MOVQ    144(AX), R12
-	MOVQ    160(AX), R13
-	MOVQ    64(AX), R14
+	MOVQ    112(AX), R9
+	MOVQ    120(AX), R10
+	MOVQ    136(AX), R11
+	MOVQ    152(AX), R12
+	MOVQ    168(AX), R13
+	MOVQ    72(AX), R14
 	CMPQ    R14, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R12*1)
 	PREFETCHT0   64(DI)(R12*1)
@@ -5319,11 +5799,11 @@ l4:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R14, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (DI)(R12*1)
 	PREFETCHT0   64(DI)(R12*1)
 	VBROADCASTSD (R8), Y9
@@ -5344,18 +5824,18 @@ l3:
 	LEAQ         (R8)(R10*1), R8
 	LEAQ         (DI)(R11*1), DI
 
-l5:
+l6:
 	MOVQ    (AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    104(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+96, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    88(AX), R8
-	MOVQ    72(AX), R9
+	MOVQ    96(AX), R8
+	MOVQ    80(AX), R9
 	CMPQ    R9, $+1
-	JLT     l6
+	JLT     l7
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y9
 	VADDPD  Y9, Y0, Y0
@@ -5379,14 +5859,14 @@ l5:
 	VADDPD  Y9, Y8, Y8
 	LEAQ    (R9)(R8*1), R9
 
-l6:
+l7:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+24, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -5403,9 +5883,9 @@ l6:
 	VADDPD       Y9, Y7, Y7
 	VADDPD       Y9, Y8, Y8
 
-l8:
+l9:
 	CMPQ    R10, $+1
-	JLT     l9
+	JLT     l10
 	MOVQ    $+96, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -5422,7 +5902,7 @@ l8:
 	VADDPD  Y9, Y5, Y5
 	VADDPD  Y9, Y8, Y8
 
-l9:
+l10:
 	MOVQ         40(AX), R9
 	VBROADCASTSD (R9), Y9
 	VMAXPD       Y0, Y9, Y0
@@ -5435,7 +5915,7 @@ l9:
 	VMAXPD       Y7, Y9, Y7
 	VMAXPD       Y8, Y9, Y8
 
-l7:
+l8:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, (DI)(CX*1)
@@ -5449,11 +5929,11 @@ l7:
 	VMOVUPS Y8, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    56(AX), DI
+	MOVQ    64(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    48(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -5463,39 +5943,55 @@ l7:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile4x1F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 152(AX), BX
-	MOVQ 80(AX), CX
+	MOVQ 160(AX), BX
+	MOVQ 88(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
+	MOVQ    176(AX), DI
+	MOVQ    184(AX), R8
+	SUBQ    DI, R8
+	CMPQ    R8, $+1
+	JLT     l3
+	MOVQ    192(AX), R8
+	MOVQ    48(AX), R9
+	MOVLQSX (R9)(DI*4), R9
+	MOVQ    200(AX), R10
+	IMULQ   R9, R10
+	LEAQ    (R8)(R10*1), R8
+	LEAQ    (R8), BX
+	LEAQ    1(DI), DI
+	MOVQ    DI, 176(AX)
+
+l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVQ    16(AX), DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    128(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    104(AX), R9
+	MOVQ    112(AX), R9
 	LEAQ    (R8)(R9*2), R10
 	LEAQ    (R10)(R9*1), R10
-	MOVQ    112(AX), R11
-	MOVQ    128(AX), R12
-	MOVQ    144(AX), R13
-	MOVQ    160(AX), R14
-	MOVQ    64(AX), R15
+	MOVQ    120(AX), R11
+	MOVQ    136(AX), R12
+	MOVQ    152(AX), R13
+	MOVQ    168(AX), R14
+	MOVQ    72(AX), R15
 	CMPQ    R15, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSS (R8), Y4
@@ -5527,11 +6023,11 @@ l4:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R15, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSS (R8), Y4
 	VMOVUPS      (DI)(CX*1), Y5
@@ -5546,18 +6042,18 @@ l3:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (DI)(R12*1), DI
 
-l5:
+l6:
 	MOVQ    (AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    104(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+32, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    88(AX), R8
-	MOVQ    72(AX), R9
+	MOVQ    96(AX), R8
+	MOVQ    80(AX), R9
 	CMPQ    R9, $+1
-	JLT     l6
+	JLT     l7
 	LEAQ    (DI), R9
 	VMOVUPS (R9)(CX*1), Y4
 	VADDPS  Y4, Y0, Y0
@@ -5572,14 +6068,14 @@ l5:
 	VADDPS  Y4, Y3, Y3
 	LEAQ    (R9)(R8*1), R9
 
-l6:
+l7:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+16, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -5592,9 +6088,9 @@ l6:
 	VBROADCASTSS 12(R9), Y4
 	VADDPS       Y4, Y3, Y3
 
-l8:
+l9:
 	CMPQ    R10, $+1
-	JLT     l9
+	JLT     l10
 	MOVQ    $+32, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -5604,7 +6100,7 @@ l8:
 	VADDPS  Y4, Y2, Y2
 	VADDPS  Y4, Y3, Y3
 
-l9:
+l10:
 	MOVQ         40(AX), R9
 	VBROADCASTSS (R9), Y4
 	VMAXPS       Y0, Y4, Y0
@@ -5612,7 +6108,7 @@ l9:
 	VMAXPS       Y2, Y4, Y2
 	VMAXPS       Y3, Y4, Y3
 
-l7:
+l8:
 	VMOVUPS Y0, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	VMOVUPS Y1, (DI)(CX*1)
@@ -5622,11 +6118,11 @@ l7:
 	VMOVUPS Y3, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    56(AX), DI
+	MOVQ    64(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    48(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -5636,39 +6132,55 @@ l7:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile4x1F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 152(AX), BX
-	MOVQ 80(AX), CX
+	MOVQ 160(AX), BX
+	MOVQ 88(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
+	MOVQ    176(AX), DI
+	MOVQ    184(AX), R8
+	SUBQ    DI, R8
+	CMPQ    R8, $+1
+	JLT     l3
+	MOVQ    192(AX), R8
+	MOVQ    48(AX), R9
+	MOVLQSX (R9)(DI*4), R9
+	MOVQ    200(AX), R10
+	IMULQ   R9, R10
+	LEAQ    (R8)(R10*1), R8
+	LEAQ    (R8), BX
+	LEAQ    1(DI), DI
+	MOVQ    DI, 176(AX)
+
+l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVQ    16(AX), DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    128(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    104(AX), R9
+	MOVQ    112(AX), R9
 	LEAQ    (R8)(R9*2), R10
 	LEAQ    (R10)(R9*1), R10
-	MOVQ    112(AX), R11
-	MOVQ    128(AX), R12
-	MOVQ    144(AX), R13
-	MOVQ    160(AX), R14
-	MOVQ    64(AX), R15
+	MOVQ    120(AX), R11
+	MOVQ    136(AX), R12
+	MOVQ    152(AX), R13
+	MOVQ    168(AX), R14
+	MOVQ    72(AX), R15
 	CMPQ    R15, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSD (R8), Y4
@@ -5700,11 +6212,11 @@ l4:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R15, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSD (R8), Y4
 	VMOVUPS      (DI)(CX*1), Y5
@@ -5719,18 +6231,18 @@ l3:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (DI)(R12*1), DI
 
-l5:
+l6:
 	MOVQ    (AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    104(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+32, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    88(AX), R8
-	MOVQ    72(AX), R9
+	MOVQ    96(AX), R8
+	MOVQ    80(AX), R9
 	CMPQ    R9, $+1
-	JLT     l6
+	JLT     l7
 	LEAQ    (DI), R9
 	VMOVUPS (R9)(CX*1), Y4
 	VADDPD  Y4, Y0, Y0
@@ -5745,14 +6257,14 @@ l5:
 	VADDPD  Y4, Y3, Y3
 	LEAQ    (R9)(R8*1), R9
 
-l6:
+l7:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+32, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -5765,9 +6277,9 @@ l6:
 	VBROADCASTSD 24(R9), Y4
 	VADDPD       Y4, Y3, Y3
 
-l8:
+l9:
 	CMPQ    R10, $+1
-	JLT     l9
+	JLT     l10
 	MOVQ    $+32, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -5777,7 +6289,7 @@ l8:
 	VADDPD  Y4, Y2, Y2
 	VADDPD  Y4, Y3, Y3
 
-l9:
+l10:
 	MOVQ         40(AX), R9
 	VBROADCASTSD (R9), Y4
 	VMAXPD       Y0, Y4, Y0
@@ -5785,7 +6297,7 @@ l9:
 	VMAXPD       Y2, Y4, Y2
 	VMAXPD       Y3, Y4, Y3
 
-l7:
+l8:
 	VMOVUPS Y0, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	VMOVUPS Y1, (DI)(CX*1)
@@ -5795,11 +6307,11 @@ l7:
 	VMOVUPS Y3, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    56(AX), DI
+	MOVQ    64(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    48(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -5809,14 +6321,30 @@ l7:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile4x2F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 152(AX), BX
-	MOVQ 80(AX), CX
+	MOVQ 160(AX), BX
+	MOVQ 88(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
+	MOVQ    176(AX), DI
+	MOVQ    184(AX), R8
+	SUBQ    DI, R8
+	CMPQ    R8, $+1
+	JLT     l3
+	MOVQ    192(AX), R8
+	MOVQ    48(AX), R9
+	MOVLQSX (R9)(DI*4), R9
+	MOVQ    200(AX), R10
+	IMULQ   R9, R10
+	LEAQ    (R8)(R10*1), R8
+	LEAQ    (R8), BX
+	LEAQ    1(DI), DI
+	MOVQ    DI, 176(AX)
+
+l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -5826,26 +6354,26 @@ l2:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	MOVQ    16(AX), DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    128(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    104(AX), R9
+	MOVQ    112(AX), R9
 	LEAQ    (R8)(R9*2), R10
 	LEAQ    (R10)(R9*1), R10
-	MOVQ    112(AX), R11
-	MOVQ    128(AX), R12
-	MOVQ    144(AX), R13
-	MOVQ    160(AX), R14
-	MOVQ    64(AX), R15
+	MOVQ    120(AX), R11
+	MOVQ    136(AX), R12
+	MOVQ    152(AX), R13
+	MOVQ    168(AX), R14
+	MOVQ    72(AX), R15
 	CMPQ    R15, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSS (R8), Y8
@@ -5887,11 +6415,11 @@ l4:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R15, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSS (R8), Y8
 	VMOVUPS      (DI), Y9
@@ -5911,18 +6439,18 @@ l3:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (DI)(R12*1), DI
 
-l5:
+l6:
 	MOVQ    (AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    104(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+64, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    88(AX), R8
-	MOVQ    72(AX), R9
+	MOVQ    96(AX), R8
+	MOVQ    80(AX), R9
 	CMPQ    R9, $+1
-	JLT     l6
+	JLT     l7
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y8
 	VADDPS  Y8, Y0, Y0
@@ -5945,14 +6473,14 @@ l5:
 	VADDPS  Y8, Y7, Y7
 	LEAQ    (R9)(R8*1), R9
 
-l6:
+l7:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+16, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -5969,9 +6497,9 @@ l6:
 	VADDPS       Y8, Y6, Y6
 	VADDPS       Y8, Y7, Y7
 
-l8:
+l9:
 	CMPQ    R10, $+1
-	JLT     l9
+	JLT     l10
 	MOVQ    $+64, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -5986,7 +6514,7 @@ l8:
 	VADDPS  Y8, Y5, Y5
 	VADDPS  Y8, Y7, Y7
 
-l9:
+l10:
 	MOVQ         40(AX), R9
 	VBROADCASTSS (R9), Y8
 	VMAXPS       Y0, Y8, Y0
@@ -5998,7 +6526,7 @@ l9:
 	VMAXPS       Y6, Y8, Y6
 	VMAXPS       Y7, Y8, Y7
 
-l7:
+l8:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
@@ -6012,11 +6540,11 @@ l7:
 	VMOVUPS Y7, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    56(AX), DI
+	MOVQ    64(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    48(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -6026,14 +6554,30 @@ l7:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile4x2F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 152(AX), BX
-	MOVQ 80(AX), CX
+	MOVQ 160(AX), BX
+	MOVQ 88(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
+	MOVQ    176(AX), DI
+	MOVQ    184(AX), R8
+	SUBQ    DI, R8
+	CMPQ    R8, $+1
+	JLT     l3
+	MOVQ    192(AX), R8
+	MOVQ    48(AX), R9
+	MOVLQSX (R9)(DI*4), R9
+	MOVQ    200(AX), R10
+	IMULQ   R9, R10
+	LEAQ    (R8)(R10*1), R8
+	LEAQ    (R8), BX
+	LEAQ    1(DI), DI
+	MOVQ    DI, 176(AX)
+
+l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -6043,26 +6587,26 @@ l2:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	MOVQ    16(AX), DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    128(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    104(AX), R9
+	MOVQ    112(AX), R9
 	LEAQ    (R8)(R9*2), R10
 	LEAQ    (R10)(R9*1), R10
-	MOVQ    112(AX), R11
-	MOVQ    128(AX), R12
-	MOVQ    144(AX), R13
-	MOVQ    160(AX), R14
-	MOVQ    64(AX), R15
+	MOVQ    120(AX), R11
+	MOVQ    136(AX), R12
+	MOVQ    152(AX), R13
+	MOVQ    168(AX), R14
+	MOVQ    72(AX), R15
 	CMPQ    R15, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSD (R8), Y8
@@ -6104,11 +6648,11 @@ l4:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R15, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSD (R8), Y8
 	VMOVUPS      (DI), Y9
@@ -6128,18 +6672,18 @@ l3:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (DI)(R12*1), DI
 
-l5:
+l6:
 	MOVQ    (AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    104(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+64, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    88(AX), R8
-	MOVQ    72(AX), R9
+	MOVQ    96(AX), R8
+	MOVQ    80(AX), R9
 	CMPQ    R9, $+1
-	JLT     l6
+	JLT     l7
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y8
 	VADDPD  Y8, Y0, Y0
@@ -6162,14 +6706,14 @@ l5:
 	VADDPD  Y8, Y7, Y7
 	LEAQ    (R9)(R8*1), R9
 
-l6:
+l7:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+32, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -6186,9 +6730,9 @@ l6:
 	VADDPD       Y8, Y6, Y6
 	VADDPD       Y8, Y7, Y7
 
-l8:
+l9:
 	CMPQ    R10, $+1
-	JLT     l9
+	JLT     l10
 	MOVQ    $+64, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -6203,7 +6747,7 @@ l8:
 	VADDPD  Y8, Y5, Y5
 	VADDPD  Y8, Y7, Y7
 
-l9:
+l10:
 	MOVQ         40(AX), R9
 	VBROADCASTSD (R9), Y8
 	VMAXPD       Y0, Y8, Y0
@@ -6215,7 +6759,7 @@ l9:
 	VMAXPD       Y6, Y8, Y6
 	VMAXPD       Y7, Y8, Y7
 
-l7:
+l8:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
@@ -6229,11 +6773,11 @@ l7:
 	VMOVUPS Y7, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    56(AX), DI
+	MOVQ    64(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    48(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -6243,14 +6787,30 @@ l7:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile4x3F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 152(AX), BX
-	MOVQ 80(AX), CX
+	MOVQ 160(AX), BX
+	MOVQ 88(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
+	MOVQ    176(AX), DI
+	MOVQ    184(AX), R8
+	SUBQ    DI, R8
+	CMPQ    R8, $+1
+	JLT     l3
+	MOVQ    192(AX), R8
+	MOVQ    48(AX), R9
+	MOVLQSX (R9)(DI*4), R9
+	MOVQ    200(AX), R10
+	IMULQ   R9, R10
+	LEAQ    (R8)(R10*1), R8
+	LEAQ    (R8), BX
+	LEAQ    1(DI), DI
+	MOVQ    DI, 176(AX)
+
+l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -6264,26 +6824,26 @@ l2:
 	VXORPS  Y10, Y10, Y10
 	VXORPS  Y11, Y11, Y11
 	MOVQ    16(AX), DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    128(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    104(AX), R9
+	MOVQ    112(AX), R9
 	LEAQ    (R8)(R9*2), R10
 	LEAQ    (R10)(R9*1), R10
-	MOVQ    112(AX), R11
-	MOVQ    128(AX), R12
-	MOVQ    144(AX), R13
-	MOVQ    160(AX), R14
-	MOVQ    64(AX), R15
+	MOVQ    120(AX), R11
+	MOVQ    136(AX), R12
+	MOVQ    152(AX), R13
+	MOVQ    168(AX), R14
+	MOVQ    72(AX), R15
 	CMPQ    R15, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R13*1)
 	PREFETCHT0   64(DI)(R13*1)
@@ -6337,11 +6897,11 @@ l4:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R15, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (DI)(R13*1)
 	PREFETCHT0   64(DI)(R13*1)
 	VBROADCASTSS (R8), Y12
@@ -6367,18 +6927,18 @@ l3:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (DI)(R12*1), DI
 
-l5:
+l6:
 	MOVQ    (AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    104(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+96, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    88(AX), R8
-	MOVQ    72(AX), R9
+	MOVQ    96(AX), R8
+	MOVQ    80(AX), R9
 	CMPQ    R9, $+1
-	JLT     l6
+	JLT     l7
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y12
 	VADDPS  Y12, Y0, Y0
@@ -6409,14 +6969,14 @@ l5:
 	VADDPS  Y12, Y11, Y11
 	LEAQ    (R9)(R8*1), R9
 
-l6:
+l7:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+16, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -6437,9 +6997,9 @@ l6:
 	VADDPS       Y12, Y10, Y10
 	VADDPS       Y12, Y11, Y11
 
-l8:
+l9:
 	CMPQ    R10, $+1
-	JLT     l9
+	JLT     l10
 	MOVQ    $+96, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -6459,7 +7019,7 @@ l8:
 	VADDPS  Y12, Y8, Y8
 	VADDPS  Y12, Y11, Y11
 
-l9:
+l10:
 	MOVQ         40(AX), R9
 	VBROADCASTSS (R9), Y12
 	VMAXPS       Y0, Y12, Y0
@@ -6475,7 +7035,7 @@ l9:
 	VMAXPS       Y10, Y12, Y10
 	VMAXPS       Y11, Y12, Y11
 
-l7:
+l8:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, (DI)(CX*1)
@@ -6493,11 +7053,11 @@ l7:
 	VMOVUPS Y11, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    56(AX), DI
+	MOVQ    64(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    48(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -6507,14 +7067,30 @@ l7:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile4x3F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 152(AX), BX
-	MOVQ 80(AX), CX
+	MOVQ 160(AX), BX
+	MOVQ 88(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
+	MOVQ    176(AX), DI
+	MOVQ    184(AX), R8
+	SUBQ    DI, R8
+	CMPQ    R8, $+1
+	JLT     l3
+	MOVQ    192(AX), R8
+	MOVQ    48(AX), R9
+	MOVLQSX (R9)(DI*4), R9
+	MOVQ    200(AX), R10
+	IMULQ   R9, R10
+	LEAQ    (R8)(R10*1), R8
+	LEAQ    (R8), BX
+	LEAQ    1(DI), DI
+	MOVQ    DI, 176(AX)
+
+l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -6528,26 +7104,26 @@ l2:
 	VXORPS  Y10, Y10, Y10
 	VXORPS  Y11, Y11, Y11
 	MOVQ    16(AX), DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    128(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    104(AX), R9
+	MOVQ    112(AX), R9
 	LEAQ    (R8)(R9*2), R10
 	LEAQ    (R10)(R9*1), R10
-	MOVQ    112(AX), R11
-	MOVQ    128(AX), R12
-	MOVQ    144(AX), R13
-	MOVQ    160(AX), R14
-	MOVQ    64(AX), R15
+	MOVQ    120(AX), R11
+	MOVQ    136(AX), R12
+	MOVQ    152(AX), R13
+	MOVQ    168(AX), R14
+	MOVQ    72(AX), R15
 	CMPQ    R15, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R13*1)
 	PREFETCHT0   64(DI)(R13*1)
@@ -6601,11 +7177,11 @@ l4:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R15, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (DI)(R13*1)
 	PREFETCHT0   64(DI)(R13*1)
 	VBROADCASTSD (R8), Y12
@@ -6631,18 +7207,18 @@ l3:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (DI)(R12*1), DI
 
-l5:
+l6:
 	MOVQ    (AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    104(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+96, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    88(AX), R8
-	MOVQ    72(AX), R9
+	MOVQ    96(AX), R8
+	MOVQ    80(AX), R9
 	CMPQ    R9, $+1
-	JLT     l6
+	JLT     l7
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y12
 	VADDPD  Y12, Y0, Y0
@@ -6673,14 +7249,14 @@ l5:
 	VADDPD  Y12, Y11, Y11
 	LEAQ    (R9)(R8*1), R9
 
-l6:
+l7:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+32, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -6701,9 +7277,9 @@ l6:
 	VADDPD       Y12, Y10, Y10
 	VADDPD       Y12, Y11, Y11
 
-l8:
+l9:
 	CMPQ    R10, $+1
-	JLT     l9
+	JLT     l10
 	MOVQ    $+96, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -6723,7 +7299,7 @@ l8:
 	VADDPD  Y12, Y8, Y8
 	VADDPD  Y12, Y11, Y11
 
-l9:
+l10:
 	MOVQ         40(AX), R9
 	VBROADCASTSD (R9), Y12
 	VMAXPD       Y0, Y12, Y0
@@ -6739,7 +7315,7 @@ l9:
 	VMAXPD       Y10, Y12, Y10
 	VMAXPD       Y11, Y12, Y11
 
-l7:
+l8:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, (DI)(CX*1)
@@ -6757,11 +7333,11 @@ l7:
 	VMOVUPS Y11, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    56(AX), DI
+	MOVQ    64(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    48(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -6771,40 +7347,56 @@ l7:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile5x1F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 152(AX), BX
-	MOVQ 80(AX), CX
+	MOVQ 160(AX), BX
+	MOVQ 88(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
+	MOVQ    176(AX), DI
+	MOVQ    184(AX), R8
+	SUBQ    DI, R8
+	CMPQ    R8, $+1
+	JLT     l3
+	MOVQ    192(AX), R8
+	MOVQ    48(AX), R9
+	MOVLQSX (R9)(DI*4), R9
+	MOVQ    200(AX), R10
+	IMULQ   R9, R10
+	LEAQ    (R8)(R10*1), R8
+	LEAQ    (R8), BX
+	LEAQ    1(DI), DI
+	MOVQ    DI, 176(AX)
+
+l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	MOVQ    16(AX), DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    128(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    104(AX), R9
+	MOVQ    112(AX), R9
 	LEAQ    (R8)(R9*2), R10
 	LEAQ    (R10)(R9*1), R10
-	MOVQ    112(AX), R11
-	MOVQ    128(AX), R12
-	MOVQ    144(AX), R13
-	MOVQ    160(AX), R14
-	MOVQ    64(AX), R15
+	MOVQ    120(AX), R11
+	MOVQ    136(AX), R12
+	MOVQ    152(AX), R13
+	MOVQ    168(AX), R14
+	MOVQ    72(AX), R15
 	CMPQ    R15, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSS (R8), Y5
@@ -6840,11 +7432,11 @@ l4:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R15, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSS (R8), Y5
 	VMOVUPS      (DI)(CX*1), Y6
@@ -6861,18 +7453,18 @@ l3:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (DI)(R12*1), DI
 
-l5:
+l6:
 	MOVQ    (AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    104(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+32, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    88(AX), R8
-	MOVQ    72(AX), R9
+	MOVQ    96(AX), R8
+	MOVQ    80(AX), R9
 	CMPQ    R9, $+1
-	JLT     l6
+	JLT     l7
 	LEAQ    (DI), R9
 	VMOVUPS (R9)(CX*1), Y5
 	VADDPS  Y5, Y0, Y0
@@ -6890,14 +7482,14 @@ l5:
 	VADDPS  Y5, Y4, Y4
 	LEAQ    (R9)(R8*1), R9
 
-l6:
+l7:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+20, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -6912,9 +7504,9 @@ l6:
 	VBROADCASTSS 16(R9), Y5
 	VADDPS       Y5, Y4, Y4
 
-l8:
+l9:
 	CMPQ    R10, $+1
-	JLT     l9
+	JLT     l10
 	MOVQ    $+32, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -6925,7 +7517,7 @@ l8:
 	VADDPS  Y5, Y3, Y3
 	VADDPS  Y5, Y4, Y4
 
-l9:
+l10:
 	MOVQ         40(AX), R9
 	VBROADCASTSS (R9), Y5
 	VMAXPS       Y0, Y5, Y0
@@ -6934,7 +7526,7 @@ l9:
 	VMAXPS       Y3, Y5, Y3
 	VMAXPS       Y4, Y5, Y4
 
-l7:
+l8:
 	VMOVUPS Y0, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	VMOVUPS Y1, (DI)(CX*1)
@@ -6946,11 +7538,11 @@ l7:
 	VMOVUPS Y4, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    56(AX), DI
+	MOVQ    64(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    48(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -6960,40 +7552,56 @@ l7:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile5x1F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 152(AX), BX
-	MOVQ 80(AX), CX
+	MOVQ 160(AX), BX
+	MOVQ 88(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
+	MOVQ    176(AX), DI
+	MOVQ    184(AX), R8
+	SUBQ    DI, R8
+	CMPQ    R8, $+1
+	JLT     l3
+	MOVQ    192(AX), R8
+	MOVQ    48(AX), R9
+	MOVLQSX (R9)(DI*4), R9
+	MOVQ    200(AX), R10
+	IMULQ   R9, R10
+	LEAQ    (R8)(R10*1), R8
+	LEAQ    (R8), BX
+	LEAQ    1(DI), DI
+	MOVQ    DI, 176(AX)
+
+l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	MOVQ    16(AX), DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    128(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    104(AX), R9
+	MOVQ    112(AX), R9
 	LEAQ    (R8)(R9*2), R10
 	LEAQ    (R10)(R9*1), R10
-	MOVQ    112(AX), R11
-	MOVQ    128(AX), R12
-	MOVQ    144(AX), R13
-	MOVQ    160(AX), R14
-	MOVQ    64(AX), R15
+	MOVQ    120(AX), R11
+	MOVQ    136(AX), R12
+	MOVQ    152(AX), R13
+	MOVQ    168(AX), R14
+	MOVQ    72(AX), R15
 	CMPQ    R15, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSD (R8), Y5
@@ -7029,11 +7637,11 @@ l4:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R15, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSD (R8), Y5
 	VMOVUPS      (DI)(CX*1), Y6
@@ -7050,18 +7658,18 @@ l3:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (DI)(R12*1), DI
 
-l5:
+l6:
 	MOVQ    (AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    104(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+32, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    88(AX), R8
-	MOVQ    72(AX), R9
+	MOVQ    96(AX), R8
+	MOVQ    80(AX), R9
 	CMPQ    R9, $+1
-	JLT     l6
+	JLT     l7
 	LEAQ    (DI), R9
 	VMOVUPS (R9)(CX*1), Y5
 	VADDPD  Y5, Y0, Y0
@@ -7079,14 +7687,14 @@ l5:
 	VADDPD  Y5, Y4, Y4
 	LEAQ    (R9)(R8*1), R9
 
-l6:
+l7:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+40, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -7101,9 +7709,9 @@ l6:
 	VBROADCASTSD 32(R9), Y5
 	VADDPD       Y5, Y4, Y4
 
-l8:
+l9:
 	CMPQ    R10, $+1
-	JLT     l9
+	JLT     l10
 	MOVQ    $+32, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -7114,7 +7722,7 @@ l8:
 	VADDPD  Y5, Y3, Y3
 	VADDPD  Y5, Y4, Y4
 
-l9:
+l10:
 	MOVQ         40(AX), R9
 	VBROADCASTSD (R9), Y5
 	VMAXPD       Y0, Y5, Y0
@@ -7123,7 +7731,7 @@ l9:
 	VMAXPD       Y3, Y5, Y3
 	VMAXPD       Y4, Y5, Y4
 
-l7:
+l8:
 	VMOVUPS Y0, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	VMOVUPS Y1, (DI)(CX*1)
@@ -7135,11 +7743,11 @@ l7:
 	VMOVUPS Y4, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    56(AX), DI
+	MOVQ    64(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    48(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -7149,14 +7757,30 @@ l7:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile5x2F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 152(AX), BX
-	MOVQ 80(AX), CX
+	MOVQ 160(AX), BX
+	MOVQ 88(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
+	MOVQ    176(AX), DI
+	MOVQ    184(AX), R8
+	SUBQ    DI, R8
+	CMPQ    R8, $+1
+	JLT     l3
+	MOVQ    192(AX), R8
+	MOVQ    48(AX), R9
+	MOVLQSX (R9)(DI*4), R9
+	MOVQ    200(AX), R10
+	IMULQ   R9, R10
+	LEAQ    (R8)(R10*1), R8
+	LEAQ    (R8), BX
+	LEAQ    1(DI), DI
+	MOVQ    DI, 176(AX)
+
+l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -7168,26 +7792,26 @@ l2:
 	VXORPS  Y8, Y8, Y8
 	VXORPS  Y9, Y9, Y9
 	MOVQ    16(AX), DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    128(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    104(AX), R9
+	MOVQ    112(AX), R9
 	LEAQ    (R8)(R9*2), R10
 	LEAQ    (R10)(R9*1), R10
-	MOVQ    112(AX), R11
-	MOVQ    128(AX), R12
-	MOVQ    144(AX), R13
-	MOVQ    160(AX), R14
-	MOVQ    64(AX), R15
+	MOVQ    120(AX), R11
+	MOVQ    136(AX), R12
+	MOVQ    152(AX), R13
+	MOVQ    168(AX), R14
+	MOVQ    72(AX), R15
 	CMPQ    R15, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSS (R8), Y10
@@ -7235,11 +7859,11 @@ l4:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R15, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSS (R8), Y10
 	VMOVUPS      (DI), Y11
@@ -7262,18 +7886,18 @@ l3:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (DI)(R12*1), DI
 
-l5:
+l6:
 	MOVQ    (AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    104(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+64, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    88(AX), R8
-	MOVQ    72(AX), R9
+	MOVQ    96(AX), R8
+	MOVQ    80(AX), R9
 	CMPQ    R9, $+1
-	JLT     l6
+	JLT     l7
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y10
 	VADDPS  Y10, Y0, Y0
@@ -7301,14 +7925,14 @@ l5:
 	VADDPS  Y10, Y9, Y9
 	LEAQ    (R9)(R8*1), R9
 
-l6:
+l7:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+20, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -7328,9 +7952,9 @@ l6:
 	VADDPS       Y10, Y8, Y8
 	VADDPS       Y10, Y9, Y9
 
-l8:
+l9:
 	CMPQ    R10, $+1
-	JLT     l9
+	JLT     l10
 	MOVQ    $+64, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -7347,7 +7971,7 @@ l8:
 	VADDPS  Y10, Y7, Y7
 	VADDPS  Y10, Y9, Y9
 
-l9:
+l10:
 	MOVQ         40(AX), R9
 	VBROADCASTSS (R9), Y10
 	VMAXPS       Y0, Y10, Y0
@@ -7361,7 +7985,7 @@ l9:
 	VMAXPS       Y8, Y10, Y8
 	VMAXPS       Y9, Y10, Y9
 
-l7:
+l8:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
@@ -7378,11 +8002,11 @@ l7:
 	VMOVUPS Y9, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    56(AX), DI
+	MOVQ    64(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    48(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -7392,14 +8016,30 @@ l7:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile5x2F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 152(AX), BX
-	MOVQ 80(AX), CX
+	MOVQ 160(AX), BX
+	MOVQ 88(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
+	MOVQ    176(AX), DI
+	MOVQ    184(AX), R8
+	SUBQ    DI, R8
+	CMPQ    R8, $+1
+	JLT     l3
+	MOVQ    192(AX), R8
+	MOVQ    48(AX), R9
+	MOVLQSX (R9)(DI*4), R9
+	MOVQ    200(AX), R10
+	IMULQ   R9, R10
+	LEAQ    (R8)(R10*1), R8
+	LEAQ    (R8), BX
+	LEAQ    1(DI), DI
+	MOVQ    DI, 176(AX)
+
+l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -7411,26 +8051,26 @@ l2:
 	VXORPS  Y8, Y8, Y8
 	VXORPS  Y9, Y9, Y9
 	MOVQ    16(AX), DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    128(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    104(AX), R9
+	MOVQ    112(AX), R9
 	LEAQ    (R8)(R9*2), R10
 	LEAQ    (R10)(R9*1), R10
-	MOVQ    112(AX), R11
-	MOVQ    128(AX), R12
-	MOVQ    144(AX), R13
-	MOVQ    160(AX), R14
-	MOVQ    64(AX), R15
+	MOVQ    120(AX), R11
+	MOVQ    136(AX), R12
+	MOVQ    152(AX), R13
+	MOVQ    168(AX), R14
+	MOVQ    72(AX), R15
 	CMPQ    R15, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSD (R8), Y10
@@ -7478,11 +8118,11 @@ l4:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R15, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSD (R8), Y10
 	VMOVUPS      (DI), Y11
@@ -7505,18 +8145,18 @@ l3:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (DI)(R12*1), DI
 
-l5:
+l6:
 	MOVQ    (AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    104(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+64, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    88(AX), R8
-	MOVQ    72(AX), R9
+	MOVQ    96(AX), R8
+	MOVQ    80(AX), R9
 	CMPQ    R9, $+1
-	JLT     l6
+	JLT     l7
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y10
 	VADDPD  Y10, Y0, Y0
@@ -7544,14 +8184,14 @@ l5:
 	VADDPD  Y10, Y9, Y9
 	LEAQ    (R9)(R8*1), R9
 
-l6:
+l7:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+40, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -7571,9 +8211,9 @@ l6:
 	VADDPD       Y10, Y8, Y8
 	VADDPD       Y10, Y9, Y9
 
-l8:
+l9:
 	CMPQ    R10, $+1
-	JLT     l9
+	JLT     l10
 	MOVQ    $+64, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -7590,7 +8230,7 @@ l8:
 	VADDPD  Y10, Y7, Y7
 	VADDPD  Y10, Y9, Y9
 
-l9:
+l10:
 	MOVQ         40(AX), R9
 	VBROADCASTSD (R9), Y10
 	VMAXPD       Y0, Y10, Y0
@@ -7604,7 +8244,7 @@ l9:
 	VMAXPD       Y8, Y10, Y8
 	VMAXPD       Y9, Y10, Y9
 
-l7:
+l8:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
@@ -7621,11 +8261,11 @@ l7:
 	VMOVUPS Y9, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    56(AX), DI
+	MOVQ    64(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    48(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -7635,14 +8275,30 @@ l7:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile6x1F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 152(AX), BX
-	MOVQ 80(AX), CX
+	MOVQ 160(AX), BX
+	MOVQ 88(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
+	MOVQ    176(AX), DI
+	MOVQ    184(AX), R8
+	SUBQ    DI, R8
+	CMPQ    R8, $+1
+	JLT     l3
+	MOVQ    192(AX), R8
+	MOVQ    48(AX), R9
+	MOVLQSX (R9)(DI*4), R9
+	MOVQ    200(AX), R10
+	IMULQ   R9, R10
+	LEAQ    (R8)(R10*1), R8
+	LEAQ    (R8), BX
+	LEAQ    1(DI), DI
+	MOVQ    DI, 176(AX)
+
+l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -7650,26 +8306,26 @@ l2:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	MOVQ    16(AX), DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    128(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    104(AX), R9
+	MOVQ    112(AX), R9
 	LEAQ    (R8)(R9*2), R10
 	LEAQ    (R10)(R9*1), R10
-	MOVQ    112(AX), R11
-	MOVQ    128(AX), R12
-	MOVQ    144(AX), R13
-	MOVQ    160(AX), R14
-	MOVQ    64(AX), R15
+	MOVQ    120(AX), R11
+	MOVQ    136(AX), R12
+	MOVQ    152(AX), R13
+	MOVQ    168(AX), R14
+	MOVQ    72(AX), R15
 	CMPQ    R15, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSS (R8), Y6
@@ -7709,11 +8365,11 @@ l4:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R15, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSS (R8), Y6
 	VMOVUPS      (DI)(CX*1), Y7
@@ -7732,18 +8388,18 @@ l3:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (DI)(R12*1), DI
 
-l5:
+l6:
 	MOVQ    (AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    104(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+32, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    88(AX), R8
-	MOVQ    72(AX), R9
+	MOVQ    96(AX), R8
+	MOVQ    80(AX), R9
 	CMPQ    R9, $+1
-	JLT     l6
+	JLT     l7
 	LEAQ    (DI), R9
 	VMOVUPS (R9)(CX*1), Y6
 	VADDPS  Y6, Y0, Y0
@@ -7764,14 +8420,14 @@ l5:
 	VADDPS  Y6, Y5, Y5
 	LEAQ    (R9)(R8*1), R9
 
-l6:
+l7:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+24, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -7788,9 +8444,9 @@ l6:
 	VBROADCASTSS 20(R9), Y6
 	VADDPS       Y6, Y5, Y5
 
-l8:
+l9:
 	CMPQ    R10, $+1
-	JLT     l9
+	JLT     l10
 	MOVQ    $+32, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -7802,7 +8458,7 @@ l8:
 	VADDPS  Y6, Y4, Y4
 	VADDPS  Y6, Y5, Y5
 
-l9:
+l10:
 	MOVQ         40(AX), R9
 	VBROADCASTSS (R9), Y6
 	VMAXPS       Y0, Y6, Y0
@@ -7812,7 +8468,7 @@ l9:
 	VMAXPS       Y4, Y6, Y4
 	VMAXPS       Y5, Y6, Y5
 
-l7:
+l8:
 	VMOVUPS Y0, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	VMOVUPS Y1, (DI)(CX*1)
@@ -7826,11 +8482,11 @@ l7:
 	VMOVUPS Y5, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    56(AX), DI
+	MOVQ    64(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    48(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -7840,14 +8496,30 @@ l7:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile6x1F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 152(AX), BX
-	MOVQ 80(AX), CX
+	MOVQ 160(AX), BX
+	MOVQ 88(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
+	MOVQ    176(AX), DI
+	MOVQ    184(AX), R8
+	SUBQ    DI, R8
+	CMPQ    R8, $+1
+	JLT     l3
+	MOVQ    192(AX), R8
+	MOVQ    48(AX), R9
+	MOVLQSX (R9)(DI*4), R9
+	MOVQ    200(AX), R10
+	IMULQ   R9, R10
+	LEAQ    (R8)(R10*1), R8
+	LEAQ    (R8), BX
+	LEAQ    1(DI), DI
+	MOVQ    DI, 176(AX)
+
+l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -7855,26 +8527,26 @@ l2:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	MOVQ    16(AX), DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    128(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    104(AX), R9
+	MOVQ    112(AX), R9
 	LEAQ    (R8)(R9*2), R10
 	LEAQ    (R10)(R9*1), R10
-	MOVQ    112(AX), R11
-	MOVQ    128(AX), R12
-	MOVQ    144(AX), R13
-	MOVQ    160(AX), R14
-	MOVQ    64(AX), R15
+	MOVQ    120(AX), R11
+	MOVQ    136(AX), R12
+	MOVQ    152(AX), R13
+	MOVQ    168(AX), R14
+	MOVQ    72(AX), R15
 	CMPQ    R15, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSD (R8), Y6
@@ -7914,11 +8586,11 @@ l4:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R15, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSD (R8), Y6
 	VMOVUPS      (DI)(CX*1), Y7
@@ -7937,18 +8609,18 @@ l3:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (DI)(R12*1), DI
 
-l5:
+l6:
 	MOVQ    (AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    104(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+32, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    88(AX), R8
-	MOVQ    72(AX), R9
+	MOVQ    96(AX), R8
+	MOVQ    80(AX), R9
 	CMPQ    R9, $+1
-	JLT     l6
+	JLT     l7
 	LEAQ    (DI), R9
 	VMOVUPS (R9)(CX*1), Y6
 	VADDPD  Y6, Y0, Y0
@@ -7969,14 +8641,14 @@ l5:
 	VADDPD  Y6, Y5, Y5
 	LEAQ    (R9)(R8*1), R9
 
-l6:
+l7:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+48, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -7993,9 +8665,9 @@ l6:
 	VBROADCASTSD 40(R9), Y6
 	VADDPD       Y6, Y5, Y5
 
-l8:
+l9:
 	CMPQ    R10, $+1
-	JLT     l9
+	JLT     l10
 	MOVQ    $+32, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -8007,7 +8679,7 @@ l8:
 	VADDPD  Y6, Y4, Y4
 	VADDPD  Y6, Y5, Y5
 
-l9:
+l10:
 	MOVQ         40(AX), R9
 	VBROADCASTSD (R9), Y6
 	VMAXPD       Y0, Y6, Y0
@@ -8017,7 +8689,7 @@ l9:
 	VMAXPD       Y4, Y6, Y4
 	VMAXPD       Y5, Y6, Y5
 
-l7:
+l8:
 	VMOVUPS Y0, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	VMOVUPS Y1, (DI)(CX*1)
@@ -8031,11 +8703,11 @@ l7:
 	VMOVUPS Y5, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    56(AX), DI
+	MOVQ    64(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    48(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -8045,14 +8717,30 @@ l7:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile6x2F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 152(AX), BX
-	MOVQ 80(AX), CX
+	MOVQ 160(AX), BX
+	MOVQ 88(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
+	MOVQ    176(AX), DI
+	MOVQ    184(AX), R8
+	SUBQ    DI, R8
+	CMPQ    R8, $+1
+	JLT     l3
+	MOVQ    192(AX), R8
+	MOVQ    48(AX), R9
+	MOVLQSX (R9)(DI*4), R9
+	MOVQ    200(AX), R10
+	IMULQ   R9, R10
+	LEAQ    (R8)(R10*1), R8
+	LEAQ    (R8), BX
+	LEAQ    1(DI), DI
+	MOVQ    DI, 176(AX)
+
+l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -8066,26 +8754,26 @@ l2:
 	VXORPS  Y10, Y10, Y10
 	VXORPS  Y11, Y11, Y11
 	MOVQ    16(AX), DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    128(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    104(AX), R9
+	MOVQ    112(AX), R9
 	LEAQ    (R8)(R9*2), R10
 	LEAQ    (R10)(R9*1), R10
-	MOVQ    112(AX), R11
-	MOVQ    128(AX), R12
-	MOVQ    144(AX), R13
-	MOVQ    160(AX), R14
-	MOVQ    64(AX), R15
+	MOVQ    120(AX), R11
+	MOVQ    136(AX), R12
+	MOVQ    152(AX), R13
+	MOVQ    168(AX), R14
+	MOVQ    72(AX), R15
 	CMPQ    R15, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSS (R8), Y12
@@ -8139,11 +8827,11 @@ l4:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R15, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSS (R8), Y12
 	VMOVUPS      (DI), Y13
@@ -8169,18 +8857,18 @@ l3:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (DI)(R12*1), DI
 
-l5:
+l6:
 	MOVQ    (AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    104(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+64, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    88(AX), R8
-	MOVQ    72(AX), R9
+	MOVQ    96(AX), R8
+	MOVQ    80(AX), R9
 	CMPQ    R9, $+1
-	JLT     l6
+	JLT     l7
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y12
 	VADDPS  Y12, Y0, Y0
@@ -8213,14 +8901,14 @@ l5:
 	VADDPS  Y12, Y11, Y11
 	LEAQ    (R9)(R8*1), R9
 
-l6:
+l7:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+24, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -8243,9 +8931,9 @@ l6:
 	VADDPS       Y12, Y10, Y10
 	VADDPS       Y12, Y11, Y11
 
-l8:
+l9:
 	CMPQ    R10, $+1
-	JLT     l9
+	JLT     l10
 	MOVQ    $+64, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -8264,7 +8952,7 @@ l8:
 	VADDPS  Y12, Y9, Y9
 	VADDPS  Y12, Y11, Y11
 
-l9:
+l10:
 	MOVQ         40(AX), R9
 	VBROADCASTSS (R9), Y12
 	VMAXPS       Y0, Y12, Y0
@@ -8280,7 +8968,7 @@ l9:
 	VMAXPS       Y10, Y12, Y10
 	VMAXPS       Y11, Y12, Y11
 
-l7:
+l8:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
@@ -8300,11 +8988,11 @@ l7:
 	VMOVUPS Y11, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    56(AX), DI
+	MOVQ    64(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    48(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -8314,14 +9002,30 @@ l7:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile6x2F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 152(AX), BX
-	MOVQ 80(AX), CX
+	MOVQ 160(AX), BX
+	MOVQ 88(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
+	MOVQ    176(AX), DI
+	MOVQ    184(AX), R8
+	SUBQ    DI, R8
+	CMPQ    R8, $+1
+	JLT     l3
+	MOVQ    192(AX), R8
+	MOVQ    48(AX), R9
+	MOVLQSX (R9)(DI*4), R9
+	MOVQ    200(AX), R10
+	IMULQ   R9, R10
+	LEAQ    (R8)(R10*1), R8
+	LEAQ    (R8), BX
+	LEAQ    1(DI), DI
+	MOVQ    DI, 176(AX)
+
+l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -8335,26 +9039,26 @@ l2:
 	VXORPS  Y10, Y10, Y10
 	VXORPS  Y11, Y11, Y11
 	MOVQ    16(AX), DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    128(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    104(AX), R9
+	MOVQ    112(AX), R9
 	LEAQ    (R8)(R9*2), R10
 	LEAQ    (R10)(R9*1), R10
-	MOVQ    112(AX), R11
-	MOVQ    128(AX), R12
-	MOVQ    144(AX), R13
-	MOVQ    160(AX), R14
-	MOVQ    64(AX), R15
+	MOVQ    120(AX), R11
+	MOVQ    136(AX), R12
+	MOVQ    152(AX), R13
+	MOVQ    168(AX), R14
+	MOVQ    72(AX), R15
 	CMPQ    R15, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSD (R8), Y12
@@ -8408,11 +9112,11 @@ l4:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R15, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSD (R8), Y12
 	VMOVUPS      (DI), Y13
@@ -8438,18 +9142,18 @@ l3:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (DI)(R12*1), DI
 
-l5:
+l6:
 	MOVQ    (AX), DI
-	MOVQ    96(AX), R8
+	MOVQ    104(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+64, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    88(AX), R8
-	MOVQ    72(AX), R9
+	MOVQ    96(AX), R8
+	MOVQ    80(AX), R9
 	CMPQ    R9, $+1
-	JLT     l6
+	JLT     l7
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y12
 	VADDPD  Y12, Y0, Y0
@@ -8482,14 +9186,14 @@ l5:
 	VADDPD  Y12, Y11, Y11
 	LEAQ    (R9)(R8*1), R9
 
-l6:
+l7:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+48, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -8512,9 +9216,9 @@ l6:
 	VADDPD       Y12, Y10, Y10
 	VADDPD       Y12, Y11, Y11
 
-l8:
+l9:
 	CMPQ    R10, $+1
-	JLT     l9
+	JLT     l10
 	MOVQ    $+64, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -8533,7 +9237,7 @@ l8:
 	VADDPD  Y12, Y9, Y9
 	VADDPD  Y12, Y11, Y11
 
-l9:
+l10:
 	MOVQ         40(AX), R9
 	VBROADCASTSD (R9), Y12
 	VMAXPD       Y0, Y12, Y0
@@ -8549,7 +9253,7 @@ l9:
 	VMAXPD       Y10, Y12, Y10
 	VMAXPD       Y11, Y12, Y11
 
-l7:
+l8:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
@@ -8569,11 +9273,11 @@ l7:
 	VMOVUPS Y11, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    56(AX), DI
+	MOVQ    64(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    48(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -41120,8 +41824,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x1F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -41131,26 +41835,42 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
 	MOVQ    112(AX), R8
-	MOVQ    128(AX), R9
-	MOVQ    144(AX), R10
-	MOVQ    160(AX), R11
-	MOVQ    64(AX), R12
+	MOVQ    120(AX), R8
+	MOVQ    136(AX), R9
+	MOVQ    152(AX), R10
+	MOVQ    168(AX), R11
+	MOVQ    72(AX), R12
 	CMPQ    R12, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R10*1)
 	VBROADCASTSS (DI), Z1
@@ -41168,11 +41888,11 @@ l4:
 	LEAQ         (BX)(R11*1), BX
 	LEAQ         -2(R12), R12
 	CMPQ         R12, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R12, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R10*1)
 	VBROADCASTSS (DI), Z1
 	VMOVUPS.Z    (SI), K1, Z2
@@ -41180,60 +41900,60 @@ l3:
 	LEAQ         (DI)(R8*1), DI
 	LEAQ         (SI)(R9*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS.Z (R8), K1, Z1
 	VADDPS    Z1, Z0, Z0
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+4, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
 	VBROADCASTSS (R8), Z1
 	VADDPS       Z1, Z0, Z0
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+64, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
 	VMOVUPS.Z (R9), K1, Z1
 	VADDPS    Z1, Z0, Z0
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z1
 	VMAXPS       Z0, Z1, Z0
 
-l7:
+l8:
 	VMOVUPS Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -41243,8 +41963,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x1F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -41254,26 +41974,42 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
 	MOVQ    112(AX), R8
-	MOVQ    128(AX), R9
-	MOVQ    144(AX), R10
-	MOVQ    160(AX), R11
-	MOVQ    64(AX), R12
+	MOVQ    120(AX), R8
+	MOVQ    136(AX), R9
+	MOVQ    152(AX), R10
+	MOVQ    168(AX), R11
+	MOVQ    72(AX), R12
 	CMPQ    R12, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R10*1)
 	VBROADCASTSD (DI), Z1
@@ -41291,11 +42027,11 @@ l4:
 	LEAQ         (BX)(R11*1), BX
 	LEAQ         -2(R12), R12
 	CMPQ         R12, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R12, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R10*1)
 	VBROADCASTSD (DI), Z1
 	VMOVUPD.Z    (SI), K1, Z2
@@ -41303,60 +42039,60 @@ l3:
 	LEAQ         (DI)(R8*1), DI
 	LEAQ         (SI)(R9*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPD.Z (R8), K1, Z1
 	VADDPD    Z1, Z0, Z0
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+8, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
 	VBROADCASTSD (R8), Z1
 	VADDPD       Z1, Z0, Z0
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+64, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
 	VMOVUPD.Z (R9), K1, Z1
 	VADDPD    Z1, Z0, Z0
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z1
 	VMAXPD       Z0, Z1, Z0
 
-l7:
+l8:
 	VMOVUPD Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -41366,8 +42102,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x2F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -41377,27 +42113,43 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
 	MOVQ    112(AX), R8
-	MOVQ    128(AX), R9
-	MOVQ    144(AX), R10
-	MOVQ    160(AX), R11
-	MOVQ    64(AX), R12
+	MOVQ    120(AX), R8
+	MOVQ    136(AX), R9
+	MOVQ    152(AX), R10
+	MOVQ    168(AX), R11
+	MOVQ    72(AX), R12
 	CMPQ    R12, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
@@ -41421,11 +42173,11 @@ l4:
 	LEAQ         (BX)(R11*1), BX
 	LEAQ         -2(R12), R12
 	CMPQ         R12, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R12, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
 	VBROADCASTSS (DI), Z2
@@ -41436,18 +42188,18 @@ l3:
 	LEAQ         (DI)(R8*1), DI
 	LEAQ         (SI)(R9*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z2
 	VADDPS    Z2, Z0, Z0
@@ -41455,14 +42207,14 @@ l5:
 	VADDPS    Z2, Z1, Z1
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+4, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -41470,9 +42222,9 @@ l6:
 	VADDPS       Z2, Z0, Z0
 	VADDPS       Z2, Z1, Z1
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+128, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -41481,22 +42233,22 @@ l8:
 	VMOVUPS.Z 64(R9), K1, Z2
 	VADDPS    Z2, Z1, Z1
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z2
 	VMAXPS       Z0, Z2, Z0
 	VMAXPS       Z1, Z2, Z1
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -41506,8 +42258,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x2F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -41517,27 +42269,43 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
 	MOVQ    112(AX), R8
-	MOVQ    128(AX), R9
-	MOVQ    144(AX), R10
-	MOVQ    160(AX), R11
-	MOVQ    64(AX), R12
+	MOVQ    120(AX), R8
+	MOVQ    136(AX), R9
+	MOVQ    152(AX), R10
+	MOVQ    168(AX), R11
+	MOVQ    72(AX), R12
 	CMPQ    R12, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
@@ -41561,11 +42329,11 @@ l4:
 	LEAQ         (BX)(R11*1), BX
 	LEAQ         -2(R12), R12
 	CMPQ         R12, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R12, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
 	VBROADCASTSD (DI), Z2
@@ -41576,18 +42344,18 @@ l3:
 	LEAQ         (DI)(R8*1), DI
 	LEAQ         (SI)(R9*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z2
 	VADDPD    Z2, Z0, Z0
@@ -41595,14 +42363,14 @@ l5:
 	VADDPD    Z2, Z1, Z1
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+8, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -41610,9 +42378,9 @@ l6:
 	VADDPD       Z2, Z0, Z0
 	VADDPD       Z2, Z1, Z1
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+128, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -41621,22 +42389,22 @@ l8:
 	VMOVUPD.Z 64(R9), K1, Z2
 	VADDPD    Z2, Z1, Z1
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z2
 	VMAXPD       Z0, Z2, Z0
 	VMAXPD       Z1, Z2, Z1
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPD Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -41646,8 +42414,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x3F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -41657,28 +42425,44 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
 	MOVQ    112(AX), R8
-	MOVQ    128(AX), R9
-	MOVQ    144(AX), R10
-	MOVQ    160(AX), R11
-	MOVQ    64(AX), R12
+	MOVQ    120(AX), R8
+	MOVQ    136(AX), R9
+	MOVQ    152(AX), R10
+	MOVQ    168(AX), R11
+	MOVQ    72(AX), R12
 	CMPQ    R12, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
@@ -41708,11 +42492,11 @@ l4:
 	LEAQ         (BX)(R11*1), BX
 	LEAQ         -2(R12), R12
 	CMPQ         R12, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R12, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
 	PREFETCHT0   128(SI)(R10*1)
@@ -41726,18 +42510,18 @@ l3:
 	LEAQ         (DI)(R8*1), DI
 	LEAQ         (SI)(R9*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z3
 	VADDPS    Z3, Z0, Z0
@@ -41747,14 +42531,14 @@ l5:
 	VADDPS    Z3, Z2, Z2
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+4, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -41763,9 +42547,9 @@ l6:
 	VADDPS       Z3, Z1, Z1
 	VADDPS       Z3, Z2, Z2
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+192, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -41776,24 +42560,24 @@ l8:
 	VMOVUPS.Z 128(R9), K1, Z3
 	VADDPS    Z3, Z2, Z2
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z3
 	VMAXPS       Z0, Z3, Z0
 	VMAXPS       Z1, Z3, Z1
 	VMAXPS       Z2, Z3, Z2
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -41803,8 +42587,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x3F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -41814,28 +42598,44 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
 	MOVQ    112(AX), R8
-	MOVQ    128(AX), R9
-	MOVQ    144(AX), R10
-	MOVQ    160(AX), R11
-	MOVQ    64(AX), R12
+	MOVQ    120(AX), R8
+	MOVQ    136(AX), R9
+	MOVQ    152(AX), R10
+	MOVQ    168(AX), R11
+	MOVQ    72(AX), R12
 	CMPQ    R12, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
@@ -41865,11 +42665,11 @@ l4:
 	LEAQ         (BX)(R11*1), BX
 	LEAQ         -2(R12), R12
 	CMPQ         R12, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R12, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
 	PREFETCHT0   128(SI)(R10*1)
@@ -41883,18 +42683,18 @@ l3:
 	LEAQ         (DI)(R8*1), DI
 	LEAQ         (SI)(R9*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z3
 	VADDPD    Z3, Z0, Z0
@@ -41904,14 +42704,14 @@ l5:
 	VADDPD    Z3, Z2, Z2
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+8, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -41920,9 +42720,9 @@ l6:
 	VADDPD       Z3, Z1, Z1
 	VADDPD       Z3, Z2, Z2
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+192, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -41933,24 +42733,24 @@ l8:
 	VMOVUPD.Z 128(R9), K1, Z3
 	VADDPD    Z3, Z2, Z2
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z3
 	VMAXPD       Z0, Z3, Z0
 	VMAXPD       Z1, Z3, Z1
 	VMAXPD       Z2, Z3, Z2
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -41960,8 +42760,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x4F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -41971,29 +42771,45 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
 	MOVQ    112(AX), R8
-	MOVQ    128(AX), R9
-	MOVQ    144(AX), R10
-	MOVQ    160(AX), R11
-	MOVQ    64(AX), R12
+	MOVQ    120(AX), R8
+	MOVQ    136(AX), R9
+	MOVQ    152(AX), R10
+	MOVQ    168(AX), R11
+	MOVQ    72(AX), R12
 	CMPQ    R12, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
@@ -42029,11 +42845,11 @@ l4:
 	LEAQ         (BX)(R11*1), BX
 	LEAQ         -2(R12), R12
 	CMPQ         R12, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R12, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
 	PREFETCHT0   128(SI)(R10*1)
@@ -42050,18 +42866,18 @@ l3:
 	LEAQ         (DI)(R8*1), DI
 	LEAQ         (SI)(R9*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+256, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z4
 	VADDPS    Z4, Z0, Z0
@@ -42073,14 +42889,14 @@ l5:
 	VADDPS    Z4, Z3, Z3
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+4, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -42090,9 +42906,9 @@ l6:
 	VADDPS       Z4, Z2, Z2
 	VADDPS       Z4, Z3, Z3
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+256, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -42105,7 +42921,7 @@ l8:
 	VMOVUPS.Z 192(R9), K1, Z4
 	VADDPS    Z4, Z3, Z3
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z4
 	VMAXPS       Z0, Z4, Z0
@@ -42113,18 +42929,18 @@ l9:
 	VMAXPS       Z2, Z4, Z2
 	VMAXPS       Z3, Z4, Z3
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
 	VMOVUPS Z3, K1, 192(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -42134,8 +42950,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x4F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -42145,29 +42961,45 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
 	MOVQ    112(AX), R8
-	MOVQ    128(AX), R9
-	MOVQ    144(AX), R10
-	MOVQ    160(AX), R11
-	MOVQ    64(AX), R12
+	MOVQ    120(AX), R8
+	MOVQ    136(AX), R9
+	MOVQ    152(AX), R10
+	MOVQ    168(AX), R11
+	MOVQ    72(AX), R12
 	CMPQ    R12, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
@@ -42203,11 +43035,11 @@ l4:
 	LEAQ         (BX)(R11*1), BX
 	LEAQ         -2(R12), R12
 	CMPQ         R12, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R12, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
 	PREFETCHT0   128(SI)(R10*1)
@@ -42224,18 +43056,18 @@ l3:
 	LEAQ         (DI)(R8*1), DI
 	LEAQ         (SI)(R9*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+256, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z4
 	VADDPD    Z4, Z0, Z0
@@ -42247,14 +43079,14 @@ l5:
 	VADDPD    Z4, Z3, Z3
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+8, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -42264,9 +43096,9 @@ l6:
 	VADDPD       Z4, Z2, Z2
 	VADDPD       Z4, Z3, Z3
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+256, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -42279,7 +43111,7 @@ l8:
 	VMOVUPD.Z 192(R9), K1, Z4
 	VADDPD    Z4, Z3, Z3
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z4
 	VMAXPD       Z0, Z4, Z0
@@ -42287,18 +43119,18 @@ l9:
 	VMAXPD       Z2, Z4, Z2
 	VMAXPD       Z3, Z4, Z3
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
 	VMOVUPD Z3, K1, 192(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -42308,8 +43140,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x5F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -42319,30 +43151,46 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
 	MOVQ    112(AX), R8
-	MOVQ    128(AX), R9
-	MOVQ    144(AX), R10
-	MOVQ    160(AX), R11
-	MOVQ    64(AX), R12
+	MOVQ    120(AX), R8
+	MOVQ    136(AX), R9
+	MOVQ    152(AX), R10
+	MOVQ    168(AX), R11
+	MOVQ    72(AX), R12
 	CMPQ    R12, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
@@ -42384,11 +43232,11 @@ l4:
 	LEAQ         (BX)(R11*1), BX
 	LEAQ         -2(R12), R12
 	CMPQ         R12, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R12, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
 	PREFETCHT0   128(SI)(R10*1)
@@ -42408,18 +43256,18 @@ l3:
 	LEAQ         (DI)(R8*1), DI
 	LEAQ         (SI)(R9*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+320, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z5
 	VADDPS    Z5, Z0, Z0
@@ -42433,14 +43281,14 @@ l5:
 	VADDPS    Z5, Z4, Z4
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+4, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -42451,9 +43299,9 @@ l6:
 	VADDPS       Z5, Z3, Z3
 	VADDPS       Z5, Z4, Z4
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+320, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -42468,7 +43316,7 @@ l8:
 	VMOVUPS.Z 256(R9), K1, Z5
 	VADDPS    Z5, Z4, Z4
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z5
 	VMAXPS       Z0, Z5, Z0
@@ -42477,7 +43325,7 @@ l9:
 	VMAXPS       Z3, Z5, Z3
 	VMAXPS       Z4, Z5, Z4
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -42485,11 +43333,11 @@ l7:
 	VMOVUPS Z4, K1, 256(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -42499,8 +43347,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x5F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -42510,30 +43358,46 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
 	MOVQ    112(AX), R8
-	MOVQ    128(AX), R9
-	MOVQ    144(AX), R10
-	MOVQ    160(AX), R11
-	MOVQ    64(AX), R12
+	MOVQ    120(AX), R8
+	MOVQ    136(AX), R9
+	MOVQ    152(AX), R10
+	MOVQ    168(AX), R11
+	MOVQ    72(AX), R12
 	CMPQ    R12, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
@@ -42575,11 +43439,11 @@ l4:
 	LEAQ         (BX)(R11*1), BX
 	LEAQ         -2(R12), R12
 	CMPQ         R12, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R12, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
 	PREFETCHT0   128(SI)(R10*1)
@@ -42599,18 +43463,18 @@ l3:
 	LEAQ         (DI)(R8*1), DI
 	LEAQ         (SI)(R9*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+320, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z5
 	VADDPD    Z5, Z0, Z0
@@ -42624,14 +43488,14 @@ l5:
 	VADDPD    Z5, Z4, Z4
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+8, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -42642,9 +43506,9 @@ l6:
 	VADDPD       Z5, Z3, Z3
 	VADDPD       Z5, Z4, Z4
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+320, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -42659,7 +43523,7 @@ l8:
 	VMOVUPD.Z 256(R9), K1, Z5
 	VADDPD    Z5, Z4, Z4
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z5
 	VMAXPD       Z0, Z5, Z0
@@ -42668,7 +43532,7 @@ l9:
 	VMAXPD       Z3, Z5, Z3
 	VMAXPD       Z4, Z5, Z4
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -42676,11 +43540,11 @@ l7:
 	VMOVUPD Z4, K1, 256(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -42690,8 +43554,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x6F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -42701,6 +43565,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -42708,24 +43588,24 @@ l2:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
 	MOVQ    112(AX), R8
-	MOVQ    128(AX), R9
-	MOVQ    144(AX), R10
-	MOVQ    160(AX), R11
-	MOVQ    64(AX), R12
+	MOVQ    120(AX), R8
+	MOVQ    136(AX), R9
+	MOVQ    152(AX), R10
+	MOVQ    168(AX), R11
+	MOVQ    72(AX), R12
 	CMPQ    R12, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
@@ -42773,11 +43653,11 @@ l4:
 	LEAQ         (BX)(R11*1), BX
 	LEAQ         -2(R12), R12
 	CMPQ         R12, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R12, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
 	PREFETCHT0   128(SI)(R10*1)
@@ -42800,18 +43680,18 @@ l3:
 	LEAQ         (DI)(R8*1), DI
 	LEAQ         (SI)(R9*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+384, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z6
 	VADDPS    Z6, Z0, Z0
@@ -42827,14 +43707,14 @@ l5:
 	VADDPS    Z6, Z5, Z5
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+4, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -42846,9 +43726,9 @@ l6:
 	VADDPS       Z6, Z4, Z4
 	VADDPS       Z6, Z5, Z5
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+384, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -42865,7 +43745,7 @@ l8:
 	VMOVUPS.Z 320(R9), K1, Z6
 	VADDPS    Z6, Z5, Z5
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z6
 	VMAXPS       Z0, Z6, Z0
@@ -42875,7 +43755,7 @@ l9:
 	VMAXPS       Z4, Z6, Z4
 	VMAXPS       Z5, Z6, Z5
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -42884,11 +43764,11 @@ l7:
 	VMOVUPS Z5, K1, 320(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -42898,8 +43778,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x6F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -42909,6 +43789,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -42916,24 +43812,24 @@ l2:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
 	MOVQ    112(AX), R8
-	MOVQ    128(AX), R9
-	MOVQ    144(AX), R10
-	MOVQ    160(AX), R11
-	MOVQ    64(AX), R12
+	MOVQ    120(AX), R8
+	MOVQ    136(AX), R9
+	MOVQ    152(AX), R10
+	MOVQ    168(AX), R11
+	MOVQ    72(AX), R12
 	CMPQ    R12, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
@@ -42981,11 +43877,11 @@ l4:
 	LEAQ         (BX)(R11*1), BX
 	LEAQ         -2(R12), R12
 	CMPQ         R12, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R12, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
 	PREFETCHT0   128(SI)(R10*1)
@@ -43008,18 +43904,18 @@ l3:
 	LEAQ         (DI)(R8*1), DI
 	LEAQ         (SI)(R9*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+384, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z6
 	VADDPD    Z6, Z0, Z0
@@ -43035,14 +43931,14 @@ l5:
 	VADDPD    Z6, Z5, Z5
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+8, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -43054,9 +43950,9 @@ l6:
 	VADDPD       Z6, Z4, Z4
 	VADDPD       Z6, Z5, Z5
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+384, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -43073,7 +43969,7 @@ l8:
 	VMOVUPD.Z 320(R9), K1, Z6
 	VADDPD    Z6, Z5, Z5
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z6
 	VMAXPD       Z0, Z6, Z0
@@ -43083,7 +43979,7 @@ l9:
 	VMAXPD       Z4, Z6, Z4
 	VMAXPD       Z5, Z6, Z5
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -43092,11 +43988,11 @@ l7:
 	VMOVUPD Z5, K1, 320(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -43106,8 +44002,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x7F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -43117,6 +44013,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -43125,24 +44037,24 @@ l2:
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
 	MOVQ    112(AX), R8
-	MOVQ    128(AX), R9
-	MOVQ    144(AX), R10
-	MOVQ    160(AX), R11
-	MOVQ    64(AX), R12
+	MOVQ    120(AX), R8
+	MOVQ    136(AX), R9
+	MOVQ    152(AX), R10
+	MOVQ    168(AX), R11
+	MOVQ    72(AX), R12
 	CMPQ    R12, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
@@ -43196,11 +44108,11 @@ l4:
 	LEAQ         (BX)(R11*1), BX
 	LEAQ         -2(R12), R12
 	CMPQ         R12, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R12, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
 	PREFETCHT0   128(SI)(R10*1)
@@ -43226,18 +44138,18 @@ l3:
 	LEAQ         (DI)(R8*1), DI
 	LEAQ         (SI)(R9*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+448, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z7
 	VADDPS    Z7, Z0, Z0
@@ -43255,14 +44167,14 @@ l5:
 	VADDPS    Z7, Z6, Z6
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+4, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -43275,9 +44187,9 @@ l6:
 	VADDPS       Z7, Z5, Z5
 	VADDPS       Z7, Z6, Z6
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+448, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -43296,7 +44208,7 @@ l8:
 	VMOVUPS.Z 384(R9), K1, Z7
 	VADDPS    Z7, Z6, Z6
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z7
 	VMAXPS       Z0, Z7, Z0
@@ -43307,7 +44219,7 @@ l9:
 	VMAXPS       Z5, Z7, Z5
 	VMAXPS       Z6, Z7, Z6
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -43317,11 +44229,11 @@ l7:
 	VMOVUPS Z6, K1, 384(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -43331,8 +44243,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x7F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -43342,6 +44254,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -43350,24 +44278,24 @@ l2:
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
 	MOVQ    112(AX), R8
-	MOVQ    128(AX), R9
-	MOVQ    144(AX), R10
-	MOVQ    160(AX), R11
-	MOVQ    64(AX), R12
+	MOVQ    120(AX), R8
+	MOVQ    136(AX), R9
+	MOVQ    152(AX), R10
+	MOVQ    168(AX), R11
+	MOVQ    72(AX), R12
 	CMPQ    R12, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
@@ -43421,11 +44349,11 @@ l4:
 	LEAQ         (BX)(R11*1), BX
 	LEAQ         -2(R12), R12
 	CMPQ         R12, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R12, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
 	PREFETCHT0   128(SI)(R10*1)
@@ -43451,18 +44379,18 @@ l3:
 	LEAQ         (DI)(R8*1), DI
 	LEAQ         (SI)(R9*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+448, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z7
 	VADDPD    Z7, Z0, Z0
@@ -43480,14 +44408,14 @@ l5:
 	VADDPD    Z7, Z6, Z6
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+8, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -43500,9 +44428,9 @@ l6:
 	VADDPD       Z7, Z5, Z5
 	VADDPD       Z7, Z6, Z6
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+448, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -43521,7 +44449,7 @@ l8:
 	VMOVUPD.Z 384(R9), K1, Z7
 	VADDPD    Z7, Z6, Z6
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z7
 	VMAXPD       Z0, Z7, Z0
@@ -43532,7 +44460,7 @@ l9:
 	VMAXPD       Z5, Z7, Z5
 	VMAXPD       Z6, Z7, Z6
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -43542,11 +44470,11 @@ l7:
 	VMOVUPD Z6, K1, 384(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -43556,8 +44484,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x8F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -43567,6 +44495,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -43576,24 +44520,24 @@ l2:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
 	MOVQ    112(AX), R8
-	MOVQ    128(AX), R9
-	MOVQ    144(AX), R10
-	MOVQ    160(AX), R11
-	MOVQ    64(AX), R12
+	MOVQ    120(AX), R8
+	MOVQ    136(AX), R9
+	MOVQ    152(AX), R10
+	MOVQ    168(AX), R11
+	MOVQ    72(AX), R12
 	CMPQ    R12, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
@@ -43653,11 +44597,11 @@ l4:
 	LEAQ         (BX)(R11*1), BX
 	LEAQ         -2(R12), R12
 	CMPQ         R12, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R12, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
 	PREFETCHT0   128(SI)(R10*1)
@@ -43686,18 +44630,18 @@ l3:
 	LEAQ         (DI)(R8*1), DI
 	LEAQ         (SI)(R9*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+512, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z8
 	VADDPS    Z8, Z0, Z0
@@ -43717,14 +44661,14 @@ l5:
 	VADDPS    Z8, Z7, Z7
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+4, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -43738,9 +44682,9 @@ l6:
 	VADDPS       Z8, Z6, Z6
 	VADDPS       Z8, Z7, Z7
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+512, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -43761,7 +44705,7 @@ l8:
 	VMOVUPS.Z 448(R9), K1, Z8
 	VADDPS    Z8, Z7, Z7
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z8
 	VMAXPS       Z0, Z8, Z0
@@ -43773,7 +44717,7 @@ l9:
 	VMAXPS       Z6, Z8, Z6
 	VMAXPS       Z7, Z8, Z7
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -43784,11 +44728,11 @@ l7:
 	VMOVUPS Z7, K1, 448(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -43798,8 +44742,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x8F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -43809,6 +44753,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -43818,24 +44778,24 @@ l2:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
 	MOVQ    112(AX), R8
-	MOVQ    128(AX), R9
-	MOVQ    144(AX), R10
-	MOVQ    160(AX), R11
-	MOVQ    64(AX), R12
+	MOVQ    120(AX), R8
+	MOVQ    136(AX), R9
+	MOVQ    152(AX), R10
+	MOVQ    168(AX), R11
+	MOVQ    72(AX), R12
 	CMPQ    R12, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
@@ -43895,11 +44855,11 @@ l4:
 	LEAQ         (BX)(R11*1), BX
 	LEAQ         -2(R12), R12
 	CMPQ         R12, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R12, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
 	PREFETCHT0   128(SI)(R10*1)
@@ -43928,18 +44888,18 @@ l3:
 	LEAQ         (DI)(R8*1), DI
 	LEAQ         (SI)(R9*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+512, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z8
 	VADDPD    Z8, Z0, Z0
@@ -43959,14 +44919,14 @@ l5:
 	VADDPD    Z8, Z7, Z7
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+8, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -43980,9 +44940,9 @@ l6:
 	VADDPD       Z8, Z6, Z6
 	VADDPD       Z8, Z7, Z7
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+512, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -44003,7 +44963,7 @@ l8:
 	VMOVUPD.Z 448(R9), K1, Z8
 	VADDPD    Z8, Z7, Z7
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z8
 	VMAXPD       Z0, Z8, Z0
@@ -44015,7 +44975,7 @@ l9:
 	VMAXPD       Z6, Z8, Z6
 	VMAXPD       Z7, Z8, Z7
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -44026,11 +44986,11 @@ l7:
 	VMOVUPD Z7, K1, 448(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -44040,8 +45000,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x1F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -44051,27 +45011,43 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
-	MOVQ    112(AX), R9
-	MOVQ    128(AX), R10
-	MOVQ    144(AX), R11
-	MOVQ    160(AX), R12
-	MOVQ    64(AX), R13
+	MOVQ    112(AX), R8
+	MOVQ    120(AX), R9
+	MOVQ    136(AX), R10
+	MOVQ    152(AX), R11
+	MOVQ    168(AX), R12
+	MOVQ    72(AX), R13
 	CMPQ    R13, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	VBROADCASTSS (DI), Z2
@@ -44093,11 +45069,11 @@ l4:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R13, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R11*1)
 	VBROADCASTSS (DI), Z2
 	VMOVUPS.Z    (SI), K1, Z3
@@ -44107,18 +45083,18 @@ l3:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS.Z (R8), K1, Z2
 	VADDPS    Z2, Z0, Z0
@@ -44127,14 +45103,14 @@ l5:
 	VADDPS    Z2, Z1, Z1
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+8, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -44143,9 +45119,9 @@ l6:
 	VBROADCASTSS 4(R8), Z2
 	VADDPS       Z2, Z1, Z1
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+64, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -44153,23 +45129,23 @@ l8:
 	VADDPS    Z2, Z0, Z0
 	VADDPS    Z2, Z1, Z1
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z2
 	VMAXPS       Z0, Z2, Z0
 	VMAXPS       Z1, Z2, Z1
 
-l7:
+l8:
 	VMOVUPS Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	VMOVUPS Z1, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -44179,8 +45155,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x1F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -44190,27 +45166,43 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
-	MOVQ    112(AX), R9
-	MOVQ    128(AX), R10
-	MOVQ    144(AX), R11
-	MOVQ    160(AX), R12
-	MOVQ    64(AX), R13
+	MOVQ    112(AX), R8
+	MOVQ    120(AX), R9
+	MOVQ    136(AX), R10
+	MOVQ    152(AX), R11
+	MOVQ    168(AX), R12
+	MOVQ    72(AX), R13
 	CMPQ    R13, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	VBROADCASTSD (DI), Z2
@@ -44232,11 +45224,11 @@ l4:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R13, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R11*1)
 	VBROADCASTSD (DI), Z2
 	VMOVUPD.Z    (SI), K1, Z3
@@ -44246,18 +45238,18 @@ l3:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPD.Z (R8), K1, Z2
 	VADDPD    Z2, Z0, Z0
@@ -44266,14 +45258,14 @@ l5:
 	VADDPD    Z2, Z1, Z1
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+16, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -44282,9 +45274,9 @@ l6:
 	VBROADCASTSD 8(R8), Z2
 	VADDPD       Z2, Z1, Z1
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+64, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -44292,23 +45284,23 @@ l8:
 	VADDPD    Z2, Z0, Z0
 	VADDPD    Z2, Z1, Z1
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z2
 	VMAXPD       Z0, Z2, Z0
 	VMAXPD       Z1, Z2, Z1
 
-l7:
+l8:
 	VMOVUPD Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	VMOVUPD Z1, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -44318,8 +45310,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x2F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -44329,29 +45321,45 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
-	MOVQ    112(AX), R9
-	MOVQ    128(AX), R10
-	MOVQ    144(AX), R11
-	MOVQ    160(AX), R12
-	MOVQ    64(AX), R13
+	MOVQ    112(AX), R8
+	MOVQ    120(AX), R9
+	MOVQ    136(AX), R10
+	MOVQ    152(AX), R11
+	MOVQ    168(AX), R12
+	MOVQ    72(AX), R13
 	CMPQ    R13, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -44381,11 +45389,11 @@ l4:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R13, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	VBROADCASTSS (DI), Z4
@@ -44399,18 +45407,18 @@ l3:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z4
 	VADDPS    Z4, Z0, Z0
@@ -44423,14 +45431,14 @@ l5:
 	VADDPS    Z4, Z3, Z3
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+8, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -44441,9 +45449,9 @@ l6:
 	VADDPS       Z4, Z2, Z2
 	VADDPS       Z4, Z3, Z3
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+128, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -44454,7 +45462,7 @@ l8:
 	VADDPS    Z4, Z1, Z1
 	VADDPS    Z4, Z3, Z3
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z4
 	VMAXPS       Z0, Z4, Z0
@@ -44462,7 +45470,7 @@ l9:
 	VMAXPS       Z2, Z4, Z2
 	VMAXPS       Z3, Z4, Z3
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
@@ -44470,11 +45478,11 @@ l7:
 	VMOVUPS Z3, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -44484,8 +45492,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x2F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -44495,29 +45503,45 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
-	MOVQ    112(AX), R9
-	MOVQ    128(AX), R10
-	MOVQ    144(AX), R11
-	MOVQ    160(AX), R12
-	MOVQ    64(AX), R13
+	MOVQ    112(AX), R8
+	MOVQ    120(AX), R9
+	MOVQ    136(AX), R10
+	MOVQ    152(AX), R11
+	MOVQ    168(AX), R12
+	MOVQ    72(AX), R13
 	CMPQ    R13, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -44547,11 +45571,11 @@ l4:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R13, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	VBROADCASTSD (DI), Z4
@@ -44565,18 +45589,18 @@ l3:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z4
 	VADDPD    Z4, Z0, Z0
@@ -44589,14 +45613,14 @@ l5:
 	VADDPD    Z4, Z3, Z3
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+16, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -44607,9 +45631,9 @@ l6:
 	VADDPD       Z4, Z2, Z2
 	VADDPD       Z4, Z3, Z3
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+128, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -44620,7 +45644,7 @@ l8:
 	VADDPD    Z4, Z1, Z1
 	VADDPD    Z4, Z3, Z3
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z4
 	VMAXPD       Z0, Z4, Z0
@@ -44628,7 +45652,7 @@ l9:
 	VMAXPD       Z2, Z4, Z2
 	VMAXPD       Z3, Z4, Z3
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPD Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
@@ -44636,11 +45660,11 @@ l7:
 	VMOVUPD Z3, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -44650,8 +45674,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x3F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -44661,6 +45685,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -44668,24 +45708,24 @@ l2:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
-	MOVQ    112(AX), R9
-	MOVQ    128(AX), R10
-	MOVQ    144(AX), R11
-	MOVQ    160(AX), R12
-	MOVQ    64(AX), R13
+	MOVQ    112(AX), R8
+	MOVQ    120(AX), R9
+	MOVQ    136(AX), R10
+	MOVQ    152(AX), R11
+	MOVQ    168(AX), R12
+	MOVQ    72(AX), R13
 	CMPQ    R13, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -44723,11 +45763,11 @@ l4:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R13, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	PREFETCHT0   128(SI)(R11*1)
@@ -44745,18 +45785,18 @@ l3:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z6
 	VADDPS    Z6, Z0, Z0
@@ -44773,14 +45813,14 @@ l5:
 	VADDPS    Z6, Z5, Z5
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+8, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -44793,9 +45833,9 @@ l6:
 	VADDPS       Z6, Z4, Z4
 	VADDPS       Z6, Z5, Z5
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+192, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -44809,7 +45849,7 @@ l8:
 	VADDPS    Z6, Z2, Z2
 	VADDPS    Z6, Z5, Z5
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z6
 	VMAXPS       Z0, Z6, Z0
@@ -44819,7 +45859,7 @@ l9:
 	VMAXPS       Z4, Z6, Z4
 	VMAXPS       Z5, Z6, Z5
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, K1, 128(SI)
@@ -44829,11 +45869,11 @@ l7:
 	VMOVUPS Z5, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -44843,8 +45883,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x3F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -44854,6 +45894,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -44861,24 +45917,24 @@ l2:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
-	MOVQ    112(AX), R9
-	MOVQ    128(AX), R10
-	MOVQ    144(AX), R11
-	MOVQ    160(AX), R12
-	MOVQ    64(AX), R13
+	MOVQ    112(AX), R8
+	MOVQ    120(AX), R9
+	MOVQ    136(AX), R10
+	MOVQ    152(AX), R11
+	MOVQ    168(AX), R12
+	MOVQ    72(AX), R13
 	CMPQ    R13, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -44916,11 +45972,11 @@ l4:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R13, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	PREFETCHT0   128(SI)(R11*1)
@@ -44938,18 +45994,18 @@ l3:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z6
 	VADDPD    Z6, Z0, Z0
@@ -44966,14 +46022,14 @@ l5:
 	VADDPD    Z6, Z5, Z5
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+16, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -44986,9 +46042,9 @@ l6:
 	VADDPD       Z6, Z4, Z4
 	VADDPD       Z6, Z5, Z5
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+192, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -45002,7 +46058,7 @@ l8:
 	VADDPD    Z6, Z2, Z2
 	VADDPD    Z6, Z5, Z5
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z6
 	VMAXPD       Z0, Z6, Z0
@@ -45012,7 +46068,7 @@ l9:
 	VMAXPD       Z4, Z6, Z4
 	VMAXPD       Z5, Z6, Z5
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
@@ -45022,11 +46078,11 @@ l7:
 	VMOVUPD Z5, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -45036,8 +46092,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x4F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -45047,6 +46103,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -45056,24 +46128,24 @@ l2:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
-	MOVQ    112(AX), R9
-	MOVQ    128(AX), R10
-	MOVQ    144(AX), R11
-	MOVQ    160(AX), R12
-	MOVQ    64(AX), R13
+	MOVQ    112(AX), R8
+	MOVQ    120(AX), R9
+	MOVQ    136(AX), R10
+	MOVQ    152(AX), R11
+	MOVQ    168(AX), R12
+	MOVQ    72(AX), R13
 	CMPQ    R13, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -45119,11 +46191,11 @@ l4:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R13, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	PREFETCHT0   128(SI)(R11*1)
@@ -45145,18 +46217,18 @@ l3:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+256, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z8
 	VADDPS    Z8, Z0, Z0
@@ -45177,14 +46249,14 @@ l5:
 	VADDPS    Z8, Z7, Z7
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+8, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -45199,9 +46271,9 @@ l6:
 	VADDPS       Z8, Z6, Z6
 	VADDPS       Z8, Z7, Z7
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+256, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -45218,7 +46290,7 @@ l8:
 	VADDPS    Z8, Z3, Z3
 	VADDPS    Z8, Z7, Z7
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z8
 	VMAXPS       Z0, Z8, Z0
@@ -45230,7 +46302,7 @@ l9:
 	VMAXPS       Z6, Z8, Z6
 	VMAXPS       Z7, Z8, Z7
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -45242,11 +46314,11 @@ l7:
 	VMOVUPS Z7, K1, 192(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -45256,8 +46328,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x4F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -45267,6 +46339,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -45276,24 +46364,24 @@ l2:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
-	MOVQ    112(AX), R9
-	MOVQ    128(AX), R10
-	MOVQ    144(AX), R11
-	MOVQ    160(AX), R12
-	MOVQ    64(AX), R13
+	MOVQ    112(AX), R8
+	MOVQ    120(AX), R9
+	MOVQ    136(AX), R10
+	MOVQ    152(AX), R11
+	MOVQ    168(AX), R12
+	MOVQ    72(AX), R13
 	CMPQ    R13, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -45339,11 +46427,11 @@ l4:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R13, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	PREFETCHT0   128(SI)(R11*1)
@@ -45365,18 +46453,18 @@ l3:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+256, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z8
 	VADDPD    Z8, Z0, Z0
@@ -45397,14 +46485,14 @@ l5:
 	VADDPD    Z8, Z7, Z7
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+16, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -45419,9 +46507,9 @@ l6:
 	VADDPD       Z8, Z6, Z6
 	VADDPD       Z8, Z7, Z7
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+256, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -45438,7 +46526,7 @@ l8:
 	VADDPD    Z8, Z3, Z3
 	VADDPD    Z8, Z7, Z7
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z8
 	VMAXPD       Z0, Z8, Z0
@@ -45450,7 +46538,7 @@ l9:
 	VMAXPD       Z6, Z8, Z6
 	VMAXPD       Z7, Z8, Z7
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -45462,11 +46550,11 @@ l7:
 	VMOVUPD Z7, K1, 192(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -45476,8 +46564,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x5F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -45487,6 +46575,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -45498,24 +46602,24 @@ l2:
 	VXORPS  Z8, Z8, Z8
 	VXORPS  Z9, Z9, Z9
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
-	MOVQ    112(AX), R9
-	MOVQ    128(AX), R10
-	MOVQ    144(AX), R11
-	MOVQ    160(AX), R12
-	MOVQ    64(AX), R13
+	MOVQ    112(AX), R8
+	MOVQ    120(AX), R9
+	MOVQ    136(AX), R10
+	MOVQ    152(AX), R11
+	MOVQ    168(AX), R12
+	MOVQ    72(AX), R13
 	CMPQ    R13, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -45569,11 +46673,11 @@ l4:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R13, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	PREFETCHT0   128(SI)(R11*1)
@@ -45599,18 +46703,18 @@ l3:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+320, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z10
 	VADDPS    Z10, Z0, Z0
@@ -45635,14 +46739,14 @@ l5:
 	VADDPS    Z10, Z9, Z9
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+8, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -45659,9 +46763,9 @@ l6:
 	VADDPS       Z10, Z8, Z8
 	VADDPS       Z10, Z9, Z9
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+320, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -45681,7 +46785,7 @@ l8:
 	VADDPS    Z10, Z4, Z4
 	VADDPS    Z10, Z9, Z9
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z10
 	VMAXPS       Z0, Z10, Z0
@@ -45695,7 +46799,7 @@ l9:
 	VMAXPS       Z8, Z10, Z8
 	VMAXPS       Z9, Z10, Z9
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -45709,11 +46813,11 @@ l7:
 	VMOVUPS Z9, K1, 256(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -45723,8 +46827,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x5F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -45734,6 +46838,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -45745,24 +46865,24 @@ l2:
 	VXORPS  Z8, Z8, Z8
 	VXORPS  Z9, Z9, Z9
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
-	MOVQ    112(AX), R9
-	MOVQ    128(AX), R10
-	MOVQ    144(AX), R11
-	MOVQ    160(AX), R12
-	MOVQ    64(AX), R13
+	MOVQ    112(AX), R8
+	MOVQ    120(AX), R9
+	MOVQ    136(AX), R10
+	MOVQ    152(AX), R11
+	MOVQ    168(AX), R12
+	MOVQ    72(AX), R13
 	CMPQ    R13, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -45816,11 +46936,11 @@ l4:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R13, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	PREFETCHT0   128(SI)(R11*1)
@@ -45846,18 +46966,18 @@ l3:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+320, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z10
 	VADDPD    Z10, Z0, Z0
@@ -45882,14 +47002,14 @@ l5:
 	VADDPD    Z10, Z9, Z9
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+16, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -45906,9 +47026,9 @@ l6:
 	VADDPD       Z10, Z8, Z8
 	VADDPD       Z10, Z9, Z9
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+320, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -45928,7 +47048,7 @@ l8:
 	VADDPD    Z10, Z4, Z4
 	VADDPD    Z10, Z9, Z9
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z10
 	VMAXPD       Z0, Z10, Z0
@@ -45942,7 +47062,7 @@ l9:
 	VMAXPD       Z8, Z10, Z8
 	VMAXPD       Z9, Z10, Z9
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -45956,11 +47076,11 @@ l7:
 	VMOVUPD Z9, K1, 256(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -45970,8 +47090,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x6F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -45981,6 +47101,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -45994,24 +47130,24 @@ l2:
 	VXORPS  Z10, Z10, Z10
 	VXORPS  Z11, Z11, Z11
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
-	MOVQ    112(AX), R9
-	MOVQ    128(AX), R10
-	MOVQ    144(AX), R11
-	MOVQ    160(AX), R12
-	MOVQ    64(AX), R13
+	MOVQ    112(AX), R8
+	MOVQ    120(AX), R9
+	MOVQ    136(AX), R10
+	MOVQ    152(AX), R11
+	MOVQ    168(AX), R12
+	MOVQ    72(AX), R13
 	CMPQ    R13, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -46073,11 +47209,11 @@ l4:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R13, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	PREFETCHT0   128(SI)(R11*1)
@@ -46107,18 +47243,18 @@ l3:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+384, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z12
 	VADDPS    Z12, Z0, Z0
@@ -46147,14 +47283,14 @@ l5:
 	VADDPS    Z12, Z11, Z11
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+8, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -46173,9 +47309,9 @@ l6:
 	VADDPS       Z12, Z10, Z10
 	VADDPS       Z12, Z11, Z11
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+384, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -46198,7 +47334,7 @@ l8:
 	VADDPS    Z12, Z5, Z5
 	VADDPS    Z12, Z11, Z11
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z12
 	VMAXPS       Z0, Z12, Z0
@@ -46214,7 +47350,7 @@ l9:
 	VMAXPS       Z10, Z12, Z10
 	VMAXPS       Z11, Z12, Z11
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -46230,11 +47366,11 @@ l7:
 	VMOVUPS Z11, K1, 320(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -46244,8 +47380,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x6F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -46255,6 +47391,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -46268,24 +47420,24 @@ l2:
 	VXORPS  Z10, Z10, Z10
 	VXORPS  Z11, Z11, Z11
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
-	MOVQ    112(AX), R9
-	MOVQ    128(AX), R10
-	MOVQ    144(AX), R11
-	MOVQ    160(AX), R12
-	MOVQ    64(AX), R13
+	MOVQ    112(AX), R8
+	MOVQ    120(AX), R9
+	MOVQ    136(AX), R10
+	MOVQ    152(AX), R11
+	MOVQ    168(AX), R12
+	MOVQ    72(AX), R13
 	CMPQ    R13, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -46347,11 +47499,11 @@ l4:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R13, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	PREFETCHT0   128(SI)(R11*1)
@@ -46381,18 +47533,18 @@ l3:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+384, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z12
 	VADDPD    Z12, Z0, Z0
@@ -46421,14 +47573,14 @@ l5:
 	VADDPD    Z12, Z11, Z11
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+16, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -46447,9 +47599,9 @@ l6:
 	VADDPD       Z12, Z10, Z10
 	VADDPD       Z12, Z11, Z11
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+384, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -46472,7 +47624,7 @@ l8:
 	VADDPD    Z12, Z5, Z5
 	VADDPD    Z12, Z11, Z11
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z12
 	VMAXPD       Z0, Z12, Z0
@@ -46488,7 +47640,7 @@ l9:
 	VMAXPD       Z10, Z12, Z10
 	VMAXPD       Z11, Z12, Z11
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -46504,11 +47656,11 @@ l7:
 	VMOVUPD Z11, K1, 320(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -46518,8 +47670,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x7F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -46529,6 +47681,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -46544,24 +47712,24 @@ l2:
 	VXORPS  Z12, Z12, Z12
 	VXORPS  Z13, Z13, Z13
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
-	MOVQ    112(AX), R9
-	MOVQ    128(AX), R10
-	MOVQ    144(AX), R11
-	MOVQ    160(AX), R12
-	MOVQ    64(AX), R13
+	MOVQ    112(AX), R8
+	MOVQ    120(AX), R9
+	MOVQ    136(AX), R10
+	MOVQ    152(AX), R11
+	MOVQ    168(AX), R12
+	MOVQ    72(AX), R13
 	CMPQ    R13, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -46631,11 +47799,11 @@ l4:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R13, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	PREFETCHT0   128(SI)(R11*1)
@@ -46669,18 +47837,18 @@ l3:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+448, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z14
 	VADDPS    Z14, Z0, Z0
@@ -46713,14 +47881,14 @@ l5:
 	VADDPS    Z14, Z13, Z13
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+8, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -46741,9 +47909,9 @@ l6:
 	VADDPS       Z14, Z12, Z12
 	VADDPS       Z14, Z13, Z13
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+448, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -46769,7 +47937,7 @@ l8:
 	VADDPS    Z14, Z6, Z6
 	VADDPS    Z14, Z13, Z13
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z14
 	VMAXPS       Z0, Z14, Z0
@@ -46787,7 +47955,7 @@ l9:
 	VMAXPS       Z12, Z14, Z12
 	VMAXPS       Z13, Z14, Z13
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -46805,11 +47973,11 @@ l7:
 	VMOVUPS Z13, K1, 384(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -46819,8 +47987,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x7F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -46830,6 +47998,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -46845,24 +48029,24 @@ l2:
 	VXORPS  Z12, Z12, Z12
 	VXORPS  Z13, Z13, Z13
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
-	MOVQ    112(AX), R9
-	MOVQ    128(AX), R10
-	MOVQ    144(AX), R11
-	MOVQ    160(AX), R12
-	MOVQ    64(AX), R13
+	MOVQ    112(AX), R8
+	MOVQ    120(AX), R9
+	MOVQ    136(AX), R10
+	MOVQ    152(AX), R11
+	MOVQ    168(AX), R12
+	MOVQ    72(AX), R13
 	CMPQ    R13, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -46932,11 +48116,11 @@ l4:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R13, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	PREFETCHT0   128(SI)(R11*1)
@@ -46970,18 +48154,18 @@ l3:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+448, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z14
 	VADDPD    Z14, Z0, Z0
@@ -47014,14 +48198,14 @@ l5:
 	VADDPD    Z14, Z13, Z13
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+16, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -47042,9 +48226,9 @@ l6:
 	VADDPD       Z14, Z12, Z12
 	VADDPD       Z14, Z13, Z13
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+448, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -47070,7 +48254,7 @@ l8:
 	VADDPD    Z14, Z6, Z6
 	VADDPD    Z14, Z13, Z13
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z14
 	VMAXPD       Z0, Z14, Z0
@@ -47088,7 +48272,7 @@ l9:
 	VMAXPD       Z12, Z14, Z12
 	VMAXPD       Z13, Z14, Z13
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -47106,11 +48290,11 @@ l7:
 	VMOVUPD Z13, K1, 384(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -47120,8 +48304,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x8F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -47131,6 +48315,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -47148,24 +48348,24 @@ l2:
 	VXORPS  Z14, Z14, Z14
 	VXORPS  Z15, Z15, Z15
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
-	MOVQ    112(AX), R9
-	MOVQ    128(AX), R10
-	MOVQ    144(AX), R11
-	MOVQ    160(AX), R12
-	MOVQ    64(AX), R13
+	MOVQ    112(AX), R8
+	MOVQ    120(AX), R9
+	MOVQ    136(AX), R10
+	MOVQ    152(AX), R11
+	MOVQ    168(AX), R12
+	MOVQ    72(AX), R13
 	CMPQ    R13, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -47243,11 +48443,11 @@ l4:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R13, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	PREFETCHT0   128(SI)(R11*1)
@@ -47285,18 +48485,18 @@ l3:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+512, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z16
 	VADDPS    Z16, Z0, Z0
@@ -47333,14 +48533,14 @@ l5:
 	VADDPS    Z16, Z15, Z15
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+8, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -47363,9 +48563,9 @@ l6:
 	VADDPS       Z16, Z14, Z14
 	VADDPS       Z16, Z15, Z15
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+512, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -47394,7 +48594,7 @@ l8:
 	VADDPS    Z16, Z7, Z7
 	VADDPS    Z16, Z15, Z15
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z16
 	VMAXPS       Z0, Z16, Z0
@@ -47414,7 +48614,7 @@ l9:
 	VMAXPS       Z14, Z16, Z14
 	VMAXPS       Z15, Z16, Z15
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -47434,11 +48634,11 @@ l7:
 	VMOVUPS Z15, K1, 448(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -47448,8 +48648,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x8F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -47459,6 +48659,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -47476,24 +48692,24 @@ l2:
 	VXORPS  Z14, Z14, Z14
 	VXORPS  Z15, Z15, Z15
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
-	MOVQ    112(AX), R9
-	MOVQ    128(AX), R10
-	MOVQ    144(AX), R11
-	MOVQ    160(AX), R12
-	MOVQ    64(AX), R13
+	MOVQ    112(AX), R8
+	MOVQ    120(AX), R9
+	MOVQ    136(AX), R10
+	MOVQ    152(AX), R11
+	MOVQ    168(AX), R12
+	MOVQ    72(AX), R13
 	CMPQ    R13, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -47571,11 +48787,11 @@ l4:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R13, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	PREFETCHT0   128(SI)(R11*1)
@@ -47613,18 +48829,18 @@ l3:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+512, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z16
 	VADDPD    Z16, Z0, Z0
@@ -47661,14 +48877,14 @@ l5:
 	VADDPD    Z16, Z15, Z15
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+16, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -47691,9 +48907,9 @@ l6:
 	VADDPD       Z16, Z14, Z14
 	VADDPD       Z16, Z15, Z15
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+512, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -47722,7 +48938,7 @@ l8:
 	VADDPD    Z16, Z7, Z7
 	VADDPD    Z16, Z15, Z15
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z16
 	VMAXPD       Z0, Z16, Z0
@@ -47742,7 +48958,7 @@ l9:
 	VMAXPD       Z14, Z16, Z14
 	VMAXPD       Z15, Z16, Z15
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -47762,11 +48978,11 @@ l7:
 	VMOVUPD Z15, K1, 448(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -47776,8 +48992,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x1F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -47787,28 +49003,44 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
-	MOVQ    112(AX), R9
-	MOVQ    128(AX), R10
-	MOVQ    144(AX), R11
-	MOVQ    160(AX), R12
-	MOVQ    64(AX), R13
+	MOVQ    112(AX), R8
+	MOVQ    120(AX), R9
+	MOVQ    136(AX), R10
+	MOVQ    152(AX), R11
+	MOVQ    168(AX), R12
+	MOVQ    72(AX), R13
 	CMPQ    R13, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	VBROADCASTSS (DI), Z3
@@ -47834,11 +49066,11 @@ l4:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R13, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R11*1)
 	VBROADCASTSS (DI), Z3
 	VMOVUPS.Z    (SI), K1, Z4
@@ -47850,18 +49082,18 @@ l3:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS.Z (R8), K1, Z3
 	VADDPS    Z3, Z0, Z0
@@ -47873,14 +49105,14 @@ l5:
 	VADDPS    Z3, Z2, Z2
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+12, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -47891,9 +49123,9 @@ l6:
 	VBROADCASTSS 8(R8), Z3
 	VADDPS       Z3, Z2, Z2
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+64, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -47902,14 +49134,14 @@ l8:
 	VADDPS    Z3, Z1, Z1
 	VADDPS    Z3, Z2, Z2
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z3
 	VMAXPS       Z0, Z3, Z0
 	VMAXPS       Z1, Z3, Z1
 	VMAXPS       Z2, Z3, Z2
 
-l7:
+l8:
 	VMOVUPS Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	VMOVUPS Z1, K1, (SI)
@@ -47917,11 +49149,11 @@ l7:
 	VMOVUPS Z2, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -47931,8 +49163,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x1F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -47942,28 +49174,44 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
-	MOVQ    112(AX), R9
-	MOVQ    128(AX), R10
-	MOVQ    144(AX), R11
-	MOVQ    160(AX), R12
-	MOVQ    64(AX), R13
+	MOVQ    112(AX), R8
+	MOVQ    120(AX), R9
+	MOVQ    136(AX), R10
+	MOVQ    152(AX), R11
+	MOVQ    168(AX), R12
+	MOVQ    72(AX), R13
 	CMPQ    R13, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	VBROADCASTSD (DI), Z3
@@ -47989,11 +49237,11 @@ l4:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R13, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R11*1)
 	VBROADCASTSD (DI), Z3
 	VMOVUPD.Z    (SI), K1, Z4
@@ -48005,18 +49253,18 @@ l3:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPD.Z (R8), K1, Z3
 	VADDPD    Z3, Z0, Z0
@@ -48028,14 +49276,14 @@ l5:
 	VADDPD    Z3, Z2, Z2
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+24, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -48046,9 +49294,9 @@ l6:
 	VBROADCASTSD 16(R8), Z3
 	VADDPD       Z3, Z2, Z2
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+64, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -48057,14 +49305,14 @@ l8:
 	VADDPD    Z3, Z1, Z1
 	VADDPD    Z3, Z2, Z2
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z3
 	VMAXPD       Z0, Z3, Z0
 	VMAXPD       Z1, Z3, Z1
 	VMAXPD       Z2, Z3, Z2
 
-l7:
+l8:
 	VMOVUPD Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	VMOVUPD Z1, K1, (SI)
@@ -48072,11 +49320,11 @@ l7:
 	VMOVUPD Z2, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -48086,8 +49334,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x2F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -48097,6 +49345,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -48104,24 +49368,24 @@ l2:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
-	MOVQ    112(AX), R9
-	MOVQ    128(AX), R10
-	MOVQ    144(AX), R11
-	MOVQ    160(AX), R12
-	MOVQ    64(AX), R13
+	MOVQ    112(AX), R8
+	MOVQ    120(AX), R9
+	MOVQ    136(AX), R10
+	MOVQ    152(AX), R11
+	MOVQ    168(AX), R12
+	MOVQ    72(AX), R13
 	CMPQ    R13, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -48157,11 +49421,11 @@ l4:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R13, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	VBROADCASTSS (DI), Z6
@@ -48178,18 +49442,18 @@ l3:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z6
 	VADDPS    Z6, Z0, Z0
@@ -48207,14 +49471,14 @@ l5:
 	VADDPS    Z6, Z5, Z5
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+12, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -48228,9 +49492,9 @@ l6:
 	VADDPS       Z6, Z4, Z4
 	VADDPS       Z6, Z5, Z5
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+128, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -48243,7 +49507,7 @@ l8:
 	VADDPS    Z6, Z3, Z3
 	VADDPS    Z6, Z5, Z5
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z6
 	VMAXPS       Z0, Z6, Z0
@@ -48253,7 +49517,7 @@ l9:
 	VMAXPS       Z4, Z6, Z4
 	VMAXPS       Z5, Z6, Z5
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
@@ -48264,11 +49528,11 @@ l7:
 	VMOVUPS Z5, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -48278,8 +49542,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x2F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -48289,6 +49553,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -48296,24 +49576,24 @@ l2:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
-	MOVQ    112(AX), R9
-	MOVQ    128(AX), R10
-	MOVQ    144(AX), R11
-	MOVQ    160(AX), R12
-	MOVQ    64(AX), R13
+	MOVQ    112(AX), R8
+	MOVQ    120(AX), R9
+	MOVQ    136(AX), R10
+	MOVQ    152(AX), R11
+	MOVQ    168(AX), R12
+	MOVQ    72(AX), R13
 	CMPQ    R13, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -48349,11 +49629,11 @@ l4:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R13, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	VBROADCASTSD (DI), Z6
@@ -48370,18 +49650,18 @@ l3:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z6
 	VADDPD    Z6, Z0, Z0
@@ -48399,14 +49679,14 @@ l5:
 	VADDPD    Z6, Z5, Z5
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+24, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -48420,9 +49700,9 @@ l6:
 	VADDPD       Z6, Z4, Z4
 	VADDPD       Z6, Z5, Z5
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+128, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -48435,7 +49715,7 @@ l8:
 	VADDPD    Z6, Z3, Z3
 	VADDPD    Z6, Z5, Z5
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z6
 	VMAXPD       Z0, Z6, Z0
@@ -48445,7 +49725,7 @@ l9:
 	VMAXPD       Z4, Z6, Z4
 	VMAXPD       Z5, Z6, Z5
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPD Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
@@ -48456,11 +49736,11 @@ l7:
 	VMOVUPD Z5, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -48470,8 +49750,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x3F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -48481,6 +49761,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -48491,24 +49787,24 @@ l2:
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
-	MOVQ    112(AX), R9
-	MOVQ    128(AX), R10
-	MOVQ    144(AX), R11
-	MOVQ    160(AX), R12
-	MOVQ    64(AX), R13
+	MOVQ    112(AX), R8
+	MOVQ    120(AX), R9
+	MOVQ    136(AX), R10
+	MOVQ    152(AX), R11
+	MOVQ    168(AX), R12
+	MOVQ    72(AX), R13
 	CMPQ    R13, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -48554,11 +49850,11 @@ l4:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R13, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	PREFETCHT0   128(SI)(R11*1)
@@ -48580,18 +49876,18 @@ l3:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z9
 	VADDPS    Z9, Z0, Z0
@@ -48615,14 +49911,14 @@ l5:
 	VADDPS    Z9, Z8, Z8
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+12, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -48639,9 +49935,9 @@ l6:
 	VADDPS       Z9, Z7, Z7
 	VADDPS       Z9, Z8, Z8
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+192, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -48658,7 +49954,7 @@ l8:
 	VADDPS    Z9, Z5, Z5
 	VADDPS    Z9, Z8, Z8
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z9
 	VMAXPS       Z0, Z9, Z0
@@ -48671,7 +49967,7 @@ l9:
 	VMAXPS       Z7, Z9, Z7
 	VMAXPS       Z8, Z9, Z8
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, K1, 128(SI)
@@ -48685,11 +49981,11 @@ l7:
 	VMOVUPS Z8, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -48699,8 +49995,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x3F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -48710,6 +50006,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -48720,24 +50032,24 @@ l2:
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
-	MOVQ    112(AX), R9
-	MOVQ    128(AX), R10
-	MOVQ    144(AX), R11
-	MOVQ    160(AX), R12
-	MOVQ    64(AX), R13
+	MOVQ    112(AX), R8
+	MOVQ    120(AX), R9
+	MOVQ    136(AX), R10
+	MOVQ    152(AX), R11
+	MOVQ    168(AX), R12
+	MOVQ    72(AX), R13
 	CMPQ    R13, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -48783,11 +50095,11 @@ l4:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R13, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	PREFETCHT0   128(SI)(R11*1)
@@ -48809,18 +50121,18 @@ l3:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z9
 	VADDPD    Z9, Z0, Z0
@@ -48844,14 +50156,14 @@ l5:
 	VADDPD    Z9, Z8, Z8
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+24, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -48868,9 +50180,9 @@ l6:
 	VADDPD       Z9, Z7, Z7
 	VADDPD       Z9, Z8, Z8
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+192, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -48887,7 +50199,7 @@ l8:
 	VADDPD    Z9, Z5, Z5
 	VADDPD    Z9, Z8, Z8
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z9
 	VMAXPD       Z0, Z9, Z0
@@ -48900,7 +50212,7 @@ l9:
 	VMAXPD       Z7, Z9, Z7
 	VMAXPD       Z8, Z9, Z8
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
@@ -48914,11 +50226,11 @@ l7:
 	VMOVUPD Z8, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -48928,8 +50240,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x4F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -48939,6 +50251,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -48952,24 +50280,24 @@ l2:
 	VXORPS  Z10, Z10, Z10
 	VXORPS  Z11, Z11, Z11
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
-	MOVQ    112(AX), R9
-	MOVQ    128(AX), R10
-	MOVQ    144(AX), R11
-	MOVQ    160(AX), R12
-	MOVQ    64(AX), R13
+	MOVQ    112(AX), R8
+	MOVQ    120(AX), R9
+	MOVQ    136(AX), R10
+	MOVQ    152(AX), R11
+	MOVQ    168(AX), R12
+	MOVQ    72(AX), R13
 	CMPQ    R13, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -49025,11 +50353,11 @@ l4:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R13, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	PREFETCHT0   128(SI)(R11*1)
@@ -49056,18 +50384,18 @@ l3:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+256, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z12
 	VADDPS    Z12, Z0, Z0
@@ -49097,14 +50425,14 @@ l5:
 	VADDPS    Z12, Z11, Z11
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+12, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -49124,9 +50452,9 @@ l6:
 	VADDPS       Z12, Z10, Z10
 	VADDPS       Z12, Z11, Z11
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+256, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -49147,7 +50475,7 @@ l8:
 	VADDPS    Z12, Z7, Z7
 	VADDPS    Z12, Z11, Z11
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z12
 	VMAXPS       Z0, Z12, Z0
@@ -49163,7 +50491,7 @@ l9:
 	VMAXPS       Z10, Z12, Z10
 	VMAXPS       Z11, Z12, Z11
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -49180,11 +50508,11 @@ l7:
 	VMOVUPS Z11, K1, 192(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -49194,8 +50522,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x4F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -49205,6 +50533,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -49218,24 +50562,24 @@ l2:
 	VXORPS  Z10, Z10, Z10
 	VXORPS  Z11, Z11, Z11
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
-	MOVQ    112(AX), R9
-	MOVQ    128(AX), R10
-	MOVQ    144(AX), R11
-	MOVQ    160(AX), R12
-	MOVQ    64(AX), R13
+	MOVQ    112(AX), R8
+	MOVQ    120(AX), R9
+	MOVQ    136(AX), R10
+	MOVQ    152(AX), R11
+	MOVQ    168(AX), R12
+	MOVQ    72(AX), R13
 	CMPQ    R13, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -49291,11 +50635,11 @@ l4:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R13, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	PREFETCHT0   128(SI)(R11*1)
@@ -49322,18 +50666,18 @@ l3:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+256, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z12
 	VADDPD    Z12, Z0, Z0
@@ -49363,14 +50707,14 @@ l5:
 	VADDPD    Z12, Z11, Z11
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+24, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -49390,9 +50734,9 @@ l6:
 	VADDPD       Z12, Z10, Z10
 	VADDPD       Z12, Z11, Z11
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+256, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -49413,7 +50757,7 @@ l8:
 	VADDPD    Z12, Z7, Z7
 	VADDPD    Z12, Z11, Z11
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z12
 	VMAXPD       Z0, Z12, Z0
@@ -49429,7 +50773,7 @@ l9:
 	VMAXPD       Z10, Z12, Z10
 	VMAXPD       Z11, Z12, Z11
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -49446,11 +50790,11 @@ l7:
 	VMOVUPD Z11, K1, 192(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -49460,8 +50804,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x5F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -49471,6 +50815,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -49487,24 +50847,24 @@ l2:
 	VXORPS  Z13, Z13, Z13
 	VXORPS  Z14, Z14, Z14
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
-	MOVQ    112(AX), R9
-	MOVQ    128(AX), R10
-	MOVQ    144(AX), R11
-	MOVQ    160(AX), R12
-	MOVQ    64(AX), R13
+	MOVQ    112(AX), R8
+	MOVQ    120(AX), R9
+	MOVQ    136(AX), R10
+	MOVQ    152(AX), R11
+	MOVQ    168(AX), R12
+	MOVQ    72(AX), R13
 	CMPQ    R13, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -49570,11 +50930,11 @@ l4:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R13, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	PREFETCHT0   128(SI)(R11*1)
@@ -49606,18 +50966,18 @@ l3:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+320, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z15
 	VADDPS    Z15, Z0, Z0
@@ -49653,14 +51013,14 @@ l5:
 	VADDPS    Z15, Z14, Z14
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+12, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -49683,9 +51043,9 @@ l6:
 	VADDPS       Z15, Z13, Z13
 	VADDPS       Z15, Z14, Z14
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+320, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -49710,7 +51070,7 @@ l8:
 	VADDPS    Z15, Z9, Z9
 	VADDPS    Z15, Z14, Z14
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z15
 	VMAXPS       Z0, Z15, Z0
@@ -49729,7 +51089,7 @@ l9:
 	VMAXPS       Z13, Z15, Z13
 	VMAXPS       Z14, Z15, Z14
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -49749,11 +51109,11 @@ l7:
 	VMOVUPS Z14, K1, 256(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -49763,8 +51123,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x5F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -49774,6 +51134,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -49790,24 +51166,24 @@ l2:
 	VXORPS  Z13, Z13, Z13
 	VXORPS  Z14, Z14, Z14
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
-	MOVQ    112(AX), R9
-	MOVQ    128(AX), R10
-	MOVQ    144(AX), R11
-	MOVQ    160(AX), R12
-	MOVQ    64(AX), R13
+	MOVQ    112(AX), R8
+	MOVQ    120(AX), R9
+	MOVQ    136(AX), R10
+	MOVQ    152(AX), R11
+	MOVQ    168(AX), R12
+	MOVQ    72(AX), R13
 	CMPQ    R13, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -49873,11 +51249,11 @@ l4:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R13, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	PREFETCHT0   128(SI)(R11*1)
@@ -49909,18 +51285,18 @@ l3:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+320, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z15
 	VADDPD    Z15, Z0, Z0
@@ -49956,14 +51332,14 @@ l5:
 	VADDPD    Z15, Z14, Z14
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+24, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -49986,9 +51362,9 @@ l6:
 	VADDPD       Z15, Z13, Z13
 	VADDPD       Z15, Z14, Z14
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+320, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -50013,7 +51389,7 @@ l8:
 	VADDPD    Z15, Z9, Z9
 	VADDPD    Z15, Z14, Z14
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z15
 	VMAXPD       Z0, Z15, Z0
@@ -50032,7 +51408,7 @@ l9:
 	VMAXPD       Z13, Z15, Z13
 	VMAXPD       Z14, Z15, Z14
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -50052,11 +51428,11 @@ l7:
 	VMOVUPD Z14, K1, 256(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -50066,8 +51442,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x6F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -50077,6 +51453,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -50096,24 +51488,24 @@ l2:
 	VXORPS  Z16, Z16, Z16
 	VXORPS  Z17, Z17, Z17
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
-	MOVQ    112(AX), R9
-	MOVQ    128(AX), R10
-	MOVQ    144(AX), R11
-	MOVQ    160(AX), R12
-	MOVQ    64(AX), R13
+	MOVQ    112(AX), R8
+	MOVQ    120(AX), R9
+	MOVQ    136(AX), R10
+	MOVQ    152(AX), R11
+	MOVQ    168(AX), R12
+	MOVQ    72(AX), R13
 	CMPQ    R13, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -50189,11 +51581,11 @@ l4:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R13, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	PREFETCHT0   128(SI)(R11*1)
@@ -50230,18 +51622,18 @@ l3:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+384, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z18
 	VADDPS    Z18, Z0, Z0
@@ -50283,14 +51675,14 @@ l5:
 	VADDPS    Z18, Z17, Z17
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+12, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -50316,9 +51708,9 @@ l6:
 	VADDPS       Z18, Z16, Z16
 	VADDPS       Z18, Z17, Z17
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+384, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -50347,7 +51739,7 @@ l8:
 	VADDPS    Z18, Z11, Z11
 	VADDPS    Z18, Z17, Z17
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z18
 	VMAXPS       Z0, Z18, Z0
@@ -50369,7 +51761,7 @@ l9:
 	VMAXPS       Z16, Z18, Z16
 	VMAXPS       Z17, Z18, Z17
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -50392,11 +51784,11 @@ l7:
 	VMOVUPS Z17, K1, 320(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -50406,8 +51798,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x6F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -50417,6 +51809,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -50436,24 +51844,24 @@ l2:
 	VXORPS  Z16, Z16, Z16
 	VXORPS  Z17, Z17, Z17
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
-	MOVQ    112(AX), R9
-	MOVQ    128(AX), R10
-	MOVQ    144(AX), R11
-	MOVQ    160(AX), R12
-	MOVQ    64(AX), R13
+	MOVQ    112(AX), R8
+	MOVQ    120(AX), R9
+	MOVQ    136(AX), R10
+	MOVQ    152(AX), R11
+	MOVQ    168(AX), R12
+	MOVQ    72(AX), R13
 	CMPQ    R13, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -50529,11 +51937,11 @@ l4:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R13, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	PREFETCHT0   128(SI)(R11*1)
@@ -50570,18 +51978,18 @@ l3:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+384, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z18
 	VADDPD    Z18, Z0, Z0
@@ -50623,14 +52031,14 @@ l5:
 	VADDPD    Z18, Z17, Z17
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+24, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -50656,9 +52064,9 @@ l6:
 	VADDPD       Z18, Z16, Z16
 	VADDPD       Z18, Z17, Z17
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+384, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -50687,7 +52095,7 @@ l8:
 	VADDPD    Z18, Z11, Z11
 	VADDPD    Z18, Z17, Z17
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z18
 	VMAXPD       Z0, Z18, Z0
@@ -50709,7 +52117,7 @@ l9:
 	VMAXPD       Z16, Z18, Z16
 	VMAXPD       Z17, Z18, Z17
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -50732,11 +52140,11 @@ l7:
 	VMOVUPD Z17, K1, 320(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -50746,8 +52154,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile4x1F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -50757,31 +52165,47 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    112(AX), R10
-	MOVQ    128(AX), R11
-	MOVQ    144(AX), R12
-	MOVQ    160(AX), R13
-	MOVQ    64(AX), R14
+	MOVQ    120(AX), R10
+	MOVQ    136(AX), R11
+	MOVQ    152(AX), R12
+	MOVQ    168(AX), R13
+	MOVQ    72(AX), R14
 	CMPQ    R14, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	VBROADCASTSS (DI), Z4
@@ -50813,11 +52237,11 @@ l4:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R14, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R12*1)
 	VBROADCASTSS (DI), Z4
 	VMOVUPS.Z    (SI), K1, Z5
@@ -50832,18 +52256,18 @@ l3:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS.Z (R8), K1, Z4
 	VADDPS    Z4, Z0, Z0
@@ -50858,14 +52282,14 @@ l5:
 	VADDPS    Z4, Z3, Z3
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+16, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -50878,9 +52302,9 @@ l6:
 	VBROADCASTSS 12(R8), Z4
 	VADDPS       Z4, Z3, Z3
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+64, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -50890,7 +52314,7 @@ l8:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z4
 	VMAXPS       Z0, Z4, Z0
@@ -50898,7 +52322,7 @@ l9:
 	VMAXPS       Z2, Z4, Z2
 	VMAXPS       Z3, Z4, Z3
 
-l7:
+l8:
 	VMOVUPS Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	VMOVUPS Z1, K1, (SI)
@@ -50908,11 +52332,11 @@ l7:
 	VMOVUPS Z3, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -50922,8 +52346,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile4x1F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -50933,31 +52357,47 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    112(AX), R10
-	MOVQ    128(AX), R11
-	MOVQ    144(AX), R12
-	MOVQ    160(AX), R13
-	MOVQ    64(AX), R14
+	MOVQ    120(AX), R10
+	MOVQ    136(AX), R11
+	MOVQ    152(AX), R12
+	MOVQ    168(AX), R13
+	MOVQ    72(AX), R14
 	CMPQ    R14, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	VBROADCASTSD (DI), Z4
@@ -50989,11 +52429,11 @@ l4:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R14, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R12*1)
 	VBROADCASTSD (DI), Z4
 	VMOVUPD.Z    (SI), K1, Z5
@@ -51008,18 +52448,18 @@ l3:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPD.Z (R8), K1, Z4
 	VADDPD    Z4, Z0, Z0
@@ -51034,14 +52474,14 @@ l5:
 	VADDPD    Z4, Z3, Z3
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+32, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -51054,9 +52494,9 @@ l6:
 	VBROADCASTSD 24(R8), Z4
 	VADDPD       Z4, Z3, Z3
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+64, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -51066,7 +52506,7 @@ l8:
 	VADDPD    Z4, Z2, Z2
 	VADDPD    Z4, Z3, Z3
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z4
 	VMAXPD       Z0, Z4, Z0
@@ -51074,7 +52514,7 @@ l9:
 	VMAXPD       Z2, Z4, Z2
 	VMAXPD       Z3, Z4, Z3
 
-l7:
+l8:
 	VMOVUPD Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	VMOVUPD Z1, K1, (SI)
@@ -51084,11 +52524,11 @@ l7:
 	VMOVUPD Z3, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -51098,8 +52538,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile4x2F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -51109,6 +52549,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -51118,26 +52574,26 @@ l2:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    112(AX), R10
-	MOVQ    128(AX), R11
-	MOVQ    144(AX), R12
-	MOVQ    160(AX), R13
-	MOVQ    64(AX), R14
+	MOVQ    120(AX), R10
+	MOVQ    136(AX), R11
+	MOVQ    152(AX), R12
+	MOVQ    168(AX), R13
+	MOVQ    72(AX), R14
 	CMPQ    R14, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
@@ -51181,11 +52637,11 @@ l4:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R14, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
 	VBROADCASTSS (DI), Z8
@@ -51206,18 +52662,18 @@ l3:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z8
 	VADDPS    Z8, Z0, Z0
@@ -51240,14 +52696,14 @@ l5:
 	VADDPS    Z8, Z7, Z7
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+16, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -51264,9 +52720,9 @@ l6:
 	VADDPS       Z8, Z6, Z6
 	VADDPS       Z8, Z7, Z7
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+128, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -51281,7 +52737,7 @@ l8:
 	VADDPS    Z8, Z5, Z5
 	VADDPS    Z8, Z7, Z7
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z8
 	VMAXPS       Z0, Z8, Z0
@@ -51293,7 +52749,7 @@ l9:
 	VMAXPS       Z6, Z8, Z6
 	VMAXPS       Z7, Z8, Z7
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
@@ -51307,11 +52763,11 @@ l7:
 	VMOVUPS Z7, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -51321,8 +52777,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile4x2F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -51332,6 +52788,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -51341,26 +52813,26 @@ l2:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    112(AX), R10
-	MOVQ    128(AX), R11
-	MOVQ    144(AX), R12
-	MOVQ    160(AX), R13
-	MOVQ    64(AX), R14
+	MOVQ    120(AX), R10
+	MOVQ    136(AX), R11
+	MOVQ    152(AX), R12
+	MOVQ    168(AX), R13
+	MOVQ    72(AX), R14
 	CMPQ    R14, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
@@ -51404,11 +52876,11 @@ l4:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R14, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
 	VBROADCASTSD (DI), Z8
@@ -51429,18 +52901,18 @@ l3:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z8
 	VADDPD    Z8, Z0, Z0
@@ -51463,14 +52935,14 @@ l5:
 	VADDPD    Z8, Z7, Z7
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+32, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -51487,9 +52959,9 @@ l6:
 	VADDPD       Z8, Z6, Z6
 	VADDPD       Z8, Z7, Z7
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+128, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -51504,7 +52976,7 @@ l8:
 	VADDPD    Z8, Z5, Z5
 	VADDPD    Z8, Z7, Z7
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z8
 	VMAXPD       Z0, Z8, Z0
@@ -51516,7 +52988,7 @@ l9:
 	VMAXPD       Z6, Z8, Z6
 	VMAXPD       Z7, Z8, Z7
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPD Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
@@ -51530,11 +53002,11 @@ l7:
 	VMOVUPD Z7, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -51544,8 +53016,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile4x3F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -51555,6 +53027,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -51568,26 +53056,26 @@ l2:
 	VXORPS  Z10, Z10, Z10
 	VXORPS  Z11, Z11, Z11
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    112(AX), R10
-	MOVQ    128(AX), R11
-	MOVQ    144(AX), R12
-	MOVQ    160(AX), R13
-	MOVQ    64(AX), R14
+	MOVQ    120(AX), R10
+	MOVQ    136(AX), R11
+	MOVQ    152(AX), R12
+	MOVQ    168(AX), R13
+	MOVQ    72(AX), R14
 	CMPQ    R14, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
@@ -51643,11 +53131,11 @@ l4:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R14, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
 	PREFETCHT0   128(SI)(R12*1)
@@ -51674,18 +53162,18 @@ l3:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z12
 	VADDPS    Z12, Z0, Z0
@@ -51716,14 +53204,14 @@ l5:
 	VADDPS    Z12, Z11, Z11
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+16, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -51744,9 +53232,9 @@ l6:
 	VADDPS       Z12, Z10, Z10
 	VADDPS       Z12, Z11, Z11
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+192, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -51766,7 +53254,7 @@ l8:
 	VADDPS    Z12, Z8, Z8
 	VADDPS    Z12, Z11, Z11
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z12
 	VMAXPS       Z0, Z12, Z0
@@ -51782,7 +53270,7 @@ l9:
 	VMAXPS       Z10, Z12, Z10
 	VMAXPS       Z11, Z12, Z11
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, K1, 128(SI)
@@ -51800,11 +53288,11 @@ l7:
 	VMOVUPS Z11, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -51814,8 +53302,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile4x3F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -51825,6 +53313,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -51838,26 +53342,26 @@ l2:
 	VXORPS  Z10, Z10, Z10
 	VXORPS  Z11, Z11, Z11
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    112(AX), R10
-	MOVQ    128(AX), R11
-	MOVQ    144(AX), R12
-	MOVQ    160(AX), R13
-	MOVQ    64(AX), R14
+	MOVQ    120(AX), R10
+	MOVQ    136(AX), R11
+	MOVQ    152(AX), R12
+	MOVQ    168(AX), R13
+	MOVQ    72(AX), R14
 	CMPQ    R14, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
@@ -51913,11 +53417,11 @@ l4:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R14, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
 	PREFETCHT0   128(SI)(R12*1)
@@ -51944,18 +53448,18 @@ l3:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z12
 	VADDPD    Z12, Z0, Z0
@@ -51986,14 +53490,14 @@ l5:
 	VADDPD    Z12, Z11, Z11
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+32, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -52014,9 +53518,9 @@ l6:
 	VADDPD       Z12, Z10, Z10
 	VADDPD       Z12, Z11, Z11
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+192, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -52036,7 +53540,7 @@ l8:
 	VADDPD    Z12, Z8, Z8
 	VADDPD    Z12, Z11, Z11
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z12
 	VMAXPD       Z0, Z12, Z0
@@ -52052,7 +53556,7 @@ l9:
 	VMAXPD       Z10, Z12, Z10
 	VMAXPD       Z11, Z12, Z11
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
@@ -52070,11 +53574,11 @@ l7:
 	VMOVUPD Z11, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -52084,8 +53588,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile4x4F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -52095,6 +53599,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -52112,26 +53632,26 @@ l2:
 	VXORPS  Z14, Z14, Z14
 	VXORPS  Z15, Z15, Z15
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    112(AX), R10
-	MOVQ    128(AX), R11
-	MOVQ    144(AX), R12
-	MOVQ    160(AX), R13
-	MOVQ    64(AX), R14
+	MOVQ    120(AX), R10
+	MOVQ    136(AX), R11
+	MOVQ    152(AX), R12
+	MOVQ    168(AX), R13
+	MOVQ    72(AX), R14
 	CMPQ    R14, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
@@ -52199,11 +53719,11 @@ l4:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R14, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
 	PREFETCHT0   128(SI)(R12*1)
@@ -52236,18 +53756,18 @@ l3:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+256, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z16
 	VADDPS    Z16, Z0, Z0
@@ -52286,14 +53806,14 @@ l5:
 	VADDPS    Z16, Z15, Z15
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+16, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -52318,9 +53838,9 @@ l6:
 	VADDPS       Z16, Z14, Z14
 	VADDPS       Z16, Z15, Z15
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+256, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -52345,7 +53865,7 @@ l8:
 	VADDPS    Z16, Z11, Z11
 	VADDPS    Z16, Z15, Z15
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z16
 	VMAXPS       Z0, Z16, Z0
@@ -52365,7 +53885,7 @@ l9:
 	VMAXPS       Z14, Z16, Z14
 	VMAXPS       Z15, Z16, Z15
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -52387,11 +53907,11 @@ l7:
 	VMOVUPS Z15, K1, 192(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -52401,8 +53921,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile4x4F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -52412,6 +53932,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -52429,26 +53965,26 @@ l2:
 	VXORPS  Z14, Z14, Z14
 	VXORPS  Z15, Z15, Z15
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    112(AX), R10
-	MOVQ    128(AX), R11
-	MOVQ    144(AX), R12
-	MOVQ    160(AX), R13
-	MOVQ    64(AX), R14
+	MOVQ    120(AX), R10
+	MOVQ    136(AX), R11
+	MOVQ    152(AX), R12
+	MOVQ    168(AX), R13
+	MOVQ    72(AX), R14
 	CMPQ    R14, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
@@ -52516,11 +54052,11 @@ l4:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R14, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
 	PREFETCHT0   128(SI)(R12*1)
@@ -52553,18 +54089,18 @@ l3:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+256, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z16
 	VADDPD    Z16, Z0, Z0
@@ -52603,14 +54139,14 @@ l5:
 	VADDPD    Z16, Z15, Z15
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+32, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -52635,9 +54171,9 @@ l6:
 	VADDPD       Z16, Z14, Z14
 	VADDPD       Z16, Z15, Z15
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+256, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -52662,7 +54198,7 @@ l8:
 	VADDPD    Z16, Z11, Z11
 	VADDPD    Z16, Z15, Z15
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z16
 	VMAXPD       Z0, Z16, Z0
@@ -52682,7 +54218,7 @@ l9:
 	VMAXPD       Z14, Z16, Z14
 	VMAXPD       Z15, Z16, Z15
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -52704,11 +54240,11 @@ l7:
 	VMOVUPD Z15, K1, 192(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -52718,8 +54254,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile5x1F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -52729,32 +54265,48 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    112(AX), R10
-	MOVQ    128(AX), R11
-	MOVQ    144(AX), R12
-	MOVQ    160(AX), R13
-	MOVQ    64(AX), R14
+	MOVQ    120(AX), R10
+	MOVQ    136(AX), R11
+	MOVQ    152(AX), R12
+	MOVQ    168(AX), R13
+	MOVQ    72(AX), R14
 	CMPQ    R14, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	VBROADCASTSS (DI), Z5
@@ -52790,11 +54342,11 @@ l4:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R14, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R12*1)
 	VBROADCASTSS (DI), Z5
 	VMOVUPS.Z    (SI), K1, Z6
@@ -52811,18 +54363,18 @@ l3:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS.Z (R8), K1, Z5
 	VADDPS    Z5, Z0, Z0
@@ -52840,14 +54392,14 @@ l5:
 	VADDPS    Z5, Z4, Z4
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+20, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -52862,9 +54414,9 @@ l6:
 	VBROADCASTSS 16(R8), Z5
 	VADDPS       Z5, Z4, Z4
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+64, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -52875,7 +54427,7 @@ l8:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z5
 	VMAXPS       Z0, Z5, Z0
@@ -52884,7 +54436,7 @@ l9:
 	VMAXPS       Z3, Z5, Z3
 	VMAXPS       Z4, Z5, Z4
 
-l7:
+l8:
 	VMOVUPS Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	VMOVUPS Z1, K1, (SI)
@@ -52896,11 +54448,11 @@ l7:
 	VMOVUPS Z4, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -52910,8 +54462,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile5x1F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -52921,32 +54473,48 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    112(AX), R10
-	MOVQ    128(AX), R11
-	MOVQ    144(AX), R12
-	MOVQ    160(AX), R13
-	MOVQ    64(AX), R14
+	MOVQ    120(AX), R10
+	MOVQ    136(AX), R11
+	MOVQ    152(AX), R12
+	MOVQ    168(AX), R13
+	MOVQ    72(AX), R14
 	CMPQ    R14, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	VBROADCASTSD (DI), Z5
@@ -52982,11 +54550,11 @@ l4:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R14, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R12*1)
 	VBROADCASTSD (DI), Z5
 	VMOVUPD.Z    (SI), K1, Z6
@@ -53003,18 +54571,18 @@ l3:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPD.Z (R8), K1, Z5
 	VADDPD    Z5, Z0, Z0
@@ -53032,14 +54600,14 @@ l5:
 	VADDPD    Z5, Z4, Z4
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+40, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -53054,9 +54622,9 @@ l6:
 	VBROADCASTSD 32(R8), Z5
 	VADDPD       Z5, Z4, Z4
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+64, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -53067,7 +54635,7 @@ l8:
 	VADDPD    Z5, Z3, Z3
 	VADDPD    Z5, Z4, Z4
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z5
 	VMAXPD       Z0, Z5, Z0
@@ -53076,7 +54644,7 @@ l9:
 	VMAXPD       Z3, Z5, Z3
 	VMAXPD       Z4, Z5, Z4
 
-l7:
+l8:
 	VMOVUPD Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	VMOVUPD Z1, K1, (SI)
@@ -53088,11 +54656,11 @@ l7:
 	VMOVUPD Z4, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -53102,8 +54670,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile5x2F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -53113,6 +54681,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -53124,26 +54708,26 @@ l2:
 	VXORPS  Z8, Z8, Z8
 	VXORPS  Z9, Z9, Z9
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    112(AX), R10
-	MOVQ    128(AX), R11
-	MOVQ    144(AX), R12
-	MOVQ    160(AX), R13
-	MOVQ    64(AX), R14
+	MOVQ    120(AX), R10
+	MOVQ    136(AX), R11
+	MOVQ    152(AX), R12
+	MOVQ    168(AX), R13
+	MOVQ    72(AX), R14
 	CMPQ    R14, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
@@ -53193,11 +54777,11 @@ l4:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R14, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
 	VBROADCASTSS (DI), Z10
@@ -53221,18 +54805,18 @@ l3:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z10
 	VADDPS    Z10, Z0, Z0
@@ -53260,14 +54844,14 @@ l5:
 	VADDPS    Z10, Z9, Z9
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+20, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -53287,9 +54871,9 @@ l6:
 	VADDPS       Z10, Z8, Z8
 	VADDPS       Z10, Z9, Z9
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+128, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -53306,7 +54890,7 @@ l8:
 	VADDPS    Z10, Z7, Z7
 	VADDPS    Z10, Z9, Z9
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z10
 	VMAXPS       Z0, Z10, Z0
@@ -53320,7 +54904,7 @@ l9:
 	VMAXPS       Z8, Z10, Z8
 	VMAXPS       Z9, Z10, Z9
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
@@ -53337,11 +54921,11 @@ l7:
 	VMOVUPS Z9, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -53351,8 +54935,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile5x2F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -53362,6 +54946,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -53373,26 +54973,26 @@ l2:
 	VXORPS  Z8, Z8, Z8
 	VXORPS  Z9, Z9, Z9
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    112(AX), R10
-	MOVQ    128(AX), R11
-	MOVQ    144(AX), R12
-	MOVQ    160(AX), R13
-	MOVQ    64(AX), R14
+	MOVQ    120(AX), R10
+	MOVQ    136(AX), R11
+	MOVQ    152(AX), R12
+	MOVQ    168(AX), R13
+	MOVQ    72(AX), R14
 	CMPQ    R14, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
@@ -53442,11 +55042,11 @@ l4:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R14, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
 	VBROADCASTSD (DI), Z10
@@ -53470,18 +55070,18 @@ l3:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z10
 	VADDPD    Z10, Z0, Z0
@@ -53509,14 +55109,14 @@ l5:
 	VADDPD    Z10, Z9, Z9
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+40, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -53536,9 +55136,9 @@ l6:
 	VADDPD       Z10, Z8, Z8
 	VADDPD       Z10, Z9, Z9
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+128, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -53555,7 +55155,7 @@ l8:
 	VADDPD    Z10, Z7, Z7
 	VADDPD    Z10, Z9, Z9
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z10
 	VMAXPD       Z0, Z10, Z0
@@ -53569,7 +55169,7 @@ l9:
 	VMAXPD       Z8, Z10, Z8
 	VMAXPD       Z9, Z10, Z9
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPD Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
@@ -53586,11 +55186,11 @@ l7:
 	VMOVUPD Z9, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -53600,8 +55200,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile5x3F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -53611,6 +55211,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -53627,26 +55243,26 @@ l2:
 	VXORPS  Z13, Z13, Z13
 	VXORPS  Z14, Z14, Z14
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    112(AX), R10
-	MOVQ    128(AX), R11
-	MOVQ    144(AX), R12
-	MOVQ    160(AX), R13
-	MOVQ    64(AX), R14
+	MOVQ    120(AX), R10
+	MOVQ    136(AX), R11
+	MOVQ    152(AX), R12
+	MOVQ    168(AX), R13
+	MOVQ    72(AX), R14
 	CMPQ    R14, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
@@ -53710,11 +55326,11 @@ l4:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R14, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
 	PREFETCHT0   128(SI)(R12*1)
@@ -53745,18 +55361,18 @@ l3:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z15
 	VADDPS    Z15, Z0, Z0
@@ -53794,14 +55410,14 @@ l5:
 	VADDPS    Z15, Z14, Z14
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+20, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -53826,9 +55442,9 @@ l6:
 	VADDPS       Z15, Z13, Z13
 	VADDPS       Z15, Z14, Z14
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+192, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -53851,7 +55467,7 @@ l8:
 	VADDPS    Z15, Z11, Z11
 	VADDPS    Z15, Z14, Z14
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z15
 	VMAXPS       Z0, Z15, Z0
@@ -53870,7 +55486,7 @@ l9:
 	VMAXPS       Z13, Z15, Z13
 	VMAXPS       Z14, Z15, Z14
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, K1, 128(SI)
@@ -53892,11 +55508,11 @@ l7:
 	VMOVUPS Z14, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -53906,8 +55522,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile5x3F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -53917,6 +55533,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -53933,26 +55565,26 @@ l2:
 	VXORPS  Z13, Z13, Z13
 	VXORPS  Z14, Z14, Z14
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    112(AX), R10
-	MOVQ    128(AX), R11
-	MOVQ    144(AX), R12
-	MOVQ    160(AX), R13
-	MOVQ    64(AX), R14
+	MOVQ    120(AX), R10
+	MOVQ    136(AX), R11
+	MOVQ    152(AX), R12
+	MOVQ    168(AX), R13
+	MOVQ    72(AX), R14
 	CMPQ    R14, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
@@ -54016,11 +55648,11 @@ l4:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R14, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
 	PREFETCHT0   128(SI)(R12*1)
@@ -54051,18 +55683,18 @@ l3:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z15
 	VADDPD    Z15, Z0, Z0
@@ -54100,14 +55732,14 @@ l5:
 	VADDPD    Z15, Z14, Z14
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+40, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -54132,9 +55764,9 @@ l6:
 	VADDPD       Z15, Z13, Z13
 	VADDPD       Z15, Z14, Z14
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+192, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -54157,7 +55789,7 @@ l8:
 	VADDPD    Z15, Z11, Z11
 	VADDPD    Z15, Z14, Z14
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z15
 	VMAXPD       Z0, Z15, Z0
@@ -54176,7 +55808,7 @@ l9:
 	VMAXPD       Z13, Z15, Z13
 	VMAXPD       Z14, Z15, Z14
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
@@ -54198,11 +55830,11 @@ l7:
 	VMOVUPD Z14, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -54212,8 +55844,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile5x4F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -54223,6 +55855,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -54244,26 +55892,26 @@ l2:
 	VXORPS  Z18, Z18, Z18
 	VXORPS  Z19, Z19, Z19
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    112(AX), R10
-	MOVQ    128(AX), R11
-	MOVQ    144(AX), R12
-	MOVQ    160(AX), R13
-	MOVQ    64(AX), R14
+	MOVQ    120(AX), R10
+	MOVQ    136(AX), R11
+	MOVQ    152(AX), R12
+	MOVQ    168(AX), R13
+	MOVQ    72(AX), R14
 	CMPQ    R14, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
@@ -54341,11 +55989,11 @@ l4:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R14, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
 	PREFETCHT0   128(SI)(R12*1)
@@ -54383,18 +56031,18 @@ l3:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+256, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z20
 	VADDPS    Z20, Z0, Z0
@@ -54442,14 +56090,14 @@ l5:
 	VADDPS    Z20, Z19, Z19
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+20, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -54479,9 +56127,9 @@ l6:
 	VADDPS       Z20, Z18, Z18
 	VADDPS       Z20, Z19, Z19
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+256, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -54510,7 +56158,7 @@ l8:
 	VADDPS    Z20, Z15, Z15
 	VADDPS    Z20, Z19, Z19
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z20
 	VMAXPS       Z0, Z20, Z0
@@ -54534,7 +56182,7 @@ l9:
 	VMAXPS       Z18, Z20, Z18
 	VMAXPS       Z19, Z20, Z19
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -54561,11 +56209,11 @@ l7:
 	VMOVUPS Z19, K1, 192(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -54575,8 +56223,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile5x4F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -54586,6 +56234,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -54607,26 +56271,26 @@ l2:
 	VXORPS  Z18, Z18, Z18
 	VXORPS  Z19, Z19, Z19
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    112(AX), R10
-	MOVQ    128(AX), R11
-	MOVQ    144(AX), R12
-	MOVQ    160(AX), R13
-	MOVQ    64(AX), R14
+	MOVQ    120(AX), R10
+	MOVQ    136(AX), R11
+	MOVQ    152(AX), R12
+	MOVQ    168(AX), R13
+	MOVQ    72(AX), R14
 	CMPQ    R14, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
@@ -54704,11 +56368,11 @@ l4:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R14, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
 	PREFETCHT0   128(SI)(R12*1)
@@ -54746,18 +56410,18 @@ l3:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+256, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z20
 	VADDPD    Z20, Z0, Z0
@@ -54805,14 +56469,14 @@ l5:
 	VADDPD    Z20, Z19, Z19
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+40, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -54842,9 +56506,9 @@ l6:
 	VADDPD       Z20, Z18, Z18
 	VADDPD       Z20, Z19, Z19
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+256, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -54873,7 +56537,7 @@ l8:
 	VADDPD    Z20, Z15, Z15
 	VADDPD    Z20, Z19, Z19
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z20
 	VMAXPD       Z0, Z20, Z0
@@ -54897,7 +56561,7 @@ l9:
 	VMAXPD       Z18, Z20, Z18
 	VMAXPD       Z19, Z20, Z19
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -54924,11 +56588,11 @@ l7:
 	VMOVUPD Z19, K1, 192(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -54938,8 +56602,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile6x1F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -54949,6 +56613,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -54956,26 +56636,26 @@ l2:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    112(AX), R10
-	MOVQ    128(AX), R11
-	MOVQ    144(AX), R12
-	MOVQ    160(AX), R13
-	MOVQ    64(AX), R14
+	MOVQ    120(AX), R10
+	MOVQ    136(AX), R11
+	MOVQ    152(AX), R12
+	MOVQ    168(AX), R13
+	MOVQ    72(AX), R14
 	CMPQ    R14, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	VBROADCASTSS (DI), Z6
@@ -55015,11 +56695,11 @@ l4:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R14, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R12*1)
 	VBROADCASTSS (DI), Z6
 	VMOVUPS.Z    (SI), K1, Z7
@@ -55038,18 +56718,18 @@ l3:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS.Z (R8), K1, Z6
 	VADDPS    Z6, Z0, Z0
@@ -55070,14 +56750,14 @@ l5:
 	VADDPS    Z6, Z5, Z5
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+24, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -55094,9 +56774,9 @@ l6:
 	VBROADCASTSS 20(R8), Z6
 	VADDPS       Z6, Z5, Z5
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+64, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -55108,7 +56788,7 @@ l8:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z6
 	VMAXPS       Z0, Z6, Z0
@@ -55118,7 +56798,7 @@ l9:
 	VMAXPS       Z4, Z6, Z4
 	VMAXPS       Z5, Z6, Z5
 
-l7:
+l8:
 	VMOVUPS Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	VMOVUPS Z1, K1, (SI)
@@ -55132,11 +56812,11 @@ l7:
 	VMOVUPS Z5, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -55146,8 +56826,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile6x1F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -55157,6 +56837,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -55164,26 +56860,26 @@ l2:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    112(AX), R10
-	MOVQ    128(AX), R11
-	MOVQ    144(AX), R12
-	MOVQ    160(AX), R13
-	MOVQ    64(AX), R14
+	MOVQ    120(AX), R10
+	MOVQ    136(AX), R11
+	MOVQ    152(AX), R12
+	MOVQ    168(AX), R13
+	MOVQ    72(AX), R14
 	CMPQ    R14, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	VBROADCASTSD (DI), Z6
@@ -55223,11 +56919,11 @@ l4:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R14, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R12*1)
 	VBROADCASTSD (DI), Z6
 	VMOVUPD.Z    (SI), K1, Z7
@@ -55246,18 +56942,18 @@ l3:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPD.Z (R8), K1, Z6
 	VADDPD    Z6, Z0, Z0
@@ -55278,14 +56974,14 @@ l5:
 	VADDPD    Z6, Z5, Z5
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+48, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -55302,9 +56998,9 @@ l6:
 	VBROADCASTSD 40(R8), Z6
 	VADDPD       Z6, Z5, Z5
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+64, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -55316,7 +57012,7 @@ l8:
 	VADDPD    Z6, Z4, Z4
 	VADDPD    Z6, Z5, Z5
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z6
 	VMAXPD       Z0, Z6, Z0
@@ -55326,7 +57022,7 @@ l9:
 	VMAXPD       Z4, Z6, Z4
 	VMAXPD       Z5, Z6, Z5
 
-l7:
+l8:
 	VMOVUPD Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	VMOVUPD Z1, K1, (SI)
@@ -55340,11 +57036,11 @@ l7:
 	VMOVUPD Z5, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -55354,8 +57050,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile6x2F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -55365,6 +57061,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -55378,26 +57090,26 @@ l2:
 	VXORPS  Z10, Z10, Z10
 	VXORPS  Z11, Z11, Z11
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    112(AX), R10
-	MOVQ    128(AX), R11
-	MOVQ    144(AX), R12
-	MOVQ    160(AX), R13
-	MOVQ    64(AX), R14
+	MOVQ    120(AX), R10
+	MOVQ    136(AX), R11
+	MOVQ    152(AX), R12
+	MOVQ    168(AX), R13
+	MOVQ    72(AX), R14
 	CMPQ    R14, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
@@ -55453,11 +57165,11 @@ l4:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R14, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
 	VBROADCASTSS (DI), Z12
@@ -55484,18 +57196,18 @@ l3:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z12
 	VADDPS    Z12, Z0, Z0
@@ -55528,14 +57240,14 @@ l5:
 	VADDPS    Z12, Z11, Z11
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+24, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -55558,9 +57270,9 @@ l6:
 	VADDPS       Z12, Z10, Z10
 	VADDPS       Z12, Z11, Z11
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+128, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -55579,7 +57291,7 @@ l8:
 	VADDPS    Z12, Z9, Z9
 	VADDPS    Z12, Z11, Z11
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z12
 	VMAXPS       Z0, Z12, Z0
@@ -55595,7 +57307,7 @@ l9:
 	VMAXPS       Z10, Z12, Z10
 	VMAXPS       Z11, Z12, Z11
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
@@ -55615,11 +57327,11 @@ l7:
 	VMOVUPS Z11, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -55629,8 +57341,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile6x2F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -55640,6 +57352,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -55653,26 +57381,26 @@ l2:
 	VXORPS  Z10, Z10, Z10
 	VXORPS  Z11, Z11, Z11
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    112(AX), R10
-	MOVQ    128(AX), R11
-	MOVQ    144(AX), R12
-	MOVQ    160(AX), R13
-	MOVQ    64(AX), R14
+	MOVQ    120(AX), R10
+	MOVQ    136(AX), R11
+	MOVQ    152(AX), R12
+	MOVQ    168(AX), R13
+	MOVQ    72(AX), R14
 	CMPQ    R14, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
@@ -55728,11 +57456,11 @@ l4:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R14, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
 	VBROADCASTSD (DI), Z12
@@ -55759,18 +57487,18 @@ l3:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z12
 	VADDPD    Z12, Z0, Z0
@@ -55803,14 +57531,14 @@ l5:
 	VADDPD    Z12, Z11, Z11
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+48, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -55833,9 +57561,9 @@ l6:
 	VADDPD       Z12, Z10, Z10
 	VADDPD       Z12, Z11, Z11
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+128, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -55854,7 +57582,7 @@ l8:
 	VADDPD    Z12, Z9, Z9
 	VADDPD    Z12, Z11, Z11
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z12
 	VMAXPD       Z0, Z12, Z0
@@ -55870,7 +57598,7 @@ l9:
 	VMAXPD       Z10, Z12, Z10
 	VMAXPD       Z11, Z12, Z11
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPD Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
@@ -55890,11 +57618,11 @@ l7:
 	VMOVUPD Z11, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -55904,8 +57632,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile6x3F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -55915,6 +57643,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -55934,26 +57678,26 @@ l2:
 	VXORPS  Z16, Z16, Z16
 	VXORPS  Z17, Z17, Z17
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    112(AX), R10
-	MOVQ    128(AX), R11
-	MOVQ    144(AX), R12
-	MOVQ    160(AX), R13
-	MOVQ    64(AX), R14
+	MOVQ    120(AX), R10
+	MOVQ    136(AX), R11
+	MOVQ    152(AX), R12
+	MOVQ    168(AX), R13
+	MOVQ    72(AX), R14
 	CMPQ    R14, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
@@ -56025,11 +57769,11 @@ l4:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R14, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
 	PREFETCHT0   128(SI)(R12*1)
@@ -56064,18 +57808,18 @@ l3:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z18
 	VADDPS    Z18, Z0, Z0
@@ -56120,14 +57864,14 @@ l5:
 	VADDPS    Z18, Z17, Z17
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+24, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -56156,9 +57900,9 @@ l6:
 	VADDPS       Z18, Z16, Z16
 	VADDPS       Z18, Z17, Z17
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+192, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -56184,7 +57928,7 @@ l8:
 	VADDPS    Z18, Z14, Z14
 	VADDPS    Z18, Z17, Z17
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z18
 	VMAXPS       Z0, Z18, Z0
@@ -56206,7 +57950,7 @@ l9:
 	VMAXPS       Z16, Z18, Z16
 	VMAXPS       Z17, Z18, Z17
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, K1, 128(SI)
@@ -56232,11 +57976,11 @@ l7:
 	VMOVUPS Z17, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -56246,8 +57990,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile6x3F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -56257,6 +58001,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -56276,26 +58036,26 @@ l2:
 	VXORPS  Z16, Z16, Z16
 	VXORPS  Z17, Z17, Z17
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    112(AX), R10
-	MOVQ    128(AX), R11
-	MOVQ    144(AX), R12
-	MOVQ    160(AX), R13
-	MOVQ    64(AX), R14
+	MOVQ    120(AX), R10
+	MOVQ    136(AX), R11
+	MOVQ    152(AX), R12
+	MOVQ    168(AX), R13
+	MOVQ    72(AX), R14
 	CMPQ    R14, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
@@ -56367,11 +58127,11 @@ l4:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R14, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
 	PREFETCHT0   128(SI)(R12*1)
@@ -56406,18 +58166,18 @@ l3:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z18
 	VADDPD    Z18, Z0, Z0
@@ -56462,14 +58222,14 @@ l5:
 	VADDPD    Z18, Z17, Z17
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+48, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -56498,9 +58258,9 @@ l6:
 	VADDPD       Z18, Z16, Z16
 	VADDPD       Z18, Z17, Z17
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+192, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -56526,7 +58286,7 @@ l8:
 	VADDPD    Z18, Z14, Z14
 	VADDPD    Z18, Z17, Z17
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z18
 	VMAXPD       Z0, Z18, Z0
@@ -56548,7 +58308,7 @@ l9:
 	VMAXPD       Z16, Z18, Z16
 	VMAXPD       Z17, Z18, Z17
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
@@ -56574,11 +58334,11 @@ l7:
 	VMOVUPD Z17, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -56588,8 +58348,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile6x4F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -56599,6 +58359,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -56624,26 +58400,26 @@ l2:
 	VXORPS  Z22, Z22, Z22
 	VXORPS  Z23, Z23, Z23
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    112(AX), R10
-	MOVQ    128(AX), R11
-	MOVQ    144(AX), R12
-	MOVQ    160(AX), R13
-	MOVQ    64(AX), R14
+	MOVQ    120(AX), R10
+	MOVQ    136(AX), R11
+	MOVQ    152(AX), R12
+	MOVQ    168(AX), R13
+	MOVQ    72(AX), R14
 	CMPQ    R14, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
@@ -56731,11 +58507,11 @@ l4:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R14, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
 	PREFETCHT0   128(SI)(R12*1)
@@ -56778,18 +58554,18 @@ l3:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+256, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z24
 	VADDPS    Z24, Z0, Z0
@@ -56846,14 +58622,14 @@ l5:
 	VADDPS    Z24, Z23, Z23
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+24, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -56888,9 +58664,9 @@ l6:
 	VADDPS       Z24, Z22, Z22
 	VADDPS       Z24, Z23, Z23
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+256, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -56923,7 +58699,7 @@ l8:
 	VADDPS    Z24, Z19, Z19
 	VADDPS    Z24, Z23, Z23
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z24
 	VMAXPS       Z0, Z24, Z0
@@ -56951,7 +58727,7 @@ l9:
 	VMAXPS       Z22, Z24, Z22
 	VMAXPS       Z23, Z24, Z23
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -56983,11 +58759,11 @@ l7:
 	VMOVUPS Z23, K1, 192(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -56997,8 +58773,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile6x4F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -57008,6 +58784,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -57033,26 +58825,26 @@ l2:
 	VXORPS  Z22, Z22, Z22
 	VXORPS  Z23, Z23, Z23
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    112(AX), R10
-	MOVQ    128(AX), R11
-	MOVQ    144(AX), R12
-	MOVQ    160(AX), R13
-	MOVQ    64(AX), R14
+	MOVQ    120(AX), R10
+	MOVQ    136(AX), R11
+	MOVQ    152(AX), R12
+	MOVQ    168(AX), R13
+	MOVQ    72(AX), R14
 	CMPQ    R14, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
@@ -57140,11 +58932,11 @@ l4:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R14, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
 	PREFETCHT0   128(SI)(R12*1)
@@ -57187,18 +58979,18 @@ l3:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+256, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z24
 	VADDPD    Z24, Z0, Z0
@@ -57255,14 +59047,14 @@ l5:
 	VADDPD    Z24, Z23, Z23
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+48, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -57297,9 +59089,9 @@ l6:
 	VADDPD       Z24, Z22, Z22
 	VADDPD       Z24, Z23, Z23
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+256, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -57332,7 +59124,7 @@ l8:
 	VADDPD    Z24, Z19, Z19
 	VADDPD    Z24, Z23, Z23
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z24
 	VMAXPD       Z0, Z24, Z0
@@ -57360,7 +59152,7 @@ l9:
 	VMAXPD       Z22, Z24, Z22
 	VMAXPD       Z23, Z24, Z23
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -57392,11 +59184,11 @@ l7:
 	VMOVUPD Z23, K1, 192(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -57406,8 +59198,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile7x1F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -57417,6 +59209,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -57425,28 +59233,28 @@ l2:
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
 	LEAQ    (R9)(R8*2), R10
 	LEAQ    (R10)(R8*1), R10
-	MOVQ    112(AX), R11
-	MOVQ    128(AX), R12
-	MOVQ    144(AX), R13
-	MOVQ    160(AX), R14
-	MOVQ    64(AX), R15
+	MOVQ    120(AX), R11
+	MOVQ    136(AX), R12
+	MOVQ    152(AX), R13
+	MOVQ    168(AX), R14
+	MOVQ    72(AX), R15
 	CMPQ    R15, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R13*1)
 	VBROADCASTSS (DI), Z7
@@ -57492,11 +59300,11 @@ l4:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R15, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R13*1)
 	VBROADCASTSS (DI), Z7
 	VMOVUPS.Z    (SI), K1, Z8
@@ -57518,18 +59326,18 @@ l3:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (SI)(R12*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS.Z (R8), K1, Z7
 	VADDPS    Z7, Z0, Z0
@@ -57553,14 +59361,14 @@ l5:
 	VADDPS    Z7, Z6, Z6
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+28, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -57579,9 +59387,9 @@ l6:
 	VBROADCASTSS 24(R8), Z7
 	VADDPS       Z7, Z6, Z6
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+64, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -57594,7 +59402,7 @@ l8:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z7
 	VMAXPS       Z0, Z7, Z0
@@ -57605,7 +59413,7 @@ l9:
 	VMAXPS       Z5, Z7, Z5
 	VMAXPS       Z6, Z7, Z6
 
-l7:
+l8:
 	VMOVUPS Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	VMOVUPS Z1, K1, (SI)
@@ -57621,11 +59429,11 @@ l7:
 	VMOVUPS Z6, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -57635,8 +59443,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile7x1F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -57646,6 +59454,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -57654,28 +59478,28 @@ l2:
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
 	LEAQ    (R9)(R8*2), R10
 	LEAQ    (R10)(R8*1), R10
-	MOVQ    112(AX), R11
-	MOVQ    128(AX), R12
-	MOVQ    144(AX), R13
-	MOVQ    160(AX), R14
-	MOVQ    64(AX), R15
+	MOVQ    120(AX), R11
+	MOVQ    136(AX), R12
+	MOVQ    152(AX), R13
+	MOVQ    168(AX), R14
+	MOVQ    72(AX), R15
 	CMPQ    R15, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R13*1)
 	VBROADCASTSD (DI), Z7
@@ -57721,11 +59545,11 @@ l4:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R15, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R13*1)
 	VBROADCASTSD (DI), Z7
 	VMOVUPD.Z    (SI), K1, Z8
@@ -57747,18 +59571,18 @@ l3:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (SI)(R12*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPD.Z (R8), K1, Z7
 	VADDPD    Z7, Z0, Z0
@@ -57782,14 +59606,14 @@ l5:
 	VADDPD    Z7, Z6, Z6
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+56, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -57808,9 +59632,9 @@ l6:
 	VBROADCASTSD 48(R8), Z7
 	VADDPD       Z7, Z6, Z6
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+64, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -57823,7 +59647,7 @@ l8:
 	VADDPD    Z7, Z5, Z5
 	VADDPD    Z7, Z6, Z6
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z7
 	VMAXPD       Z0, Z7, Z0
@@ -57834,7 +59658,7 @@ l9:
 	VMAXPD       Z5, Z7, Z5
 	VMAXPD       Z6, Z7, Z6
 
-l7:
+l8:
 	VMOVUPD Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	VMOVUPD Z1, K1, (SI)
@@ -57850,11 +59674,11 @@ l7:
 	VMOVUPD Z6, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -57864,8 +59688,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile7x2F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -57875,6 +59699,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -57890,28 +59730,28 @@ l2:
 	VXORPS  Z12, Z12, Z12
 	VXORPS  Z13, Z13, Z13
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
 	LEAQ    (R9)(R8*2), R10
 	LEAQ    (R10)(R8*1), R10
-	MOVQ    112(AX), R11
-	MOVQ    128(AX), R12
-	MOVQ    144(AX), R13
-	MOVQ    160(AX), R14
-	MOVQ    64(AX), R15
+	MOVQ    120(AX), R11
+	MOVQ    136(AX), R12
+	MOVQ    152(AX), R13
+	MOVQ    168(AX), R14
+	MOVQ    72(AX), R15
 	CMPQ    R15, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R13*1)
 	PREFETCHT0   64(SI)(R13*1)
@@ -57975,11 +59815,11 @@ l4:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R15, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R13*1)
 	PREFETCHT0   64(SI)(R13*1)
 	VBROADCASTSS (DI), Z14
@@ -58010,18 +59850,18 @@ l3:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (SI)(R12*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z14
 	VADDPS    Z14, Z0, Z0
@@ -58059,14 +59899,14 @@ l5:
 	VADDPS    Z14, Z13, Z13
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+28, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -58092,9 +59932,9 @@ l6:
 	VADDPS       Z14, Z12, Z12
 	VADDPS       Z14, Z13, Z13
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+128, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -58115,7 +59955,7 @@ l8:
 	VADDPS    Z14, Z11, Z11
 	VADDPS    Z14, Z13, Z13
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z14
 	VMAXPS       Z0, Z14, Z0
@@ -58133,7 +59973,7 @@ l9:
 	VMAXPS       Z12, Z14, Z12
 	VMAXPS       Z13, Z14, Z13
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
@@ -58156,11 +59996,11 @@ l7:
 	VMOVUPS Z13, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -58170,8 +60010,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile7x2F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -58181,6 +60021,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -58196,28 +60052,28 @@ l2:
 	VXORPS  Z12, Z12, Z12
 	VXORPS  Z13, Z13, Z13
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
 	LEAQ    (R9)(R8*2), R10
 	LEAQ    (R10)(R8*1), R10
-	MOVQ    112(AX), R11
-	MOVQ    128(AX), R12
-	MOVQ    144(AX), R13
-	MOVQ    160(AX), R14
-	MOVQ    64(AX), R15
+	MOVQ    120(AX), R11
+	MOVQ    136(AX), R12
+	MOVQ    152(AX), R13
+	MOVQ    168(AX), R14
+	MOVQ    72(AX), R15
 	CMPQ    R15, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R13*1)
 	PREFETCHT0   64(SI)(R13*1)
@@ -58281,11 +60137,11 @@ l4:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R15, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R13*1)
 	PREFETCHT0   64(SI)(R13*1)
 	VBROADCASTSD (DI), Z14
@@ -58316,18 +60172,18 @@ l3:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (SI)(R12*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z14
 	VADDPD    Z14, Z0, Z0
@@ -58365,14 +60221,14 @@ l5:
 	VADDPD    Z14, Z13, Z13
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+56, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -58398,9 +60254,9 @@ l6:
 	VADDPD       Z14, Z12, Z12
 	VADDPD       Z14, Z13, Z13
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+128, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -58421,7 +60277,7 @@ l8:
 	VADDPD    Z14, Z11, Z11
 	VADDPD    Z14, Z13, Z13
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z14
 	VMAXPD       Z0, Z14, Z0
@@ -58439,7 +60295,7 @@ l9:
 	VMAXPD       Z12, Z14, Z12
 	VMAXPD       Z13, Z14, Z13
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPD Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
@@ -58462,11 +60318,11 @@ l7:
 	VMOVUPD Z13, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -58476,8 +60332,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile7x3F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -58487,6 +60343,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -58509,28 +60381,28 @@ l2:
 	VXORPS  Z19, Z19, Z19
 	VXORPS  Z20, Z20, Z20
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
 	LEAQ    (R9)(R8*2), R10
 	LEAQ    (R10)(R8*1), R10
-	MOVQ    112(AX), R11
-	MOVQ    128(AX), R12
-	MOVQ    144(AX), R13
-	MOVQ    160(AX), R14
-	MOVQ    64(AX), R15
+	MOVQ    120(AX), R11
+	MOVQ    136(AX), R12
+	MOVQ    152(AX), R13
+	MOVQ    168(AX), R14
+	MOVQ    72(AX), R15
 	CMPQ    R15, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R13*1)
 	PREFETCHT0   64(SI)(R13*1)
@@ -58612,11 +60484,11 @@ l4:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R15, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R13*1)
 	PREFETCHT0   64(SI)(R13*1)
 	PREFETCHT0   128(SI)(R13*1)
@@ -58656,18 +60528,18 @@ l3:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (SI)(R12*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z21
 	VADDPS    Z21, Z0, Z0
@@ -58719,14 +60591,14 @@ l5:
 	VADDPS    Z21, Z20, Z20
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+28, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -58759,9 +60631,9 @@ l6:
 	VADDPS       Z21, Z19, Z19
 	VADDPS       Z21, Z20, Z20
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+192, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -58790,7 +60662,7 @@ l8:
 	VADDPS    Z21, Z17, Z17
 	VADDPS    Z21, Z20, Z20
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z21
 	VMAXPS       Z0, Z21, Z0
@@ -58815,7 +60687,7 @@ l9:
 	VMAXPS       Z19, Z21, Z19
 	VMAXPS       Z20, Z21, Z20
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, K1, 128(SI)
@@ -58845,11 +60717,11 @@ l7:
 	VMOVUPS Z20, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -58859,8 +60731,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile7x3F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -58870,6 +60742,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -58892,28 +60780,28 @@ l2:
 	VXORPS  Z19, Z19, Z19
 	VXORPS  Z20, Z20, Z20
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
 	LEAQ    (R9)(R8*2), R10
 	LEAQ    (R10)(R8*1), R10
-	MOVQ    112(AX), R11
-	MOVQ    128(AX), R12
-	MOVQ    144(AX), R13
-	MOVQ    160(AX), R14
-	MOVQ    64(AX), R15
+	MOVQ    120(AX), R11
+	MOVQ    136(AX), R12
+	MOVQ    152(AX), R13
+	MOVQ    168(AX), R14
+	MOVQ    72(AX), R15
 	CMPQ    R15, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R13*1)
 	PREFETCHT0   64(SI)(R13*1)
@@ -58995,11 +60883,11 @@ l4:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R15, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R13*1)
 	PREFETCHT0   64(SI)(R13*1)
 	PREFETCHT0   128(SI)(R13*1)
@@ -59039,18 +60927,18 @@ l3:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (SI)(R12*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z21
 	VADDPD    Z21, Z0, Z0
@@ -59102,14 +60990,14 @@ l5:
 	VADDPD    Z21, Z20, Z20
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+56, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -59142,9 +61030,9 @@ l6:
 	VADDPD       Z21, Z19, Z19
 	VADDPD       Z21, Z20, Z20
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+192, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -59173,7 +61061,7 @@ l8:
 	VADDPD    Z21, Z17, Z17
 	VADDPD    Z21, Z20, Z20
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z21
 	VMAXPD       Z0, Z21, Z0
@@ -59198,7 +61086,7 @@ l9:
 	VMAXPD       Z19, Z21, Z19
 	VMAXPD       Z20, Z21, Z20
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
@@ -59228,11 +61116,11 @@ l7:
 	VMOVUPD Z20, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -59242,8 +61130,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile8x1F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -59253,6 +61141,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -59262,28 +61166,28 @@ l2:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
 	LEAQ    (R9)(R8*2), R10
 	LEAQ    (R10)(R8*1), R10
-	MOVQ    112(AX), R11
-	MOVQ    128(AX), R12
-	MOVQ    144(AX), R13
-	MOVQ    160(AX), R14
-	MOVQ    64(AX), R15
+	MOVQ    120(AX), R11
+	MOVQ    136(AX), R12
+	MOVQ    152(AX), R13
+	MOVQ    168(AX), R14
+	MOVQ    72(AX), R15
 	CMPQ    R15, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R13*1)
 	VBROADCASTSS (DI), Z8
@@ -59333,11 +61237,11 @@ l4:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R15, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R13*1)
 	VBROADCASTSS (DI), Z8
 	VMOVUPS.Z    (SI), K1, Z9
@@ -59361,18 +61265,18 @@ l3:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (SI)(R12*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS.Z (R8), K1, Z8
 	VADDPS    Z8, Z0, Z0
@@ -59399,14 +61303,14 @@ l5:
 	VADDPS    Z8, Z7, Z7
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+32, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -59427,9 +61331,9 @@ l6:
 	VBROADCASTSS 28(R8), Z8
 	VADDPS       Z8, Z7, Z7
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+64, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -59443,7 +61347,7 @@ l8:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z8
 	VMAXPS       Z0, Z8, Z0
@@ -59455,7 +61359,7 @@ l9:
 	VMAXPS       Z6, Z8, Z6
 	VMAXPS       Z7, Z8, Z7
 
-l7:
+l8:
 	VMOVUPS Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	VMOVUPS Z1, K1, (SI)
@@ -59473,11 +61377,11 @@ l7:
 	VMOVUPS Z7, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -59487,8 +61391,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile8x1F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -59498,6 +61402,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -59507,28 +61427,28 @@ l2:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
 	LEAQ    (R9)(R8*2), R10
 	LEAQ    (R10)(R8*1), R10
-	MOVQ    112(AX), R11
-	MOVQ    128(AX), R12
-	MOVQ    144(AX), R13
-	MOVQ    160(AX), R14
-	MOVQ    64(AX), R15
+	MOVQ    120(AX), R11
+	MOVQ    136(AX), R12
+	MOVQ    152(AX), R13
+	MOVQ    168(AX), R14
+	MOVQ    72(AX), R15
 	CMPQ    R15, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R13*1)
 	VBROADCASTSD (DI), Z8
@@ -59578,11 +61498,11 @@ l4:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R15, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R13*1)
 	VBROADCASTSD (DI), Z8
 	VMOVUPD.Z    (SI), K1, Z9
@@ -59606,18 +61526,18 @@ l3:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (SI)(R12*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPD.Z (R8), K1, Z8
 	VADDPD    Z8, Z0, Z0
@@ -59644,14 +61564,14 @@ l5:
 	VADDPD    Z8, Z7, Z7
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+64, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -59672,9 +61592,9 @@ l6:
 	VBROADCASTSD 56(R8), Z8
 	VADDPD       Z8, Z7, Z7
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+64, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -59688,7 +61608,7 @@ l8:
 	VADDPD    Z8, Z6, Z6
 	VADDPD    Z8, Z7, Z7
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z8
 	VMAXPD       Z0, Z8, Z0
@@ -59700,7 +61620,7 @@ l9:
 	VMAXPD       Z6, Z8, Z6
 	VMAXPD       Z7, Z8, Z7
 
-l7:
+l8:
 	VMOVUPD Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	VMOVUPD Z1, K1, (SI)
@@ -59718,11 +61638,11 @@ l7:
 	VMOVUPD Z7, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -59732,8 +61652,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile8x2F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -59743,6 +61663,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -59760,28 +61696,28 @@ l2:
 	VXORPS  Z14, Z14, Z14
 	VXORPS  Z15, Z15, Z15
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
 	LEAQ    (R9)(R8*2), R10
 	LEAQ    (R10)(R8*1), R10
-	MOVQ    112(AX), R11
-	MOVQ    128(AX), R12
-	MOVQ    144(AX), R13
-	MOVQ    160(AX), R14
-	MOVQ    64(AX), R15
+	MOVQ    120(AX), R11
+	MOVQ    136(AX), R12
+	MOVQ    152(AX), R13
+	MOVQ    168(AX), R14
+	MOVQ    72(AX), R15
 	CMPQ    R15, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R13*1)
 	PREFETCHT0   64(SI)(R13*1)
@@ -59851,11 +61787,11 @@ l4:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R15, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R13*1)
 	PREFETCHT0   64(SI)(R13*1)
 	VBROADCASTSS (DI), Z16
@@ -59889,18 +61825,18 @@ l3:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (SI)(R12*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z16
 	VADDPS    Z16, Z0, Z0
@@ -59943,14 +61879,14 @@ l5:
 	VADDPS    Z16, Z15, Z15
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+32, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -59979,9 +61915,9 @@ l6:
 	VADDPS       Z16, Z14, Z14
 	VADDPS       Z16, Z15, Z15
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+128, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -60004,7 +61940,7 @@ l8:
 	VADDPS    Z16, Z13, Z13
 	VADDPS    Z16, Z15, Z15
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z16
 	VMAXPS       Z0, Z16, Z0
@@ -60024,7 +61960,7 @@ l9:
 	VMAXPS       Z14, Z16, Z14
 	VMAXPS       Z15, Z16, Z15
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
@@ -60050,11 +61986,11 @@ l7:
 	VMOVUPS Z15, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -60064,8 +62000,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile8x2F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -60075,6 +62011,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -60092,28 +62044,28 @@ l2:
 	VXORPS  Z14, Z14, Z14
 	VXORPS  Z15, Z15, Z15
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
 	LEAQ    (R9)(R8*2), R10
 	LEAQ    (R10)(R8*1), R10
-	MOVQ    112(AX), R11
-	MOVQ    128(AX), R12
-	MOVQ    144(AX), R13
-	MOVQ    160(AX), R14
-	MOVQ    64(AX), R15
+	MOVQ    120(AX), R11
+	MOVQ    136(AX), R12
+	MOVQ    152(AX), R13
+	MOVQ    168(AX), R14
+	MOVQ    72(AX), R15
 	CMPQ    R15, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R13*1)
 	PREFETCHT0   64(SI)(R13*1)
@@ -60183,11 +62135,11 @@ l4:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R15, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R13*1)
 	PREFETCHT0   64(SI)(R13*1)
 	VBROADCASTSD (DI), Z16
@@ -60221,18 +62173,18 @@ l3:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (SI)(R12*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z16
 	VADDPD    Z16, Z0, Z0
@@ -60275,14 +62227,14 @@ l5:
 	VADDPD    Z16, Z15, Z15
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+64, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -60311,9 +62263,9 @@ l6:
 	VADDPD       Z16, Z14, Z14
 	VADDPD       Z16, Z15, Z15
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+128, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -60336,7 +62288,7 @@ l8:
 	VADDPD    Z16, Z13, Z13
 	VADDPD    Z16, Z15, Z15
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z16
 	VMAXPD       Z0, Z16, Z0
@@ -60356,7 +62308,7 @@ l9:
 	VMAXPD       Z14, Z16, Z14
 	VMAXPD       Z15, Z16, Z15
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPD Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
@@ -60382,11 +62334,11 @@ l7:
 	VMOVUPD Z15, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -60396,8 +62348,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile8x3F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -60407,6 +62359,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -60432,28 +62400,28 @@ l2:
 	VXORPS  Z22, Z22, Z22
 	VXORPS  Z23, Z23, Z23
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
 	LEAQ    (R9)(R8*2), R10
 	LEAQ    (R10)(R8*1), R10
-	MOVQ    112(AX), R11
-	MOVQ    128(AX), R12
-	MOVQ    144(AX), R13
-	MOVQ    160(AX), R14
-	MOVQ    64(AX), R15
+	MOVQ    120(AX), R11
+	MOVQ    136(AX), R12
+	MOVQ    152(AX), R13
+	MOVQ    168(AX), R14
+	MOVQ    72(AX), R15
 	CMPQ    R15, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R13*1)
 	PREFETCHT0   64(SI)(R13*1)
@@ -60543,11 +62511,11 @@ l4:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R15, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R13*1)
 	PREFETCHT0   64(SI)(R13*1)
 	PREFETCHT0   128(SI)(R13*1)
@@ -60591,18 +62559,18 @@ l3:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (SI)(R12*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z24
 	VADDPS    Z24, Z0, Z0
@@ -60661,14 +62629,14 @@ l5:
 	VADDPS    Z24, Z23, Z23
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+32, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -60705,9 +62673,9 @@ l6:
 	VADDPS       Z24, Z22, Z22
 	VADDPS       Z24, Z23, Z23
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+192, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -60739,7 +62707,7 @@ l8:
 	VADDPS    Z24, Z20, Z20
 	VADDPS    Z24, Z23, Z23
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z24
 	VMAXPS       Z0, Z24, Z0
@@ -60767,7 +62735,7 @@ l9:
 	VMAXPS       Z22, Z24, Z22
 	VMAXPS       Z23, Z24, Z23
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, K1, 128(SI)
@@ -60801,11 +62769,11 @@ l7:
 	VMOVUPS Z23, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -60815,8 +62783,8 @@ l7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile8x3F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  152(AX), BX
-	MOVQ  80(AX), CX
+	MOVQ  160(AX), BX
+	MOVQ  88(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -60826,6 +62794,22 @@ l1:
 	MOVQ $+0, DX
 
 l2:
+	MOVQ    176(AX), SI
+	MOVQ    184(AX), DI
+	SUBQ    SI, DI
+	CMPQ    DI, $+1
+	JLT     l3
+	MOVQ    192(AX), DI
+	MOVQ    48(AX), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    200(AX), R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*1), DI
+	LEAQ    (DI), BX
+	LEAQ    1(SI), SI
+	MOVQ    SI, 176(AX)
+
+l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -60851,28 +62835,28 @@ l2:
 	VXORPS  Z22, Z22, Z22
 	VXORPS  Z23, Z23, Z23
 	MOVQ    16(AX), SI
-	MOVQ    136(AX), DI
+	MOVQ    144(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    120(AX), R8
+	MOVQ    128(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    104(AX), R8
+	MOVQ    112(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
 	LEAQ    (R9)(R8*2), R10
 	LEAQ    (R10)(R8*1), R10
-	MOVQ    112(AX), R11
-	MOVQ    128(AX), R12
-	MOVQ    144(AX), R13
-	MOVQ    160(AX), R14
-	MOVQ    64(AX), R15
+	MOVQ    120(AX), R11
+	MOVQ    136(AX), R12
+	MOVQ    152(AX), R13
+	MOVQ    168(AX), R14
+	MOVQ    72(AX), R15
 	CMPQ    R15, $+2
-	JLT     l3
+	JLT     l4
 	PCALIGN $+64
 
-l4:
+l5:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R13*1)
 	PREFETCHT0   64(SI)(R13*1)
@@ -60962,11 +62946,11 @@ l4:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	CMPQ         R15, $+1
-	JLT          l5
+	JLT          l6
 	PREFETCHT0   (SI)(R13*1)
 	PREFETCHT0   64(SI)(R13*1)
 	PREFETCHT0   128(SI)(R13*1)
@@ -61010,18 +62994,18 @@ l3:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (SI)(R12*1), SI
 
-l5:
+l6:
 	MOVQ      (AX), SI
-	MOVQ      96(AX), DI
+	MOVQ      104(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      88(AX), DI
-	MOVQ      72(AX), R8
+	MOVQ      96(AX), DI
+	MOVQ      80(AX), R8
 	CMPQ      R8, $+1
-	JLT       l6
+	JLT       l7
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z24
 	VADDPD    Z24, Z0, Z0
@@ -61080,14 +63064,14 @@ l5:
 	VADDPD    Z24, Z23, Z23
 	LEAQ      (R8)(DI*1), R8
 
-l6:
+l7:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l7
+	JLT          l8
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l9
 	MOVQ         $+64, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -61124,9 +63108,9 @@ l6:
 	VADDPD       Z24, Z22, Z22
 	VADDPD       Z24, Z23, Z23
 
-l8:
+l9:
 	CMPQ      R9, $+1
-	JLT       l9
+	JLT       l10
 	MOVQ      $+192, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -61158,7 +63142,7 @@ l8:
 	VADDPD    Z24, Z20, Z20
 	VADDPD    Z24, Z23, Z23
 
-l9:
+l10:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z24
 	VMAXPD       Z0, Z24, Z0
@@ -61186,7 +63170,7 @@ l9:
 	VMAXPD       Z22, Z24, Z22
 	VMAXPD       Z23, Z24, Z23
 
-l7:
+l8:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
@@ -61220,11 +63204,11 @@ l7:
 	VMOVUPD Z23, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    64(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    48(AX), DX
+	MOVQ    56(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -92219,7 +94203,7 @@ l4:
 	RET
 
 // func gatherCopyF32AVX512(args *gatherArgs)
-// Requires: AVX, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512F, MMX+
 TEXT ·gatherCopyF32AVX512(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	MOVQ (AX), BX
@@ -92279,14 +94263,38 @@ l5:
 l4:
 	CMPQ       SI, $+1
 	JLT        l6
-	MOVQ       $-1, R10
-	BZHIQ      SI, R10, R10
-	KMOVW      R10, K1
+	TESTQ      $+8, SI
+	JEQ        l7
 	PREFETCHT0 (R8)(R9*4)
-	VMOVUPS.Z  (DI)(R9*4), K1, Z0
-	VMOVUPS    Z0, K1, (BX)(R9*4)
-	LEAQ       (R9)(SI*1), R9
+	VMOVUPS    (DI)(R9*4), Y0
+	VMOVUPS    Y0, (BX)(R9*4)
+	LEAQ       8(R9), R9
 
+l7:
+	TESTQ      $+4, SI
+	JEQ        l8
+	PREFETCHT0 (R8)(R9*4)
+	VMOVUPS    (DI)(R9*4), X0
+	VMOVUPS    X0, (BX)(R9*4)
+	LEAQ       4(R9), R9
+
+l8:
+	TESTQ      $+2, SI
+	JEQ        l9
+	PREFETCHT0 (R8)(R9*4)
+	VMOVSD     (DI)(R9*4), X0
+	VMOVSD     X0, (BX)(R9*4)
+	LEAQ       2(R9), R9
+
+l9:
+	TESTQ      $+1, SI
+	JEQ        l10
+	PREFETCHT0 (R8)(R9*4)
+	VMOVSS     (DI)(R9*4), X0
+	VMOVSS     X0, (BX)(R9*4)
+	LEAQ       1(R9), R9
+
+l10:
 l6:
 	MOVQ 40(AX), SI
 	LEAQ (BX)(SI*4), BX
@@ -92298,7 +94306,7 @@ l6:
 	RET
 
 // func gatherCopyF64AVX512(args *gatherArgs)
-// Requires: AVX, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512F, MMX+
 TEXT ·gatherCopyF64AVX512(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	MOVQ (AX), BX
@@ -92358,14 +94366,30 @@ l5:
 l4:
 	CMPQ       SI, $+1
 	JLT        l6
-	MOVQ       $-1, R10
-	BZHIQ      SI, R10, R10
-	KMOVW      R10, K1
+	TESTQ      $+4, SI
+	JEQ        l7
 	PREFETCHT0 (R8)(R9*8)
-	VMOVUPD.Z  (DI)(R9*8), K1, Z0
-	VMOVUPD    Z0, K1, (BX)(R9*8)
-	LEAQ       (R9)(SI*1), R9
+	VMOVUPS    (DI)(R9*8), Y0
+	VMOVUPS    Y0, (BX)(R9*8)
+	LEAQ       4(R9), R9
 
+l7:
+	TESTQ      $+2, SI
+	JEQ        l8
+	PREFETCHT0 (R8)(R9*8)
+	VMOVUPS    (DI)(R9*8), X0
+	VMOVUPS    X0, (BX)(R9*8)
+	LEAQ       2(R9), R9
+
+l8:
+	TESTQ      $+1, SI
+	JEQ        l9
+	PREFETCHT0 (R8)(R9*8)
+	VMOVSD     (DI)(R9*8), X0
+	VMOVSD     X0, (BX)(R9*8)
+	LEAQ       1(R9), R9
+
+l9:
 l6:
 	MOVQ 40(AX), SI
 	LEAQ (BX)(SI*8), BX
@@ -92377,7 +94401,7 @@ l6:
 	RET
 
 // func gatherConvertF32AVX512(args *gatherArgs)
-// Requires: AVX, AVX512F, AVX512VL, BMI2, MMX+
+// Requires: AVX, AVX512F, MMX+
 TEXT ·gatherConvertF32AVX512(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	MOVQ (AX), BX
@@ -92442,15 +94466,33 @@ l5:
 l4:
 	CMPQ       SI, $+1
 	JLT        l6
-	MOVQ       $-1, R10
-	BZHIQ      SI, R10, R10
-	KMOVW      R10, K1
+	TESTQ      $+4, SI
+	JEQ        l7
 	PREFETCHT0 (R8)(R9*8)
-	VMOVUPD.Z  (DI)(R9*8), K1, Z0
+	VMOVUPS    (DI)(R9*8), Y0
 	VCVTPD2PS  Z0, Y0
-	VMOVUPS    Y0, K1, (BX)(R9*4)
-	LEAQ       (R9)(SI*1), R9
+	VMOVUPS    X0, (BX)(R9*4)
+	LEAQ       4(R9), R9
 
+l7:
+	TESTQ      $+2, SI
+	JEQ        l8
+	PREFETCHT0 (R8)(R9*8)
+	VMOVUPS    (DI)(R9*8), X0
+	VCVTPD2PS  Z0, Y0
+	VMOVSD     X0, (BX)(R9*4)
+	LEAQ       2(R9), R9
+
+l8:
+	TESTQ      $+1, SI
+	JEQ        l9
+	PREFETCHT0 (R8)(R9*8)
+	VMOVSD     (DI)(R9*8), X0
+	VCVTPD2PS  Z0, Y0
+	VMOVSS     X0, (BX)(R9*4)
+	LEAQ       1(R9), R9
+
+l9:
 l6:
 	MOVQ 40(AX), SI
 	LEAQ (BX)(SI*4), BX
@@ -92462,7 +94504,7 @@ l6:
 	RET
 
 // func gatherConvertF64AVX512(args *gatherArgs)
-// Requires: AVX, AVX512F, AVX512VL, BMI2, MMX+
+// Requires: AVX, AVX512F, MMX+
 TEXT ·gatherConvertF64AVX512(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	MOVQ (AX), BX
@@ -92525,15 +94567,33 @@ l5:
 l4:
 	CMPQ       SI, $+1
 	JLT        l6
-	MOVQ       $-1, R10
-	BZHIQ      SI, R10, R10
-	KMOVW      R10, K1
+	TESTQ      $+4, SI
+	JEQ        l7
 	PREFETCHT0 (R8)(R9*4)
-	VMOVUPS.Z  (DI)(R9*4), K1, Y0
+	VMOVUPS    (DI)(R9*4), X0
 	VCVTPS2PD  Y0, Z0
-	VMOVUPD    Z0, K1, (BX)(R9*8)
-	LEAQ       (R9)(SI*1), R9
+	VMOVUPS    Y0, (BX)(R9*8)
+	LEAQ       4(R9), R9
 
+l7:
+	TESTQ      $+2, SI
+	JEQ        l8
+	PREFETCHT0 (R8)(R9*4)
+	VMOVSD     (DI)(R9*4), X0
+	VCVTPS2PD  Y0, Z0
+	VMOVUPS    X0, (BX)(R9*8)
+	LEAQ       2(R9), R9
+
+l8:
+	TESTQ      $+1, SI
+	JEQ        l9
+	PREFETCHT0 (R8)(R9*4)
+	VMOVSS     (DI)(R9*4), X0
+	VCVTPS2PD  Y0, Z0
+	VMOVSD     X0, (BX)(R9*8)
+	LEAQ       1(R9), R9
+
+l9:
 l6:
 	MOVQ 40(AX), SI
 	LEAQ (BX)(SI*8), BX

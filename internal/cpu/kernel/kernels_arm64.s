@@ -176,30 +176,46 @@ GLOBL constants<>(SB), RODATA|NOPTR, $1336
 // func tile1x1F32NEON(args *tileArgs)
 TEXT ·tile1x1F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
 	MOVD 112(R0), R7
-	MOVD 128(R0), R8
-	MOVD 144(R0), R9
-	MOVD 160(R0), R10
-	MOVD 64(R0), R11
+	MOVD 120(R0), R7
+	MOVD 136(R0), R8
+	MOVD 152(R0), R9
+	MOVD 168(R0), R10
+	MOVD 72(R0), R11
 	CMP $2, R11
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -221,10 +237,10 @@ l4:
 	ADD R10<<0, R1, R1
 	ADD $-2, R11, R11
 	CMP $2, R11
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R11
-	BLT l5
+	BLT l6
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V1.S4]
@@ -233,59 +249,59 @@ l3:
 	WORD $0x4e22cc20 // fmla v0 v1 v2
 	ADD R7<<0, R6, R6
 	ADD R8<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $16, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	ADD R2<<0, R7, R16
 	FMOVQ 0(R16), F1
 	WORD $0x4e21d400 // fadd v0 v0 v1
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $4, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
 	VLD1R (R7), [V1.S4]
 	WORD $0x4e21d400 // fadd v0 v0 v1
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $16, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
 	ADD R2<<0, R8, R16
 	FMOVQ 0(R16), F1
 	WORD $0x4e21d400 // fadd v0 v0 v1
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V1.S4]
 	WORD $0x4e20f420 // fmax v0 v1 v0
-l7:
+l8:
 	ADD R2<<0, R5, R16
 	FMOVQ F0, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -293,30 +309,46 @@ l7:
 // func tile1x1F64NEON(args *tileArgs)
 TEXT ·tile1x1F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
 	MOVD 112(R0), R7
-	MOVD 128(R0), R8
-	MOVD 144(R0), R9
-	MOVD 160(R0), R10
-	MOVD 64(R0), R11
+	MOVD 120(R0), R7
+	MOVD 136(R0), R8
+	MOVD 152(R0), R9
+	MOVD 168(R0), R10
+	MOVD 72(R0), R11
 	CMP $2, R11
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -338,10 +370,10 @@ l4:
 	ADD R10<<0, R1, R1
 	ADD $-2, R11, R11
 	CMP $2, R11
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R11
-	BLT l5
+	BLT l6
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V1.D2]
@@ -350,59 +382,59 @@ l3:
 	WORD $0x4e62cc20 // fmla v0 v1 v2
 	ADD R7<<0, R6, R6
 	ADD R8<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $16, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	ADD R2<<0, R7, R16
 	FMOVQ 0(R16), F1
 	WORD $0x4e61d400 // fadd v0 v0 v1
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $8, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
 	VLD1R (R7), [V1.D2]
 	WORD $0x4e61d400 // fadd v0 v0 v1
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $16, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
 	ADD R2<<0, R8, R16
 	FMOVQ 0(R16), F1
 	WORD $0x4e61d400 // fadd v0 v0 v1
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V1.D2]
 	WORD $0x4e60f420 // fmax v0 v1 v0
-l7:
+l8:
 	ADD R2<<0, R5, R16
 	FMOVQ F0, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -410,31 +442,47 @@ l7:
 // func tile1x2F32NEON(args *tileArgs)
 TEXT ·tile1x2F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
 	MOVD 112(R0), R7
-	MOVD 128(R0), R8
-	MOVD 144(R0), R9
-	MOVD 160(R0), R10
-	MOVD 64(R0), R11
+	MOVD 120(R0), R7
+	MOVD 136(R0), R8
+	MOVD 152(R0), R9
+	MOVD 168(R0), R10
+	MOVD 72(R0), R11
 	CMP $2, R11
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -460,10 +508,10 @@ l4:
 	ADD R10<<0, R1, R1
 	ADD $-2, R11, R11
 	CMP $2, R11
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R11
-	BLT l5
+	BLT l6
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V2.S4]
@@ -474,18 +522,18 @@ l3:
 	WORD $0x4e23cc41 // fmla v1 v2 v3
 	ADD R7<<0, R6, R6
 	ADD R8<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $32, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F2
 	WORD $0x4e22d400 // fadd v0 v0 v2
@@ -493,23 +541,23 @@ l5:
 	FMOVQ 0(R16), F2
 	WORD $0x4e22d421 // fadd v1 v1 v2
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $4, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
 	VLD1R (R7), [V2.S4]
 	WORD $0x4e22d400 // fadd v0 v0 v2
 	WORD $0x4e22d421 // fadd v1 v1 v2
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $32, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -518,22 +566,22 @@ l8:
 	ADD R2<<0, R8, R16
 	FMOVQ 0(R16), F2
 	WORD $0x4e22d421 // fadd v1 v1 v2
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V2.S4]
 	WORD $0x4e20f440 // fmax v0 v2 v0
 	WORD $0x4e21f441 // fmax v1 v2 v1
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	ADD R2<<0, R5, R16
 	FMOVQ F1, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -541,31 +589,47 @@ l7:
 // func tile1x2F64NEON(args *tileArgs)
 TEXT ·tile1x2F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
 	MOVD 112(R0), R7
-	MOVD 128(R0), R8
-	MOVD 144(R0), R9
-	MOVD 160(R0), R10
-	MOVD 64(R0), R11
+	MOVD 120(R0), R7
+	MOVD 136(R0), R8
+	MOVD 152(R0), R9
+	MOVD 168(R0), R10
+	MOVD 72(R0), R11
 	CMP $2, R11
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -591,10 +655,10 @@ l4:
 	ADD R10<<0, R1, R1
 	ADD $-2, R11, R11
 	CMP $2, R11
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R11
-	BLT l5
+	BLT l6
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V2.D2]
@@ -605,18 +669,18 @@ l3:
 	WORD $0x4e63cc41 // fmla v1 v2 v3
 	ADD R7<<0, R6, R6
 	ADD R8<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $32, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F2
 	WORD $0x4e62d400 // fadd v0 v0 v2
@@ -624,23 +688,23 @@ l5:
 	FMOVQ 0(R16), F2
 	WORD $0x4e62d421 // fadd v1 v1 v2
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $8, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
 	VLD1R (R7), [V2.D2]
 	WORD $0x4e62d400 // fadd v0 v0 v2
 	WORD $0x4e62d421 // fadd v1 v1 v2
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $32, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -649,22 +713,22 @@ l8:
 	ADD R2<<0, R8, R16
 	FMOVQ 0(R16), F2
 	WORD $0x4e62d421 // fadd v1 v1 v2
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V2.D2]
 	WORD $0x4e60f440 // fmax v0 v2 v0
 	WORD $0x4e61f441 // fmax v1 v2 v1
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	ADD R2<<0, R5, R16
 	FMOVQ F1, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -672,32 +736,48 @@ l7:
 // func tile1x3F32NEON(args *tileArgs)
 TEXT ·tile1x3F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
 	MOVD 112(R0), R7
-	MOVD 128(R0), R8
-	MOVD 144(R0), R9
-	MOVD 160(R0), R10
-	MOVD 64(R0), R11
+	MOVD 120(R0), R7
+	MOVD 136(R0), R8
+	MOVD 152(R0), R9
+	MOVD 168(R0), R10
+	MOVD 72(R0), R11
 	CMP $2, R11
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -727,10 +807,10 @@ l4:
 	ADD R10<<0, R1, R1
 	ADD $-2, R11, R11
 	CMP $2, R11
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R11
-	BLT l5
+	BLT l6
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V3.S4]
@@ -743,18 +823,18 @@ l3:
 	WORD $0x4e24cc62 // fmla v2 v3 v4
 	ADD R7<<0, R6, R6
 	ADD R8<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $48, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F3
 	WORD $0x4e23d400 // fadd v0 v0 v3
@@ -764,14 +844,14 @@ l5:
 	FMOVQ 0(R16), F3
 	WORD $0x4e23d442 // fadd v2 v2 v3
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $4, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -779,9 +859,9 @@ l6:
 	WORD $0x4e23d400 // fadd v0 v0 v3
 	WORD $0x4e23d421 // fadd v1 v1 v3
 	WORD $0x4e23d442 // fadd v2 v2 v3
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $48, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -792,24 +872,24 @@ l8:
 	ADD R2<<0, R8, R16
 	FMOVQ 0(R16), F3
 	WORD $0x4e23d442 // fadd v2 v2 v3
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V3.S4]
 	WORD $0x4e20f460 // fmax v0 v3 v0
 	WORD $0x4e21f461 // fmax v1 v3 v1
 	WORD $0x4e22f462 // fmax v2 v3 v2
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	ADD R2<<0, R5, R16
 	FMOVQ F2, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -817,32 +897,48 @@ l7:
 // func tile1x3F64NEON(args *tileArgs)
 TEXT ·tile1x3F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
 	MOVD 112(R0), R7
-	MOVD 128(R0), R8
-	MOVD 144(R0), R9
-	MOVD 160(R0), R10
-	MOVD 64(R0), R11
+	MOVD 120(R0), R7
+	MOVD 136(R0), R8
+	MOVD 152(R0), R9
+	MOVD 168(R0), R10
+	MOVD 72(R0), R11
 	CMP $2, R11
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -872,10 +968,10 @@ l4:
 	ADD R10<<0, R1, R1
 	ADD $-2, R11, R11
 	CMP $2, R11
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R11
-	BLT l5
+	BLT l6
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V3.D2]
@@ -888,18 +984,18 @@ l3:
 	WORD $0x4e64cc62 // fmla v2 v3 v4
 	ADD R7<<0, R6, R6
 	ADD R8<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $48, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F3
 	WORD $0x4e63d400 // fadd v0 v0 v3
@@ -909,14 +1005,14 @@ l5:
 	FMOVQ 0(R16), F3
 	WORD $0x4e63d442 // fadd v2 v2 v3
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $8, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -924,9 +1020,9 @@ l6:
 	WORD $0x4e63d400 // fadd v0 v0 v3
 	WORD $0x4e63d421 // fadd v1 v1 v3
 	WORD $0x4e63d442 // fadd v2 v2 v3
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $48, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -937,24 +1033,24 @@ l8:
 	ADD R2<<0, R8, R16
 	FMOVQ 0(R16), F3
 	WORD $0x4e63d442 // fadd v2 v2 v3
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V3.D2]
 	WORD $0x4e60f460 // fmax v0 v3 v0
 	WORD $0x4e61f461 // fmax v1 v3 v1
 	WORD $0x4e62f462 // fmax v2 v3 v2
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	ADD R2<<0, R5, R16
 	FMOVQ F2, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -962,33 +1058,49 @@ l7:
 // func tile1x4F32NEON(args *tileArgs)
 TEXT ·tile1x4F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
 	MOVD 112(R0), R7
-	MOVD 128(R0), R8
-	MOVD 144(R0), R9
-	MOVD 160(R0), R10
-	MOVD 64(R0), R11
+	MOVD 120(R0), R7
+	MOVD 136(R0), R8
+	MOVD 152(R0), R9
+	MOVD 168(R0), R10
+	MOVD 72(R0), R11
 	CMP $2, R11
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -1022,10 +1134,10 @@ l4:
 	ADD R10<<0, R1, R1
 	ADD $-2, R11, R11
 	CMP $2, R11
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R11
-	BLT l5
+	BLT l6
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V4.S4]
@@ -1040,18 +1152,18 @@ l3:
 	WORD $0x4e25cc83 // fmla v3 v4 v5
 	ADD R7<<0, R6, R6
 	ADD R8<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $64, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F4
 	WORD $0x4e24d400 // fadd v0 v0 v4
@@ -1063,14 +1175,14 @@ l5:
 	FMOVQ 0(R16), F4
 	WORD $0x4e24d463 // fadd v3 v3 v4
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $4, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -1079,9 +1191,9 @@ l6:
 	WORD $0x4e24d421 // fadd v1 v1 v4
 	WORD $0x4e24d442 // fadd v2 v2 v4
 	WORD $0x4e24d463 // fadd v3 v3 v4
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $64, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -1094,14 +1206,14 @@ l8:
 	ADD R2<<0, R8, R16
 	FMOVQ 0(R16), F4
 	WORD $0x4e24d463 // fadd v3 v3 v4
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V4.S4]
 	WORD $0x4e20f480 // fmax v0 v4 v0
 	WORD $0x4e21f481 // fmax v1 v4 v1
 	WORD $0x4e22f482 // fmax v2 v4 v2
 	WORD $0x4e23f483 // fmax v3 v4 v3
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -1109,11 +1221,11 @@ l7:
 	FMOVQ F3, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -1121,33 +1233,49 @@ l7:
 // func tile1x4F64NEON(args *tileArgs)
 TEXT ·tile1x4F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
 	MOVD 112(R0), R7
-	MOVD 128(R0), R8
-	MOVD 144(R0), R9
-	MOVD 160(R0), R10
-	MOVD 64(R0), R11
+	MOVD 120(R0), R7
+	MOVD 136(R0), R8
+	MOVD 152(R0), R9
+	MOVD 168(R0), R10
+	MOVD 72(R0), R11
 	CMP $2, R11
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -1181,10 +1309,10 @@ l4:
 	ADD R10<<0, R1, R1
 	ADD $-2, R11, R11
 	CMP $2, R11
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R11
-	BLT l5
+	BLT l6
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V4.D2]
@@ -1199,18 +1327,18 @@ l3:
 	WORD $0x4e65cc83 // fmla v3 v4 v5
 	ADD R7<<0, R6, R6
 	ADD R8<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $64, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F4
 	WORD $0x4e64d400 // fadd v0 v0 v4
@@ -1222,14 +1350,14 @@ l5:
 	FMOVQ 0(R16), F4
 	WORD $0x4e64d463 // fadd v3 v3 v4
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $8, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -1238,9 +1366,9 @@ l6:
 	WORD $0x4e64d421 // fadd v1 v1 v4
 	WORD $0x4e64d442 // fadd v2 v2 v4
 	WORD $0x4e64d463 // fadd v3 v3 v4
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $64, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -1253,14 +1381,14 @@ l8:
 	ADD R2<<0, R8, R16
 	FMOVQ 0(R16), F4
 	WORD $0x4e64d463 // fadd v3 v3 v4
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V4.D2]
 	WORD $0x4e60f480 // fmax v0 v4 v0
 	WORD $0x4e61f481 // fmax v1 v4 v1
 	WORD $0x4e62f482 // fmax v2 v4 v2
 	WORD $0x4e63f483 // fmax v3 v4 v3
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -1268,11 +1396,11 @@ l7:
 	FMOVQ F3, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -1280,34 +1408,50 @@ l7:
 // func tile1x5F32NEON(args *tileArgs)
 TEXT ·tile1x5F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
 	MOVD 112(R0), R7
-	MOVD 128(R0), R8
-	MOVD 144(R0), R9
-	MOVD 160(R0), R10
-	MOVD 64(R0), R11
+	MOVD 120(R0), R7
+	MOVD 136(R0), R8
+	MOVD 152(R0), R9
+	MOVD 168(R0), R10
+	MOVD 72(R0), R11
 	CMP $2, R11
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -1347,10 +1491,10 @@ l4:
 	ADD R10<<0, R1, R1
 	ADD $-2, R11, R11
 	CMP $2, R11
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R11
-	BLT l5
+	BLT l6
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	PRFM 64(R16), PLDL1KEEP
@@ -1368,18 +1512,18 @@ l3:
 	WORD $0x4e26cca4 // fmla v4 v5 v6
 	ADD R7<<0, R6, R6
 	ADD R8<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $80, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e25d400 // fadd v0 v0 v5
@@ -1393,14 +1537,14 @@ l5:
 	FMOVQ 0(R16), F5
 	WORD $0x4e25d484 // fadd v4 v4 v5
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $4, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -1410,9 +1554,9 @@ l6:
 	WORD $0x4e25d442 // fadd v2 v2 v5
 	WORD $0x4e25d463 // fadd v3 v3 v5
 	WORD $0x4e25d484 // fadd v4 v4 v5
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $80, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -1427,7 +1571,7 @@ l8:
 	ADD R2<<0, R8, R16
 	FMOVQ 0(R16), F5
 	WORD $0x4e25d484 // fadd v4 v4 v5
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V5.S4]
 	WORD $0x4e20f4a0 // fmax v0 v5 v0
@@ -1435,7 +1579,7 @@ l9:
 	WORD $0x4e22f4a2 // fmax v2 v5 v2
 	WORD $0x4e23f4a3 // fmax v3 v5 v3
 	WORD $0x4e24f4a4 // fmax v4 v5 v4
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -1444,11 +1588,11 @@ l7:
 	FMOVQ F4, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -1456,34 +1600,50 @@ l7:
 // func tile1x5F64NEON(args *tileArgs)
 TEXT ·tile1x5F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
 	MOVD 112(R0), R7
-	MOVD 128(R0), R8
-	MOVD 144(R0), R9
-	MOVD 160(R0), R10
-	MOVD 64(R0), R11
+	MOVD 120(R0), R7
+	MOVD 136(R0), R8
+	MOVD 152(R0), R9
+	MOVD 168(R0), R10
+	MOVD 72(R0), R11
 	CMP $2, R11
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -1523,10 +1683,10 @@ l4:
 	ADD R10<<0, R1, R1
 	ADD $-2, R11, R11
 	CMP $2, R11
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R11
-	BLT l5
+	BLT l6
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	PRFM 64(R16), PLDL1KEEP
@@ -1544,18 +1704,18 @@ l3:
 	WORD $0x4e66cca4 // fmla v4 v5 v6
 	ADD R7<<0, R6, R6
 	ADD R8<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $80, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e65d400 // fadd v0 v0 v5
@@ -1569,14 +1729,14 @@ l5:
 	FMOVQ 0(R16), F5
 	WORD $0x4e65d484 // fadd v4 v4 v5
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $8, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -1586,9 +1746,9 @@ l6:
 	WORD $0x4e65d442 // fadd v2 v2 v5
 	WORD $0x4e65d463 // fadd v3 v3 v5
 	WORD $0x4e65d484 // fadd v4 v4 v5
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $80, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -1603,7 +1763,7 @@ l8:
 	ADD R2<<0, R8, R16
 	FMOVQ 0(R16), F5
 	WORD $0x4e65d484 // fadd v4 v4 v5
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V5.D2]
 	WORD $0x4e60f4a0 // fmax v0 v5 v0
@@ -1611,7 +1771,7 @@ l9:
 	WORD $0x4e62f4a2 // fmax v2 v5 v2
 	WORD $0x4e63f4a3 // fmax v3 v5 v3
 	WORD $0x4e64f4a4 // fmax v4 v5 v4
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -1620,11 +1780,11 @@ l7:
 	FMOVQ F4, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -1632,12 +1792,28 @@ l7:
 // func tile1x6F32NEON(args *tileArgs)
 TEXT ·tile1x6F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1645,22 +1821,22 @@ l2:
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
 	MOVD 112(R0), R7
-	MOVD 128(R0), R8
-	MOVD 144(R0), R9
-	MOVD 160(R0), R10
-	MOVD 64(R0), R11
+	MOVD 120(R0), R7
+	MOVD 136(R0), R8
+	MOVD 152(R0), R9
+	MOVD 168(R0), R10
+	MOVD 72(R0), R11
 	CMP $2, R11
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -1704,10 +1880,10 @@ l4:
 	ADD R10<<0, R1, R1
 	ADD $-2, R11, R11
 	CMP $2, R11
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R11
-	BLT l5
+	BLT l6
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	PRFM 64(R16), PLDL1KEEP
@@ -1727,18 +1903,18 @@ l3:
 	WORD $0x4e27ccc5 // fmla v5 v6 v7
 	ADD R7<<0, R6, R6
 	ADD R8<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $96, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F6
 	WORD $0x4e26d400 // fadd v0 v0 v6
@@ -1754,14 +1930,14 @@ l5:
 	FMOVQ 0(R16), F6
 	WORD $0x4e26d4a5 // fadd v5 v5 v6
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $4, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -1772,9 +1948,9 @@ l6:
 	WORD $0x4e26d463 // fadd v3 v3 v6
 	WORD $0x4e26d484 // fadd v4 v4 v6
 	WORD $0x4e26d4a5 // fadd v5 v5 v6
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $96, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -1791,7 +1967,7 @@ l8:
 	ADD R2<<0, R8, R16
 	FMOVQ 0(R16), F6
 	WORD $0x4e26d4a5 // fadd v5 v5 v6
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V6.S4]
 	WORD $0x4e20f4c0 // fmax v0 v6 v0
@@ -1800,7 +1976,7 @@ l9:
 	WORD $0x4e23f4c3 // fmax v3 v6 v3
 	WORD $0x4e24f4c4 // fmax v4 v6 v4
 	WORD $0x4e25f4c5 // fmax v5 v6 v5
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -1810,11 +1986,11 @@ l7:
 	FMOVQ F5, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -1822,12 +1998,28 @@ l7:
 // func tile1x6F64NEON(args *tileArgs)
 TEXT ·tile1x6F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1835,22 +2027,22 @@ l2:
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
 	MOVD 112(R0), R7
-	MOVD 128(R0), R8
-	MOVD 144(R0), R9
-	MOVD 160(R0), R10
-	MOVD 64(R0), R11
+	MOVD 120(R0), R7
+	MOVD 136(R0), R8
+	MOVD 152(R0), R9
+	MOVD 168(R0), R10
+	MOVD 72(R0), R11
 	CMP $2, R11
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -1894,10 +2086,10 @@ l4:
 	ADD R10<<0, R1, R1
 	ADD $-2, R11, R11
 	CMP $2, R11
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R11
-	BLT l5
+	BLT l6
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	PRFM 64(R16), PLDL1KEEP
@@ -1917,18 +2109,18 @@ l3:
 	WORD $0x4e67ccc5 // fmla v5 v6 v7
 	ADD R7<<0, R6, R6
 	ADD R8<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $96, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F6
 	WORD $0x4e66d400 // fadd v0 v0 v6
@@ -1944,14 +2136,14 @@ l5:
 	FMOVQ 0(R16), F6
 	WORD $0x4e66d4a5 // fadd v5 v5 v6
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $8, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -1962,9 +2154,9 @@ l6:
 	WORD $0x4e66d463 // fadd v3 v3 v6
 	WORD $0x4e66d484 // fadd v4 v4 v6
 	WORD $0x4e66d4a5 // fadd v5 v5 v6
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $96, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -1981,7 +2173,7 @@ l8:
 	ADD R2<<0, R8, R16
 	FMOVQ 0(R16), F6
 	WORD $0x4e66d4a5 // fadd v5 v5 v6
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V6.D2]
 	WORD $0x4e60f4c0 // fmax v0 v6 v0
@@ -1990,7 +2182,7 @@ l9:
 	WORD $0x4e63f4c3 // fmax v3 v6 v3
 	WORD $0x4e64f4c4 // fmax v4 v6 v4
 	WORD $0x4e65f4c5 // fmax v5 v6 v5
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -2000,11 +2192,11 @@ l7:
 	FMOVQ F5, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -2012,12 +2204,28 @@ l7:
 // func tile1x7F32NEON(args *tileArgs)
 TEXT ·tile1x7F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -2026,22 +2234,22 @@ l2:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
 	MOVD 112(R0), R7
-	MOVD 128(R0), R8
-	MOVD 144(R0), R9
-	MOVD 160(R0), R10
-	MOVD 64(R0), R11
+	MOVD 120(R0), R7
+	MOVD 136(R0), R8
+	MOVD 152(R0), R9
+	MOVD 168(R0), R10
+	MOVD 72(R0), R11
 	CMP $2, R11
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -2089,10 +2297,10 @@ l4:
 	ADD R10<<0, R1, R1
 	ADD $-2, R11, R11
 	CMP $2, R11
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R11
-	BLT l5
+	BLT l6
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	PRFM 64(R16), PLDL1KEEP
@@ -2114,18 +2322,18 @@ l3:
 	WORD $0x4e28cce6 // fmla v6 v7 v8
 	ADD R7<<0, R6, R6
 	ADD R8<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $112, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F7
 	WORD $0x4e27d400 // fadd v0 v0 v7
@@ -2143,14 +2351,14 @@ l5:
 	FMOVQ 0(R16), F7
 	WORD $0x4e27d4c6 // fadd v6 v6 v7
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $4, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -2162,9 +2370,9 @@ l6:
 	WORD $0x4e27d484 // fadd v4 v4 v7
 	WORD $0x4e27d4a5 // fadd v5 v5 v7
 	WORD $0x4e27d4c6 // fadd v6 v6 v7
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $112, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -2183,7 +2391,7 @@ l8:
 	ADD R2<<0, R8, R16
 	FMOVQ 0(R16), F7
 	WORD $0x4e27d4c6 // fadd v6 v6 v7
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V7.S4]
 	WORD $0x4e20f4e0 // fmax v0 v7 v0
@@ -2193,7 +2401,7 @@ l9:
 	WORD $0x4e24f4e4 // fmax v4 v7 v4
 	WORD $0x4e25f4e5 // fmax v5 v7 v5
 	WORD $0x4e26f4e6 // fmax v6 v7 v6
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -2204,11 +2412,11 @@ l7:
 	FMOVQ F6, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -2216,12 +2424,28 @@ l7:
 // func tile1x7F64NEON(args *tileArgs)
 TEXT ·tile1x7F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -2230,22 +2454,22 @@ l2:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
 	MOVD 112(R0), R7
-	MOVD 128(R0), R8
-	MOVD 144(R0), R9
-	MOVD 160(R0), R10
-	MOVD 64(R0), R11
+	MOVD 120(R0), R7
+	MOVD 136(R0), R8
+	MOVD 152(R0), R9
+	MOVD 168(R0), R10
+	MOVD 72(R0), R11
 	CMP $2, R11
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -2293,10 +2517,10 @@ l4:
 	ADD R10<<0, R1, R1
 	ADD $-2, R11, R11
 	CMP $2, R11
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R11
-	BLT l5
+	BLT l6
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	PRFM 64(R16), PLDL1KEEP
@@ -2318,18 +2542,18 @@ l3:
 	WORD $0x4e68cce6 // fmla v6 v7 v8
 	ADD R7<<0, R6, R6
 	ADD R8<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $112, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F7
 	WORD $0x4e67d400 // fadd v0 v0 v7
@@ -2347,14 +2571,14 @@ l5:
 	FMOVQ 0(R16), F7
 	WORD $0x4e67d4c6 // fadd v6 v6 v7
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $8, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -2366,9 +2590,9 @@ l6:
 	WORD $0x4e67d484 // fadd v4 v4 v7
 	WORD $0x4e67d4a5 // fadd v5 v5 v7
 	WORD $0x4e67d4c6 // fadd v6 v6 v7
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $112, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -2387,7 +2611,7 @@ l8:
 	ADD R2<<0, R8, R16
 	FMOVQ 0(R16), F7
 	WORD $0x4e67d4c6 // fadd v6 v6 v7
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V7.D2]
 	WORD $0x4e60f4e0 // fmax v0 v7 v0
@@ -2397,7 +2621,7 @@ l9:
 	WORD $0x4e64f4e4 // fmax v4 v7 v4
 	WORD $0x4e65f4e5 // fmax v5 v7 v5
 	WORD $0x4e66f4e6 // fmax v6 v7 v6
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -2408,11 +2632,11 @@ l7:
 	FMOVQ F6, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -2420,12 +2644,28 @@ l7:
 // func tile1x8F32NEON(args *tileArgs)
 TEXT ·tile1x8F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -2435,22 +2675,22 @@ l2:
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
 	MOVD 112(R0), R7
-	MOVD 128(R0), R8
-	MOVD 144(R0), R9
-	MOVD 160(R0), R10
-	MOVD 64(R0), R11
+	MOVD 120(R0), R7
+	MOVD 136(R0), R8
+	MOVD 152(R0), R9
+	MOVD 168(R0), R10
+	MOVD 72(R0), R11
 	CMP $2, R11
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -2502,10 +2742,10 @@ l4:
 	ADD R10<<0, R1, R1
 	ADD $-2, R11, R11
 	CMP $2, R11
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R11
-	BLT l5
+	BLT l6
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	PRFM 64(R16), PLDL1KEEP
@@ -2529,18 +2769,18 @@ l3:
 	WORD $0x4e29cd07 // fmla v7 v8 v9
 	ADD R7<<0, R6, R6
 	ADD R8<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $128, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F8
 	WORD $0x4e28d400 // fadd v0 v0 v8
@@ -2560,14 +2800,14 @@ l5:
 	FMOVQ 0(R16), F8
 	WORD $0x4e28d4e7 // fadd v7 v7 v8
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $4, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -2580,9 +2820,9 @@ l6:
 	WORD $0x4e28d4a5 // fadd v5 v5 v8
 	WORD $0x4e28d4c6 // fadd v6 v6 v8
 	WORD $0x4e28d4e7 // fadd v7 v7 v8
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $128, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -2603,7 +2843,7 @@ l8:
 	ADD R2<<0, R8, R16
 	FMOVQ 0(R16), F8
 	WORD $0x4e28d4e7 // fadd v7 v7 v8
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V8.S4]
 	WORD $0x4e20f500 // fmax v0 v8 v0
@@ -2614,7 +2854,7 @@ l9:
 	WORD $0x4e25f505 // fmax v5 v8 v5
 	WORD $0x4e26f506 // fmax v6 v8 v6
 	WORD $0x4e27f507 // fmax v7 v8 v7
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -2626,11 +2866,11 @@ l7:
 	FMOVQ F7, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -2638,12 +2878,28 @@ l7:
 // func tile1x8F64NEON(args *tileArgs)
 TEXT ·tile1x8F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -2653,22 +2909,22 @@ l2:
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
 	MOVD 112(R0), R7
-	MOVD 128(R0), R8
-	MOVD 144(R0), R9
-	MOVD 160(R0), R10
-	MOVD 64(R0), R11
+	MOVD 120(R0), R7
+	MOVD 136(R0), R8
+	MOVD 152(R0), R9
+	MOVD 168(R0), R10
+	MOVD 72(R0), R11
 	CMP $2, R11
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -2720,10 +2976,10 @@ l4:
 	ADD R10<<0, R1, R1
 	ADD $-2, R11, R11
 	CMP $2, R11
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R11
-	BLT l5
+	BLT l6
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	PRFM 64(R16), PLDL1KEEP
@@ -2747,18 +3003,18 @@ l3:
 	WORD $0x4e69cd07 // fmla v7 v8 v9
 	ADD R7<<0, R6, R6
 	ADD R8<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $128, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F8
 	WORD $0x4e68d400 // fadd v0 v0 v8
@@ -2778,14 +3034,14 @@ l5:
 	FMOVQ 0(R16), F8
 	WORD $0x4e68d4e7 // fadd v7 v7 v8
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $8, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -2798,9 +3054,9 @@ l6:
 	WORD $0x4e68d4a5 // fadd v5 v5 v8
 	WORD $0x4e68d4c6 // fadd v6 v6 v8
 	WORD $0x4e68d4e7 // fadd v7 v7 v8
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $128, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -2821,7 +3077,7 @@ l8:
 	ADD R2<<0, R8, R16
 	FMOVQ 0(R16), F8
 	WORD $0x4e68d4e7 // fadd v7 v7 v8
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V8.D2]
 	WORD $0x4e60f500 // fmax v0 v8 v0
@@ -2832,7 +3088,7 @@ l9:
 	WORD $0x4e65f505 // fmax v5 v8 v5
 	WORD $0x4e66f506 // fmax v6 v8 v6
 	WORD $0x4e67f507 // fmax v7 v8 v7
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -2844,11 +3100,11 @@ l7:
 	FMOVQ F7, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -2856,31 +3112,47 @@ l7:
 // func tile2x1F32NEON(args *tileArgs)
 TEXT ·tile2x1F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
-	MOVD 112(R0), R8
-	MOVD 128(R0), R9
-	MOVD 144(R0), R10
-	MOVD 160(R0), R11
-	MOVD 64(R0), R12
+	MOVD 112(R0), R7
+	MOVD 120(R0), R8
+	MOVD 136(R0), R9
+	MOVD 152(R0), R10
+	MOVD 168(R0), R11
+	MOVD 72(R0), R12
 	CMP $2, R12
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -2908,10 +3180,10 @@ l4:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R12
-	BLT l5
+	BLT l6
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V2.S4]
@@ -2923,18 +3195,18 @@ l3:
 	WORD $0x4e23cc41 // fmla v1 v2 v3
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $16, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	ADD R2<<0, R7, R16
 	FMOVQ 0(R16), F2
@@ -2944,14 +3216,14 @@ l5:
 	FMOVQ 0(R16), F2
 	WORD $0x4e22d421 // fadd v1 v1 v2
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $8, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -2960,9 +3232,9 @@ l6:
 	ADD $4, R7, R17
 	VLD1R (R17), [V2.S4]
 	WORD $0x4e22d421 // fadd v1 v1 v2
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $16, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -2970,12 +3242,12 @@ l8:
 	FMOVQ 0(R16), F2
 	WORD $0x4e22d400 // fadd v0 v0 v2
 	WORD $0x4e22d421 // fadd v1 v1 v2
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V2.S4]
 	WORD $0x4e20f440 // fmax v0 v2 v0
 	WORD $0x4e21f441 // fmax v1 v2 v1
-l7:
+l8:
 	ADD R2<<0, R5, R16
 	FMOVQ F0, 0(R16)
 	ADD R6<<0, R5, R5
@@ -2983,11 +3255,11 @@ l7:
 	FMOVQ F1, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -2995,31 +3267,47 @@ l7:
 // func tile2x1F64NEON(args *tileArgs)
 TEXT ·tile2x1F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
-	MOVD 112(R0), R8
-	MOVD 128(R0), R9
-	MOVD 144(R0), R10
-	MOVD 160(R0), R11
-	MOVD 64(R0), R12
+	MOVD 112(R0), R7
+	MOVD 120(R0), R8
+	MOVD 136(R0), R9
+	MOVD 152(R0), R10
+	MOVD 168(R0), R11
+	MOVD 72(R0), R12
 	CMP $2, R12
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -3047,10 +3335,10 @@ l4:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R12
-	BLT l5
+	BLT l6
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V2.D2]
@@ -3062,18 +3350,18 @@ l3:
 	WORD $0x4e63cc41 // fmla v1 v2 v3
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $16, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	ADD R2<<0, R7, R16
 	FMOVQ 0(R16), F2
@@ -3083,14 +3371,14 @@ l5:
 	FMOVQ 0(R16), F2
 	WORD $0x4e62d421 // fadd v1 v1 v2
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $16, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -3099,9 +3387,9 @@ l6:
 	ADD $8, R7, R17
 	VLD1R (R17), [V2.D2]
 	WORD $0x4e62d421 // fadd v1 v1 v2
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $16, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -3109,12 +3397,12 @@ l8:
 	FMOVQ 0(R16), F2
 	WORD $0x4e62d400 // fadd v0 v0 v2
 	WORD $0x4e62d421 // fadd v1 v1 v2
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V2.D2]
 	WORD $0x4e60f440 // fmax v0 v2 v0
 	WORD $0x4e61f441 // fmax v1 v2 v1
-l7:
+l8:
 	ADD R2<<0, R5, R16
 	FMOVQ F0, 0(R16)
 	ADD R6<<0, R5, R5
@@ -3122,11 +3410,11 @@ l7:
 	FMOVQ F1, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -3134,33 +3422,49 @@ l7:
 // func tile2x2F32NEON(args *tileArgs)
 TEXT ·tile2x2F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
-	MOVD 112(R0), R8
-	MOVD 128(R0), R9
-	MOVD 144(R0), R10
-	MOVD 160(R0), R11
-	MOVD 64(R0), R12
+	MOVD 112(R0), R7
+	MOVD 120(R0), R8
+	MOVD 136(R0), R9
+	MOVD 152(R0), R10
+	MOVD 168(R0), R11
+	MOVD 72(R0), R12
 	CMP $2, R12
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -3194,10 +3498,10 @@ l4:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R12
-	BLT l5
+	BLT l6
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V4.S4]
@@ -3212,18 +3516,18 @@ l3:
 	WORD $0x4e26cc83 // fmla v3 v4 v6
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $32, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F4
 	WORD $0x4e24d400 // fadd v0 v0 v4
@@ -3237,14 +3541,14 @@ l5:
 	FMOVQ 0(R16), F4
 	WORD $0x4e24d463 // fadd v3 v3 v4
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $8, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -3255,9 +3559,9 @@ l6:
 	VLD1R (R17), [V4.S4]
 	WORD $0x4e24d442 // fadd v2 v2 v4
 	WORD $0x4e24d463 // fadd v3 v3 v4
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $32, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -3268,14 +3572,14 @@ l8:
 	FMOVQ 0(R16), F4
 	WORD $0x4e24d421 // fadd v1 v1 v4
 	WORD $0x4e24d463 // fadd v3 v3 v4
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V4.S4]
 	WORD $0x4e20f480 // fmax v0 v4 v0
 	WORD $0x4e21f481 // fmax v1 v4 v1
 	WORD $0x4e22f482 // fmax v2 v4 v2
 	WORD $0x4e23f483 // fmax v3 v4 v3
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	ADD R2<<0, R5, R16
 	FMOVQ F1, 0(R16)
@@ -3285,11 +3589,11 @@ l7:
 	FMOVQ F3, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -3297,33 +3601,49 @@ l7:
 // func tile2x2F64NEON(args *tileArgs)
 TEXT ·tile2x2F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
-	MOVD 112(R0), R8
-	MOVD 128(R0), R9
-	MOVD 144(R0), R10
-	MOVD 160(R0), R11
-	MOVD 64(R0), R12
+	MOVD 112(R0), R7
+	MOVD 120(R0), R8
+	MOVD 136(R0), R9
+	MOVD 152(R0), R10
+	MOVD 168(R0), R11
+	MOVD 72(R0), R12
 	CMP $2, R12
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -3357,10 +3677,10 @@ l4:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R12
-	BLT l5
+	BLT l6
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V4.D2]
@@ -3375,18 +3695,18 @@ l3:
 	WORD $0x4e66cc83 // fmla v3 v4 v6
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $32, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F4
 	WORD $0x4e64d400 // fadd v0 v0 v4
@@ -3400,14 +3720,14 @@ l5:
 	FMOVQ 0(R16), F4
 	WORD $0x4e64d463 // fadd v3 v3 v4
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $16, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -3418,9 +3738,9 @@ l6:
 	VLD1R (R17), [V4.D2]
 	WORD $0x4e64d442 // fadd v2 v2 v4
 	WORD $0x4e64d463 // fadd v3 v3 v4
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $32, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -3431,14 +3751,14 @@ l8:
 	FMOVQ 0(R16), F4
 	WORD $0x4e64d421 // fadd v1 v1 v4
 	WORD $0x4e64d463 // fadd v3 v3 v4
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V4.D2]
 	WORD $0x4e60f480 // fmax v0 v4 v0
 	WORD $0x4e61f481 // fmax v1 v4 v1
 	WORD $0x4e62f482 // fmax v2 v4 v2
 	WORD $0x4e63f483 // fmax v3 v4 v3
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	ADD R2<<0, R5, R16
 	FMOVQ F1, 0(R16)
@@ -3448,11 +3768,11 @@ l7:
 	FMOVQ F3, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -3460,12 +3780,28 @@ l7:
 // func tile2x3F32NEON(args *tileArgs)
 TEXT ·tile2x3F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -3473,22 +3809,22 @@ l2:
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
-	MOVD 112(R0), R8
-	MOVD 128(R0), R9
-	MOVD 144(R0), R10
-	MOVD 160(R0), R11
-	MOVD 64(R0), R12
+	MOVD 112(R0), R7
+	MOVD 120(R0), R8
+	MOVD 136(R0), R9
+	MOVD 152(R0), R10
+	MOVD 168(R0), R11
+	MOVD 72(R0), R12
 	CMP $2, R12
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -3528,10 +3864,10 @@ l4:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R12
-	BLT l5
+	BLT l6
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V6.S4]
@@ -3549,18 +3885,18 @@ l3:
 	WORD $0x4e27cd05 // fmla v5 v8 v7
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $48, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F6
 	WORD $0x4e26d400 // fadd v0 v0 v6
@@ -3578,14 +3914,14 @@ l5:
 	FMOVQ 0(R16), F6
 	WORD $0x4e26d4a5 // fadd v5 v5 v6
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $8, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -3598,9 +3934,9 @@ l6:
 	WORD $0x4e26d463 // fadd v3 v3 v6
 	WORD $0x4e26d484 // fadd v4 v4 v6
 	WORD $0x4e26d4a5 // fadd v5 v5 v6
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $48, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -3614,7 +3950,7 @@ l8:
 	FMOVQ 0(R16), F6
 	WORD $0x4e26d442 // fadd v2 v2 v6
 	WORD $0x4e26d4a5 // fadd v5 v5 v6
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V6.S4]
 	WORD $0x4e20f4c0 // fmax v0 v6 v0
@@ -3623,7 +3959,7 @@ l9:
 	WORD $0x4e23f4c3 // fmax v3 v6 v3
 	WORD $0x4e24f4c4 // fmax v4 v6 v4
 	WORD $0x4e25f4c5 // fmax v5 v6 v5
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	ADD R2<<0, R5, R16
@@ -3635,11 +3971,11 @@ l7:
 	FMOVQ F5, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -3647,12 +3983,28 @@ l7:
 // func tile2x3F64NEON(args *tileArgs)
 TEXT ·tile2x3F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -3660,22 +4012,22 @@ l2:
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
-	MOVD 112(R0), R8
-	MOVD 128(R0), R9
-	MOVD 144(R0), R10
-	MOVD 160(R0), R11
-	MOVD 64(R0), R12
+	MOVD 112(R0), R7
+	MOVD 120(R0), R8
+	MOVD 136(R0), R9
+	MOVD 152(R0), R10
+	MOVD 168(R0), R11
+	MOVD 72(R0), R12
 	CMP $2, R12
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -3715,10 +4067,10 @@ l4:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R12
-	BLT l5
+	BLT l6
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V6.D2]
@@ -3736,18 +4088,18 @@ l3:
 	WORD $0x4e67cd05 // fmla v5 v8 v7
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $48, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F6
 	WORD $0x4e66d400 // fadd v0 v0 v6
@@ -3765,14 +4117,14 @@ l5:
 	FMOVQ 0(R16), F6
 	WORD $0x4e66d4a5 // fadd v5 v5 v6
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $16, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -3785,9 +4137,9 @@ l6:
 	WORD $0x4e66d463 // fadd v3 v3 v6
 	WORD $0x4e66d484 // fadd v4 v4 v6
 	WORD $0x4e66d4a5 // fadd v5 v5 v6
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $48, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -3801,7 +4153,7 @@ l8:
 	FMOVQ 0(R16), F6
 	WORD $0x4e66d442 // fadd v2 v2 v6
 	WORD $0x4e66d4a5 // fadd v5 v5 v6
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V6.D2]
 	WORD $0x4e60f4c0 // fmax v0 v6 v0
@@ -3810,7 +4162,7 @@ l9:
 	WORD $0x4e63f4c3 // fmax v3 v6 v3
 	WORD $0x4e64f4c4 // fmax v4 v6 v4
 	WORD $0x4e65f4c5 // fmax v5 v6 v5
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	ADD R2<<0, R5, R16
@@ -3822,11 +4174,11 @@ l7:
 	FMOVQ F5, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -3834,12 +4186,28 @@ l7:
 // func tile2x4F32NEON(args *tileArgs)
 TEXT ·tile2x4F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -3849,22 +4217,22 @@ l2:
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
-	MOVD 112(R0), R8
-	MOVD 128(R0), R9
-	MOVD 144(R0), R10
-	MOVD 160(R0), R11
-	MOVD 64(R0), R12
+	MOVD 112(R0), R7
+	MOVD 120(R0), R8
+	MOVD 136(R0), R9
+	MOVD 152(R0), R10
+	MOVD 168(R0), R11
+	MOVD 72(R0), R12
 	CMP $2, R12
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -3910,10 +4278,10 @@ l4:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R12
-	BLT l5
+	BLT l6
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V8.S4]
@@ -3934,18 +4302,18 @@ l3:
 	WORD $0x4e29cd47 // fmla v7 v10 v9
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $64, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F8
 	WORD $0x4e28d400 // fadd v0 v0 v8
@@ -3967,14 +4335,14 @@ l5:
 	FMOVQ 0(R16), F8
 	WORD $0x4e28d4e7 // fadd v7 v7 v8
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $8, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -3989,9 +4357,9 @@ l6:
 	WORD $0x4e28d4a5 // fadd v5 v5 v8
 	WORD $0x4e28d4c6 // fadd v6 v6 v8
 	WORD $0x4e28d4e7 // fadd v7 v7 v8
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $64, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -4008,7 +4376,7 @@ l8:
 	FMOVQ 0(R16), F8
 	WORD $0x4e28d463 // fadd v3 v3 v8
 	WORD $0x4e28d4e7 // fadd v7 v7 v8
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V8.S4]
 	WORD $0x4e20f500 // fmax v0 v8 v0
@@ -4019,7 +4387,7 @@ l9:
 	WORD $0x4e25f505 // fmax v5 v8 v5
 	WORD $0x4e26f506 // fmax v6 v8 v6
 	WORD $0x4e27f507 // fmax v7 v8 v7
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -4033,11 +4401,11 @@ l7:
 	FMOVQ F7, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -4045,12 +4413,28 @@ l7:
 // func tile2x4F64NEON(args *tileArgs)
 TEXT ·tile2x4F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -4060,22 +4444,22 @@ l2:
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
-	MOVD 112(R0), R8
-	MOVD 128(R0), R9
-	MOVD 144(R0), R10
-	MOVD 160(R0), R11
-	MOVD 64(R0), R12
+	MOVD 112(R0), R7
+	MOVD 120(R0), R8
+	MOVD 136(R0), R9
+	MOVD 152(R0), R10
+	MOVD 168(R0), R11
+	MOVD 72(R0), R12
 	CMP $2, R12
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -4121,10 +4505,10 @@ l4:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R12
-	BLT l5
+	BLT l6
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V8.D2]
@@ -4145,18 +4529,18 @@ l3:
 	WORD $0x4e69cd47 // fmla v7 v10 v9
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $64, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F8
 	WORD $0x4e68d400 // fadd v0 v0 v8
@@ -4178,14 +4562,14 @@ l5:
 	FMOVQ 0(R16), F8
 	WORD $0x4e68d4e7 // fadd v7 v7 v8
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $16, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -4200,9 +4584,9 @@ l6:
 	WORD $0x4e68d4a5 // fadd v5 v5 v8
 	WORD $0x4e68d4c6 // fadd v6 v6 v8
 	WORD $0x4e68d4e7 // fadd v7 v7 v8
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $64, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -4219,7 +4603,7 @@ l8:
 	FMOVQ 0(R16), F8
 	WORD $0x4e68d463 // fadd v3 v3 v8
 	WORD $0x4e68d4e7 // fadd v7 v7 v8
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V8.D2]
 	WORD $0x4e60f500 // fmax v0 v8 v0
@@ -4230,7 +4614,7 @@ l9:
 	WORD $0x4e65f505 // fmax v5 v8 v5
 	WORD $0x4e66f506 // fmax v6 v8 v6
 	WORD $0x4e67f507 // fmax v7 v8 v7
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -4244,11 +4628,11 @@ l7:
 	FMOVQ F7, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -4256,12 +4640,28 @@ l7:
 // func tile2x5F32NEON(args *tileArgs)
 TEXT ·tile2x5F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -4273,22 +4673,22 @@ l2:
 	VMOVI $0, V8.B16
 	VMOVI $0, V9.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
-	MOVD 112(R0), R8
-	MOVD 128(R0), R9
-	MOVD 144(R0), R10
-	MOVD 160(R0), R11
-	MOVD 64(R0), R12
+	MOVD 112(R0), R7
+	MOVD 120(R0), R8
+	MOVD 136(R0), R9
+	MOVD 152(R0), R10
+	MOVD 168(R0), R11
+	MOVD 72(R0), R12
 	CMP $2, R12
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -4342,10 +4742,10 @@ l4:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R12
-	BLT l5
+	BLT l6
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	PRFM 64(R16), PLDL1KEEP
@@ -4370,18 +4770,18 @@ l3:
 	WORD $0x4e2bcd89 // fmla v9 v12 v11
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $80, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F10
 	WORD $0x4e2ad400 // fadd v0 v0 v10
@@ -4407,14 +4807,14 @@ l5:
 	FMOVQ 0(R16), F10
 	WORD $0x4e2ad529 // fadd v9 v9 v10
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $8, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -4431,9 +4831,9 @@ l6:
 	WORD $0x4e2ad4e7 // fadd v7 v7 v10
 	WORD $0x4e2ad508 // fadd v8 v8 v10
 	WORD $0x4e2ad529 // fadd v9 v9 v10
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $80, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -4453,7 +4853,7 @@ l8:
 	FMOVQ 0(R16), F10
 	WORD $0x4e2ad484 // fadd v4 v4 v10
 	WORD $0x4e2ad529 // fadd v9 v9 v10
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V10.S4]
 	WORD $0x4e20f540 // fmax v0 v10 v0
@@ -4466,7 +4866,7 @@ l9:
 	WORD $0x4e27f547 // fmax v7 v10 v7
 	WORD $0x4e28f548 // fmax v8 v10 v8
 	WORD $0x4e29f549 // fmax v9 v10 v9
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -4482,11 +4882,11 @@ l7:
 	FMOVQ F9, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -4494,12 +4894,28 @@ l7:
 // func tile2x5F64NEON(args *tileArgs)
 TEXT ·tile2x5F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -4511,22 +4927,22 @@ l2:
 	VMOVI $0, V8.B16
 	VMOVI $0, V9.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
-	MOVD 112(R0), R8
-	MOVD 128(R0), R9
-	MOVD 144(R0), R10
-	MOVD 160(R0), R11
-	MOVD 64(R0), R12
+	MOVD 112(R0), R7
+	MOVD 120(R0), R8
+	MOVD 136(R0), R9
+	MOVD 152(R0), R10
+	MOVD 168(R0), R11
+	MOVD 72(R0), R12
 	CMP $2, R12
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -4580,10 +4996,10 @@ l4:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R12
-	BLT l5
+	BLT l6
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	PRFM 64(R16), PLDL1KEEP
@@ -4608,18 +5024,18 @@ l3:
 	WORD $0x4e6bcd89 // fmla v9 v12 v11
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $80, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F10
 	WORD $0x4e6ad400 // fadd v0 v0 v10
@@ -4645,14 +5061,14 @@ l5:
 	FMOVQ 0(R16), F10
 	WORD $0x4e6ad529 // fadd v9 v9 v10
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $16, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -4669,9 +5085,9 @@ l6:
 	WORD $0x4e6ad4e7 // fadd v7 v7 v10
 	WORD $0x4e6ad508 // fadd v8 v8 v10
 	WORD $0x4e6ad529 // fadd v9 v9 v10
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $80, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -4691,7 +5107,7 @@ l8:
 	FMOVQ 0(R16), F10
 	WORD $0x4e6ad484 // fadd v4 v4 v10
 	WORD $0x4e6ad529 // fadd v9 v9 v10
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V10.D2]
 	WORD $0x4e60f540 // fmax v0 v10 v0
@@ -4704,7 +5120,7 @@ l9:
 	WORD $0x4e67f547 // fmax v7 v10 v7
 	WORD $0x4e68f548 // fmax v8 v10 v8
 	WORD $0x4e69f549 // fmax v9 v10 v9
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -4720,11 +5136,11 @@ l7:
 	FMOVQ F9, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -4732,12 +5148,28 @@ l7:
 // func tile2x6F32NEON(args *tileArgs)
 TEXT ·tile2x6F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -4751,22 +5183,22 @@ l2:
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
-	MOVD 112(R0), R8
-	MOVD 128(R0), R9
-	MOVD 144(R0), R10
-	MOVD 160(R0), R11
-	MOVD 64(R0), R12
+	MOVD 112(R0), R7
+	MOVD 120(R0), R8
+	MOVD 136(R0), R9
+	MOVD 152(R0), R10
+	MOVD 168(R0), R11
+	MOVD 72(R0), R12
 	CMP $2, R12
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -4826,10 +5258,10 @@ l4:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R12
-	BLT l5
+	BLT l6
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	PRFM 64(R16), PLDL1KEEP
@@ -4857,18 +5289,18 @@ l3:
 	WORD $0x4e2dcdcb // fmla v11 v14 v13
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $96, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F12
 	WORD $0x4e2cd400 // fadd v0 v0 v12
@@ -4898,14 +5330,14 @@ l5:
 	FMOVQ 0(R16), F12
 	WORD $0x4e2cd56b // fadd v11 v11 v12
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $8, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -4924,9 +5356,9 @@ l6:
 	WORD $0x4e2cd529 // fadd v9 v9 v12
 	WORD $0x4e2cd54a // fadd v10 v10 v12
 	WORD $0x4e2cd56b // fadd v11 v11 v12
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $96, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -4949,7 +5381,7 @@ l8:
 	FMOVQ 0(R16), F12
 	WORD $0x4e2cd4a5 // fadd v5 v5 v12
 	WORD $0x4e2cd56b // fadd v11 v11 v12
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V12.S4]
 	WORD $0x4e20f580 // fmax v0 v12 v0
@@ -4964,7 +5396,7 @@ l9:
 	WORD $0x4e29f589 // fmax v9 v12 v9
 	WORD $0x4e2af58a // fmax v10 v12 v10
 	WORD $0x4e2bf58b // fmax v11 v12 v11
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -4982,11 +5414,11 @@ l7:
 	FMOVQ F11, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -4994,12 +5426,28 @@ l7:
 // func tile2x6F64NEON(args *tileArgs)
 TEXT ·tile2x6F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -5013,22 +5461,22 @@ l2:
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
-	MOVD 112(R0), R8
-	MOVD 128(R0), R9
-	MOVD 144(R0), R10
-	MOVD 160(R0), R11
-	MOVD 64(R0), R12
+	MOVD 112(R0), R7
+	MOVD 120(R0), R8
+	MOVD 136(R0), R9
+	MOVD 152(R0), R10
+	MOVD 168(R0), R11
+	MOVD 72(R0), R12
 	CMP $2, R12
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -5088,10 +5536,10 @@ l4:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R12
-	BLT l5
+	BLT l6
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	PRFM 64(R16), PLDL1KEEP
@@ -5119,18 +5567,18 @@ l3:
 	WORD $0x4e6dcdcb // fmla v11 v14 v13
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $96, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F12
 	WORD $0x4e6cd400 // fadd v0 v0 v12
@@ -5160,14 +5608,14 @@ l5:
 	FMOVQ 0(R16), F12
 	WORD $0x4e6cd56b // fadd v11 v11 v12
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $16, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -5186,9 +5634,9 @@ l6:
 	WORD $0x4e6cd529 // fadd v9 v9 v12
 	WORD $0x4e6cd54a // fadd v10 v10 v12
 	WORD $0x4e6cd56b // fadd v11 v11 v12
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $96, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -5211,7 +5659,7 @@ l8:
 	FMOVQ 0(R16), F12
 	WORD $0x4e6cd4a5 // fadd v5 v5 v12
 	WORD $0x4e6cd56b // fadd v11 v11 v12
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V12.D2]
 	WORD $0x4e60f580 // fmax v0 v12 v0
@@ -5226,7 +5674,7 @@ l9:
 	WORD $0x4e69f589 // fmax v9 v12 v9
 	WORD $0x4e6af58a // fmax v10 v12 v10
 	WORD $0x4e6bf58b // fmax v11 v12 v11
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -5244,11 +5692,11 @@ l7:
 	FMOVQ F11, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -5256,12 +5704,28 @@ l7:
 // func tile2x7F32NEON(args *tileArgs)
 TEXT ·tile2x7F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -5277,22 +5741,22 @@ l2:
 	VMOVI $0, V12.B16
 	VMOVI $0, V13.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
-	MOVD 112(R0), R8
-	MOVD 128(R0), R9
-	MOVD 144(R0), R10
-	MOVD 160(R0), R11
-	MOVD 64(R0), R12
+	MOVD 112(R0), R7
+	MOVD 120(R0), R8
+	MOVD 136(R0), R9
+	MOVD 152(R0), R10
+	MOVD 168(R0), R11
+	MOVD 72(R0), R12
 	CMP $2, R12
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -5358,10 +5822,10 @@ l4:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R12
-	BLT l5
+	BLT l6
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	PRFM 64(R16), PLDL1KEEP
@@ -5392,18 +5856,18 @@ l3:
 	WORD $0x4e2fce0d // fmla v13 v16 v15
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $112, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F14
 	WORD $0x4e2ed400 // fadd v0 v0 v14
@@ -5437,14 +5901,14 @@ l5:
 	FMOVQ 0(R16), F14
 	WORD $0x4e2ed5ad // fadd v13 v13 v14
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $8, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -5465,9 +5929,9 @@ l6:
 	WORD $0x4e2ed56b // fadd v11 v11 v14
 	WORD $0x4e2ed58c // fadd v12 v12 v14
 	WORD $0x4e2ed5ad // fadd v13 v13 v14
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $112, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -5493,7 +5957,7 @@ l8:
 	FMOVQ 0(R16), F14
 	WORD $0x4e2ed4c6 // fadd v6 v6 v14
 	WORD $0x4e2ed5ad // fadd v13 v13 v14
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V14.S4]
 	WORD $0x4e20f5c0 // fmax v0 v14 v0
@@ -5510,7 +5974,7 @@ l9:
 	WORD $0x4e2bf5cb // fmax v11 v14 v11
 	WORD $0x4e2cf5cc // fmax v12 v14 v12
 	WORD $0x4e2df5cd // fmax v13 v14 v13
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -5530,11 +5994,11 @@ l7:
 	FMOVQ F13, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -5542,12 +6006,28 @@ l7:
 // func tile2x7F64NEON(args *tileArgs)
 TEXT ·tile2x7F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -5563,22 +6043,22 @@ l2:
 	VMOVI $0, V12.B16
 	VMOVI $0, V13.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
-	MOVD 112(R0), R8
-	MOVD 128(R0), R9
-	MOVD 144(R0), R10
-	MOVD 160(R0), R11
-	MOVD 64(R0), R12
+	MOVD 112(R0), R7
+	MOVD 120(R0), R8
+	MOVD 136(R0), R9
+	MOVD 152(R0), R10
+	MOVD 168(R0), R11
+	MOVD 72(R0), R12
 	CMP $2, R12
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -5644,10 +6124,10 @@ l4:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R12
-	BLT l5
+	BLT l6
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	PRFM 64(R16), PLDL1KEEP
@@ -5678,18 +6158,18 @@ l3:
 	WORD $0x4e6fce0d // fmla v13 v16 v15
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $112, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F14
 	WORD $0x4e6ed400 // fadd v0 v0 v14
@@ -5723,14 +6203,14 @@ l5:
 	FMOVQ 0(R16), F14
 	WORD $0x4e6ed5ad // fadd v13 v13 v14
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $16, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -5751,9 +6231,9 @@ l6:
 	WORD $0x4e6ed56b // fadd v11 v11 v14
 	WORD $0x4e6ed58c // fadd v12 v12 v14
 	WORD $0x4e6ed5ad // fadd v13 v13 v14
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $112, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -5779,7 +6259,7 @@ l8:
 	FMOVQ 0(R16), F14
 	WORD $0x4e6ed4c6 // fadd v6 v6 v14
 	WORD $0x4e6ed5ad // fadd v13 v13 v14
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V14.D2]
 	WORD $0x4e60f5c0 // fmax v0 v14 v0
@@ -5796,7 +6276,7 @@ l9:
 	WORD $0x4e6bf5cb // fmax v11 v14 v11
 	WORD $0x4e6cf5cc // fmax v12 v14 v12
 	WORD $0x4e6df5cd // fmax v13 v14 v13
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -5816,11 +6296,11 @@ l7:
 	FMOVQ F13, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -5828,12 +6308,28 @@ l7:
 // func tile2x8F32NEON(args *tileArgs)
 TEXT ·tile2x8F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -5851,22 +6347,22 @@ l2:
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
-	MOVD 112(R0), R8
-	MOVD 128(R0), R9
-	MOVD 144(R0), R10
-	MOVD 160(R0), R11
-	MOVD 64(R0), R12
+	MOVD 112(R0), R7
+	MOVD 120(R0), R8
+	MOVD 136(R0), R9
+	MOVD 152(R0), R10
+	MOVD 168(R0), R11
+	MOVD 72(R0), R12
 	CMP $2, R12
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -5938,10 +6434,10 @@ l4:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R12
-	BLT l5
+	BLT l6
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	PRFM 64(R16), PLDL1KEEP
@@ -5975,18 +6471,18 @@ l3:
 	WORD $0x4e31ce4f // fmla v15 v18 v17
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $128, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e30d400 // fadd v0 v0 v16
@@ -6024,14 +6520,14 @@ l5:
 	FMOVQ 0(R16), F16
 	WORD $0x4e30d5ef // fadd v15 v15 v16
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $8, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -6054,9 +6550,9 @@ l6:
 	WORD $0x4e30d5ad // fadd v13 v13 v16
 	WORD $0x4e30d5ce // fadd v14 v14 v16
 	WORD $0x4e30d5ef // fadd v15 v15 v16
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $128, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -6085,7 +6581,7 @@ l8:
 	FMOVQ 0(R16), F16
 	WORD $0x4e30d4e7 // fadd v7 v7 v16
 	WORD $0x4e30d5ef // fadd v15 v15 v16
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V16.S4]
 	WORD $0x4e20f600 // fmax v0 v16 v0
@@ -6104,7 +6600,7 @@ l9:
 	WORD $0x4e2df60d // fmax v13 v16 v13
 	WORD $0x4e2ef60e // fmax v14 v16 v14
 	WORD $0x4e2ff60f // fmax v15 v16 v15
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -6126,11 +6622,11 @@ l7:
 	FMOVQ F15, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -6138,12 +6634,28 @@ l7:
 // func tile2x8F64NEON(args *tileArgs)
 TEXT ·tile2x8F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -6161,22 +6673,22 @@ l2:
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
-	MOVD 112(R0), R8
-	MOVD 128(R0), R9
-	MOVD 144(R0), R10
-	MOVD 160(R0), R11
-	MOVD 64(R0), R12
+	MOVD 112(R0), R7
+	MOVD 120(R0), R8
+	MOVD 136(R0), R9
+	MOVD 152(R0), R10
+	MOVD 168(R0), R11
+	MOVD 72(R0), R12
 	CMP $2, R12
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -6248,10 +6760,10 @@ l4:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R12
-	BLT l5
+	BLT l6
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	PRFM 64(R16), PLDL1KEEP
@@ -6285,18 +6797,18 @@ l3:
 	WORD $0x4e71ce4f // fmla v15 v18 v17
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $128, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e70d400 // fadd v0 v0 v16
@@ -6334,14 +6846,14 @@ l5:
 	FMOVQ 0(R16), F16
 	WORD $0x4e70d5ef // fadd v15 v15 v16
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $16, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -6364,9 +6876,9 @@ l6:
 	WORD $0x4e70d5ad // fadd v13 v13 v16
 	WORD $0x4e70d5ce // fadd v14 v14 v16
 	WORD $0x4e70d5ef // fadd v15 v15 v16
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $128, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -6395,7 +6907,7 @@ l8:
 	FMOVQ 0(R16), F16
 	WORD $0x4e70d4e7 // fadd v7 v7 v16
 	WORD $0x4e70d5ef // fadd v15 v15 v16
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V16.D2]
 	WORD $0x4e60f600 // fmax v0 v16 v0
@@ -6414,7 +6926,7 @@ l9:
 	WORD $0x4e6df60d // fmax v13 v16 v13
 	WORD $0x4e6ef60e // fmax v14 v16 v14
 	WORD $0x4e6ff60f // fmax v15 v16 v15
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -6436,11 +6948,11 @@ l7:
 	FMOVQ F15, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -6448,32 +6960,48 @@ l7:
 // func tile3x1F32NEON(args *tileArgs)
 TEXT ·tile3x1F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
-	MOVD 112(R0), R8
-	MOVD 128(R0), R9
-	MOVD 144(R0), R10
-	MOVD 160(R0), R11
-	MOVD 64(R0), R12
+	MOVD 112(R0), R7
+	MOVD 120(R0), R8
+	MOVD 136(R0), R9
+	MOVD 152(R0), R10
+	MOVD 168(R0), R11
+	MOVD 72(R0), R12
 	CMP $2, R12
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -6507,10 +7035,10 @@ l4:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R12
-	BLT l5
+	BLT l6
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V3.S4]
@@ -6525,18 +7053,18 @@ l3:
 	WORD $0x4e24cc62 // fmla v2 v3 v4
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $16, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	ADD R2<<0, R7, R16
 	FMOVQ 0(R16), F3
@@ -6550,14 +7078,14 @@ l5:
 	FMOVQ 0(R16), F3
 	WORD $0x4e23d442 // fadd v2 v2 v3
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $12, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -6569,9 +7097,9 @@ l6:
 	ADD $8, R7, R17
 	VLD1R (R17), [V3.S4]
 	WORD $0x4e23d442 // fadd v2 v2 v3
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $16, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -6580,13 +7108,13 @@ l8:
 	WORD $0x4e23d400 // fadd v0 v0 v3
 	WORD $0x4e23d421 // fadd v1 v1 v3
 	WORD $0x4e23d442 // fadd v2 v2 v3
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V3.S4]
 	WORD $0x4e20f460 // fmax v0 v3 v0
 	WORD $0x4e21f461 // fmax v1 v3 v1
 	WORD $0x4e22f462 // fmax v2 v3 v2
-l7:
+l8:
 	ADD R2<<0, R5, R16
 	FMOVQ F0, 0(R16)
 	ADD R6<<0, R5, R5
@@ -6597,11 +7125,11 @@ l7:
 	FMOVQ F2, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -6609,32 +7137,48 @@ l7:
 // func tile3x1F64NEON(args *tileArgs)
 TEXT ·tile3x1F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
-	MOVD 112(R0), R8
-	MOVD 128(R0), R9
-	MOVD 144(R0), R10
-	MOVD 160(R0), R11
-	MOVD 64(R0), R12
+	MOVD 112(R0), R7
+	MOVD 120(R0), R8
+	MOVD 136(R0), R9
+	MOVD 152(R0), R10
+	MOVD 168(R0), R11
+	MOVD 72(R0), R12
 	CMP $2, R12
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -6668,10 +7212,10 @@ l4:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R12
-	BLT l5
+	BLT l6
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V3.D2]
@@ -6686,18 +7230,18 @@ l3:
 	WORD $0x4e64cc62 // fmla v2 v3 v4
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $16, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	ADD R2<<0, R7, R16
 	FMOVQ 0(R16), F3
@@ -6711,14 +7255,14 @@ l5:
 	FMOVQ 0(R16), F3
 	WORD $0x4e63d442 // fadd v2 v2 v3
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $24, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -6730,9 +7274,9 @@ l6:
 	ADD $16, R7, R17
 	VLD1R (R17), [V3.D2]
 	WORD $0x4e63d442 // fadd v2 v2 v3
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $16, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -6741,13 +7285,13 @@ l8:
 	WORD $0x4e63d400 // fadd v0 v0 v3
 	WORD $0x4e63d421 // fadd v1 v1 v3
 	WORD $0x4e63d442 // fadd v2 v2 v3
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V3.D2]
 	WORD $0x4e60f460 // fmax v0 v3 v0
 	WORD $0x4e61f461 // fmax v1 v3 v1
 	WORD $0x4e62f462 // fmax v2 v3 v2
-l7:
+l8:
 	ADD R2<<0, R5, R16
 	FMOVQ F0, 0(R16)
 	ADD R6<<0, R5, R5
@@ -6758,11 +7302,11 @@ l7:
 	FMOVQ F2, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -6770,12 +7314,28 @@ l7:
 // func tile3x2F32NEON(args *tileArgs)
 TEXT ·tile3x2F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -6783,22 +7343,22 @@ l2:
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
-	MOVD 112(R0), R8
-	MOVD 128(R0), R9
-	MOVD 144(R0), R10
-	MOVD 160(R0), R11
-	MOVD 64(R0), R12
+	MOVD 112(R0), R7
+	MOVD 120(R0), R8
+	MOVD 136(R0), R9
+	MOVD 152(R0), R10
+	MOVD 168(R0), R11
+	MOVD 72(R0), R12
 	CMP $2, R12
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -6840,10 +7400,10 @@ l4:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R12
-	BLT l5
+	BLT l6
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V6.S4]
@@ -6862,18 +7422,18 @@ l3:
 	WORD $0x4e28ccc5 // fmla v5 v6 v8
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $32, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F6
 	WORD $0x4e26d400 // fadd v0 v0 v6
@@ -6893,14 +7453,14 @@ l5:
 	FMOVQ 0(R16), F6
 	WORD $0x4e26d4a5 // fadd v5 v5 v6
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $12, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -6915,9 +7475,9 @@ l6:
 	VLD1R (R17), [V6.S4]
 	WORD $0x4e26d484 // fadd v4 v4 v6
 	WORD $0x4e26d4a5 // fadd v5 v5 v6
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $32, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -6930,7 +7490,7 @@ l8:
 	WORD $0x4e26d421 // fadd v1 v1 v6
 	WORD $0x4e26d463 // fadd v3 v3 v6
 	WORD $0x4e26d4a5 // fadd v5 v5 v6
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V6.S4]
 	WORD $0x4e20f4c0 // fmax v0 v6 v0
@@ -6939,7 +7499,7 @@ l9:
 	WORD $0x4e23f4c3 // fmax v3 v6 v3
 	WORD $0x4e24f4c4 // fmax v4 v6 v4
 	WORD $0x4e25f4c5 // fmax v5 v6 v5
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	ADD R2<<0, R5, R16
 	FMOVQ F1, 0(R16)
@@ -6953,11 +7513,11 @@ l7:
 	FMOVQ F5, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -6965,12 +7525,28 @@ l7:
 // func tile3x2F64NEON(args *tileArgs)
 TEXT ·tile3x2F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -6978,22 +7554,22 @@ l2:
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
-	MOVD 112(R0), R8
-	MOVD 128(R0), R9
-	MOVD 144(R0), R10
-	MOVD 160(R0), R11
-	MOVD 64(R0), R12
+	MOVD 112(R0), R7
+	MOVD 120(R0), R8
+	MOVD 136(R0), R9
+	MOVD 152(R0), R10
+	MOVD 168(R0), R11
+	MOVD 72(R0), R12
 	CMP $2, R12
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -7035,10 +7611,10 @@ l4:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R12
-	BLT l5
+	BLT l6
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V6.D2]
@@ -7057,18 +7633,18 @@ l3:
 	WORD $0x4e68ccc5 // fmla v5 v6 v8
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $32, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F6
 	WORD $0x4e66d400 // fadd v0 v0 v6
@@ -7088,14 +7664,14 @@ l5:
 	FMOVQ 0(R16), F6
 	WORD $0x4e66d4a5 // fadd v5 v5 v6
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $24, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -7110,9 +7686,9 @@ l6:
 	VLD1R (R17), [V6.D2]
 	WORD $0x4e66d484 // fadd v4 v4 v6
 	WORD $0x4e66d4a5 // fadd v5 v5 v6
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $32, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -7125,7 +7701,7 @@ l8:
 	WORD $0x4e66d421 // fadd v1 v1 v6
 	WORD $0x4e66d463 // fadd v3 v3 v6
 	WORD $0x4e66d4a5 // fadd v5 v5 v6
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V6.D2]
 	WORD $0x4e60f4c0 // fmax v0 v6 v0
@@ -7134,7 +7710,7 @@ l9:
 	WORD $0x4e63f4c3 // fmax v3 v6 v3
 	WORD $0x4e64f4c4 // fmax v4 v6 v4
 	WORD $0x4e65f4c5 // fmax v5 v6 v5
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	ADD R2<<0, R5, R16
 	FMOVQ F1, 0(R16)
@@ -7148,11 +7724,11 @@ l7:
 	FMOVQ F5, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -7160,12 +7736,28 @@ l7:
 // func tile3x3F32NEON(args *tileArgs)
 TEXT ·tile3x3F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -7176,22 +7768,22 @@ l2:
 	VMOVI $0, V7.B16
 	VMOVI $0, V8.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
-	MOVD 112(R0), R8
-	MOVD 128(R0), R9
-	MOVD 144(R0), R10
-	MOVD 160(R0), R11
-	MOVD 64(R0), R12
+	MOVD 112(R0), R7
+	MOVD 120(R0), R8
+	MOVD 136(R0), R9
+	MOVD 152(R0), R10
+	MOVD 168(R0), R11
+	MOVD 72(R0), R12
 	CMP $2, R12
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -7241,10 +7833,10 @@ l4:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R12
-	BLT l5
+	BLT l6
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V9.S4]
@@ -7267,18 +7859,18 @@ l3:
 	WORD $0x4e2ccd28 // fmla v8 v9 v12
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $48, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F9
 	WORD $0x4e29d400 // fadd v0 v0 v9
@@ -7304,14 +7896,14 @@ l5:
 	FMOVQ 0(R16), F9
 	WORD $0x4e29d508 // fadd v8 v8 v9
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $12, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -7329,9 +7921,9 @@ l6:
 	WORD $0x4e29d4c6 // fadd v6 v6 v9
 	WORD $0x4e29d4e7 // fadd v7 v7 v9
 	WORD $0x4e29d508 // fadd v8 v8 v9
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $48, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -7348,7 +7940,7 @@ l8:
 	WORD $0x4e29d442 // fadd v2 v2 v9
 	WORD $0x4e29d4a5 // fadd v5 v5 v9
 	WORD $0x4e29d508 // fadd v8 v8 v9
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V9.S4]
 	WORD $0x4e20f520 // fmax v0 v9 v0
@@ -7360,7 +7952,7 @@ l9:
 	WORD $0x4e26f526 // fmax v6 v9 v6
 	WORD $0x4e27f527 // fmax v7 v9 v7
 	WORD $0x4e28f528 // fmax v8 v9 v8
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	ADD R2<<0, R5, R16
@@ -7377,11 +7969,11 @@ l7:
 	FMOVQ F8, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -7389,12 +7981,28 @@ l7:
 // func tile3x3F64NEON(args *tileArgs)
 TEXT ·tile3x3F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -7405,22 +8013,22 @@ l2:
 	VMOVI $0, V7.B16
 	VMOVI $0, V8.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
-	MOVD 112(R0), R8
-	MOVD 128(R0), R9
-	MOVD 144(R0), R10
-	MOVD 160(R0), R11
-	MOVD 64(R0), R12
+	MOVD 112(R0), R7
+	MOVD 120(R0), R8
+	MOVD 136(R0), R9
+	MOVD 152(R0), R10
+	MOVD 168(R0), R11
+	MOVD 72(R0), R12
 	CMP $2, R12
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -7470,10 +8078,10 @@ l4:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R12
-	BLT l5
+	BLT l6
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V9.D2]
@@ -7496,18 +8104,18 @@ l3:
 	WORD $0x4e6ccd28 // fmla v8 v9 v12
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $48, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F9
 	WORD $0x4e69d400 // fadd v0 v0 v9
@@ -7533,14 +8141,14 @@ l5:
 	FMOVQ 0(R16), F9
 	WORD $0x4e69d508 // fadd v8 v8 v9
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $24, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -7558,9 +8166,9 @@ l6:
 	WORD $0x4e69d4c6 // fadd v6 v6 v9
 	WORD $0x4e69d4e7 // fadd v7 v7 v9
 	WORD $0x4e69d508 // fadd v8 v8 v9
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $48, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -7577,7 +8185,7 @@ l8:
 	WORD $0x4e69d442 // fadd v2 v2 v9
 	WORD $0x4e69d4a5 // fadd v5 v5 v9
 	WORD $0x4e69d508 // fadd v8 v8 v9
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V9.D2]
 	WORD $0x4e60f520 // fmax v0 v9 v0
@@ -7589,7 +8197,7 @@ l9:
 	WORD $0x4e66f526 // fmax v6 v9 v6
 	WORD $0x4e67f527 // fmax v7 v9 v7
 	WORD $0x4e68f528 // fmax v8 v9 v8
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	ADD R2<<0, R5, R16
@@ -7606,11 +8214,11 @@ l7:
 	FMOVQ F8, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -7618,12 +8226,28 @@ l7:
 // func tile3x4F32NEON(args *tileArgs)
 TEXT ·tile3x4F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -7637,22 +8261,22 @@ l2:
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
-	MOVD 112(R0), R8
-	MOVD 128(R0), R9
-	MOVD 144(R0), R10
-	MOVD 160(R0), R11
-	MOVD 64(R0), R12
+	MOVD 112(R0), R7
+	MOVD 120(R0), R8
+	MOVD 136(R0), R9
+	MOVD 152(R0), R10
+	MOVD 168(R0), R11
+	MOVD 72(R0), R12
 	CMP $2, R12
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -7710,10 +8334,10 @@ l4:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R12
-	BLT l5
+	BLT l6
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V12.S4]
@@ -7740,18 +8364,18 @@ l3:
 	WORD $0x4e2dcdeb // fmla v11 v15 v13
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $64, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F12
 	WORD $0x4e2cd400 // fadd v0 v0 v12
@@ -7783,14 +8407,14 @@ l5:
 	FMOVQ 0(R16), F12
 	WORD $0x4e2cd56b // fadd v11 v11 v12
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $12, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -7811,9 +8435,9 @@ l6:
 	WORD $0x4e2cd529 // fadd v9 v9 v12
 	WORD $0x4e2cd54a // fadd v10 v10 v12
 	WORD $0x4e2cd56b // fadd v11 v11 v12
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $64, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -7834,7 +8458,7 @@ l8:
 	WORD $0x4e2cd463 // fadd v3 v3 v12
 	WORD $0x4e2cd4e7 // fadd v7 v7 v12
 	WORD $0x4e2cd56b // fadd v11 v11 v12
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V12.S4]
 	WORD $0x4e20f580 // fmax v0 v12 v0
@@ -7849,7 +8473,7 @@ l9:
 	WORD $0x4e29f589 // fmax v9 v12 v9
 	WORD $0x4e2af58a // fmax v10 v12 v10
 	WORD $0x4e2bf58b // fmax v11 v12 v11
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -7869,11 +8493,11 @@ l7:
 	FMOVQ F11, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -7881,12 +8505,28 @@ l7:
 // func tile3x4F64NEON(args *tileArgs)
 TEXT ·tile3x4F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -7900,22 +8540,22 @@ l2:
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
-	MOVD 112(R0), R8
-	MOVD 128(R0), R9
-	MOVD 144(R0), R10
-	MOVD 160(R0), R11
-	MOVD 64(R0), R12
+	MOVD 112(R0), R7
+	MOVD 120(R0), R8
+	MOVD 136(R0), R9
+	MOVD 152(R0), R10
+	MOVD 168(R0), R11
+	MOVD 72(R0), R12
 	CMP $2, R12
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -7973,10 +8613,10 @@ l4:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R12
-	BLT l5
+	BLT l6
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V12.D2]
@@ -8003,18 +8643,18 @@ l3:
 	WORD $0x4e6dcdeb // fmla v11 v15 v13
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $64, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F12
 	WORD $0x4e6cd400 // fadd v0 v0 v12
@@ -8046,14 +8686,14 @@ l5:
 	FMOVQ 0(R16), F12
 	WORD $0x4e6cd56b // fadd v11 v11 v12
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $24, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -8074,9 +8714,9 @@ l6:
 	WORD $0x4e6cd529 // fadd v9 v9 v12
 	WORD $0x4e6cd54a // fadd v10 v10 v12
 	WORD $0x4e6cd56b // fadd v11 v11 v12
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $64, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -8097,7 +8737,7 @@ l8:
 	WORD $0x4e6cd463 // fadd v3 v3 v12
 	WORD $0x4e6cd4e7 // fadd v7 v7 v12
 	WORD $0x4e6cd56b // fadd v11 v11 v12
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V12.D2]
 	WORD $0x4e60f580 // fmax v0 v12 v0
@@ -8112,7 +8752,7 @@ l9:
 	WORD $0x4e69f589 // fmax v9 v12 v9
 	WORD $0x4e6af58a // fmax v10 v12 v10
 	WORD $0x4e6bf58b // fmax v11 v12 v11
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -8132,11 +8772,11 @@ l7:
 	FMOVQ F11, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -8144,12 +8784,28 @@ l7:
 // func tile3x5F32NEON(args *tileArgs)
 TEXT ·tile3x5F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -8166,22 +8822,22 @@ l2:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
-	MOVD 112(R0), R8
-	MOVD 128(R0), R9
-	MOVD 144(R0), R10
-	MOVD 160(R0), R11
-	MOVD 64(R0), R12
+	MOVD 112(R0), R7
+	MOVD 120(R0), R8
+	MOVD 136(R0), R9
+	MOVD 152(R0), R10
+	MOVD 168(R0), R11
+	MOVD 72(R0), R12
 	CMP $2, R12
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -8249,10 +8905,10 @@ l4:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R12
-	BLT l5
+	BLT l6
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	PRFM 64(R16), PLDL1KEEP
@@ -8284,18 +8940,18 @@ l3:
 	WORD $0x4e30ce4e // fmla v14 v18 v16
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $80, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F15
 	WORD $0x4e2fd400 // fadd v0 v0 v15
@@ -8333,14 +8989,14 @@ l5:
 	FMOVQ 0(R16), F15
 	WORD $0x4e2fd5ce // fadd v14 v14 v15
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $12, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -8364,9 +9020,9 @@ l6:
 	WORD $0x4e2fd58c // fadd v12 v12 v15
 	WORD $0x4e2fd5ad // fadd v13 v13 v15
 	WORD $0x4e2fd5ce // fadd v14 v14 v15
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $80, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -8391,7 +9047,7 @@ l8:
 	WORD $0x4e2fd484 // fadd v4 v4 v15
 	WORD $0x4e2fd529 // fadd v9 v9 v15
 	WORD $0x4e2fd5ce // fadd v14 v14 v15
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V15.S4]
 	WORD $0x4e20f5e0 // fmax v0 v15 v0
@@ -8409,7 +9065,7 @@ l9:
 	WORD $0x4e2cf5ec // fmax v12 v15 v12
 	WORD $0x4e2df5ed // fmax v13 v15 v13
 	WORD $0x4e2ef5ee // fmax v14 v15 v14
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -8432,11 +9088,11 @@ l7:
 	FMOVQ F14, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -8444,12 +9100,28 @@ l7:
 // func tile3x5F64NEON(args *tileArgs)
 TEXT ·tile3x5F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -8466,22 +9138,22 @@ l2:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
-	MOVD 112(R0), R8
-	MOVD 128(R0), R9
-	MOVD 144(R0), R10
-	MOVD 160(R0), R11
-	MOVD 64(R0), R12
+	MOVD 112(R0), R7
+	MOVD 120(R0), R8
+	MOVD 136(R0), R9
+	MOVD 152(R0), R10
+	MOVD 168(R0), R11
+	MOVD 72(R0), R12
 	CMP $2, R12
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -8549,10 +9221,10 @@ l4:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R12
-	BLT l5
+	BLT l6
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	PRFM 64(R16), PLDL1KEEP
@@ -8584,18 +9256,18 @@ l3:
 	WORD $0x4e70ce4e // fmla v14 v18 v16
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $80, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F15
 	WORD $0x4e6fd400 // fadd v0 v0 v15
@@ -8633,14 +9305,14 @@ l5:
 	FMOVQ 0(R16), F15
 	WORD $0x4e6fd5ce // fadd v14 v14 v15
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $24, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -8664,9 +9336,9 @@ l6:
 	WORD $0x4e6fd58c // fadd v12 v12 v15
 	WORD $0x4e6fd5ad // fadd v13 v13 v15
 	WORD $0x4e6fd5ce // fadd v14 v14 v15
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $80, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -8691,7 +9363,7 @@ l8:
 	WORD $0x4e6fd484 // fadd v4 v4 v15
 	WORD $0x4e6fd529 // fadd v9 v9 v15
 	WORD $0x4e6fd5ce // fadd v14 v14 v15
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V15.D2]
 	WORD $0x4e60f5e0 // fmax v0 v15 v0
@@ -8709,7 +9381,7 @@ l9:
 	WORD $0x4e6cf5ec // fmax v12 v15 v12
 	WORD $0x4e6df5ed // fmax v13 v15 v13
 	WORD $0x4e6ef5ee // fmax v14 v15 v14
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -8732,11 +9404,11 @@ l7:
 	FMOVQ F14, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -8744,12 +9416,28 @@ l7:
 // func tile3x6F32NEON(args *tileArgs)
 TEXT ·tile3x6F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -8769,22 +9457,22 @@ l2:
 	VMOVI $0, V16.B16
 	VMOVI $0, V17.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
-	MOVD 112(R0), R8
-	MOVD 128(R0), R9
-	MOVD 144(R0), R10
-	MOVD 160(R0), R11
-	MOVD 64(R0), R12
+	MOVD 112(R0), R7
+	MOVD 120(R0), R8
+	MOVD 136(R0), R9
+	MOVD 152(R0), R10
+	MOVD 168(R0), R11
+	MOVD 72(R0), R12
 	CMP $2, R12
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -8860,10 +9548,10 @@ l4:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R12
-	BLT l5
+	BLT l6
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	PRFM 64(R16), PLDL1KEEP
@@ -8899,18 +9587,18 @@ l3:
 	WORD $0x4e33ceb1 // fmla v17 v21 v19
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $96, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F18
 	WORD $0x4e32d400 // fadd v0 v0 v18
@@ -8954,14 +9642,14 @@ l5:
 	FMOVQ 0(R16), F18
 	WORD $0x4e32d631 // fadd v17 v17 v18
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $12, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -8988,9 +9676,9 @@ l6:
 	WORD $0x4e32d5ef // fadd v15 v15 v18
 	WORD $0x4e32d610 // fadd v16 v16 v18
 	WORD $0x4e32d631 // fadd v17 v17 v18
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $96, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -9019,7 +9707,7 @@ l8:
 	WORD $0x4e32d4a5 // fadd v5 v5 v18
 	WORD $0x4e32d56b // fadd v11 v11 v18
 	WORD $0x4e32d631 // fadd v17 v17 v18
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V18.S4]
 	WORD $0x4e20f640 // fmax v0 v18 v0
@@ -9040,7 +9728,7 @@ l9:
 	WORD $0x4e2ff64f // fmax v15 v18 v15
 	WORD $0x4e30f650 // fmax v16 v18 v16
 	WORD $0x4e31f651 // fmax v17 v18 v17
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -9066,11 +9754,11 @@ l7:
 	FMOVQ F17, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -9078,12 +9766,28 @@ l7:
 // func tile3x6F64NEON(args *tileArgs)
 TEXT ·tile3x6F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -9103,22 +9807,22 @@ l2:
 	VMOVI $0, V16.B16
 	VMOVI $0, V17.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
-	MOVD 112(R0), R8
-	MOVD 128(R0), R9
-	MOVD 144(R0), R10
-	MOVD 160(R0), R11
-	MOVD 64(R0), R12
+	MOVD 112(R0), R7
+	MOVD 120(R0), R8
+	MOVD 136(R0), R9
+	MOVD 152(R0), R10
+	MOVD 168(R0), R11
+	MOVD 72(R0), R12
 	CMP $2, R12
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -9194,10 +9898,10 @@ l4:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R12
-	BLT l5
+	BLT l6
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	PRFM 64(R16), PLDL1KEEP
@@ -9233,18 +9937,18 @@ l3:
 	WORD $0x4e73ceb1 // fmla v17 v21 v19
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $96, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F18
 	WORD $0x4e72d400 // fadd v0 v0 v18
@@ -9288,14 +9992,14 @@ l5:
 	FMOVQ 0(R16), F18
 	WORD $0x4e72d631 // fadd v17 v17 v18
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $24, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -9322,9 +10026,9 @@ l6:
 	WORD $0x4e72d5ef // fadd v15 v15 v18
 	WORD $0x4e72d610 // fadd v16 v16 v18
 	WORD $0x4e72d631 // fadd v17 v17 v18
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $96, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -9353,7 +10057,7 @@ l8:
 	WORD $0x4e72d4a5 // fadd v5 v5 v18
 	WORD $0x4e72d56b // fadd v11 v11 v18
 	WORD $0x4e72d631 // fadd v17 v17 v18
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V18.D2]
 	WORD $0x4e60f640 // fmax v0 v18 v0
@@ -9374,7 +10078,7 @@ l9:
 	WORD $0x4e6ff64f // fmax v15 v18 v15
 	WORD $0x4e70f650 // fmax v16 v18 v16
 	WORD $0x4e71f651 // fmax v17 v18 v17
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -9400,11 +10104,11 @@ l7:
 	FMOVQ F17, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -9412,35 +10116,51 @@ l7:
 // func tile4x1F32NEON(args *tileArgs)
 TEXT ·tile4x1F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
+	MOVD 112(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 112(R0), R9
-	MOVD 128(R0), R10
-	MOVD 144(R0), R11
-	MOVD 160(R0), R12
-	MOVD 64(R0), R13
+	MOVD 120(R0), R9
+	MOVD 136(R0), R10
+	MOVD 152(R0), R11
+	MOVD 168(R0), R12
+	MOVD 72(R0), R13
 	CMP $2, R13
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -9480,10 +10200,10 @@ l4:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R13
-	BLT l5
+	BLT l6
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V4.S4]
@@ -9501,18 +10221,18 @@ l3:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $16, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	ADD R2<<0, R7, R16
 	FMOVQ 0(R16), F4
@@ -9530,14 +10250,14 @@ l5:
 	FMOVQ 0(R16), F4
 	WORD $0x4e24d463 // fadd v3 v3 v4
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $16, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -9552,9 +10272,9 @@ l6:
 	ADD $12, R7, R17
 	VLD1R (R17), [V4.S4]
 	WORD $0x4e24d463 // fadd v3 v3 v4
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $16, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -9564,14 +10284,14 @@ l8:
 	WORD $0x4e24d421 // fadd v1 v1 v4
 	WORD $0x4e24d442 // fadd v2 v2 v4
 	WORD $0x4e24d463 // fadd v3 v3 v4
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V4.S4]
 	WORD $0x4e20f480 // fmax v0 v4 v0
 	WORD $0x4e21f481 // fmax v1 v4 v1
 	WORD $0x4e22f482 // fmax v2 v4 v2
 	WORD $0x4e23f483 // fmax v3 v4 v3
-l7:
+l8:
 	ADD R2<<0, R5, R16
 	FMOVQ F0, 0(R16)
 	ADD R6<<0, R5, R5
@@ -9585,11 +10305,11 @@ l7:
 	FMOVQ F3, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -9597,35 +10317,51 @@ l7:
 // func tile4x1F64NEON(args *tileArgs)
 TEXT ·tile4x1F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
+	MOVD 112(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 112(R0), R9
-	MOVD 128(R0), R10
-	MOVD 144(R0), R11
-	MOVD 160(R0), R12
-	MOVD 64(R0), R13
+	MOVD 120(R0), R9
+	MOVD 136(R0), R10
+	MOVD 152(R0), R11
+	MOVD 168(R0), R12
+	MOVD 72(R0), R13
 	CMP $2, R13
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -9665,10 +10401,10 @@ l4:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R13
-	BLT l5
+	BLT l6
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V4.D2]
@@ -9686,18 +10422,18 @@ l3:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $16, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	ADD R2<<0, R7, R16
 	FMOVQ 0(R16), F4
@@ -9715,14 +10451,14 @@ l5:
 	FMOVQ 0(R16), F4
 	WORD $0x4e64d463 // fadd v3 v3 v4
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $32, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -9737,9 +10473,9 @@ l6:
 	ADD $24, R7, R17
 	VLD1R (R17), [V4.D2]
 	WORD $0x4e64d463 // fadd v3 v3 v4
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $16, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -9749,14 +10485,14 @@ l8:
 	WORD $0x4e64d421 // fadd v1 v1 v4
 	WORD $0x4e64d442 // fadd v2 v2 v4
 	WORD $0x4e64d463 // fadd v3 v3 v4
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V4.D2]
 	WORD $0x4e60f480 // fmax v0 v4 v0
 	WORD $0x4e61f481 // fmax v1 v4 v1
 	WORD $0x4e62f482 // fmax v2 v4 v2
 	WORD $0x4e63f483 // fmax v3 v4 v3
-l7:
+l8:
 	ADD R2<<0, R5, R16
 	FMOVQ F0, 0(R16)
 	ADD R6<<0, R5, R5
@@ -9770,11 +10506,11 @@ l7:
 	FMOVQ F3, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -9782,12 +10518,28 @@ l7:
 // func tile4x2F32NEON(args *tileArgs)
 TEXT ·tile4x2F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -9797,24 +10549,24 @@ l2:
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
+	MOVD 112(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 112(R0), R9
-	MOVD 128(R0), R10
-	MOVD 144(R0), R11
-	MOVD 160(R0), R12
-	MOVD 64(R0), R13
+	MOVD 120(R0), R9
+	MOVD 136(R0), R10
+	MOVD 152(R0), R11
+	MOVD 168(R0), R12
+	MOVD 72(R0), R13
 	CMP $2, R13
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -9864,10 +10616,10 @@ l4:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R13
-	BLT l5
+	BLT l6
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V8.S4]
@@ -9890,18 +10642,18 @@ l3:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $32, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F8
 	WORD $0x4e28d400 // fadd v0 v0 v8
@@ -9927,14 +10679,14 @@ l5:
 	FMOVQ 0(R16), F8
 	WORD $0x4e28d4e7 // fadd v7 v7 v8
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $16, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -9953,9 +10705,9 @@ l6:
 	VLD1R (R17), [V8.S4]
 	WORD $0x4e28d4c6 // fadd v6 v6 v8
 	WORD $0x4e28d4e7 // fadd v7 v7 v8
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $32, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -9970,7 +10722,7 @@ l8:
 	WORD $0x4e28d463 // fadd v3 v3 v8
 	WORD $0x4e28d4a5 // fadd v5 v5 v8
 	WORD $0x4e28d4e7 // fadd v7 v7 v8
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V8.S4]
 	WORD $0x4e20f500 // fmax v0 v8 v0
@@ -9981,7 +10733,7 @@ l9:
 	WORD $0x4e25f505 // fmax v5 v8 v5
 	WORD $0x4e26f506 // fmax v6 v8 v6
 	WORD $0x4e27f507 // fmax v7 v8 v7
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	ADD R2<<0, R5, R16
 	FMOVQ F1, 0(R16)
@@ -9999,11 +10751,11 @@ l7:
 	FMOVQ F7, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -10011,12 +10763,28 @@ l7:
 // func tile4x2F64NEON(args *tileArgs)
 TEXT ·tile4x2F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -10026,24 +10794,24 @@ l2:
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
+	MOVD 112(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 112(R0), R9
-	MOVD 128(R0), R10
-	MOVD 144(R0), R11
-	MOVD 160(R0), R12
-	MOVD 64(R0), R13
+	MOVD 120(R0), R9
+	MOVD 136(R0), R10
+	MOVD 152(R0), R11
+	MOVD 168(R0), R12
+	MOVD 72(R0), R13
 	CMP $2, R13
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -10093,10 +10861,10 @@ l4:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R13
-	BLT l5
+	BLT l6
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V8.D2]
@@ -10119,18 +10887,18 @@ l3:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $32, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F8
 	WORD $0x4e68d400 // fadd v0 v0 v8
@@ -10156,14 +10924,14 @@ l5:
 	FMOVQ 0(R16), F8
 	WORD $0x4e68d4e7 // fadd v7 v7 v8
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $32, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -10182,9 +10950,9 @@ l6:
 	VLD1R (R17), [V8.D2]
 	WORD $0x4e68d4c6 // fadd v6 v6 v8
 	WORD $0x4e68d4e7 // fadd v7 v7 v8
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $32, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -10199,7 +10967,7 @@ l8:
 	WORD $0x4e68d463 // fadd v3 v3 v8
 	WORD $0x4e68d4a5 // fadd v5 v5 v8
 	WORD $0x4e68d4e7 // fadd v7 v7 v8
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V8.D2]
 	WORD $0x4e60f500 // fmax v0 v8 v0
@@ -10210,7 +10978,7 @@ l9:
 	WORD $0x4e65f505 // fmax v5 v8 v5
 	WORD $0x4e66f506 // fmax v6 v8 v6
 	WORD $0x4e67f507 // fmax v7 v8 v7
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	ADD R2<<0, R5, R16
 	FMOVQ F1, 0(R16)
@@ -10228,11 +10996,11 @@ l7:
 	FMOVQ F7, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -10240,12 +11008,28 @@ l7:
 // func tile4x3F32NEON(args *tileArgs)
 TEXT ·tile4x3F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -10259,24 +11043,24 @@ l2:
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
+	MOVD 112(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 112(R0), R9
-	MOVD 128(R0), R10
-	MOVD 144(R0), R11
-	MOVD 160(R0), R12
-	MOVD 64(R0), R13
+	MOVD 120(R0), R9
+	MOVD 136(R0), R10
+	MOVD 152(R0), R11
+	MOVD 168(R0), R12
+	MOVD 72(R0), R13
 	CMP $2, R13
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -10336,10 +11120,10 @@ l4:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R13
-	BLT l5
+	BLT l6
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V12.S4]
@@ -10367,18 +11151,18 @@ l3:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $48, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F12
 	WORD $0x4e2cd400 // fadd v0 v0 v12
@@ -10412,14 +11196,14 @@ l5:
 	FMOVQ 0(R16), F12
 	WORD $0x4e2cd56b // fadd v11 v11 v12
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $16, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -10442,9 +11226,9 @@ l6:
 	WORD $0x4e2cd529 // fadd v9 v9 v12
 	WORD $0x4e2cd54a // fadd v10 v10 v12
 	WORD $0x4e2cd56b // fadd v11 v11 v12
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $48, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -10464,7 +11248,7 @@ l8:
 	WORD $0x4e2cd4a5 // fadd v5 v5 v12
 	WORD $0x4e2cd508 // fadd v8 v8 v12
 	WORD $0x4e2cd56b // fadd v11 v11 v12
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V12.S4]
 	WORD $0x4e20f580 // fmax v0 v12 v0
@@ -10479,7 +11263,7 @@ l9:
 	WORD $0x4e29f589 // fmax v9 v12 v9
 	WORD $0x4e2af58a // fmax v10 v12 v10
 	WORD $0x4e2bf58b // fmax v11 v12 v11
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	ADD R2<<0, R5, R16
@@ -10501,11 +11285,11 @@ l7:
 	FMOVQ F11, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -10513,12 +11297,28 @@ l7:
 // func tile4x3F64NEON(args *tileArgs)
 TEXT ·tile4x3F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -10532,24 +11332,24 @@ l2:
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
+	MOVD 112(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 112(R0), R9
-	MOVD 128(R0), R10
-	MOVD 144(R0), R11
-	MOVD 160(R0), R12
-	MOVD 64(R0), R13
+	MOVD 120(R0), R9
+	MOVD 136(R0), R10
+	MOVD 152(R0), R11
+	MOVD 168(R0), R12
+	MOVD 72(R0), R13
 	CMP $2, R13
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -10609,10 +11409,10 @@ l4:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R13
-	BLT l5
+	BLT l6
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V12.D2]
@@ -10640,18 +11440,18 @@ l3:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $48, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F12
 	WORD $0x4e6cd400 // fadd v0 v0 v12
@@ -10685,14 +11485,14 @@ l5:
 	FMOVQ 0(R16), F12
 	WORD $0x4e6cd56b // fadd v11 v11 v12
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $32, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -10715,9 +11515,9 @@ l6:
 	WORD $0x4e6cd529 // fadd v9 v9 v12
 	WORD $0x4e6cd54a // fadd v10 v10 v12
 	WORD $0x4e6cd56b // fadd v11 v11 v12
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $48, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -10737,7 +11537,7 @@ l8:
 	WORD $0x4e6cd4a5 // fadd v5 v5 v12
 	WORD $0x4e6cd508 // fadd v8 v8 v12
 	WORD $0x4e6cd56b // fadd v11 v11 v12
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V12.D2]
 	WORD $0x4e60f580 // fmax v0 v12 v0
@@ -10752,7 +11552,7 @@ l9:
 	WORD $0x4e69f589 // fmax v9 v12 v9
 	WORD $0x4e6af58a // fmax v10 v12 v10
 	WORD $0x4e6bf58b // fmax v11 v12 v11
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	ADD R2<<0, R5, R16
@@ -10774,11 +11574,11 @@ l7:
 	FMOVQ F11, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -10786,12 +11586,28 @@ l7:
 // func tile4x4F32NEON(args *tileArgs)
 TEXT ·tile4x4F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -10809,24 +11625,24 @@ l2:
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
+	MOVD 112(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 112(R0), R9
-	MOVD 128(R0), R10
-	MOVD 144(R0), R11
-	MOVD 160(R0), R12
-	MOVD 64(R0), R13
+	MOVD 120(R0), R9
+	MOVD 136(R0), R10
+	MOVD 152(R0), R11
+	MOVD 168(R0), R12
+	MOVD 72(R0), R13
 	CMP $2, R13
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -10896,10 +11712,10 @@ l4:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R13
-	BLT l5
+	BLT l6
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V16.S4]
@@ -10932,18 +11748,18 @@ l3:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $64, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e30d400 // fadd v0 v0 v16
@@ -10985,14 +11801,14 @@ l5:
 	FMOVQ 0(R16), F16
 	WORD $0x4e30d5ef // fadd v15 v15 v16
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $16, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -11019,9 +11835,9 @@ l6:
 	WORD $0x4e30d5ad // fadd v13 v13 v16
 	WORD $0x4e30d5ce // fadd v14 v14 v16
 	WORD $0x4e30d5ef // fadd v15 v15 v16
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $64, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -11046,7 +11862,7 @@ l8:
 	WORD $0x4e30d4e7 // fadd v7 v7 v16
 	WORD $0x4e30d56b // fadd v11 v11 v16
 	WORD $0x4e30d5ef // fadd v15 v15 v16
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V16.S4]
 	WORD $0x4e20f600 // fmax v0 v16 v0
@@ -11065,7 +11881,7 @@ l9:
 	WORD $0x4e2df60d // fmax v13 v16 v13
 	WORD $0x4e2ef60e // fmax v14 v16 v14
 	WORD $0x4e2ff60f // fmax v15 v16 v15
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -11091,11 +11907,11 @@ l7:
 	FMOVQ F15, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -11103,12 +11919,28 @@ l7:
 // func tile4x4F64NEON(args *tileArgs)
 TEXT ·tile4x4F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -11126,24 +11958,24 @@ l2:
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
+	MOVD 112(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 112(R0), R9
-	MOVD 128(R0), R10
-	MOVD 144(R0), R11
-	MOVD 160(R0), R12
-	MOVD 64(R0), R13
+	MOVD 120(R0), R9
+	MOVD 136(R0), R10
+	MOVD 152(R0), R11
+	MOVD 168(R0), R12
+	MOVD 72(R0), R13
 	CMP $2, R13
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -11213,10 +12045,10 @@ l4:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R13
-	BLT l5
+	BLT l6
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V16.D2]
@@ -11249,18 +12081,18 @@ l3:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $64, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e70d400 // fadd v0 v0 v16
@@ -11302,14 +12134,14 @@ l5:
 	FMOVQ 0(R16), F16
 	WORD $0x4e70d5ef // fadd v15 v15 v16
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $32, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -11336,9 +12168,9 @@ l6:
 	WORD $0x4e70d5ad // fadd v13 v13 v16
 	WORD $0x4e70d5ce // fadd v14 v14 v16
 	WORD $0x4e70d5ef // fadd v15 v15 v16
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $64, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -11363,7 +12195,7 @@ l8:
 	WORD $0x4e70d4e7 // fadd v7 v7 v16
 	WORD $0x4e70d56b // fadd v11 v11 v16
 	WORD $0x4e70d5ef // fadd v15 v15 v16
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V16.D2]
 	WORD $0x4e60f600 // fmax v0 v16 v0
@@ -11382,7 +12214,7 @@ l9:
 	WORD $0x4e6df60d // fmax v13 v16 v13
 	WORD $0x4e6ef60e // fmax v14 v16 v14
 	WORD $0x4e6ff60f // fmax v15 v16 v15
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -11408,11 +12240,11 @@ l7:
 	FMOVQ F15, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -11420,12 +12252,28 @@ l7:
 // func tile4x5F32NEON(args *tileArgs)
 TEXT ·tile4x5F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -11447,24 +12295,24 @@ l2:
 	VMOVI $0, V18.B16
 	VMOVI $0, V19.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
+	MOVD 112(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 112(R0), R9
-	MOVD 128(R0), R10
-	MOVD 144(R0), R11
-	MOVD 160(R0), R12
-	MOVD 64(R0), R13
+	MOVD 120(R0), R9
+	MOVD 136(R0), R10
+	MOVD 152(R0), R11
+	MOVD 168(R0), R12
+	MOVD 72(R0), R13
 	CMP $2, R13
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -11546,10 +12394,10 @@ l4:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R13
-	BLT l5
+	BLT l6
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	PRFM 64(R16), PLDL1KEEP
@@ -11588,18 +12436,18 @@ l3:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $80, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F20
 	WORD $0x4e34d400 // fadd v0 v0 v20
@@ -11649,14 +12497,14 @@ l5:
 	FMOVQ 0(R16), F20
 	WORD $0x4e34d673 // fadd v19 v19 v20
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $16, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -11687,9 +12535,9 @@ l6:
 	WORD $0x4e34d631 // fadd v17 v17 v20
 	WORD $0x4e34d652 // fadd v18 v18 v20
 	WORD $0x4e34d673 // fadd v19 v19 v20
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $80, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -11719,7 +12567,7 @@ l8:
 	WORD $0x4e34d529 // fadd v9 v9 v20
 	WORD $0x4e34d5ce // fadd v14 v14 v20
 	WORD $0x4e34d673 // fadd v19 v19 v20
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V20.S4]
 	WORD $0x4e20f680 // fmax v0 v20 v0
@@ -11742,7 +12590,7 @@ l9:
 	WORD $0x4e31f691 // fmax v17 v20 v17
 	WORD $0x4e32f692 // fmax v18 v20 v18
 	WORD $0x4e33f693 // fmax v19 v20 v19
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -11772,11 +12620,11 @@ l7:
 	FMOVQ F19, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -11784,12 +12632,28 @@ l7:
 // func tile4x5F64NEON(args *tileArgs)
 TEXT ·tile4x5F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -11811,24 +12675,24 @@ l2:
 	VMOVI $0, V18.B16
 	VMOVI $0, V19.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
+	MOVD 112(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 112(R0), R9
-	MOVD 128(R0), R10
-	MOVD 144(R0), R11
-	MOVD 160(R0), R12
-	MOVD 64(R0), R13
+	MOVD 120(R0), R9
+	MOVD 136(R0), R10
+	MOVD 152(R0), R11
+	MOVD 168(R0), R12
+	MOVD 72(R0), R13
 	CMP $2, R13
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -11910,10 +12774,10 @@ l4:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R13
-	BLT l5
+	BLT l6
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	PRFM 64(R16), PLDL1KEEP
@@ -11952,18 +12816,18 @@ l3:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $80, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F20
 	WORD $0x4e74d400 // fadd v0 v0 v20
@@ -12013,14 +12877,14 @@ l5:
 	FMOVQ 0(R16), F20
 	WORD $0x4e74d673 // fadd v19 v19 v20
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $32, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -12051,9 +12915,9 @@ l6:
 	WORD $0x4e74d631 // fadd v17 v17 v20
 	WORD $0x4e74d652 // fadd v18 v18 v20
 	WORD $0x4e74d673 // fadd v19 v19 v20
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $80, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -12083,7 +12947,7 @@ l8:
 	WORD $0x4e74d529 // fadd v9 v9 v20
 	WORD $0x4e74d5ce // fadd v14 v14 v20
 	WORD $0x4e74d673 // fadd v19 v19 v20
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V20.D2]
 	WORD $0x4e60f680 // fmax v0 v20 v0
@@ -12106,7 +12970,7 @@ l9:
 	WORD $0x4e71f691 // fmax v17 v20 v17
 	WORD $0x4e72f692 // fmax v18 v20 v18
 	WORD $0x4e73f693 // fmax v19 v20 v19
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -12136,11 +13000,11 @@ l7:
 	FMOVQ F19, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -12148,36 +13012,52 @@ l7:
 // func tile5x1F32NEON(args *tileArgs)
 TEXT ·tile5x1F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
+	MOVD 112(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 112(R0), R9
-	MOVD 128(R0), R10
-	MOVD 144(R0), R11
-	MOVD 160(R0), R12
-	MOVD 64(R0), R13
+	MOVD 120(R0), R9
+	MOVD 136(R0), R10
+	MOVD 152(R0), R11
+	MOVD 168(R0), R12
+	MOVD 72(R0), R13
 	CMP $2, R13
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -12223,10 +13103,10 @@ l4:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R13
-	BLT l5
+	BLT l6
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V5.S4]
@@ -12247,18 +13127,18 @@ l3:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $16, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	ADD R2<<0, R7, R16
 	FMOVQ 0(R16), F5
@@ -12280,14 +13160,14 @@ l5:
 	FMOVQ 0(R16), F5
 	WORD $0x4e25d484 // fadd v4 v4 v5
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $20, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -12305,9 +13185,9 @@ l6:
 	ADD $16, R7, R17
 	VLD1R (R17), [V5.S4]
 	WORD $0x4e25d484 // fadd v4 v4 v5
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $16, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -12318,7 +13198,7 @@ l8:
 	WORD $0x4e25d442 // fadd v2 v2 v5
 	WORD $0x4e25d463 // fadd v3 v3 v5
 	WORD $0x4e25d484 // fadd v4 v4 v5
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V5.S4]
 	WORD $0x4e20f4a0 // fmax v0 v5 v0
@@ -12326,7 +13206,7 @@ l9:
 	WORD $0x4e22f4a2 // fmax v2 v5 v2
 	WORD $0x4e23f4a3 // fmax v3 v5 v3
 	WORD $0x4e24f4a4 // fmax v4 v5 v4
-l7:
+l8:
 	ADD R2<<0, R5, R16
 	FMOVQ F0, 0(R16)
 	ADD R6<<0, R5, R5
@@ -12343,11 +13223,11 @@ l7:
 	FMOVQ F4, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -12355,36 +13235,52 @@ l7:
 // func tile5x1F64NEON(args *tileArgs)
 TEXT ·tile5x1F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
+	MOVD 112(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 112(R0), R9
-	MOVD 128(R0), R10
-	MOVD 144(R0), R11
-	MOVD 160(R0), R12
-	MOVD 64(R0), R13
+	MOVD 120(R0), R9
+	MOVD 136(R0), R10
+	MOVD 152(R0), R11
+	MOVD 168(R0), R12
+	MOVD 72(R0), R13
 	CMP $2, R13
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -12430,10 +13326,10 @@ l4:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R13
-	BLT l5
+	BLT l6
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V5.D2]
@@ -12454,18 +13350,18 @@ l3:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $16, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	ADD R2<<0, R7, R16
 	FMOVQ 0(R16), F5
@@ -12487,14 +13383,14 @@ l5:
 	FMOVQ 0(R16), F5
 	WORD $0x4e65d484 // fadd v4 v4 v5
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $40, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -12512,9 +13408,9 @@ l6:
 	ADD $32, R7, R17
 	VLD1R (R17), [V5.D2]
 	WORD $0x4e65d484 // fadd v4 v4 v5
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $16, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -12525,7 +13421,7 @@ l8:
 	WORD $0x4e65d442 // fadd v2 v2 v5
 	WORD $0x4e65d463 // fadd v3 v3 v5
 	WORD $0x4e65d484 // fadd v4 v4 v5
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V5.D2]
 	WORD $0x4e60f4a0 // fmax v0 v5 v0
@@ -12533,7 +13429,7 @@ l9:
 	WORD $0x4e62f4a2 // fmax v2 v5 v2
 	WORD $0x4e63f4a3 // fmax v3 v5 v3
 	WORD $0x4e64f4a4 // fmax v4 v5 v4
-l7:
+l8:
 	ADD R2<<0, R5, R16
 	FMOVQ F0, 0(R16)
 	ADD R6<<0, R5, R5
@@ -12550,11 +13446,11 @@ l7:
 	FMOVQ F4, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -12562,12 +13458,28 @@ l7:
 // func tile5x2F32NEON(args *tileArgs)
 TEXT ·tile5x2F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -12579,24 +13491,24 @@ l2:
 	VMOVI $0, V8.B16
 	VMOVI $0, V9.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
+	MOVD 112(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 112(R0), R9
-	MOVD 128(R0), R10
-	MOVD 144(R0), R11
-	MOVD 160(R0), R12
-	MOVD 64(R0), R13
+	MOVD 120(R0), R9
+	MOVD 136(R0), R10
+	MOVD 152(R0), R11
+	MOVD 168(R0), R12
+	MOVD 72(R0), R13
 	CMP $2, R13
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -12654,10 +13566,10 @@ l4:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R13
-	BLT l5
+	BLT l6
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V10.S4]
@@ -12684,18 +13596,18 @@ l3:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $32, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F10
 	WORD $0x4e2ad400 // fadd v0 v0 v10
@@ -12727,14 +13639,14 @@ l5:
 	FMOVQ 0(R16), F10
 	WORD $0x4e2ad529 // fadd v9 v9 v10
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $20, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -12757,9 +13669,9 @@ l6:
 	VLD1R (R17), [V10.S4]
 	WORD $0x4e2ad508 // fadd v8 v8 v10
 	WORD $0x4e2ad529 // fadd v9 v9 v10
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $32, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -12776,7 +13688,7 @@ l8:
 	WORD $0x4e2ad4a5 // fadd v5 v5 v10
 	WORD $0x4e2ad4e7 // fadd v7 v7 v10
 	WORD $0x4e2ad529 // fadd v9 v9 v10
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V10.S4]
 	WORD $0x4e20f540 // fmax v0 v10 v0
@@ -12789,7 +13701,7 @@ l9:
 	WORD $0x4e27f547 // fmax v7 v10 v7
 	WORD $0x4e28f548 // fmax v8 v10 v8
 	WORD $0x4e29f549 // fmax v9 v10 v9
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	ADD R2<<0, R5, R16
 	FMOVQ F1, 0(R16)
@@ -12811,11 +13723,11 @@ l7:
 	FMOVQ F9, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -12823,12 +13735,28 @@ l7:
 // func tile5x2F64NEON(args *tileArgs)
 TEXT ·tile5x2F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -12840,24 +13768,24 @@ l2:
 	VMOVI $0, V8.B16
 	VMOVI $0, V9.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
+	MOVD 112(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 112(R0), R9
-	MOVD 128(R0), R10
-	MOVD 144(R0), R11
-	MOVD 160(R0), R12
-	MOVD 64(R0), R13
+	MOVD 120(R0), R9
+	MOVD 136(R0), R10
+	MOVD 152(R0), R11
+	MOVD 168(R0), R12
+	MOVD 72(R0), R13
 	CMP $2, R13
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -12915,10 +13843,10 @@ l4:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R13
-	BLT l5
+	BLT l6
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V10.D2]
@@ -12945,18 +13873,18 @@ l3:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $32, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F10
 	WORD $0x4e6ad400 // fadd v0 v0 v10
@@ -12988,14 +13916,14 @@ l5:
 	FMOVQ 0(R16), F10
 	WORD $0x4e6ad529 // fadd v9 v9 v10
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $40, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -13018,9 +13946,9 @@ l6:
 	VLD1R (R17), [V10.D2]
 	WORD $0x4e6ad508 // fadd v8 v8 v10
 	WORD $0x4e6ad529 // fadd v9 v9 v10
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $32, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -13037,7 +13965,7 @@ l8:
 	WORD $0x4e6ad4a5 // fadd v5 v5 v10
 	WORD $0x4e6ad4e7 // fadd v7 v7 v10
 	WORD $0x4e6ad529 // fadd v9 v9 v10
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V10.D2]
 	WORD $0x4e60f540 // fmax v0 v10 v0
@@ -13050,7 +13978,7 @@ l9:
 	WORD $0x4e67f547 // fmax v7 v10 v7
 	WORD $0x4e68f548 // fmax v8 v10 v8
 	WORD $0x4e69f549 // fmax v9 v10 v9
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	ADD R2<<0, R5, R16
 	FMOVQ F1, 0(R16)
@@ -13072,11 +14000,11 @@ l7:
 	FMOVQ F9, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -13084,12 +14012,28 @@ l7:
 // func tile5x3F32NEON(args *tileArgs)
 TEXT ·tile5x3F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -13106,24 +14050,24 @@ l2:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
+	MOVD 112(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 112(R0), R9
-	MOVD 128(R0), R10
-	MOVD 144(R0), R11
-	MOVD 160(R0), R12
-	MOVD 64(R0), R13
+	MOVD 120(R0), R9
+	MOVD 136(R0), R10
+	MOVD 152(R0), R11
+	MOVD 168(R0), R12
+	MOVD 72(R0), R13
 	CMP $2, R13
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -13193,10 +14137,10 @@ l4:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R13
-	BLT l5
+	BLT l6
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V15.S4]
@@ -13229,18 +14173,18 @@ l3:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $48, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F15
 	WORD $0x4e2fd400 // fadd v0 v0 v15
@@ -13282,14 +14226,14 @@ l5:
 	FMOVQ 0(R16), F15
 	WORD $0x4e2fd5ce // fadd v14 v14 v15
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $20, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -13317,9 +14261,9 @@ l6:
 	WORD $0x4e2fd58c // fadd v12 v12 v15
 	WORD $0x4e2fd5ad // fadd v13 v13 v15
 	WORD $0x4e2fd5ce // fadd v14 v14 v15
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $48, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -13342,7 +14286,7 @@ l8:
 	WORD $0x4e2fd508 // fadd v8 v8 v15
 	WORD $0x4e2fd56b // fadd v11 v11 v15
 	WORD $0x4e2fd5ce // fadd v14 v14 v15
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V15.S4]
 	WORD $0x4e20f5e0 // fmax v0 v15 v0
@@ -13360,7 +14304,7 @@ l9:
 	WORD $0x4e2cf5ec // fmax v12 v15 v12
 	WORD $0x4e2df5ed // fmax v13 v15 v13
 	WORD $0x4e2ef5ee // fmax v14 v15 v14
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	ADD R2<<0, R5, R16
@@ -13387,11 +14331,11 @@ l7:
 	FMOVQ F14, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -13399,12 +14343,28 @@ l7:
 // func tile5x3F64NEON(args *tileArgs)
 TEXT ·tile5x3F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -13421,24 +14381,24 @@ l2:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
+	MOVD 112(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 112(R0), R9
-	MOVD 128(R0), R10
-	MOVD 144(R0), R11
-	MOVD 160(R0), R12
-	MOVD 64(R0), R13
+	MOVD 120(R0), R9
+	MOVD 136(R0), R10
+	MOVD 152(R0), R11
+	MOVD 168(R0), R12
+	MOVD 72(R0), R13
 	CMP $2, R13
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -13508,10 +14468,10 @@ l4:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R13
-	BLT l5
+	BLT l6
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V15.D2]
@@ -13544,18 +14504,18 @@ l3:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $48, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F15
 	WORD $0x4e6fd400 // fadd v0 v0 v15
@@ -13597,14 +14557,14 @@ l5:
 	FMOVQ 0(R16), F15
 	WORD $0x4e6fd5ce // fadd v14 v14 v15
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $40, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -13632,9 +14592,9 @@ l6:
 	WORD $0x4e6fd58c // fadd v12 v12 v15
 	WORD $0x4e6fd5ad // fadd v13 v13 v15
 	WORD $0x4e6fd5ce // fadd v14 v14 v15
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $48, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -13657,7 +14617,7 @@ l8:
 	WORD $0x4e6fd508 // fadd v8 v8 v15
 	WORD $0x4e6fd56b // fadd v11 v11 v15
 	WORD $0x4e6fd5ce // fadd v14 v14 v15
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V15.D2]
 	WORD $0x4e60f5e0 // fmax v0 v15 v0
@@ -13675,7 +14635,7 @@ l9:
 	WORD $0x4e6cf5ec // fmax v12 v15 v12
 	WORD $0x4e6df5ed // fmax v13 v15 v13
 	WORD $0x4e6ef5ee // fmax v14 v15 v14
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	ADD R2<<0, R5, R16
@@ -13702,11 +14662,11 @@ l7:
 	FMOVQ F14, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -13714,12 +14674,28 @@ l7:
 // func tile5x4F32NEON(args *tileArgs)
 TEXT ·tile5x4F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -13741,24 +14717,24 @@ l2:
 	VMOVI $0, V18.B16
 	VMOVI $0, V19.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
+	MOVD 112(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 112(R0), R9
-	MOVD 128(R0), R10
-	MOVD 144(R0), R11
-	MOVD 160(R0), R12
-	MOVD 64(R0), R13
+	MOVD 120(R0), R9
+	MOVD 136(R0), R10
+	MOVD 152(R0), R11
+	MOVD 168(R0), R12
+	MOVD 72(R0), R13
 	CMP $2, R13
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -13840,10 +14816,10 @@ l4:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R13
-	BLT l5
+	BLT l6
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V20.S4]
@@ -13882,18 +14858,18 @@ l3:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $64, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F20
 	WORD $0x4e34d400 // fadd v0 v0 v20
@@ -13945,14 +14921,14 @@ l5:
 	FMOVQ 0(R16), F20
 	WORD $0x4e34d673 // fadd v19 v19 v20
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $20, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -13985,9 +14961,9 @@ l6:
 	WORD $0x4e34d631 // fadd v17 v17 v20
 	WORD $0x4e34d652 // fadd v18 v18 v20
 	WORD $0x4e34d673 // fadd v19 v19 v20
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $64, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -14016,7 +14992,7 @@ l8:
 	WORD $0x4e34d56b // fadd v11 v11 v20
 	WORD $0x4e34d5ef // fadd v15 v15 v20
 	WORD $0x4e34d673 // fadd v19 v19 v20
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V20.S4]
 	WORD $0x4e20f680 // fmax v0 v20 v0
@@ -14039,7 +15015,7 @@ l9:
 	WORD $0x4e31f691 // fmax v17 v20 v17
 	WORD $0x4e32f692 // fmax v18 v20 v18
 	WORD $0x4e33f693 // fmax v19 v20 v19
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -14071,11 +15047,11 @@ l7:
 	FMOVQ F19, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -14083,12 +15059,28 @@ l7:
 // func tile5x4F64NEON(args *tileArgs)
 TEXT ·tile5x4F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -14110,24 +15102,24 @@ l2:
 	VMOVI $0, V18.B16
 	VMOVI $0, V19.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
+	MOVD 112(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 112(R0), R9
-	MOVD 128(R0), R10
-	MOVD 144(R0), R11
-	MOVD 160(R0), R12
-	MOVD 64(R0), R13
+	MOVD 120(R0), R9
+	MOVD 136(R0), R10
+	MOVD 152(R0), R11
+	MOVD 168(R0), R12
+	MOVD 72(R0), R13
 	CMP $2, R13
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -14209,10 +15201,10 @@ l4:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R13
-	BLT l5
+	BLT l6
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V20.D2]
@@ -14251,18 +15243,18 @@ l3:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $64, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F20
 	WORD $0x4e74d400 // fadd v0 v0 v20
@@ -14314,14 +15306,14 @@ l5:
 	FMOVQ 0(R16), F20
 	WORD $0x4e74d673 // fadd v19 v19 v20
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $40, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -14354,9 +15346,9 @@ l6:
 	WORD $0x4e74d631 // fadd v17 v17 v20
 	WORD $0x4e74d652 // fadd v18 v18 v20
 	WORD $0x4e74d673 // fadd v19 v19 v20
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $64, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -14385,7 +15377,7 @@ l8:
 	WORD $0x4e74d56b // fadd v11 v11 v20
 	WORD $0x4e74d5ef // fadd v15 v15 v20
 	WORD $0x4e74d673 // fadd v19 v19 v20
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V20.D2]
 	WORD $0x4e60f680 // fmax v0 v20 v0
@@ -14408,7 +15400,7 @@ l9:
 	WORD $0x4e71f691 // fmax v17 v20 v17
 	WORD $0x4e72f692 // fmax v18 v20 v18
 	WORD $0x4e73f693 // fmax v19 v20 v19
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -14440,11 +15432,11 @@ l7:
 	FMOVQ F19, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -14452,12 +15444,28 @@ l7:
 // func tile6x1F32NEON(args *tileArgs)
 TEXT ·tile6x1F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -14465,24 +15473,24 @@ l2:
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
+	MOVD 112(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 112(R0), R9
-	MOVD 128(R0), R10
-	MOVD 144(R0), R11
-	MOVD 160(R0), R12
-	MOVD 64(R0), R13
+	MOVD 120(R0), R9
+	MOVD 136(R0), R10
+	MOVD 152(R0), R11
+	MOVD 168(R0), R12
+	MOVD 72(R0), R13
 	CMP $2, R13
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -14534,10 +15542,10 @@ l4:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R13
-	BLT l5
+	BLT l6
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V6.S4]
@@ -14561,18 +15569,18 @@ l3:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $16, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	ADD R2<<0, R7, R16
 	FMOVQ 0(R16), F6
@@ -14598,14 +15606,14 @@ l5:
 	FMOVQ 0(R16), F6
 	WORD $0x4e26d4a5 // fadd v5 v5 v6
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $24, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -14626,9 +15634,9 @@ l6:
 	ADD $20, R7, R17
 	VLD1R (R17), [V6.S4]
 	WORD $0x4e26d4a5 // fadd v5 v5 v6
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $16, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -14640,7 +15648,7 @@ l8:
 	WORD $0x4e26d463 // fadd v3 v3 v6
 	WORD $0x4e26d484 // fadd v4 v4 v6
 	WORD $0x4e26d4a5 // fadd v5 v5 v6
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V6.S4]
 	WORD $0x4e20f4c0 // fmax v0 v6 v0
@@ -14649,7 +15657,7 @@ l9:
 	WORD $0x4e23f4c3 // fmax v3 v6 v3
 	WORD $0x4e24f4c4 // fmax v4 v6 v4
 	WORD $0x4e25f4c5 // fmax v5 v6 v5
-l7:
+l8:
 	ADD R2<<0, R5, R16
 	FMOVQ F0, 0(R16)
 	ADD R6<<0, R5, R5
@@ -14669,11 +15677,11 @@ l7:
 	FMOVQ F5, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -14681,12 +15689,28 @@ l7:
 // func tile6x1F64NEON(args *tileArgs)
 TEXT ·tile6x1F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -14694,24 +15718,24 @@ l2:
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
+	MOVD 112(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 112(R0), R9
-	MOVD 128(R0), R10
-	MOVD 144(R0), R11
-	MOVD 160(R0), R12
-	MOVD 64(R0), R13
+	MOVD 120(R0), R9
+	MOVD 136(R0), R10
+	MOVD 152(R0), R11
+	MOVD 168(R0), R12
+	MOVD 72(R0), R13
 	CMP $2, R13
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -14763,10 +15787,10 @@ l4:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R13
-	BLT l5
+	BLT l6
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V6.D2]
@@ -14790,18 +15814,18 @@ l3:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $16, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	ADD R2<<0, R7, R16
 	FMOVQ 0(R16), F6
@@ -14827,14 +15851,14 @@ l5:
 	FMOVQ 0(R16), F6
 	WORD $0x4e66d4a5 // fadd v5 v5 v6
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $48, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -14855,9 +15879,9 @@ l6:
 	ADD $40, R7, R17
 	VLD1R (R17), [V6.D2]
 	WORD $0x4e66d4a5 // fadd v5 v5 v6
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $16, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -14869,7 +15893,7 @@ l8:
 	WORD $0x4e66d463 // fadd v3 v3 v6
 	WORD $0x4e66d484 // fadd v4 v4 v6
 	WORD $0x4e66d4a5 // fadd v5 v5 v6
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V6.D2]
 	WORD $0x4e60f4c0 // fmax v0 v6 v0
@@ -14878,7 +15902,7 @@ l9:
 	WORD $0x4e63f4c3 // fmax v3 v6 v3
 	WORD $0x4e64f4c4 // fmax v4 v6 v4
 	WORD $0x4e65f4c5 // fmax v5 v6 v5
-l7:
+l8:
 	ADD R2<<0, R5, R16
 	FMOVQ F0, 0(R16)
 	ADD R6<<0, R5, R5
@@ -14898,11 +15922,11 @@ l7:
 	FMOVQ F5, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -14910,12 +15934,28 @@ l7:
 // func tile6x2F32NEON(args *tileArgs)
 TEXT ·tile6x2F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -14929,24 +15969,24 @@ l2:
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
+	MOVD 112(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 112(R0), R9
-	MOVD 128(R0), R10
-	MOVD 144(R0), R11
-	MOVD 160(R0), R12
-	MOVD 64(R0), R13
+	MOVD 120(R0), R9
+	MOVD 136(R0), R10
+	MOVD 152(R0), R11
+	MOVD 168(R0), R12
+	MOVD 72(R0), R13
 	CMP $2, R13
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -15012,10 +16052,10 @@ l4:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R13
-	BLT l5
+	BLT l6
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V12.S4]
@@ -15046,18 +16086,18 @@ l3:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $32, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F12
 	WORD $0x4e2cd400 // fadd v0 v0 v12
@@ -15095,14 +16135,14 @@ l5:
 	FMOVQ 0(R16), F12
 	WORD $0x4e2cd56b // fadd v11 v11 v12
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $24, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -15129,9 +16169,9 @@ l6:
 	VLD1R (R17), [V12.S4]
 	WORD $0x4e2cd54a // fadd v10 v10 v12
 	WORD $0x4e2cd56b // fadd v11 v11 v12
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $32, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -15150,7 +16190,7 @@ l8:
 	WORD $0x4e2cd4e7 // fadd v7 v7 v12
 	WORD $0x4e2cd529 // fadd v9 v9 v12
 	WORD $0x4e2cd56b // fadd v11 v11 v12
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V12.S4]
 	WORD $0x4e20f580 // fmax v0 v12 v0
@@ -15165,7 +16205,7 @@ l9:
 	WORD $0x4e29f589 // fmax v9 v12 v9
 	WORD $0x4e2af58a // fmax v10 v12 v10
 	WORD $0x4e2bf58b // fmax v11 v12 v11
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	ADD R2<<0, R5, R16
 	FMOVQ F1, 0(R16)
@@ -15191,11 +16231,11 @@ l7:
 	FMOVQ F11, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -15203,12 +16243,28 @@ l7:
 // func tile6x2F64NEON(args *tileArgs)
 TEXT ·tile6x2F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -15222,24 +16278,24 @@ l2:
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
+	MOVD 112(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 112(R0), R9
-	MOVD 128(R0), R10
-	MOVD 144(R0), R11
-	MOVD 160(R0), R12
-	MOVD 64(R0), R13
+	MOVD 120(R0), R9
+	MOVD 136(R0), R10
+	MOVD 152(R0), R11
+	MOVD 168(R0), R12
+	MOVD 72(R0), R13
 	CMP $2, R13
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -15305,10 +16361,10 @@ l4:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R13
-	BLT l5
+	BLT l6
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V12.D2]
@@ -15339,18 +16395,18 @@ l3:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $32, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F12
 	WORD $0x4e6cd400 // fadd v0 v0 v12
@@ -15388,14 +16444,14 @@ l5:
 	FMOVQ 0(R16), F12
 	WORD $0x4e6cd56b // fadd v11 v11 v12
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $48, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -15422,9 +16478,9 @@ l6:
 	VLD1R (R17), [V12.D2]
 	WORD $0x4e6cd54a // fadd v10 v10 v12
 	WORD $0x4e6cd56b // fadd v11 v11 v12
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $32, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -15443,7 +16499,7 @@ l8:
 	WORD $0x4e6cd4e7 // fadd v7 v7 v12
 	WORD $0x4e6cd529 // fadd v9 v9 v12
 	WORD $0x4e6cd56b // fadd v11 v11 v12
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V12.D2]
 	WORD $0x4e60f580 // fmax v0 v12 v0
@@ -15458,7 +16514,7 @@ l9:
 	WORD $0x4e69f589 // fmax v9 v12 v9
 	WORD $0x4e6af58a // fmax v10 v12 v10
 	WORD $0x4e6bf58b // fmax v11 v12 v11
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	ADD R2<<0, R5, R16
 	FMOVQ F1, 0(R16)
@@ -15484,11 +16540,11 @@ l7:
 	FMOVQ F11, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -15496,12 +16552,28 @@ l7:
 // func tile6x3F32NEON(args *tileArgs)
 TEXT ·tile6x3F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -15521,24 +16593,24 @@ l2:
 	VMOVI $0, V16.B16
 	VMOVI $0, V17.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
+	MOVD 112(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 112(R0), R9
-	MOVD 128(R0), R10
-	MOVD 144(R0), R11
-	MOVD 160(R0), R12
-	MOVD 64(R0), R13
+	MOVD 120(R0), R9
+	MOVD 136(R0), R10
+	MOVD 152(R0), R11
+	MOVD 168(R0), R12
+	MOVD 72(R0), R13
 	CMP $2, R13
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -15618,10 +16690,10 @@ l4:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R13
-	BLT l5
+	BLT l6
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V18.S4]
@@ -15659,18 +16731,18 @@ l3:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $48, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F18
 	WORD $0x4e32d400 // fadd v0 v0 v18
@@ -15720,14 +16792,14 @@ l5:
 	FMOVQ 0(R16), F18
 	WORD $0x4e32d631 // fadd v17 v17 v18
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $24, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -15760,9 +16832,9 @@ l6:
 	WORD $0x4e32d5ef // fadd v15 v15 v18
 	WORD $0x4e32d610 // fadd v16 v16 v18
 	WORD $0x4e32d631 // fadd v17 v17 v18
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $48, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -15788,7 +16860,7 @@ l8:
 	WORD $0x4e32d56b // fadd v11 v11 v18
 	WORD $0x4e32d5ce // fadd v14 v14 v18
 	WORD $0x4e32d631 // fadd v17 v17 v18
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V18.S4]
 	WORD $0x4e20f640 // fmax v0 v18 v0
@@ -15809,7 +16881,7 @@ l9:
 	WORD $0x4e2ff64f // fmax v15 v18 v15
 	WORD $0x4e30f650 // fmax v16 v18 v16
 	WORD $0x4e31f651 // fmax v17 v18 v17
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	ADD R2<<0, R5, R16
@@ -15841,11 +16913,11 @@ l7:
 	FMOVQ F17, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -15853,12 +16925,28 @@ l7:
 // func tile6x3F64NEON(args *tileArgs)
 TEXT ·tile6x3F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -15878,24 +16966,24 @@ l2:
 	VMOVI $0, V16.B16
 	VMOVI $0, V17.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
+	MOVD 112(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 112(R0), R9
-	MOVD 128(R0), R10
-	MOVD 144(R0), R11
-	MOVD 160(R0), R12
-	MOVD 64(R0), R13
+	MOVD 120(R0), R9
+	MOVD 136(R0), R10
+	MOVD 152(R0), R11
+	MOVD 168(R0), R12
+	MOVD 72(R0), R13
 	CMP $2, R13
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -15975,10 +17063,10 @@ l4:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R13
-	BLT l5
+	BLT l6
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V18.D2]
@@ -16016,18 +17104,18 @@ l3:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $48, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F18
 	WORD $0x4e72d400 // fadd v0 v0 v18
@@ -16077,14 +17165,14 @@ l5:
 	FMOVQ 0(R16), F18
 	WORD $0x4e72d631 // fadd v17 v17 v18
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $48, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -16117,9 +17205,9 @@ l6:
 	WORD $0x4e72d5ef // fadd v15 v15 v18
 	WORD $0x4e72d610 // fadd v16 v16 v18
 	WORD $0x4e72d631 // fadd v17 v17 v18
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $48, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -16145,7 +17233,7 @@ l8:
 	WORD $0x4e72d56b // fadd v11 v11 v18
 	WORD $0x4e72d5ce // fadd v14 v14 v18
 	WORD $0x4e72d631 // fadd v17 v17 v18
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V18.D2]
 	WORD $0x4e60f640 // fmax v0 v18 v0
@@ -16166,7 +17254,7 @@ l9:
 	WORD $0x4e6ff64f // fmax v15 v18 v15
 	WORD $0x4e70f650 // fmax v16 v18 v16
 	WORD $0x4e71f651 // fmax v17 v18 v17
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	ADD R2<<0, R5, R16
@@ -16198,11 +17286,11 @@ l7:
 	FMOVQ F17, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -16210,12 +17298,28 @@ l7:
 // func tile6x4F32NEON(args *tileArgs)
 TEXT ·tile6x4F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -16241,24 +17345,24 @@ l2:
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
+	MOVD 112(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 112(R0), R9
-	MOVD 128(R0), R10
-	MOVD 144(R0), R11
-	MOVD 160(R0), R12
-	MOVD 64(R0), R13
+	MOVD 120(R0), R9
+	MOVD 136(R0), R10
+	MOVD 152(R0), R11
+	MOVD 168(R0), R12
+	MOVD 72(R0), R13
 	CMP $2, R13
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -16352,10 +17456,10 @@ l4:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R13
-	BLT l5
+	BLT l6
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V24.S4]
@@ -16400,18 +17504,18 @@ l3:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $64, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F24
 	WORD $0x4e38d400 // fadd v0 v0 v24
@@ -16473,14 +17577,14 @@ l5:
 	FMOVQ 0(R16), F24
 	WORD $0x4e38d6f7 // fadd v23 v23 v24
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $24, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -16519,9 +17623,9 @@ l6:
 	WORD $0x4e38d6b5 // fadd v21 v21 v24
 	WORD $0x4e38d6d6 // fadd v22 v22 v24
 	WORD $0x4e38d6f7 // fadd v23 v23 v24
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $64, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -16554,7 +17658,7 @@ l8:
 	WORD $0x4e38d5ef // fadd v15 v15 v24
 	WORD $0x4e38d673 // fadd v19 v19 v24
 	WORD $0x4e38d6f7 // fadd v23 v23 v24
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V24.S4]
 	WORD $0x4e20f700 // fmax v0 v24 v0
@@ -16581,7 +17685,7 @@ l9:
 	WORD $0x4e35f715 // fmax v21 v24 v21
 	WORD $0x4e36f716 // fmax v22 v24 v22
 	WORD $0x4e37f717 // fmax v23 v24 v23
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -16619,11 +17723,11 @@ l7:
 	FMOVQ F23, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -16631,12 +17735,28 @@ l7:
 // func tile6x4F64NEON(args *tileArgs)
 TEXT ·tile6x4F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 152(R0), R1
-	MOVD 80(R0), R2
+	MOVD 160(R0), R1
+	MOVD 88(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
+	MOVD 176(R0), R5
+	MOVD 184(R0), R6
+	SUB R5, R6, R6
+	CMP $1, R6
+	BLT l3
+	MOVD 192(R0), R6
+	MOVD 48(R0), R7
+	ADD R5<<2, R7, R16
+	MOVW 0(R16), R7
+	MOVD 200(R0), R8
+	MUL R7, R8, R8
+	ADD R8<<0, R6, R6
+	ADD $0, R6, R1
+	ADD $1, R5, R5
+	MOVD R5, 176(R0)
+l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -16662,24 +17782,24 @@ l2:
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
 	MOVD 16(R0), R5
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 120(R0), R7
+	MOVD 128(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 104(R0), R7
+	MOVD 112(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 112(R0), R9
-	MOVD 128(R0), R10
-	MOVD 144(R0), R11
-	MOVD 160(R0), R12
-	MOVD 64(R0), R13
+	MOVD 120(R0), R9
+	MOVD 136(R0), R10
+	MOVD 152(R0), R11
+	MOVD 168(R0), R12
+	MOVD 72(R0), R13
 	CMP $2, R13
-	BLT l3
-l4:
+	BLT l4
+l5:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -16773,10 +17893,10 @@ l4:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l4
-l3:
+	BGE l5
+l4:
 	CMP $1, R13
-	BLT l5
+	BLT l6
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V24.D2]
@@ -16821,18 +17941,18 @@ l3:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l5:
+l6:
 	MOVD 0(R0), R5
-	MOVD 96(R0), R6
+	MOVD 104(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $64, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 88(R0), R6
-	MOVD 72(R0), R7
+	MOVD 96(R0), R6
+	MOVD 80(R0), R7
 	CMP $1, R7
-	BLT l6
+	BLT l7
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F24
 	WORD $0x4e78d400 // fadd v0 v0 v24
@@ -16894,14 +18014,14 @@ l5:
 	FMOVQ 0(R16), F24
 	WORD $0x4e78d6f7 // fadd v23 v23 v24
 	ADD R6<<0, R7, R7
-l6:
+l7:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l8
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l8
+	BLT l9
 	MOVD $48, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -16940,9 +18060,9 @@ l6:
 	WORD $0x4e78d6b5 // fadd v21 v21 v24
 	WORD $0x4e78d6d6 // fadd v22 v22 v24
 	WORD $0x4e78d6f7 // fadd v23 v23 v24
-l8:
+l9:
 	CMP $1, R8
-	BLT l9
+	BLT l10
 	MOVD $64, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -16975,7 +18095,7 @@ l8:
 	WORD $0x4e78d5ef // fadd v15 v15 v24
 	WORD $0x4e78d673 // fadd v19 v19 v24
 	WORD $0x4e78d6f7 // fadd v23 v23 v24
-l9:
+l10:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V24.D2]
 	WORD $0x4e60f700 // fmax v0 v24 v0
@@ -17002,7 +18122,7 @@ l9:
 	WORD $0x4e75f715 // fmax v21 v24 v21
 	WORD $0x4e76f716 // fmax v22 v24 v22
 	WORD $0x4e77f717 // fmax v23 v24 v23
-l7:
+l8:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -17040,11 +18160,11 @@ l7:
 	FMOVQ F23, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET

@@ -11,9 +11,6 @@ const (
 	moveTransposeRows // 2 rows, and the keys that follow for more
 )
 
-// gatherPrefetch is the third key of gatherArgs.
-const gatherPrefetch = 2
-
 func moveKey[D, S Float]() int {
 	if sizeOf[D]() == sizeOf[S]() {
 		return moveCopy
@@ -85,14 +82,6 @@ func GatherRows[D, S Float](dst []D, src []S, stride, cols int, pick []int32) {
 	body := len(pick) - lead
 	run(dst, pick[:body], pick[lead:])
 	run(dst[body*cols:], pick[body:], pick[body:])
-}
-
-// PrefetchRows asks for the rows of src that pick names to be brought into the cache, and does not wait for them.
-func PrefetchRows[F Float](src []F, stride, cols int, pick []int32) {
-	if vector && len(src) > 0 && len(pick) > 0 {
-		args := gatherArgs{src: first(src, 1), ahead: first(pick, 1), rows: len(pick), n: cols, srcRow: stride * sizeOf[F]()}
-		args.run(gatherPrefetch, sizeOf[F]())
-	}
 }
 
 // rowsAhead is how many rows to prefetch ahead. A page's worth keeps enough lines on their way from memory.

@@ -5,7 +5,10 @@ import "unsafe"
 const cacheLine = 64
 
 // Scratch is working memory for the products of one goroutine. The zero value is ready, and grows as needed.
-type Scratch struct{ a, b, c buffer }
+type Scratch struct {
+	a, b, c buffer
+	wanted  wantedRows
+}
 
 // buffer starts on a cache line.
 type buffer []byte

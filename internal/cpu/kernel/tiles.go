@@ -162,8 +162,10 @@ func (t *tiling) block(left, panels, vectors int, s *Scratch) {
 			args.c, args.a, args.b = c.at(top, left+skip*full), a.at(top, t.depth), unsafe.Add(data, skip*args.bPanel)
 			args.panels = panels - skip
 			t.aim()
+			s.wanted.aim(args)
 			t.activate(top, left+skip*full)
 			args.run(vectors*tileRows+strip.size, c.size)
+			s.wanted.pick = s.wanted.pick[args.hop:]
 		}
 	}
 }

@@ -26,9 +26,9 @@ var moveFamily = &family{
 }
 
 // copyRow moves n elements of the given size from src to dst, and calls also at each span.
-func (p *program) copyRow(dst, src reg, size int, also func(span)) {
+func (p *program) copyRow(dst, src reg, size int, t tail, also func(span)) {
 	p.lanes = p.vectorBytes / max(size, p.size)
-	p.sweep("n", 4, p.maskOr(byHalves), func(s span) {
+	p.sweep("n", 4, t, func(s span) {
 		also(s)
 		x := p.readAt(indexed(src, s.i, size), s, size)
 		if size != p.size {
@@ -41,7 +41,7 @@ func (p *program) copyRow(dst, src reg, size int, also func(span)) {
 func (p *program) copyRows(size int) {
 	dst, src := p.arg("dst"), p.arg("src")
 	p.repeat(p.arg("rows"), func() {
-		p.copyRow(dst, src, size, func(span) {})
+		p.copyRow(dst, src, size, p.maskOr(byHalves), func(span) {})
 		p.advance(dst, p.arg("dstRow"))
 		p.advance(src, p.arg("srcRow"))
 	})
@@ -153,7 +153,8 @@ func (p *program) gather(size int) {
 		row := func(list string) reg { return p.offset(src, p.loadInt32(indexed(p.arg(list), i, 4)), "srcRow") }
 		from, later := row("pick"), row("ahead")
 		p.prefetch(at(p.address(indexed(later, p.arg("n"), size).plus(-1))))
-		p.copyRow(dst, from, size, func(s span) {
+		// A masked load would wait for the cache line after the row, which nothing has fetched.
+		p.copyRow(dst, from, size, byHalves, func(s span) {
 			for line := 0; line < s.count*s.elements*size; line += cacheLine {
 				p.prefetch(indexed(later, s.i, size).plus(line))
 			}
