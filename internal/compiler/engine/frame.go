@@ -32,6 +32,7 @@ type frame[F kernel.Float] struct {
 	nonzeros []kernel.Sparse[F] // of each sparse value; only a Gather has its own Starts and Index
 	queues   [][]queue[F]       // of each Gram sum
 	temp     []F
+	term     []F // a piece of a term on a route
 	links    []kernel.Link[F]
 	grouping grouping[F]
 	scratch  kernel.Scratch

@@ -124,7 +124,11 @@ func (r *Runner[F]) begin(ctx context.Context, args [][]F) *frame[F] {
 	f := r.frames[0]
 	r.ctx, r.fresh, f.err = ctx, true, nil
 	copy(f.mem[:ir.Slots], args)
-	f.runOnce(r.plan.once)
+	if r.stream != nil {
+		f.runOnce(r.stream.once)
+	} else {
+		f.runOnce(r.plan.once)
+	}
 	return f
 }
 

@@ -55,6 +55,9 @@ func (p *Plan) readers() []int32 {
 		for _, a := range p.nodes[v].Args {
 			count[a]++
 		}
+		if then := p.values[v].activation; then != nil {
+			count[then.bias]++
+		}
 	}
 	for _, v := range p.program.Outputs {
 		count[v]++

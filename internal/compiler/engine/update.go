@@ -36,62 +36,8 @@ func (r *Runner[F]) Step(ctx context.Context, batch *rows.Block, next []int32, u
 	if err := r.runBlock(batch); err != nil {
 		return err
 	}
-	f.runOnce(r.routes.others)
+	f.runOnce(r.routes.after)
 	return f.err
-}
-
-// A route leads from a sum to its place in the gradient, by way of steps that each combine it with a Shared value.
-type route struct {
-	at    int
-	steps []ir.Value
-}
-
-// routes says how the gradient can be made piece by piece.
-type routes struct {
-	of     []*route   // by sum; nil if the gradient cannot be made so
-	others []ir.Value // the steps on totals that are on no route
-}
-
-// findRoutes looks for a route to each part of the gradient. The update changes the arguments meanwhile, so no step on
-// totals may read those.
-func (p *Plan) findRoutes() *routes {
-	gradient, readers := p.program.Outputs[Gradient], p.readers()
-	parts := []ir.Value{gradient}
-	if p.nodes[gradient].Op == ir.Concat {
-		parts = p.nodes[gradient].Args
-	}
-	found := &routes{of: make([]*route, len(p.nodes))}
-	onRoute, at := map[ir.Value]bool{gradient: true}, 0
-	for _, part := range parts {
-		way, v := &route{at: at}, part
-		for ; readers[v] == 1 && p.nodes[v].Op.Kind() == ir.Binary; v = p.nodes[v].Args[p.totalSide(v)] {
-			way.steps, onRoute[v] = slices.Insert(way.steps, 0, v), true
-			if other := p.nodes[v].Args[1-p.totalSide(v)]; p.nodes[other].Class != ir.Shared {
-				return new(routes)
-			}
-		}
-		if n := &p.nodes[v]; n.Op != ir.Outer && n.Op != ir.SumRows || readers[v] > 1 || n.Size != p.nodes[part].Size {
-			return new(routes)
-		}
-		found.of[v], at = way, at+p.nodes[v].Size
-	}
-	for _, v := range p.after {
-		if slices.ContainsFunc(p.nodes[v].Args, func(a ir.Value) bool { return p.values[a].space == ir.Theta }) {
-			return new(routes)
-		}
-		if !onRoute[v] {
-			found.others = append(found.others, v)
-		}
-	}
-	return found
-}
-
-// totalSide is the side of the binary op v that a sum comes from.
-func (p *Plan) totalSide(v ir.Value) int {
-	if p.nodes[p.nodes[v].Args[0]].Class == ir.Total {
-		return 0
-	}
-	return 1
 }
 
 // streams reports whether the sum v goes straight to the update.
@@ -104,14 +50,24 @@ func (r *Runner[F]) finished(f *frame[F], v ir.Value, at int, sum []F) {
 	}
 	way := r.stream.of[v]
 	for _, step := range way.steps {
-		node, side := &f.nodes[step], f.totalSide(step)
+		side := f.totalSide(step)
+		shared := f.nodes[step].Args[1-side]
 		var operands [2]kernel.Operand[F]
-		shared := f.at(node.Args[1-side])
-		operands[side].Data = sum
-		operands[1-side] = kernel.Operand[F]{Data: shared[min(at, len(shared)-1):], Scalar: len(shared) == 1}
-		kernel.Zip(node.Op.Binary(), sum, operands[0], operands[1], 1, len(sum))
+		operands[side].Data, operands[1-side] = sum, f.from(shared, at)
+		if n := &f.nodes[shared]; slices.Contains(way.terms, shared) {
+			term := grown(&f.term, len(sum))
+			kernel.Zip(n.Op.Binary(), term, f.from(n.Args[0], at), f.from(n.Args[1], at), 1, len(sum))
+			operands[1-side].Data = term
+		}
+		kernel.Zip(f.nodes[step].Op.Binary(), sum, operands[0], operands[1], 1, len(sum))
 	}
 	r.update(way.at+at, sum)
+}
+
+// from returns the Shared value v from number at on, or its one number.
+func (f *frame[F]) from(v ir.Value, at int) kernel.Operand[F] {
+	data := f.at(v)
+	return kernel.Operand[F]{Data: data[min(at, len(data)-1):], Scalar: len(data) == 1}
 }
 
 // updateWhole shares out the update of a gradient that is complete.

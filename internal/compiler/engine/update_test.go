@@ -24,14 +24,18 @@ var finishes = []struct {
 	name     string
 	streamed bool
 	finish   func(b *ir.Builder, grad, w ir.Value) ir.Value
-	want     func(grad, w float64) float64
+	want     func(grad, w, first float64) float64
 }{
-	{"bare", true, func(_ *ir.Builder, g, _ ir.Value) ir.Value { return g }, func(g, _ float64) float64 { return g }},
+	{"bare", true, func(_ *ir.Builder, g, _ ir.Value) ir.Value { return g }, func(g, _, _ float64) float64 { return g }},
 	{"prior", true, func(b *ir.Builder, g, w ir.Value) ir.Value { return b.Sub(b.Map(ir.Square, w), b.Mul(g, b.Const(3))) },
-		func(g, w float64) float64 { return w*w - 3*g }},
-	{"reads the parameters", false, func(b *ir.Builder, g, w ir.Value) ir.Value { return b.Mul(g, w) }, func(g, w float64) float64 { return g * w }},
+		func(g, w, _ float64) float64 { return w*w - 3*g }},
+	{"prior's slope in pieces", true, func(b *ir.Builder, g, w ir.Value) ir.Value { return b.Add(g, b.Mul(w, b.Const(2))) },
+		func(g, w, _ float64) float64 { return g + 2*w }},
+	{"slope from another piece", true, func(b *ir.Builder, g, w ir.Value) ir.Value { return b.Add(g, b.Mul(w, b.Slice(w, 0, 1))) },
+		func(g, w, first float64) float64 { return g + w*first }},
+	{"reads the parameters", false, func(b *ir.Builder, g, w ir.Value) ir.Value { return b.Mul(g, w) }, func(g, w, _ float64) float64 { return g * w }},
 	{"used twice", false, func(b *ir.Builder, g, _ ir.Value) ir.Value { return b.Add(g, b.Map(ir.Abs, g)) },
-		func(g, _ float64) float64 { return g + math.Abs(g) }},
+		func(g, _, _ float64) float64 { return g + math.Abs(g) }},
 }
 
 func TestStepUpdatesEachParameterOnce(t *testing.T) {
@@ -59,7 +63,7 @@ func TestStepUpdatesEachParameterOnce(t *testing.T) {
 			want := slices.Clone(start)
 			for i, g := range grad {
 				if i < cols*units {
-					g = c.want(g, start[i])
+					g = c.want(g, start[i], start[0])
 				}
 				want[i] -= g
 			}

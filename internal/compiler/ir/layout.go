@@ -121,6 +121,8 @@ func (b *Builder) Reduce(op Op, v Value, outer, k, inner int) Value {
 		return v
 	case n.Op == PerRow:
 		return b.PerRow(b.Reduce(op, n.Args[0], outer, k, inner))
+	case n.Op == Square && op == SumAxis && n.Class == Shared && k == n.Size: // a prior's value, in one pass
+		return b.MatMul(n.Args[0], n.Args[0], 1, k, 1, false, false)
 	case n.Op == Spread && op == SumAxis:
 		return b.Spread(b.Mul(n.Args[0], b.Const(float64(k))), outer*inner)
 	}
