@@ -12,8 +12,9 @@ import (
 )
 
 var rectifier = trace.Formula{
-	Name:  "relu",
-	Value: func(b *ir.Builder, x []ir.Value) ir.Value { return b.Zip(ir.Max, x[0], b.Const(0)) },
+	Name:   "relu",
+	Rising: true,
+	Value:  func(b *ir.Builder, x []ir.Value) ir.Value { return b.Zip(ir.Max, x[0], b.Const(0)) },
 	Grad: func(b *ir.Builder, _ int, _ []ir.Value, out, grad ir.Value) ir.Value {
 		return b.Zip(ir.Mask, grad, out)
 	},

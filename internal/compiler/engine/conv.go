@@ -59,6 +59,16 @@ func (b *band[F]) product(tap int, result, filters []F) (r, f, view kernel.Matri
 		strided(b.data[b.column(tap*b.X.Dilation):], used, across, b.width())
 }
 
+// grain is what the rows of a part are a multiple of, so that lines are whole vectors. A convolution's
+// vectors also run along the image, so it is worth sharing out even a few rows.
+func (p *Plan) grain(rows int) int {
+	const vector = 16
+	if rows < 2*vector && p.program.Find(ir.Conv) != nil {
+		return 1
+	}
+	return vector
+}
+
 func strided[F kernel.Float](data []F, rows, cols, stride int) kernel.Matrix[F] {
 	return kernel.Matrix[F]{Data: data, Rows: rows, Cols: cols, RowStride: stride, ColStride: 1}
 }

@@ -162,7 +162,7 @@ func (r *Runner[F]) partsFor(n int) int {
 	const most, leastCycles, mostSums = 64, 16_000, 1 << 22
 	work, sums := int64(n)*int64(r.plan.cost), int64(max(1, r.plan.sumSize))
 	parts := min(most, int64(n)/16, work/(4*leastCycles), work/(32*sums), mostSums/sums)
-	if n >= 32 && work >= 2*max(leastCycles, sums) {
+	if n >= 2*r.plan.grain(n) && work >= 2*max(leastCycles, sums) {
 		parts = max(parts, 2)
 	}
 	return 1 << (bits.Len(uint(max(parts, 1))) - 1)
@@ -211,7 +211,7 @@ func (r *Runner[F]) hire(workers int) {
 func (r *Runner[F]) runPart(worker, part int) {
 	f := r.frames[worker]
 	f.sums, f.fresh = r.sums[part], r.fresh || part > 0
-	first, hi := share(r.block.N, part, r.parts, 16)
+	first, hi := share(r.block.N, part, r.parts, r.plan.grain(r.block.N))
 	for lo := first; lo < hi && f.err == nil && r.ctx.Err() == nil; lo += r.tile {
 		f.next = r.upcoming(lo, first, hi)
 		f.runTile(r.block, lo, min(r.tile, hi-lo))

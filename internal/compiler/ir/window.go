@@ -21,6 +21,11 @@ func (s Span) At(place, tap int) int { return place*s.Stride + tap*s.Dilation - 
 // Nearest is At, with the nearest cell of the image in place of padding.
 func (s Span) Nearest(place, tap int) int { return min(max(s.At(place, tap), 0), s.Length-1) }
 
+// readings is the length times the most taps, in all places together, that Nearest gives one cell for.
+func (s Span) readings() float64 {
+	return float64(s.Length) * float64(s.Pad+1) * float64(min(s.Places(), (s.Taps*s.Dilation-1)/s.Stride+1))
+}
+
 func (s Span) valid() bool {
 	return product(s.Length) > 0 && product(s.Stride) > 0 && product(s.Pad+1) > 0 &&
 		product(s.Taps, s.Dilation) > 0 && (s.Taps-1)*s.Dilation < s.Padded()
@@ -71,6 +76,9 @@ func (op Op) Pools() bool { return op == MaxPool || op == PoolPick || op == Pool
 func (n *Node) WindowCost() (work, held float64) {
 	w := n.Window()
 	cells := float64(w.Y.Taps) * float64(w.X.Taps) * float64(w.Y.Places()) * float64(w.X.Places())
+	if n.Op == PoolBack {
+		cells += w.Y.readings() * w.X.readings()
+	}
 	if n.Op.Pools() {
 		return cells * float64(w.Channels), cells
 	}

@@ -11,8 +11,10 @@ import (
 // A Formula is one Gorgonia op whose value and gradient are stated in lowered
 // steps. They see one row of an argument that has rows, and all of any other.
 type Formula struct {
-	Name  string
-	Value func(b *ir.Builder, args []ir.Value) ir.Value
+	Name string
+	// Rising says that it applies one function, which never falls, to each element of its one argument.
+	Rising bool
+	Value  func(b *ir.Builder, args []ir.Value) ir.Value
 	// Grad returns the gradient for argument i, given that of the result. If the
 	// result has rows, so must every argument that a gradient flows to.
 	Grad func(b *ir.Builder, i int, args []ir.Value, out, grad ir.Value) ir.Value
@@ -21,7 +23,7 @@ type Formula struct {
 // Apply returns the formula's node, of the given shape.
 func (f Formula) Apply(shape []int, args ...*G.Node) *G.Node {
 	return op{
-		name: f.Name, shape: shape, formula: true,
+		name: f.Name, shape: shape, formula: true, rising: f.Rising,
 		lower: func(l *lowering, o *op, a []value) value { return aligned(o, f.Value(l.Builder, plain(a)), a) },
 		diff: func(o *op, i int, out, grad *G.Node) *G.Node {
 			n := len(o.args)

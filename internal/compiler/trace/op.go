@@ -17,6 +17,7 @@ import (
 // An op is a Gorgonia op that knows how it is lowered. It belongs to one node.
 type op struct {
 	formula bool // it is a Formula
+	rising  bool // it is a Formula that is Rising
 	name    string
 	shape   []int
 	lower   func(l *lowering, o *op, args []value) value

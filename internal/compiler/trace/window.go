@@ -1,6 +1,8 @@
 package trace
 
 import (
+	"slices"
+
 	G "gorgonia.org/gorgonia"
 
 	"github.com/expit-go/expit/internal/compiler/ir"
@@ -25,11 +27,22 @@ func Conv(images, filters *G.Node, y, x ir.Span) *G.Node {
 func MaxPool(images *G.Node, y, x ir.Span) *G.Node {
 	w := window("a pooling", images, y, x)
 	o := slide(ir.MaxPool, w, []int{Shape(images)[0], w.Channels, w.Y.Places(), w.X.Places()})
+	// A step that keeps the order within each channel gives the same after the pooling, where it has less to do.
+	switch before := *own(images); {
+	case before.rising:
+		before.shape = o.shape
+		return before.on(MaxPool(before.args[0], y, x))
+	case before.kind == ir.Add && slices.Equal(Shape(before.args[0]), before.shape) && isChannelwise(Shape(before.args[1])):
+		return Zip(ir.Add, MaxPool(before.args[0], y, x), before.args[1])
+	}
 	o.diff = func(o *op, _ int, _, grad *G.Node) *G.Node {
 		return slide(ir.PoolBack, w, Shape(o.args[0])).on(o.args[0], grad)
 	}
 	return o.on(images)
 }
+
+// isChannelwise reports whether a shape broadcasts along an image's height and width.
+func isChannelwise(shape []int) bool { return total(shape[max(len(shape)-2, 0):]) == 1 }
 
 func window(name string, images *G.Node, y, x ir.Span) ir.Window {
 	shape := Shape(images)

@@ -13,6 +13,7 @@ import (
 	"github.com/expit-go/expit/graph"
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/compiler/trace/tracetest"
+	"github.com/expit-go/expit/layers"
 )
 
 // checkDerivatives holds the Hessian to differences of the gradient, and the rows' Jacobians to the gradient.
@@ -105,4 +106,35 @@ func TestTiesShareAPoolsGradient(t *testing.T) {
 	}, 4, 1), tracetest.Dense(4, 6, 1, 6, 6))
 	share := 2 * tracetest.Scales[0]
 	tracetest.Near(t, "gradient", tracetest.Summer[float64](m, m.Grads...)(m.Start), []float64{share, 0, share, share}, 1e-15)
+}
+
+// A bias for each channel may wait until after the pooling, and one for each pixel may not.
+func TestBiasBeforeAPooling(t *testing.T) {
+	for _, c := range []struct {
+		shape []int
+		bias  []float64
+		want  []float64
+	}{
+		{nil, []float64{-3}, []float64{0, 2}},
+		{[]int{2, 1, 1}, []float64{1, -9}, []float64{3, 0}},
+		{[]int{2}, []float64{4, 0}, []float64{5, 9}},
+		{[]int{1, 2, 1, 2}, []float64{0, 7, -4, 0}, []float64{9, 3}},
+	} {
+		biased := func(s *graph.Scope, x *G.Node) (*G.Node, error) {
+			return graph.Add(x, s.Free("b", graph.Values(c.bias...), c.shape...)), nil
+		}
+		flat := func(_ *graph.Scope, x *G.Node) (*G.Node, error) { return G.Reshape(x, []int{rowsOf(x), 2}) }
+		f := layers.Chain(layers.Image(2, 1, 2), biased, layers.ReLU, layers.MaxPool(2), flat)
+		m := tracetest.Build(t, tracetest.Spec(f, 4, 2), tracetest.Dense(4, 1, 2, 5, 3))
+		tracetest.Near(t, fmt.Sprint(c.shape), m.Map(m.Scores, m.Start), c.want, 0)
+		m.CheckGradient()
+	}
+}
+
+// So few rows are shared out unevenly, and not in whole vectors.
+func TestGradientOfAFewLargeImages(t *testing.T) {
+	f := layers.Chain(layers.Image(1, 40, 41), layers.Conv(3, 5), layers.Tanh, layers.MaxPool(20), layers.Output())
+	for _, rows := range []int{2, 7} {
+		tracetest.Build(t, tracetest.Spec(f, 40*41, 2), tracetest.Rows(rows, 40*41, 2)).CheckGradient()
+	}
 }
