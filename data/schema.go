@@ -1,6 +1,7 @@
 package data
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -38,27 +39,32 @@ type ColumnInfo struct {
 // Width is the number of feature columns.
 func (s *Schema) Width() int { return s.open().Width }
 
-// Names lists the feature columns.
+// Names lists the feature columns. A model of a wide sparse set lists only those that it uses.
 func (s *Schema) Names() []string {
-	t := s.open()
-	names := make([]string, t.Width)
-	for j := range names {
-		names[j] = t.Column(j).Name
-	}
-	return names
+	return listColumns(s.open(), func(c table.Column) string { return c.Name })
 }
 
-// Columns describes the feature columns. The result is a copy.
+// Columns describes the columns that Names lists. The result is a copy.
 func (s *Schema) Columns() []ColumnInfo {
-	t := s.open()
-	columns := make([]ColumnInfo, t.Width)
-	for j := range columns {
-		c := t.Column(j)
-		if columns[j] = (ColumnInfo{Name: c.Name, Kind: Kind(c.Kind)}); c.Kind == table.Category {
-			columns[j].Levels = slices.Clone(c.Levels)
+	return listColumns(s.open(), func(c table.Column) ColumnInfo {
+		info := ColumnInfo{Name: c.Name, Kind: Kind(c.Kind)}
+		if c.Kind == table.Category {
+			info.Levels = slices.Clone(c.Levels)
 		}
+		return info
+	})
+}
+
+func listColumns[T any](s *table.Schema, describe func(table.Column) T) []T {
+	list := make([]T, cmp.Or(len(s.Needed), s.Width))
+	for k := range list {
+		j := k
+		if s.Needed != nil {
+			j = int(s.Needed[k])
+		}
+		list[k] = describe(s.Column(j))
 	}
-	return columns
+	return list
 }
 
 // Target describes the column to predict, and is nil if there is none. Its kind is

@@ -187,3 +187,19 @@ func TestReleasedModelsPredictAsTheyDid(t *testing.T) {
 		}
 	}
 }
+
+func TestAHighIndexCostsNothing(t *testing.T) {
+	const rows = "1 %d:1\n0 1:1\n1 2:1\n0 1:2\n"
+	inFolder(t, "high.svm", fmt.Sprintf(rows, 1<<24), "low.svm", fmt.Sprintf(rows, 3))
+	for _, model := range []string{"logistic", "svm", "nb", "regression"} {
+		out, _ := expect(t, 0, "fit high.svm --json --out high --model "+model)
+		if got := fmt.Sprint(decode[struct{ Columns []string }](t, out).Columns); got != "[x1 x2 x16777216]" {
+			t.Errorf("%s has the columns %.100s", model, got)
+		}
+		expect(t, 0, "fit low.svm --out low --model "+model)
+		high, _ := expect(t, 0, "predict high high.svm")
+		if low, _ := expect(t, 0, "predict low low.svm"); high != low {
+			t.Errorf("%s predicts\n%s in place of\n%s", model, high, low)
+		}
+	}
+}

@@ -276,7 +276,7 @@ func (e *Encoding) Schema() *table.Schema {
 		Reading: e.Reading, FirstRules: e.Rules == 0,
 	}
 	if e.Inputs == nil {
-		s.Width = e.Columns
+		s.Width, s.Needed = e.Columns, e.Positions
 	}
 	for _, in := range e.Inputs {
 		c := table.Column{Name: in.Name, Kind: in.Kind, Declared: true, Notation: in.Notation, TFIDF: in.IDF != nil}

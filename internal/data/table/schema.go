@@ -93,6 +93,8 @@ type Schema struct {
 	Width int
 	// Columns has Width entries, or is nil for numbers named x1, x2 and so on.
 	Columns []Column
+	// Needed, unless nil, lists the few columns that a model of a wide sparse table uses.
+	Needed []int32
 	// Named is set if the names are the user's, and not made up for a file with no
 	// header. Two tables are matched by name if both are Named, else by position.
 	Named bool
