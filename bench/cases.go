@@ -79,6 +79,7 @@ var untuned = []race{
 	{"normed", "own f: a normalised layer", wavy.sized(300_000, 9), 2, custom{"normed", "jax/tiled jax torch/compile"}},
 	{"conv", "two convolutions, one epoch", fashion.sized(12_800, 784), 2, convNet{1, 64, []convBlock{{32, 3, 1, 1, 2}, {64, 3, 1, 1, 2}}, false}},
 	{"conv-strided", "Gorgonia's Conv2d at odd sizes, one epoch", tall.sized(6_000, 3*31*31).with(5), 2, convNet{3, 50, []convBlock{{24, 5, 2, 2, 0}, {40, 3, 1, 0, 3}}, true}},
+	{"embed", "lookups of 120,000 levels, one epoch", ratings(100_000, 20_000), 5, embed{}},
 	{"predict", "logistic, all rows", tall.sized(1_000_000, 30), 2, allRows{network: network{batch: 1024}}},
 	{"predict-into", "logistic, all rows, into a slice", tall.sized(1_000_000, 30), 2, allRows{network{batch: 1024}, true}},
 	{"metrics", "AUC, average precision, log loss", tall.sized(1_000_000, 2), 2, metrics{}},

@@ -25,11 +25,13 @@ type check struct {
 }
 
 var checks = []check{
-	{"accuracy", "test error of 784-128-10 on Fashion-MNIST after 20 epochs", fashion, 13, "%", testError},
+	{"accuracy", "test error of 784-128-10 on Fashion-MNIST after 20 epochs", fashion, 13, "%", testError(mlp.spec, 20)},
+	{"accuracy-conv", "test error of a convolutional network with dropout after 6 epochs", fashion, 9, "%", testError(convWithDropout, 6)},
 	{"pass", "one loss and gradient on tall, over the time to read X", tall, 2, "×", onePass},
 	{"memory-tall", "memory that a fit adds to tall", tall, 10, "%", shareAdded},
 	{"scale-rows", "time for ten times the rows", tall, 10, "×", tenfold},
 	{"scale-nonzeros", "time for ten times the nonzeros", text, 10, "×", tenfold},
+	{"scale-levels", "time of an epoch for ten times the levels", ratings(100_000, 20_000), 2, "×", tenfoldLevels},
 	{"memory-poly", "memory that a fit adds to poly", cubic, 100, " MB", megabytesAdded},
 	{"memory-read", "peak memory of reading a CSV, over the table's size", raw, 1.5, "×", readingPeak},
 	{"auto-prior", "the default command, over one with a fixed prior", raw, 4, "×", autoPrior},
@@ -41,11 +43,17 @@ var huge = check{"huge", "peak memory for a CSV of over 4 GB, under --max-memory
 
 func quotient(a, b float64) string { return duration(a) + " against " + duration(b) }
 
-func testError(in *input) (float64, string, error) {
-	m, err := mlp.spec(20).Fit(context.Background(), in.ds)
-	if err != nil {
-		return 0, "", err
+func testError(spec func(epochs int) models.Logistic, epochs int) func(*input) (float64, string, error) {
+	return func(in *input) (float64, string, error) {
+		m, err := spec(epochs).Fit(context.Background(), in.ds)
+		if err != nil {
+			return 0, "", err
+		}
+		return fashionError(m)
 	}
+}
+
+func fashionError(m *expit.Model) (float64, string, error) {
 	test, err := fashionTest.make(*seed)
 	if err != nil {
 		return 0, "", err

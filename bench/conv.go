@@ -8,6 +8,8 @@ import (
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/graph"
 	"github.com/expit-go/expit/layers"
+	"github.com/expit-go/expit/models"
+	"github.com/expit-go/expit/optimizers"
 )
 
 // convNet times one float32 epoch of ADAM on square images.
@@ -15,6 +17,19 @@ type convNet struct {
 	channels, batch int
 	blocks          []convBlock
 	gorgonia        bool // it is written with Gorgonia's ops, not with layers
+}
+
+// convWithDropout is a small network for Fashion-MNIST.
+func convWithDropout(epochs int) models.Logistic {
+	spec := network{}.spec(epochs)
+	spec.F = layers.Chain(
+		layers.Image(1, 28, 28),
+		layers.Conv(16, 3), layers.ReLU, layers.MaxPool(2),
+		layers.Conv(32, 3), layers.ReLU, layers.MaxPool(2),
+		layers.Dropout(0.2), layers.Dense(128), layers.ReLU, layers.Output(),
+	)
+	spec.Optimizer = optimizers.Adam{Rate: 2e-3, Batch: 64, Average: 0.998}
+	return spec
 }
 
 // A convBlock is a convolution, a ReLU and, unless Pool is 0, a pooling.

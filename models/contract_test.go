@@ -51,6 +51,13 @@ func contracts() []contract {
 		{name: "network", tol: 1e-3, byRow: true, spec: models.Logistic{
 			F: net, Optimizer: optimizers.Adam{Rate: 0.01, Batch: 256}, Stop: optimizers.Stop{Steps: 3}, Precision: graph.Float32, Seed: 3,
 		}},
+		{name: "dropout", tol: 1e-3, byRow: true, spec: models.Logistic{
+			F:         layers.Chain(layers.Dropout(0.1), layers.Dense(4), layers.Tanh, layers.Dropout(0.3), layers.Output()),
+			Optimizer: optimizers.Adam{Rate: 0.01, Batch: 1024, WeightDecay: 0.1, Average: 0.9}, Stop: optimizers.Stop{Steps: 3},
+		}},
+		{name: "embedding", tol: 1e-3, byRow: true, spec: models.Logistic{
+			F: layers.Chain(layers.Embed(2), net), Prior: l2, Optimizer: optimizers.Adam{Batch: 256}, Stop: optimizers.Stop{Steps: 3},
+		}},
 		{name: "regression", spec: models.Regression{}, tol: 1e-9, anyTarget: true},
 		{name: "ridge", spec: models.Regression{Prior: l2}, tol: 1e-9, anyTarget: true},
 		{name: "svm", spec: models.SVM{}, tol: 1e-3},

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -166,4 +167,74 @@ func TestAWarmStartMatchesTablesByLevel(t *testing.T) {
 	today := stretchOf(all, 1000, 3000) // some levels have gone, and others are new
 	shared := stretchOf(all, 1000, 1500)
 	allNear(t, "outputs", outputs(must(spec.Fit(t.Context(), today)), shared), outputs(old, shared), 1e-9)
+}
+
+// whole hides an optimiser's pieces from it, so that it is given each batch's whole gradient, and takes the textbook's step.
+type whole struct{ optimizers.Optimizer }
+
+func (w whole) Start(p *optimizers.Problem, s *optimizers.State) (func() error, error) {
+	q := *p
+	q.Epoch = func(number, size int, x []float64, update func([]float64)) (float64, error) {
+		return p.Epoch(number, size, x, update)
+	}
+	return w.Optimizer.Start(&q, s)
+}
+
+// pullTo is the prior Σ |w − 1|^power, which is Gaussian if the power is 2.
+type pullTo float64
+
+func (power pullTo) Term(weights []graph.Weight) (*G.Node, error) {
+	var terms G.Nodes
+	for _, w := range weights {
+		terms = append(terms, G.Must(G.Sum(graph.Pow(graph.Square(graph.Sub(w.Node, 1)), float64(power)/2))))
+	}
+	return G.ReduceAdd(terms)
+}
+
+// A batch of all rows reads every level, so its steps on rows are the textbook's.
+func TestStepsOnRowsEqualThoseOnAllOfTheTable(t *testing.T) {
+	const rows = 1000
+	ds := ratings(rows, 100, 60, 1)
+	each := losses.L2Each{Strengths: map[string][]float64{"a": make([]float64, 100)}, Default: 3}
+	for j := range each.Strengths["a"] {
+		each.Strengths["a"][j] = float64(j)
+	}
+	for _, prior := range []losses.Prior{nil, losses.L2(2), each, losses.ElasticNet{L1: 1, L2: 1}, pullTo(2), pullTo(4)} {
+		fit := func(batch int) []float64 {
+			adam := optimizers.Adam{Rate: 0.05, Batch: batch, WeightDecay: 0.5, Average: 0.5}
+			m := must(models.Regression{F: factorisation(3), Prior: prior, Optimizer: adam, Stop: optimizers.Stop{Steps: 8}}.Fit(t.Context(), ds))
+			history := m.Report().History
+			return append(outputs(m, ds), history[len(history)-1]-history[0])
+		}
+		allNear(t, fmt.Sprintf("outputs under %T", prior), fit(rows), fit(0), 1e-7)
+	}
+}
+
+// Small batches reach the minimum of the same objective, though most of them leave a level out.
+func TestStepsOnRowsKeepThePrior(t *testing.T) {
+	ds := ratings(1500, 300, 10, 1)
+	for _, prior := range []losses.Prior{losses.L2(3), losses.L1(3)} {
+		spec := models.Regression{F: effectOf("user"), Prior: prior}
+		want := outputs(must(spec.Fit(t.Context(), ds)), ds)
+		sgd := optimizers.SGD{Rate: 1, Batch: 20, Schedule: optimizers.Cosine(150)}
+		spec.Optimizer, spec.Stop.Steps = sgd, 150
+		got := outputs(must(spec.Fit(t.Context(), ds)), ds)
+		allNear(t, fmt.Sprintf("outputs under %T", prior), got, want, 0.03)
+		if _, smooth := prior.(losses.L2); smooth {
+			spec.Optimizer = whole{sgd}
+			allNear(t, "outputs from whole gradients", outputs(must(spec.Fit(t.Context(), ds)), ds), got, 1e-9)
+		}
+	}
+}
+
+func TestLookupsGiveTheSameBitsOnAnyThreads(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	ds := ratings(6000, 500, 100, 1)
+	spec := models.Regression{
+		F: layers.Chain(layers.Sum(factorisation(8)), layers.Dropout(0.1), layers.Output()), Prior: losses.L2(1),
+		Optimizer: optimizers.Adam{Batch: 2000}, Stop: optimizers.Stop{Steps: 2}, Precision: graph.Float32,
+	}
+	want := outputs(must(spec.Fit(t.Context(), ds)), ds)
+	runtime.GOMAXPROCS(3)
+	allNear(t, "outputs", outputs(must(spec.Fit(t.Context(), ds)), ds), want, 0)
 }

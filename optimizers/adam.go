@@ -19,10 +19,19 @@ type Adam struct {
 	Beta1, Beta2 float64 // 0.9 and 0.999 by default
 	Epsilon      float64 // 1e-8 by default
 	Schedule     Schedule
+	// WeightDecay first multiplies the weights by 1 − Rate·WeightDecay in each update, apart from
+	// the gradient. That is AdamW (Loshchilov and Hutter, 2019). A model's biases do not decay.
+	WeightDecay float64
+	// Average, such as 0.999, makes the result a running average of x, which keeps
+	// that share of itself in update t, but at most (1+t)/(10+t).
+	Average float64
 }
 
 // Name implements [Named].
 func (Adam) Name() string { return "adam" }
+
+// Decays implements [Decaying].
+func (m Adam) Decays() bool { return m.WeightDecay > 0 }
 
 // Fingerprint implements [Resumable].
 func (m Adam) Fingerprint(steps int) string {
@@ -37,7 +46,7 @@ func (m Adam) Start(p *Problem, s *State) (func() error, error) {
 	if !(min(m.Beta1, m.Beta2, m.Epsilon) > 0 && max(m.Beta1, m.Beta2) < 1) {
 		return nil, fmt.Errorf("optimizers: Adam needs betas between 0 and 1 and a positive epsilon, not %g, %g and %g", m.Beta1, m.Beta2, m.Epsilon)
 	}
-	return firstOrder{cmp.Or(m.Rate, 1e-3), m.Batch, m.Schedule, &adamRule[float64]{Adam: m}, &adamRule[float32]{Adam: m}}.start(p, s)
+	return firstOrder{cmp.Or(m.Rate, 1e-3), m.Batch, m.Schedule, m.WeightDecay, m.Average, &adamRule[float64]{Adam: m}, &adamRule[float32]{Adam: m}}.start(p, s)
 }
 
 type adamRule[F kernel.Float] struct {

@@ -11,11 +11,11 @@ func TestReplacedEpochIsObeyed(t *testing.T) {
 	// Each epoch has two batches, whose gradient is (1, 2, 3).
 	var p optimizers.Problem
 	p.Func = func(grad, _ []float64) (float64, error) { clear(grad); return 0, nil }
-	optimizers.SetEpoch(&p, func(_, _ int, _ []float64, update func(int, []float64), done func()) (float64, error) {
+	optimizers.SetEpoch(&p, func(_, _ int, _ []float64, update optimizers.Update[float64]) (float64, error) {
 		for range 2 {
-			update(1, []float64{2, 3})
-			update(0, []float64{1})
-			done()
+			update.Piece(1, []float64{2, 3})
+			update.Piece(0, []float64{1})
+			update.Done()
 		}
 		return 0, nil
 	})

@@ -3,12 +3,13 @@ package optimizers
 import (
 	"cmp"
 	"fmt"
+	"strings"
 )
 
 // An Optimizer describes a method. Start begins a run from s and returns the
 // function that takes one step. Both leave s describing the point s.X.
 //
-// It may also be [SecondOrder], [Named] or [Resumable]. Those of this package have no other privilege.
+// It may also be [SecondOrder], [Decaying], [Named] or [Resumable]. Those of this package have no other privilege.
 type Optimizer interface {
 	Start(p *Problem, s *State) (step func() error, err error)
 }
@@ -33,6 +34,12 @@ type SecondOrder interface {
 	Needs() Need
 }
 
+// A Decaying method may pull the weights towards zero by itself, and so end away from the objective's minimum.
+type Decaying interface {
+	Optimizer
+	Decays() bool
+}
+
 // A Named method has a name for a model's report. That of any other is its type.
 type Named interface {
 	Optimizer
@@ -52,5 +59,6 @@ func fingerprint(settings Optimizer, schedule Schedule, steps int) string {
 	for step := 0; schedule != nil && step < cmp.Or(steps, 1000); step += 1 + step/4 {
 		rates = append(rates, schedule(step))
 	}
-	return fmt.Sprint(settings, rates)
+	// Checkpoints of format 1 spell no settings after the schedule.
+	return strings.Replace(fmt.Sprint(settings, rates), "<nil> 0 0}", "<nil>}", 1)
 }

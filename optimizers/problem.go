@@ -19,6 +19,11 @@ type Problem struct {
 	// Epoch, or Epoch32 to step in float32, serves the methods that take batches.
 	Epoch   Epoch[float64]
 	Epoch32 Epoch[float32]
+	// Stochastic is set if the epochs add noise of their own that is part of the training, as dropout is. Func
+	// lacks that noise, so first-order methods use the epochs even for all rows at once, with a size of 0.
+	Stochastic bool
+	// Undecayed lists, in order, the start and end of each stretch of x that weight decay leaves alone.
+	Undecayed [][2]int
 
 	// Curvature approximates the Hessian at x. It steers the second-order methods
 	// and frees GradTol from the units of x; it never moves the minimum.

@@ -38,6 +38,8 @@ type SGD struct {
 	Nesterov bool
 	Batch    int // rows in a batch; 0 takes all rows at once
 	Schedule Schedule
+	// WeightDecay and Average are as in [Adam].
+	WeightDecay, Average float64
 }
 
 // Name implements [Named].
@@ -47,6 +49,9 @@ func (m SGD) Name() string {
 	}
 	return "sgd"
 }
+
+// Decays implements [Decaying].
+func (m SGD) Decays() bool { return m.WeightDecay > 0 }
 
 // Fingerprint implements [Resumable].
 func (m SGD) Fingerprint(steps int) string {
@@ -60,7 +65,7 @@ func (m SGD) Start(p *Problem, s *State) (func() error, error) {
 	if !(m.Momentum >= 0 && m.Momentum < 1) {
 		return nil, fmt.Errorf("optimizers: momentum %g is not at least 0 and below 1", m.Momentum)
 	}
-	return firstOrder{cmp.Or(m.Rate, 0.01), m.Batch, m.Schedule, &sgdRule[float64]{SGD: m}, &sgdRule[float32]{SGD: m}}.start(p, s)
+	return firstOrder{cmp.Or(m.Rate, 0.01), m.Batch, m.Schedule, m.WeightDecay, m.Average, &sgdRule[float64]{SGD: m}, &sgdRule[float32]{SGD: m}}.start(p, s)
 }
 
 type sgdRule[F kernel.Float] struct{ SGD }

@@ -22,6 +22,7 @@ JOBS = {
     "custom": steps.custom,
     "network": steps.network,
     "conv": steps.conv,
+    "embed": steps.embed,
     "predict": scoring.predict,
     "metrics": scoring.metrics,
     "parquet": scoring.parquet,

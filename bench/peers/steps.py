@@ -129,6 +129,34 @@ def conv(ask, timer):
     timer.best(epoch)
 
 
+def embed(ask, timer):
+    """The same for a matrix factorisation, where each step touches only its own rows of the tables."""
+    import torch
+    from torch.nn import functional
+
+    x, y = inputs.load(ask)
+    codes = [torch.tensor(np.unique(column, return_inverse=True)[1]) for column in x.T]
+    theta = [torch.tensor(t, requires_grad=True) for t in inputs.params(ask, np.float32)]
+    y = torch.tensor(y).float()
+
+    def loss(user, item, y):
+        taste, trait, a, b = (functional.embedding(ids, table, sparse=True) for ids, table in zip([user, item] * 2, theta))
+        return functional.binary_cross_entropy_with_logits((taste * trait).sum(1) + (a + b)[:, 0], y)
+
+    timer.name("torch", "with SparseAdam")
+    value = loss(*codes, y)
+    timer.values(value.item(), length(g.to_dense() for g in torch.autograd.grad(value, theta)))
+    adam, batches = torch.optim.SparseAdam(theta), list(zip(*(t.split(ask.Batch) for t in (*codes, y))))
+
+    def epoch():
+        for batch in batches:
+            adam.zero_grad()
+            loss(*batch).backward()
+            adam.step()
+
+    timer.best(epoch)
+
+
 def torch_network(ask, timer, theta, x, y):
     import torch
     from torch.nn import functional

@@ -13,6 +13,7 @@ import (
 type optimizing struct {
 	optimizer                             string
 	rate, momentum, beta1, beta2, epsilon float64
+	weightDecay, average                  float64
 	batch                                 int
 	nesterov                              bool
 	schedule                              func(steps int) optimizers.Schedule
@@ -31,6 +32,8 @@ func (o *optimizing) flags() group {
 	value(g, &o.beta1, "beta1", fraction, "the `SHARE` of its mean gradient that adam keeps (default 0.9)")
 	value(g, &o.beta2, "beta2", fraction, "the `SHARE` of its mean square that adam keeps (default 0.999)")
 	value(g, &o.epsilon, "epsilon", positive, "the `X` that adam adds to its divisor (default 1e-8)")
+	value(g, &o.weightDecay, "weight-decay", positive, "shrink the weights by the rate times `D` in each update, apart from the gradient")
+	value(g, &o.average, "average", fraction, "keep a running average of the weights, which keeps this `SHARE` of itself in each update")
 	return g
 }
 
@@ -60,7 +63,7 @@ func parseSchedule(text string) (func(steps int) optimizers.Schedule, error) {
 func (o *optimizing) method(c *call, steps int) optimizers.Optimizer {
 	batches := slices.Contains([]string{"sgd", "momentum", "adam"}, o.optimizer)
 	c.needs(batches || o.optimizer == "gd", "--optimizer gd, sgd, momentum or adam", "rate", "schedule")
-	c.needs(batches, "--optimizer sgd, momentum or adam", "batch")
+	c.needs(batches, "--optimizer sgd, momentum or adam", "batch", "weight-decay", "average")
 	c.needs(o.optimizer == "momentum", "--optimizer momentum", "momentum", "nesterov")
 	c.needs(o.optimizer == "adam", "--optimizer adam", "beta1", "beta2", "epsilon")
 	var schedule optimizers.Schedule
@@ -70,9 +73,9 @@ func (o *optimizing) method(c *call, steps int) optimizers.Optimizer {
 	}
 	return map[string]optimizers.Optimizer{
 		"gd":           optimizers.GD{Rate: o.rate, Schedule: schedule},
-		"sgd":          optimizers.SGD{Rate: o.rate, Batch: o.batch, Schedule: schedule},
-		"momentum":     optimizers.SGD{Rate: o.rate, Batch: o.batch, Schedule: schedule, Momentum: o.momentum, Nesterov: o.nesterov},
-		"adam":         optimizers.Adam{Rate: o.rate, Batch: o.batch, Schedule: schedule, Beta1: o.beta1, Beta2: o.beta2, Epsilon: o.epsilon},
+		"sgd":          optimizers.SGD{Rate: o.rate, Batch: o.batch, Schedule: schedule, WeightDecay: o.weightDecay, Average: o.average},
+		"momentum":     optimizers.SGD{Rate: o.rate, Batch: o.batch, Schedule: schedule, Momentum: o.momentum, Nesterov: o.nesterov, WeightDecay: o.weightDecay, Average: o.average},
+		"adam":         optimizers.Adam{Rate: o.rate, Batch: o.batch, Schedule: schedule, Beta1: o.beta1, Beta2: o.beta2, Epsilon: o.epsilon, WeightDecay: o.weightDecay, Average: o.average},
 		"lbfgs":        optimizers.LBFGS{},
 		"newton":       optimizers.Newton{},
 		"newton-cg":    optimizers.NewtonCG{},

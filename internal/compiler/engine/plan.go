@@ -153,7 +153,7 @@ func (p *Plan) keepsZeros(n *ir.Node) bool {
 		return p.nodes[v].Op == ir.Const && p.nodes[v].Size == 1 && p.nodes[v].Data[0] == 0
 	}
 	switch n.Op {
-	case ir.Neg, ir.Abs, ir.Sign, ir.Ceil, ir.Floor, ir.Square, ir.Sqrt, ir.Expm1, ir.Log1p, ir.Tanh, ir.Sin:
+	case ir.Neg, ir.Abs, ir.Sign, ir.Ceil, ir.Floor, ir.Square, ir.Sqrt, ir.Expm1, ir.Log1p, ir.Tanh, ir.Sin, ir.Drop:
 		return a
 	case ir.Mul:
 		return both || a && shared(last, first) || b && shared(first, last)
@@ -206,7 +206,7 @@ func (p *Plan) cycles(v ir.Value) int {
 		return 8 + n.Dims[1] + ir.Seconds(n.Dims[2]).Size(1, n.Dims[1])/12
 	case ir.QR:
 		return 1 + n.Size/2
-	case ir.Exp, ir.Expm1, ir.Log, ir.Log1p, ir.Sigmoid, ir.Softplus, ir.Tanh, ir.Sin, ir.Cos, ir.Pow:
+	case ir.Exp, ir.Expm1, ir.Log, ir.Log1p, ir.Sigmoid, ir.Softplus, ir.Tanh, ir.Sin, ir.Cos, ir.Pow, ir.Drop:
 		return 3 * n.Size
 	}
 	return 1 + n.Size/2

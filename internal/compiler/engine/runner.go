@@ -216,7 +216,9 @@ func (r *Runner[F]) runPart(worker, part int) {
 		f.next = r.upcoming(lo, first, hi)
 		f.runTile(r.block, lo, min(r.tile, hi-lo))
 		for i := 0; r.emit != nil && i < len(r.plan.program.Outputs); i++ {
-			r.emit(i, lo, f.byRows(r.plan.program.Outputs[i]))
+			if v := r.plan.program.Outputs[i]; r.plan.nodes[v].Class == ir.Row {
+				r.emit(i, lo, f.byRows(v))
+			}
 		}
 	}
 	f.flushAll()

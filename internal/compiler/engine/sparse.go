@@ -58,9 +58,12 @@ func (f *frame[F]) stepSparse(v ir.Value) {
 	default:
 		pattern := f.sparseMatrix(f.values[v].pattern)
 		out.Starts, out.Index, out.Values = pattern.Starts, pattern.Index, grown(&out.Values, len(pattern.Index))
-		if node.Op.Kind() == ir.Unary {
+		switch {
+		case node.Op == ir.Drop:
+			f.dropSparse(out.Values, node)
+		case node.Op.Kind() == ir.Unary:
 			kernel.Map(node.Op.Unary(), out.Values, f.sparseMatrix(node.Args[0]).Values)
-		} else {
+		default:
 			kernel.Zip(node.Op.Binary(), out.Values, f.atNonzeros(node.Args[0], out.Index), f.atNonzeros(node.Args[1], out.Index), 1, len(out.Values))
 		}
 	}

@@ -58,6 +58,8 @@ func (f *frame[F]) step(v ir.Value) {
 		f.convolve(dst, node)
 	case ir.MaxPool, ir.PoolPick, ir.PoolBack:
 		f.pool(dst, node, val.pooling)
+	case ir.Drop:
+		f.drop(dst, node)
 	case ir.Custom:
 		f.custom(dst, node)
 	default:

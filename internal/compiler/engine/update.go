@@ -40,6 +40,9 @@ func (r *Runner[F]) Step(ctx context.Context, batch *rows.Block, next []int32, u
 	return f.err
 }
 
+// Emit has each later Step hand its Row outputs to emit, as Tiles does.
+func (r *Runner[F]) Emit(emit func(output, first int, values []F)) { r.emit = emit }
+
 // streams reports whether the sum v goes straight to the update.
 func (r *Runner[F]) streams(v ir.Value) bool { return r.stream != nil && r.stream.of[v] != nil }
 

@@ -78,6 +78,8 @@ func classify(n *Node, before []Node) (Class, error) {
 		ok = windowFits(n, &a, &b)
 	case Top:
 		ok = n.Size == 1
+	case Drop:
+		ok = a.Size == n.Size && b.Class == Shared && b.Size == SeedSize && len(n.Data) == 1
 	case Custom:
 		ok = n.Func != nil
 	default:
@@ -97,7 +99,7 @@ func arity(n *Node) int {
 		return 4
 	case n.Op.Kind() == Leaf:
 		return 0
-	case n.Op.Kind() == Binary || n.Op == MatMul || n.Op == Outer || n.Op == Gram || n.Op.Convolves() || n.Op == PoolPick || n.Op == PoolBack:
+	case n.Op.Kind() == Binary || n.Op == MatMul || n.Op == Outer || n.Op == Gram || n.Op == Drop || n.Op.Convolves() || n.Op == PoolPick || n.Op == PoolBack:
 		return 2
 	}
 	return 1

@@ -75,6 +75,8 @@ const (
 	ConvSum // Σ ConvFilters
 	Top     // the largest number in any row
 
+	Drop // a with a share Data[0] of its numbers zeroed, and the rest scaled up; the seed b and Dims[0] choose them
+
 	Custom // Func
 	Mark   // a itself, kept apart from simplification until the program is built
 	opCount
@@ -172,6 +174,7 @@ func init() {
 		ConvSum: {name: "conv_sum", kind: OverRows, binary: kernel.Add},
 		Top:     {name: "top", kind: OverRows, binary: kernel.Max},
 
+		Drop:   {name: "drop"},
 		Custom: {name: "custom"},
 		Mark:   {name: "mark"},
 	}

@@ -45,8 +45,6 @@ func audit(root *G.Node) {
 			if twice() {
 				Failf("op %s is taken twice of one node, and Gorgonia takes two dilations for the same; call Im2Col once and use its result twice", o.name())
 			}
-		case "dropoutOp":
-			Failf("op %s is not supported: it is random, and Gorgonia's gradient of it is wrong; use a prior", o.name())
 		case "BatchNormOp":
 			Failf("op %s mixes rows; use layers.Standardize", o.name())
 		case "elemUnaryOp":

@@ -51,6 +51,9 @@ type Param struct {
 	Levels Span
 }
 
+// Table reports whether p is the table of a lookup.
+func (p Param) Table() bool { return p.Levels.Len() > 0 }
+
 // A Graph is a lowered cost with its gradient.
 type Graph struct {
 	B      *ir.Builder
@@ -65,6 +68,8 @@ type Graph struct {
 	Penalty ir.Value // zero where there is no prior
 	Cost    ir.Value // Σ a·weight·Loss + b·Penalty, with a and b from ir.Scales
 	Grads   []ir.Value
+	// Dropped is nil unless there is dropout, which is off in all else. It is then Cost and Grads with dropout on.
+	Dropped []ir.Value
 	Derived []Derived
 	// Learned is set if some layer has measured the rows.
 	Learned bool

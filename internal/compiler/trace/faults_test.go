@@ -64,7 +64,7 @@ func TestRefusals(t *testing.T) {
 
 		{3, func(s S, h *G.Node) *G.Node { return graph.Add(h, must(G.LogSumExp(must(G.Exp(s.Bias("v", 3))), 0))) }, []string{"graph.LogSumExp"}},
 		{3, func(_ S, h *G.Node) *G.Node { return graph.Mul(must(G.SoftMax(h)), must(G.LogSoftMax(h))) }, []string{"SoftMax", "graph.Softmax"}},
-		{3, func(_ S, h *G.Node) *G.Node { return must(G.Dropout(h, 0.25)) }, []string{"Dropout"}},
+		{3, func(_ S, h *G.Node) *G.Node { return must(G.Dropout(h, 1)) }, []string{"dropout", "below 1"}},
 		{3, func(_ S, h *G.Node) *G.Node { return must(G.Sparsemax(h)) }, []string{"Sparsemax"}},
 		{3, func(_ S, h *G.Node) *G.Node {
 			return graph.Add(h, G.GaussianRandomNode(h.Graph(), G.Float64, 0, 1, 1, 3))

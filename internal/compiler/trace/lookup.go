@@ -1,13 +1,13 @@
 package trace
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
 
 	G "gorgonia.org/gorgonia"
 
+	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/data/encode"
 	"github.com/expit-go/expit/internal/data/table"
 )
@@ -27,7 +27,10 @@ func (u Uncoded) Error() string {
 
 // Lookups returns the columns that f looks up, as far as that shows before the data is encoded. cols is a guess at the width of x.
 func Lookups(f func(*Scope, *G.Node) (*G.Node, error), cols int) Uncoded {
-	j := &job{ctx: context.Background(), spec: Spec{Cols: max(1, cols), Outputs: 1, F: f}, probing: true}
+	j := &job{spec: Spec{Outputs: 1}, probing: true, run: func(t *tracer) {
+		t.x = t.leaf("x", max(1, cols), func() ir.Value { return t.Input(max(1, cols)) })
+		must(f(&Scope{t: t}, t.x))
+	}}
 	_, err := j.trace(rowCounts[0])
 	columns, _ := errors.AsType[Uncoded](err)
 	return columns

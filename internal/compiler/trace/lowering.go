@@ -22,6 +22,8 @@ type lowering struct {
 	backward bool // the gradient is being lowered, which may sum over rows
 	done     map[*G.Node]value
 	restated rewriter
+	dropouts []*dropout // in the order in which they were first lowered
+	dropping bool       // they are on
 }
 
 func newLowering(rows int) *lowering {

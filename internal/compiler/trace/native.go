@@ -135,6 +135,8 @@ func (o nativeOp) restate(g *G.ExprGraph, args G.Nodes) *G.Node {
 			return Normalize(LogSoftmax, x, axis)
 		}
 		return Normalize(Softmax, x, axis)
+	case "dropoutOp":
+		return Dropout(x, o.fields.FieldByName("probability").Float())
 	case "sizeOp":
 		return sizeOf(g, o.int("val"))
 	case "repeatOp":

@@ -66,7 +66,7 @@ func (t *tracer) model() {
 	t.stage = "f"
 	t.x = t.leaf("x", t.spec.Cols, func() ir.Value { return t.Input(t.spec.Cols) })
 	f, err := t.spec.F(&Scope{t: t}, t.x)
-	if t.probing || t.uncoded != nil {
+	if t.uncoded != nil {
 		return
 	}
 	scores := t.scores(t.result(f, err))
@@ -265,15 +265,19 @@ func (t *tracer) differentiate(cost *G.Node) {
 	if t.seed == nil {
 		Failf("none reaches a parameter of f from the loss; declare one with Scope.Weight, and use it in a differentiable op")
 	}
-	t.backward = true
-	t.out.Cost, t.out.Seed = t.value(cost).v, t.value(t.seed).v
-	t.out.Grads = make([]ir.Value, len(t.params))
-	for i, p := range t.out.Params {
-		if reached[t.params[i]] {
-			t.out.Grads[i], grads = t.value(Reshape(grads[0], p.Shape...)).v, grads[1:]
-		} else {
-			t.out.Grads[i] = t.Zero(p.Size)
+	gradients := func() []ir.Value {
+		values, rest := make([]ir.Value, len(t.params)), grads
+		for i, p := range t.out.Params {
+			if reached[t.params[i]] {
+				values[i], rest = t.value(Reshape(rest[0], p.Shape...)).v, rest[1:]
+			} else {
+				values[i] = t.Zero(p.Size)
+			}
 		}
+		return values
 	}
+	t.backward = true
+	t.out.Cost, t.out.Seed, t.out.Grads = t.value(cost).v, t.value(t.seed).v, gradients()
+	t.withDropout(func() { t.out.Dropped = append([]ir.Value{t.value(cost).v}, gradients()...) })
 	t.backward = false
 }

@@ -23,7 +23,8 @@ func (e *Encoding) Extend(ctx context.Context, t *table.Table) (*Encoding, error
 	if err != nil {
 		return nil, err
 	}
-	return e.Derive(func(next *Encoding) {
+	each := func(visit func(table.Piece) error) error { return t.Each(ctx, visit) }
+	extended := e.Derive(func(next *Encoding) {
 		next.Weight, next.ClassWeights, next.Notes = s.Weight, make([]float64, len(e.Classes)), nil
 		for i := 0; i < len(s.Target.Labels) && e.Task == Classify; i++ {
 			if c, ok := e.Class(s.Schema.Target.Text(s.Target.Labels[i].Cell)); ok {
@@ -39,15 +40,22 @@ func (e *Encoding) Extend(ctx context.Context, t *table.Table) (*Encoding, error
 			if columns != nil {
 				j = columns[k]
 			}
-			if in := &next.Inputs[k]; !in.numeric() && j >= 0 {
-				in.extend(s, j)
+			in := &next.Inputs[k]
+			if in.numeric() || j < 0 || err != nil {
+				continue
 			}
+			numbers := s.Serials[j].Weights
+			if numbers == nil && in.Kind == table.Category && s.Schema.Kind(j) == table.Number && !s.Schema.Sparse && t.Remote() == nil {
+				numbers, err = weighNumbers(each, j)
+			}
+			in.extend(s, j, numbers)
 		}
-	}), nil
+	})
+	return extended, err
 }
 
-// extend adds the levels or words of column j.
-func (in *Input) extend(s *table.Stats, j int) {
+// extend adds the levels or words of column j or, if it was read as numbers, those.
+func (in *Input) extend(s *table.Stats, j int, numbers map[float64]float64) {
 	key, texts, weights := in.Key, s.Schema.Column(j).Levels, s.Levels[j]
 	if in.Kind == table.Text {
 		key, texts, weights = func(word string) string { return word }, slices.Sorted(maps.Keys(s.Words[j])), nil
@@ -55,8 +63,9 @@ func (in *Input) extend(s *table.Stats, j int) {
 			weights = append(weights, s.Words[j][word])
 		}
 	}
-	for v, weight := range s.Serials[j].Weights { // of a column that was read as numbers
-		texts, weights = append(slices.Clip(texts), table.FormatNumber(v)), append(slices.Clip(weights), weight)
+	texts, weights = slices.Clip(texts), slices.Clip(weights)
+	for v, weight := range numbers {
+		texts, weights = append(texts, table.FormatNumber(v)), append(weights, weight)
 	}
 	known := map[string]bool{}
 	for _, level := range in.Levels {

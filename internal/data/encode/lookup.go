@@ -22,16 +22,22 @@ func (l *learner) countIDs(in *Input) (map[float64]float64, error) {
 	case l.each == nil:
 		return nil, refuse("it was read as numbers on other machines")
 	}
+	weights, err := weighNumbers(l.each, in.Position)
+	for id := range weights {
+		if id != math.Trunc(id) || math.Abs(id) >= exact {
+			return nil, refuse("it was read as numbers, and not all are whole ones of up to 15 digits")
+		}
+	}
+	return weights, err
+}
+
+// weighNumbers returns the weight of each number in column j.
+func weighNumbers(each func(visit func(table.Piece) error) error, j int) (map[float64]float64, error) {
 	weights := map[float64]float64{}
-	return weights, l.each(func(p table.Piece) error {
+	return weights, each(func(p table.Piece) error {
 		for r := range p.N {
-			i := p.Stored(r)
-			switch id := p.Cell(i, in.Position); {
-			case math.IsNaN(id):
-			case id != math.Trunc(id) || math.Abs(id) >= exact:
-				return refuse("it was read as numbers, and " + table.FormatNumber(id) + " is not an exact whole one")
-			default:
-				weights[id] += p.Weight(i)
+			if i := p.Stored(r); !math.IsNaN(p.Cell(i, j)) {
+				weights[p.Cell(i, j)] += p.Weight(i)
 			}
 		}
 		return nil

@@ -224,7 +224,7 @@ func (f *fitting) scaleFree() bool {
 // rounded returns what compiles the loss with its kink rounded, or nil if it has none or the optimiser does not mind.
 func (f *fitting) rounded() func(width float64) (curvature.Problem, error) {
 	kinked, ok := f.Loss.(losses.Kinked)
-	if f.scaleFree() || !minimize.UsesCurvature(f.Optimizer) {
+	if f.scaleFree() || !minimize.UsesCurvature(f.Optimizer) || f.problem.Dropped != nil {
 		return nil
 	} else if !ok {
 		return minimize.Averaged(f.problem)

@@ -56,6 +56,8 @@ func (f *fitting) model(r minimize.Result) (_ *expit.Model, err error) {
 	return training.Assemble(o.parts, o.report)
 }
 
+func (o *outcome) regularised() bool { return minimize.Regularises(o.problem.Problem, o.Optimizer) }
+
 func (o *outcome) note(format string, args ...any) {
 	o.report.Notes = append(o.report.Notes, fmt.Sprintf(format, args...))
 }
@@ -129,7 +131,7 @@ func (o *outcome) figures() error {
 		o.report.Objective = r.Loss * p.Weight
 	}
 	err = cmp.Or(err, o.Target.state(o))
-	if r.Converged && !o.shrinks() && !o.Firth && !o.samplingWeights && r.HeldOut == nil {
+	if r.Converged && !o.shrinks() && !o.Firth && !o.samplingWeights && r.HeldOut == nil && !o.regularised() {
 		o.Criteria(&o.report)
 	}
 	return err

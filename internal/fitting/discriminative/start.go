@@ -47,6 +47,9 @@ func (f *fitting) match(old *model.Parts, theta []float64) ([]float64, error) {
 		for r, name := range oldRows {
 			known[name] = values[r*cols:][:cols]
 		}
+		if !param.Table() { // a new level's row keeps its drawn start, since a product of zeros would never move
+			clear(theta[param.At:][:param.Size])
+		}
 		atBaselines[param.At] = f.matchRows(theta[param.At:][:param.Size], rows, known)
 	}
 	for _, layer := range p.Layers() {
@@ -59,11 +62,10 @@ func (f *fitting) match(old *model.Parts, theta []float64) ([]float64, error) {
 	return theta, nil
 }
 
-// matchRows fills a matrix with the known rows of the same names, and zeros. Where a category has no
+// matchRows fills a matrix with the known rows of the same names. Where a category has no
 // row for its first level, it makes the others contrasts with that, and returns what the bias must take over.
 func (f *fitting) matchRows(matrix []float64, names []string, known map[string][]float64) (atBaselines []float64) {
 	e, cols := f.Encoding, len(matrix)/len(names)
-	clear(matrix)
 	for r, name := range names {
 		copy(matrix[r*cols:], known[name])
 	}

@@ -31,7 +31,7 @@ func (o *outcome) uncertainty() error {
 		return nil
 	}
 	err := o.ruledOut()
-	if p := o.problem; len(p.Start) > maxUncertain && p.Linear && p.Design != nil && p.L1 == nil && o.result.Converged && !o.onlyForTable {
+	if p := o.problem; len(p.Start) > maxUncertain && p.Linear && p.Design != nil && p.L1 == nil && o.result.Converged && !o.onlyForTable && !o.regularised() {
 		err = cmp.Or(o.keepPosterior(p, nil), err)
 	}
 	if err == nil && o.Auto != nil {
@@ -57,6 +57,8 @@ func (o *outcome) uncertainty() error {
 func (o *outcome) ruledOut() error {
 	var why string
 	switch p := o.problem; {
+	case o.regularised():
+		why = "they do not hold under dropout or weight decay"
 	case !o.result.Converged || o.result.HeldOut != nil:
 		why = "the fit did not end at an optimum"
 	case !p.Likelihood && p.Classes > 0:

@@ -17,7 +17,7 @@ type facts struct {
 	linear, network, kinked bool
 	gaussian                bool
 	limited, penalised      bool
-	float32                 bool
+	float32, dropout        bool
 	// variance is that of a regression's target, and otherwise 1.
 	variance float64
 }
@@ -25,7 +25,7 @@ type facts struct {
 func factsOf(p curvature.Problem) facts {
 	return facts{
 		Size: p.Size(), linear: p.Linear, network: p.Network(), kinked: p.Kinked(), gaussian: p.Gaussian,
-		limited: p.Limited(), penalised: p.Penalised(), float32: p.Float32, variance: cmp.Or(p.TargetVariance, 1),
+		limited: p.Limited(), penalised: p.Penalised(), float32: p.Float32, dropout: p.Dropped != nil, variance: cmp.Or(p.TargetVariance, 1),
 	}
 }
 
@@ -69,7 +69,9 @@ func choose(f facts, named optimizers.Optimizer) (method, error) {
 	switch {
 	case need == optimizers.Gradient:
 		return method{optimizer: named}, nil
-	case f.network && need == optimizers.Preconditioner:
+	case f.dropout && named != nil:
+		return method{}, advice.Errorf("dropout changes the objective at each step, and this optimiser needs a fixed one; name Adam or SGD, or leave %s out", advice.Setting("Optimizer"))
+	case f.dropout, f.network && need == optimizers.Preconditioner:
 		return method{optimizer: cmp.Or(named, forNetwork(f)), coordinates: standardised}, nil
 	}
 	m := method{optimizer: named, coordinates: preconditioned, plan: planCurvature(f)}
@@ -128,11 +130,22 @@ func needOf(o optimizers.Optimizer) optimizers.Need {
 // forNetwork takes batches where there are many rows, unless each batch would pay the latency of a pass.
 func forNetwork(f facts) optimizers.Optimizer {
 	const rate, decay, batches, smallest, largest, lanes = 4e-3, 0.02, 128, 64, 1024, 32
-	if f.Rows <= fullBatchRows || f.Latency > 0 {
+	const fullBatchRate = 0.02 // for steps that are few, and have little noise
+	if (f.Rows <= fullBatchRows || f.Latency > 0) && !f.dropout {
 		return optimizers.LBFGS{Memory: longestMemory}
 	}
 	batch := min(max(f.Rows/batches/lanes*lanes, smallest), largest)
-	return optimizers.Adam{Rate: rate, Batch: batch, Schedule: optimizers.InverseTime(decay), Epsilon: 1e-8 * f.variance}
+	adam := optimizers.Adam{Rate: rate, Batch: batch, Schedule: optimizers.InverseTime(decay), Epsilon: 1e-8 * f.variance}
+	if f.Latency > 0 {
+		adam.Batch, adam.Rate = 0, fullBatchRate
+	}
+	return adam
+}
+
+// Regularises reports whether dropout or weight decay keeps a fit away from the objective's minimum, on purpose.
+func Regularises(p *objective.Problem, o optimizers.Optimizer) bool {
+	decaying, ok := o.(optimizers.Decaying)
+	return p.Dropped != nil || ok && decaying.Decays()
 }
 
 // planCurvature picks the fullest structure that pays for itself, and the rows to measure it on.

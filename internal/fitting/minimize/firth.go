@@ -18,6 +18,8 @@ func Firth(p curvature.Problem, run Run) (Result, error) {
 	switch {
 	case !p.Likelihood || p.Limited():
 		return Result{}, errors.New("the Firth correction is for a classifier with probabilities and no bounds")
+	case Regularises(p.Problem, run.Optimizer):
+		return Result{}, errors.New("the Firth correction takes no dropout and no weight decay")
 	case !p.Linear || p.Outputs() != 1:
 		return Result{}, advice.Errorf("the Firth correction needs two classes and an f that is linear in its parameters; use %s", advice.Setting("losses.L2(1)"))
 	case len(p.Start) > linalg.MaxDense:

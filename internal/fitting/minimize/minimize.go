@@ -76,6 +76,9 @@ func judged(p curvature.Problem, run Run) (Result, error) {
 	if r.Separation != nil || run.HeldOut != nil || err != nil && !FellShort(err) {
 		return r, err
 	}
+	if Regularises(p.Problem, run.Optimizer) { // the minimum is not where it should end
+		return r, cmp.Or(reviewProgress(p, &r, run), err)
+	}
 	var failed error
 	switch {
 	case !UsesCurvature(run.Optimizer):

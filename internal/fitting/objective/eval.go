@@ -6,7 +6,6 @@ import (
 
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/cpu/kernel"
-	"github.com/expit-go/expit/internal/data/rows"
 	"github.com/expit-go/expit/internal/fitting/linalg"
 	"github.com/expit-go/expit/optimizers"
 )
@@ -14,6 +13,8 @@ import (
 // A differentiable is a value and its gradient.
 type differentiable struct {
 	values func() []ir.Value
+	// rescaling, unless nil, gives the coordinates that they are in.
+	rescaling *Rescaling
 	Precisions
 }
 
@@ -102,13 +103,18 @@ func (p *Problem) bind(o *differentiable) optimizers.Problem {
 	q := optimizers.Problem{
 		Func: func(grad, x []float64) (float64, error) { return o.eval(p, grad, x) },
 		L1:   slices.Clone(p.L1), Lower: p.Lower, Upper: p.Upper,
-		Scale: 1e-10,
+		Scale: 1e-10, Stochastic: p.Dropped != nil,
+	}
+	for _, param := range p.Params {
+		if !param.Penalised {
+			q.Undecayed = append(q.Undecayed, [2]int{param.At, param.At + param.Size})
+		}
 	}
 	linalg.Scale(q.L1, p.prior)
 	if p.Float32 {
-		optimizers.SetEpoch(&q, epochIn(&o.float32, p, o.values))
+		optimizers.SetEpoch(&q, newBatches[float32](p, o).epoch)
 	} else {
-		optimizers.SetEpoch(&q, epochIn(&o.float64, p, o.values))
+		optimizers.SetEpoch(&q, newBatches[float64](p, o).epoch)
 	}
 	// A residual is a difference of numbers as large as the target, and is rounded like them.
 	rounding, large := 1e-15, p.TargetMean*p.TargetMean+p.TargetVariance
@@ -127,39 +133,6 @@ func (p *Problem) bind(o *differentiable) optimizers.Problem {
 	}
 	q.Noise = func(f float64) float64 { return rounding * (100*math.Abs(f) + 4*math.Sqrt(math.Abs(f)*large)) }
 	return q
-}
-
-// epochIn returns the walk through shuffled batches. A batch's loss is scaled to
-// be an unbiased estimate of the whole.
-func epochIn[F kernel.Float](s *Pass[F], p *Problem, values func() []ir.Value) optimizers.PiecewiseEpoch[F] {
-	return func(number, size int, x []F, update func(int, []F), done func()) (float64, error) {
-		if err := s.compile(p, values); err != nil {
-			return 0, err
-		}
-		var batch rows.Block
-		var mean float64
-		scales := []F{0, F(p.prior)}
-		err := p.Source.Shuffled(p.Ctx, p.Shuffle*0x9e3779b97f4a7c15+uint64(number), func(b *rows.Block) error {
-			batch = *b
-			order := b.Pick
-			if order == nil {
-				order = ir.Table(b.N, func(i int) int { return i })
-			}
-			for lo := 0; lo < b.N; lo += size {
-				batch.N = min(size, b.N-lo)
-				batch.Pick = order[lo:][:batch.N]
-				part := float64(batch.N) / float64(p.Shape.Rows)
-				scales[0] = F(1 / (part * p.Weight))
-				if err := s.runner.Step(p.Ctx, &batch, order[lo+batch.N:], update, x, scales); err != nil {
-					return err
-				}
-				mean += part * float64(s.runner.Output(0)[0])
-				done()
-			}
-			return nil
-		})
-		return mean, err
-	}
 }
 
 // HessianTimes writes (JᵀHJ + the prior's Hessian)·v.

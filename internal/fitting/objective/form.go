@@ -141,7 +141,7 @@ func (f *Form) Layers() []Layer {
 			continue
 		}
 		layer := Layer{Input: phi, Weights: param, Bias: -1, Hidden: seed != f.Seed}
-		if j := slices.Index(grads, f.B.SumRows(seed)); j >= 0 && !biased[j] {
+		if j := slices.Index(grads, f.B.SumRows(seed)); j >= 0 && !biased[j] && !param.Table() {
 			layer.Bias, biased[j] = f.Params[j].At, true
 		}
 		f.layers = append(f.layers, layer)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/compiler/trace"
 	"github.com/expit-go/expit/internal/cpu/kernel"
 	"github.com/expit-go/expit/internal/fitting/linalg"
 	"github.com/expit-go/expit/optimizers"
@@ -39,6 +40,10 @@ func (p *Problem) Standardise(robust bool) (*Rescaling, error) {
 		}
 	}
 	for _, l := range p.Layers() {
+		if l.Weights.Table() { // it keeps one scale, so that a batch need not visit all of it
+			r.means = append(r.means, nil)
+			continue
+		}
 		m, err := p.moments(l.Input)
 		if err != nil {
 			return nil, err
@@ -60,7 +65,11 @@ func (p *Problem) Standardise(robust bool) (*Rescaling, error) {
 		}
 		r.means = append(r.means, mean)
 	}
-	r.values = r.build
+	r.scaleFactors()
+	r.rescaling, r.values = r, func() []ir.Value {
+		cost, grads := r.restate(p.Cost, p.Grads)
+		return []ir.Value{cost, p.B.Concat(grads...)}
+	}
 	return r, nil
 }
 
@@ -77,20 +86,46 @@ func (r *Rescaling) Problem() optimizers.Problem {
 	return q
 }
 
-// build restates the objective and its gradient in u.
-func (r *Rescaling) build() []ir.Value {
+// scaleFactors gives the tables of a factorisation, whose products are in the target's units, the root of its scale.
+func (r *Rescaling) scaleFactors() {
+	p, b := r.p, r.p.B
+	factors := map[ir.Value]trace.Param{}
+	for _, l := range p.Layers() {
+		if l.Hidden && l.Weights.Table() && p.TargetVariance > 0 {
+			factors[b.Arg(ir.Theta, l.Weights.At, l.Weights.Size)] = l.Weights
+		}
+	}
+	along := func(v ir.Value) (ir.Value, bool) {
+		_, ok := factors[v]
+		return b.Const(1), ok
+	}
+	if len(factors) == 0 {
+		return
+	}
+	if second := b.Tangent(along, b.Tangent(along, p.Scores)...)[0]; b.Is(second, 0) || b.UsesSlot(second, ir.Theta) {
+		return // the scores are not quadratic in them
+	}
+	for _, param := range factors {
+		linalg.Scale(r.scale[param.At:][:param.Size], math.Pow(p.TargetVariance, 0.25))
+	}
+}
+
+// restate returns a cost and its gradients in u. A table's may be that of its lookup.
+func (r *Rescaling) restate(cost ir.Value, grads []ir.Value) (ir.Value, []ir.Value) {
 	p, b := r.p, r.p.B
 	theta, scales, index := make([]ir.Value, len(p.Params)), make([]ir.Value, len(p.Params)), map[int]int{}
 	for i, param := range p.Params {
-		scales[i] = b.Const(r.scale[param.At:][:param.Size]...)
+		if scales[i] = b.Const(r.scale[param.At]); !param.Table() {
+			scales[i] = b.Const(r.scale[param.At:][:param.Size]...)
+		}
 		theta[i], index[param.At] = b.Mul(b.Arg(ir.Theta, param.At, param.Size), scales[i]), i
 	}
 	r.eachCentred(func(l Layer, mean []float64) {
 		theta[index[l.Bias]] = b.Sub(theta[index[l.Bias]], b.Linear(b.Const(mean...), theta[index[l.Weights.At]]))
 	})
-	plain, err := b.Program(append([]ir.Value{p.Cost}, p.Grads...)...)
+	plain, err := b.Program(append([]ir.Value{cost}, grads...)...)
 	if err != nil {
-		return nil // the builder keeps the fault
+		return cost, grads // the builder keeps the fault
 	}
 	all := b.Concat(theta...)
 	out := b.Import(plain, func(n ir.Node) (ir.Value, bool) {
@@ -99,7 +134,16 @@ func (r *Rescaling) build() []ir.Value {
 		}
 		return b.Slice(all, n.Dims[1], n.Dims[1]+n.Size), true
 	})
-	grads := out[1:]
+	// Scaling what is looked up costs less than scaling the table.
+	swaps := map[ir.Value]ir.Value{}
+	for i, param := range p.Params {
+		if param.Table() {
+			levels := p.levels(param)
+			swaps[b.Linear(levels, theta[i])] = b.Mul(b.Linear(levels, b.Arg(ir.Theta, param.At, param.Size)), scales[i])
+		}
+	}
+	out = b.Replace(swaps, out...)
+	grads = out[1:]
 	r.eachCentred(func(l Layer, mean []float64) {
 		w, bias := index[l.Weights.At], grads[index[l.Bias]]
 		grads[w] = b.Sub(grads[w], b.MatMul(b.Const(mean...), bias, len(mean), 1, b.Size(bias), false, false))
@@ -107,7 +151,7 @@ func (r *Rescaling) build() []ir.Value {
 	for i := range grads {
 		grads[i] = b.Mul(grads[i], scales[i])
 	}
-	return []ir.Value{out[0], b.Concat(grads...)}
+	return out[0], grads
 }
 
 func (r *Rescaling) eachCentred(visit func(l Layer, mean []float64)) {
@@ -146,7 +190,9 @@ func (r *Rescaling) FromTheta(theta []float64) []float64 {
 func (r *Rescaling) times(x []float64, power float64) []float64 {
 	x = slices.Clone(x)
 	for j := range x {
-		x[j] *= math.Pow(r.scale[j], power)
+		if r.scale[j] != 1 {
+			x[j] *= math.Pow(r.scale[j], power)
+		}
 	}
 	return x
 }
