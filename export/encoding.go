@@ -26,26 +26,9 @@ func splitInputs(e *encode.Encoding) (numbers, categories []int, err error) {
 	return numbers, categories, nil
 }
 
-// An assembly gathers x from pieces that are made in another order.
-type assembly struct {
-	pieces []string
-	width  int   // of the pieces together
-	from   []int // the place in the pieces of each value of x
-}
-
-// add appends a piece, and returns the place of its first value.
-func (a *assembly) add(piece string, width int) int {
-	a.pieces, a.width = append(a.pieces, piece), a.width+width
-	return a.width - width
-}
-
-// encoding declares the graph's inputs and returns x.
-func (g *graph) encoding(e *encode.Encoding, numbers, categories []int) string {
-	a := assembly{from: make([]int, e.Width())}
-	gapOf := func(k int) (int, bool) {
-		gap, ok := slices.BinarySearch(e.Gaps, k)
-		return e.Width() - len(e.Gaps) + gap, ok
-	}
+// encoding declares the graph's inputs and returns what makes x of them.
+func (g *graph) encoding(e *encode.Encoding, numbers, categories []int) *assembly {
+	a := &assembly{g: g, from: make([]int, e.Width()), codes: map[[2]int]string{}}
 	if numbers != nil {
 		raw, means := g.input("numbers", doubleType, len(numbers)), make([]float64, len(numbers))
 		missing := g.op("IsNaN", raw)
@@ -63,13 +46,13 @@ func (g *graph) encoding(e *encode.Encoding, numbers, categories []int) string {
 			if means[i] = e.Mean(k); e.Start(k+1) > e.Start(k) {
 				a.from[e.Start(k)] = i
 			}
-			if j, ok := gapOf(k); ok {
+			if j, ok := e.Gap(k); ok {
 				a.from[j], gapped = len(numbers)+len(gapped), append(gapped, i)
 			}
 		}
-		a.add(g.op("Where", missing, g.numbers(means...), raw), len(numbers))
+		a.add(len(numbers), func() string { return g.op("Where", missing, g.numbers(means...), raw) })
 		if gapped != nil {
-			a.add(g.indicator(g.columns(missing, gapped...)), len(gapped))
+			a.add(len(gapped), func() string { return g.indicator(g.columns(missing, gapped...)) })
 		}
 	}
 	if categories != nil {
@@ -77,48 +60,48 @@ func (g *graph) encoding(e *encode.Encoding, numbers, categories []int) string {
 	}
 	for i, k := range categories {
 		in := &e.Inputs[k]
-		j, indicated := gapOf(k)
-		indicators, gap := g.category(in, g.columns("categories", i), e.Missing, indicated)
+		j, indicated := e.Gap(k)
+		code, neutral, gap := g.category(in, g.columns("categories", i), e.Missing, indicated)
 		if in.Width() > 0 {
-			first := a.add(indicators, in.Width())
+			if in.Shares == nil {
+				a.codes[[2]int{e.Start(k), in.Width()}] = code
+			}
+			first := a.add(in.Width(), func() string { return g.indicators(in, code, neutral) })
 			for c := range in.Width() {
 				a.from[e.Start(k)+c] = first + c
 			}
 		}
 		if indicated {
-			a.from[j] = a.add(gap, 1)
+			a.from[j] = a.add(1, func() string { return gap })
 		}
 	}
-	x := g.concat(a.pieces...)
-	if a.width == len(a.from) && slices.IsSorted(a.from) {
-		return x
-	}
-	return g.columns(x, a.from...)
+	return a
 }
 
-// category returns the indicators of a column of text and, if it has one, its gap indicator.
-func (g *graph) category(in *encode.Input, text string, missingCodes []string, indicated bool) (indicators, gap string) {
-	code := g.levelCode(in, text)
+// category returns a column's level from 1 or else 0, whether it is unseen or a gap with no indicator, and its gap indicator if it has one.
+func (g *graph) category(in *encode.Input, text string, missingCodes []string, indicated bool) (code, neutral, gap string) {
+	code = g.levelCode(in, text)
 	var missing string
 	if indicated || missingCodes != nil {
 		missing = g.matches(text, missingPattern(missingCodes))
 		code = g.op("Mul", code, g.op("Sub", g.numbers(1), missing))
 	}
-	neutral := g.indicator(g.op("Equal", code, g.numbers(0)))
+	neutral = g.indicator(g.op("Equal", code, g.numbers(0)))
 	if indicated {
 		neutral = g.op("Sub", neutral, missing)
 		gap = g.op("Add", missing, g.op("Mul", neutral, g.numbers(in.GapShare())))
 	}
-	if in.Width() == 0 {
-		return "", gap
-	}
+	return code, neutral, gap
+}
+
+func (g *graph) indicators(in *encode.Input, code, neutral string) string {
 	codes := make([]float64, in.Width())
 	for c := range codes {
 		codes[c] = float64(len(in.Levels) - len(codes) + c + 1)
 	}
-	indicators = g.indicator(g.op("Equal", code, g.numbers(codes...)))
+	indicators := g.indicator(g.op("Equal", code, g.numbers(codes...)))
 	if in.Shares != nil {
 		indicators = g.op("Add", indicators, g.op("Mul", neutral, g.numbers(in.Shares[1:]...)))
 	}
-	return indicators, gap
+	return indicators
 }

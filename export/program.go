@@ -16,19 +16,35 @@ var sameOps = map[ir.Op]string{
 
 // program adds the steps of q and returns its outputs. A Row value is a matrix
 // with a row for each row, and a Shared one is computed here and becomes a constant.
-func (g *graph) program(q *ir.Program, theta []float64, x, offset string) ([]string, error) {
+func (g *graph) program(q *ir.Program, theta []float64, x *assembly, offset string) ([]string, error) {
 	shared, err := model.SharedValues(q, theta)
 	if err != nil {
 		return nil, err
 	}
 	tensors, matrices := make([]string, len(q.Nodes)), map[[2]int]string{}
+	// The columns of x are made only where a step needs them, which a lookup does not.
+	inputs := map[ir.Value][]int{}
+	tensor := func(v ir.Value) string {
+		switch {
+		case tensors[v] != "":
+		case inputs[v] != nil:
+			tensors[v] = x.columns(inputs[v])
+		default:
+			tensors[v] = g.numbers(shared[v]...)
+		}
+		return tensors[v]
+	}
 	for v := range q.Nodes {
 		switch n := &q.Nodes[v]; {
 		case g.err != nil:
 			return nil, g.err
 		case n.Class != ir.Row:
 		case n.Op == ir.Input:
-			tensors[v] = x
+			inputs[ir.Value(v)] = widen(ir.Table(n.Size, func(j int) int { return j }))
+		case n.Op == ir.Gather && q.Nodes[n.Args[0]].Op == ir.Input:
+			inputs[ir.Value(v)] = widen(n.Index)
+		case n.Op == ir.MatMul && !n.Trans[1] && x.code(inputs[n.Args[0]]) != "":
+			tensors[v] = g.lookup(x.code(inputs[n.Args[0]]), shared[n.Args[1]], n.Size)
 		case n.Op == ir.Offset:
 			tensors[v] = offset
 		case n.Op == ir.MatMul:
@@ -41,16 +57,13 @@ func (g *graph) program(q *ir.Program, theta []float64, x, offset string) ([]str
 			if matrices[key] == "" {
 				matrices[key] = g.matrix(rows, shared[n.Args[1]])
 			}
-			tensors[v] = g.opWith("Gemm", []string{tensors[n.Args[0]], matrices[key]}, intAttribute("transB", transposed))
+			tensors[v] = g.opWith("Gemm", []string{tensor(n.Args[0]), matrices[key]}, intAttribute("transB", transposed))
 		case n.Op == ir.Conv:
-			tensors[v] = g.conv(n.Window(), tensors[n.Args[0]], shared[n.Args[1]])
+			tensors[v] = g.conv(n.Window(), tensor(n.Args[0]), shared[n.Args[1]])
 		default:
 			args := make([]string, len(n.Args))
 			for i, a := range n.Args {
-				if tensors[a] == "" {
-					tensors[a] = g.numbers(shared[a]...)
-				}
-				args[i] = tensors[a]
+				args[i] = tensor(a)
 			}
 			if tensors[v], err = g.step(n, args); err != nil {
 				return nil, err
@@ -59,7 +72,7 @@ func (g *graph) program(q *ir.Program, theta []float64, x, offset string) ([]str
 	}
 	outputs := make([]string, len(q.Outputs))
 	for i, v := range q.Outputs {
-		outputs[i] = tensors[v]
+		outputs[i] = tensor(v)
 	}
 	return outputs, nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
+	"github.com/expit-go/expit/eval"
 	"github.com/expit-go/expit/graph"
 	"github.com/expit-go/expit/layers"
 	"github.com/expit-go/expit/losses"
@@ -216,7 +217,7 @@ func TestStepsOnRowsKeepThePrior(t *testing.T) {
 	for _, prior := range []losses.Prior{losses.L2(3), losses.L1(3)} {
 		spec := models.Regression{F: effectOf("user"), Prior: prior}
 		want := outputs(must(spec.Fit(t.Context(), ds)), ds)
-		sgd := optimizers.SGD{Rate: 1, Batch: 20, Schedule: optimizers.Cosine(150)}
+		sgd := optimizers.SGD{Rate: 2, Batch: 20, Schedule: optimizers.Cosine(150)}
 		spec.Optimizer, spec.Stop.Steps = sgd, 150
 		got := outputs(must(spec.Fit(t.Context(), ds)), ds)
 		allNear(t, fmt.Sprintf("outputs under %T", prior), got, want, 0.03)
@@ -225,6 +226,29 @@ func TestStepsOnRowsKeepThePrior(t *testing.T) {
 			allNear(t, "outputs from whole gradients", outputs(must(spec.Fit(t.Context(), ds)), ds), got, 1e-9)
 		}
 	}
+}
+
+func TestAFactorisationFitsWellByDefault(t *testing.T) {
+	const train, test = 12_000, 2000
+	for _, unit := range []float64{1, 1000} {
+		ds := ratings(train+test, 150, 80, unit)
+		for _, prior := range []losses.Prior{nil, losses.L2(2 * unit)} {
+			m := must(models.Regression{F: factorisation(8), Prior: prior}.Fit(t.Context(), stretchOf(ds, 0, train)))
+			// The noise is 0.5, and the effects alone would leave about 1.
+			if rmse := must(eval.Measure(t.Context(), m, stretchOf(ds, train, train+test))).RMSE / unit; rmse > 0.6 {
+				t.Errorf("in units of %v and under %v, the test error is %.3f", unit, prior, rmse)
+			}
+		}
+	}
+}
+
+// An update adds the new ids of a column of numbers, and gives what one fit to all rows does.
+func TestALookupIsUpdated(t *testing.T) {
+	all := ratings(400, 200, 5, 1)
+	spec := models.Regression{F: effectOf("user"), Prior: losses.L2(1), Uncertainty: models.StandardErrors}
+	old := must(spec.Fit(t.Context(), stretchOf(all, 0, 200)))
+	updated := must(models.Regression{F: spec.F, Update: old}.Fit(t.Context(), stretchOf(all, 200, 400)))
+	allNear(t, "outputs", outputs(updated, all), outputs(must(spec.Fit(t.Context(), all)), all), 1e-5)
 }
 
 func TestLookupsGiveTheSameBitsOnAnyThreads(t *testing.T) {
