@@ -93,7 +93,7 @@ func TestEveryOpAgreesWithOnnxruntime(t *testing.T) {
 		trials = append(trials, trial{name: fmt.Sprint("tangle_", seed), model: assemble(d.Finish(d.Tangle(seed, 3))), rows: must(data.FromDense(x[:200], 5, nil))})
 	}
 	for op := range ir.Custom {
-		training := slices.Contains([]ir.Op{ir.Target, ir.Weight, ir.Draw, ir.ConvBack, ir.ConvFilters, ir.PoolPick, ir.PoolBack}, op)
+		training := slices.Contains([]ir.Op{ir.Target, ir.Weight, ir.Draw, ir.Drop, ir.ConvBack, ir.ConvFilters, ir.PoolPick, ir.PoolBack}, op)
 		if !covered[op] && !training && op.Kind() != ir.OverRows {
 			t.Errorf("no trial has %v", op)
 		}
