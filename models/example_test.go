@@ -81,3 +81,25 @@ func ExampleObjective() {
 	fmt.Printf("%.4f %v\n", r.X, err)
 	// Output: [2.1972 -1.0986] <nil>
 }
+
+func ExampleLogistic_update() {
+	ctx := context.Background()
+	yesterday, err := data.ReadFile("../testdata/fraud_one_region_train.csv", data.Options{Target: "fraud"})
+	if err != nil {
+		log.Fatal(err)
+	}
+	m, err := models.Logistic{Prior: losses.L2(1), Uncertainty: models.StandardErrors}.Fit(ctx, yesterday)
+	if err != nil {
+		log.Fatal(err)
+	}
+	ds, err := data.ReadFile("../testdata/fraud_one_region_test.csv", data.Options{Schema: m.Schema()})
+	if err != nil {
+		log.Fatal(err)
+	}
+	m, err = models.Logistic{Update: m}.Fit(ctx, ds)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(m.Report().Rows, "rows under", m.Report().Prior)
+	// Output: 45 rows under an earlier model's posterior
+}
