@@ -105,7 +105,9 @@ func (f *frame[F]) runTile(b *rows.Block, lo, n int) {
 	asked := 0
 	for i := range f.stages {
 		s := &f.stages[i]
-		asked = f.prefetch(asked, s.done)
+		if asked < f.next.n {
+			asked = f.prefetch(asked, s.done)
+		}
 		f.runStage(s)
 	}
 	f.block, f.fresh = nil, false

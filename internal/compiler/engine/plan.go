@@ -5,6 +5,9 @@
 // value is a line: that number for all rows of the tile, side by side. So every
 // op, however narrow, is a vector loop, and a slice of a value is a view. The
 // input stays row by row, as the caller has it, unless a step needs its lines.
+//
+// Compile schedules the steps and places their values. A Runner then cuts rows
+// into parts, runs each part's tiles in a frame, and merges the parts' sums.
 package engine
 
 import (

@@ -30,7 +30,7 @@ func (r *Runner[F]) upcoming(lo, first, end int) upcoming {
 func (f *frame[F]) prefetch(asked int, share float32) int {
 	const leastRows = 8 // that are worth the calls
 	due, b := int(share*float32(f.next.n)), f.block
-	if due < min(asked+leastRows, f.next.n) || due == asked {
+	if due < min(asked+leastRows, f.next.n) {
 		return asked
 	}
 	prefetchInput(f, b.F32, asked, due)
