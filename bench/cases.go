@@ -58,6 +58,8 @@ var untuned = []race{
 	{"classes-3", "softmax", tall.sized(200_000, 50).with(3), 2, convex{solvers: "newton-cholesky/f32 lbfgs/f32"}},
 	{"classes-100", "softmax", tall.sized(50_000, 50).with(100), 2, convex{solvers: "newton-cg/f32 lbfgs/f32"}},
 	{"regression", "ridge", tall.sized(500_000, 100).with(0), 2, convex{solvers: "cholesky/f32 cholesky", model: "regression"}},
+	{"poisson", "overdispersed counts", counts, 6, convex{solvers: "newton-cholesky/f32 newton-cholesky glum", model: "poisson"}},
+	{"ordinal", "ratings, with standard errors", grades, 10, ordinal{}},
 	{"svm", "linear, to a gap of 1e-3", tall.sized(100_000, 50), 2, convex{solvers: "liblinear/dual", model: "svm", gap: 1e-3}},
 	{"errors", "a fit with standard errors", tall.sized(300_000, 60), 2, convex{solvers: "newton-cholesky/f32 newton-cholesky glum", errors: true}},
 	{"lasso", "L1 path of 20 strengths", tall.sized(50_000, 100), 2, lassoPath{}},

@@ -17,7 +17,7 @@ import (
 // convex times a fit under L2(1) to a relative gap from the optimum, each side at its loosest tolerance.
 type convex struct {
 	solvers string  // the peers', likeliest to win first
-	model   string  // "regression", "svm", or empty for logistic
+	model   string  // "regression", "poisson", "svm", or empty for logistic
 	degree  int     // of a polynomial
 	errors  bool    // with standard errors, on whose mean the sides must agree
 	gap     float64 // 1e-6 by default
@@ -35,6 +35,8 @@ func (c convex) fitter(tolerance float64) (expit.Fitter, objective) {
 	switch c.model {
 	case "regression":
 		return models.Regression{F: spec.F, Prior: spec.Prior, Stop: spec.Stop}, objective{halfSquare, c.degree, 0, 1}
+	case "poisson":
+		return models.Regression{Loss: losses.Poisson{}, F: spec.F, Prior: spec.Prior, Stop: spec.Stop}, objective{halfDeviance, c.degree, 0, 1}
 	case "svm":
 		return models.SVM(spec), objective{hinge, c.degree, 0, 1}
 	}

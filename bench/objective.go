@@ -19,6 +19,11 @@ func crossEntropy(z []float64, y float64) float64 {
 	return floats.LogSumExp(z) - z[int(y)]
 }
 
+// halfDeviance is Poisson's.
+func halfDeviance(z []float64, y float64) float64 {
+	return math.Exp(z[0]) - y - y*(z[0]-math.Log(max(y, 1)))
+}
+
 func halfSquare(z []float64, y float64) float64 { return (z[0] - y) * (z[0] - y) / 2 }
 func hinge(z []float64, y float64) float64      { return max(0, 1-(2*y-1)*z[0]) }
 

@@ -104,7 +104,7 @@ func (r request) command(env *environment) (*exec.Cmd, error) {
 		if err != nil {
 			return nil, err
 		}
-		cmd = exec.Command(program, filepath.Join("bench", "peers", env.script))
+		cmd = exec.Command(program, filepath.Join("bench", "peers", cmp.Or(env.script, r.Solvers+".R")))
 	}
 	var text bytes.Buffer
 	cmd.Stdin = &text

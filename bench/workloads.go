@@ -12,6 +12,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/expit-go/expit/data"
 )
@@ -19,6 +20,8 @@ import (
 var (
 	tall        = workload{"tall", 1_000_000, 100, 2, fillCorrelated}
 	raw         = workload{"raw", 500_000, 50, 2, fillBusiness}
+	counts      = workload{"counts", 1_000_000, 50, 0, fillCounts}
+	grades      = workload{"grades", 73_421, 14, 5, fillGrades}
 	cubic       = workload{"cubic", 200_000, 12, 2, fillCubic}
 	wavy        = workload{"wavy", 1_000_000, 8, 2, fillWavy}
 	text        = workload{"text", 300_000, 100_000, 2, fillText}
@@ -65,6 +68,17 @@ func fillCorrelated(in *input, rng *rand.Rand) error {
 		}
 	}
 	return nil
+}
+
+// fillCounts has correlated columns, and negative binomial counts of shape 2.
+func fillCounts(in *input, rng *rand.Rand) error {
+	err := fillCorrelated(in, rng)
+	w := normals(rng, in.cols, 0.5/math.Sqrt(float64(in.cols)))
+	for i := range in.y {
+		x, _ := in.row(i)
+		in.y[i] = distuv.Poisson{Lambda: math.Exp(floats.Dot(x, w)) * (rng.ExpFloat64() + rng.ExpFloat64()) / 2, Src: rng}.Rand()
+	}
+	return err
 }
 
 // fillBusiness has scales from 0.01 to 10,000, offsets, a flag in every fifth column, and rare positives.

@@ -15,6 +15,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	G "gorgonia.org/gorgonia"
+
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/graph"
@@ -60,6 +62,16 @@ func contracts() []contract {
 		}},
 		{name: "regression", spec: models.Regression{}, tol: 1e-9, anyTarget: true},
 		{name: "ridge", spec: models.Regression{Prior: l2}, tol: 1e-9, anyTarget: true},
+		{name: "Poisson", spec: models.Regression{Loss: losses.Poisson{}}, tol: iterated},
+		{name: "negative binomial", spec: models.Regression{Loss: losses.NegativeBinomial{}, Prior: l2}, tol: iterated},
+		{name: "gamma", spec: models.Regression{Loss: gammaOfOneMore{}}, tol: iterated},
+		{name: "Tweedie", spec: models.Regression{Loss: losses.Tweedie{Power: 1.5}}, tol: iterated},
+		{name: "binomial", spec: models.Regression{Loss: losses.Binomial{}}, tol: iterated},
+		{name: "Student", spec: models.Regression{Loss: losses.StudentT{Freedom: 8}}, tol: iterated},
+		{name: "location and scale", spec: models.Regression{Loss: losses.LocationScale{}, Prior: losses.L2(100)}, tol: iterated},
+		{name: "probit", spec: models.Logistic{Loss: losses.Probit{}}, tol: iterated},
+		{name: "ordinal", spec: models.Logistic{Loss: losses.Ordinal{}}, tol: iterated},
+		{name: "bagged counts", spec: models.Bagging{Member: models.Regression{Loss: losses.NegativeBinomial{}, Prior: l2}, Members: 3}, tol: iterated, byRow: true},
 		{name: "svm", spec: models.SVM{}, tol: 1e-3},
 		{name: "perceptron", spec: models.Perceptron{Stop: optimizers.Stop{Steps: 2}}, tol: 1e-9, byRow: true},
 		{name: "lda", spec: models.LDA{Unbiased: true}, tol: closed},
@@ -81,6 +93,17 @@ func contracts() []contract {
 		all = append(all, contract{name: "mixture " + name, spec: spec, tol: iterated, anyTarget: true})
 	}
 	return all
+}
+
+// gammaOfOneMore is the gamma likelihood of the target plus 1, since the rows here have targets of 0.
+type gammaOfOneMore struct{ losses.Gamma }
+
+func (gammaOfOneMore) Support() losses.Support { return losses.NonNegative }
+
+func (gammaOfOneMore) Constant(_, weight *G.Node) (*G.Node, error) { return weight, nil }
+
+func (g gammaOfOneMore) Rows(scores, y *G.Node) (*G.Node, error) {
+	return g.Gamma.Rows(scores, graph.Add(y, 1))
 }
 
 // contractRows draws whole numbers from 0, which every model takes, in two clear clusters. The two classes overlap.

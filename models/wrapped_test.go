@@ -21,12 +21,20 @@ func TestContractWrappedIsTheSame(t *testing.T) {
 	for _, l := range [][2]losses.Loss{
 		{losses.CrossEntropy{}, struct{ losses.CrossEntropy }{}}, {losses.Hinge{}, struct{ losses.Hinge }{}},
 		{losses.SquaredHinge{}, struct{ losses.SquaredHinge }{}}, {losses.SquaredMargin{}, struct{ losses.SquaredMargin }{}},
+		{losses.Probit{}, struct{ losses.Probit }{}}, {losses.Ordinal{}, struct{ losses.Ordinal }{}},
 		{losses.Perceptron{}, struct{ losses.Perceptron }{}}, {losses.CrossEntropy{}, struct{ losses.Likelihood }{losses.CrossEntropy{}}},
 	} {
 		pairs = append(pairs, [2]expit.Fitter{models.Logistic{Loss: l[0], Prior: losses.L2(1), Uncertainty: errors}, models.Logistic{Loss: l[1], Prior: losses.L2(1), Uncertainty: errors}})
 	}
 	for _, wrapped := range []losses.Loss{struct{ losses.Squared }{}, struct{ losses.Loss }{losses.Squared{}}, &losses.Squared{}} {
 		pairs = append(pairs, [2]expit.Fitter{models.Regression{Uncertainty: errors}, models.Regression{Loss: wrapped, Uncertainty: errors}})
+	}
+	for _, l := range [][2]losses.Loss{
+		{losses.Poisson{}, struct{ losses.Poisson }{}}, {losses.NegativeBinomial{}, struct{ losses.NegativeBinomial }{}},
+		{losses.Tweedie{Power: 1.5}, struct{ losses.Tweedie }{losses.Tweedie{Power: 1.5}}}, {losses.Binomial{}, &losses.Binomial{}},
+		{losses.StudentT{}, struct{ losses.StudentT }{}}, {losses.LocationScale{}, struct{ losses.LocationScale }{}},
+	} {
+		pairs = append(pairs, [2]expit.Fitter{models.Regression{Loss: l[0], Prior: losses.L2(100), Uncertainty: errors}, models.Regression{Loss: l[1], Prior: losses.L2(100), Uncertainty: errors}})
 	}
 	each, elastic := losses.L2Each{Default: 2}, losses.ElasticNet{L1: 1, L2: 2}
 	for _, p := range [][2]losses.Prior{

@@ -12,6 +12,8 @@ def objective(kind, x, y, model):
     z = x @ w.T + model.intercept_
     if kind == "regression":
         loss = (z[:, 0] - y) ** 2 / 2
+    elif kind == "poisson":
+        loss = np.exp(z[:, 0]) - y - y * (z[:, 0] - np.log(np.maximum(y, 1)))
     elif kind == "svm":
         loss = np.maximum(0, 1 - (2 * y - 1) * z[:, 0])
     elif len(w) == 1:
@@ -23,14 +25,16 @@ def objective(kind, x, y, model):
 
 def estimator(ask, rows):
     """Returns a function from a tolerance to an unfitted model."""
-    from sklearn.linear_model import LogisticRegression, Ridge
+    from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
     from sklearn.svm import LinearSVC
 
     solver, _, variant = ask.Solvers.partition("/")
     if solver == "glum":
         from glum import GeneralizedLinearRegressor
 
-        return lambda tol: GeneralizedLinearRegressor(family="binomial", alpha=1 / rows, l1_ratio=0, gradient_tol=tol)
+        return lambda tol: GeneralizedLinearRegressor(family=ask.Kind or "binomial", alpha=1 / rows, l1_ratio=0, gradient_tol=tol)
+    if ask.Kind == "poisson":
+        return lambda tol: PoissonRegressor(alpha=1 / rows, solver=solver, tol=tol)
     if ask.Kind == "regression":
         return lambda tol: Ridge(solver=solver, tol=tol)
     if ask.Kind == "svm":

@@ -36,6 +36,9 @@ func parseFamily(text string) (losses.Loss, error) {
 	case name == "student":
 		freedom, err := positive(number)
 		return losses.StudentT{Freedom: freedom}, err
+	case name == "quantile" && numbered:
+		level, err := fraction(number)
+		return losses.Quantile{Level: level}, err
 	case name == "tweedie" && numbered:
 		power, err := tweediePower(number)
 		return losses.Tweedie{Power: power}, err

@@ -66,7 +66,7 @@ func (c Classes) state(o *outcome) error {
 	if weights != nil {
 		o.parts.Costs = model.WeightCosts(weights)
 	}
-	if proba := p.Link; !p.Logit && err == nil {
+	if proba := p.Link; (!p.Logit || o.layout.anchored) && err == nil {
 		if b.Size(proba) == 1 {
 			proba = b.Concat(b.Sub(b.Const(1), proba), proba)
 		}

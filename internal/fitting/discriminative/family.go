@@ -2,6 +2,7 @@ package discriminative
 
 import (
 	"math"
+	"slices"
 
 	G "gorgonia.org/gorgonia"
 
@@ -91,6 +92,16 @@ func (o *outcome) stateOwn() (err error) {
 		o.parts.Scores, err = o.perScore(b.Sub(o.problem.Scores, b.Const(o.terms.hiddenIntercept(o.result.X))))
 	}
 	return err
+}
+
+// withoutIntercept returns directions in θ with that intercept taken out of them likewise.
+func (o *outcome) withoutIntercept(directions [][]float64) [][]float64 {
+	directions = slices.Clone(directions)
+	for i := 0; i < len(directions) && o.layout.anchored; i++ {
+		directions[i] = slices.Clone(directions[i])
+		directions[i][o.layout.anchor] -= o.terms.hiddenIntercept(directions[i])
+	}
+	return directions
 }
 
 // stateLimits marks the loss's parameters that only their limit has kept finite.

@@ -271,6 +271,14 @@ func (l *layout) scales() (scales []float64) {
 	return scales
 }
 
+// cancelling is the size of y·log y, which a likelihood of counts takes from a term as large.
+func (f *fitting) cancelling() float64 {
+	if s, y := f.support(), f.layout.target.Mean; s == model.Counts || s == model.NonNegative {
+		return y * math.Log1p(y)
+	}
+	return 0
+}
+
 func (l *layout) names() (names []string) {
 	for c, score := range l.scores {
 		names = append(names, cmp.Or(score.Name, fmt.Sprint(c+1)))

@@ -130,7 +130,7 @@ func (o *outcome) measureCovariance() error {
 	}
 	if !o.onlyForTable {
 		o.parts.Covariance = c.Triangle()
-		if o.parts.Variance, err = o.perScore(p.ScoreVariances(c.Root)); err != nil {
+		if o.parts.Variance, err = o.perScore(p.ScoreVariances(o.withoutIntercept(c.Root))); err != nil {
 			return err
 		}
 	}

@@ -128,7 +128,7 @@ func (p *Problem) bind(o *differentiable) optimizers.Problem {
 		q.Scale = 10 * rounding * large
 	}
 	if p.Scales != nil && !p.ByClass() { // such a loss may pass through zero
-		q.Scale, q.Noise = 1, func(f float64) float64 { return 100 * rounding * (math.Abs(f) + 1) }
+		q.Scale, q.Noise = 1, func(f float64) float64 { return rounding * (100*(math.Abs(f)+1) + p.Cancelling) }
 		return q
 	}
 	q.Noise = func(f float64) float64 { return rounding * (100*math.Abs(f) + 4*math.Sqrt(math.Abs(f)*large)) }

@@ -20,6 +20,8 @@ type Options struct {
 	Likelihood bool
 	// Scales is nil unless the loss says what its scores are, and then has the typical size of each. Such a loss has no units.
 	Scales []float64
+	// Cancelling is the size of the terms that cancel in such a loss, if it is large.
+	Cancelling float64
 	// HasMean is set if a regression's loss says what its scores predict.
 	HasMean bool
 	// KinkWidth, unless 0, is the width of the only stretch of scores in which a smoothed
