@@ -10,6 +10,7 @@ import (
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/internal/cpu/team"
 	"github.com/expit-go/expit/internal/emit"
+	"github.com/expit-go/expit/internal/model"
 )
 
 // CSVOptions add to what WriteCSV writes.
@@ -28,12 +29,14 @@ type CSVOptions struct {
 
 // WriteCSV writes a header, and a line for each row of ds: "prediction", then
 // "p_<class>" for each class. A classifier without probabilities has "score", or
-// "score_<class>" for each class, in their place. Memory does not grow with the rows.
+// "score_<class>" for each class, in their place. Several targets have "prediction_<target>"
+// and, if they are labels, "p_<target>". Memory does not grow with the rows.
 //
 // A label that a spreadsheet would run as a formula gets an apostrophe in front,
 // and control characters other than tab and newline are spelled out as \u001b.
 func (m *Model) WriteCSV(ctx context.Context, w io.Writer, ds *data.Dataset, o CSVOptions) error {
 	t := csvTable{CSVOptions: o, classes: m.Classes(), scores: m.NumScores(), proba: m.HasProbabilities()}
+	t.targets, t.ofLabels = m.Schema().Targets(), m.parts().Family.OfLabels()
 	if t.scoreNames = m.parts().ScoreNames; t.scoreNames == nil {
 		t.scoreNames = t.classes
 	}
@@ -70,14 +73,17 @@ func (m *Model) WriteCSV(ctx context.Context, w io.Writer, ds *data.Dataset, o C
 // A csvTable lays predictions out as lines.
 type csvTable struct {
 	CSVOptions
-	classes, labels []string // as they are, and as cells
-	scoreNames      []string
-	scores          int
-	proba           bool
+	classes, labels     []string // as they are, and as cells
+	scoreNames, targets []string
+	ofLabels            bool
+	scores              int
+	proba               bool
 }
 
 func (t *csvTable) appendHeader(b []byte, p *Prediction) []byte {
-	b = append(b, "prediction"...)
+	if t.targets == nil {
+		b = append(b, ",prediction"...)
+	}
 	add := func(count int, names ...string) {
 		for k := range count {
 			for _, name := range names {
@@ -87,6 +93,9 @@ func (t *csvTable) appendHeader(b []byte, p *Prediction) []byte {
 				b = append(append(b, ','), csvCell(name)...)
 			}
 		}
+	}
+	if add(len(t.targets), "prediction"); t.ofLabels {
+		add(len(t.targets), "p")
 	}
 	if t.proba {
 		for _, class := range t.classes {
@@ -106,7 +115,7 @@ func (t *csvTable) appendHeader(b []byte, p *Prediction) []byte {
 	if t.Flags {
 		add(1, "flags")
 	}
-	return append(b, '\n')
+	return append(b[1:], '\n')
 }
 
 func (t *csvTable) appendRow(b []byte, p *Prediction, i int) []byte {
@@ -115,8 +124,19 @@ func (t *csvTable) appendRow(b []byte, p *Prediction, i int) []byte {
 			b = strconv.AppendFloat(append(b, ','), x, 'g', -1, 64)
 		}
 	}
-	if t.classes == nil {
-		b = strconv.AppendFloat(b, p.Value(i), 'g', -1, 64)
+	if values := p.Values(i); values != nil {
+		for j, x := range values {
+			if t.ofLabels {
+				x = model.Decides(x)
+			}
+			if j > 0 {
+				b = append(b, ',')
+			}
+			b = strconv.AppendFloat(b, x, 'g', -1, 64)
+		}
+		if t.ofLabels {
+			add(values...)
+		}
 	} else if b = append(b, t.labels[p.Class(i)]...); p.Proba(i) != nil {
 		add(p.Proba(i)...)
 	} else {

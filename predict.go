@@ -103,10 +103,14 @@ func (p *Prediction) Label(i int) string {
 // Value returns a regression's value: the mean under its likelihood, or a quantile loss's quantile. For a classifier it is Class.
 func (p *Prediction) Value(i int) float64 {
 	if p.b.Classes() == nil {
-		return p.b.Value(i)
+		return p.Values(i)[0]
 	}
 	return float64(p.Class(i))
 }
+
+// Values returns the value of each of a model's targets, in the order of Schema.Targets. For a label
+// that is its probability. With one target it holds a regression's Value, and is nil for a classifier.
+func (p *Prediction) Values(i int) []float64 { return p.b.Values(i) }
 
 // LogDensity returns log p(x) under a generative model.
 func (p *Prediction) LogDensity(i int) (float64, error) {

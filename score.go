@@ -24,6 +24,7 @@ type Result struct {
 	Label  string    // empty for a regression
 	Class  int       // the position of Label in the model's Classes, or -1
 	Value  float64   // as from Prediction.Value
+	Values []float64 // as from Prediction.Values
 	Scores []float64 // f(x;θ)
 	Proba  []float64 // empty if the model has no probabilities
 	Flags  Flags
@@ -35,8 +36,12 @@ func (m *Model) PredictRow(dst *Result, row Row) error {
 	if dst == nil {
 		return errors.New("expit: PredictRow needs a Result to write to")
 	}
-	return m.open().PredictRow(&row.row, func(label string, class int, value float64, scores, proba []float64, flags encode.Flags) {
-		*dst = Result{label, class, value, append(dst.Scores[:0], scores...), append(dst.Proba[:0], proba...), Flags(flags)}
+	return m.open().PredictRow(&row.row, func(label string, class int, values, scores, proba []float64, flags encode.Flags) {
+		value := float64(class)
+		if values != nil {
+			value = values[0]
+		}
+		*dst = Result{label, class, value, append(dst.Values[:0], values...), append(dst.Scores[:0], scores...), append(dst.Proba[:0], proba...), Flags(flags)}
 	})
 }
 

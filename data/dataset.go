@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/expit-go/expit/internal/data/table"
@@ -73,6 +74,16 @@ func (d *Dataset) WithLabels(labels []string) (*Dataset, error) {
 	}
 	target.Levels = code(y, 1, labels)
 	return wrap(d.table().WithTarget(target, y))
+}
+
+// WithTargets returns a set in memory with several targets, which one f predicts together. It
+// copies a slice of values for each name. A label is 0 or 1.
+func (d *Dataset) WithTargets(names []string, values ...[]float64) (*Dataset, error) {
+	copies := make([][]float64, len(values))
+	for j := range copies {
+		copies[j] = slices.Clone(values[j])
+	}
+	return wrap(d.table().WithTargets(slices.Clone(names), copies))
 }
 
 // Close removes the cache of a streamed set, and with it those of its subsets.

@@ -15,6 +15,8 @@ import (
 type Options struct {
 	// Target is the column to predict. A LIBSVM file needs none.
 	Target string
+	// Targets, in its place, are several columns that one f predicts together. Each holds numbers, or yes and no.
+	Targets []string
 	// Weights is a column of row weights, and Offset one that is added to each row's score.
 	Weights, Offset string
 	// Trials is a column of trials, of which the target counts the successes. The rows then
@@ -106,8 +108,11 @@ const (
 )
 
 func (o Options) internal() parse.Options {
+	if len(o.Targets) == 1 && o.Target == "" {
+		o.Target, o.Targets = o.Targets[0], nil
+	}
 	return parse.Options{
-		Target: o.Target, Weights: o.Weights, Trials: o.Trials, Offset: o.Offset, Cluster: o.Cluster, Features: o.Features, Ignore: o.Ignore,
+		Target: o.Target, Targets: o.Targets, Weights: o.Weights, Trials: o.Trials, Offset: o.Offset, Cluster: o.Cluster, Features: o.Features, Ignore: o.Ignore,
 		Categorical: o.Categorical, Numeric: o.Numeric, Dates: o.Dates, Text: o.Text, TFIDF: o.TFIDF,
 		Format: parse.Format(o.Format), Separator: o.Separator, Header: parse.Header(o.Header),
 		Decimal: o.Decimal, DateOrder: table.DateOrder(o.DateOrder), NoQuotes: o.NoQuotes,

@@ -129,3 +129,6 @@ func someLevels(levels []string) string {
 	}
 	return ": " + table.List(levels)
 }
+
+// Targets names them if there are several, and is otherwise nil.
+func (s *Schema) Targets() []string { return slices.Clone(s.open().Targets) }

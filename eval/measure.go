@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"math"
+	"slices"
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
@@ -50,7 +51,7 @@ func measure(ctx context.Context, m *expit.Model, ds *data.Dataset, lenient bool
 	err = m.PredictChunks(ctx, ds, o, func(p *expit.Prediction) error {
 		y, w, err := truth.read(p.Len())
 		if err == nil && parts.Family != nil && p.Len() > 0 {
-			err = t.addMisfit(ctx, p, y, w, (*table.Table)(ds))
+			err = t.addMisfit(ctx, p, y, w, truth.several, (*table.Table)(ds))
 		}
 		if err != nil {
 			return err
@@ -72,6 +73,7 @@ type truth struct {
 	piece    table.Piece
 	at, end  int // rows of the piece
 	y, w     []float64
+	several  [][]float64
 
 	cells   [2]float64 // the last two that were looked up, which spares two classes the map
 	values  [2]float64
@@ -83,7 +85,10 @@ func newTruth(ctx context.Context, e *encode.Encoding, t *table.Table) (*truth, 
 	if e.Task != encode.Unsupervised && t.Schema().Target == nil {
 		return nil, fmt.Errorf("eval: the data has no target to compare with; the model's is column %q", e.Target)
 	}
-	r := &truth{encoding: e, table: t, known: map[float64]float64{}, cells: [2]float64{math.NaN(), math.NaN()}}
+	if e.Task != encode.Unsupervised && !slices.Equal(e.Targets, t.Schema().Targets) {
+		return nil, fmt.Errorf("eval: the data's target is %q, but the model's is %q", t.Schema().Target.Name, e.Target)
+	}
+	r := &truth{several: make([][]float64, len(e.Targets)), encoding: e, table: t, known: map[float64]float64{}, cells: [2]float64{math.NaN(), math.NaN()}}
 	r.next, r.stop = iter.Pull2(func(yield func(table.Piece, error) bool) {
 		stopped := errors.New("stopped")
 		err := t.Each(ctx, func(p table.Piece) error {
@@ -111,6 +116,9 @@ func (r *truth) read(n int) (y, w []float64, err error) {
 		}
 		i := r.piece.Stored(r.at)
 		r.at++
+		for j := range r.several {
+			r.several[j] = append(r.several[j][:k], r.piece.Targets[j][i])
+		}
 		if r.y[k], r.w[k] = 0, r.piece.Weight(i); r.w[k] == 0 || r.encoding.Task == encode.Unsupervised {
 			continue
 		}

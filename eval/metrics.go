@@ -35,6 +35,8 @@ type Metrics struct {
 	// A regression under a likelihood also has LogLoss, the mean of −log p(y|x). Deviance is
 	// twice the mean loss, where that has no fitted spread in it, as for counts and quantiles.
 	Deviance float64
+	// Targets has the figures of each of several. LogLoss and Deviance are then sums over them.
+	Targets []TargetMetrics
 
 	// LogDensity is the mean of log p(x) under a model without a target, such as a mixture.
 	LogDensity float64
@@ -46,30 +48,31 @@ type Metrics struct {
 // "log_loss". One that is infinite is "+Inf" or "-Inf". The ROC curve is left out.
 func (s Metrics) MarshalJSON() ([]byte, error) {
 	return json.Marshal(struct {
-		Rows             int       `json:"rows"`
-		Weight           float64   `json:"weight"`
-		Unseen           int       `json:"unseen,omitzero"`
-		Classes          []string  `json:"classes,omitzero"`
-		Errors           figure    `json:"errors,omitzero"`
-		ErrorRate        figure    `json:"error_rate,omitzero"`
-		Cost             figure    `json:"cost,omitzero"`
-		LogLoss          figure    `json:"log_loss,omitzero"`
-		Brier            figure    `json:"brier,omitzero"`
-		Precision        figure    `json:"precision,omitzero"`
-		Recall           figure    `json:"recall,omitzero"`
-		AUC              figure    `json:"auc,omitzero"`
-		AveragePrecision figure    `json:"average_precision,omitzero"`
-		RMSE             figure    `json:"rmse,omitzero"`
-		R2               figure    `json:"r2,omitzero"`
-		Deviance         figure    `json:"deviance,omitzero"`
-		LogDensity       figure    `json:"log_density,omitzero"`
-		Confusion        Confusion `json:"confusion,omitzero"`
-		Calibration      []Bin     `json:"calibration,omitzero"`
-		Notes            []string  `json:"notes,omitzero"`
+		Rows             int             `json:"rows"`
+		Weight           float64         `json:"weight"`
+		Unseen           int             `json:"unseen,omitzero"`
+		Classes          []string        `json:"classes,omitzero"`
+		Errors           figure          `json:"errors,omitzero"`
+		ErrorRate        figure          `json:"error_rate,omitzero"`
+		Cost             figure          `json:"cost,omitzero"`
+		LogLoss          figure          `json:"log_loss,omitzero"`
+		Brier            figure          `json:"brier,omitzero"`
+		Precision        figure          `json:"precision,omitzero"`
+		Recall           figure          `json:"recall,omitzero"`
+		AUC              figure          `json:"auc,omitzero"`
+		AveragePrecision figure          `json:"average_precision,omitzero"`
+		RMSE             figure          `json:"rmse,omitzero"`
+		R2               figure          `json:"r2,omitzero"`
+		Deviance         figure          `json:"deviance,omitzero"`
+		LogDensity       figure          `json:"log_density,omitzero"`
+		Targets          []TargetMetrics `json:"targets,omitzero"`
+		Confusion        Confusion       `json:"confusion,omitzero"`
+		Calibration      []Bin           `json:"calibration,omitzero"`
+		Notes            []string        `json:"notes,omitzero"`
 	}{
 		s.Rows, s.Weight, s.Unseen, s.Classes, figure(s.Errors), figure(s.ErrorRate), figure(s.Cost),
 		figure(s.LogLoss), figure(s.Brier), figure(s.Precision), figure(s.Recall), figure(s.AUC), figure(s.AveragePrecision),
-		figure(s.RMSE), figure(s.R2), figure(s.Deviance), figure(s.LogDensity), s.Confusion, s.Calibration, s.Notes,
+		figure(s.RMSE), figure(s.R2), figure(s.Deviance), figure(s.LogDensity), s.Targets, s.Confusion, s.Calibration, s.Notes,
 	})
 }
 

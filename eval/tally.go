@@ -35,13 +35,14 @@ type tally struct {
 	confusion                                       Confusion
 	bins                                            binSums
 	residuals                                       residuals
+	targets                                         []targetTally
 	ranking                                         *ranking // nil but for two classes
 	unknown                                         map[string]int
 }
 
 func newTally(p *model.Parts, rows *table.Table) *tally {
 	nan := math.NaN()
-	t := &tally{task: p.Encoding.Task, link: p.Link, noMean: p.NoMean, family: p.Family, deviance: nan, errors: nan, cost: nan, logLoss: nan, brier: nan, density: nan}
+	t := &tally{task: p.Encoding.Task, link: p.Link, noMean: p.NoMean, family: p.Family, targets: newTargetTallies(p), deviance: nan, errors: nan, cost: nan, logLoss: nan, brier: nan, density: nan}
 	if t.task == encode.Unsupervised {
 		t.density = 0
 	}
@@ -98,7 +99,7 @@ func (t *tally) add(p *expit.Prediction, y, w []float64) error {
 			t.density += weight * density
 		}
 	}
-	if t.task == encode.Regress && !t.noMean {
+	if t.task == encode.Regress && !t.noMean && t.targets == nil {
 		t.residuals.add(y, values, w)
 	} else if t.bins != nil {
 		kernel.Map(kernel.Log, values, values)
@@ -108,9 +109,12 @@ func (t *tally) add(p *expit.Prediction, y, w []float64) error {
 }
 
 // addMisfit adds what a regression's likelihood says of the rows of a table.
-func (t *tally) addMisfit(ctx context.Context, p *expit.Prediction, y, w []float64, of *table.Table) error {
+func (t *tally) addMisfit(ctx context.Context, p *expit.Prediction, y, w []float64, several [][]float64, of *table.Table) error {
+	for j := range t.targets {
+		t.targets[j].add(p, j, several[j], w)
+	}
 	k := len(p.Scores(0))
-	block := rows.Block{N: p.Len(), Cols: k, Stride: k, F64: make([]float64, 0, p.Len()*k), Y: y, W: w}
+	block := rows.Block{N: p.Len(), Cols: k, Stride: k, F64: make([]float64, 0, p.Len()*k), Y: y, W: w, Targets: several}
 	for i := range p.Len() {
 		block.F64 = append(block.F64, p.Scores(i)...)
 	}
@@ -161,6 +165,9 @@ func (t *tally) merge(o *tally) {
 	t.errors, t.cost, t.density = t.errors+o.errors, t.cost+o.cost, t.density+o.density
 	t.logLoss, t.brier, t.deviance = t.logLoss+o.logLoss, t.brier+o.brier, t.deviance+o.deviance
 	t.residuals.merge(o.residuals)
+	for j := range min(len(t.targets), len(o.targets)) {
+		t.targets[j].merge(o.targets[j])
+	}
 	for k := range min(len(t.bins), len(o.bins)) {
 		a, b := t.bins[k], o.bins[k]
 		t.bins[k] = Bin{a.Predicted + b.Predicted, a.Observed + b.Observed, a.Weight + b.Weight}
@@ -191,7 +198,7 @@ func (t *tally) merge(o *tally) {
 
 // blank returns a tally of the same kind, with no rows, to merge others into.
 func (t *tally) blank() *tally {
-	b := &tally{task: t.task, noMean: t.noMean, classes: slices.Clone(t.classes), bins: make(binSums, len(t.bins))}
+	b := &tally{task: t.task, noMean: t.noMean, classes: slices.Clone(t.classes), bins: make(binSums, len(t.bins)), targets: make([]targetTally, len(t.targets))}
 	if t.confusion != nil {
 		b.confusion = newConfusion(len(t.classes))
 	}
@@ -209,6 +216,9 @@ func (t *tally) scores() *Metrics {
 	}
 	if len(t.classes) == 2 {
 		s.Precision, s.Recall = t.confusion.Precision(1), t.confusion.Recall(1)
+	}
+	for _, target := range t.targets {
+		s.Targets = append(s.Targets, target.metrics())
 	}
 	if t.noMean {
 		s.Notes = append(s.Notes, "no RMSE or R²: under this loss the score does not predict the target")

@@ -22,7 +22,7 @@ import (
 //	output  label          string  rows
 //	output  probabilities  double  rows × classes
 //	output  scores         double  rows × scores
-//	output  value          double  rows × 1; the mean, if a regression's likelihood has a link
+//	output  value          double  rows × targets; the mean, under a regression's likelihood
 //
 // Its metadata lists the names in "numbers", "categories" and "classes", as JSON.
 // A model that ONNX cannot match, such as one of free text, is an error that
@@ -82,7 +82,7 @@ func translate(p *model.Parts, limit int) (message, error) {
 		g.output("probabilities", outputs[2], doubleType, len(classes))
 	}
 	if p.Family != nil {
-		g.output("value", outputs[1], doubleType, 1)
+		g.output("value", outputs[1], doubleType, max(1, p.Family.Targets))
 	}
 	g.output("scores", outputs[0], doubleType, p.NumScores())
 	if g.err != nil {

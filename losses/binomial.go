@@ -26,11 +26,6 @@ func entropy(share *G.Node) *G.Node {
 	return graph.Neg(graph.Add(xLogX(share), xLogX(graph.Sub(1, share))))
 }
 
-// halfDeviance is that of one trial, given the negative logarithms of the chances of success and of failure.
-func (trials) halfDeviance(share, success, failure *G.Node) *G.Node {
-	return graph.Sub(graph.Add(graph.Mul(share, success), graph.Mul(graph.Sub(1, share), failure)), entropy(share))
-}
-
 func (trials) cdf(chanceOfFailure, share, n *G.Node) *G.Node {
 	return graph.BetaCDF(chanceOfFailure, graph.Mul(n, graph.Sub(1, share)), graph.Add(graph.Mul(n, share), 1))
 }
@@ -43,8 +38,8 @@ type Binomial struct{ trials }
 func (Binomial) Scores(t Target) []Score { return []Score{{Start: math.Log(t.Mean / (1 - t.Mean))}} }
 
 // Rows implements [Loss].
-func (l Binomial) Rows(f, share *G.Node) (*G.Node, error) {
-	return l.halfDeviance(share, graph.Softplus(graph.Neg(f)), graph.Softplus(f)), nil
+func (Binomial) Rows(f, share *G.Node) (*G.Node, error) {
+	return graph.Sub(graph.Softplus(f), graph.Add(graph.Mul(share, f), entropy(share))), nil
 }
 
 // Mean implements [Predictive].
@@ -73,11 +68,11 @@ func (Probit) Scores(t Target) []Score {
 }
 
 // Rows implements [Loss].
-func (l Probit) Rows(f, share *G.Node) (*G.Node, error) {
+func (Probit) Rows(f, share *G.Node) (*G.Node, error) {
 	if classes := width(share); classes > 1 {
 		return nil, fmt.Errorf("a probit model takes two classes, not %d; if they have an order, use an ordinal one", classes)
 	}
-	return l.halfDeviance(share, graph.Neg(logNormalCDF(f)), graph.Neg(logNormalCDF(graph.Neg(f)))), nil
+	return graph.Neg(graph.Add(graph.Mul(share, logNormalCDF(f)), graph.Mul(graph.Sub(1, share), logNormalCDF(graph.Neg(f))), entropy(share))), nil
 }
 
 // Mean implements [Predictive].

@@ -43,6 +43,32 @@ func (l LocationScale) CDF(scores, y, _ *G.Node) (*G.Node, error) {
 	return graph.Exp(logNormalCDF(l.standardised(scores, y))), nil
 }
 
+// Gaussian is the likelihood of Gaussian noise whose deviation is fitted along with f. Unlike
+// [Squared] it has no units, so several targets count alike under it, whatever theirs are.
+type Gaussian struct{ located }
+
+// Scores implements [Scored].
+func (Gaussian) Scores(t Target) []Score { return LocationScale{}.Scores(t)[:1] }
+
+// Parameters implements [Parametric].
+func (Gaussian) Parameters(t Target) []Parameter {
+	return []Parameter{{Name: "deviation", Start: t.Deviation, Range: AboveZero}}
+}
+
+func withLogDeviation(scores *G.Node) *G.Node {
+	return graph.Concat(column(scores, 0), graph.Log(column(scores, 1)))
+}
+
+// Rows implements [Loss].
+func (Gaussian) Rows(scores, y *G.Node) (*G.Node, error) {
+	return LocationScale{}.Rows(withLogDeviation(scores), y)
+}
+
+// CDF implements [Cumulative].
+func (Gaussian) CDF(scores, y, weight *G.Node) (*G.Node, error) {
+	return LocationScale{}.CDF(withLogDeviation(scores), y, weight)
+}
+
 // StudentT is the likelihood of f plus a scale times Student's t, whose heavy tails
 // keep outliers from pulling the fit. The scale and the degrees of freedom are fitted.
 type StudentT struct {

@@ -1,6 +1,7 @@
 package models_test
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -304,6 +305,73 @@ func TestATargetThatALikelihoodCannotHave(t *testing.T) {
 	for want, order := range map[string][]string{`row 4: unknown label "mid"`: {"low", "high"}, "order is not known": nil, "twice": {"low", "mid", "Low"}} {
 		if _, err := (models.Logistic{Loss: losses.Ordinal{Order: order}}).Fit(t.Context(), graded); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+// Whichever level has only zeros, its coefficient goes to minus infinity. One count above 0 keeps it finite.
+func TestALevelWhoseTargetsAreAllAtTheEdge(t *testing.T) {
+	const n = 90
+	for _, edge := range []string{"a", "c"} {
+		rng, x, level, y := rand.New(rand.NewPCG(6, 6)), make([]float64, n), make([]string, n), make([]float64, n)
+		for i := range n {
+			if x[i], level[i] = rng.NormFloat64(), "abc"[i%3:][:1]; level[i] != edge {
+				y[i] = math.Floor(min(rng.ExpFloat64()*2, 4))
+			}
+		}
+		of := func(y []float64) *data.Dataset {
+			return must(data.FromColumns([]data.Column{data.NumberColumn("x", x), data.CategoryColumn("g", level)}, y))
+		}
+		finite := slices.Clone(y)
+		finite[slices.Index(level, edge)] = 1
+		for _, f := range []expit.Fitter{
+			models.Regression{Loss: losses.Poisson{}}, models.Regression{Loss: losses.NegativeBinomial{}}, models.Regression{Loss: losses.Tweedie{Power: 1.5}},
+			models.Regression{Loss: losses.Poisson{}, Precision: graph.Float32}, models.Regression{Loss: losses.Poisson{}, Optimizer: optimizers.Adam{}},
+			models.Logistic{Loss: losses.Ordinal{}},
+		} {
+			_, err := f.Fit(t.Context(), of(y))
+			if separated, ok := errors.AsType[*models.SeparationError](err); !ok || !slices.Equal(separated.Terms, []string{"g=" + edge}) {
+				t.Errorf("%+v with zeros in %s: %v", f, edge, err)
+			}
+			if _, err := f.Fit(t.Context(), of(finite)); errors.As(err, new(*models.SeparationError)) {
+				t.Errorf("%+v with a count in %s: %v", f, edge, err)
+			}
+		}
+		m := must(models.Regression{Loss: losses.Poisson{}, Prior: models.AutoPrior{}, Uncertainty: models.StandardErrors}.Fit(t.Context(), of(y)))
+		if notes := fmt.Sprint(m.Report().Notes); !(coefficient(m, "x").StdError > 0) || !strings.Contains(notes, "g="+edge) {
+			t.Errorf("the default's notes are %s", notes)
+		}
+	}
+	// No row is predicted perfectly here, but the two thresholds part for ever.
+	parted := dense([]float64{0, 0, 0, 0, 1, 1, 1, 1}, 1, 2, 1, 2, 2, 3, 3, 3)
+	if _, err := (models.Logistic{Loss: losses.Ordinal{}}).Fit(t.Context(), parted); !errors.As(err, new(*models.SeparationError)) {
+		t.Errorf("thresholds that part: %v", err)
+	}
+}
+
+// With Gaussian noise of deviation σ, a slope's error at level τ is σ·√(τ(1−τ)/n)/φ(Φ⁻¹(τ)).
+func TestQuantile(t *testing.T) {
+	const n = 4000
+	for level, unit := range map[float64]float64{0.5: 1e-6, 0.9: 1, 0.25: 1e7} {
+		rng, x, y := rand.New(rand.NewPCG(7, 7)), make([]float64, n), make([]float64, n)
+		for i := range n {
+			x[i] = rng.NormFloat64()
+			y[i] = unit * (100 + 2*x[i] + rng.NormFloat64())
+		}
+		z := distuv.UnitNormal.Quantile(level)
+		want := unit * math.Sqrt(level*(1-level)/n) / distuv.UnitNormal.Prob(z)
+		for _, prior := range []losses.Prior{nil, models.AutoPrior{}} {
+			m := reloaded(must(models.Regression{Loss: losses.Quantile{Level: level}, Prior: prior, Uncertainty: models.StandardErrors}.Fit(t.Context(), dense(x, y...))))
+			near(t, "intercept", coefficient(m, "intercept").Estimate, unit*(100+z), 4*want)
+			near(t, "slope", coefficient(m, "x1").Estimate, 2*unit, 4*want)
+			near(t, "its error", coefficient(m, "x1").StdError, want, 0.3*want)
+			below, pred := 0.0, must(m.Predict(dense(x, y...)))
+			for i := range n {
+				if y[i] < pred.Value(i) {
+					below++
+				}
+			}
+			near(t, "rows below", below, level*n, 4)
 		}
 	}
 }

@@ -25,7 +25,8 @@ import (
 type Regression struct {
 	F     graph.Func
 	Prior losses.Prior
-	// Loss replaces the half square. Standard errors take it as a negative log-likelihood.
+	// Loss replaces the half square, as a likelihood such as [losses.Poisson] does. Standard errors take it
+	// as a negative log-likelihood. Several targets have [losses.Gaussian] by default.
 	Loss      losses.Loss
 	Optimizer optimizers.Optimizer
 	Stop      optimizers.Stop
@@ -43,8 +44,12 @@ type Regression struct {
 }
 
 func (r Regression) spec() discriminative.Spec {
+	target := discriminative.Quantity{}
+	if r.Loss == nil {
+		target.Several = losses.Gaussian{}
+	}
 	return complete(discriminative.Spec{
-		Kind: "regression", Target: discriminative.Quantity{},
+		Kind: "regression", Target: target,
 		F: r.F, Prior: r.Prior, Loss: cmp.Or[losses.Loss](r.Loss, losses.Squared{}), Optimizer: r.Optimizer, Stop: r.Stop, Precision: r.Precision, Seed: r.Seed,
 		Start: r.Start, Uncertainty: discriminative.Uncertainty(r.Uncertainty), Progress: r.Progress, Checkpoint: checkpoint.Options(r.Checkpoint),
 		SamplingWeights: r.SamplingWeights, Baselines: r.Baseline, Update: r.Update,

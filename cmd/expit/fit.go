@@ -92,7 +92,7 @@ func (f *fit) run(ctx context.Context, c *call, groups []group, paths []string) 
 		return err
 	}
 	defer train.Close()
-	if note, err := f.followTarget(c, groups, train); err != nil {
+	if note, err := f.followTarget(ctx, c, groups, train); err != nil {
 		return err
 	} else if note != "" {
 		f.note(note)
@@ -156,13 +156,19 @@ func (f *fit) loadEarlier(c *call) (err error) {
 }
 
 // followTarget changes the model if the target holds shares or a quantity, and then returns a note. The flags may have settled it.
-func (f *fit) followTarget(c *call, groups []group, train *data.Dataset) (note string, _ error) {
+func (f *fit) followTarget(ctx context.Context, c *call, groups []group, train *data.Dataset) (note string, _ error) {
 	m, asRegression := &f.modelling, *c
 	asRegression.suits("regression", groups)
 	_, probit := m.likelihood.(losses.Probit)
 	switch {
 	case c.has("model") || c.has("update") || asRegression.err != nil || m.model == "regression":
 		return "", nil
+	case m.likelihood == nil && train.Schema().Targets() != nil:
+		if labels, err := holdsLabels(ctx, train); labels || err != nil {
+			return "", err
+		}
+		m.model = "regression"
+		return "the targets are not all 0 or 1, so they are taken for quantities, and get a regression", nil
 	case (m.likelihood == nil || probit) && holdsShares(train):
 		m.shares = true
 		return "the target is taken for shares of as many trials as the weights say, and gets a binomial fit; for least squares, add --model regression", nil

@@ -21,6 +21,7 @@ type reading struct {
 func (r *reading) columnFlags() group {
 	g := newGroup("Columns, by name or by number from 1")
 	value(g, &r.Target, "target", notEmpty, "the `COL` to predict; a LIBSVM file and a mixture need none")
+	list(g, &r.Targets, "targets", "several `COLS` to predict with one f: labels or quantities")
 	list(g, &r.Features, "features", "use only these `COLS`, as in a,b")
 	list(g, &r.Ignore, "ignore", "leave these `COLS` out")
 	list(g, &r.Categorical, "categorical", "read these `COLS` as categories")
@@ -96,7 +97,7 @@ func (r *reading) check(c *call, paths ...string) error {
 	if i := slices.Index(paths, "-"); c.err == nil && i >= 0 && slices.Contains(paths[i+1:], "-") {
 		return wrongCallf("standard input (-) can be read only once")
 	}
-	used := slices.Concat([]string{r.Target, r.Weights, r.Trials, r.Offset, r.Cluster}, r.Categorical, r.Numeric, r.Dates, r.Text)
+	used := slices.Concat([]string{r.Target, r.Weights, r.Trials, r.Offset, r.Cluster}, r.Targets, r.Categorical, r.Numeric, r.Dates, r.Text)
 	for _, column := range r.Ignore {
 		if c.err == nil && column != "" && slices.Contains(used, column) {
 			return wrongCallf("--ignore leaves out %q, which another flag uses", column)

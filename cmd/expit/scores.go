@@ -14,6 +14,9 @@ func scoreTable(names []string, all ...*eval.Metrics) string {
 			t.add(names[i], fmt.Sprint(s.Rows), figure("%.9g", s.Errors), figure("%.2f%%", 100*s.ErrorRate), figure("%.4g", s.Cost),
 				figure("%.4f", s.LogLoss), figure("%.4f", s.Brier), figure("%.4f", s.AUC), figure("%.4f", s.AveragePrecision),
 				figure("%.6g", s.RMSE), figure("%.4f", s.R2), figure("%.6g", s.Deviance), figure("%.6g", s.LogDensity))
+			for _, target := range s.Targets {
+				t.add(names[i]+": "+target.Name, "", "", figure("%.2f%%", 100*target.ErrorRate), "", "", "", "", "", figure("%.6g", target.RMSE), figure("%.4f", target.R2), "", "")
+			}
 		}
 	}
 	return t.String()

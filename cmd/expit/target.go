@@ -1,11 +1,13 @@
 package main
 
 import (
+	"context"
 	"maps"
 	"math"
 	"slices"
 
 	"github.com/expit-go/expit/data"
+	stored "github.com/expit-go/expit/internal/data/table"
 )
 
 // isQuantity reports whether a target's values are a quantity and not classes. Where they
@@ -68,4 +70,16 @@ func holdsShares(ds *data.Dataset) bool {
 		between = between || share > 0 && share < 1
 	}
 	return between
+}
+
+// holdsLabels reports whether several targets are all 0 or 1.
+func holdsLabels(ctx context.Context, ds *data.Dataset) (bool, error) {
+	labels := true
+	err := (*stored.Table)(ds).Each(ctx, func(p stored.Piece) error {
+		for _, values := range p.Targets {
+			labels = labels && !slices.ContainsFunc(values, func(y float64) bool { return y != 0 && y != 1 })
+		}
+		return nil
+	})
+	return labels, err
 }

@@ -25,12 +25,14 @@ func rowOf(values []float64, i, size int) []float64 {
 // Scores returns f(x;θ) for row i.
 func (p *Batch) Scores(i int) []float64 { return rowOf(p.main[0], i, p.model.scores) }
 
-// Value is a regression's.
-func (p *Batch) Value(i int) float64 {
-	if p.model.parts.Family != nil {
-		return p.main[1][i]
+// Values has a regression's for each target.
+func (p *Batch) Values(i int) []float64 {
+	if f := p.model.parts.Family; f != nil {
+		return rowOf(p.main[1], i, f.values())
+	} else if p.model.classes != nil {
+		return nil
 	}
-	return p.Scores(i)[0]
+	return p.Scores(i)
 }
 
 // Proba is nil without probabilities.

@@ -67,7 +67,7 @@ func (p *Parts) Check() error {
 	}
 	return errors.Join(
 		p.checkParams(),
-		p.Family.check(scores),
+		p.Family.check(scores, len(p.Encoding.Targets)),
 		p.checkProgram("scores", p.Scores, 1, scores),
 		p.checkProgram("probabilities", p.Proba, 2, k),
 		p.checkProgram("log density", p.LogDensity, 1, 1),

@@ -19,6 +19,8 @@ type Family struct {
 	// Own holds the likelihood's parameters, and then any dispersion.
 	Own     ir.Floats `json:"own,omitempty"`
 	Support Support   `json:"support,omitempty"`
+	// Targets is 0 unless there are several. The programs are then those of one, which has one score and an equal share of Own.
+	Targets int `json:"targets,omitempty"`
 
 	Mean *ir.Program `json:"mean"`
 	Loss *ir.Program `json:"loss"`
@@ -35,16 +37,32 @@ type Family struct {
 	Bias    float64 `json:"bias,omitempty"`
 }
 
-// Import copies one of the family's programs into b, as a function of the given scores.
+// Import copies one of the family's programs into b, as a function of the given scores. It gives a number for each target.
 func (f *Family) Import(b *ir.Builder, q *ir.Program, scores ir.Value) ir.Value {
-	bind := b.Bind(ir.Theta, f.Own)
-	return b.PerRow(b.Import(q, func(n ir.Node) (ir.Value, bool) {
-		if n.Op == ir.Input {
-			return scores, true
-		}
-		return bind(n)
-	})[0])
+	all, targets := make([]ir.Value, f.values()), b.Targets(f.Targets)
+	for j := range all {
+		bind, width := b.Bind(ir.Theta, f.Own[j*len(f.Own)/len(all):]), b.Size(scores)/len(all)
+		all[j] = b.Import(q, func(n ir.Node) (ir.Value, bool) {
+			switch n.Op {
+			case ir.Input:
+				return b.Slice(scores, j*width, (j+1)*width), true
+			case ir.Target:
+				return b.Slice(targets, j, j+1), true
+			}
+			return bind(n)
+		})[0]
+	}
+	return b.PerRow(b.Concat(all...))
 }
+
+// values is how many a row has.
+func (f *Family) values() int { return max(f.Targets, 1) }
+
+// OfLabels reports whether there is a family, and its targets are labels. Their means are then probabilities.
+func (f *Family) OfLabels() bool { return f != nil && f.Support == Labels }
+
+// Decides returns the label, 0 or 1, for such a probability.
+func Decides(probability float64) float64 { return math.RoundToEven(probability) }
 
 // Misfit returns the weighted sum of the rows' losses and their negative log-likelihood, which is NaN
 // if there is none. The block holds scores. A target that the family cannot have is an error.
@@ -57,7 +75,7 @@ func (f *Family) Misfit(ctx context.Context, block *rows.Block, where func(row i
 	if f.Constant != nil {
 		constant = f.Import(&b, f.Constant, scores)
 	}
-	sum := func(v ir.Value) ir.Value { return b.SumRows(b.Zip(ir.Mask, v, b.Weight())) }
+	sum := func(v ir.Value) ir.Value { return b.SumRows(b.Zip(ir.Mask, b.Sum(v), b.Weight())) }
 	program, err := b.Program(sum(b.Mul(b.Weight(), f.Import(&b, f.Loss, scores))), sum(constant))
 	if err != nil {
 		return 0, 0, err
@@ -81,16 +99,19 @@ func (f *Family) programs() []*ir.Program {
 	return []*ir.Program{f.Mean, f.Loss, f.Constant, f.CDF}
 }
 
-func (f *Family) check(scores int) error {
-	if f == nil {
+func (f *Family) check(scores, targets int) error {
+	if f == nil && targets == 0 {
 		return nil
+	} else if f == nil || f.Targets != targets || targets > 0 && (scores != targets || f.CDF != nil) {
+		return errors.New("the likelihood does not fit the number of targets")
 	}
+	scores, own := scores/f.values(), len(f.Own)/f.values()
 	if _, known := supports[f.Support]; !known || f.Mean == nil || f.Loss == nil || !(f.Freedom >= 0 && f.Bias >= 0 && f.Bias < 1) {
 		return errors.New("the likelihood needs a mean, a loss, a known support and degrees of freedom that are not negative")
 	}
-	err := checkProgram("mean", f.Mean, 1, 1, scores, len(f.Own))
+	err := checkProgram("mean", f.Mean, 1, 1, scores, own)
 	for _, q := range f.programs()[1:] {
-		err = errors.Join(err, checkProgram("likelihood", q, 1, 1, scores, len(f.Own), ir.Target, ir.Weight))
+		err = errors.Join(err, checkProgram("likelihood", q, 1, 1, scores, own, ir.Target, ir.Weight))
 	}
 	return err
 }
@@ -104,6 +125,7 @@ const (
 	Positive    Support = "positive"
 	NonNegative Support = "non_negative"
 	Shares      Support = "shares"
+	Labels      Support = "labels"
 )
 
 var supports = map[Support]string{
@@ -111,12 +133,12 @@ var supports = map[Support]string{
 	Counts:      "a count: 0, 1, 2 and so on. For a rate, give the count as the target and the logarithm of the exposure as the offset",
 	Positive:    "a number above 0. A Tweedie loss takes 0 too",
 	NonNegative: "a number of 0 or more",
+	Labels:      "a label: 0 or 1, or no or yes",
 	Shares:      "a share from 0 to 1, or a count of successes with a column of trials",
 }
 
-// Outside is 1 for a row whose target is not in the support, and otherwise 0.
-func (s Support) Outside(b *ir.Builder) ir.Value {
-	y := b.Target()
+// Outside is 1 for each target in y that is not in the support, and otherwise 0.
+func (s Support) Outside(b *ir.Builder, y ir.Value) ir.Value {
 	negative := b.Zip(ir.Less, y, b.Const(0))
 	switch s {
 	case Counts:
@@ -127,14 +149,17 @@ func (s Support) Outside(b *ir.Builder) ir.Value {
 		return negative
 	case Shares:
 		return b.Add(negative, b.Zip(ir.Less, b.Const(1), y))
+	case Labels:
+		return b.Zip(ir.NotEqual, y, b.Map(ir.Square, y))
 	}
-	return b.PerRow(b.Const(0))
+	return b.Mul(y, b.Const(0))
 }
 
 // Check returns an error for the block's first row that has weight and a target outside the support.
 func (s Support) Check(ctx context.Context, block *rows.Block, where func(row int) string) error {
 	var b ir.Builder
-	program, err := b.Program(b.Zip(ir.Mask, s.Outside(&b), b.Weight()))
+	y := b.Targets(len(block.Targets))
+	program, err := b.Program(b.Zip(ir.Mask, s.Outside(&b, y), b.Weight()), y)
 	if err != nil {
 		return err
 	}
@@ -143,7 +168,7 @@ func (s Support) Check(ctx context.Context, block *rows.Block, where func(row in
 		return err
 	}
 	if i := slices.Index(outside[0], 1); i >= 0 {
-		return s.Refuse(where(i), block.Y[block.Stored(i)])
+		return s.Refuse(where(i/b.Size(y)), outside[1][i])
 	}
 	return nil
 }

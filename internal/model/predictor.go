@@ -59,7 +59,7 @@ func (r *predictor) sizes() []int {
 		return []int{r.scores, len(r.classes), len(r.classes)}
 	}
 	if r.parts.Family != nil {
-		return []int{r.scores, 1}
+		return []int{r.scores, r.parts.Family.values()}
 	}
 	return []int{r.scores}
 }

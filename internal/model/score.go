@@ -73,7 +73,7 @@ func (m *Model) Label(row []float64) (label string, err error) {
 }
 
 // PredictRow hands use all that the model says about a row. The slices are valid until use returns.
-func (m *Model) PredictRow(row *Row, use func(label string, class int, value float64, scores, proba []float64, flags encode.Flags)) error {
+func (m *Model) PredictRow(row *Row, use func(label string, class int, values, scores, proba []float64, flags encode.Flags)) error {
 	r, err := m.compiled()
 	if err != nil {
 		return err
@@ -81,9 +81,9 @@ func (m *Model) PredictRow(row *Row, use func(label string, class int, value flo
 	return r.score(row, true, func(w *workspace) {
 		label, class := "", r.decide(w.scores, w.proba, r.parts.Costs)
 		if class >= 0 {
-			label, w.value = r.classes[class], float64(class)
+			label = r.classes[class]
 		}
-		use(label, class, w.value, w.scores, w.proba, w.x.Flags)
+		use(label, class, w.values, w.scores, w.proba, w.x.Flags)
 	})
 }
 
@@ -91,7 +91,7 @@ func (m *Model) PredictRow(row *Row, use func(label string, class int, value flo
 type workspace struct {
 	x             encode.Row
 	scores, proba []float64
-	value         float64
+	values        []float64 // a regression's; they may be the scores themselves
 
 	runner *engine.RowRunner
 	block  rows.Block
@@ -103,6 +103,8 @@ func (r *predictor) newWorkspace() *workspace {
 	w := &workspace{scores: make([]float64, r.scores)}
 	if r.parts.HasProba() {
 		w.proba = make([]float64, len(r.classes))
+	} else if r.classes == nil {
+		w.values = w.scores
 	}
 	width := r.parts.Encoding.Width()
 	w.block = rows.Block{N: 1, Cols: width, Stride: width, Offset: w.offset[:]}
@@ -155,8 +157,8 @@ func (r *predictor) scoreIn(w *workspace, row *Row, wantProba bool) (err error) 
 			copy(w.proba, w.runner.Output(1))
 		}
 	}
-	if w.value = w.scores[0]; p.Family != nil {
-		if w.value = w.runner.Output(1)[0]; w.value-w.value != 0 {
+	if p.Family != nil {
+		if w.values = w.runner.Output(1); !finite(w.values) {
 			return errNotANumber
 		}
 	}

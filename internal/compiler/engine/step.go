@@ -21,7 +21,11 @@ func (f *frame[F]) step(v ir.Value) {
 	case ir.SumRows, ir.MaxRows, ir.Outer, ir.Gram, ir.QR, ir.Moments, ir.ConvSum, ir.Top:
 		f.accumulate(v)
 	case ir.Target:
-		f.loadColumn(dst, f.block.Y, 0)
+		if j := node.Dims[0]; j > 0 && j <= len(f.block.Targets) {
+			f.loadColumn(dst, f.block.Targets[j-1], 0)
+		} else {
+			f.loadColumn(dst, f.block.Y, 0)
+		}
 	case ir.Weight:
 		f.loadColumn(dst, f.block.W, 1)
 	case ir.Offset:

@@ -78,6 +78,18 @@ func (b *Builder) Input(cols int) Value { return b.add(Node{Op: Input, Size: col
 // Target is the row's class number or target.
 func (b *Builder) Target() Value { return b.add(Node{Op: Target, Size: 1}) }
 
+// Targets is the row's several targets, or with a count of 0 its only one.
+func (b *Builder) Targets(count int) Value {
+	if count == 0 {
+		return b.Target()
+	}
+	all := make([]Value, count)
+	for j := range all {
+		all[j] = b.add(Node{Op: Target, Size: 1, Dims: [3]int{j + 1}})
+	}
+	return b.Concat(all...)
+}
+
 // Weight is the row's weight.
 func (b *Builder) Weight() Value { return b.add(Node{Op: Weight, Size: 1}) }
 

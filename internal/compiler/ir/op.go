@@ -12,7 +12,7 @@ type Op uint8
 // Matrices are row-major. The arguments of a binary op have one size, or one of them has size 1.
 const (
 	Input  Op = iota // the row x
-	Target           // the row's class number or target
+	Target           // the row's class number or target; of several, number Dims[0] from 1
 	Weight           // the row's weight
 	Offset           // the row's offset
 	Draw             // a number in [0, 1) that is spread evenly over any run of rows

@@ -186,7 +186,9 @@ func (t *tracer) pad(scores *G.Node) *G.Node {
 // loss returns one number for each row.
 func (t *tracer) loss(scores *G.Node) *G.Node {
 	cols := Shape(scores)[1]
-	if t.spec.Stated && t.spec.Classes > 2 {
+	if t.spec.Target != nil {
+		cols = t.Size(t.spec.Target(t.Builder))
+	} else if t.spec.Stated && t.spec.Classes > 2 {
 		cols = t.spec.Classes
 	} else if t.spec.Stated {
 		cols = 1

@@ -2,6 +2,7 @@ package encode
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/expit-go/expit/internal/cpu/team"
 	"github.com/expit-go/expit/internal/data/rows"
@@ -19,6 +20,7 @@ type blocker struct {
 
 	x, y    []float64
 	vectors [rows.NumVectors][]float64
+	targets [][]float64
 	starts  []int
 	index   []int32
 	marks   []Flags
@@ -74,6 +76,10 @@ func (b *blocker) encode(p table.Piece) error {
 		out.F64, out.F32, out.Stride, out.Starts, out.Index, out.Values, out.Pick = nil, nil, 0, nil, nil, nil, nil
 		for k, v := range out.Vectors() {
 			*v = gather(&b.vectors[k], *v, p.Pick)
+		}
+		out.Targets, b.targets = slices.Clone(p.Targets), table.Resize(b.targets, len(p.Targets))
+		for j, values := range out.Targets {
+			out.Targets[j] = gather(&b.targets[j], values, p.Pick)
 		}
 	}
 	if b.labels != nil {

@@ -123,6 +123,9 @@ func (e *Encoding) newLabeller(s *table.Stats) (*labeller, error) {
 	if target == nil {
 		return nil, fmt.Errorf("the data has no target; the labels must be in a column named %q", e.Target)
 	}
+	if !slices.Equal(s.Schema.Targets, e.Targets) {
+		return nil, fmt.Errorf("the data's target is %q, but the model's is %q", target.Name, e.Target)
+	}
 	l := &labeller{e: e, target: target, unlabelled: s.Target.Unlabelled}
 	l.same, l.known = l.unlabelled == 0, l.unlabelled == 0
 	if e.Task == Regress && target.Levels == nil {

@@ -34,6 +34,8 @@ type Options struct {
 	Task Task
 	// Positive names the class, of two, to put last.
 	Positive string
+	// Several allows several targets.
+	Several bool
 	// Ordered puts the classes in Order, or if that is nil, asks that they be numbers.
 	Ordered bool
 	Order   []string

@@ -87,6 +87,9 @@ func (e *Encoding) learnTarget(s *table.Stats, o Options) error {
 	if s.Schema.Target == nil {
 		return errors.New("the data set has no target; name the column to predict, or give y")
 	}
+	if s.Schema.Targets != nil && !o.Several {
+		return advice.Errorf("there are several targets, which only %s and %s can fit", advice.Setting("models.Logistic"), advice.Setting("models.Regression"))
+	}
 	if e.Target = s.Schema.Target.Name; o.Task != Classify {
 		return nil
 	}

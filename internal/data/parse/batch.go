@@ -224,13 +224,16 @@ func (b *batch) finish(s *sheet) {
 	for k := range b.lanes {
 		switch l := &b.lanes[k]; {
 		case l.role > feature:
-			*l.role.vector(&c.Block) = l.cells[:c.N]
+			*l.vector(&c.Block) = l.cells[:c.N]
 		case l.role == feature && l.Kind == table.Text:
 			if c.Text == nil {
 				c.Text = make([][]string, c.Stride)
 			}
 			c.Text[l.slot] = l.texts[:c.N]
 		}
+	}
+	if c.Targets != nil {
+		b.markTargets()
 	}
 }
 

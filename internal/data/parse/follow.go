@@ -23,7 +23,10 @@ func (p *plan) follow(schema *table.Schema) error {
 	for j := range schema.Width {
 		wanted = append(wanted, p.like(schema.Column(j)))
 	}
-	if t := schema.Target; t != nil {
+	for slot, name := range schema.Targets {
+		wanted = append(wanted, &column{Column: table.Column{Name: name}, role: oneTarget, slot: slot})
+	}
+	if t := schema.Target; t != nil && schema.Targets == nil {
 		c := &column{Column: table.Column{Name: t.Name}, role: target, lenient: true}
 		if t.Levels != nil {
 			c.Kind, c.fixed = table.Category, true
@@ -48,7 +51,7 @@ func (p *plan) follow(schema *table.Schema) error {
 	s.uses = slices.Repeat([]int{absent}, len(s.names))
 	for k, c := range wanted {
 		at[k] = x.byName(c.Name)
-		if given := []string{target: p.options.Target, weight: p.options.Weights, offset: p.options.Offset}[c.role]; given != "" && at[k] == absent && s.named {
+		if given := []string{target: p.options.Target, weight: p.options.Weights, offset: p.options.Offset, oneTarget: ""}[c.role]; given != "" && at[k] == absent && s.named {
 			at[k] = x.byName(given)
 		}
 		if at[k] == repeated && !slices.Equal(names, schema.Fields) {
@@ -77,6 +80,7 @@ func (p *plan) follow(schema *table.Schema) error {
 			s.uses[j] = at[k]
 		}
 	}
+	p.keepTargets(len(schema.Targets))
 	return nil
 }
 
@@ -96,7 +100,9 @@ func namesByPosition(schema *table.Schema, s *sheet) ([]string, error) {
 	for j := range schema.Width {
 		features = append(features, schema.Column(j).Name)
 	}
-	unlabelled := slices.DeleteFunc(slices.Clone(schema.Fields), func(name string) bool { return schema.Target != nil && name == schema.Target.Name })
+	unlabelled := slices.DeleteFunc(slices.Clone(schema.Fields), func(name string) bool {
+		return schema.Target != nil && name == schema.Target.Name || slices.Contains(schema.Targets, name)
+	})
 	n := len(s.names)
 	if n == len(schema.Fields)+1 && len(s.head) > 0 && !slices.ContainsFunc(s.head, func(r record) bool { return r.cells[len(r.cells)-1] != "" }) {
 		n-- // a separator at the end of each row

@@ -74,7 +74,7 @@ func (*libsvm) wholeRecords(lines []byte) int { return len(lines) }
 // planSparse plans the one column of a LIBSVM file that has a kind to find: the label.
 func (p *plan) planSparse() error {
 	o := p.options
-	if len(o.Features)+len(o.Ignore)+len(o.Categorical)+len(o.Dates)+len(o.Text) > 0 || o.Weights != "" || o.Trials != "" || o.Offset != "" || o.Cluster != "" {
+	if len(o.Targets)+len(o.Features)+len(o.Ignore)+len(o.Categorical)+len(o.Dates)+len(o.Text) > 0 || o.Weights != "" || o.Trials != "" || o.Offset != "" || o.Cluster != "" {
 		return errors.New("a LIBSVM file has only a label and numbered features, so options cannot name its columns")
 	}
 	p.style = style{markChosen: true}

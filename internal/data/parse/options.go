@@ -42,7 +42,7 @@ const (
 // Options are described at data.Options.
 type Options struct {
 	Target, Weights, Offset, Cluster  string
-	Features, Ignore                  []string
+	Targets, Features, Ignore         []string
 	Categorical, Numeric, Dates, Text []string
 	TFIDF                             bool
 	Trials                            string
@@ -80,6 +80,8 @@ func (o *Options) check() error {
 		return advice.Errorf("%s lists row %d, but rows count from 1", setting("SkipRows"), slices.Min(o.SkipRows))
 	case o.Trials != "" && o.Weights != "":
 		return advice.Errorf("%s and %s cannot both be set: the trials are a row's weight", setting("Trials"), setting("Weights"))
+	case len(o.Targets) > 0 && o.Target+o.Trials != "", slices.Contains(o.Targets, ""):
+		return advice.Errorf("%s must name columns, and stands in place of %s and %s", setting("Targets"), setting("Target"), setting("Trials"))
 	case o.MaxMemory < 0:
 		return advice.Errorf("%s is negative", setting("MaxMemory"))
 	case o.Format > LIBSVM || o.Header > NoHeader || o.DateOrder > table.MonthFirst:
@@ -100,7 +102,7 @@ func (o *Options) firstRules() bool { return o.Schema != nil && o.Schema.FirstRu
 
 // names reports whether the options or their schema ask for a column.
 func (o *Options) names(column string) bool {
-	wanted := slices.Concat([]string{o.Target, o.Weights, o.Trials, o.Offset, o.Cluster}, o.Features, o.Ignore, o.Categorical, o.Numeric, o.Dates, o.Text)
+	wanted := slices.Concat([]string{o.Target, o.Weights, o.Trials, o.Offset, o.Cluster}, o.Targets, o.Features, o.Ignore, o.Categorical, o.Numeric, o.Dates, o.Text)
 	if s := o.Schema; s != nil {
 		wanted = append(wanted, s.Fields...)
 		for _, c := range s.Columns {

@@ -22,16 +22,25 @@ const (
 	weight
 	offset
 	cluster
+	oneTarget // of several
 )
 
-// vector returns where a block keeps the cells of a role after feature.
-func (r role) vector(b *rows.Block) *[]float64 { return b.Vectors()[r-target] }
+// vector returns where a block keeps the cells of a column whose role comes after feature.
+func (c *column) vector(b *rows.Block) *[]float64 {
+	if c.role != oneTarget {
+		return b.Vectors()[c.role-target]
+	}
+	for len(b.Targets) <= c.slot {
+		b.Targets = append(b.Targets, nil)
+	}
+	return &b.Targets[c.slot]
+}
 
 // A column is one that the plan reads.
 type column struct {
 	table.Column
 	role  role
-	slot  int  // among the features
+	slot  int  // among the features, or among several targets
 	fixed bool // the kind is settled, and a cell that does not fit is an error
 	// lenient is set for the target of a file to predict on, whose labels may be anything.
 	lenient    bool
@@ -134,6 +143,9 @@ func newPlan(sheets []*sheet, o *Options) (*plan, error) {
 		Missing: slices.Compact(slices.Sorted(slices.Values(slices.Concat(o.Missing, earlier.Missing)))),
 		Charset: cmp.Or(o.Encoding, earlier.Charset), Captions: first.captions(), Trials: o.Trials != "" || earlier.Trials,
 	}
+	if p.reading.Targets = earlier.Targets; o.Schema == nil && len(o.Targets) > 0 {
+		p.reading.Targets = o.Targets
+	}
 	p.codes = table.NewMissingCodes(p.reading.Missing)
 	var err error
 	switch {
@@ -224,6 +236,13 @@ func (p *plan) choose() error {
 	each("Features", o.Features, assign(feature))
 	each("Ignore", o.Ignore, assign(unused))
 	each("Target", []string{o.Target}, assign(target))
+	for slot := range o.Targets {
+		each("Targets", o.Targets[slot:slot+1], func(c *column) string {
+			clash := assign(oneTarget)(c)
+			c.slot, c.fixed = slot, false
+			return clash
+		})
+	}
 	each("Weights", []string{o.Weights}, assign(weight))
 	each("Trials", []string{o.Trials}, assign(weight))
 	each("Offset", []string{o.Offset}, assign(offset))

@@ -80,6 +80,9 @@ func (p *plan) table(s *store) (*table.Table, error) {
 		return nil, p.badTrials
 	}
 	schema := p.schema()
+	if err := p.describeTargets(schema); err != nil {
+		return nil, err
+	}
 	if p.sheets[0].sparse {
 		if err := p.number(schema); err != nil {
 			return nil, err
@@ -92,6 +95,7 @@ func (op *opener) sheets(inputs []*input, sources []Source, o *Options) (sheets 
 	e := &expected{}
 	if s := o.Schema; s == nil {
 		e.add(o.Target, o.Weights, o.Trials, o.Offset, o.Cluster)
+		e.add(o.Targets...)
 	} else {
 		if e.noHeader = !s.Named && s.Fields != nil; s.Width == 1 {
 			e.single = s

@@ -67,10 +67,13 @@ func (s *store) begin(p *plan) (err error) {
 	for _, c := range p.columns {
 		switch {
 		case c.role > feature:
-			*c.role.vector(&s.all.Block) = large(*c.role.vector(&old.Block), n)
+			*c.vector(&s.all.Block) = large(*c.vector(&old.Block), n)
 		case c.role == feature && c.Kind == table.Text:
 			s.all.Text[c.slot] = make([]string, n)
 		}
+	}
+	if s.all.Targets != nil {
+		s.all.Y = large(old.Y, n)
 	}
 	return nil
 }
@@ -127,6 +130,9 @@ func (s *store) put(c *table.Chunk, at claim) {
 		if *v != nil {
 			copy((*v)[at.row:], *c.Vectors()[k])
 		}
+	}
+	for j, values := range c.Targets {
+		copy(all.Targets[j][at.row:], values)
 	}
 	for j, texts := range c.Text {
 		if texts != nil {

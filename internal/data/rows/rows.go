@@ -27,6 +27,9 @@ type Block struct {
 	// Cluster is nil, or has for each stored row its cluster's number: a whole number from 0.
 	Cluster []float64
 
+	// Targets is nil, or has such a slice for each of several targets. Y is then the first, or NaN where any is missing.
+	Targets [][]float64
+
 	// Pick, unless nil, lists the N stored rows that make up the block.
 	Pick []int32
 }
@@ -75,6 +78,12 @@ func (b *Block) Append(src *Block, i int) {
 		if *from != nil {
 			*to[k] = append(*to[k], (*from)[i])
 		}
+	}
+	for j, from := range src.Targets {
+		if j == len(b.Targets) {
+			b.Targets = append(b.Targets, nil)
+		}
+		b.Targets[j] = append(b.Targets[j], from[i])
 	}
 	b.N, b.Cols = b.N+1, src.Cols
 }

@@ -38,6 +38,7 @@ type file struct {
 type sections struct {
 	sparse, text bool
 	vectors      [rows.NumVectors]bool
+	targets      int
 }
 
 // weightVector is the place of W among a block's vectors.
@@ -79,7 +80,7 @@ func NewCache(dir string) (*Cache, error) {
 // them, since the base is known only at the end: the cache takes Schema.Base off.
 func (c *Cache) Append(chunk *Chunk) error {
 	f := c.file
-	has := sections{sparse: chunk.Starts != nil, text: chunk.Text != nil}
+	has := sections{sparse: chunk.Starts != nil, text: chunk.Text != nil, targets: len(chunk.Targets)}
 	for k, v := range chunk.Vectors() {
 		has.vectors[k] = *v != nil
 	}

@@ -112,12 +112,27 @@ func (c *Chunk) ToShares() error {
 	return nil
 }
 
+// MarkTargets sets Y from several targets. A row that lacks one has none, and holds zeros for them.
+func (c *Chunk) MarkTargets() {
+	c.Y = append(c.Y[:0], c.Targets[0]...)
+	for _, values := range c.Targets {
+		for i, y := range values {
+			if y-y != 0 {
+				c.Y[i], values[i] = math.NaN(), 0
+			}
+		}
+	}
+}
+
 // reset empties a chunk that add filled, and keeps its memory.
 func (c *Chunk) reset() {
 	c.N, c.Text, c.Places = 0, nil, c.Places[:0]
 	c.F64, c.F32, c.Starts, c.Index, c.Values = c.F64[:0], c.F32[:0], c.Starts[:0], c.Index[:0], c.Values[:0]
 	for _, v := range c.Vectors() {
 		*v = (*v)[:0]
+	}
+	for j := range c.Targets {
+		c.Targets[j] = c.Targets[j][:0]
 	}
 }
 

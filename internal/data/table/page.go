@@ -61,6 +61,9 @@ func (c *Cache) writePage(chunk *Chunk, lo, hi int) error {
 			b = append(b, raw((*values)[lo:hi])...)
 		}
 	}
+	for _, values := range chunk.Targets {
+		b = append(b, raw(values[lo:hi])...)
+	}
 	var cells []float64
 	if f.has.sparse {
 		for i := lo; i < hi; i++ {
@@ -174,6 +177,9 @@ func (f *file) readPage(p page, c *Chunk, row, cell int, scratch *[]byte) error 
 		if f.has.vectors[k] {
 			b = b[copy(raw((*values)[row:row+p.rows]), b):]
 		}
+	}
+	for _, values := range c.Targets {
+		b = b[copy(raw(values[row:row+p.rows]), b):]
 	}
 	if f.has.sparse {
 		for i, at := 0, cell; i < p.rows; i++ {

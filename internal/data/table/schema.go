@@ -66,6 +66,8 @@ type Notation struct {
 type Reading struct {
 	// Missing holds the user's codes for a missing cell.
 	Missing []string `json:"missing,omitempty"`
+	// Targets is nil unless there are several, and then names them.
+	Targets []string `json:"targets,omitempty"`
 	// Trials is set if the weights are trials, and the file's target counts successes, which are read as shares.
 	Trials bool `json:"trials,omitempty"`
 	// Charset names the encoding of the text, if the user did.

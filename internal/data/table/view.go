@@ -2,9 +2,11 @@ package table
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/expit-go/expit/internal/data/rows"
 )
@@ -93,9 +95,26 @@ func (t *Table) WithTarget(target *Target, y []float64) (*Table, error) {
 		return nil, err
 	}
 	s := *t.schema
-	s.Target = target
+	s.Target, s.Targets = target, nil
 	v.schema, v.features, v.memo = &s, t.memo.peek(), new(memo)
 	return v, nil
+}
+
+// WithTargets returns a table in memory with several targets, which it takes over.
+func (t *Table) WithTargets(names []string, targets [][]float64) (*Table, error) {
+	switch {
+	case t.memory == nil || t.pick != nil:
+		return nil, errors.New("several targets can be given only to a whole set in memory; name them when a file is read")
+	case len(names) < 2 || len(names) != len(targets) || slices.ContainsFunc(targets, func(y []float64) bool { return len(y) != t.n }):
+		return nil, fmt.Errorf("there must be two names or more, and for each a target with %d rows", t.n)
+	}
+	s, c := *t.schema, *t.memory
+	s.Targets, s.Target, c.Targets, c.Y = names, &Target{Name: strings.Join(names, ",")}, targets, nil
+	if err := CheckNames(names); err != nil {
+		return nil, err
+	}
+	c.MarkTargets()
+	return New(&s, &c)
 }
 
 // WithNames returns the table with a name for each column.

@@ -87,6 +87,10 @@ func (w *window) plan(spans []span) {
 			*v = nil
 		}
 	}
+	c.Targets = slices.Grow(c.Targets[:0], f.has.targets)[:f.has.targets]
+	for j := range c.Targets {
+		c.Targets[j] = Resize(c.Targets[j], rows)
+	}
 	if f.has.text {
 		c.Text = Resize(c.Text, f.width)
 		for j := range c.Text {

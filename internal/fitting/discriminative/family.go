@@ -16,7 +16,8 @@ import (
 // stateFamily gives a regression all that its likelihood says of itself.
 func (o *outcome) stateFamily(loss losses.Predictive) (err error) {
 	p, b, own := o.problem, o.problem.B, len(o.layout.own)
-	f := &model.Family{Support: o.support(), Deviance: p.Outputs() == 1 && own == 0}
+	targets := max(1, len(o.layout.several))
+	f := &model.Family{Support: o.support(), Targets: len(o.layout.several), Deviance: p.Outputs() == targets && own == 0}
 	o.parts.Family, o.parts.NoMean = f, false
 	if own > 0 {
 		if f.Own, err = new(objective.Pass[float64]).Vector(p.Over(nil), o.result.X, o.derived); err != nil {
@@ -26,7 +27,7 @@ func (o *outcome) stateFamily(loss losses.Predictive) (err error) {
 	}
 	lower := func(name string, fn trace.Function) (q *ir.Program) {
 		if err == nil {
-			q, err = fn.Lower(name, p.Outputs(), len(f.Own))
+			q, err = fn.Lower(name, p.Outputs()/targets, len(f.Own)/targets)
 		}
 		return q
 	}
@@ -36,7 +37,7 @@ func (o *outcome) stateFamily(loss losses.Predictive) (err error) {
 			return math.NaN()
 		}
 		var out [][]float64
-		if out, err = p.Sum(o.result.X, b.SumRows(b.Zip(ir.Mask, each, b.Weight()))); err != nil {
+		if out, err = p.Sum(o.result.X, b.SumRows(b.Zip(ir.Mask, b.Sum(each), b.Weight()))); err != nil {
 			return math.NaN()
 		}
 		return out[0][0]
@@ -61,7 +62,7 @@ func (o *outcome) stateFamily(loss losses.Predictive) (err error) {
 			f.Own, f.Freedom = append(f.Own, o.dispersion), left
 		}
 	}
-	if cumulative, ok := loss.(losses.Cumulative); ok {
+	if cumulative, ok := loss.(losses.Cumulative); ok && f.Targets == 0 {
 		f.CDF = lower("distribution function", cumulative.CDF)
 	}
 	return err

@@ -33,6 +33,8 @@ import (
 type Target interface {
 	// encoding says how its column is read.
 	encoding(losses.Loss) encode.Options
+	// several returns the loss of each of several such targets.
+	several(losses.Loss) (losses.Loss, error)
 	// trace fills in the outputs, the loss and the link.
 	trace(f *fitting, loss losses.Loss, t *trace.Spec) error
 	// state says in the model what its scores mean.
@@ -65,6 +67,9 @@ type fitting struct {
 // begin encodes the data and compiles the objective.
 func (s Spec) begin(ctx context.Context, ds *data.Dataset) (_ *fitting, err error) {
 	if err := NilPointer(s.Loss, s.Prior, s.Optimizer); err != nil {
+		return nil, err
+	}
+	if s, err = s.forTargets(ds); err != nil {
 		return nil, err
 	}
 	if s.Update != nil {
@@ -155,7 +160,7 @@ func (f *fitting) build(loss losses.Loss) (none curvature.Problem, _ error) {
 	}
 	p, err := objective.New(f.ctx, g, f.Source, f.Encoding.Weight, objective.Options{
 		Classes: t.Classes, Likelihood: t.Link != nil, Float32: f.Precision == graph.Float32, Shuffle: f.Seed,
-		Scales: f.layout.scales(), Cancelling: f.cancelling(), HasMean: hasMean,
+		Scales: f.layout.scales(), Cancelling: f.cancelling(), Doubted: f.doubted(), HasMean: hasMean,
 	})
 	if err != nil {
 		return none, err

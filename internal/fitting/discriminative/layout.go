@@ -23,10 +23,11 @@ import (
 // A layout is what a loss says that it takes: its scores, and its own parameters. In θ those
 // are free numbers: the logarithm of a positive one, and that of the gap below a threshold.
 type layout struct {
-	target losses.Target
-	offset float64        // the mean
-	scores []losses.Score // nil if the loss says nothing
-	own    []losses.Parameter
+	several []string       // the targets, if there are several
+	means   []float64      // of each target
+	offset  float64        // the mean
+	scores  []losses.Score // nil if the loss says nothing
+	own     []losses.Parameter
 	// anchored is set if the first threshold is held at 0, and f's intercept moves in
 	// its stead. Anchor is then where that is in θ, and is otherwise −1.
 	anchored bool
@@ -45,41 +46,59 @@ func (s *Spec) support() model.Support {
 // askLoss checks the target against the loss, and sets the layout.
 func (f *fitting) askLoss() error {
 	l := &f.layout
-	l.anchor = -1
+	*l = layout{anchor: -1, several: f.Encoding.Targets}
 	idle, err := f.checkSupport(f.Source, f.Table)
 	if idle {
 		l.refilled = f.support()
 	}
-	scored, isScored := f.Loss.(losses.Scored)
-	parametric, isParametric := f.Loss.(losses.Parametric)
+	_, isScored := f.Loss.(losses.Scored)
+	_, isParametric := f.Loss.(losses.Parametric)
 	if err != nil || !isScored && !isParametric && !idle {
 		return err
 	}
-	if err := f.describeTarget(); err != nil {
-		return err
+	targets, err := f.describeTargets()
+	for j := 0; j < len(targets) && err == nil; j++ {
+		err = l.add(f.Loss, targets[j])
 	}
-	if isParametric {
-		l.scores, l.own = []losses.Score{{}}, parametric.Parameters(l.target)
-		l.anchored = l.firstThreshold() >= 0
+	l.anchored = l.firstThreshold() >= 0
+	return err
+}
+
+// add adds what a loss takes for the next target.
+func (l *layout) add(loss losses.Loss, target losses.Target) error {
+	var its layout
+	if parametric, ok := loss.(losses.Parametric); ok {
+		its.scores, its.own = []losses.Score{{}}, slices.Clone(parametric.Parameters(target))
 	}
-	if isScored {
-		if l.scores = slices.Clone(scored.Scores(l.target)); len(l.scores) == 0 {
+	if scored, ok := loss.(losses.Scored); ok {
+		if its.scores = slices.Clone(scored.Scores(target)); len(its.scores) == 0 {
 			return errors.New("the loss takes no scores")
 		}
 	}
-	starts := l.freeStart()
-	for _, score := range l.scores {
+	starts, name := its.freeStart(), "the target"
+	for _, score := range its.scores {
 		starts = append(starts, score.Start)
 	}
+	if l.several != nil {
+		if len(its.scores) > 1 {
+			return notForSeveral(loss)
+		}
+		its.scores[0].Name = l.several[len(l.means)]
+		for j := range its.own {
+			its.own[j].Name += "[" + its.scores[0].Name + "]"
+		}
+		name = fmt.Sprintf("target %q", its.scores[0].Name)
+	}
+	l.scores, l.own, l.means = append(l.scores, its.scores...), append(l.own, its.own...), append(l.means, target.Mean)
 	switch {
 	case !slices.ContainsFunc(starts, func(x float64) bool { return math.IsNaN(x - x) }):
 		return nil
-	case l.target.Classes == nil && l.target.Deviation == 0:
-		return fmt.Errorf("no finite optimum: the target is %s in every row", table.FormatNumber(l.target.Mean))
-	case l.target.Classes != nil && slices.Contains(l.target.Shares, 0):
-		return fmt.Errorf("no finite optimum: class %q has no weight", l.target.Classes[slices.Index(l.target.Shares, 0)])
+	case target.Classes == nil && target.Deviation == 0:
+		return fmt.Errorf("no finite optimum: %s is %s in every row", name, table.FormatNumber(target.Mean))
+	case slices.Contains(target.Shares, 0):
+		return fmt.Errorf("no finite optimum: class %q has no weight", target.Classes[slices.Index(target.Shares, 0)])
 	}
-	return fmt.Errorf("the loss %T starts its scores at %v and its parameters at %v; each must be finite and within its range", f.Loss, l.scores, l.own)
+	return fmt.Errorf("the loss %T starts its scores at %v and its parameters at %v; each must be finite and within its range", loss, its.scores, its.own)
 }
 
 // sum runs a pass over rows that needs no θ.
@@ -103,8 +122,10 @@ func (f *fitting) checkSupport(src rows.Source, t *table.Table) (idle bool, _ er
 		return false, nil
 	}
 	out, err := f.sum(src, func(b *ir.Builder) []ir.Value {
-		counted := b.Zip(ir.Mask, support.Outside(b), b.Weight())
-		return []ir.Value{b.MaxRows(counted), b.MaxRows(support.Outside(b)), b.MaxRows(b.Add(b.Map(ir.Log, counted), b.Target()))}
+		y := b.Targets(len(f.layout.several))
+		largest := func(v ir.Value) ir.Value { return b.MaxRows(b.Reduce(ir.MaxAxis, v, 1, b.Size(v), 1)) }
+		counted := b.Zip(ir.Mask, support.Outside(b, y), b.Weight())
+		return []ir.Value{largest(counted), largest(support.Outside(b, y)), largest(b.Add(b.Map(ir.Log, counted), y))}
 	})
 	if err != nil || out[0] == 0 {
 		return err == nil && out[1] > 0, err
@@ -119,28 +140,26 @@ func (f *fitting) checkSupport(src rows.Source, t *table.Table) (idle bool, _ er
 	})
 }
 
-func (f *fitting) describeTarget() error {
+// describeTargets measures them, and the offset.
+func (f *fitting) describeTargets() (targets []losses.Target, _ error) {
 	l := &f.layout
-	means := func(values func(b *ir.Builder) []ir.Value) ([]float64, error) {
+	means := func(of func(b *ir.Builder, y ir.Value) ir.Value) ([]float64, error) {
 		return f.sum(f.Source, func(b *ir.Builder) []ir.Value {
-			return []ir.Value{b.Div(b.SumRows(b.Mul(b.Weight(), b.Concat(values(b)...))), b.Const(f.Encoding.Weight))}
+			return []ir.Value{b.Div(b.SumRows(b.Mul(b.Weight(), of(b, b.Targets(len(l.several))))), b.Const(f.Encoding.Weight))}
 		})
 	}
-	first, err := means(func(b *ir.Builder) []ir.Value { return []ir.Value{b.Target(), b.Offset()} })
+	first, err := means(func(b *ir.Builder, y ir.Value) ir.Value { return b.Concat(b.Offset(), y) })
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if l.offset = first[1]; f.Encoding.Classes != nil {
-		l.target = losses.Target{Classes: slices.Clone(f.Encoding.Classes), Shares: f.BaseRates()}
-		return nil
+	if l.offset = first[0]; f.Encoding.Classes != nil {
+		return []losses.Target{{Classes: slices.Clone(f.Encoding.Classes), Shares: f.BaseRates()}}, nil
 	}
-	second, err := means(func(b *ir.Builder) []ir.Value {
-		return []ir.Value{b.Map(ir.Square, b.Sub(b.Target(), b.Const(first[0])))}
-	})
-	if err == nil {
-		l.target = losses.Target{Mean: first[0], Deviation: math.Sqrt(second[0])}
+	variances, err := means(func(b *ir.Builder, y ir.Value) ir.Value { return b.Map(ir.Square, b.Sub(y, b.Const(first[1:]...))) })
+	for j, variance := range variances {
+		targets = append(targets, losses.Target{Mean: first[1+j], Deviation: math.Sqrt(variance)})
 	}
-	return err
+	return targets, err
 }
 
 func (l *layout) firstThreshold() int {
@@ -201,11 +220,15 @@ func indicator(is bool) float64 {
 
 // trace puts the layout into a spec whose loss is set.
 func (l *layout) trace(t *trace.Spec) {
-	if l.refilled != "" { // their loss must be finite, to count as 0
+	if l.refilled != "" || l.several != nil {
 		t.Target = func(b *ir.Builder) ir.Value {
-			idle := l.refilled.Outside(b)
-			return b.Add(b.Zip(ir.Mask, b.Target(), b.Sub(b.Const(1), idle)), b.Mul(idle, b.Const(l.target.Mean)))
+			y := b.Targets(len(l.several))
+			idle := l.refilled.Outside(b, y) // such a row's loss must be finite, to count as 0
+			return b.Add(b.Zip(ir.Mask, y, b.Sub(b.Const(1), idle)), b.Mul(idle, b.Const(l.means...)))
 		}
+	}
+	if l.several != nil {
+		t.Loss = eachTarget(len(l.several), t.Loss)
 	}
 	if l.scores != nil {
 		t.Stated, t.Outputs = true, len(l.scores)
@@ -271,12 +294,36 @@ func (l *layout) scales() (scales []float64) {
 	return scales
 }
 
-// cancelling is the size of y·log y, which a likelihood of counts takes from a term as large.
-func (f *fitting) cancelling() float64 {
-	if s, y := f.support(), f.layout.target.Mean; s == model.Counts || s == model.NonNegative {
-		return y * math.Log1p(y)
+// doubted returns objective.Options.Doubted, for a likelihood whose targets can lie at the end of their range.
+func (f *fitting) doubted() func(b *ir.Builder, y ir.Value) ir.Value {
+	switch support, classes := f.support(), len(f.Encoding.Classes); {
+	case f.layout.scores == nil:
+	case classes > 0 || support == model.Labels: // the class as far from the other end
+		return func(b *ir.Builder, y ir.Value) ir.Value { return b.Sub(b.Const(float64(max(1, classes-1))), y) }
+	case support == model.Shares: // one more trial, which half succeeds
+		return func(b *ir.Builder, y ir.Value) ir.Value {
+			return b.Div(b.Add(b.Mul(y, b.Weight()), b.Const(0.5)), b.Add(b.Weight(), b.Const(1)))
+		}
+	case support == model.Counts || support == model.NonNegative: // something in place of nothing
+		least := 1.0
+		if support == model.NonNegative {
+			least = slices.Min(f.layout.means)
+		}
+		return func(b *ir.Builder, y ir.Value) ir.Value {
+			return b.Add(y, b.Mul(b.Zip(ir.Equal, y, b.Const(0)), b.Const(least)))
+		}
 	}
-	return 0
+	return nil
+}
+
+// cancelling is the size of y·log y, which a likelihood of counts takes from a term as large.
+func (f *fitting) cancelling() (size float64) {
+	for _, y := range f.layout.means {
+		if s := f.support(); s == model.Counts || s == model.NonNegative {
+			size += y * math.Log1p(y)
+		}
+	}
+	return size
 }
 
 func (l *layout) names() (names []string) {

@@ -11,9 +11,14 @@ import (
 )
 
 // A Quantity is the Target of a regression.
-type Quantity struct{}
+type Quantity struct {
+	// Several, unless nil, stands in for the loss where there are several targets.
+	Several losses.Loss
+}
 
-func (Quantity) encoding(losses.Loss) encode.Options { return encode.Options{Task: encode.Regress} }
+func (Quantity) encoding(losses.Loss) encode.Options {
+	return encode.Options{Task: encode.Regress, Several: true}
+}
 
 func (Quantity) trace(_ *fitting, loss losses.Loss, t *trace.Spec) error {
 	if _, ordered := loss.(losses.Ordered); ordered {

@@ -17,6 +17,8 @@ import (
 type SeparationError struct {
 	Terms    []string
 	Complete bool
+
+	quantity bool // the rows have no classes
 }
 
 func (e *SeparationError) Error() string { return e.Unwrap().Error() }
@@ -34,21 +36,28 @@ func (e *SeparationError) Unwrap() error {
 	if e.Complete {
 		rows = "all rows"
 	}
-	return advice.Errorf("no finite optimum: the classes of %s are separated perfectly by %s; "+
-		"use a prior (%s, %s, or %s for two classes), or drop or merge those columns and levels",
-		rows, by, advice.Setting("models.AutoPrior"), advice.Setting("losses.L2(1)"), advice.Setting("models.Firth"))
+	return advice.Errorf("no finite optimum: %s; use a prior (%s, %s, or %s for two classes), or drop or merge those columns and levels",
+		e.says(rows, by), advice.Setting("models.AutoPrior"), advice.Setting("losses.L2(1)"), advice.Setting("models.Firth"))
+}
+
+// says puts the fault in words.
+func (e *SeparationError) says(rows, by string) string {
+	if e.quantity {
+		return fmt.Sprintf("%s sets %s apart whose targets are all at the end of their range, as counts of 0 are", by, rows)
+	}
+	return fmt.Sprintf("the classes of %s are separated perfectly by %s", rows, by)
 }
 
 func (f *fitting) separation(s *minimize.Separation) error {
 	p := f.problem
 	if s.Direction == nil || p.Design == nil || len(p.Design.Parts) == 0 {
-		return &SeparationError{Complete: s.Complete}
+		return &SeparationError{Complete: s.Complete, quantity: p.Classes == 0}
 	}
 	names, err := f.carriers(s.Direction)
 	if err != nil {
 		return err
 	}
-	return &SeparationError{Terms: names, Complete: s.Complete}
+	return &SeparationError{Terms: names, Complete: s.Complete, quantity: p.Classes == 0}
 }
 
 // A carrier is a feature, or a category's level that has none, with its part of a direction.
@@ -72,11 +81,11 @@ func (f *fitting) carriers(direction []float64) (names []string, _ error) {
 	if err != nil {
 		return nil, err
 	}
-	all := make([]carrier, len(t.at)-t.first())
+	all, classes := make([]carrier, len(t.at)-t.first()), max(p.Classes, t.outputs+1-p.Classes)
 	for i := range all {
 		k := t.first() + i
-		all[i] = carrier{name: t.feature(k), slopes: make([]float64, p.Classes)}
-		floats.ScaleTo(all[i].slopes[p.Classes-t.outputs:], directions.Scales[k], direction[t.at[k]:][:t.outputs])
+		all[i] = carrier{name: t.feature(k), slopes: make([]float64, classes)}
+		floats.ScaleTo(all[i].slopes[classes-t.outputs:], directions.Scales[k], direction[t.at[k]:][:t.outputs])
 	}
 	if t.intercept && t.named && t.names == nil {
 		if all, err = f.againstTypicalLevels(all, direction); err != nil {
@@ -97,7 +106,10 @@ func (f *fitting) carriers(direction []float64) (names []string, _ error) {
 func (f *fitting) againstTypicalLevels(all []carrier, direction []float64) ([]carrier, error) {
 	const leastMargin = 1e-4 // of a row that moves
 	p, b, e := f.problem, f.problem.B, f.Encoding
-	margins, _ := p.Margins(p.Change())
+	margins := b.Map(ir.Abs, p.Change())
+	if p.ByClass() {
+		margins, _ = p.Margins(p.Change())
+	}
 	still := b.Mul(p.Share(), b.Zip(ir.Less, b.Sum(margins), b.Const(leastMargin)))
 	sums, err := p.Sum(direction, p.Powers(still)[0], b.SumRows(still))
 	if err != nil {
@@ -113,7 +125,7 @@ func (f *fitting) againstTypicalLevels(all []carrier, direction []float64) ([]ca
 		if levels == nil {
 			continue
 		}
-		first := carrier{name: e.Input(k).Name + "=" + e.Input(k).Levels[0], slopes: make([]float64, p.Classes), still: sums[1][0]}
+		first := carrier{name: e.Input(k).Name + "=" + e.Input(k).Levels[0], slopes: make([]float64, len(all[0].slopes)), still: sums[1][0]}
 		for _, j := range levels {
 			first.still -= all[j].still
 		}

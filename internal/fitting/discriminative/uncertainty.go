@@ -90,7 +90,7 @@ func (o *outcome) sampling() (inference.Sampling, string) {
 		return inference.WeightedRows, "sandwich for sampling weights"
 	case o.Uncertainty == sandwichErrors && o.support() == model.Shares: // a row's trials may depend on each other
 		return inference.WeightedRows, "sandwich"
-	case o.Uncertainty == sandwichErrors:
+	case o.Uncertainty == sandwichErrors || o.problem.Cornered():
 		return inference.Copies, "sandwich"
 	}
 	return inference.FromModel, ""
@@ -104,7 +104,13 @@ func (o *outcome) measureCovariance() error {
 	} else if o.dispersion > 0 {
 		dispersion = o.dispersion
 	}
-	h, err := p.Exact(o.result.X)
+	curved, err := p, error(nil)
+	if p.Cornered() {
+		if curved, err = inference.Windowed(p, o.result.X); err != nil {
+			return err
+		}
+	}
+	h, err := curved.Exact(o.result.X)
 	if err != nil {
 		return err
 	}

@@ -77,10 +77,10 @@ func (o *outcome) fitUnpenalised() (*model.Model, error) {
 		if separated.Terms != nil {
 			by = table.List(separated.Terms)
 		}
-		if !p.Linear || p.Outputs() > 1 {
-			return nil, inference.Unsupported("the classes of some rows are separated perfectly by " + by + ", so without a prior there are no finite estimates")
+		if !p.Linear || p.Width() > 1 || !p.Likelihood && !p.Canonical() || o.dispersion > 0 {
+			return nil, inference.Unsupported(separated.says("some rows", by) + ", so without a prior there are no finite estimates")
 		}
-		o.note("the classes of some rows are separated perfectly by %s, so the standard errors are those of Firth's estimates", by)
+		o.note("%s, so the standard errors are those of Firth's estimates", separated.says("some rows", by))
 		if separated.Complete {
 			o.note("all rows are separated: check that no column gives the target away")
 		}

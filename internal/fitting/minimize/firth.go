@@ -16,8 +16,8 @@ import (
 // Firth is the Driver that minimises the loss less ½·log det H, which is finite under separation and has no first-order bias.
 func Firth(p curvature.Problem, run Run) (Result, error) {
 	switch {
-	case !p.Likelihood || p.Limited():
-		return Result{}, errors.New("the Firth correction is for a classifier with probabilities and no bounds")
+	case !p.Likelihood && !p.Canonical() || p.Own > 0 || p.Limited():
+		return Result{}, errors.New("the Firth correction is for classes with probabilities, or for Poisson or binomial counts, without bounds")
 	case Regularises(p.Problem, run.Optimizer):
 		return Result{}, errors.New("the Firth correction takes no dropout and no weight decay")
 	case !p.Linear || p.Outputs() != 1:

@@ -19,9 +19,9 @@ type Separation struct {
 	Complete bool
 }
 
-// separable reports whether the prior leaves room for separation.
+// separable reports whether the loss and the prior leave room for separation.
 func separable(p curvature.Problem) bool {
-	if !p.Likelihood || !p.ByClass() || p.Network() {
+	if !p.Likelihood && p.Scales == nil || !p.ByClass() && !p.Linear || p.Network() {
 		return false
 	}
 	if !p.Penalised() {
@@ -31,7 +31,7 @@ func separable(p curvature.Problem) bool {
 	if err != nil || !p.Linear {
 		return false
 	}
-	for _, param := range p.Params {
+	for _, param := range p.ParamsOfF() {
 		// An intercept separates nothing, since every class has rows.
 		intercept := p.Design != nil && p.Design.Intercept && param.At == p.Design.At[0]
 		for j := param.At; j < param.At+param.Size && !intercept; j++ {
@@ -105,9 +105,9 @@ func (l *lookout) step(s *optimizers.State) (err error) {
 	l.last = s.GradNorm
 	if l.found, err = completeSeparation(l.p, s); l.found == nil && err == nil && l.steady == steps && l.dense && l.p.Linear {
 		l.steady++ // one search is enough, since the verdict comes after the run
-		tied, all, failed := tiedMargins(l.p, s.X, safety*s.GradNorm*s.GradNorm*s.Loss)
+		m, all, failed := classMargins(l.p, s.X, safety*s.GradNorm*s.GradNorm*s.Loss)
 		if err = failed; !all && err == nil {
-			l.found, err = searchDirection(l.p, tied)
+			l.found, err = searchDirection(l.p, m)
 		}
 	}
 	if l.found != nil && l.mayStop {
@@ -145,18 +145,52 @@ func completeSeparation(p curvature.Problem, s *optimizers.State) (*Separation, 
 func findSeparation(p curvature.Problem, r Result) (*Separation, error) {
 	inFloat32 := p.Float32
 	p = p.With(p.InFloat64())
-	tied, all, err := tiedMargins(p, r.X, leftToGain(r))
+	if parted, err := thresholdsPart(p, r); err != nil {
+		return nil, err
+	} else if parted {
+		return &Separation{}, nil
+	}
+	m, all, err := marginsAt(p, r)
 	if stop := verdictStop(r); !all && err == nil && (inFloat32 || r.GradNorm > stop.GradTol) {
 		r, err = descend(p, Run{Start: r.X, Settings: optimizers.Settings{Stop: stop}})
 		if r.Separation != nil || err != nil && !FellShort(err) {
 			return r.Separation, err
 		}
-		tied, all, err = tiedMargins(p, r.X, leftToGain(r))
+		m, all, err = marginsAt(p, r)
 	}
 	if all || err != nil {
 		return nil, err
 	}
-	return searchDirection(p, tied)
+	return searchDirection(p, m)
+}
+
+// margins are what a separating direction raises or leaves alone in each row.
+type margins struct {
+	counted, tied ir.Value // 1 or 0 for each
+	// of is linear in a change of the scores, and pullBack is its transpose.
+	of, pullBack func(ir.Value) ir.Value
+}
+
+// marginsAt returns those at the end of a run, and reports whether all are tied.
+func marginsAt(p curvature.Problem, r Result) (m margins, all bool, err error) {
+	if !p.ByClass() {
+		return slopeMargins(p, r)
+	}
+	return classMargins(p, r.X, leftToGain(r))
+}
+
+// classMargins are those of a row's own class against each other.
+func classMargins(p curvature.Problem, theta []float64, leftToGain float64) (m margins, all bool, err error) {
+	b := p.B
+	_, own := p.Margins(p.Scores)
+	m = margins{counted: rivals(p), of: func(scores ir.Value) ir.Value {
+		margins, _ := p.Margins(scores)
+		return margins
+	}, pullBack: func(pull ir.Value) ir.Value {
+		return b.Slice(b.Sub(b.Mul(own, b.Sum(pull)), pull), p.Classes-p.Outputs(), p.Classes)
+	}}
+	m.tied, all, err = tiedMargins(p, theta, leftToGain)
+	return m, all, err
 }
 
 // tiedMargins marks those that no separating direction changes, and reports whether all are, as they are as a rule.
@@ -175,7 +209,7 @@ func tiedMargins(p curvature.Problem, theta []float64, leftToGain float64) (tied
 // searchDirection minimises over directions Σ (1−m)² on the margins m that are not tied, plus a penalty times Σ m² on
 // those that are tied or negative. If all margins end below 1 then nothing separates, since it would lead further down.
 // If something does, the penalised margins vanish as the penalty rises.
-func searchDirection(p curvature.Problem, tied ir.Value) (*Separation, error) {
+func searchDirection(p curvature.Problem, m margins) (*Separation, error) {
 	lower, upper, err := recession(p)
 	if err != nil {
 		return nil, err
@@ -184,20 +218,20 @@ func searchDirection(p curvature.Problem, tied ir.Value) (*Separation, error) {
 	if err != nil {
 		return nil, err
 	}
-	b, free := p.B, p.B.Sub(rivals(p), tied)
+	b, free := p.B, p.B.Sub(m.counted, m.tied)
 	penalised := func(margins ir.Value) ir.Value {
-		return b.Mul(margins, b.Add(tied, b.Mul(free, b.Zip(ir.Less, margins, b.Const(0)))))
+		return b.Mul(margins, b.Add(m.tied, b.Mul(free, b.Zip(ir.Less, margins, b.Const(0)))))
 	}
 	var r Result
 	var violations []float64
 	last, centre := p, directions.Centre // each problem starts in the basis of the one before
 	for _, penalty := range separationPenalties {
 		q := directions.Under(func(scores ir.Value) (loss, slope ir.Value) {
-			margins, own := p.Margins(scores)
+			margins := m.of(scores)
 			short, wrong := b.Mul(free, b.Sub(margins, b.Const(1))), penalised(margins)
 			pull := b.Add(short, b.Mul(b.Const(penalty), wrong))
 			loss = b.Sum(b.Add(b.Map(ir.Square, short), b.Mul(b.Const(penalty), b.Map(ir.Square, wrong))))
-			return b.Mul(b.Const(0.5), loss), b.Slice(b.Sub(b.Mul(own, b.Sum(pull)), pull), p.Classes-p.Outputs(), p.Classes)
+			return b.Mul(b.Const(0.5), loss), m.pullBack(pull)
 		})
 		q.Softmax = p.Softmax
 		next := curvature.New(q)
@@ -206,12 +240,12 @@ func searchDirection(p curvature.Problem, tied ir.Value) (*Separation, error) {
 		if r, err = solveAuxiliary(next, r.X); err != nil {
 			return nil, err
 		}
-		margins, _ := p.Margins(directions.Scores)
-		least, gain, err := extremes(p, r.X, margins, rivals(p))
+		margins := m.of(directions.Scores)
+		least, gain, err := extremes(p, r.X, margins, m.counted)
 		if err != nil || r.Converged && gain < clearlyBelowOne {
 			return nil, err
 		}
-		_, violation, err := extremes(p, r.X, b.Map(ir.Abs, penalised(margins)), rivals(p))
+		_, violation, err := extremes(p, r.X, b.Map(ir.Abs, penalised(margins)), m.counted)
 		if err != nil {
 			return nil, err
 		}

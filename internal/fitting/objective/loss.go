@@ -66,3 +66,16 @@ func (p *Problem) lossAround(centre ir.Value, targets []float64, offsets ...floa
 
 // alike reports whether two numbers differ by rounding alone.
 func alike(a, b float64) bool { return math.Abs(a-b) <= 1e-9*math.Abs(a) }
+
+// lossOfDoubted is a row's loss if its targets were the doubted ones.
+func (p *Problem) lossOfDoubted() ir.Value {
+	b, swaps := p.B, map[ir.Value]ir.Value{}
+	b.Uses(p.Graph.Loss, func(n ir.Node) bool {
+		if j := n.Dims[0]; n.Op == ir.Target {
+			y := b.Slice(b.Targets(j), max(j, 1)-1, max(j, 1))
+			swaps[y] = p.Doubted(b, y)
+		}
+		return false
+	})
+	return b.Replace(swaps, p.Graph.Loss)[0]
+}

@@ -92,3 +92,11 @@ func (f *Form) Intercept() int {
 	}
 	return -1
 }
+
+// Canonical reports whether the loss is a likelihood of one score whose curvature does not depend on the target, as Poisson's is.
+func (f *Form) Canonical() bool {
+	return f.Scales != nil && f.Width() == 1 && !f.B.Uses(f.ScoreHessian(f.B.Const(1)), func(n ir.Node) bool { return n.Op == ir.Target })
+}
+
+// Cornered reports whether the loss is a regression's that is straight but for corners, as a quantile's is.
+func (f *Form) Cornered() bool { return f.Classes == 0 && f.Width() == 1 && f.PiecewiseLinear() }

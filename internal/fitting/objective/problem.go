@@ -22,6 +22,8 @@ type Options struct {
 	Scales []float64
 	// Cancelling is the size of the terms that cancel in such a loss, if it is large.
 	Cancelling float64
+	// Doubted, unless nil, gives a target that a row might have had, and that an extreme score would predict badly.
+	Doubted func(b *ir.Builder, y ir.Value) ir.Value
 	// HasMean is set if a regression's loss says what its scores predict.
 	HasMean bool
 	// KinkWidth, unless 0, is the width of the only stretch of scores in which a smoothed

@@ -75,7 +75,11 @@ func (p *Problem) Standardise(robust bool) (*Rescaling, error) {
 
 // UnitStrengths returns, for each parameter, the strength on |θ|^power that equals strength 1 on |u|^power.
 func (r *Rescaling) UnitStrengths(power float64) []float64 {
-	return r.times(slices.Repeat([]float64{cmp.Or(r.p.TargetVariance, 1)}, len(r.scale)), -power)
+	lossUnit := cmp.Or(r.p.TargetVariance, 1)
+	if r.p.Cornered() {
+		lossUnit = r.p.TargetScale()
+	}
+	return r.times(slices.Repeat([]float64{lossUnit}, len(r.scale)), -power)
 }
 
 // Problem states the objective in u for the optimisers.
