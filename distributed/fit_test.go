@@ -91,6 +91,9 @@ func TestFitsEqualThoseInMemory(t *testing.T) {
 		{"categories that differ", logistic, data.Options{Target: "two", Features: mixed}, newtonPipelines},
 		{"weights, offset and sandwich", models.Logistic{Uncertainty: models.SandwichErrors}, data.Options{Target: "two", Features: mixed, Weights: "w", Offset: "c"}, newtonPipelines},
 		{"regression", models.Regression{Uncertainty: models.StandardErrors}, data.Options{Target: "amount", Features: mixed}, newtonPipelines},
+		{"counts", models.Regression{Loss: losses.Poisson{}, Uncertainty: models.StandardErrors}, data.Options{Target: "w", Features: numbers}, slowPipelines},
+		{"ordinal", models.Logistic{Loss: losses.Ordinal{Order: []string{"r", "q", "p"}}}, data.Options{Target: "three", Features: numbers}, slowPipelines},
+		{"several targets", models.Regression{}, data.Options{Targets: []string{"amount", "c"}, Features: []string{"a", "b"}}, slowPipelines},
 		{"automatic prior", models.Logistic{Prior: models.AutoPrior{}}, data.Options{Target: "two", Features: mixed}, newtonPipelines},
 		{"lasso on learned scales", models.Logistic{F: layers.Chain(layers.Standardize(), layers.Output()), Prior: losses.L1(20)}, data.Options{Target: "two", Features: numbers}, slowPipelines},
 	} {

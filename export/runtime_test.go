@@ -15,6 +15,7 @@ import (
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/export"
+	"github.com/expit-go/expit/internal/model"
 )
 
 // A trial is a model and the rows on which onnxruntime must agree with it.
@@ -89,6 +90,9 @@ func (c trial) compare(t *testing.T, got map[string][]string) {
 	want, labels := map[string][]float64{}, []string(nil)
 	for i := range pred.Len() {
 		want["scores"], want["probabilities"] = append(want["scores"], pred.Scores(i)...), append(want["probabilities"], pred.Proba(i)...)
+		if (*model.Model)(c.model).Parts().Family != nil {
+			want["value"] = append(want["value"], pred.Values(i)...)
+		}
 		if pred.Class(i) >= 0 {
 			labels = append(labels, pred.Label(i))
 		}

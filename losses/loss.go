@@ -10,11 +10,11 @@ import (
 	"github.com/expit-go/expit/internal/compiler/trace"
 )
 
-// A Loss says what each row's scores cost. It may also be a [Likelihood], [Kinked]
-// or [ScaleFree]. Those of this package have no other privilege.
+// A Loss says what each row's scores cost. It may also be a [Likelihood], [Kinked], [ScaleFree],
+// or any other of this package's kinds of loss. Those of this package have no other privilege.
 type Loss interface {
 	// Rows returns the loss of each row, with shape (rows) or (rows, k); the k
-	// columns are added up. The target has the shape of the scores. With one
+	// columns are added up. Unless the loss is [Scored] or [Parametric], the target has the shape of the scores. With one
 	// column it is a regression's value, or 1 for the positive class and 0 for
 	// the other. With more, it is 1 in the column of the row's class and 0 elsewhere.
 	Rows(scores, target *G.Node) (*G.Node, error)

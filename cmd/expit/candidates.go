@@ -14,7 +14,7 @@ import (
 )
 
 // candidates lists the models that suit the data, each named by the flags of expit fit that give it.
-func candidates(ctx context.Context, ds *data.Dataset, regression, text bool, seed uint64) (list []eval.Candidate, err error) {
+func candidates(ctx context.Context, ds *data.Dataset, loss losses.Loss, regression, text bool, seed uint64) (list []eval.Candidate, err error) {
 	// A quick fit shows which columns are used, and faults that every model would meet.
 	var quick expit.Fitter = models.NaiveBayes{}
 	if regression || ds.Schema().Offset() != "" {
@@ -46,10 +46,10 @@ func candidates(ctx context.Context, ds *data.Dataset, regression, text bool, se
 	const all = math.MaxInt
 	auto, network := models.AutoPrior{}, layers.Chain(layers.Dense(32), layers.ReLU, layers.Output())
 	if regression {
-		add(all, "regression", models.Regression{Prior: auto, Seed: seed})
-		add(30, "regression --degree 2", models.Regression{F: polynomial(2), Prior: auto, Seed: seed})
-		add(8, "regression --degree 3", models.Regression{F: polynomial(3), Prior: auto, Seed: seed})
-		add(200, "regression --hidden 32", models.Regression{F: network, Prior: auto, Seed: seed})
+		add(all, "regression", models.Regression{Loss: loss, Prior: auto, Seed: seed})
+		add(30, "regression --degree 2", models.Regression{Loss: loss, F: polynomial(2), Prior: auto, Seed: seed})
+		add(8, "regression --degree 3", models.Regression{Loss: loss, F: polynomial(3), Prior: auto, Seed: seed})
+		add(200, "regression --hidden 32", models.Regression{Loss: loss, F: network, Prior: auto, Seed: seed})
 		return list, nil
 	}
 	add(all, "logistic", models.Logistic{Prior: auto, Seed: seed})

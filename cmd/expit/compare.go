@@ -11,6 +11,7 @@ import (
 
 	"github.com/expit-go/expit/eval"
 	"github.com/expit-go/expit/internal/emit"
+	"github.com/expit-go/expit/losses"
 )
 
 // A comparison is one run of expit compare.
@@ -22,6 +23,9 @@ type comparison struct {
 	folds   int
 	seed    uint64
 	json    bool
+	// likelihood, unless nil, is that of every candidate, and family is its name.
+	likelihood losses.Loss
+	family     string
 }
 
 func compareCommand(console *console) *cobra.Command {
@@ -34,6 +38,11 @@ func compareCommand(console *console) *cobra.Command {
 	}
 	choice(g, &c.metric, "metric", metrics, "the `FIGURE` to rank by: error-rate (default), log-loss, brier, auc, average-precision, or for a regression rmse")
 	choice(g, &c.task, "task", words("classification", "regression"), "the `KIND` of target: classification or regression (default: by its values)")
+	g.Func("family", "compare regressions under the likelihood of this `NAME`, as expit fit takes it", func(text string) (err error) {
+		c.family = text
+		c.likelihood, err = parseFamily(text)
+		return err
+	})
 	g.Uint64Var(&c.seed, "seed", 0, "the `N` that fixes the folds and the fits")
 	g.BoolVar(&c.json, "json", false, "print JSON in place of the table")
 	cmd := &cobra.Command{
@@ -47,6 +56,11 @@ func compareCommand(console *console) *cobra.Command {
 			if c.task != "" {
 				call.needs((c.metric == eval.ByRMSE) == (c.task == "regression"), "to suit --task "+c.task, "metric")
 			}
+			if c.likelihood == nil && call.has("trials") {
+				c.likelihood = losses.Binomial{}
+			}
+			_, ofQuantity := c.likelihood.(losses.Predictive)
+			call.needs(ofQuantity && c.task != "classification", "a quantity as the target", "family", "trials")
 			if err := c.reading.check(call, paths...); err != nil {
 				return err
 			}
@@ -63,9 +77,9 @@ func (c *comparison) run(ctx context.Context, paths []string) error {
 		return err
 	}
 	defer ds.Close()
-	regression := c.task == "regression" || c.metric == eval.ByRMSE
+	regression := c.task == "regression" || c.metric == eval.ByRMSE || c.likelihood != nil
 	o := eval.Options{Splitter: eval.Stratified{K: c.folds, Seed: c.seed}, Metric: c.metric}
-	if c.task == "" && c.metric == "" {
+	if c.task == "" && c.metric == "" && !regression {
 		if regression, err = isQuantity(ds, "--task classification or --task regression"); err != nil {
 			return err
 		} else if regression {
@@ -75,9 +89,12 @@ func (c *comparison) run(ctx context.Context, paths []string) error {
 	if regression {
 		o.Splitter = eval.Shuffled{K: c.folds, Seed: c.seed}
 	}
-	list, err := candidates(ctx, ds, regression, c.reading.Text != nil, c.seed)
+	list, err := candidates(ctx, ds, c.likelihood, regression, c.reading.Text != nil, c.seed)
 	if err != nil {
 		return err
+	}
+	for i := 0; i < len(list) && c.family != ""; i++ {
+		list[i].Name += " --family " + c.family
 	}
 	c.progress.begin("comparing", len(list)*c.folds)
 	o.Progress = func(done, _ int) { c.progress.set("comparing", done) }

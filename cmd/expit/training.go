@@ -83,8 +83,8 @@ func (t *training) apply(c *call, model string, l *models.Logistic) (notes []str
 	c.needs(isAuto, "--prior auto", "folds")
 	c.needs(!isAuto || model != "perceptron", "a fixed strength for a perceptron, such as l2:1", "prior")
 	c.needs(l.Prior != nil || model != "svm", "a strength for an svm, which has no margin without one", "prior")
-	if firth && (model != "logistic" || c.has("hidden") || c.has("bounds")) {
-		return nil, wrongCallf("--prior firth needs --model logistic, without --hidden or --bounds")
+	if firth && (model != "logistic" && !c.has("family") && !c.has("trials") || c.has("hidden") || c.has("bounds")) {
+		return nil, wrongCallf("--prior firth needs --model logistic or a --family, without --hidden or --bounds")
 	}
 
 	c.excludes("update", "prior", "start", "baseline", "no-uncertainty")
