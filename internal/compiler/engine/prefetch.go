@@ -40,14 +40,12 @@ func (f *frame[F]) prefetch(asked int, share float32) int {
 	return due
 }
 
+// prefetchInput leaves out rows that a product will stream by itself, and long rows, which would be too many cache lines
+// to ask for without waiting.
 func prefetchInput[F, S kernel.Float](f *frame[F], src []S, lo, hi int) {
 	const longRow = 512 // bytes
-	switch b, next := f.block, &f.next; {
-	case src == nil || f.cols == 0:
-	case f.transposesInput || next.pick != nil && b.Cols*int(unsafe.Sizeof(S(0))) < longRow:
-		prefetchRows(src, b.Stride, b.Cols, next, lo, hi)
-	case next.pick != nil && lo == 0: // Rows that lie side by side are streamed by the product that reads them.
-		kernel.PrefetchDuringProducts(&f.scratch, src, b.Stride, b.Cols, next.pick)
+	if f.cols > 0 && f.cols*int(unsafe.Sizeof(S(0))) < longRow && (f.transposesInput || f.next.pick != nil) {
+		prefetchRows(src, f.block.Stride, f.cols, &f.next, lo, hi)
 	}
 }
 

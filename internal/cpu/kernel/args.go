@@ -7,8 +7,8 @@ import "unsafe"
 // The fields are explained beside each family of kernels in gen.
 
 type tileArgs struct {
-	c, a, b, rowBias, colBias, floor, hops                                                                                             unsafe.Pointer
-	strips, panels, k, add, last, cRow, cStrip, aRow, aCol, aStrip, bRow, bPanel, bAhead, cursor, pace, hop, hopCount, hopBase, hopRow int
+	c, a, b, rowBias, colBias, floor                                                                   unsafe.Pointer
+	strips, panels, k, add, last, cRow, cStrip, aRow, aCol, aStrip, bRow, bPanel, bAhead, cursor, pace int
 }
 
 type dotsArgs struct {

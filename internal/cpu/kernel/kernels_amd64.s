@@ -177,50 +177,34 @@ GLOBL constants<>(SB), RODATA|NOPTR, $1336
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x1F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 160(AX), BX
-	MOVQ 88(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
-	MOVQ    176(AX), DI
-	MOVQ    184(AX), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+1
-	JLT     l3
-	MOVQ    192(AX), R8
-	MOVQ    48(AX), R9
-	MOVLQSX (R9)(DI*4), R9
-	MOVQ    200(AX), R10
-	IMULQ   R9, R10
-	LEAQ    (R8)(R10*1), R8
-	LEAQ    (R8), BX
-	LEAQ    1(DI), DI
-	MOVQ    DI, 176(AX)
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	MOVQ    16(AX), DI
-	MOVQ    144(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
+	MOVQ    104(AX), R9
 	MOVQ    112(AX), R9
-	MOVQ    120(AX), R9
-	MOVQ    136(AX), R10
-	MOVQ    152(AX), R11
-	MOVQ    168(AX), R12
-	MOVQ    72(AX), R13
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R11*1)
 	VBROADCASTSS (R8), Y1
@@ -238,11 +222,11 @@ l5:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R13, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (DI)(R11*1)
 	VBROADCASTSS (R8), Y1
 	VMOVUPS      (DI)(CX*1), Y2
@@ -250,60 +234,60 @@ l4:
 	LEAQ         (R8)(R9*1), R8
 	LEAQ         (DI)(R10*1), DI
 
-l6:
+l5:
 	MOVQ    (AX), DI
-	MOVQ    104(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+32, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    96(AX), R8
-	MOVQ    80(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
-	JLT     l7
+	JLT     l6
 	LEAQ    (DI), R9
 	VMOVUPS (R9)(CX*1), Y1
 	VADDPS  Y1, Y0, Y0
 	LEAQ    (R9)(R8*1), R9
 
-l7:
+l6:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+4, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
 	VBROADCASTSS (R9), Y1
 	VADDPS       Y1, Y0, Y0
 
-l9:
+l8:
 	CMPQ    R10, $+1
-	JLT     l10
+	JLT     l9
 	MOVQ    $+32, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
 	VMOVUPS (R10)(CX*1), Y1
 	VADDPS  Y1, Y0, Y0
 
-l10:
+l9:
 	MOVQ         40(AX), R9
 	VBROADCASTSS (R9), Y1
 	VMAXPS       Y0, Y1, Y0
 
-l8:
+l7:
 	VMOVUPS Y0, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    64(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -313,50 +297,34 @@ l8:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x1F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 160(AX), BX
-	MOVQ 88(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
-	MOVQ    176(AX), DI
-	MOVQ    184(AX), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+1
-	JLT     l3
-	MOVQ    192(AX), R8
-	MOVQ    48(AX), R9
-	MOVLQSX (R9)(DI*4), R9
-	MOVQ    200(AX), R10
-	IMULQ   R9, R10
-	LEAQ    (R8)(R10*1), R8
-	LEAQ    (R8), BX
-	LEAQ    1(DI), DI
-	MOVQ    DI, 176(AX)
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	MOVQ    16(AX), DI
-	MOVQ    144(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
+	MOVQ    104(AX), R9
 	MOVQ    112(AX), R9
-	MOVQ    120(AX), R9
-	MOVQ    136(AX), R10
-	MOVQ    152(AX), R11
-	MOVQ    168(AX), R12
-	MOVQ    72(AX), R13
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R11*1)
 	VBROADCASTSD (R8), Y1
@@ -374,11 +342,11 @@ l5:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R13, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (DI)(R11*1)
 	VBROADCASTSD (R8), Y1
 	VMOVUPS      (DI)(CX*1), Y2
@@ -386,60 +354,60 @@ l4:
 	LEAQ         (R8)(R9*1), R8
 	LEAQ         (DI)(R10*1), DI
 
-l6:
+l5:
 	MOVQ    (AX), DI
-	MOVQ    104(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+32, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    96(AX), R8
-	MOVQ    80(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
-	JLT     l7
+	JLT     l6
 	LEAQ    (DI), R9
 	VMOVUPS (R9)(CX*1), Y1
 	VADDPD  Y1, Y0, Y0
 	LEAQ    (R9)(R8*1), R9
 
-l7:
+l6:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+8, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
 	VBROADCASTSD (R9), Y1
 	VADDPD       Y1, Y0, Y0
 
-l9:
+l8:
 	CMPQ    R10, $+1
-	JLT     l10
+	JLT     l9
 	MOVQ    $+32, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
 	VMOVUPS (R10)(CX*1), Y1
 	VADDPD  Y1, Y0, Y0
 
-l10:
+l9:
 	MOVQ         40(AX), R9
 	VBROADCASTSD (R9), Y1
 	VMAXPD       Y0, Y1, Y0
 
-l8:
+l7:
 	VMOVUPS Y0, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    64(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -449,51 +417,35 @@ l8:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x2F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 160(AX), BX
-	MOVQ 88(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
-	MOVQ    176(AX), DI
-	MOVQ    184(AX), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+1
-	JLT     l3
-	MOVQ    192(AX), R8
-	MOVQ    48(AX), R9
-	MOVLQSX (R9)(DI*4), R9
-	MOVQ    200(AX), R10
-	IMULQ   R9, R10
-	LEAQ    (R8)(R10*1), R8
-	LEAQ    (R8), BX
-	LEAQ    1(DI), DI
-	MOVQ    DI, 176(AX)
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVQ    16(AX), DI
-	MOVQ    144(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
+	MOVQ    104(AX), R9
 	MOVQ    112(AX), R9
-	MOVQ    120(AX), R9
-	MOVQ    136(AX), R10
-	MOVQ    152(AX), R11
-	MOVQ    168(AX), R12
-	MOVQ    72(AX), R13
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R11*1)
 	VBROADCASTSS (R8), Y2
@@ -515,11 +467,11 @@ l5:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R13, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (DI)(R11*1)
 	VBROADCASTSS (R8), Y2
 	VMOVUPS      (DI), Y3
@@ -529,18 +481,18 @@ l4:
 	LEAQ         (R8)(R9*1), R8
 	LEAQ         (DI)(R10*1), DI
 
-l6:
+l5:
 	MOVQ    (AX), DI
-	MOVQ    104(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+64, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    96(AX), R8
-	MOVQ    80(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
-	JLT     l7
+	JLT     l6
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y2
 	VADDPS  Y2, Y0, Y0
@@ -548,14 +500,14 @@ l6:
 	VADDPS  Y2, Y1, Y1
 	LEAQ    (R9)(R8*1), R9
 
-l7:
+l6:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+4, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -563,9 +515,9 @@ l7:
 	VADDPS       Y2, Y0, Y0
 	VADDPS       Y2, Y1, Y1
 
-l9:
+l8:
 	CMPQ    R10, $+1
-	JLT     l10
+	JLT     l9
 	MOVQ    $+64, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -574,22 +526,22 @@ l9:
 	VMOVUPS (R10)(CX*1), Y2
 	VADDPS  Y2, Y1, Y1
 
-l10:
+l9:
 	MOVQ         40(AX), R9
 	VBROADCASTSS (R9), Y2
 	VMAXPS       Y0, Y2, Y0
 	VMAXPS       Y1, Y2, Y1
 
-l8:
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    64(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -599,51 +551,35 @@ l8:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x2F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 160(AX), BX
-	MOVQ 88(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
-	MOVQ    176(AX), DI
-	MOVQ    184(AX), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+1
-	JLT     l3
-	MOVQ    192(AX), R8
-	MOVQ    48(AX), R9
-	MOVLQSX (R9)(DI*4), R9
-	MOVQ    200(AX), R10
-	IMULQ   R9, R10
-	LEAQ    (R8)(R10*1), R8
-	LEAQ    (R8), BX
-	LEAQ    1(DI), DI
-	MOVQ    DI, 176(AX)
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVQ    16(AX), DI
-	MOVQ    144(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
+	MOVQ    104(AX), R9
 	MOVQ    112(AX), R9
-	MOVQ    120(AX), R9
-	MOVQ    136(AX), R10
-	MOVQ    152(AX), R11
-	MOVQ    168(AX), R12
-	MOVQ    72(AX), R13
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R11*1)
 	VBROADCASTSD (R8), Y2
@@ -665,11 +601,11 @@ l5:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R13, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (DI)(R11*1)
 	VBROADCASTSD (R8), Y2
 	VMOVUPS      (DI), Y3
@@ -679,18 +615,18 @@ l4:
 	LEAQ         (R8)(R9*1), R8
 	LEAQ         (DI)(R10*1), DI
 
-l6:
+l5:
 	MOVQ    (AX), DI
-	MOVQ    104(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+64, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    96(AX), R8
-	MOVQ    80(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
-	JLT     l7
+	JLT     l6
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y2
 	VADDPD  Y2, Y0, Y0
@@ -698,14 +634,14 @@ l6:
 	VADDPD  Y2, Y1, Y1
 	LEAQ    (R9)(R8*1), R9
 
-l7:
+l6:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+8, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -713,9 +649,9 @@ l7:
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y2, Y1, Y1
 
-l9:
+l8:
 	CMPQ    R10, $+1
-	JLT     l10
+	JLT     l9
 	MOVQ    $+64, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -724,22 +660,22 @@ l9:
 	VMOVUPS (R10)(CX*1), Y2
 	VADDPD  Y2, Y1, Y1
 
-l10:
+l9:
 	MOVQ         40(AX), R9
 	VBROADCASTSD (R9), Y2
 	VMAXPD       Y0, Y2, Y0
 	VMAXPD       Y1, Y2, Y1
 
-l8:
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    64(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -749,52 +685,36 @@ l8:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x3F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 160(AX), BX
-	MOVQ 88(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
-	MOVQ    176(AX), DI
-	MOVQ    184(AX), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+1
-	JLT     l3
-	MOVQ    192(AX), R8
-	MOVQ    48(AX), R9
-	MOVLQSX (R9)(DI*4), R9
-	MOVQ    200(AX), R10
-	IMULQ   R9, R10
-	LEAQ    (R8)(R10*1), R8
-	LEAQ    (R8), BX
-	LEAQ    1(DI), DI
-	MOVQ    DI, 176(AX)
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	MOVQ    16(AX), DI
-	MOVQ    144(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
+	MOVQ    104(AX), R9
 	MOVQ    112(AX), R9
-	MOVQ    120(AX), R9
-	MOVQ    136(AX), R10
-	MOVQ    152(AX), R11
-	MOVQ    168(AX), R12
-	MOVQ    72(AX), R13
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
@@ -822,11 +742,11 @@ l5:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R13, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
 	VBROADCASTSS (R8), Y3
@@ -839,18 +759,18 @@ l4:
 	LEAQ         (R8)(R9*1), R8
 	LEAQ         (DI)(R10*1), DI
 
-l6:
+l5:
 	MOVQ    (AX), DI
-	MOVQ    104(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+96, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    96(AX), R8
-	MOVQ    80(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
-	JLT     l7
+	JLT     l6
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y3
 	VADDPS  Y3, Y0, Y0
@@ -860,14 +780,14 @@ l6:
 	VADDPS  Y3, Y2, Y2
 	LEAQ    (R9)(R8*1), R9
 
-l7:
+l6:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+4, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -876,9 +796,9 @@ l7:
 	VADDPS       Y3, Y1, Y1
 	VADDPS       Y3, Y2, Y2
 
-l9:
+l8:
 	CMPQ    R10, $+1
-	JLT     l10
+	JLT     l9
 	MOVQ    $+96, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -889,24 +809,24 @@ l9:
 	VMOVUPS (R10)(CX*1), Y3
 	VADDPS  Y3, Y2, Y2
 
-l10:
+l9:
 	MOVQ         40(AX), R9
 	VBROADCASTSS (R9), Y3
 	VMAXPS       Y0, Y3, Y0
 	VMAXPS       Y1, Y3, Y1
 	VMAXPS       Y2, Y3, Y2
 
-l8:
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    64(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -916,52 +836,36 @@ l8:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x3F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 160(AX), BX
-	MOVQ 88(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
-	MOVQ    176(AX), DI
-	MOVQ    184(AX), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+1
-	JLT     l3
-	MOVQ    192(AX), R8
-	MOVQ    48(AX), R9
-	MOVLQSX (R9)(DI*4), R9
-	MOVQ    200(AX), R10
-	IMULQ   R9, R10
-	LEAQ    (R8)(R10*1), R8
-	LEAQ    (R8), BX
-	LEAQ    1(DI), DI
-	MOVQ    DI, 176(AX)
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	MOVQ    16(AX), DI
-	MOVQ    144(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
+	MOVQ    104(AX), R9
 	MOVQ    112(AX), R9
-	MOVQ    120(AX), R9
-	MOVQ    136(AX), R10
-	MOVQ    152(AX), R11
-	MOVQ    168(AX), R12
-	MOVQ    72(AX), R13
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
@@ -989,11 +893,11 @@ l5:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R13, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
 	VBROADCASTSD (R8), Y3
@@ -1006,18 +910,18 @@ l4:
 	LEAQ         (R8)(R9*1), R8
 	LEAQ         (DI)(R10*1), DI
 
-l6:
+l5:
 	MOVQ    (AX), DI
-	MOVQ    104(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+96, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    96(AX), R8
-	MOVQ    80(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
-	JLT     l7
+	JLT     l6
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y3
 	VADDPD  Y3, Y0, Y0
@@ -1027,14 +931,14 @@ l6:
 	VADDPD  Y3, Y2, Y2
 	LEAQ    (R9)(R8*1), R9
 
-l7:
+l6:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+8, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -1043,9 +947,9 @@ l7:
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y3, Y2, Y2
 
-l9:
+l8:
 	CMPQ    R10, $+1
-	JLT     l10
+	JLT     l9
 	MOVQ    $+96, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -1056,24 +960,24 @@ l9:
 	VMOVUPS (R10)(CX*1), Y3
 	VADDPD  Y3, Y2, Y2
 
-l10:
+l9:
 	MOVQ         40(AX), R9
 	VBROADCASTSD (R9), Y3
 	VMAXPD       Y0, Y3, Y0
 	VMAXPD       Y1, Y3, Y1
 	VMAXPD       Y2, Y3, Y2
 
-l8:
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    64(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -1083,53 +987,37 @@ l8:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x4F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 160(AX), BX
-	MOVQ 88(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
-	MOVQ    176(AX), DI
-	MOVQ    184(AX), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+1
-	JLT     l3
-	MOVQ    192(AX), R8
-	MOVQ    48(AX), R9
-	MOVLQSX (R9)(DI*4), R9
-	MOVQ    200(AX), R10
-	IMULQ   R9, R10
-	LEAQ    (R8)(R10*1), R8
-	LEAQ    (R8), BX
-	LEAQ    1(DI), DI
-	MOVQ    DI, 176(AX)
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVQ    16(AX), DI
-	MOVQ    144(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
+	MOVQ    104(AX), R9
 	MOVQ    112(AX), R9
-	MOVQ    120(AX), R9
-	MOVQ    136(AX), R10
-	MOVQ    152(AX), R11
-	MOVQ    168(AX), R12
-	MOVQ    72(AX), R13
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
@@ -1161,11 +1049,11 @@ l5:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R13, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
 	VBROADCASTSS (R8), Y4
@@ -1180,18 +1068,18 @@ l4:
 	LEAQ         (R8)(R9*1), R8
 	LEAQ         (DI)(R10*1), DI
 
-l6:
+l5:
 	MOVQ    (AX), DI
-	MOVQ    104(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+128, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    96(AX), R8
-	MOVQ    80(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
-	JLT     l7
+	JLT     l6
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y4
 	VADDPS  Y4, Y0, Y0
@@ -1203,14 +1091,14 @@ l6:
 	VADDPS  Y4, Y3, Y3
 	LEAQ    (R9)(R8*1), R9
 
-l7:
+l6:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+4, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -1220,9 +1108,9 @@ l7:
 	VADDPS       Y4, Y2, Y2
 	VADDPS       Y4, Y3, Y3
 
-l9:
+l8:
 	CMPQ    R10, $+1
-	JLT     l10
+	JLT     l9
 	MOVQ    $+128, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -1235,7 +1123,7 @@ l9:
 	VMOVUPS (R10)(CX*1), Y4
 	VADDPS  Y4, Y3, Y3
 
-l10:
+l9:
 	MOVQ         40(AX), R9
 	VBROADCASTSS (R9), Y4
 	VMAXPS       Y0, Y4, Y0
@@ -1243,18 +1131,18 @@ l10:
 	VMAXPS       Y2, Y4, Y2
 	VMAXPS       Y3, Y4, Y3
 
-l8:
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, 64(DI)
 	VMOVUPS Y3, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    64(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -1264,53 +1152,37 @@ l8:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x4F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 160(AX), BX
-	MOVQ 88(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
-	MOVQ    176(AX), DI
-	MOVQ    184(AX), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+1
-	JLT     l3
-	MOVQ    192(AX), R8
-	MOVQ    48(AX), R9
-	MOVLQSX (R9)(DI*4), R9
-	MOVQ    200(AX), R10
-	IMULQ   R9, R10
-	LEAQ    (R8)(R10*1), R8
-	LEAQ    (R8), BX
-	LEAQ    1(DI), DI
-	MOVQ    DI, 176(AX)
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVQ    16(AX), DI
-	MOVQ    144(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
+	MOVQ    104(AX), R9
 	MOVQ    112(AX), R9
-	MOVQ    120(AX), R9
-	MOVQ    136(AX), R10
-	MOVQ    152(AX), R11
-	MOVQ    168(AX), R12
-	MOVQ    72(AX), R13
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
@@ -1342,11 +1214,11 @@ l5:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R13, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
 	VBROADCASTSD (R8), Y4
@@ -1361,18 +1233,18 @@ l4:
 	LEAQ         (R8)(R9*1), R8
 	LEAQ         (DI)(R10*1), DI
 
-l6:
+l5:
 	MOVQ    (AX), DI
-	MOVQ    104(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+128, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    96(AX), R8
-	MOVQ    80(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
-	JLT     l7
+	JLT     l6
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y4
 	VADDPD  Y4, Y0, Y0
@@ -1384,14 +1256,14 @@ l6:
 	VADDPD  Y4, Y3, Y3
 	LEAQ    (R9)(R8*1), R9
 
-l7:
+l6:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+8, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -1401,9 +1273,9 @@ l7:
 	VADDPD       Y4, Y2, Y2
 	VADDPD       Y4, Y3, Y3
 
-l9:
+l8:
 	CMPQ    R10, $+1
-	JLT     l10
+	JLT     l9
 	MOVQ    $+128, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -1416,7 +1288,7 @@ l9:
 	VMOVUPS (R10)(CX*1), Y4
 	VADDPD  Y4, Y3, Y3
 
-l10:
+l9:
 	MOVQ         40(AX), R9
 	VBROADCASTSD (R9), Y4
 	VMAXPD       Y0, Y4, Y0
@@ -1424,18 +1296,18 @@ l10:
 	VMAXPD       Y2, Y4, Y2
 	VMAXPD       Y3, Y4, Y3
 
-l8:
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, 64(DI)
 	VMOVUPS Y3, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    64(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -1445,54 +1317,38 @@ l8:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x5F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 160(AX), BX
-	MOVQ 88(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
-	MOVQ    176(AX), DI
-	MOVQ    184(AX), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+1
-	JLT     l3
-	MOVQ    192(AX), R8
-	MOVQ    48(AX), R9
-	MOVLQSX (R9)(DI*4), R9
-	MOVQ    200(AX), R10
-	IMULQ   R9, R10
-	LEAQ    (R8)(R10*1), R8
-	LEAQ    (R8), BX
-	LEAQ    1(DI), DI
-	MOVQ    DI, 176(AX)
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	MOVQ    16(AX), DI
-	MOVQ    144(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
+	MOVQ    104(AX), R9
 	MOVQ    112(AX), R9
-	MOVQ    120(AX), R9
-	MOVQ    136(AX), R10
-	MOVQ    152(AX), R11
-	MOVQ    168(AX), R12
-	MOVQ    72(AX), R13
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
@@ -1530,11 +1386,11 @@ l5:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R13, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
 	PREFETCHT0   128(DI)(R11*1)
@@ -1552,18 +1408,18 @@ l4:
 	LEAQ         (R8)(R9*1), R8
 	LEAQ         (DI)(R10*1), DI
 
-l6:
+l5:
 	MOVQ    (AX), DI
-	MOVQ    104(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+160, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    96(AX), R8
-	MOVQ    80(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
-	JLT     l7
+	JLT     l6
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y5
 	VADDPS  Y5, Y0, Y0
@@ -1577,14 +1433,14 @@ l6:
 	VADDPS  Y5, Y4, Y4
 	LEAQ    (R9)(R8*1), R9
 
-l7:
+l6:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+4, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -1595,9 +1451,9 @@ l7:
 	VADDPS       Y5, Y3, Y3
 	VADDPS       Y5, Y4, Y4
 
-l9:
+l8:
 	CMPQ    R10, $+1
-	JLT     l10
+	JLT     l9
 	MOVQ    $+160, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -1612,7 +1468,7 @@ l9:
 	VMOVUPS (R10)(CX*1), Y5
 	VADDPS  Y5, Y4, Y4
 
-l10:
+l9:
 	MOVQ         40(AX), R9
 	VBROADCASTSS (R9), Y5
 	VMAXPS       Y0, Y5, Y0
@@ -1621,7 +1477,7 @@ l10:
 	VMAXPS       Y3, Y5, Y3
 	VMAXPS       Y4, Y5, Y4
 
-l8:
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, 64(DI)
@@ -1629,11 +1485,11 @@ l8:
 	VMOVUPS Y4, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    64(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -1643,54 +1499,38 @@ l8:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x5F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 160(AX), BX
-	MOVQ 88(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
-	MOVQ    176(AX), DI
-	MOVQ    184(AX), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+1
-	JLT     l3
-	MOVQ    192(AX), R8
-	MOVQ    48(AX), R9
-	MOVLQSX (R9)(DI*4), R9
-	MOVQ    200(AX), R10
-	IMULQ   R9, R10
-	LEAQ    (R8)(R10*1), R8
-	LEAQ    (R8), BX
-	LEAQ    1(DI), DI
-	MOVQ    DI, 176(AX)
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	MOVQ    16(AX), DI
-	MOVQ    144(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
+	MOVQ    104(AX), R9
 	MOVQ    112(AX), R9
-	MOVQ    120(AX), R9
-	MOVQ    136(AX), R10
-	MOVQ    152(AX), R11
-	MOVQ    168(AX), R12
-	MOVQ    72(AX), R13
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
@@ -1728,11 +1568,11 @@ l5:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R13, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
 	PREFETCHT0   128(DI)(R11*1)
@@ -1750,18 +1590,18 @@ l4:
 	LEAQ         (R8)(R9*1), R8
 	LEAQ         (DI)(R10*1), DI
 
-l6:
+l5:
 	MOVQ    (AX), DI
-	MOVQ    104(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+160, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    96(AX), R8
-	MOVQ    80(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
-	JLT     l7
+	JLT     l6
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y5
 	VADDPD  Y5, Y0, Y0
@@ -1775,14 +1615,14 @@ l6:
 	VADDPD  Y5, Y4, Y4
 	LEAQ    (R9)(R8*1), R9
 
-l7:
+l6:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+8, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -1793,9 +1633,9 @@ l7:
 	VADDPD       Y5, Y3, Y3
 	VADDPD       Y5, Y4, Y4
 
-l9:
+l8:
 	CMPQ    R10, $+1
-	JLT     l10
+	JLT     l9
 	MOVQ    $+160, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -1810,7 +1650,7 @@ l9:
 	VMOVUPS (R10)(CX*1), Y5
 	VADDPD  Y5, Y4, Y4
 
-l10:
+l9:
 	MOVQ         40(AX), R9
 	VBROADCASTSD (R9), Y5
 	VMAXPD       Y0, Y5, Y0
@@ -1819,7 +1659,7 @@ l10:
 	VMAXPD       Y3, Y5, Y3
 	VMAXPD       Y4, Y5, Y4
 
-l8:
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, 64(DI)
@@ -1827,11 +1667,11 @@ l8:
 	VMOVUPS Y4, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    64(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -1841,30 +1681,14 @@ l8:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x6F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 160(AX), BX
-	MOVQ 88(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
-	MOVQ    176(AX), DI
-	MOVQ    184(AX), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+1
-	JLT     l3
-	MOVQ    192(AX), R8
-	MOVQ    48(AX), R9
-	MOVLQSX (R9)(DI*4), R9
-	MOVQ    200(AX), R10
-	IMULQ   R9, R10
-	LEAQ    (R8)(R10*1), R8
-	LEAQ    (R8), BX
-	LEAQ    1(DI), DI
-	MOVQ    DI, 176(AX)
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -1872,24 +1696,24 @@ l3:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	MOVQ    16(AX), DI
-	MOVQ    144(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
+	MOVQ    104(AX), R9
 	MOVQ    112(AX), R9
-	MOVQ    120(AX), R9
-	MOVQ    136(AX), R10
-	MOVQ    152(AX), R11
-	MOVQ    168(AX), R12
-	MOVQ    72(AX), R13
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
@@ -1931,11 +1755,11 @@ l5:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R13, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
 	PREFETCHT0   128(DI)(R11*1)
@@ -1955,18 +1779,18 @@ l4:
 	LEAQ         (R8)(R9*1), R8
 	LEAQ         (DI)(R10*1), DI
 
-l6:
+l5:
 	MOVQ    (AX), DI
-	MOVQ    104(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+192, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    96(AX), R8
-	MOVQ    80(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
-	JLT     l7
+	JLT     l6
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y6
 	VADDPS  Y6, Y0, Y0
@@ -1982,14 +1806,14 @@ l6:
 	VADDPS  Y6, Y5, Y5
 	LEAQ    (R9)(R8*1), R9
 
-l7:
+l6:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+4, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -2001,9 +1825,9 @@ l7:
 	VADDPS       Y6, Y4, Y4
 	VADDPS       Y6, Y5, Y5
 
-l9:
+l8:
 	CMPQ    R10, $+1
-	JLT     l10
+	JLT     l9
 	MOVQ    $+192, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -2020,7 +1844,7 @@ l9:
 	VMOVUPS (R10)(CX*1), Y6
 	VADDPS  Y6, Y5, Y5
 
-l10:
+l9:
 	MOVQ         40(AX), R9
 	VBROADCASTSS (R9), Y6
 	VMAXPS       Y0, Y6, Y0
@@ -2030,7 +1854,7 @@ l10:
 	VMAXPS       Y4, Y6, Y4
 	VMAXPS       Y5, Y6, Y5
 
-l8:
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, 64(DI)
@@ -2039,11 +1863,11 @@ l8:
 	VMOVUPS Y5, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    64(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -2053,30 +1877,14 @@ l8:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x6F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 160(AX), BX
-	MOVQ 88(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
-	MOVQ    176(AX), DI
-	MOVQ    184(AX), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+1
-	JLT     l3
-	MOVQ    192(AX), R8
-	MOVQ    48(AX), R9
-	MOVLQSX (R9)(DI*4), R9
-	MOVQ    200(AX), R10
-	IMULQ   R9, R10
-	LEAQ    (R8)(R10*1), R8
-	LEAQ    (R8), BX
-	LEAQ    1(DI), DI
-	MOVQ    DI, 176(AX)
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -2084,24 +1892,24 @@ l3:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	MOVQ    16(AX), DI
-	MOVQ    144(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
+	MOVQ    104(AX), R9
 	MOVQ    112(AX), R9
-	MOVQ    120(AX), R9
-	MOVQ    136(AX), R10
-	MOVQ    152(AX), R11
-	MOVQ    168(AX), R12
-	MOVQ    72(AX), R13
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
@@ -2143,11 +1951,11 @@ l5:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R13, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
 	PREFETCHT0   128(DI)(R11*1)
@@ -2167,18 +1975,18 @@ l4:
 	LEAQ         (R8)(R9*1), R8
 	LEAQ         (DI)(R10*1), DI
 
-l6:
+l5:
 	MOVQ    (AX), DI
-	MOVQ    104(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+192, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    96(AX), R8
-	MOVQ    80(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
-	JLT     l7
+	JLT     l6
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y6
 	VADDPD  Y6, Y0, Y0
@@ -2194,14 +2002,14 @@ l6:
 	VADDPD  Y6, Y5, Y5
 	LEAQ    (R9)(R8*1), R9
 
-l7:
+l6:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+8, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -2213,9 +2021,9 @@ l7:
 	VADDPD       Y6, Y4, Y4
 	VADDPD       Y6, Y5, Y5
 
-l9:
+l8:
 	CMPQ    R10, $+1
-	JLT     l10
+	JLT     l9
 	MOVQ    $+192, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -2232,7 +2040,7 @@ l9:
 	VMOVUPS (R10)(CX*1), Y6
 	VADDPD  Y6, Y5, Y5
 
-l10:
+l9:
 	MOVQ         40(AX), R9
 	VBROADCASTSD (R9), Y6
 	VMAXPD       Y0, Y6, Y0
@@ -2242,7 +2050,7 @@ l10:
 	VMAXPD       Y4, Y6, Y4
 	VMAXPD       Y5, Y6, Y5
 
-l8:
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, 64(DI)
@@ -2251,11 +2059,11 @@ l8:
 	VMOVUPS Y5, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    64(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -2265,30 +2073,14 @@ l8:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x7F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 160(AX), BX
-	MOVQ 88(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
-	MOVQ    176(AX), DI
-	MOVQ    184(AX), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+1
-	JLT     l3
-	MOVQ    192(AX), R8
-	MOVQ    48(AX), R9
-	MOVLQSX (R9)(DI*4), R9
-	MOVQ    200(AX), R10
-	IMULQ   R9, R10
-	LEAQ    (R8)(R10*1), R8
-	LEAQ    (R8), BX
-	LEAQ    1(DI), DI
-	MOVQ    DI, 176(AX)
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -2297,24 +2089,24 @@ l3:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	MOVQ    16(AX), DI
-	MOVQ    144(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
+	MOVQ    104(AX), R9
 	MOVQ    112(AX), R9
-	MOVQ    120(AX), R9
-	MOVQ    136(AX), R10
-	MOVQ    152(AX), R11
-	MOVQ    168(AX), R12
-	MOVQ    72(AX), R13
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
@@ -2362,11 +2154,11 @@ l5:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R13, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
 	PREFETCHT0   128(DI)(R11*1)
@@ -2389,18 +2181,18 @@ l4:
 	LEAQ         (R8)(R9*1), R8
 	LEAQ         (DI)(R10*1), DI
 
-l6:
+l5:
 	MOVQ    (AX), DI
-	MOVQ    104(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+224, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    96(AX), R8
-	MOVQ    80(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
-	JLT     l7
+	JLT     l6
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y7
 	VADDPS  Y7, Y0, Y0
@@ -2418,14 +2210,14 @@ l6:
 	VADDPS  Y7, Y6, Y6
 	LEAQ    (R9)(R8*1), R9
 
-l7:
+l6:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+4, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -2438,9 +2230,9 @@ l7:
 	VADDPS       Y7, Y5, Y5
 	VADDPS       Y7, Y6, Y6
 
-l9:
+l8:
 	CMPQ    R10, $+1
-	JLT     l10
+	JLT     l9
 	MOVQ    $+224, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -2459,7 +2251,7 @@ l9:
 	VMOVUPS (R10)(CX*1), Y7
 	VADDPS  Y7, Y6, Y6
 
-l10:
+l9:
 	MOVQ         40(AX), R9
 	VBROADCASTSS (R9), Y7
 	VMAXPS       Y0, Y7, Y0
@@ -2470,7 +2262,7 @@ l10:
 	VMAXPS       Y5, Y7, Y5
 	VMAXPS       Y6, Y7, Y6
 
-l8:
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, 64(DI)
@@ -2480,11 +2272,11 @@ l8:
 	VMOVUPS Y6, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    64(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -2494,30 +2286,14 @@ l8:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x7F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 160(AX), BX
-	MOVQ 88(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
-	MOVQ    176(AX), DI
-	MOVQ    184(AX), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+1
-	JLT     l3
-	MOVQ    192(AX), R8
-	MOVQ    48(AX), R9
-	MOVLQSX (R9)(DI*4), R9
-	MOVQ    200(AX), R10
-	IMULQ   R9, R10
-	LEAQ    (R8)(R10*1), R8
-	LEAQ    (R8), BX
-	LEAQ    1(DI), DI
-	MOVQ    DI, 176(AX)
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -2526,24 +2302,24 @@ l3:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	MOVQ    16(AX), DI
-	MOVQ    144(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
+	MOVQ    104(AX), R9
 	MOVQ    112(AX), R9
-	MOVQ    120(AX), R9
-	MOVQ    136(AX), R10
-	MOVQ    152(AX), R11
-	MOVQ    168(AX), R12
-	MOVQ    72(AX), R13
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
@@ -2591,11 +2367,11 @@ l5:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R13, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
 	PREFETCHT0   128(DI)(R11*1)
@@ -2618,18 +2394,18 @@ l4:
 	LEAQ         (R8)(R9*1), R8
 	LEAQ         (DI)(R10*1), DI
 
-l6:
+l5:
 	MOVQ    (AX), DI
-	MOVQ    104(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+224, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    96(AX), R8
-	MOVQ    80(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
-	JLT     l7
+	JLT     l6
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y7
 	VADDPD  Y7, Y0, Y0
@@ -2647,14 +2423,14 @@ l6:
 	VADDPD  Y7, Y6, Y6
 	LEAQ    (R9)(R8*1), R9
 
-l7:
+l6:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+8, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -2667,9 +2443,9 @@ l7:
 	VADDPD       Y7, Y5, Y5
 	VADDPD       Y7, Y6, Y6
 
-l9:
+l8:
 	CMPQ    R10, $+1
-	JLT     l10
+	JLT     l9
 	MOVQ    $+224, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -2688,7 +2464,7 @@ l9:
 	VMOVUPS (R10)(CX*1), Y7
 	VADDPD  Y7, Y6, Y6
 
-l10:
+l9:
 	MOVQ         40(AX), R9
 	VBROADCASTSD (R9), Y7
 	VMAXPD       Y0, Y7, Y0
@@ -2699,7 +2475,7 @@ l10:
 	VMAXPD       Y5, Y7, Y5
 	VMAXPD       Y6, Y7, Y6
 
-l8:
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, 64(DI)
@@ -2709,11 +2485,11 @@ l8:
 	VMOVUPS Y6, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    64(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -2723,30 +2499,14 @@ l8:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x8F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 160(AX), BX
-	MOVQ 88(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
-	MOVQ    176(AX), DI
-	MOVQ    184(AX), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+1
-	JLT     l3
-	MOVQ    192(AX), R8
-	MOVQ    48(AX), R9
-	MOVLQSX (R9)(DI*4), R9
-	MOVQ    200(AX), R10
-	IMULQ   R9, R10
-	LEAQ    (R8)(R10*1), R8
-	LEAQ    (R8), BX
-	LEAQ    1(DI), DI
-	MOVQ    DI, 176(AX)
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -2756,24 +2516,24 @@ l3:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	MOVQ    16(AX), DI
-	MOVQ    144(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
+	MOVQ    104(AX), R9
 	MOVQ    112(AX), R9
-	MOVQ    120(AX), R9
-	MOVQ    136(AX), R10
-	MOVQ    152(AX), R11
-	MOVQ    168(AX), R12
-	MOVQ    72(AX), R13
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
@@ -2825,11 +2585,11 @@ l5:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R13, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
 	PREFETCHT0   128(DI)(R11*1)
@@ -2854,18 +2614,18 @@ l4:
 	LEAQ         (R8)(R9*1), R8
 	LEAQ         (DI)(R10*1), DI
 
-l6:
+l5:
 	MOVQ    (AX), DI
-	MOVQ    104(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+256, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    96(AX), R8
-	MOVQ    80(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
-	JLT     l7
+	JLT     l6
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y8
 	VADDPS  Y8, Y0, Y0
@@ -2885,14 +2645,14 @@ l6:
 	VADDPS  Y8, Y7, Y7
 	LEAQ    (R9)(R8*1), R9
 
-l7:
+l6:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+4, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -2906,9 +2666,9 @@ l7:
 	VADDPS       Y8, Y6, Y6
 	VADDPS       Y8, Y7, Y7
 
-l9:
+l8:
 	CMPQ    R10, $+1
-	JLT     l10
+	JLT     l9
 	MOVQ    $+256, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -2929,7 +2689,7 @@ l9:
 	VMOVUPS (R10)(CX*1), Y8
 	VADDPS  Y8, Y7, Y7
 
-l10:
+l9:
 	MOVQ         40(AX), R9
 	VBROADCASTSS (R9), Y8
 	VMAXPS       Y0, Y8, Y0
@@ -2941,7 +2701,7 @@ l10:
 	VMAXPS       Y6, Y8, Y6
 	VMAXPS       Y7, Y8, Y7
 
-l8:
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, 64(DI)
@@ -2952,11 +2712,11 @@ l8:
 	VMOVUPS Y7, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    64(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -2966,30 +2726,14 @@ l8:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x8F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 160(AX), BX
-	MOVQ 88(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
-	MOVQ    176(AX), DI
-	MOVQ    184(AX), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+1
-	JLT     l3
-	MOVQ    192(AX), R8
-	MOVQ    48(AX), R9
-	MOVLQSX (R9)(DI*4), R9
-	MOVQ    200(AX), R10
-	IMULQ   R9, R10
-	LEAQ    (R8)(R10*1), R8
-	LEAQ    (R8), BX
-	LEAQ    1(DI), DI
-	MOVQ    DI, 176(AX)
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -2999,24 +2743,24 @@ l3:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	MOVQ    16(AX), DI
-	MOVQ    144(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
+	MOVQ    104(AX), R9
 	MOVQ    112(AX), R9
-	MOVQ    120(AX), R9
-	MOVQ    136(AX), R10
-	MOVQ    152(AX), R11
-	MOVQ    168(AX), R12
-	MOVQ    72(AX), R13
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
@@ -3068,11 +2812,11 @@ l5:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R13, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (DI)(R11*1)
 	PREFETCHT0   64(DI)(R11*1)
 	PREFETCHT0   128(DI)(R11*1)
@@ -3097,18 +2841,18 @@ l4:
 	LEAQ         (R8)(R9*1), R8
 	LEAQ         (DI)(R10*1), DI
 
-l6:
+l5:
 	MOVQ    (AX), DI
-	MOVQ    104(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+256, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    96(AX), R8
-	MOVQ    80(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
-	JLT     l7
+	JLT     l6
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y8
 	VADDPD  Y8, Y0, Y0
@@ -3128,14 +2872,14 @@ l6:
 	VADDPD  Y8, Y7, Y7
 	LEAQ    (R9)(R8*1), R9
 
-l7:
+l6:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+8, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -3149,9 +2893,9 @@ l7:
 	VADDPD       Y8, Y6, Y6
 	VADDPD       Y8, Y7, Y7
 
-l9:
+l8:
 	CMPQ    R10, $+1
-	JLT     l10
+	JLT     l9
 	MOVQ    $+256, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -3172,7 +2916,7 @@ l9:
 	VMOVUPS (R10)(CX*1), Y8
 	VADDPD  Y8, Y7, Y7
 
-l10:
+l9:
 	MOVQ         40(AX), R9
 	VBROADCASTSD (R9), Y8
 	VMAXPD       Y0, Y8, Y0
@@ -3184,7 +2928,7 @@ l10:
 	VMAXPD       Y6, Y8, Y6
 	VMAXPD       Y7, Y8, Y7
 
-l8:
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, 64(DI)
@@ -3195,11 +2939,11 @@ l8:
 	VMOVUPS Y7, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    64(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -3209,51 +2953,35 @@ l8:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile2x1F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 160(AX), BX
-	MOVQ 88(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
-	MOVQ    176(AX), DI
-	MOVQ    184(AX), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+1
-	JLT     l3
-	MOVQ    192(AX), R8
-	MOVQ    48(AX), R9
-	MOVLQSX (R9)(DI*4), R9
-	MOVQ    200(AX), R10
-	IMULQ   R9, R10
-	LEAQ    (R8)(R10*1), R8
-	LEAQ    (R8), BX
-	LEAQ    1(DI), DI
-	MOVQ    DI, 176(AX)
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVQ    16(AX), DI
-	MOVQ    144(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    112(AX), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    152(AX), R12
-	MOVQ    168(AX), R13
-	MOVQ    72(AX), R14
+	MOVQ    104(AX), R9
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R12*1)
 	VBROADCASTSS (R8), Y2
@@ -3275,11 +3003,11 @@ l5:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R14, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (DI)(R12*1)
 	VBROADCASTSS (R8), Y2
 	VMOVUPS      (DI)(CX*1), Y3
@@ -3289,18 +3017,18 @@ l4:
 	LEAQ         (R8)(R10*1), R8
 	LEAQ         (DI)(R11*1), DI
 
-l6:
+l5:
 	MOVQ    (AX), DI
-	MOVQ    104(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+32, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    96(AX), R8
-	MOVQ    80(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
-	JLT     l7
+	JLT     l6
 	LEAQ    (DI), R9
 	VMOVUPS (R9)(CX*1), Y2
 	VADDPS  Y2, Y0, Y0
@@ -3309,14 +3037,14 @@ l6:
 	VADDPS  Y2, Y1, Y1
 	LEAQ    (R9)(R8*1), R9
 
-l7:
+l6:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+8, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -3325,9 +3053,9 @@ l7:
 	VBROADCASTSS 4(R9), Y2
 	VADDPS       Y2, Y1, Y1
 
-l9:
+l8:
 	CMPQ    R10, $+1
-	JLT     l10
+	JLT     l9
 	MOVQ    $+32, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -3335,23 +3063,23 @@ l9:
 	VADDPS  Y2, Y0, Y0
 	VADDPS  Y2, Y1, Y1
 
-l10:
+l9:
 	MOVQ         40(AX), R9
 	VBROADCASTSS (R9), Y2
 	VMAXPS       Y0, Y2, Y0
 	VMAXPS       Y1, Y2, Y1
 
-l8:
+l7:
 	VMOVUPS Y0, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	VMOVUPS Y1, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    64(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -3361,51 +3089,35 @@ l8:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile2x1F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 160(AX), BX
-	MOVQ 88(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
-	MOVQ    176(AX), DI
-	MOVQ    184(AX), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+1
-	JLT     l3
-	MOVQ    192(AX), R8
-	MOVQ    48(AX), R9
-	MOVLQSX (R9)(DI*4), R9
-	MOVQ    200(AX), R10
-	IMULQ   R9, R10
-	LEAQ    (R8)(R10*1), R8
-	LEAQ    (R8), BX
-	LEAQ    1(DI), DI
-	MOVQ    DI, 176(AX)
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVQ    16(AX), DI
-	MOVQ    144(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    112(AX), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    152(AX), R12
-	MOVQ    168(AX), R13
-	MOVQ    72(AX), R14
+	MOVQ    104(AX), R9
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R12*1)
 	VBROADCASTSD (R8), Y2
@@ -3427,11 +3139,11 @@ l5:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R14, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (DI)(R12*1)
 	VBROADCASTSD (R8), Y2
 	VMOVUPS      (DI)(CX*1), Y3
@@ -3441,18 +3153,18 @@ l4:
 	LEAQ         (R8)(R10*1), R8
 	LEAQ         (DI)(R11*1), DI
 
-l6:
+l5:
 	MOVQ    (AX), DI
-	MOVQ    104(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+32, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    96(AX), R8
-	MOVQ    80(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
-	JLT     l7
+	JLT     l6
 	LEAQ    (DI), R9
 	VMOVUPS (R9)(CX*1), Y2
 	VADDPD  Y2, Y0, Y0
@@ -3461,14 +3173,14 @@ l6:
 	VADDPD  Y2, Y1, Y1
 	LEAQ    (R9)(R8*1), R9
 
-l7:
+l6:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+16, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -3477,9 +3189,9 @@ l7:
 	VBROADCASTSD 8(R9), Y2
 	VADDPD       Y2, Y1, Y1
 
-l9:
+l8:
 	CMPQ    R10, $+1
-	JLT     l10
+	JLT     l9
 	MOVQ    $+32, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -3487,23 +3199,23 @@ l9:
 	VADDPD  Y2, Y0, Y0
 	VADDPD  Y2, Y1, Y1
 
-l10:
+l9:
 	MOVQ         40(AX), R9
 	VBROADCASTSD (R9), Y2
 	VMAXPD       Y0, Y2, Y0
 	VMAXPD       Y1, Y2, Y1
 
-l8:
+l7:
 	VMOVUPS Y0, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	VMOVUPS Y1, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    64(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -3513,53 +3225,37 @@ l8:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile2x2F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 160(AX), BX
-	MOVQ 88(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
-	MOVQ    176(AX), DI
-	MOVQ    184(AX), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+1
-	JLT     l3
-	MOVQ    192(AX), R8
-	MOVQ    48(AX), R9
-	MOVLQSX (R9)(DI*4), R9
-	MOVQ    200(AX), R10
-	IMULQ   R9, R10
-	LEAQ    (R8)(R10*1), R8
-	LEAQ    (R8), BX
-	LEAQ    1(DI), DI
-	MOVQ    DI, 176(AX)
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVQ    16(AX), DI
-	MOVQ    144(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    112(AX), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    152(AX), R12
-	MOVQ    168(AX), R13
-	MOVQ    72(AX), R14
+	MOVQ    104(AX), R9
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R12*1)
 	VBROADCASTSS (R8), Y4
@@ -3587,11 +3283,11 @@ l5:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R14, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (DI)(R12*1)
 	VBROADCASTSS (R8), Y4
 	VMOVUPS      (DI), Y5
@@ -3604,18 +3300,18 @@ l4:
 	LEAQ         (R8)(R10*1), R8
 	LEAQ         (DI)(R11*1), DI
 
-l6:
+l5:
 	MOVQ    (AX), DI
-	MOVQ    104(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+64, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    96(AX), R8
-	MOVQ    80(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
-	JLT     l7
+	JLT     l6
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y4
 	VADDPS  Y4, Y0, Y0
@@ -3628,14 +3324,14 @@ l6:
 	VADDPS  Y4, Y3, Y3
 	LEAQ    (R9)(R8*1), R9
 
-l7:
+l6:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+8, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -3646,9 +3342,9 @@ l7:
 	VADDPS       Y4, Y2, Y2
 	VADDPS       Y4, Y3, Y3
 
-l9:
+l8:
 	CMPQ    R10, $+1
-	JLT     l10
+	JLT     l9
 	MOVQ    $+64, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -3659,7 +3355,7 @@ l9:
 	VADDPS  Y4, Y1, Y1
 	VADDPS  Y4, Y3, Y3
 
-l10:
+l9:
 	MOVQ         40(AX), R9
 	VBROADCASTSS (R9), Y4
 	VMAXPS       Y0, Y4, Y0
@@ -3667,7 +3363,7 @@ l10:
 	VMAXPS       Y2, Y4, Y2
 	VMAXPS       Y3, Y4, Y3
 
-l8:
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
@@ -3675,11 +3371,11 @@ l8:
 	VMOVUPS Y3, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    64(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -3689,53 +3385,37 @@ l8:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile2x2F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 160(AX), BX
-	MOVQ 88(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
-	MOVQ    176(AX), DI
-	MOVQ    184(AX), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+1
-	JLT     l3
-	MOVQ    192(AX), R8
-	MOVQ    48(AX), R9
-	MOVLQSX (R9)(DI*4), R9
-	MOVQ    200(AX), R10
-	IMULQ   R9, R10
-	LEAQ    (R8)(R10*1), R8
-	LEAQ    (R8), BX
-	LEAQ    1(DI), DI
-	MOVQ    DI, 176(AX)
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVQ    16(AX), DI
-	MOVQ    144(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    112(AX), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    152(AX), R12
-	MOVQ    168(AX), R13
-	MOVQ    72(AX), R14
+	MOVQ    104(AX), R9
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R12*1)
 	VBROADCASTSD (R8), Y4
@@ -3763,11 +3443,11 @@ l5:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R14, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (DI)(R12*1)
 	VBROADCASTSD (R8), Y4
 	VMOVUPS      (DI), Y5
@@ -3780,18 +3460,18 @@ l4:
 	LEAQ         (R8)(R10*1), R8
 	LEAQ         (DI)(R11*1), DI
 
-l6:
+l5:
 	MOVQ    (AX), DI
-	MOVQ    104(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+64, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    96(AX), R8
-	MOVQ    80(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
-	JLT     l7
+	JLT     l6
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y4
 	VADDPD  Y4, Y0, Y0
@@ -3804,14 +3484,14 @@ l6:
 	VADDPD  Y4, Y3, Y3
 	LEAQ    (R9)(R8*1), R9
 
-l7:
+l6:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+16, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -3822,9 +3502,9 @@ l7:
 	VADDPD       Y4, Y2, Y2
 	VADDPD       Y4, Y3, Y3
 
-l9:
+l8:
 	CMPQ    R10, $+1
-	JLT     l10
+	JLT     l9
 	MOVQ    $+64, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -3835,7 +3515,7 @@ l9:
 	VADDPD  Y4, Y1, Y1
 	VADDPD  Y4, Y3, Y3
 
-l10:
+l9:
 	MOVQ         40(AX), R9
 	VBROADCASTSD (R9), Y4
 	VMAXPD       Y0, Y4, Y0
@@ -3843,7 +3523,7 @@ l10:
 	VMAXPD       Y2, Y4, Y2
 	VMAXPD       Y3, Y4, Y3
 
-l8:
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
@@ -3851,11 +3531,11 @@ l8:
 	VMOVUPS Y3, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    64(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -3865,30 +3545,14 @@ l8:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile2x3F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 160(AX), BX
-	MOVQ 88(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
-	MOVQ    176(AX), DI
-	MOVQ    184(AX), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+1
-	JLT     l3
-	MOVQ    192(AX), R8
-	MOVQ    48(AX), R9
-	MOVLQSX (R9)(DI*4), R9
-	MOVQ    200(AX), R10
-	IMULQ   R9, R10
-	LEAQ    (R8)(R10*1), R8
-	LEAQ    (R8), BX
-	LEAQ    1(DI), DI
-	MOVQ    DI, 176(AX)
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -3896,24 +3560,24 @@ l3:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	MOVQ    16(AX), DI
-	MOVQ    144(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    112(AX), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    152(AX), R12
-	MOVQ    168(AX), R13
-	MOVQ    72(AX), R14
+	MOVQ    104(AX), R9
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R12*1)
 	PREFETCHT0   64(DI)(R12*1)
@@ -3949,11 +3613,11 @@ l5:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R14, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (DI)(R12*1)
 	PREFETCHT0   64(DI)(R12*1)
 	VBROADCASTSS (R8), Y6
@@ -3970,18 +3634,18 @@ l4:
 	LEAQ         (R8)(R10*1), R8
 	LEAQ         (DI)(R11*1), DI
 
-l6:
+l5:
 	MOVQ    (AX), DI
-	MOVQ    104(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+96, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    96(AX), R8
-	MOVQ    80(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
-	JLT     l7
+	JLT     l6
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y6
 	VADDPS  Y6, Y0, Y0
@@ -3998,14 +3662,14 @@ l6:
 	VADDPS  Y6, Y5, Y5
 	LEAQ    (R9)(R8*1), R9
 
-l7:
+l6:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+8, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -4018,9 +3682,9 @@ l7:
 	VADDPS       Y6, Y4, Y4
 	VADDPS       Y6, Y5, Y5
 
-l9:
+l8:
 	CMPQ    R10, $+1
-	JLT     l10
+	JLT     l9
 	MOVQ    $+96, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -4034,7 +3698,7 @@ l9:
 	VADDPS  Y6, Y2, Y2
 	VADDPS  Y6, Y5, Y5
 
-l10:
+l9:
 	MOVQ         40(AX), R9
 	VBROADCASTSS (R9), Y6
 	VMAXPS       Y0, Y6, Y0
@@ -4044,7 +3708,7 @@ l10:
 	VMAXPS       Y4, Y6, Y4
 	VMAXPS       Y5, Y6, Y5
 
-l8:
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, (DI)(CX*1)
@@ -4054,11 +3718,11 @@ l8:
 	VMOVUPS Y5, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    64(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -4068,30 +3732,14 @@ l8:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile2x3F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 160(AX), BX
-	MOVQ 88(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
-	MOVQ    176(AX), DI
-	MOVQ    184(AX), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+1
-	JLT     l3
-	MOVQ    192(AX), R8
-	MOVQ    48(AX), R9
-	MOVLQSX (R9)(DI*4), R9
-	MOVQ    200(AX), R10
-	IMULQ   R9, R10
-	LEAQ    (R8)(R10*1), R8
-	LEAQ    (R8), BX
-	LEAQ    1(DI), DI
-	MOVQ    DI, 176(AX)
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -4099,24 +3747,24 @@ l3:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	MOVQ    16(AX), DI
-	MOVQ    144(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    112(AX), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    152(AX), R12
-	MOVQ    168(AX), R13
-	MOVQ    72(AX), R14
+	MOVQ    104(AX), R9
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R12*1)
 	PREFETCHT0   64(DI)(R12*1)
@@ -4152,11 +3800,11 @@ l5:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R14, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (DI)(R12*1)
 	PREFETCHT0   64(DI)(R12*1)
 	VBROADCASTSD (R8), Y6
@@ -4173,18 +3821,18 @@ l4:
 	LEAQ         (R8)(R10*1), R8
 	LEAQ         (DI)(R11*1), DI
 
-l6:
+l5:
 	MOVQ    (AX), DI
-	MOVQ    104(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+96, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    96(AX), R8
-	MOVQ    80(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
-	JLT     l7
+	JLT     l6
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y6
 	VADDPD  Y6, Y0, Y0
@@ -4201,14 +3849,14 @@ l6:
 	VADDPD  Y6, Y5, Y5
 	LEAQ    (R9)(R8*1), R9
 
-l7:
+l6:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+16, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -4221,9 +3869,9 @@ l7:
 	VADDPD       Y6, Y4, Y4
 	VADDPD       Y6, Y5, Y5
 
-l9:
+l8:
 	CMPQ    R10, $+1
-	JLT     l10
+	JLT     l9
 	MOVQ    $+96, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -4237,7 +3885,7 @@ l9:
 	VADDPD  Y6, Y2, Y2
 	VADDPD  Y6, Y5, Y5
 
-l10:
+l9:
 	MOVQ         40(AX), R9
 	VBROADCASTSD (R9), Y6
 	VMAXPD       Y0, Y6, Y0
@@ -4247,7 +3895,7 @@ l10:
 	VMAXPD       Y4, Y6, Y4
 	VMAXPD       Y5, Y6, Y5
 
-l8:
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, (DI)(CX*1)
@@ -4257,11 +3905,11 @@ l8:
 	VMOVUPS Y5, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    64(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -4271,30 +3919,14 @@ l8:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile2x4F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 160(AX), BX
-	MOVQ 88(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
-	MOVQ    176(AX), DI
-	MOVQ    184(AX), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+1
-	JLT     l3
-	MOVQ    192(AX), R8
-	MOVQ    48(AX), R9
-	MOVLQSX (R9)(DI*4), R9
-	MOVQ    200(AX), R10
-	IMULQ   R9, R10
-	LEAQ    (R8)(R10*1), R8
-	LEAQ    (R8), BX
-	LEAQ    1(DI), DI
-	MOVQ    DI, 176(AX)
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -4304,24 +3936,24 @@ l3:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	MOVQ    16(AX), DI
-	MOVQ    144(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    112(AX), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    152(AX), R12
-	MOVQ    168(AX), R13
-	MOVQ    72(AX), R14
+	MOVQ    104(AX), R9
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R12*1)
 	PREFETCHT0   64(DI)(R12*1)
@@ -4363,11 +3995,11 @@ l5:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R14, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (DI)(R12*1)
 	PREFETCHT0   64(DI)(R12*1)
 	VBROADCASTSS (R8), Y8
@@ -4387,18 +4019,18 @@ l4:
 	LEAQ         (R8)(R10*1), R8
 	LEAQ         (DI)(R11*1), DI
 
-l6:
+l5:
 	MOVQ    (AX), DI
-	MOVQ    104(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+128, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    96(AX), R8
-	MOVQ    80(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
-	JLT     l7
+	JLT     l6
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y8
 	VADDPS  Y8, Y0, Y0
@@ -4419,14 +4051,14 @@ l6:
 	VADDPS  Y8, Y7, Y7
 	LEAQ    (R9)(R8*1), R9
 
-l7:
+l6:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+8, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -4441,9 +4073,9 @@ l7:
 	VADDPS       Y8, Y6, Y6
 	VADDPS       Y8, Y7, Y7
 
-l9:
+l8:
 	CMPQ    R10, $+1
-	JLT     l10
+	JLT     l9
 	MOVQ    $+128, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -4460,7 +4092,7 @@ l9:
 	VADDPS  Y8, Y3, Y3
 	VADDPS  Y8, Y7, Y7
 
-l10:
+l9:
 	MOVQ         40(AX), R9
 	VBROADCASTSS (R9), Y8
 	VMAXPS       Y0, Y8, Y0
@@ -4472,7 +4104,7 @@ l10:
 	VMAXPS       Y6, Y8, Y6
 	VMAXPS       Y7, Y8, Y7
 
-l8:
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, 64(DI)
@@ -4484,11 +4116,11 @@ l8:
 	VMOVUPS Y7, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    64(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -4498,30 +4130,14 @@ l8:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile2x4F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 160(AX), BX
-	MOVQ 88(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
-	MOVQ    176(AX), DI
-	MOVQ    184(AX), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+1
-	JLT     l3
-	MOVQ    192(AX), R8
-	MOVQ    48(AX), R9
-	MOVLQSX (R9)(DI*4), R9
-	MOVQ    200(AX), R10
-	IMULQ   R9, R10
-	LEAQ    (R8)(R10*1), R8
-	LEAQ    (R8), BX
-	LEAQ    1(DI), DI
-	MOVQ    DI, 176(AX)
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -4531,24 +4147,24 @@ l3:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	MOVQ    16(AX), DI
-	MOVQ    144(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    112(AX), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    152(AX), R12
-	MOVQ    168(AX), R13
-	MOVQ    72(AX), R14
+	MOVQ    104(AX), R9
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R12*1)
 	PREFETCHT0   64(DI)(R12*1)
@@ -4590,11 +4206,11 @@ l5:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R14, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (DI)(R12*1)
 	PREFETCHT0   64(DI)(R12*1)
 	VBROADCASTSD (R8), Y8
@@ -4614,18 +4230,18 @@ l4:
 	LEAQ         (R8)(R10*1), R8
 	LEAQ         (DI)(R11*1), DI
 
-l6:
+l5:
 	MOVQ    (AX), DI
-	MOVQ    104(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+128, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    96(AX), R8
-	MOVQ    80(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
-	JLT     l7
+	JLT     l6
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y8
 	VADDPD  Y8, Y0, Y0
@@ -4646,14 +4262,14 @@ l6:
 	VADDPD  Y8, Y7, Y7
 	LEAQ    (R9)(R8*1), R9
 
-l7:
+l6:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+16, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -4668,9 +4284,9 @@ l7:
 	VADDPD       Y8, Y6, Y6
 	VADDPD       Y8, Y7, Y7
 
-l9:
+l8:
 	CMPQ    R10, $+1
-	JLT     l10
+	JLT     l9
 	MOVQ    $+128, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -4687,7 +4303,7 @@ l9:
 	VADDPD  Y8, Y3, Y3
 	VADDPD  Y8, Y7, Y7
 
-l10:
+l9:
 	MOVQ         40(AX), R9
 	VBROADCASTSD (R9), Y8
 	VMAXPD       Y0, Y8, Y0
@@ -4699,7 +4315,7 @@ l10:
 	VMAXPD       Y6, Y8, Y6
 	VMAXPD       Y7, Y8, Y7
 
-l8:
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, 64(DI)
@@ -4711,11 +4327,11 @@ l8:
 	VMOVUPS Y7, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    64(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -4725,52 +4341,36 @@ l8:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile3x1F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 160(AX), BX
-	MOVQ 88(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
-	MOVQ    176(AX), DI
-	MOVQ    184(AX), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+1
-	JLT     l3
-	MOVQ    192(AX), R8
-	MOVQ    48(AX), R9
-	MOVLQSX (R9)(DI*4), R9
-	MOVQ    200(AX), R10
-	IMULQ   R9, R10
-	LEAQ    (R8)(R10*1), R8
-	LEAQ    (R8), BX
-	LEAQ    1(DI), DI
-	MOVQ    DI, 176(AX)
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	MOVQ    16(AX), DI
-	MOVQ    144(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    112(AX), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    152(AX), R12
-	MOVQ    168(AX), R13
-	MOVQ    72(AX), R14
+	MOVQ    104(AX), R9
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R12*1)
 	VBROADCASTSS (R8), Y3
@@ -4796,11 +4396,11 @@ l5:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R14, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (DI)(R12*1)
 	VBROADCASTSS (R8), Y3
 	VMOVUPS      (DI)(CX*1), Y4
@@ -4812,18 +4412,18 @@ l4:
 	LEAQ         (R8)(R10*1), R8
 	LEAQ         (DI)(R11*1), DI
 
-l6:
+l5:
 	MOVQ    (AX), DI
-	MOVQ    104(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+32, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    96(AX), R8
-	MOVQ    80(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
-	JLT     l7
+	JLT     l6
 	LEAQ    (DI), R9
 	VMOVUPS (R9)(CX*1), Y3
 	VADDPS  Y3, Y0, Y0
@@ -4835,14 +4435,14 @@ l6:
 	VADDPS  Y3, Y2, Y2
 	LEAQ    (R9)(R8*1), R9
 
-l7:
+l6:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+12, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -4853,9 +4453,9 @@ l7:
 	VBROADCASTSS 8(R9), Y3
 	VADDPS       Y3, Y2, Y2
 
-l9:
+l8:
 	CMPQ    R10, $+1
-	JLT     l10
+	JLT     l9
 	MOVQ    $+32, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -4864,14 +4464,14 @@ l9:
 	VADDPS  Y3, Y1, Y1
 	VADDPS  Y3, Y2, Y2
 
-l10:
+l9:
 	MOVQ         40(AX), R9
 	VBROADCASTSS (R9), Y3
 	VMAXPS       Y0, Y3, Y0
 	VMAXPS       Y1, Y3, Y1
 	VMAXPS       Y2, Y3, Y2
 
-l8:
+l7:
 	VMOVUPS Y0, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	VMOVUPS Y1, (DI)(CX*1)
@@ -4879,11 +4479,11 @@ l8:
 	VMOVUPS Y2, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    64(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -4893,52 +4493,36 @@ l8:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile3x1F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 160(AX), BX
-	MOVQ 88(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
-	MOVQ    176(AX), DI
-	MOVQ    184(AX), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+1
-	JLT     l3
-	MOVQ    192(AX), R8
-	MOVQ    48(AX), R9
-	MOVLQSX (R9)(DI*4), R9
-	MOVQ    200(AX), R10
-	IMULQ   R9, R10
-	LEAQ    (R8)(R10*1), R8
-	LEAQ    (R8), BX
-	LEAQ    1(DI), DI
-	MOVQ    DI, 176(AX)
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	MOVQ    16(AX), DI
-	MOVQ    144(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    112(AX), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    152(AX), R12
-	MOVQ    168(AX), R13
-	MOVQ    72(AX), R14
+	MOVQ    104(AX), R9
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R12*1)
 	VBROADCASTSD (R8), Y3
@@ -4964,11 +4548,11 @@ l5:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R14, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (DI)(R12*1)
 	VBROADCASTSD (R8), Y3
 	VMOVUPS      (DI)(CX*1), Y4
@@ -4980,18 +4564,18 @@ l4:
 	LEAQ         (R8)(R10*1), R8
 	LEAQ         (DI)(R11*1), DI
 
-l6:
+l5:
 	MOVQ    (AX), DI
-	MOVQ    104(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+32, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    96(AX), R8
-	MOVQ    80(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
-	JLT     l7
+	JLT     l6
 	LEAQ    (DI), R9
 	VMOVUPS (R9)(CX*1), Y3
 	VADDPD  Y3, Y0, Y0
@@ -5003,14 +4587,14 @@ l6:
 	VADDPD  Y3, Y2, Y2
 	LEAQ    (R9)(R8*1), R9
 
-l7:
+l6:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+24, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -5021,9 +4605,9 @@ l7:
 	VBROADCASTSD 16(R9), Y3
 	VADDPD       Y3, Y2, Y2
 
-l9:
+l8:
 	CMPQ    R10, $+1
-	JLT     l10
+	JLT     l9
 	MOVQ    $+32, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -5032,14 +4616,14 @@ l9:
 	VADDPD  Y3, Y1, Y1
 	VADDPD  Y3, Y2, Y2
 
-l10:
+l9:
 	MOVQ         40(AX), R9
 	VBROADCASTSD (R9), Y3
 	VMAXPD       Y0, Y3, Y0
 	VMAXPD       Y1, Y3, Y1
 	VMAXPD       Y2, Y3, Y2
 
-l8:
+l7:
 	VMOVUPS Y0, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	VMOVUPS Y1, (DI)(CX*1)
@@ -5047,11 +4631,11 @@ l8:
 	VMOVUPS Y2, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    64(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -5061,30 +4645,14 @@ l8:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile3x2F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 160(AX), BX
-	MOVQ 88(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
-	MOVQ    176(AX), DI
-	MOVQ    184(AX), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+1
-	JLT     l3
-	MOVQ    192(AX), R8
-	MOVQ    48(AX), R9
-	MOVLQSX (R9)(DI*4), R9
-	MOVQ    200(AX), R10
-	IMULQ   R9, R10
-	LEAQ    (R8)(R10*1), R8
-	LEAQ    (R8), BX
-	LEAQ    1(DI), DI
-	MOVQ    DI, 176(AX)
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -5092,24 +4660,24 @@ l3:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	MOVQ    16(AX), DI
-	MOVQ    144(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    112(AX), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    152(AX), R12
-	MOVQ    168(AX), R13
-	MOVQ    72(AX), R14
+	MOVQ    104(AX), R9
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R12*1)
 	VBROADCASTSS (R8), Y6
@@ -5143,11 +4711,11 @@ l5:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R14, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (DI)(R12*1)
 	VBROADCASTSS (R8), Y6
 	VMOVUPS      (DI), Y7
@@ -5163,18 +4731,18 @@ l4:
 	LEAQ         (R8)(R10*1), R8
 	LEAQ         (DI)(R11*1), DI
 
-l6:
+l5:
 	MOVQ    (AX), DI
-	MOVQ    104(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+64, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    96(AX), R8
-	MOVQ    80(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
-	JLT     l7
+	JLT     l6
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y6
 	VADDPS  Y6, Y0, Y0
@@ -5192,14 +4760,14 @@ l6:
 	VADDPS  Y6, Y5, Y5
 	LEAQ    (R9)(R8*1), R9
 
-l7:
+l6:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+12, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -5213,9 +4781,9 @@ l7:
 	VADDPS       Y6, Y4, Y4
 	VADDPS       Y6, Y5, Y5
 
-l9:
+l8:
 	CMPQ    R10, $+1
-	JLT     l10
+	JLT     l9
 	MOVQ    $+64, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -5228,7 +4796,7 @@ l9:
 	VADDPS  Y6, Y3, Y3
 	VADDPS  Y6, Y5, Y5
 
-l10:
+l9:
 	MOVQ         40(AX), R9
 	VBROADCASTSS (R9), Y6
 	VMAXPS       Y0, Y6, Y0
@@ -5238,7 +4806,7 @@ l10:
 	VMAXPS       Y4, Y6, Y4
 	VMAXPS       Y5, Y6, Y5
 
-l8:
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
@@ -5249,11 +4817,11 @@ l8:
 	VMOVUPS Y5, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    64(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -5263,30 +4831,14 @@ l8:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile3x2F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 160(AX), BX
-	MOVQ 88(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
-	MOVQ    176(AX), DI
-	MOVQ    184(AX), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+1
-	JLT     l3
-	MOVQ    192(AX), R8
-	MOVQ    48(AX), R9
-	MOVLQSX (R9)(DI*4), R9
-	MOVQ    200(AX), R10
-	IMULQ   R9, R10
-	LEAQ    (R8)(R10*1), R8
-	LEAQ    (R8), BX
-	LEAQ    1(DI), DI
-	MOVQ    DI, 176(AX)
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -5294,24 +4846,24 @@ l3:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	MOVQ    16(AX), DI
-	MOVQ    144(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    112(AX), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    152(AX), R12
-	MOVQ    168(AX), R13
-	MOVQ    72(AX), R14
+	MOVQ    104(AX), R9
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R12*1)
 	VBROADCASTSD (R8), Y6
@@ -5345,11 +4897,11 @@ l5:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R14, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (DI)(R12*1)
 	VBROADCASTSD (R8), Y6
 	VMOVUPS      (DI), Y7
@@ -5365,18 +4917,18 @@ l4:
 	LEAQ         (R8)(R10*1), R8
 	LEAQ         (DI)(R11*1), DI
 
-l6:
+l5:
 	MOVQ    (AX), DI
-	MOVQ    104(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+64, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    96(AX), R8
-	MOVQ    80(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
-	JLT     l7
+	JLT     l6
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y6
 	VADDPD  Y6, Y0, Y0
@@ -5394,14 +4946,14 @@ l6:
 	VADDPD  Y6, Y5, Y5
 	LEAQ    (R9)(R8*1), R9
 
-l7:
+l6:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+24, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -5415,9 +4967,9 @@ l7:
 	VADDPD       Y6, Y4, Y4
 	VADDPD       Y6, Y5, Y5
 
-l9:
+l8:
 	CMPQ    R10, $+1
-	JLT     l10
+	JLT     l9
 	MOVQ    $+64, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -5430,7 +4982,7 @@ l9:
 	VADDPD  Y6, Y3, Y3
 	VADDPD  Y6, Y5, Y5
 
-l10:
+l9:
 	MOVQ         40(AX), R9
 	VBROADCASTSD (R9), Y6
 	VMAXPD       Y0, Y6, Y0
@@ -5440,7 +4992,7 @@ l10:
 	VMAXPD       Y4, Y6, Y4
 	VMAXPD       Y5, Y6, Y5
 
-l8:
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
@@ -5451,11 +5003,11 @@ l8:
 	VMOVUPS Y5, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    64(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -5465,30 +5017,14 @@ l8:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile3x3F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 160(AX), BX
-	MOVQ 88(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
-	MOVQ    176(AX), DI
-	MOVQ    184(AX), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+1
-	JLT     l3
-	MOVQ    192(AX), R8
-	MOVQ    48(AX), R9
-	MOVLQSX (R9)(DI*4), R9
-	MOVQ    200(AX), R10
-	IMULQ   R9, R10
-	LEAQ    (R8)(R10*1), R8
-	LEAQ    (R8), BX
-	LEAQ    1(DI), DI
-	MOVQ    DI, 176(AX)
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -5499,24 +5035,24 @@ l3:
 	VXORPS  Y7, Y7, Y7
 	VXORPS  Y8, Y8, Y8
 	MOVQ    16(AX), DI
-	MOVQ    144(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    112(AX), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    152(AX), R12
-	MOVQ    168(AX), R13
-	MOVQ    72(AX), R14
+	MOVQ    104(AX), R9
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R12*1)
 	PREFETCHT0   64(DI)(R12*1)
@@ -5560,11 +5096,11 @@ l5:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R14, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (DI)(R12*1)
 	PREFETCHT0   64(DI)(R12*1)
 	VBROADCASTSS (R8), Y9
@@ -5585,18 +5121,18 @@ l4:
 	LEAQ         (R8)(R10*1), R8
 	LEAQ         (DI)(R11*1), DI
 
-l6:
+l5:
 	MOVQ    (AX), DI
-	MOVQ    104(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+96, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    96(AX), R8
-	MOVQ    80(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
-	JLT     l7
+	JLT     l6
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y9
 	VADDPS  Y9, Y0, Y0
@@ -5620,14 +5156,14 @@ l6:
 	VADDPS  Y9, Y8, Y8
 	LEAQ    (R9)(R8*1), R9
 
-l7:
+l6:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+12, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -5644,9 +5180,9 @@ l7:
 	VADDPS       Y9, Y7, Y7
 	VADDPS       Y9, Y8, Y8
 
-l9:
+l8:
 	CMPQ    R10, $+1
-	JLT     l10
+	JLT     l9
 	MOVQ    $+96, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -5663,7 +5199,7 @@ l9:
 	VADDPS  Y9, Y5, Y5
 	VADDPS  Y9, Y8, Y8
 
-l10:
+l9:
 	MOVQ         40(AX), R9
 	VBROADCASTSS (R9), Y9
 	VMAXPS       Y0, Y9, Y0
@@ -5676,7 +5212,7 @@ l10:
 	VMAXPS       Y7, Y9, Y7
 	VMAXPS       Y8, Y9, Y8
 
-l8:
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, (DI)(CX*1)
@@ -5690,11 +5226,11 @@ l8:
 	VMOVUPS Y8, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    64(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -5704,30 +5240,14 @@ l8:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile3x3F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 160(AX), BX
-	MOVQ 88(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
-	MOVQ    176(AX), DI
-	MOVQ    184(AX), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+1
-	JLT     l3
-	MOVQ    192(AX), R8
-	MOVQ    48(AX), R9
-	MOVLQSX (R9)(DI*4), R9
-	MOVQ    200(AX), R10
-	IMULQ   R9, R10
-	LEAQ    (R8)(R10*1), R8
-	LEAQ    (R8), BX
-	LEAQ    1(DI), DI
-	MOVQ    DI, 176(AX)
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -5738,24 +5258,24 @@ l3:
 	VXORPS  Y7, Y7, Y7
 	VXORPS  Y8, Y8, Y8
 	MOVQ    16(AX), DI
-	MOVQ    144(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    112(AX), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    152(AX), R12
-	MOVQ    168(AX), R13
-	MOVQ    72(AX), R14
+	MOVQ    104(AX), R9
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R12*1)
 	PREFETCHT0   64(DI)(R12*1)
@@ -5799,11 +5319,11 @@ l5:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R14, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (DI)(R12*1)
 	PREFETCHT0   64(DI)(R12*1)
 	VBROADCASTSD (R8), Y9
@@ -5824,18 +5344,18 @@ l4:
 	LEAQ         (R8)(R10*1), R8
 	LEAQ         (DI)(R11*1), DI
 
-l6:
+l5:
 	MOVQ    (AX), DI
-	MOVQ    104(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+96, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    96(AX), R8
-	MOVQ    80(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
-	JLT     l7
+	JLT     l6
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y9
 	VADDPD  Y9, Y0, Y0
@@ -5859,14 +5379,14 @@ l6:
 	VADDPD  Y9, Y8, Y8
 	LEAQ    (R9)(R8*1), R9
 
-l7:
+l6:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+24, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -5883,9 +5403,9 @@ l7:
 	VADDPD       Y9, Y7, Y7
 	VADDPD       Y9, Y8, Y8
 
-l9:
+l8:
 	CMPQ    R10, $+1
-	JLT     l10
+	JLT     l9
 	MOVQ    $+96, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -5902,7 +5422,7 @@ l9:
 	VADDPD  Y9, Y5, Y5
 	VADDPD  Y9, Y8, Y8
 
-l10:
+l9:
 	MOVQ         40(AX), R9
 	VBROADCASTSD (R9), Y9
 	VMAXPD       Y0, Y9, Y0
@@ -5915,7 +5435,7 @@ l10:
 	VMAXPD       Y7, Y9, Y7
 	VMAXPD       Y8, Y9, Y8
 
-l8:
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, (DI)(CX*1)
@@ -5929,11 +5449,11 @@ l8:
 	VMOVUPS Y8, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    64(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -5943,55 +5463,39 @@ l8:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile4x1F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 160(AX), BX
-	MOVQ 88(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
-	MOVQ    176(AX), DI
-	MOVQ    184(AX), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+1
-	JLT     l3
-	MOVQ    192(AX), R8
-	MOVQ    48(AX), R9
-	MOVLQSX (R9)(DI*4), R9
-	MOVQ    200(AX), R10
-	IMULQ   R9, R10
-	LEAQ    (R8)(R10*1), R8
-	LEAQ    (R8), BX
-	LEAQ    1(DI), DI
-	MOVQ    DI, 176(AX)
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVQ    16(AX), DI
-	MOVQ    144(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    112(AX), R9
+	MOVQ    104(AX), R9
 	LEAQ    (R8)(R9*2), R10
 	LEAQ    (R10)(R9*1), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    152(AX), R13
-	MOVQ    168(AX), R14
-	MOVQ    72(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSS (R8), Y4
@@ -6023,11 +5527,11 @@ l5:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R15, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSS (R8), Y4
 	VMOVUPS      (DI)(CX*1), Y5
@@ -6042,18 +5546,18 @@ l4:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (DI)(R12*1), DI
 
-l6:
+l5:
 	MOVQ    (AX), DI
-	MOVQ    104(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+32, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    96(AX), R8
-	MOVQ    80(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
-	JLT     l7
+	JLT     l6
 	LEAQ    (DI), R9
 	VMOVUPS (R9)(CX*1), Y4
 	VADDPS  Y4, Y0, Y0
@@ -6068,14 +5572,14 @@ l6:
 	VADDPS  Y4, Y3, Y3
 	LEAQ    (R9)(R8*1), R9
 
-l7:
+l6:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+16, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -6088,9 +5592,9 @@ l7:
 	VBROADCASTSS 12(R9), Y4
 	VADDPS       Y4, Y3, Y3
 
-l9:
+l8:
 	CMPQ    R10, $+1
-	JLT     l10
+	JLT     l9
 	MOVQ    $+32, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -6100,7 +5604,7 @@ l9:
 	VADDPS  Y4, Y2, Y2
 	VADDPS  Y4, Y3, Y3
 
-l10:
+l9:
 	MOVQ         40(AX), R9
 	VBROADCASTSS (R9), Y4
 	VMAXPS       Y0, Y4, Y0
@@ -6108,7 +5612,7 @@ l10:
 	VMAXPS       Y2, Y4, Y2
 	VMAXPS       Y3, Y4, Y3
 
-l8:
+l7:
 	VMOVUPS Y0, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	VMOVUPS Y1, (DI)(CX*1)
@@ -6118,11 +5622,11 @@ l8:
 	VMOVUPS Y3, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    64(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -6132,55 +5636,39 @@ l8:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile4x1F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 160(AX), BX
-	MOVQ 88(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
-	MOVQ    176(AX), DI
-	MOVQ    184(AX), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+1
-	JLT     l3
-	MOVQ    192(AX), R8
-	MOVQ    48(AX), R9
-	MOVLQSX (R9)(DI*4), R9
-	MOVQ    200(AX), R10
-	IMULQ   R9, R10
-	LEAQ    (R8)(R10*1), R8
-	LEAQ    (R8), BX
-	LEAQ    1(DI), DI
-	MOVQ    DI, 176(AX)
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVQ    16(AX), DI
-	MOVQ    144(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    112(AX), R9
+	MOVQ    104(AX), R9
 	LEAQ    (R8)(R9*2), R10
 	LEAQ    (R10)(R9*1), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    152(AX), R13
-	MOVQ    168(AX), R14
-	MOVQ    72(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSD (R8), Y4
@@ -6212,11 +5700,11 @@ l5:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R15, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSD (R8), Y4
 	VMOVUPS      (DI)(CX*1), Y5
@@ -6231,18 +5719,18 @@ l4:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (DI)(R12*1), DI
 
-l6:
+l5:
 	MOVQ    (AX), DI
-	MOVQ    104(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+32, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    96(AX), R8
-	MOVQ    80(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
-	JLT     l7
+	JLT     l6
 	LEAQ    (DI), R9
 	VMOVUPS (R9)(CX*1), Y4
 	VADDPD  Y4, Y0, Y0
@@ -6257,14 +5745,14 @@ l6:
 	VADDPD  Y4, Y3, Y3
 	LEAQ    (R9)(R8*1), R9
 
-l7:
+l6:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+32, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -6277,9 +5765,9 @@ l7:
 	VBROADCASTSD 24(R9), Y4
 	VADDPD       Y4, Y3, Y3
 
-l9:
+l8:
 	CMPQ    R10, $+1
-	JLT     l10
+	JLT     l9
 	MOVQ    $+32, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -6289,7 +5777,7 @@ l9:
 	VADDPD  Y4, Y2, Y2
 	VADDPD  Y4, Y3, Y3
 
-l10:
+l9:
 	MOVQ         40(AX), R9
 	VBROADCASTSD (R9), Y4
 	VMAXPD       Y0, Y4, Y0
@@ -6297,7 +5785,7 @@ l10:
 	VMAXPD       Y2, Y4, Y2
 	VMAXPD       Y3, Y4, Y3
 
-l8:
+l7:
 	VMOVUPS Y0, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	VMOVUPS Y1, (DI)(CX*1)
@@ -6307,11 +5795,11 @@ l8:
 	VMOVUPS Y3, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    64(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -6321,30 +5809,14 @@ l8:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile4x2F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 160(AX), BX
-	MOVQ 88(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
-	MOVQ    176(AX), DI
-	MOVQ    184(AX), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+1
-	JLT     l3
-	MOVQ    192(AX), R8
-	MOVQ    48(AX), R9
-	MOVLQSX (R9)(DI*4), R9
-	MOVQ    200(AX), R10
-	IMULQ   R9, R10
-	LEAQ    (R8)(R10*1), R8
-	LEAQ    (R8), BX
-	LEAQ    1(DI), DI
-	MOVQ    DI, 176(AX)
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -6354,26 +5826,26 @@ l3:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	MOVQ    16(AX), DI
-	MOVQ    144(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    112(AX), R9
+	MOVQ    104(AX), R9
 	LEAQ    (R8)(R9*2), R10
 	LEAQ    (R10)(R9*1), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    152(AX), R13
-	MOVQ    168(AX), R14
-	MOVQ    72(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSS (R8), Y8
@@ -6415,11 +5887,11 @@ l5:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R15, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSS (R8), Y8
 	VMOVUPS      (DI), Y9
@@ -6439,18 +5911,18 @@ l4:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (DI)(R12*1), DI
 
-l6:
+l5:
 	MOVQ    (AX), DI
-	MOVQ    104(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+64, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    96(AX), R8
-	MOVQ    80(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
-	JLT     l7
+	JLT     l6
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y8
 	VADDPS  Y8, Y0, Y0
@@ -6473,14 +5945,14 @@ l6:
 	VADDPS  Y8, Y7, Y7
 	LEAQ    (R9)(R8*1), R9
 
-l7:
+l6:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+16, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -6497,9 +5969,9 @@ l7:
 	VADDPS       Y8, Y6, Y6
 	VADDPS       Y8, Y7, Y7
 
-l9:
+l8:
 	CMPQ    R10, $+1
-	JLT     l10
+	JLT     l9
 	MOVQ    $+64, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -6514,7 +5986,7 @@ l9:
 	VADDPS  Y8, Y5, Y5
 	VADDPS  Y8, Y7, Y7
 
-l10:
+l9:
 	MOVQ         40(AX), R9
 	VBROADCASTSS (R9), Y8
 	VMAXPS       Y0, Y8, Y0
@@ -6526,7 +5998,7 @@ l10:
 	VMAXPS       Y6, Y8, Y6
 	VMAXPS       Y7, Y8, Y7
 
-l8:
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
@@ -6540,11 +6012,11 @@ l8:
 	VMOVUPS Y7, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    64(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -6554,30 +6026,14 @@ l8:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile4x2F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 160(AX), BX
-	MOVQ 88(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
-	MOVQ    176(AX), DI
-	MOVQ    184(AX), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+1
-	JLT     l3
-	MOVQ    192(AX), R8
-	MOVQ    48(AX), R9
-	MOVLQSX (R9)(DI*4), R9
-	MOVQ    200(AX), R10
-	IMULQ   R9, R10
-	LEAQ    (R8)(R10*1), R8
-	LEAQ    (R8), BX
-	LEAQ    1(DI), DI
-	MOVQ    DI, 176(AX)
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -6587,26 +6043,26 @@ l3:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	MOVQ    16(AX), DI
-	MOVQ    144(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    112(AX), R9
+	MOVQ    104(AX), R9
 	LEAQ    (R8)(R9*2), R10
 	LEAQ    (R10)(R9*1), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    152(AX), R13
-	MOVQ    168(AX), R14
-	MOVQ    72(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSD (R8), Y8
@@ -6648,11 +6104,11 @@ l5:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R15, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSD (R8), Y8
 	VMOVUPS      (DI), Y9
@@ -6672,18 +6128,18 @@ l4:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (DI)(R12*1), DI
 
-l6:
+l5:
 	MOVQ    (AX), DI
-	MOVQ    104(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+64, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    96(AX), R8
-	MOVQ    80(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
-	JLT     l7
+	JLT     l6
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y8
 	VADDPD  Y8, Y0, Y0
@@ -6706,14 +6162,14 @@ l6:
 	VADDPD  Y8, Y7, Y7
 	LEAQ    (R9)(R8*1), R9
 
-l7:
+l6:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+32, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -6730,9 +6186,9 @@ l7:
 	VADDPD       Y8, Y6, Y6
 	VADDPD       Y8, Y7, Y7
 
-l9:
+l8:
 	CMPQ    R10, $+1
-	JLT     l10
+	JLT     l9
 	MOVQ    $+64, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -6747,7 +6203,7 @@ l9:
 	VADDPD  Y8, Y5, Y5
 	VADDPD  Y8, Y7, Y7
 
-l10:
+l9:
 	MOVQ         40(AX), R9
 	VBROADCASTSD (R9), Y8
 	VMAXPD       Y0, Y8, Y0
@@ -6759,7 +6215,7 @@ l10:
 	VMAXPD       Y6, Y8, Y6
 	VMAXPD       Y7, Y8, Y7
 
-l8:
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
@@ -6773,11 +6229,11 @@ l8:
 	VMOVUPS Y7, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    64(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -6787,30 +6243,14 @@ l8:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile4x3F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 160(AX), BX
-	MOVQ 88(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
-	MOVQ    176(AX), DI
-	MOVQ    184(AX), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+1
-	JLT     l3
-	MOVQ    192(AX), R8
-	MOVQ    48(AX), R9
-	MOVLQSX (R9)(DI*4), R9
-	MOVQ    200(AX), R10
-	IMULQ   R9, R10
-	LEAQ    (R8)(R10*1), R8
-	LEAQ    (R8), BX
-	LEAQ    1(DI), DI
-	MOVQ    DI, 176(AX)
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -6824,26 +6264,26 @@ l3:
 	VXORPS  Y10, Y10, Y10
 	VXORPS  Y11, Y11, Y11
 	MOVQ    16(AX), DI
-	MOVQ    144(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    112(AX), R9
+	MOVQ    104(AX), R9
 	LEAQ    (R8)(R9*2), R10
 	LEAQ    (R10)(R9*1), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    152(AX), R13
-	MOVQ    168(AX), R14
-	MOVQ    72(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R13*1)
 	PREFETCHT0   64(DI)(R13*1)
@@ -6897,11 +6337,11 @@ l5:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R15, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (DI)(R13*1)
 	PREFETCHT0   64(DI)(R13*1)
 	VBROADCASTSS (R8), Y12
@@ -6927,18 +6367,18 @@ l4:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (DI)(R12*1), DI
 
-l6:
+l5:
 	MOVQ    (AX), DI
-	MOVQ    104(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+96, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    96(AX), R8
-	MOVQ    80(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
-	JLT     l7
+	JLT     l6
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y12
 	VADDPS  Y12, Y0, Y0
@@ -6969,14 +6409,14 @@ l6:
 	VADDPS  Y12, Y11, Y11
 	LEAQ    (R9)(R8*1), R9
 
-l7:
+l6:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+16, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -6997,9 +6437,9 @@ l7:
 	VADDPS       Y12, Y10, Y10
 	VADDPS       Y12, Y11, Y11
 
-l9:
+l8:
 	CMPQ    R10, $+1
-	JLT     l10
+	JLT     l9
 	MOVQ    $+96, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -7019,7 +6459,7 @@ l9:
 	VADDPS  Y12, Y8, Y8
 	VADDPS  Y12, Y11, Y11
 
-l10:
+l9:
 	MOVQ         40(AX), R9
 	VBROADCASTSS (R9), Y12
 	VMAXPS       Y0, Y12, Y0
@@ -7035,7 +6475,7 @@ l10:
 	VMAXPS       Y10, Y12, Y10
 	VMAXPS       Y11, Y12, Y11
 
-l8:
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, (DI)(CX*1)
@@ -7053,11 +6493,11 @@ l8:
 	VMOVUPS Y11, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    64(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -7067,30 +6507,14 @@ l8:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile4x3F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 160(AX), BX
-	MOVQ 88(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
-	MOVQ    176(AX), DI
-	MOVQ    184(AX), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+1
-	JLT     l3
-	MOVQ    192(AX), R8
-	MOVQ    48(AX), R9
-	MOVLQSX (R9)(DI*4), R9
-	MOVQ    200(AX), R10
-	IMULQ   R9, R10
-	LEAQ    (R8)(R10*1), R8
-	LEAQ    (R8), BX
-	LEAQ    1(DI), DI
-	MOVQ    DI, 176(AX)
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -7104,26 +6528,26 @@ l3:
 	VXORPS  Y10, Y10, Y10
 	VXORPS  Y11, Y11, Y11
 	MOVQ    16(AX), DI
-	MOVQ    144(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    112(AX), R9
+	MOVQ    104(AX), R9
 	LEAQ    (R8)(R9*2), R10
 	LEAQ    (R10)(R9*1), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    152(AX), R13
-	MOVQ    168(AX), R14
-	MOVQ    72(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R13*1)
 	PREFETCHT0   64(DI)(R13*1)
@@ -7177,11 +6601,11 @@ l5:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R15, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (DI)(R13*1)
 	PREFETCHT0   64(DI)(R13*1)
 	VBROADCASTSD (R8), Y12
@@ -7207,18 +6631,18 @@ l4:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (DI)(R12*1), DI
 
-l6:
+l5:
 	MOVQ    (AX), DI
-	MOVQ    104(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+96, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    96(AX), R8
-	MOVQ    80(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
-	JLT     l7
+	JLT     l6
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y12
 	VADDPD  Y12, Y0, Y0
@@ -7249,14 +6673,14 @@ l6:
 	VADDPD  Y12, Y11, Y11
 	LEAQ    (R9)(R8*1), R9
 
-l7:
+l6:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+32, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -7277,9 +6701,9 @@ l7:
 	VADDPD       Y12, Y10, Y10
 	VADDPD       Y12, Y11, Y11
 
-l9:
+l8:
 	CMPQ    R10, $+1
-	JLT     l10
+	JLT     l9
 	MOVQ    $+96, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -7299,7 +6723,7 @@ l9:
 	VADDPD  Y12, Y8, Y8
 	VADDPD  Y12, Y11, Y11
 
-l10:
+l9:
 	MOVQ         40(AX), R9
 	VBROADCASTSD (R9), Y12
 	VMAXPD       Y0, Y12, Y0
@@ -7315,7 +6739,7 @@ l10:
 	VMAXPD       Y10, Y12, Y10
 	VMAXPD       Y11, Y12, Y11
 
-l8:
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, (DI)(CX*1)
@@ -7333,11 +6757,11 @@ l8:
 	VMOVUPS Y11, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    64(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -7347,56 +6771,40 @@ l8:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile5x1F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 160(AX), BX
-	MOVQ 88(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
-	MOVQ    176(AX), DI
-	MOVQ    184(AX), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+1
-	JLT     l3
-	MOVQ    192(AX), R8
-	MOVQ    48(AX), R9
-	MOVLQSX (R9)(DI*4), R9
-	MOVQ    200(AX), R10
-	IMULQ   R9, R10
-	LEAQ    (R8)(R10*1), R8
-	LEAQ    (R8), BX
-	LEAQ    1(DI), DI
-	MOVQ    DI, 176(AX)
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	MOVQ    16(AX), DI
-	MOVQ    144(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    112(AX), R9
+	MOVQ    104(AX), R9
 	LEAQ    (R8)(R9*2), R10
 	LEAQ    (R10)(R9*1), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    152(AX), R13
-	MOVQ    168(AX), R14
-	MOVQ    72(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSS (R8), Y5
@@ -7432,11 +6840,11 @@ l5:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R15, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSS (R8), Y5
 	VMOVUPS      (DI)(CX*1), Y6
@@ -7453,18 +6861,18 @@ l4:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (DI)(R12*1), DI
 
-l6:
+l5:
 	MOVQ    (AX), DI
-	MOVQ    104(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+32, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    96(AX), R8
-	MOVQ    80(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
-	JLT     l7
+	JLT     l6
 	LEAQ    (DI), R9
 	VMOVUPS (R9)(CX*1), Y5
 	VADDPS  Y5, Y0, Y0
@@ -7482,14 +6890,14 @@ l6:
 	VADDPS  Y5, Y4, Y4
 	LEAQ    (R9)(R8*1), R9
 
-l7:
+l6:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+20, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -7504,9 +6912,9 @@ l7:
 	VBROADCASTSS 16(R9), Y5
 	VADDPS       Y5, Y4, Y4
 
-l9:
+l8:
 	CMPQ    R10, $+1
-	JLT     l10
+	JLT     l9
 	MOVQ    $+32, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -7517,7 +6925,7 @@ l9:
 	VADDPS  Y5, Y3, Y3
 	VADDPS  Y5, Y4, Y4
 
-l10:
+l9:
 	MOVQ         40(AX), R9
 	VBROADCASTSS (R9), Y5
 	VMAXPS       Y0, Y5, Y0
@@ -7526,7 +6934,7 @@ l10:
 	VMAXPS       Y3, Y5, Y3
 	VMAXPS       Y4, Y5, Y4
 
-l8:
+l7:
 	VMOVUPS Y0, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	VMOVUPS Y1, (DI)(CX*1)
@@ -7538,11 +6946,11 @@ l8:
 	VMOVUPS Y4, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    64(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -7552,56 +6960,40 @@ l8:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile5x1F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 160(AX), BX
-	MOVQ 88(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
-	MOVQ    176(AX), DI
-	MOVQ    184(AX), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+1
-	JLT     l3
-	MOVQ    192(AX), R8
-	MOVQ    48(AX), R9
-	MOVLQSX (R9)(DI*4), R9
-	MOVQ    200(AX), R10
-	IMULQ   R9, R10
-	LEAQ    (R8)(R10*1), R8
-	LEAQ    (R8), BX
-	LEAQ    1(DI), DI
-	MOVQ    DI, 176(AX)
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	MOVQ    16(AX), DI
-	MOVQ    144(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    112(AX), R9
+	MOVQ    104(AX), R9
 	LEAQ    (R8)(R9*2), R10
 	LEAQ    (R10)(R9*1), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    152(AX), R13
-	MOVQ    168(AX), R14
-	MOVQ    72(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSD (R8), Y5
@@ -7637,11 +7029,11 @@ l5:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R15, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSD (R8), Y5
 	VMOVUPS      (DI)(CX*1), Y6
@@ -7658,18 +7050,18 @@ l4:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (DI)(R12*1), DI
 
-l6:
+l5:
 	MOVQ    (AX), DI
-	MOVQ    104(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+32, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    96(AX), R8
-	MOVQ    80(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
-	JLT     l7
+	JLT     l6
 	LEAQ    (DI), R9
 	VMOVUPS (R9)(CX*1), Y5
 	VADDPD  Y5, Y0, Y0
@@ -7687,14 +7079,14 @@ l6:
 	VADDPD  Y5, Y4, Y4
 	LEAQ    (R9)(R8*1), R9
 
-l7:
+l6:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+40, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -7709,9 +7101,9 @@ l7:
 	VBROADCASTSD 32(R9), Y5
 	VADDPD       Y5, Y4, Y4
 
-l9:
+l8:
 	CMPQ    R10, $+1
-	JLT     l10
+	JLT     l9
 	MOVQ    $+32, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -7722,7 +7114,7 @@ l9:
 	VADDPD  Y5, Y3, Y3
 	VADDPD  Y5, Y4, Y4
 
-l10:
+l9:
 	MOVQ         40(AX), R9
 	VBROADCASTSD (R9), Y5
 	VMAXPD       Y0, Y5, Y0
@@ -7731,7 +7123,7 @@ l10:
 	VMAXPD       Y3, Y5, Y3
 	VMAXPD       Y4, Y5, Y4
 
-l8:
+l7:
 	VMOVUPS Y0, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	VMOVUPS Y1, (DI)(CX*1)
@@ -7743,11 +7135,11 @@ l8:
 	VMOVUPS Y4, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    64(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -7757,30 +7149,14 @@ l8:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile5x2F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 160(AX), BX
-	MOVQ 88(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
-	MOVQ    176(AX), DI
-	MOVQ    184(AX), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+1
-	JLT     l3
-	MOVQ    192(AX), R8
-	MOVQ    48(AX), R9
-	MOVLQSX (R9)(DI*4), R9
-	MOVQ    200(AX), R10
-	IMULQ   R9, R10
-	LEAQ    (R8)(R10*1), R8
-	LEAQ    (R8), BX
-	LEAQ    1(DI), DI
-	MOVQ    DI, 176(AX)
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -7792,26 +7168,26 @@ l3:
 	VXORPS  Y8, Y8, Y8
 	VXORPS  Y9, Y9, Y9
 	MOVQ    16(AX), DI
-	MOVQ    144(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    112(AX), R9
+	MOVQ    104(AX), R9
 	LEAQ    (R8)(R9*2), R10
 	LEAQ    (R10)(R9*1), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    152(AX), R13
-	MOVQ    168(AX), R14
-	MOVQ    72(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSS (R8), Y10
@@ -7859,11 +7235,11 @@ l5:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R15, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSS (R8), Y10
 	VMOVUPS      (DI), Y11
@@ -7886,18 +7262,18 @@ l4:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (DI)(R12*1), DI
 
-l6:
+l5:
 	MOVQ    (AX), DI
-	MOVQ    104(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+64, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    96(AX), R8
-	MOVQ    80(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
-	JLT     l7
+	JLT     l6
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y10
 	VADDPS  Y10, Y0, Y0
@@ -7925,14 +7301,14 @@ l6:
 	VADDPS  Y10, Y9, Y9
 	LEAQ    (R9)(R8*1), R9
 
-l7:
+l6:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+20, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -7952,9 +7328,9 @@ l7:
 	VADDPS       Y10, Y8, Y8
 	VADDPS       Y10, Y9, Y9
 
-l9:
+l8:
 	CMPQ    R10, $+1
-	JLT     l10
+	JLT     l9
 	MOVQ    $+64, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -7971,7 +7347,7 @@ l9:
 	VADDPS  Y10, Y7, Y7
 	VADDPS  Y10, Y9, Y9
 
-l10:
+l9:
 	MOVQ         40(AX), R9
 	VBROADCASTSS (R9), Y10
 	VMAXPS       Y0, Y10, Y0
@@ -7985,7 +7361,7 @@ l10:
 	VMAXPS       Y8, Y10, Y8
 	VMAXPS       Y9, Y10, Y9
 
-l8:
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
@@ -8002,11 +7378,11 @@ l8:
 	VMOVUPS Y9, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    64(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -8016,30 +7392,14 @@ l8:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile5x2F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 160(AX), BX
-	MOVQ 88(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
-	MOVQ    176(AX), DI
-	MOVQ    184(AX), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+1
-	JLT     l3
-	MOVQ    192(AX), R8
-	MOVQ    48(AX), R9
-	MOVLQSX (R9)(DI*4), R9
-	MOVQ    200(AX), R10
-	IMULQ   R9, R10
-	LEAQ    (R8)(R10*1), R8
-	LEAQ    (R8), BX
-	LEAQ    1(DI), DI
-	MOVQ    DI, 176(AX)
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -8051,26 +7411,26 @@ l3:
 	VXORPS  Y8, Y8, Y8
 	VXORPS  Y9, Y9, Y9
 	MOVQ    16(AX), DI
-	MOVQ    144(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    112(AX), R9
+	MOVQ    104(AX), R9
 	LEAQ    (R8)(R9*2), R10
 	LEAQ    (R10)(R9*1), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    152(AX), R13
-	MOVQ    168(AX), R14
-	MOVQ    72(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSD (R8), Y10
@@ -8118,11 +7478,11 @@ l5:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R15, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSD (R8), Y10
 	VMOVUPS      (DI), Y11
@@ -8145,18 +7505,18 @@ l4:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (DI)(R12*1), DI
 
-l6:
+l5:
 	MOVQ    (AX), DI
-	MOVQ    104(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+64, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    96(AX), R8
-	MOVQ    80(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
-	JLT     l7
+	JLT     l6
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y10
 	VADDPD  Y10, Y0, Y0
@@ -8184,14 +7544,14 @@ l6:
 	VADDPD  Y10, Y9, Y9
 	LEAQ    (R9)(R8*1), R9
 
-l7:
+l6:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+40, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -8211,9 +7571,9 @@ l7:
 	VADDPD       Y10, Y8, Y8
 	VADDPD       Y10, Y9, Y9
 
-l9:
+l8:
 	CMPQ    R10, $+1
-	JLT     l10
+	JLT     l9
 	MOVQ    $+64, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -8230,7 +7590,7 @@ l9:
 	VADDPD  Y10, Y7, Y7
 	VADDPD  Y10, Y9, Y9
 
-l10:
+l9:
 	MOVQ         40(AX), R9
 	VBROADCASTSD (R9), Y10
 	VMAXPD       Y0, Y10, Y0
@@ -8244,7 +7604,7 @@ l10:
 	VMAXPD       Y8, Y10, Y8
 	VMAXPD       Y9, Y10, Y9
 
-l8:
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
@@ -8261,11 +7621,11 @@ l8:
 	VMOVUPS Y9, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    64(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -8275,30 +7635,14 @@ l8:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile6x1F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 160(AX), BX
-	MOVQ 88(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
-	MOVQ    176(AX), DI
-	MOVQ    184(AX), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+1
-	JLT     l3
-	MOVQ    192(AX), R8
-	MOVQ    48(AX), R9
-	MOVLQSX (R9)(DI*4), R9
-	MOVQ    200(AX), R10
-	IMULQ   R9, R10
-	LEAQ    (R8)(R10*1), R8
-	LEAQ    (R8), BX
-	LEAQ    1(DI), DI
-	MOVQ    DI, 176(AX)
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -8306,26 +7650,26 @@ l3:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	MOVQ    16(AX), DI
-	MOVQ    144(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    112(AX), R9
+	MOVQ    104(AX), R9
 	LEAQ    (R8)(R9*2), R10
 	LEAQ    (R10)(R9*1), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    152(AX), R13
-	MOVQ    168(AX), R14
-	MOVQ    72(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSS (R8), Y6
@@ -8365,11 +7709,11 @@ l5:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R15, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSS (R8), Y6
 	VMOVUPS      (DI)(CX*1), Y7
@@ -8388,18 +7732,18 @@ l4:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (DI)(R12*1), DI
 
-l6:
+l5:
 	MOVQ    (AX), DI
-	MOVQ    104(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+32, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    96(AX), R8
-	MOVQ    80(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
-	JLT     l7
+	JLT     l6
 	LEAQ    (DI), R9
 	VMOVUPS (R9)(CX*1), Y6
 	VADDPS  Y6, Y0, Y0
@@ -8420,14 +7764,14 @@ l6:
 	VADDPS  Y6, Y5, Y5
 	LEAQ    (R9)(R8*1), R9
 
-l7:
+l6:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+24, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -8444,9 +7788,9 @@ l7:
 	VBROADCASTSS 20(R9), Y6
 	VADDPS       Y6, Y5, Y5
 
-l9:
+l8:
 	CMPQ    R10, $+1
-	JLT     l10
+	JLT     l9
 	MOVQ    $+32, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -8458,7 +7802,7 @@ l9:
 	VADDPS  Y6, Y4, Y4
 	VADDPS  Y6, Y5, Y5
 
-l10:
+l9:
 	MOVQ         40(AX), R9
 	VBROADCASTSS (R9), Y6
 	VMAXPS       Y0, Y6, Y0
@@ -8468,7 +7812,7 @@ l10:
 	VMAXPS       Y4, Y6, Y4
 	VMAXPS       Y5, Y6, Y5
 
-l8:
+l7:
 	VMOVUPS Y0, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	VMOVUPS Y1, (DI)(CX*1)
@@ -8482,11 +7826,11 @@ l8:
 	VMOVUPS Y5, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    64(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -8496,30 +7840,14 @@ l8:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile6x1F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 160(AX), BX
-	MOVQ 88(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
-	MOVQ    176(AX), DI
-	MOVQ    184(AX), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+1
-	JLT     l3
-	MOVQ    192(AX), R8
-	MOVQ    48(AX), R9
-	MOVLQSX (R9)(DI*4), R9
-	MOVQ    200(AX), R10
-	IMULQ   R9, R10
-	LEAQ    (R8)(R10*1), R8
-	LEAQ    (R8), BX
-	LEAQ    1(DI), DI
-	MOVQ    DI, 176(AX)
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -8527,26 +7855,26 @@ l3:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	MOVQ    16(AX), DI
-	MOVQ    144(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    112(AX), R9
+	MOVQ    104(AX), R9
 	LEAQ    (R8)(R9*2), R10
 	LEAQ    (R10)(R9*1), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    152(AX), R13
-	MOVQ    168(AX), R14
-	MOVQ    72(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSD (R8), Y6
@@ -8586,11 +7914,11 @@ l5:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R15, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSD (R8), Y6
 	VMOVUPS      (DI)(CX*1), Y7
@@ -8609,18 +7937,18 @@ l4:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (DI)(R12*1), DI
 
-l6:
+l5:
 	MOVQ    (AX), DI
-	MOVQ    104(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+32, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    96(AX), R8
-	MOVQ    80(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
-	JLT     l7
+	JLT     l6
 	LEAQ    (DI), R9
 	VMOVUPS (R9)(CX*1), Y6
 	VADDPD  Y6, Y0, Y0
@@ -8641,14 +7969,14 @@ l6:
 	VADDPD  Y6, Y5, Y5
 	LEAQ    (R9)(R8*1), R9
 
-l7:
+l6:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+48, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -8665,9 +7993,9 @@ l7:
 	VBROADCASTSD 40(R9), Y6
 	VADDPD       Y6, Y5, Y5
 
-l9:
+l8:
 	CMPQ    R10, $+1
-	JLT     l10
+	JLT     l9
 	MOVQ    $+32, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -8679,7 +8007,7 @@ l9:
 	VADDPD  Y6, Y4, Y4
 	VADDPD  Y6, Y5, Y5
 
-l10:
+l9:
 	MOVQ         40(AX), R9
 	VBROADCASTSD (R9), Y6
 	VMAXPD       Y0, Y6, Y0
@@ -8689,7 +8017,7 @@ l10:
 	VMAXPD       Y4, Y6, Y4
 	VMAXPD       Y5, Y6, Y5
 
-l8:
+l7:
 	VMOVUPS Y0, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	VMOVUPS Y1, (DI)(CX*1)
@@ -8703,11 +8031,11 @@ l8:
 	VMOVUPS Y5, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    64(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -8717,30 +8045,14 @@ l8:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile6x2F32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 160(AX), BX
-	MOVQ 88(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
-	MOVQ    176(AX), DI
-	MOVQ    184(AX), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+1
-	JLT     l3
-	MOVQ    192(AX), R8
-	MOVQ    48(AX), R9
-	MOVLQSX (R9)(DI*4), R9
-	MOVQ    200(AX), R10
-	IMULQ   R9, R10
-	LEAQ    (R8)(R10*1), R8
-	LEAQ    (R8), BX
-	LEAQ    1(DI), DI
-	MOVQ    DI, 176(AX)
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -8754,26 +8066,26 @@ l3:
 	VXORPS  Y10, Y10, Y10
 	VXORPS  Y11, Y11, Y11
 	MOVQ    16(AX), DI
-	MOVQ    144(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    112(AX), R9
+	MOVQ    104(AX), R9
 	LEAQ    (R8)(R9*2), R10
 	LEAQ    (R10)(R9*1), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    152(AX), R13
-	MOVQ    168(AX), R14
-	MOVQ    72(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSS (R8), Y12
@@ -8827,11 +8139,11 @@ l5:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R15, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSS (R8), Y12
 	VMOVUPS      (DI), Y13
@@ -8857,18 +8169,18 @@ l4:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (DI)(R12*1), DI
 
-l6:
+l5:
 	MOVQ    (AX), DI
-	MOVQ    104(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+64, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    96(AX), R8
-	MOVQ    80(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
-	JLT     l7
+	JLT     l6
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y12
 	VADDPS  Y12, Y0, Y0
@@ -8901,14 +8213,14 @@ l6:
 	VADDPS  Y12, Y11, Y11
 	LEAQ    (R9)(R8*1), R9
 
-l7:
+l6:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+24, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -8931,9 +8243,9 @@ l7:
 	VADDPS       Y12, Y10, Y10
 	VADDPS       Y12, Y11, Y11
 
-l9:
+l8:
 	CMPQ    R10, $+1
-	JLT     l10
+	JLT     l9
 	MOVQ    $+64, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -8952,7 +8264,7 @@ l9:
 	VADDPS  Y12, Y9, Y9
 	VADDPS  Y12, Y11, Y11
 
-l10:
+l9:
 	MOVQ         40(AX), R9
 	VBROADCASTSS (R9), Y12
 	VMAXPS       Y0, Y12, Y0
@@ -8968,7 +8280,7 @@ l10:
 	VMAXPS       Y10, Y12, Y10
 	VMAXPS       Y11, Y12, Y11
 
-l8:
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
@@ -8988,11 +8300,11 @@ l8:
 	VMOVUPS Y11, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    64(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -9002,30 +8314,14 @@ l8:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile6x2F64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 160(AX), BX
-	MOVQ 88(AX), CX
+	MOVQ 152(AX), BX
+	MOVQ 80(AX), CX
 	MOVQ $+0, DX
 
 l1:
 	MOVQ $+0, SI
 
 l2:
-	MOVQ    176(AX), DI
-	MOVQ    184(AX), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+1
-	JLT     l3
-	MOVQ    192(AX), R8
-	MOVQ    48(AX), R9
-	MOVLQSX (R9)(DI*4), R9
-	MOVQ    200(AX), R10
-	IMULQ   R9, R10
-	LEAQ    (R8)(R10*1), R8
-	LEAQ    (R8), BX
-	LEAQ    1(DI), DI
-	MOVQ    DI, 176(AX)
-
-l3:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -9039,26 +8335,26 @@ l3:
 	VXORPS  Y10, Y10, Y10
 	VXORPS  Y11, Y11, Y11
 	MOVQ    16(AX), DI
-	MOVQ    144(AX), R8
+	MOVQ    136(AX), R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    8(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    120(AX), R9
 	IMULQ   DX, R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    112(AX), R9
+	MOVQ    104(AX), R9
 	LEAQ    (R8)(R9*2), R10
 	LEAQ    (R10)(R9*1), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    152(AX), R13
-	MOVQ    168(AX), R14
-	MOVQ    72(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSD (R8), Y12
@@ -9112,11 +8408,11 @@ l5:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R15, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (DI)(R13*1)
 	VBROADCASTSD (R8), Y12
 	VMOVUPS      (DI), Y13
@@ -9142,18 +8438,18 @@ l4:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (DI)(R12*1), DI
 
-l6:
+l5:
 	MOVQ    (AX), DI
-	MOVQ    104(AX), R8
+	MOVQ    96(AX), R8
 	IMULQ   DX, R8
 	LEAQ    (DI)(R8*1), DI
 	MOVQ    $+64, R8
 	IMULQ   SI, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    96(AX), R8
-	MOVQ    80(AX), R9
+	MOVQ    88(AX), R8
+	MOVQ    72(AX), R9
 	CMPQ    R9, $+1
-	JLT     l7
+	JLT     l6
 	LEAQ    (DI), R9
 	VMOVUPS (R9), Y12
 	VADDPD  Y12, Y0, Y0
@@ -9186,14 +8482,14 @@ l6:
 	VADDPD  Y12, Y11, Y11
 	LEAQ    (R9)(R8*1), R9
 
-l7:
+l6:
 	MOVQ         40(AX), R9
 	CMPQ         R9, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R9
 	MOVQ         32(AX), R10
 	CMPQ         R9, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+48, R11
 	IMULQ        DX, R11
 	LEAQ         (R9)(R11*1), R9
@@ -9216,9 +8512,9 @@ l7:
 	VADDPD       Y12, Y10, Y10
 	VADDPD       Y12, Y11, Y11
 
-l9:
+l8:
 	CMPQ    R10, $+1
-	JLT     l10
+	JLT     l9
 	MOVQ    $+64, R9
 	IMULQ   SI, R9
 	LEAQ    (R10)(R9*1), R10
@@ -9237,7 +8533,7 @@ l9:
 	VADDPD  Y12, Y9, Y9
 	VADDPD  Y12, Y11, Y11
 
-l10:
+l9:
 	MOVQ         40(AX), R9
 	VBROADCASTSD (R9), Y12
 	VMAXPD       Y0, Y12, Y0
@@ -9253,7 +8549,7 @@ l10:
 	VMAXPD       Y10, Y12, Y10
 	VMAXPD       Y11, Y12, Y11
 
-l8:
+l7:
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
@@ -9273,11 +8569,11 @@ l8:
 	VMOVUPS Y11, (DI)(CX*1)
 	LEAQ    (DI)(R8*1), DI
 	LEAQ    1(SI), SI
-	MOVQ    64(AX), DI
+	MOVQ    56(AX), DI
 	CMPQ    SI, DI
 	JLT     l2
 	LEAQ    1(DX), DX
-	MOVQ    56(AX), SI
+	MOVQ    48(AX), SI
 	CMPQ    DX, SI
 	JLT     l1
 	VZEROUPPER
@@ -41824,8 +41120,8 @@ l6:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x1F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -41835,42 +41131,26 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
+	MOVQ    104(AX), R8
 	MOVQ    112(AX), R8
-	MOVQ    120(AX), R8
-	MOVQ    136(AX), R9
-	MOVQ    152(AX), R10
-	MOVQ    168(AX), R11
-	MOVQ    72(AX), R12
+	MOVQ    128(AX), R9
+	MOVQ    144(AX), R10
+	MOVQ    160(AX), R11
+	MOVQ    64(AX), R12
 	CMPQ    R12, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R10*1)
 	VBROADCASTSS (DI), Z1
@@ -41888,11 +41168,11 @@ l5:
 	LEAQ         (BX)(R11*1), BX
 	LEAQ         -2(R12), R12
 	CMPQ         R12, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R12, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R10*1)
 	VBROADCASTSS (DI), Z1
 	VMOVUPS.Z    (SI), K1, Z2
@@ -41900,60 +41180,60 @@ l4:
 	LEAQ         (DI)(R8*1), DI
 	LEAQ         (SI)(R9*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS.Z (R8), K1, Z1
 	VADDPS    Z1, Z0, Z0
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+4, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
 	VBROADCASTSS (R8), Z1
 	VADDPS       Z1, Z0, Z0
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+64, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
 	VMOVUPS.Z (R9), K1, Z1
 	VADDPS    Z1, Z0, Z0
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z1
 	VMAXPS       Z0, Z1, Z0
 
-l8:
+l7:
 	VMOVUPS Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -41963,8 +41243,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x1F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -41974,42 +41254,26 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
+	MOVQ    104(AX), R8
 	MOVQ    112(AX), R8
-	MOVQ    120(AX), R8
-	MOVQ    136(AX), R9
-	MOVQ    152(AX), R10
-	MOVQ    168(AX), R11
-	MOVQ    72(AX), R12
+	MOVQ    128(AX), R9
+	MOVQ    144(AX), R10
+	MOVQ    160(AX), R11
+	MOVQ    64(AX), R12
 	CMPQ    R12, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R10*1)
 	VBROADCASTSD (DI), Z1
@@ -42027,11 +41291,11 @@ l5:
 	LEAQ         (BX)(R11*1), BX
 	LEAQ         -2(R12), R12
 	CMPQ         R12, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R12, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R10*1)
 	VBROADCASTSD (DI), Z1
 	VMOVUPD.Z    (SI), K1, Z2
@@ -42039,60 +41303,60 @@ l4:
 	LEAQ         (DI)(R8*1), DI
 	LEAQ         (SI)(R9*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPD.Z (R8), K1, Z1
 	VADDPD    Z1, Z0, Z0
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+8, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
 	VBROADCASTSD (R8), Z1
 	VADDPD       Z1, Z0, Z0
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+64, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
 	VMOVUPD.Z (R9), K1, Z1
 	VADDPD    Z1, Z0, Z0
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z1
 	VMAXPD       Z0, Z1, Z0
 
-l8:
+l7:
 	VMOVUPD Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -42102,8 +41366,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x2F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -42113,43 +41377,27 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
+	MOVQ    104(AX), R8
 	MOVQ    112(AX), R8
-	MOVQ    120(AX), R8
-	MOVQ    136(AX), R9
-	MOVQ    152(AX), R10
-	MOVQ    168(AX), R11
-	MOVQ    72(AX), R12
+	MOVQ    128(AX), R9
+	MOVQ    144(AX), R10
+	MOVQ    160(AX), R11
+	MOVQ    64(AX), R12
 	CMPQ    R12, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
@@ -42173,11 +41421,11 @@ l5:
 	LEAQ         (BX)(R11*1), BX
 	LEAQ         -2(R12), R12
 	CMPQ         R12, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R12, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
 	VBROADCASTSS (DI), Z2
@@ -42188,18 +41436,18 @@ l4:
 	LEAQ         (DI)(R8*1), DI
 	LEAQ         (SI)(R9*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z2
 	VADDPS    Z2, Z0, Z0
@@ -42207,14 +41455,14 @@ l6:
 	VADDPS    Z2, Z1, Z1
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+4, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -42222,9 +41470,9 @@ l7:
 	VADDPS       Z2, Z0, Z0
 	VADDPS       Z2, Z1, Z1
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+128, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -42233,22 +41481,22 @@ l9:
 	VMOVUPS.Z 64(R9), K1, Z2
 	VADDPS    Z2, Z1, Z1
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z2
 	VMAXPS       Z0, Z2, Z0
 	VMAXPS       Z1, Z2, Z1
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -42258,8 +41506,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x2F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -42269,43 +41517,27 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
+	MOVQ    104(AX), R8
 	MOVQ    112(AX), R8
-	MOVQ    120(AX), R8
-	MOVQ    136(AX), R9
-	MOVQ    152(AX), R10
-	MOVQ    168(AX), R11
-	MOVQ    72(AX), R12
+	MOVQ    128(AX), R9
+	MOVQ    144(AX), R10
+	MOVQ    160(AX), R11
+	MOVQ    64(AX), R12
 	CMPQ    R12, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
@@ -42329,11 +41561,11 @@ l5:
 	LEAQ         (BX)(R11*1), BX
 	LEAQ         -2(R12), R12
 	CMPQ         R12, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R12, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
 	VBROADCASTSD (DI), Z2
@@ -42344,18 +41576,18 @@ l4:
 	LEAQ         (DI)(R8*1), DI
 	LEAQ         (SI)(R9*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z2
 	VADDPD    Z2, Z0, Z0
@@ -42363,14 +41595,14 @@ l6:
 	VADDPD    Z2, Z1, Z1
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+8, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -42378,9 +41610,9 @@ l7:
 	VADDPD       Z2, Z0, Z0
 	VADDPD       Z2, Z1, Z1
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+128, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -42389,22 +41621,22 @@ l9:
 	VMOVUPD.Z 64(R9), K1, Z2
 	VADDPD    Z2, Z1, Z1
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z2
 	VMAXPD       Z0, Z2, Z0
 	VMAXPD       Z1, Z2, Z1
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPD Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -42414,8 +41646,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x3F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -42425,44 +41657,28 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
+	MOVQ    104(AX), R8
 	MOVQ    112(AX), R8
-	MOVQ    120(AX), R8
-	MOVQ    136(AX), R9
-	MOVQ    152(AX), R10
-	MOVQ    168(AX), R11
-	MOVQ    72(AX), R12
+	MOVQ    128(AX), R9
+	MOVQ    144(AX), R10
+	MOVQ    160(AX), R11
+	MOVQ    64(AX), R12
 	CMPQ    R12, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
@@ -42492,11 +41708,11 @@ l5:
 	LEAQ         (BX)(R11*1), BX
 	LEAQ         -2(R12), R12
 	CMPQ         R12, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R12, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
 	PREFETCHT0   128(SI)(R10*1)
@@ -42510,18 +41726,18 @@ l4:
 	LEAQ         (DI)(R8*1), DI
 	LEAQ         (SI)(R9*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z3
 	VADDPS    Z3, Z0, Z0
@@ -42531,14 +41747,14 @@ l6:
 	VADDPS    Z3, Z2, Z2
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+4, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -42547,9 +41763,9 @@ l7:
 	VADDPS       Z3, Z1, Z1
 	VADDPS       Z3, Z2, Z2
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+192, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -42560,24 +41776,24 @@ l9:
 	VMOVUPS.Z 128(R9), K1, Z3
 	VADDPS    Z3, Z2, Z2
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z3
 	VMAXPS       Z0, Z3, Z0
 	VMAXPS       Z1, Z3, Z1
 	VMAXPS       Z2, Z3, Z2
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -42587,8 +41803,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x3F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -42598,44 +41814,28 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
+	MOVQ    104(AX), R8
 	MOVQ    112(AX), R8
-	MOVQ    120(AX), R8
-	MOVQ    136(AX), R9
-	MOVQ    152(AX), R10
-	MOVQ    168(AX), R11
-	MOVQ    72(AX), R12
+	MOVQ    128(AX), R9
+	MOVQ    144(AX), R10
+	MOVQ    160(AX), R11
+	MOVQ    64(AX), R12
 	CMPQ    R12, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
@@ -42665,11 +41865,11 @@ l5:
 	LEAQ         (BX)(R11*1), BX
 	LEAQ         -2(R12), R12
 	CMPQ         R12, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R12, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
 	PREFETCHT0   128(SI)(R10*1)
@@ -42683,18 +41883,18 @@ l4:
 	LEAQ         (DI)(R8*1), DI
 	LEAQ         (SI)(R9*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z3
 	VADDPD    Z3, Z0, Z0
@@ -42704,14 +41904,14 @@ l6:
 	VADDPD    Z3, Z2, Z2
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+8, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -42720,9 +41920,9 @@ l7:
 	VADDPD       Z3, Z1, Z1
 	VADDPD       Z3, Z2, Z2
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+192, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -42733,24 +41933,24 @@ l9:
 	VMOVUPD.Z 128(R9), K1, Z3
 	VADDPD    Z3, Z2, Z2
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z3
 	VMAXPD       Z0, Z3, Z0
 	VMAXPD       Z1, Z3, Z1
 	VMAXPD       Z2, Z3, Z2
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -42760,8 +41960,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x4F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -42771,45 +41971,29 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
+	MOVQ    104(AX), R8
 	MOVQ    112(AX), R8
-	MOVQ    120(AX), R8
-	MOVQ    136(AX), R9
-	MOVQ    152(AX), R10
-	MOVQ    168(AX), R11
-	MOVQ    72(AX), R12
+	MOVQ    128(AX), R9
+	MOVQ    144(AX), R10
+	MOVQ    160(AX), R11
+	MOVQ    64(AX), R12
 	CMPQ    R12, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
@@ -42845,11 +42029,11 @@ l5:
 	LEAQ         (BX)(R11*1), BX
 	LEAQ         -2(R12), R12
 	CMPQ         R12, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R12, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
 	PREFETCHT0   128(SI)(R10*1)
@@ -42866,18 +42050,18 @@ l4:
 	LEAQ         (DI)(R8*1), DI
 	LEAQ         (SI)(R9*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+256, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z4
 	VADDPS    Z4, Z0, Z0
@@ -42889,14 +42073,14 @@ l6:
 	VADDPS    Z4, Z3, Z3
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+4, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -42906,9 +42090,9 @@ l7:
 	VADDPS       Z4, Z2, Z2
 	VADDPS       Z4, Z3, Z3
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+256, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -42921,7 +42105,7 @@ l9:
 	VMOVUPS.Z 192(R9), K1, Z4
 	VADDPS    Z4, Z3, Z3
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z4
 	VMAXPS       Z0, Z4, Z0
@@ -42929,18 +42113,18 @@ l10:
 	VMAXPS       Z2, Z4, Z2
 	VMAXPS       Z3, Z4, Z3
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
 	VMOVUPS Z3, K1, 192(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -42950,8 +42134,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x4F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -42961,45 +42145,29 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
+	MOVQ    104(AX), R8
 	MOVQ    112(AX), R8
-	MOVQ    120(AX), R8
-	MOVQ    136(AX), R9
-	MOVQ    152(AX), R10
-	MOVQ    168(AX), R11
-	MOVQ    72(AX), R12
+	MOVQ    128(AX), R9
+	MOVQ    144(AX), R10
+	MOVQ    160(AX), R11
+	MOVQ    64(AX), R12
 	CMPQ    R12, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
@@ -43035,11 +42203,11 @@ l5:
 	LEAQ         (BX)(R11*1), BX
 	LEAQ         -2(R12), R12
 	CMPQ         R12, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R12, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
 	PREFETCHT0   128(SI)(R10*1)
@@ -43056,18 +42224,18 @@ l4:
 	LEAQ         (DI)(R8*1), DI
 	LEAQ         (SI)(R9*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+256, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z4
 	VADDPD    Z4, Z0, Z0
@@ -43079,14 +42247,14 @@ l6:
 	VADDPD    Z4, Z3, Z3
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+8, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -43096,9 +42264,9 @@ l7:
 	VADDPD       Z4, Z2, Z2
 	VADDPD       Z4, Z3, Z3
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+256, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -43111,7 +42279,7 @@ l9:
 	VMOVUPD.Z 192(R9), K1, Z4
 	VADDPD    Z4, Z3, Z3
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z4
 	VMAXPD       Z0, Z4, Z0
@@ -43119,18 +42287,18 @@ l10:
 	VMAXPD       Z2, Z4, Z2
 	VMAXPD       Z3, Z4, Z3
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
 	VMOVUPD Z3, K1, 192(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -43140,8 +42308,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x5F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -43151,46 +42319,30 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
+	MOVQ    104(AX), R8
 	MOVQ    112(AX), R8
-	MOVQ    120(AX), R8
-	MOVQ    136(AX), R9
-	MOVQ    152(AX), R10
-	MOVQ    168(AX), R11
-	MOVQ    72(AX), R12
+	MOVQ    128(AX), R9
+	MOVQ    144(AX), R10
+	MOVQ    160(AX), R11
+	MOVQ    64(AX), R12
 	CMPQ    R12, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
@@ -43232,11 +42384,11 @@ l5:
 	LEAQ         (BX)(R11*1), BX
 	LEAQ         -2(R12), R12
 	CMPQ         R12, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R12, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
 	PREFETCHT0   128(SI)(R10*1)
@@ -43256,18 +42408,18 @@ l4:
 	LEAQ         (DI)(R8*1), DI
 	LEAQ         (SI)(R9*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+320, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z5
 	VADDPS    Z5, Z0, Z0
@@ -43281,14 +42433,14 @@ l6:
 	VADDPS    Z5, Z4, Z4
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+4, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -43299,9 +42451,9 @@ l7:
 	VADDPS       Z5, Z3, Z3
 	VADDPS       Z5, Z4, Z4
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+320, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -43316,7 +42468,7 @@ l9:
 	VMOVUPS.Z 256(R9), K1, Z5
 	VADDPS    Z5, Z4, Z4
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z5
 	VMAXPS       Z0, Z5, Z0
@@ -43325,7 +42477,7 @@ l10:
 	VMAXPS       Z3, Z5, Z3
 	VMAXPS       Z4, Z5, Z4
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -43333,11 +42485,11 @@ l8:
 	VMOVUPS Z4, K1, 256(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -43347,8 +42499,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x5F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -43358,46 +42510,30 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
+	MOVQ    104(AX), R8
 	MOVQ    112(AX), R8
-	MOVQ    120(AX), R8
-	MOVQ    136(AX), R9
-	MOVQ    152(AX), R10
-	MOVQ    168(AX), R11
-	MOVQ    72(AX), R12
+	MOVQ    128(AX), R9
+	MOVQ    144(AX), R10
+	MOVQ    160(AX), R11
+	MOVQ    64(AX), R12
 	CMPQ    R12, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
@@ -43439,11 +42575,11 @@ l5:
 	LEAQ         (BX)(R11*1), BX
 	LEAQ         -2(R12), R12
 	CMPQ         R12, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R12, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
 	PREFETCHT0   128(SI)(R10*1)
@@ -43463,18 +42599,18 @@ l4:
 	LEAQ         (DI)(R8*1), DI
 	LEAQ         (SI)(R9*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+320, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z5
 	VADDPD    Z5, Z0, Z0
@@ -43488,14 +42624,14 @@ l6:
 	VADDPD    Z5, Z4, Z4
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+8, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -43506,9 +42642,9 @@ l7:
 	VADDPD       Z5, Z3, Z3
 	VADDPD       Z5, Z4, Z4
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+320, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -43523,7 +42659,7 @@ l9:
 	VMOVUPD.Z 256(R9), K1, Z5
 	VADDPD    Z5, Z4, Z4
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z5
 	VMAXPD       Z0, Z5, Z0
@@ -43532,7 +42668,7 @@ l10:
 	VMAXPD       Z3, Z5, Z3
 	VMAXPD       Z4, Z5, Z4
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -43540,11 +42676,11 @@ l8:
 	VMOVUPD Z4, K1, 256(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -43554,8 +42690,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x6F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -43565,22 +42701,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -43588,24 +42708,24 @@ l3:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
+	MOVQ    104(AX), R8
 	MOVQ    112(AX), R8
-	MOVQ    120(AX), R8
-	MOVQ    136(AX), R9
-	MOVQ    152(AX), R10
-	MOVQ    168(AX), R11
-	MOVQ    72(AX), R12
+	MOVQ    128(AX), R9
+	MOVQ    144(AX), R10
+	MOVQ    160(AX), R11
+	MOVQ    64(AX), R12
 	CMPQ    R12, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
@@ -43653,11 +42773,11 @@ l5:
 	LEAQ         (BX)(R11*1), BX
 	LEAQ         -2(R12), R12
 	CMPQ         R12, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R12, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
 	PREFETCHT0   128(SI)(R10*1)
@@ -43680,18 +42800,18 @@ l4:
 	LEAQ         (DI)(R8*1), DI
 	LEAQ         (SI)(R9*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+384, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z6
 	VADDPS    Z6, Z0, Z0
@@ -43707,14 +42827,14 @@ l6:
 	VADDPS    Z6, Z5, Z5
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+4, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -43726,9 +42846,9 @@ l7:
 	VADDPS       Z6, Z4, Z4
 	VADDPS       Z6, Z5, Z5
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+384, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -43745,7 +42865,7 @@ l9:
 	VMOVUPS.Z 320(R9), K1, Z6
 	VADDPS    Z6, Z5, Z5
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z6
 	VMAXPS       Z0, Z6, Z0
@@ -43755,7 +42875,7 @@ l10:
 	VMAXPS       Z4, Z6, Z4
 	VMAXPS       Z5, Z6, Z5
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -43764,11 +42884,11 @@ l8:
 	VMOVUPS Z5, K1, 320(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -43778,8 +42898,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x6F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -43789,22 +42909,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -43812,24 +42916,24 @@ l3:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
+	MOVQ    104(AX), R8
 	MOVQ    112(AX), R8
-	MOVQ    120(AX), R8
-	MOVQ    136(AX), R9
-	MOVQ    152(AX), R10
-	MOVQ    168(AX), R11
-	MOVQ    72(AX), R12
+	MOVQ    128(AX), R9
+	MOVQ    144(AX), R10
+	MOVQ    160(AX), R11
+	MOVQ    64(AX), R12
 	CMPQ    R12, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
@@ -43877,11 +42981,11 @@ l5:
 	LEAQ         (BX)(R11*1), BX
 	LEAQ         -2(R12), R12
 	CMPQ         R12, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R12, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
 	PREFETCHT0   128(SI)(R10*1)
@@ -43904,18 +43008,18 @@ l4:
 	LEAQ         (DI)(R8*1), DI
 	LEAQ         (SI)(R9*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+384, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z6
 	VADDPD    Z6, Z0, Z0
@@ -43931,14 +43035,14 @@ l6:
 	VADDPD    Z6, Z5, Z5
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+8, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -43950,9 +43054,9 @@ l7:
 	VADDPD       Z6, Z4, Z4
 	VADDPD       Z6, Z5, Z5
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+384, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -43969,7 +43073,7 @@ l9:
 	VMOVUPD.Z 320(R9), K1, Z6
 	VADDPD    Z6, Z5, Z5
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z6
 	VMAXPD       Z0, Z6, Z0
@@ -43979,7 +43083,7 @@ l10:
 	VMAXPD       Z4, Z6, Z4
 	VMAXPD       Z5, Z6, Z5
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -43988,11 +43092,11 @@ l8:
 	VMOVUPD Z5, K1, 320(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -44002,8 +43106,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x7F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -44013,22 +43117,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -44037,24 +43125,24 @@ l3:
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
+	MOVQ    104(AX), R8
 	MOVQ    112(AX), R8
-	MOVQ    120(AX), R8
-	MOVQ    136(AX), R9
-	MOVQ    152(AX), R10
-	MOVQ    168(AX), R11
-	MOVQ    72(AX), R12
+	MOVQ    128(AX), R9
+	MOVQ    144(AX), R10
+	MOVQ    160(AX), R11
+	MOVQ    64(AX), R12
 	CMPQ    R12, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
@@ -44108,11 +43196,11 @@ l5:
 	LEAQ         (BX)(R11*1), BX
 	LEAQ         -2(R12), R12
 	CMPQ         R12, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R12, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
 	PREFETCHT0   128(SI)(R10*1)
@@ -44138,18 +43226,18 @@ l4:
 	LEAQ         (DI)(R8*1), DI
 	LEAQ         (SI)(R9*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+448, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z7
 	VADDPS    Z7, Z0, Z0
@@ -44167,14 +43255,14 @@ l6:
 	VADDPS    Z7, Z6, Z6
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+4, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -44187,9 +43275,9 @@ l7:
 	VADDPS       Z7, Z5, Z5
 	VADDPS       Z7, Z6, Z6
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+448, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -44208,7 +43296,7 @@ l9:
 	VMOVUPS.Z 384(R9), K1, Z7
 	VADDPS    Z7, Z6, Z6
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z7
 	VMAXPS       Z0, Z7, Z0
@@ -44219,7 +43307,7 @@ l10:
 	VMAXPS       Z5, Z7, Z5
 	VMAXPS       Z6, Z7, Z6
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -44229,11 +43317,11 @@ l8:
 	VMOVUPS Z6, K1, 384(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -44243,8 +43331,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x7F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -44254,22 +43342,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -44278,24 +43350,24 @@ l3:
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
+	MOVQ    104(AX), R8
 	MOVQ    112(AX), R8
-	MOVQ    120(AX), R8
-	MOVQ    136(AX), R9
-	MOVQ    152(AX), R10
-	MOVQ    168(AX), R11
-	MOVQ    72(AX), R12
+	MOVQ    128(AX), R9
+	MOVQ    144(AX), R10
+	MOVQ    160(AX), R11
+	MOVQ    64(AX), R12
 	CMPQ    R12, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
@@ -44349,11 +43421,11 @@ l5:
 	LEAQ         (BX)(R11*1), BX
 	LEAQ         -2(R12), R12
 	CMPQ         R12, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R12, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
 	PREFETCHT0   128(SI)(R10*1)
@@ -44379,18 +43451,18 @@ l4:
 	LEAQ         (DI)(R8*1), DI
 	LEAQ         (SI)(R9*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+448, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z7
 	VADDPD    Z7, Z0, Z0
@@ -44408,14 +43480,14 @@ l6:
 	VADDPD    Z7, Z6, Z6
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+8, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -44428,9 +43500,9 @@ l7:
 	VADDPD       Z7, Z5, Z5
 	VADDPD       Z7, Z6, Z6
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+448, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -44449,7 +43521,7 @@ l9:
 	VMOVUPD.Z 384(R9), K1, Z7
 	VADDPD    Z7, Z6, Z6
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z7
 	VMAXPD       Z0, Z7, Z0
@@ -44460,7 +43532,7 @@ l10:
 	VMAXPD       Z5, Z7, Z5
 	VMAXPD       Z6, Z7, Z6
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -44470,11 +43542,11 @@ l8:
 	VMOVUPD Z6, K1, 384(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -44484,8 +43556,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x8F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -44495,22 +43567,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -44520,24 +43576,24 @@ l3:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
+	MOVQ    104(AX), R8
 	MOVQ    112(AX), R8
-	MOVQ    120(AX), R8
-	MOVQ    136(AX), R9
-	MOVQ    152(AX), R10
-	MOVQ    168(AX), R11
-	MOVQ    72(AX), R12
+	MOVQ    128(AX), R9
+	MOVQ    144(AX), R10
+	MOVQ    160(AX), R11
+	MOVQ    64(AX), R12
 	CMPQ    R12, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
@@ -44597,11 +43653,11 @@ l5:
 	LEAQ         (BX)(R11*1), BX
 	LEAQ         -2(R12), R12
 	CMPQ         R12, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R12, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
 	PREFETCHT0   128(SI)(R10*1)
@@ -44630,18 +43686,18 @@ l4:
 	LEAQ         (DI)(R8*1), DI
 	LEAQ         (SI)(R9*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+512, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z8
 	VADDPS    Z8, Z0, Z0
@@ -44661,14 +43717,14 @@ l6:
 	VADDPS    Z8, Z7, Z7
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+4, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -44682,9 +43738,9 @@ l7:
 	VADDPS       Z8, Z6, Z6
 	VADDPS       Z8, Z7, Z7
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+512, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -44705,7 +43761,7 @@ l9:
 	VMOVUPS.Z 448(R9), K1, Z8
 	VADDPS    Z8, Z7, Z7
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z8
 	VMAXPS       Z0, Z8, Z0
@@ -44717,7 +43773,7 @@ l10:
 	VMAXPS       Z6, Z8, Z6
 	VMAXPS       Z7, Z8, Z7
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -44728,11 +43784,11 @@ l8:
 	VMOVUPS Z7, K1, 448(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -44742,8 +43798,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile1x8F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -44753,22 +43809,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -44778,24 +43818,24 @@ l3:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
+	MOVQ    104(AX), R8
 	MOVQ    112(AX), R8
-	MOVQ    120(AX), R8
-	MOVQ    136(AX), R9
-	MOVQ    152(AX), R10
-	MOVQ    168(AX), R11
-	MOVQ    72(AX), R12
+	MOVQ    128(AX), R9
+	MOVQ    144(AX), R10
+	MOVQ    160(AX), R11
+	MOVQ    64(AX), R12
 	CMPQ    R12, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
@@ -44855,11 +43895,11 @@ l5:
 	LEAQ         (BX)(R11*1), BX
 	LEAQ         -2(R12), R12
 	CMPQ         R12, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R12, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R10*1)
 	PREFETCHT0   64(SI)(R10*1)
 	PREFETCHT0   128(SI)(R10*1)
@@ -44888,18 +43928,18 @@ l4:
 	LEAQ         (DI)(R8*1), DI
 	LEAQ         (SI)(R9*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+512, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z8
 	VADDPD    Z8, Z0, Z0
@@ -44919,14 +43959,14 @@ l6:
 	VADDPD    Z8, Z7, Z7
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+8, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -44940,9 +43980,9 @@ l7:
 	VADDPD       Z8, Z6, Z6
 	VADDPD       Z8, Z7, Z7
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+512, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -44963,7 +44003,7 @@ l9:
 	VMOVUPD.Z 448(R9), K1, Z8
 	VADDPD    Z8, Z7, Z7
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z8
 	VMAXPD       Z0, Z8, Z0
@@ -44975,7 +44015,7 @@ l10:
 	VMAXPD       Z6, Z8, Z6
 	VMAXPD       Z7, Z8, Z7
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -44986,11 +44026,11 @@ l8:
 	VMOVUPD Z7, K1, 448(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -45000,8 +44040,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x1F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -45011,43 +44051,27 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
-	MOVQ    120(AX), R9
-	MOVQ    136(AX), R10
-	MOVQ    152(AX), R11
-	MOVQ    168(AX), R12
-	MOVQ    72(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	VBROADCASTSS (DI), Z2
@@ -45069,11 +44093,11 @@ l5:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R13, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R11*1)
 	VBROADCASTSS (DI), Z2
 	VMOVUPS.Z    (SI), K1, Z3
@@ -45083,18 +44107,18 @@ l4:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS.Z (R8), K1, Z2
 	VADDPS    Z2, Z0, Z0
@@ -45103,14 +44127,14 @@ l6:
 	VADDPS    Z2, Z1, Z1
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+8, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -45119,9 +44143,9 @@ l7:
 	VBROADCASTSS 4(R8), Z2
 	VADDPS       Z2, Z1, Z1
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+64, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -45129,23 +44153,23 @@ l9:
 	VADDPS    Z2, Z0, Z0
 	VADDPS    Z2, Z1, Z1
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z2
 	VMAXPS       Z0, Z2, Z0
 	VMAXPS       Z1, Z2, Z1
 
-l8:
+l7:
 	VMOVUPS Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	VMOVUPS Z1, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -45155,8 +44179,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x1F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -45166,43 +44190,27 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
-	MOVQ    120(AX), R9
-	MOVQ    136(AX), R10
-	MOVQ    152(AX), R11
-	MOVQ    168(AX), R12
-	MOVQ    72(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	VBROADCASTSD (DI), Z2
@@ -45224,11 +44232,11 @@ l5:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R13, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R11*1)
 	VBROADCASTSD (DI), Z2
 	VMOVUPD.Z    (SI), K1, Z3
@@ -45238,18 +44246,18 @@ l4:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPD.Z (R8), K1, Z2
 	VADDPD    Z2, Z0, Z0
@@ -45258,14 +44266,14 @@ l6:
 	VADDPD    Z2, Z1, Z1
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+16, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -45274,9 +44282,9 @@ l7:
 	VBROADCASTSD 8(R8), Z2
 	VADDPD       Z2, Z1, Z1
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+64, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -45284,23 +44292,23 @@ l9:
 	VADDPD    Z2, Z0, Z0
 	VADDPD    Z2, Z1, Z1
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z2
 	VMAXPD       Z0, Z2, Z0
 	VMAXPD       Z1, Z2, Z1
 
-l8:
+l7:
 	VMOVUPD Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	VMOVUPD Z1, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -45310,8 +44318,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x2F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -45321,45 +44329,29 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
-	MOVQ    120(AX), R9
-	MOVQ    136(AX), R10
-	MOVQ    152(AX), R11
-	MOVQ    168(AX), R12
-	MOVQ    72(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -45389,11 +44381,11 @@ l5:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R13, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	VBROADCASTSS (DI), Z4
@@ -45407,18 +44399,18 @@ l4:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z4
 	VADDPS    Z4, Z0, Z0
@@ -45431,14 +44423,14 @@ l6:
 	VADDPS    Z4, Z3, Z3
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+8, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -45449,9 +44441,9 @@ l7:
 	VADDPS       Z4, Z2, Z2
 	VADDPS       Z4, Z3, Z3
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+128, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -45462,7 +44454,7 @@ l9:
 	VADDPS    Z4, Z1, Z1
 	VADDPS    Z4, Z3, Z3
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z4
 	VMAXPS       Z0, Z4, Z0
@@ -45470,7 +44462,7 @@ l10:
 	VMAXPS       Z2, Z4, Z2
 	VMAXPS       Z3, Z4, Z3
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
@@ -45478,11 +44470,11 @@ l8:
 	VMOVUPS Z3, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -45492,8 +44484,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x2F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -45503,45 +44495,29 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
-	MOVQ    120(AX), R9
-	MOVQ    136(AX), R10
-	MOVQ    152(AX), R11
-	MOVQ    168(AX), R12
-	MOVQ    72(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -45571,11 +44547,11 @@ l5:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R13, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	VBROADCASTSD (DI), Z4
@@ -45589,18 +44565,18 @@ l4:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z4
 	VADDPD    Z4, Z0, Z0
@@ -45613,14 +44589,14 @@ l6:
 	VADDPD    Z4, Z3, Z3
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+16, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -45631,9 +44607,9 @@ l7:
 	VADDPD       Z4, Z2, Z2
 	VADDPD       Z4, Z3, Z3
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+128, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -45644,7 +44620,7 @@ l9:
 	VADDPD    Z4, Z1, Z1
 	VADDPD    Z4, Z3, Z3
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z4
 	VMAXPD       Z0, Z4, Z0
@@ -45652,7 +44628,7 @@ l10:
 	VMAXPD       Z2, Z4, Z2
 	VMAXPD       Z3, Z4, Z3
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPD Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
@@ -45660,11 +44636,11 @@ l8:
 	VMOVUPD Z3, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -45674,8 +44650,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x3F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -45685,22 +44661,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -45708,24 +44668,24 @@ l3:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
-	MOVQ    120(AX), R9
-	MOVQ    136(AX), R10
-	MOVQ    152(AX), R11
-	MOVQ    168(AX), R12
-	MOVQ    72(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -45763,11 +44723,11 @@ l5:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R13, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	PREFETCHT0   128(SI)(R11*1)
@@ -45785,18 +44745,18 @@ l4:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z6
 	VADDPS    Z6, Z0, Z0
@@ -45813,14 +44773,14 @@ l6:
 	VADDPS    Z6, Z5, Z5
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+8, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -45833,9 +44793,9 @@ l7:
 	VADDPS       Z6, Z4, Z4
 	VADDPS       Z6, Z5, Z5
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+192, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -45849,7 +44809,7 @@ l9:
 	VADDPS    Z6, Z2, Z2
 	VADDPS    Z6, Z5, Z5
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z6
 	VMAXPS       Z0, Z6, Z0
@@ -45859,7 +44819,7 @@ l10:
 	VMAXPS       Z4, Z6, Z4
 	VMAXPS       Z5, Z6, Z5
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, K1, 128(SI)
@@ -45869,11 +44829,11 @@ l8:
 	VMOVUPS Z5, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -45883,8 +44843,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x3F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -45894,22 +44854,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -45917,24 +44861,24 @@ l3:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
-	MOVQ    120(AX), R9
-	MOVQ    136(AX), R10
-	MOVQ    152(AX), R11
-	MOVQ    168(AX), R12
-	MOVQ    72(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -45972,11 +44916,11 @@ l5:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R13, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	PREFETCHT0   128(SI)(R11*1)
@@ -45994,18 +44938,18 @@ l4:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z6
 	VADDPD    Z6, Z0, Z0
@@ -46022,14 +44966,14 @@ l6:
 	VADDPD    Z6, Z5, Z5
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+16, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -46042,9 +44986,9 @@ l7:
 	VADDPD       Z6, Z4, Z4
 	VADDPD       Z6, Z5, Z5
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+192, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -46058,7 +45002,7 @@ l9:
 	VADDPD    Z6, Z2, Z2
 	VADDPD    Z6, Z5, Z5
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z6
 	VMAXPD       Z0, Z6, Z0
@@ -46068,7 +45012,7 @@ l10:
 	VMAXPD       Z4, Z6, Z4
 	VMAXPD       Z5, Z6, Z5
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
@@ -46078,11 +45022,11 @@ l8:
 	VMOVUPD Z5, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -46092,8 +45036,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x4F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -46103,22 +45047,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -46128,24 +45056,24 @@ l3:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
-	MOVQ    120(AX), R9
-	MOVQ    136(AX), R10
-	MOVQ    152(AX), R11
-	MOVQ    168(AX), R12
-	MOVQ    72(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -46191,11 +45119,11 @@ l5:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R13, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	PREFETCHT0   128(SI)(R11*1)
@@ -46217,18 +45145,18 @@ l4:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+256, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z8
 	VADDPS    Z8, Z0, Z0
@@ -46249,14 +45177,14 @@ l6:
 	VADDPS    Z8, Z7, Z7
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+8, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -46271,9 +45199,9 @@ l7:
 	VADDPS       Z8, Z6, Z6
 	VADDPS       Z8, Z7, Z7
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+256, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -46290,7 +45218,7 @@ l9:
 	VADDPS    Z8, Z3, Z3
 	VADDPS    Z8, Z7, Z7
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z8
 	VMAXPS       Z0, Z8, Z0
@@ -46302,7 +45230,7 @@ l10:
 	VMAXPS       Z6, Z8, Z6
 	VMAXPS       Z7, Z8, Z7
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -46314,11 +45242,11 @@ l8:
 	VMOVUPS Z7, K1, 192(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -46328,8 +45256,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x4F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -46339,22 +45267,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -46364,24 +45276,24 @@ l3:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
-	MOVQ    120(AX), R9
-	MOVQ    136(AX), R10
-	MOVQ    152(AX), R11
-	MOVQ    168(AX), R12
-	MOVQ    72(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -46427,11 +45339,11 @@ l5:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R13, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	PREFETCHT0   128(SI)(R11*1)
@@ -46453,18 +45365,18 @@ l4:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+256, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z8
 	VADDPD    Z8, Z0, Z0
@@ -46485,14 +45397,14 @@ l6:
 	VADDPD    Z8, Z7, Z7
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+16, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -46507,9 +45419,9 @@ l7:
 	VADDPD       Z8, Z6, Z6
 	VADDPD       Z8, Z7, Z7
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+256, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -46526,7 +45438,7 @@ l9:
 	VADDPD    Z8, Z3, Z3
 	VADDPD    Z8, Z7, Z7
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z8
 	VMAXPD       Z0, Z8, Z0
@@ -46538,7 +45450,7 @@ l10:
 	VMAXPD       Z6, Z8, Z6
 	VMAXPD       Z7, Z8, Z7
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -46550,11 +45462,11 @@ l8:
 	VMOVUPD Z7, K1, 192(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -46564,8 +45476,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x5F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -46575,22 +45487,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -46602,24 +45498,24 @@ l3:
 	VXORPS  Z8, Z8, Z8
 	VXORPS  Z9, Z9, Z9
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
-	MOVQ    120(AX), R9
-	MOVQ    136(AX), R10
-	MOVQ    152(AX), R11
-	MOVQ    168(AX), R12
-	MOVQ    72(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -46673,11 +45569,11 @@ l5:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R13, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	PREFETCHT0   128(SI)(R11*1)
@@ -46703,18 +45599,18 @@ l4:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+320, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z10
 	VADDPS    Z10, Z0, Z0
@@ -46739,14 +45635,14 @@ l6:
 	VADDPS    Z10, Z9, Z9
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+8, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -46763,9 +45659,9 @@ l7:
 	VADDPS       Z10, Z8, Z8
 	VADDPS       Z10, Z9, Z9
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+320, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -46785,7 +45681,7 @@ l9:
 	VADDPS    Z10, Z4, Z4
 	VADDPS    Z10, Z9, Z9
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z10
 	VMAXPS       Z0, Z10, Z0
@@ -46799,7 +45695,7 @@ l10:
 	VMAXPS       Z8, Z10, Z8
 	VMAXPS       Z9, Z10, Z9
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -46813,11 +45709,11 @@ l8:
 	VMOVUPS Z9, K1, 256(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -46827,8 +45723,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x5F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -46838,22 +45734,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -46865,24 +45745,24 @@ l3:
 	VXORPS  Z8, Z8, Z8
 	VXORPS  Z9, Z9, Z9
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
-	MOVQ    120(AX), R9
-	MOVQ    136(AX), R10
-	MOVQ    152(AX), R11
-	MOVQ    168(AX), R12
-	MOVQ    72(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -46936,11 +45816,11 @@ l5:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R13, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	PREFETCHT0   128(SI)(R11*1)
@@ -46966,18 +45846,18 @@ l4:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+320, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z10
 	VADDPD    Z10, Z0, Z0
@@ -47002,14 +45882,14 @@ l6:
 	VADDPD    Z10, Z9, Z9
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+16, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -47026,9 +45906,9 @@ l7:
 	VADDPD       Z10, Z8, Z8
 	VADDPD       Z10, Z9, Z9
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+320, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -47048,7 +45928,7 @@ l9:
 	VADDPD    Z10, Z4, Z4
 	VADDPD    Z10, Z9, Z9
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z10
 	VMAXPD       Z0, Z10, Z0
@@ -47062,7 +45942,7 @@ l10:
 	VMAXPD       Z8, Z10, Z8
 	VMAXPD       Z9, Z10, Z9
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -47076,11 +45956,11 @@ l8:
 	VMOVUPD Z9, K1, 256(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -47090,8 +45970,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x6F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -47101,22 +45981,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -47130,24 +45994,24 @@ l3:
 	VXORPS  Z10, Z10, Z10
 	VXORPS  Z11, Z11, Z11
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
-	MOVQ    120(AX), R9
-	MOVQ    136(AX), R10
-	MOVQ    152(AX), R11
-	MOVQ    168(AX), R12
-	MOVQ    72(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -47209,11 +46073,11 @@ l5:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R13, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	PREFETCHT0   128(SI)(R11*1)
@@ -47243,18 +46107,18 @@ l4:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+384, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z12
 	VADDPS    Z12, Z0, Z0
@@ -47283,14 +46147,14 @@ l6:
 	VADDPS    Z12, Z11, Z11
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+8, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -47309,9 +46173,9 @@ l7:
 	VADDPS       Z12, Z10, Z10
 	VADDPS       Z12, Z11, Z11
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+384, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -47334,7 +46198,7 @@ l9:
 	VADDPS    Z12, Z5, Z5
 	VADDPS    Z12, Z11, Z11
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z12
 	VMAXPS       Z0, Z12, Z0
@@ -47350,7 +46214,7 @@ l10:
 	VMAXPS       Z10, Z12, Z10
 	VMAXPS       Z11, Z12, Z11
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -47366,11 +46230,11 @@ l8:
 	VMOVUPS Z11, K1, 320(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -47380,8 +46244,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x6F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -47391,22 +46255,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -47420,24 +46268,24 @@ l3:
 	VXORPS  Z10, Z10, Z10
 	VXORPS  Z11, Z11, Z11
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
-	MOVQ    120(AX), R9
-	MOVQ    136(AX), R10
-	MOVQ    152(AX), R11
-	MOVQ    168(AX), R12
-	MOVQ    72(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -47499,11 +46347,11 @@ l5:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R13, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	PREFETCHT0   128(SI)(R11*1)
@@ -47533,18 +46381,18 @@ l4:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+384, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z12
 	VADDPD    Z12, Z0, Z0
@@ -47573,14 +46421,14 @@ l6:
 	VADDPD    Z12, Z11, Z11
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+16, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -47599,9 +46447,9 @@ l7:
 	VADDPD       Z12, Z10, Z10
 	VADDPD       Z12, Z11, Z11
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+384, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -47624,7 +46472,7 @@ l9:
 	VADDPD    Z12, Z5, Z5
 	VADDPD    Z12, Z11, Z11
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z12
 	VMAXPD       Z0, Z12, Z0
@@ -47640,7 +46488,7 @@ l10:
 	VMAXPD       Z10, Z12, Z10
 	VMAXPD       Z11, Z12, Z11
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -47656,11 +46504,11 @@ l8:
 	VMOVUPD Z11, K1, 320(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -47670,8 +46518,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x7F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -47681,22 +46529,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -47712,24 +46544,24 @@ l3:
 	VXORPS  Z12, Z12, Z12
 	VXORPS  Z13, Z13, Z13
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
-	MOVQ    120(AX), R9
-	MOVQ    136(AX), R10
-	MOVQ    152(AX), R11
-	MOVQ    168(AX), R12
-	MOVQ    72(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -47799,11 +46631,11 @@ l5:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R13, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	PREFETCHT0   128(SI)(R11*1)
@@ -47837,18 +46669,18 @@ l4:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+448, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z14
 	VADDPS    Z14, Z0, Z0
@@ -47881,14 +46713,14 @@ l6:
 	VADDPS    Z14, Z13, Z13
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+8, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -47909,9 +46741,9 @@ l7:
 	VADDPS       Z14, Z12, Z12
 	VADDPS       Z14, Z13, Z13
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+448, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -47937,7 +46769,7 @@ l9:
 	VADDPS    Z14, Z6, Z6
 	VADDPS    Z14, Z13, Z13
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z14
 	VMAXPS       Z0, Z14, Z0
@@ -47955,7 +46787,7 @@ l10:
 	VMAXPS       Z12, Z14, Z12
 	VMAXPS       Z13, Z14, Z13
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -47973,11 +46805,11 @@ l8:
 	VMOVUPS Z13, K1, 384(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -47987,8 +46819,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x7F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -47998,22 +46830,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -48029,24 +46845,24 @@ l3:
 	VXORPS  Z12, Z12, Z12
 	VXORPS  Z13, Z13, Z13
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
-	MOVQ    120(AX), R9
-	MOVQ    136(AX), R10
-	MOVQ    152(AX), R11
-	MOVQ    168(AX), R12
-	MOVQ    72(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -48116,11 +46932,11 @@ l5:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R13, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	PREFETCHT0   128(SI)(R11*1)
@@ -48154,18 +46970,18 @@ l4:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+448, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z14
 	VADDPD    Z14, Z0, Z0
@@ -48198,14 +47014,14 @@ l6:
 	VADDPD    Z14, Z13, Z13
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+16, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -48226,9 +47042,9 @@ l7:
 	VADDPD       Z14, Z12, Z12
 	VADDPD       Z14, Z13, Z13
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+448, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -48254,7 +47070,7 @@ l9:
 	VADDPD    Z14, Z6, Z6
 	VADDPD    Z14, Z13, Z13
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z14
 	VMAXPD       Z0, Z14, Z0
@@ -48272,7 +47088,7 @@ l10:
 	VMAXPD       Z12, Z14, Z12
 	VMAXPD       Z13, Z14, Z13
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -48290,11 +47106,11 @@ l8:
 	VMOVUPD Z13, K1, 384(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -48304,8 +47120,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x8F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -48315,22 +47131,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -48348,24 +47148,24 @@ l3:
 	VXORPS  Z14, Z14, Z14
 	VXORPS  Z15, Z15, Z15
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
-	MOVQ    120(AX), R9
-	MOVQ    136(AX), R10
-	MOVQ    152(AX), R11
-	MOVQ    168(AX), R12
-	MOVQ    72(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -48443,11 +47243,11 @@ l5:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R13, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	PREFETCHT0   128(SI)(R11*1)
@@ -48485,18 +47285,18 @@ l4:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+512, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z16
 	VADDPS    Z16, Z0, Z0
@@ -48533,14 +47333,14 @@ l6:
 	VADDPS    Z16, Z15, Z15
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+8, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -48563,9 +47363,9 @@ l7:
 	VADDPS       Z16, Z14, Z14
 	VADDPS       Z16, Z15, Z15
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+512, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -48594,7 +47394,7 @@ l9:
 	VADDPS    Z16, Z7, Z7
 	VADDPS    Z16, Z15, Z15
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z16
 	VMAXPS       Z0, Z16, Z0
@@ -48614,7 +47414,7 @@ l10:
 	VMAXPS       Z14, Z16, Z14
 	VMAXPS       Z15, Z16, Z15
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -48634,11 +47434,11 @@ l8:
 	VMOVUPS Z15, K1, 448(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -48648,8 +47448,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile2x8F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -48659,22 +47459,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -48692,24 +47476,24 @@ l3:
 	VXORPS  Z14, Z14, Z14
 	VXORPS  Z15, Z15, Z15
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
-	MOVQ    120(AX), R9
-	MOVQ    136(AX), R10
-	MOVQ    152(AX), R11
-	MOVQ    168(AX), R12
-	MOVQ    72(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -48787,11 +47571,11 @@ l5:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R13, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	PREFETCHT0   128(SI)(R11*1)
@@ -48829,18 +47613,18 @@ l4:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+512, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z16
 	VADDPD    Z16, Z0, Z0
@@ -48877,14 +47661,14 @@ l6:
 	VADDPD    Z16, Z15, Z15
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+16, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -48907,9 +47691,9 @@ l7:
 	VADDPD       Z16, Z14, Z14
 	VADDPD       Z16, Z15, Z15
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+512, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -48938,7 +47722,7 @@ l9:
 	VADDPD    Z16, Z7, Z7
 	VADDPD    Z16, Z15, Z15
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z16
 	VMAXPD       Z0, Z16, Z0
@@ -48958,7 +47742,7 @@ l10:
 	VMAXPD       Z14, Z16, Z14
 	VMAXPD       Z15, Z16, Z15
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -48978,11 +47762,11 @@ l8:
 	VMOVUPD Z15, K1, 448(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -48992,8 +47776,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x1F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -49003,44 +47787,28 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
-	MOVQ    120(AX), R9
-	MOVQ    136(AX), R10
-	MOVQ    152(AX), R11
-	MOVQ    168(AX), R12
-	MOVQ    72(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	VBROADCASTSS (DI), Z3
@@ -49066,11 +47834,11 @@ l5:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R13, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R11*1)
 	VBROADCASTSS (DI), Z3
 	VMOVUPS.Z    (SI), K1, Z4
@@ -49082,18 +47850,18 @@ l4:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS.Z (R8), K1, Z3
 	VADDPS    Z3, Z0, Z0
@@ -49105,14 +47873,14 @@ l6:
 	VADDPS    Z3, Z2, Z2
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+12, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -49123,9 +47891,9 @@ l7:
 	VBROADCASTSS 8(R8), Z3
 	VADDPS       Z3, Z2, Z2
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+64, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -49134,14 +47902,14 @@ l9:
 	VADDPS    Z3, Z1, Z1
 	VADDPS    Z3, Z2, Z2
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z3
 	VMAXPS       Z0, Z3, Z0
 	VMAXPS       Z1, Z3, Z1
 	VMAXPS       Z2, Z3, Z2
 
-l8:
+l7:
 	VMOVUPS Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	VMOVUPS Z1, K1, (SI)
@@ -49149,11 +47917,11 @@ l8:
 	VMOVUPS Z2, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -49163,8 +47931,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x1F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -49174,44 +47942,28 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
-	MOVQ    120(AX), R9
-	MOVQ    136(AX), R10
-	MOVQ    152(AX), R11
-	MOVQ    168(AX), R12
-	MOVQ    72(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	VBROADCASTSD (DI), Z3
@@ -49237,11 +47989,11 @@ l5:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R13, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R11*1)
 	VBROADCASTSD (DI), Z3
 	VMOVUPD.Z    (SI), K1, Z4
@@ -49253,18 +48005,18 @@ l4:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPD.Z (R8), K1, Z3
 	VADDPD    Z3, Z0, Z0
@@ -49276,14 +48028,14 @@ l6:
 	VADDPD    Z3, Z2, Z2
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+24, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -49294,9 +48046,9 @@ l7:
 	VBROADCASTSD 16(R8), Z3
 	VADDPD       Z3, Z2, Z2
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+64, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -49305,14 +48057,14 @@ l9:
 	VADDPD    Z3, Z1, Z1
 	VADDPD    Z3, Z2, Z2
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z3
 	VMAXPD       Z0, Z3, Z0
 	VMAXPD       Z1, Z3, Z1
 	VMAXPD       Z2, Z3, Z2
 
-l8:
+l7:
 	VMOVUPD Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	VMOVUPD Z1, K1, (SI)
@@ -49320,11 +48072,11 @@ l8:
 	VMOVUPD Z2, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -49334,8 +48086,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x2F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -49345,22 +48097,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -49368,24 +48104,24 @@ l3:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
-	MOVQ    120(AX), R9
-	MOVQ    136(AX), R10
-	MOVQ    152(AX), R11
-	MOVQ    168(AX), R12
-	MOVQ    72(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -49421,11 +48157,11 @@ l5:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R13, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	VBROADCASTSS (DI), Z6
@@ -49442,18 +48178,18 @@ l4:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z6
 	VADDPS    Z6, Z0, Z0
@@ -49471,14 +48207,14 @@ l6:
 	VADDPS    Z6, Z5, Z5
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+12, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -49492,9 +48228,9 @@ l7:
 	VADDPS       Z6, Z4, Z4
 	VADDPS       Z6, Z5, Z5
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+128, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -49507,7 +48243,7 @@ l9:
 	VADDPS    Z6, Z3, Z3
 	VADDPS    Z6, Z5, Z5
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z6
 	VMAXPS       Z0, Z6, Z0
@@ -49517,7 +48253,7 @@ l10:
 	VMAXPS       Z4, Z6, Z4
 	VMAXPS       Z5, Z6, Z5
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
@@ -49528,11 +48264,11 @@ l8:
 	VMOVUPS Z5, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -49542,8 +48278,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x2F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -49553,22 +48289,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -49576,24 +48296,24 @@ l3:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
-	MOVQ    120(AX), R9
-	MOVQ    136(AX), R10
-	MOVQ    152(AX), R11
-	MOVQ    168(AX), R12
-	MOVQ    72(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -49629,11 +48349,11 @@ l5:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R13, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	VBROADCASTSD (DI), Z6
@@ -49650,18 +48370,18 @@ l4:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z6
 	VADDPD    Z6, Z0, Z0
@@ -49679,14 +48399,14 @@ l6:
 	VADDPD    Z6, Z5, Z5
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+24, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -49700,9 +48420,9 @@ l7:
 	VADDPD       Z6, Z4, Z4
 	VADDPD       Z6, Z5, Z5
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+128, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -49715,7 +48435,7 @@ l9:
 	VADDPD    Z6, Z3, Z3
 	VADDPD    Z6, Z5, Z5
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z6
 	VMAXPD       Z0, Z6, Z0
@@ -49725,7 +48445,7 @@ l10:
 	VMAXPD       Z4, Z6, Z4
 	VMAXPD       Z5, Z6, Z5
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPD Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
@@ -49736,11 +48456,11 @@ l8:
 	VMOVUPD Z5, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -49750,8 +48470,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x3F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -49761,22 +48481,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -49787,24 +48491,24 @@ l3:
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
-	MOVQ    120(AX), R9
-	MOVQ    136(AX), R10
-	MOVQ    152(AX), R11
-	MOVQ    168(AX), R12
-	MOVQ    72(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -49850,11 +48554,11 @@ l5:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R13, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	PREFETCHT0   128(SI)(R11*1)
@@ -49876,18 +48580,18 @@ l4:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z9
 	VADDPS    Z9, Z0, Z0
@@ -49911,14 +48615,14 @@ l6:
 	VADDPS    Z9, Z8, Z8
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+12, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -49935,9 +48639,9 @@ l7:
 	VADDPS       Z9, Z7, Z7
 	VADDPS       Z9, Z8, Z8
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+192, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -49954,7 +48658,7 @@ l9:
 	VADDPS    Z9, Z5, Z5
 	VADDPS    Z9, Z8, Z8
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z9
 	VMAXPS       Z0, Z9, Z0
@@ -49967,7 +48671,7 @@ l10:
 	VMAXPS       Z7, Z9, Z7
 	VMAXPS       Z8, Z9, Z8
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, K1, 128(SI)
@@ -49981,11 +48685,11 @@ l8:
 	VMOVUPS Z8, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -49995,8 +48699,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x3F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -50006,22 +48710,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -50032,24 +48720,24 @@ l3:
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
-	MOVQ    120(AX), R9
-	MOVQ    136(AX), R10
-	MOVQ    152(AX), R11
-	MOVQ    168(AX), R12
-	MOVQ    72(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -50095,11 +48783,11 @@ l5:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R13, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	PREFETCHT0   128(SI)(R11*1)
@@ -50121,18 +48809,18 @@ l4:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z9
 	VADDPD    Z9, Z0, Z0
@@ -50156,14 +48844,14 @@ l6:
 	VADDPD    Z9, Z8, Z8
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+24, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -50180,9 +48868,9 @@ l7:
 	VADDPD       Z9, Z7, Z7
 	VADDPD       Z9, Z8, Z8
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+192, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -50199,7 +48887,7 @@ l9:
 	VADDPD    Z9, Z5, Z5
 	VADDPD    Z9, Z8, Z8
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z9
 	VMAXPD       Z0, Z9, Z0
@@ -50212,7 +48900,7 @@ l10:
 	VMAXPD       Z7, Z9, Z7
 	VMAXPD       Z8, Z9, Z8
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
@@ -50226,11 +48914,11 @@ l8:
 	VMOVUPD Z8, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -50240,8 +48928,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x4F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -50251,22 +48939,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -50280,24 +48952,24 @@ l3:
 	VXORPS  Z10, Z10, Z10
 	VXORPS  Z11, Z11, Z11
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
-	MOVQ    120(AX), R9
-	MOVQ    136(AX), R10
-	MOVQ    152(AX), R11
-	MOVQ    168(AX), R12
-	MOVQ    72(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -50353,11 +49025,11 @@ l5:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R13, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	PREFETCHT0   128(SI)(R11*1)
@@ -50384,18 +49056,18 @@ l4:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+256, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z12
 	VADDPS    Z12, Z0, Z0
@@ -50425,14 +49097,14 @@ l6:
 	VADDPS    Z12, Z11, Z11
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+12, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -50452,9 +49124,9 @@ l7:
 	VADDPS       Z12, Z10, Z10
 	VADDPS       Z12, Z11, Z11
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+256, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -50475,7 +49147,7 @@ l9:
 	VADDPS    Z12, Z7, Z7
 	VADDPS    Z12, Z11, Z11
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z12
 	VMAXPS       Z0, Z12, Z0
@@ -50491,7 +49163,7 @@ l10:
 	VMAXPS       Z10, Z12, Z10
 	VMAXPS       Z11, Z12, Z11
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -50508,11 +49180,11 @@ l8:
 	VMOVUPS Z11, K1, 192(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -50522,8 +49194,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x4F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -50533,22 +49205,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -50562,24 +49218,24 @@ l3:
 	VXORPS  Z10, Z10, Z10
 	VXORPS  Z11, Z11, Z11
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
-	MOVQ    120(AX), R9
-	MOVQ    136(AX), R10
-	MOVQ    152(AX), R11
-	MOVQ    168(AX), R12
-	MOVQ    72(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -50635,11 +49291,11 @@ l5:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R13, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	PREFETCHT0   128(SI)(R11*1)
@@ -50666,18 +49322,18 @@ l4:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+256, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z12
 	VADDPD    Z12, Z0, Z0
@@ -50707,14 +49363,14 @@ l6:
 	VADDPD    Z12, Z11, Z11
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+24, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -50734,9 +49390,9 @@ l7:
 	VADDPD       Z12, Z10, Z10
 	VADDPD       Z12, Z11, Z11
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+256, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -50757,7 +49413,7 @@ l9:
 	VADDPD    Z12, Z7, Z7
 	VADDPD    Z12, Z11, Z11
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z12
 	VMAXPD       Z0, Z12, Z0
@@ -50773,7 +49429,7 @@ l10:
 	VMAXPD       Z10, Z12, Z10
 	VMAXPD       Z11, Z12, Z11
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -50790,11 +49446,11 @@ l8:
 	VMOVUPD Z11, K1, 192(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -50804,8 +49460,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x5F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -50815,22 +49471,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -50847,24 +49487,24 @@ l3:
 	VXORPS  Z13, Z13, Z13
 	VXORPS  Z14, Z14, Z14
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
-	MOVQ    120(AX), R9
-	MOVQ    136(AX), R10
-	MOVQ    152(AX), R11
-	MOVQ    168(AX), R12
-	MOVQ    72(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -50930,11 +49570,11 @@ l5:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R13, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	PREFETCHT0   128(SI)(R11*1)
@@ -50966,18 +49606,18 @@ l4:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+320, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z15
 	VADDPS    Z15, Z0, Z0
@@ -51013,14 +49653,14 @@ l6:
 	VADDPS    Z15, Z14, Z14
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+12, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -51043,9 +49683,9 @@ l7:
 	VADDPS       Z15, Z13, Z13
 	VADDPS       Z15, Z14, Z14
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+320, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -51070,7 +49710,7 @@ l9:
 	VADDPS    Z15, Z9, Z9
 	VADDPS    Z15, Z14, Z14
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z15
 	VMAXPS       Z0, Z15, Z0
@@ -51089,7 +49729,7 @@ l10:
 	VMAXPS       Z13, Z15, Z13
 	VMAXPS       Z14, Z15, Z14
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -51109,11 +49749,11 @@ l8:
 	VMOVUPS Z14, K1, 256(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -51123,8 +49763,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x5F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -51134,22 +49774,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -51166,24 +49790,24 @@ l3:
 	VXORPS  Z13, Z13, Z13
 	VXORPS  Z14, Z14, Z14
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
-	MOVQ    120(AX), R9
-	MOVQ    136(AX), R10
-	MOVQ    152(AX), R11
-	MOVQ    168(AX), R12
-	MOVQ    72(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -51249,11 +49873,11 @@ l5:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R13, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	PREFETCHT0   128(SI)(R11*1)
@@ -51285,18 +49909,18 @@ l4:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+320, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z15
 	VADDPD    Z15, Z0, Z0
@@ -51332,14 +49956,14 @@ l6:
 	VADDPD    Z15, Z14, Z14
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+24, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -51362,9 +49986,9 @@ l7:
 	VADDPD       Z15, Z13, Z13
 	VADDPD       Z15, Z14, Z14
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+320, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -51389,7 +50013,7 @@ l9:
 	VADDPD    Z15, Z9, Z9
 	VADDPD    Z15, Z14, Z14
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z15
 	VMAXPD       Z0, Z15, Z0
@@ -51408,7 +50032,7 @@ l10:
 	VMAXPD       Z13, Z15, Z13
 	VMAXPD       Z14, Z15, Z14
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -51428,11 +50052,11 @@ l8:
 	VMOVUPD Z14, K1, 256(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -51442,8 +50066,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x6F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -51453,22 +50077,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -51488,24 +50096,24 @@ l3:
 	VXORPS  Z16, Z16, Z16
 	VXORPS  Z17, Z17, Z17
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
-	MOVQ    120(AX), R9
-	MOVQ    136(AX), R10
-	MOVQ    152(AX), R11
-	MOVQ    168(AX), R12
-	MOVQ    72(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -51581,11 +50189,11 @@ l5:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R13, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	PREFETCHT0   128(SI)(R11*1)
@@ -51622,18 +50230,18 @@ l4:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+384, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z18
 	VADDPS    Z18, Z0, Z0
@@ -51675,14 +50283,14 @@ l6:
 	VADDPS    Z18, Z17, Z17
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+12, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -51708,9 +50316,9 @@ l7:
 	VADDPS       Z18, Z16, Z16
 	VADDPS       Z18, Z17, Z17
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+384, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -51739,7 +50347,7 @@ l9:
 	VADDPS    Z18, Z11, Z11
 	VADDPS    Z18, Z17, Z17
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z18
 	VMAXPS       Z0, Z18, Z0
@@ -51761,7 +50369,7 @@ l10:
 	VMAXPS       Z16, Z18, Z16
 	VMAXPS       Z17, Z18, Z17
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -51784,11 +50392,11 @@ l8:
 	VMOVUPS Z17, K1, 320(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -51798,8 +50406,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile3x6F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -51809,22 +50417,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -51844,24 +50436,24 @@ l3:
 	VXORPS  Z16, Z16, Z16
 	VXORPS  Z17, Z17, Z17
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
-	MOVQ    120(AX), R9
-	MOVQ    136(AX), R10
-	MOVQ    152(AX), R11
-	MOVQ    168(AX), R12
-	MOVQ    72(AX), R13
+	MOVQ    104(AX), R8
+	MOVQ    112(AX), R9
+	MOVQ    128(AX), R10
+	MOVQ    144(AX), R11
+	MOVQ    160(AX), R12
+	MOVQ    64(AX), R13
 	CMPQ    R13, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
@@ -51937,11 +50529,11 @@ l5:
 	LEAQ         (BX)(R12*1), BX
 	LEAQ         -2(R13), R13
 	CMPQ         R13, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R13, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R11*1)
 	PREFETCHT0   64(SI)(R11*1)
 	PREFETCHT0   128(SI)(R11*1)
@@ -51978,18 +50570,18 @@ l4:
 	LEAQ         (DI)(R9*1), DI
 	LEAQ         (SI)(R10*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+384, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z18
 	VADDPD    Z18, Z0, Z0
@@ -52031,14 +50623,14 @@ l6:
 	VADDPD    Z18, Z17, Z17
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+24, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -52064,9 +50656,9 @@ l7:
 	VADDPD       Z18, Z16, Z16
 	VADDPD       Z18, Z17, Z17
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+384, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -52095,7 +50687,7 @@ l9:
 	VADDPD    Z18, Z11, Z11
 	VADDPD    Z18, Z17, Z17
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z18
 	VMAXPD       Z0, Z18, Z0
@@ -52117,7 +50709,7 @@ l10:
 	VMAXPD       Z16, Z18, Z16
 	VMAXPD       Z17, Z18, Z17
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -52140,11 +50732,11 @@ l8:
 	VMOVUPD Z17, K1, 320(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -52154,8 +50746,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile4x1F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -52165,47 +50757,31 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    152(AX), R12
-	MOVQ    168(AX), R13
-	MOVQ    72(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	VBROADCASTSS (DI), Z4
@@ -52237,11 +50813,11 @@ l5:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R14, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R12*1)
 	VBROADCASTSS (DI), Z4
 	VMOVUPS.Z    (SI), K1, Z5
@@ -52256,18 +50832,18 @@ l4:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS.Z (R8), K1, Z4
 	VADDPS    Z4, Z0, Z0
@@ -52282,14 +50858,14 @@ l6:
 	VADDPS    Z4, Z3, Z3
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+16, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -52302,9 +50878,9 @@ l7:
 	VBROADCASTSS 12(R8), Z4
 	VADDPS       Z4, Z3, Z3
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+64, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -52314,7 +50890,7 @@ l9:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z4
 	VMAXPS       Z0, Z4, Z0
@@ -52322,7 +50898,7 @@ l10:
 	VMAXPS       Z2, Z4, Z2
 	VMAXPS       Z3, Z4, Z3
 
-l8:
+l7:
 	VMOVUPS Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	VMOVUPS Z1, K1, (SI)
@@ -52332,11 +50908,11 @@ l8:
 	VMOVUPS Z3, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -52346,8 +50922,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile4x1F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -52357,47 +50933,31 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    152(AX), R12
-	MOVQ    168(AX), R13
-	MOVQ    72(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	VBROADCASTSD (DI), Z4
@@ -52429,11 +50989,11 @@ l5:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R14, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R12*1)
 	VBROADCASTSD (DI), Z4
 	VMOVUPD.Z    (SI), K1, Z5
@@ -52448,18 +51008,18 @@ l4:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPD.Z (R8), K1, Z4
 	VADDPD    Z4, Z0, Z0
@@ -52474,14 +51034,14 @@ l6:
 	VADDPD    Z4, Z3, Z3
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+32, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -52494,9 +51054,9 @@ l7:
 	VBROADCASTSD 24(R8), Z4
 	VADDPD       Z4, Z3, Z3
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+64, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -52506,7 +51066,7 @@ l9:
 	VADDPD    Z4, Z2, Z2
 	VADDPD    Z4, Z3, Z3
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z4
 	VMAXPD       Z0, Z4, Z0
@@ -52514,7 +51074,7 @@ l10:
 	VMAXPD       Z2, Z4, Z2
 	VMAXPD       Z3, Z4, Z3
 
-l8:
+l7:
 	VMOVUPD Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	VMOVUPD Z1, K1, (SI)
@@ -52524,11 +51084,11 @@ l8:
 	VMOVUPD Z3, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -52538,8 +51098,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile4x2F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -52549,22 +51109,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -52574,26 +51118,26 @@ l3:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    152(AX), R12
-	MOVQ    168(AX), R13
-	MOVQ    72(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
@@ -52637,11 +51181,11 @@ l5:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R14, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
 	VBROADCASTSS (DI), Z8
@@ -52662,18 +51206,18 @@ l4:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z8
 	VADDPS    Z8, Z0, Z0
@@ -52696,14 +51240,14 @@ l6:
 	VADDPS    Z8, Z7, Z7
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+16, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -52720,9 +51264,9 @@ l7:
 	VADDPS       Z8, Z6, Z6
 	VADDPS       Z8, Z7, Z7
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+128, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -52737,7 +51281,7 @@ l9:
 	VADDPS    Z8, Z5, Z5
 	VADDPS    Z8, Z7, Z7
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z8
 	VMAXPS       Z0, Z8, Z0
@@ -52749,7 +51293,7 @@ l10:
 	VMAXPS       Z6, Z8, Z6
 	VMAXPS       Z7, Z8, Z7
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
@@ -52763,11 +51307,11 @@ l8:
 	VMOVUPS Z7, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -52777,8 +51321,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile4x2F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -52788,22 +51332,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -52813,26 +51341,26 @@ l3:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    152(AX), R12
-	MOVQ    168(AX), R13
-	MOVQ    72(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
@@ -52876,11 +51404,11 @@ l5:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R14, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
 	VBROADCASTSD (DI), Z8
@@ -52901,18 +51429,18 @@ l4:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z8
 	VADDPD    Z8, Z0, Z0
@@ -52935,14 +51463,14 @@ l6:
 	VADDPD    Z8, Z7, Z7
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+32, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -52959,9 +51487,9 @@ l7:
 	VADDPD       Z8, Z6, Z6
 	VADDPD       Z8, Z7, Z7
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+128, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -52976,7 +51504,7 @@ l9:
 	VADDPD    Z8, Z5, Z5
 	VADDPD    Z8, Z7, Z7
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z8
 	VMAXPD       Z0, Z8, Z0
@@ -52988,7 +51516,7 @@ l10:
 	VMAXPD       Z6, Z8, Z6
 	VMAXPD       Z7, Z8, Z7
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPD Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
@@ -53002,11 +51530,11 @@ l8:
 	VMOVUPD Z7, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -53016,8 +51544,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile4x3F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -53027,22 +51555,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -53056,26 +51568,26 @@ l3:
 	VXORPS  Z10, Z10, Z10
 	VXORPS  Z11, Z11, Z11
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    152(AX), R12
-	MOVQ    168(AX), R13
-	MOVQ    72(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
@@ -53131,11 +51643,11 @@ l5:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R14, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
 	PREFETCHT0   128(SI)(R12*1)
@@ -53162,18 +51674,18 @@ l4:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z12
 	VADDPS    Z12, Z0, Z0
@@ -53204,14 +51716,14 @@ l6:
 	VADDPS    Z12, Z11, Z11
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+16, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -53232,9 +51744,9 @@ l7:
 	VADDPS       Z12, Z10, Z10
 	VADDPS       Z12, Z11, Z11
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+192, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -53254,7 +51766,7 @@ l9:
 	VADDPS    Z12, Z8, Z8
 	VADDPS    Z12, Z11, Z11
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z12
 	VMAXPS       Z0, Z12, Z0
@@ -53270,7 +51782,7 @@ l10:
 	VMAXPS       Z10, Z12, Z10
 	VMAXPS       Z11, Z12, Z11
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, K1, 128(SI)
@@ -53288,11 +51800,11 @@ l8:
 	VMOVUPS Z11, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -53302,8 +51814,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile4x3F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -53313,22 +51825,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -53342,26 +51838,26 @@ l3:
 	VXORPS  Z10, Z10, Z10
 	VXORPS  Z11, Z11, Z11
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    152(AX), R12
-	MOVQ    168(AX), R13
-	MOVQ    72(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
@@ -53417,11 +51913,11 @@ l5:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R14, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
 	PREFETCHT0   128(SI)(R12*1)
@@ -53448,18 +51944,18 @@ l4:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z12
 	VADDPD    Z12, Z0, Z0
@@ -53490,14 +51986,14 @@ l6:
 	VADDPD    Z12, Z11, Z11
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+32, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -53518,9 +52014,9 @@ l7:
 	VADDPD       Z12, Z10, Z10
 	VADDPD       Z12, Z11, Z11
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+192, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -53540,7 +52036,7 @@ l9:
 	VADDPD    Z12, Z8, Z8
 	VADDPD    Z12, Z11, Z11
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z12
 	VMAXPD       Z0, Z12, Z0
@@ -53556,7 +52052,7 @@ l10:
 	VMAXPD       Z10, Z12, Z10
 	VMAXPD       Z11, Z12, Z11
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
@@ -53574,11 +52070,11 @@ l8:
 	VMOVUPD Z11, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -53588,8 +52084,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile4x4F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -53599,22 +52095,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -53632,26 +52112,26 @@ l3:
 	VXORPS  Z14, Z14, Z14
 	VXORPS  Z15, Z15, Z15
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    152(AX), R12
-	MOVQ    168(AX), R13
-	MOVQ    72(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
@@ -53719,11 +52199,11 @@ l5:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R14, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
 	PREFETCHT0   128(SI)(R12*1)
@@ -53756,18 +52236,18 @@ l4:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+256, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z16
 	VADDPS    Z16, Z0, Z0
@@ -53806,14 +52286,14 @@ l6:
 	VADDPS    Z16, Z15, Z15
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+16, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -53838,9 +52318,9 @@ l7:
 	VADDPS       Z16, Z14, Z14
 	VADDPS       Z16, Z15, Z15
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+256, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -53865,7 +52345,7 @@ l9:
 	VADDPS    Z16, Z11, Z11
 	VADDPS    Z16, Z15, Z15
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z16
 	VMAXPS       Z0, Z16, Z0
@@ -53885,7 +52365,7 @@ l10:
 	VMAXPS       Z14, Z16, Z14
 	VMAXPS       Z15, Z16, Z15
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -53907,11 +52387,11 @@ l8:
 	VMOVUPS Z15, K1, 192(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -53921,8 +52401,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile4x4F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -53932,22 +52412,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -53965,26 +52429,26 @@ l3:
 	VXORPS  Z14, Z14, Z14
 	VXORPS  Z15, Z15, Z15
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    152(AX), R12
-	MOVQ    168(AX), R13
-	MOVQ    72(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
@@ -54052,11 +52516,11 @@ l5:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R14, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
 	PREFETCHT0   128(SI)(R12*1)
@@ -54089,18 +52553,18 @@ l4:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+256, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z16
 	VADDPD    Z16, Z0, Z0
@@ -54139,14 +52603,14 @@ l6:
 	VADDPD    Z16, Z15, Z15
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+32, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -54171,9 +52635,9 @@ l7:
 	VADDPD       Z16, Z14, Z14
 	VADDPD       Z16, Z15, Z15
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+256, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -54198,7 +52662,7 @@ l9:
 	VADDPD    Z16, Z11, Z11
 	VADDPD    Z16, Z15, Z15
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z16
 	VMAXPD       Z0, Z16, Z0
@@ -54218,7 +52682,7 @@ l10:
 	VMAXPD       Z14, Z16, Z14
 	VMAXPD       Z15, Z16, Z15
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -54240,11 +52704,11 @@ l8:
 	VMOVUPD Z15, K1, 192(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -54254,8 +52718,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile5x1F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -54265,48 +52729,32 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    152(AX), R12
-	MOVQ    168(AX), R13
-	MOVQ    72(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	VBROADCASTSS (DI), Z5
@@ -54342,11 +52790,11 @@ l5:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R14, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R12*1)
 	VBROADCASTSS (DI), Z5
 	VMOVUPS.Z    (SI), K1, Z6
@@ -54363,18 +52811,18 @@ l4:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS.Z (R8), K1, Z5
 	VADDPS    Z5, Z0, Z0
@@ -54392,14 +52840,14 @@ l6:
 	VADDPS    Z5, Z4, Z4
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+20, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -54414,9 +52862,9 @@ l7:
 	VBROADCASTSS 16(R8), Z5
 	VADDPS       Z5, Z4, Z4
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+64, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -54427,7 +52875,7 @@ l9:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z5
 	VMAXPS       Z0, Z5, Z0
@@ -54436,7 +52884,7 @@ l10:
 	VMAXPS       Z3, Z5, Z3
 	VMAXPS       Z4, Z5, Z4
 
-l8:
+l7:
 	VMOVUPS Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	VMOVUPS Z1, K1, (SI)
@@ -54448,11 +52896,11 @@ l8:
 	VMOVUPS Z4, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -54462,8 +52910,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile5x1F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -54473,48 +52921,32 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    152(AX), R12
-	MOVQ    168(AX), R13
-	MOVQ    72(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	VBROADCASTSD (DI), Z5
@@ -54550,11 +52982,11 @@ l5:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R14, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R12*1)
 	VBROADCASTSD (DI), Z5
 	VMOVUPD.Z    (SI), K1, Z6
@@ -54571,18 +53003,18 @@ l4:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPD.Z (R8), K1, Z5
 	VADDPD    Z5, Z0, Z0
@@ -54600,14 +53032,14 @@ l6:
 	VADDPD    Z5, Z4, Z4
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+40, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -54622,9 +53054,9 @@ l7:
 	VBROADCASTSD 32(R8), Z5
 	VADDPD       Z5, Z4, Z4
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+64, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -54635,7 +53067,7 @@ l9:
 	VADDPD    Z5, Z3, Z3
 	VADDPD    Z5, Z4, Z4
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z5
 	VMAXPD       Z0, Z5, Z0
@@ -54644,7 +53076,7 @@ l10:
 	VMAXPD       Z3, Z5, Z3
 	VMAXPD       Z4, Z5, Z4
 
-l8:
+l7:
 	VMOVUPD Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	VMOVUPD Z1, K1, (SI)
@@ -54656,11 +53088,11 @@ l8:
 	VMOVUPD Z4, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -54670,8 +53102,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile5x2F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -54681,22 +53113,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -54708,26 +53124,26 @@ l3:
 	VXORPS  Z8, Z8, Z8
 	VXORPS  Z9, Z9, Z9
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    152(AX), R12
-	MOVQ    168(AX), R13
-	MOVQ    72(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
@@ -54777,11 +53193,11 @@ l5:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R14, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
 	VBROADCASTSS (DI), Z10
@@ -54805,18 +53221,18 @@ l4:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z10
 	VADDPS    Z10, Z0, Z0
@@ -54844,14 +53260,14 @@ l6:
 	VADDPS    Z10, Z9, Z9
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+20, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -54871,9 +53287,9 @@ l7:
 	VADDPS       Z10, Z8, Z8
 	VADDPS       Z10, Z9, Z9
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+128, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -54890,7 +53306,7 @@ l9:
 	VADDPS    Z10, Z7, Z7
 	VADDPS    Z10, Z9, Z9
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z10
 	VMAXPS       Z0, Z10, Z0
@@ -54904,7 +53320,7 @@ l10:
 	VMAXPS       Z8, Z10, Z8
 	VMAXPS       Z9, Z10, Z9
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
@@ -54921,11 +53337,11 @@ l8:
 	VMOVUPS Z9, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -54935,8 +53351,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile5x2F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -54946,22 +53362,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -54973,26 +53373,26 @@ l3:
 	VXORPS  Z8, Z8, Z8
 	VXORPS  Z9, Z9, Z9
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    152(AX), R12
-	MOVQ    168(AX), R13
-	MOVQ    72(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
@@ -55042,11 +53442,11 @@ l5:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R14, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
 	VBROADCASTSD (DI), Z10
@@ -55070,18 +53470,18 @@ l4:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z10
 	VADDPD    Z10, Z0, Z0
@@ -55109,14 +53509,14 @@ l6:
 	VADDPD    Z10, Z9, Z9
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+40, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -55136,9 +53536,9 @@ l7:
 	VADDPD       Z10, Z8, Z8
 	VADDPD       Z10, Z9, Z9
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+128, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -55155,7 +53555,7 @@ l9:
 	VADDPD    Z10, Z7, Z7
 	VADDPD    Z10, Z9, Z9
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z10
 	VMAXPD       Z0, Z10, Z0
@@ -55169,7 +53569,7 @@ l10:
 	VMAXPD       Z8, Z10, Z8
 	VMAXPD       Z9, Z10, Z9
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPD Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
@@ -55186,11 +53586,11 @@ l8:
 	VMOVUPD Z9, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -55200,8 +53600,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile5x3F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -55211,22 +53611,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -55243,26 +53627,26 @@ l3:
 	VXORPS  Z13, Z13, Z13
 	VXORPS  Z14, Z14, Z14
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    152(AX), R12
-	MOVQ    168(AX), R13
-	MOVQ    72(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
@@ -55326,11 +53710,11 @@ l5:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R14, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
 	PREFETCHT0   128(SI)(R12*1)
@@ -55361,18 +53745,18 @@ l4:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z15
 	VADDPS    Z15, Z0, Z0
@@ -55410,14 +53794,14 @@ l6:
 	VADDPS    Z15, Z14, Z14
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+20, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -55442,9 +53826,9 @@ l7:
 	VADDPS       Z15, Z13, Z13
 	VADDPS       Z15, Z14, Z14
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+192, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -55467,7 +53851,7 @@ l9:
 	VADDPS    Z15, Z11, Z11
 	VADDPS    Z15, Z14, Z14
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z15
 	VMAXPS       Z0, Z15, Z0
@@ -55486,7 +53870,7 @@ l10:
 	VMAXPS       Z13, Z15, Z13
 	VMAXPS       Z14, Z15, Z14
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, K1, 128(SI)
@@ -55508,11 +53892,11 @@ l8:
 	VMOVUPS Z14, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -55522,8 +53906,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile5x3F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -55533,22 +53917,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -55565,26 +53933,26 @@ l3:
 	VXORPS  Z13, Z13, Z13
 	VXORPS  Z14, Z14, Z14
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    152(AX), R12
-	MOVQ    168(AX), R13
-	MOVQ    72(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
@@ -55648,11 +54016,11 @@ l5:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R14, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
 	PREFETCHT0   128(SI)(R12*1)
@@ -55683,18 +54051,18 @@ l4:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z15
 	VADDPD    Z15, Z0, Z0
@@ -55732,14 +54100,14 @@ l6:
 	VADDPD    Z15, Z14, Z14
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+40, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -55764,9 +54132,9 @@ l7:
 	VADDPD       Z15, Z13, Z13
 	VADDPD       Z15, Z14, Z14
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+192, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -55789,7 +54157,7 @@ l9:
 	VADDPD    Z15, Z11, Z11
 	VADDPD    Z15, Z14, Z14
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z15
 	VMAXPD       Z0, Z15, Z0
@@ -55808,7 +54176,7 @@ l10:
 	VMAXPD       Z13, Z15, Z13
 	VMAXPD       Z14, Z15, Z14
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
@@ -55830,11 +54198,11 @@ l8:
 	VMOVUPD Z14, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -55844,8 +54212,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile5x4F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -55855,22 +54223,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -55892,26 +54244,26 @@ l3:
 	VXORPS  Z18, Z18, Z18
 	VXORPS  Z19, Z19, Z19
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    152(AX), R12
-	MOVQ    168(AX), R13
-	MOVQ    72(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
@@ -55989,11 +54341,11 @@ l5:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R14, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
 	PREFETCHT0   128(SI)(R12*1)
@@ -56031,18 +54383,18 @@ l4:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+256, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z20
 	VADDPS    Z20, Z0, Z0
@@ -56090,14 +54442,14 @@ l6:
 	VADDPS    Z20, Z19, Z19
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+20, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -56127,9 +54479,9 @@ l7:
 	VADDPS       Z20, Z18, Z18
 	VADDPS       Z20, Z19, Z19
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+256, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -56158,7 +54510,7 @@ l9:
 	VADDPS    Z20, Z15, Z15
 	VADDPS    Z20, Z19, Z19
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z20
 	VMAXPS       Z0, Z20, Z0
@@ -56182,7 +54534,7 @@ l10:
 	VMAXPS       Z18, Z20, Z18
 	VMAXPS       Z19, Z20, Z19
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -56209,11 +54561,11 @@ l8:
 	VMOVUPS Z19, K1, 192(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -56223,8 +54575,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile5x4F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -56234,22 +54586,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -56271,26 +54607,26 @@ l3:
 	VXORPS  Z18, Z18, Z18
 	VXORPS  Z19, Z19, Z19
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    152(AX), R12
-	MOVQ    168(AX), R13
-	MOVQ    72(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
@@ -56368,11 +54704,11 @@ l5:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R14, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
 	PREFETCHT0   128(SI)(R12*1)
@@ -56410,18 +54746,18 @@ l4:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+256, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z20
 	VADDPD    Z20, Z0, Z0
@@ -56469,14 +54805,14 @@ l6:
 	VADDPD    Z20, Z19, Z19
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+40, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -56506,9 +54842,9 @@ l7:
 	VADDPD       Z20, Z18, Z18
 	VADDPD       Z20, Z19, Z19
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+256, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -56537,7 +54873,7 @@ l9:
 	VADDPD    Z20, Z15, Z15
 	VADDPD    Z20, Z19, Z19
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z20
 	VMAXPD       Z0, Z20, Z0
@@ -56561,7 +54897,7 @@ l10:
 	VMAXPD       Z18, Z20, Z18
 	VMAXPD       Z19, Z20, Z19
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -56588,11 +54924,11 @@ l8:
 	VMOVUPD Z19, K1, 192(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -56602,8 +54938,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile6x1F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -56613,22 +54949,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -56636,26 +54956,26 @@ l3:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    152(AX), R12
-	MOVQ    168(AX), R13
-	MOVQ    72(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	VBROADCASTSS (DI), Z6
@@ -56695,11 +55015,11 @@ l5:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R14, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R12*1)
 	VBROADCASTSS (DI), Z6
 	VMOVUPS.Z    (SI), K1, Z7
@@ -56718,18 +55038,18 @@ l4:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS.Z (R8), K1, Z6
 	VADDPS    Z6, Z0, Z0
@@ -56750,14 +55070,14 @@ l6:
 	VADDPS    Z6, Z5, Z5
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+24, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -56774,9 +55094,9 @@ l7:
 	VBROADCASTSS 20(R8), Z6
 	VADDPS       Z6, Z5, Z5
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+64, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -56788,7 +55108,7 @@ l9:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z6
 	VMAXPS       Z0, Z6, Z0
@@ -56798,7 +55118,7 @@ l10:
 	VMAXPS       Z4, Z6, Z4
 	VMAXPS       Z5, Z6, Z5
 
-l8:
+l7:
 	VMOVUPS Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	VMOVUPS Z1, K1, (SI)
@@ -56812,11 +55132,11 @@ l8:
 	VMOVUPS Z5, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -56826,8 +55146,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile6x1F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -56837,22 +55157,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -56860,26 +55164,26 @@ l3:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    152(AX), R12
-	MOVQ    168(AX), R13
-	MOVQ    72(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	VBROADCASTSD (DI), Z6
@@ -56919,11 +55223,11 @@ l5:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R14, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R12*1)
 	VBROADCASTSD (DI), Z6
 	VMOVUPD.Z    (SI), K1, Z7
@@ -56942,18 +55246,18 @@ l4:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPD.Z (R8), K1, Z6
 	VADDPD    Z6, Z0, Z0
@@ -56974,14 +55278,14 @@ l6:
 	VADDPD    Z6, Z5, Z5
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+48, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -56998,9 +55302,9 @@ l7:
 	VBROADCASTSD 40(R8), Z6
 	VADDPD       Z6, Z5, Z5
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+64, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -57012,7 +55316,7 @@ l9:
 	VADDPD    Z6, Z4, Z4
 	VADDPD    Z6, Z5, Z5
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z6
 	VMAXPD       Z0, Z6, Z0
@@ -57022,7 +55326,7 @@ l10:
 	VMAXPD       Z4, Z6, Z4
 	VMAXPD       Z5, Z6, Z5
 
-l8:
+l7:
 	VMOVUPD Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	VMOVUPD Z1, K1, (SI)
@@ -57036,11 +55340,11 @@ l8:
 	VMOVUPD Z5, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -57050,8 +55354,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile6x2F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -57061,22 +55365,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -57090,26 +55378,26 @@ l3:
 	VXORPS  Z10, Z10, Z10
 	VXORPS  Z11, Z11, Z11
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    152(AX), R12
-	MOVQ    168(AX), R13
-	MOVQ    72(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
@@ -57165,11 +55453,11 @@ l5:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R14, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
 	VBROADCASTSS (DI), Z12
@@ -57196,18 +55484,18 @@ l4:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z12
 	VADDPS    Z12, Z0, Z0
@@ -57240,14 +55528,14 @@ l6:
 	VADDPS    Z12, Z11, Z11
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+24, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -57270,9 +55558,9 @@ l7:
 	VADDPS       Z12, Z10, Z10
 	VADDPS       Z12, Z11, Z11
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+128, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -57291,7 +55579,7 @@ l9:
 	VADDPS    Z12, Z9, Z9
 	VADDPS    Z12, Z11, Z11
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z12
 	VMAXPS       Z0, Z12, Z0
@@ -57307,7 +55595,7 @@ l10:
 	VMAXPS       Z10, Z12, Z10
 	VMAXPS       Z11, Z12, Z11
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
@@ -57327,11 +55615,11 @@ l8:
 	VMOVUPS Z11, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -57341,8 +55629,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile6x2F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -57352,22 +55640,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -57381,26 +55653,26 @@ l3:
 	VXORPS  Z10, Z10, Z10
 	VXORPS  Z11, Z11, Z11
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    152(AX), R12
-	MOVQ    168(AX), R13
-	MOVQ    72(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
@@ -57456,11 +55728,11 @@ l5:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R14, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
 	VBROADCASTSD (DI), Z12
@@ -57487,18 +55759,18 @@ l4:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z12
 	VADDPD    Z12, Z0, Z0
@@ -57531,14 +55803,14 @@ l6:
 	VADDPD    Z12, Z11, Z11
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+48, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -57561,9 +55833,9 @@ l7:
 	VADDPD       Z12, Z10, Z10
 	VADDPD       Z12, Z11, Z11
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+128, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -57582,7 +55854,7 @@ l9:
 	VADDPD    Z12, Z9, Z9
 	VADDPD    Z12, Z11, Z11
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z12
 	VMAXPD       Z0, Z12, Z0
@@ -57598,7 +55870,7 @@ l10:
 	VMAXPD       Z10, Z12, Z10
 	VMAXPD       Z11, Z12, Z11
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPD Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
@@ -57618,11 +55890,11 @@ l8:
 	VMOVUPD Z11, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -57632,8 +55904,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile6x3F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -57643,22 +55915,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -57678,26 +55934,26 @@ l3:
 	VXORPS  Z16, Z16, Z16
 	VXORPS  Z17, Z17, Z17
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    152(AX), R12
-	MOVQ    168(AX), R13
-	MOVQ    72(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
@@ -57769,11 +56025,11 @@ l5:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R14, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
 	PREFETCHT0   128(SI)(R12*1)
@@ -57808,18 +56064,18 @@ l4:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z18
 	VADDPS    Z18, Z0, Z0
@@ -57864,14 +56120,14 @@ l6:
 	VADDPS    Z18, Z17, Z17
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+24, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -57900,9 +56156,9 @@ l7:
 	VADDPS       Z18, Z16, Z16
 	VADDPS       Z18, Z17, Z17
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+192, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -57928,7 +56184,7 @@ l9:
 	VADDPS    Z18, Z14, Z14
 	VADDPS    Z18, Z17, Z17
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z18
 	VMAXPS       Z0, Z18, Z0
@@ -57950,7 +56206,7 @@ l10:
 	VMAXPS       Z16, Z18, Z16
 	VMAXPS       Z17, Z18, Z17
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, K1, 128(SI)
@@ -57976,11 +56232,11 @@ l8:
 	VMOVUPS Z17, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -57990,8 +56246,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile6x3F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -58001,22 +56257,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -58036,26 +56276,26 @@ l3:
 	VXORPS  Z16, Z16, Z16
 	VXORPS  Z17, Z17, Z17
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    152(AX), R12
-	MOVQ    168(AX), R13
-	MOVQ    72(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
@@ -58127,11 +56367,11 @@ l5:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R14, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
 	PREFETCHT0   128(SI)(R12*1)
@@ -58166,18 +56406,18 @@ l4:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z18
 	VADDPD    Z18, Z0, Z0
@@ -58222,14 +56462,14 @@ l6:
 	VADDPD    Z18, Z17, Z17
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+48, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -58258,9 +56498,9 @@ l7:
 	VADDPD       Z18, Z16, Z16
 	VADDPD       Z18, Z17, Z17
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+192, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -58286,7 +56526,7 @@ l9:
 	VADDPD    Z18, Z14, Z14
 	VADDPD    Z18, Z17, Z17
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z18
 	VMAXPD       Z0, Z18, Z0
@@ -58308,7 +56548,7 @@ l10:
 	VMAXPD       Z16, Z18, Z16
 	VMAXPD       Z17, Z18, Z17
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
@@ -58334,11 +56574,11 @@ l8:
 	VMOVUPD Z17, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -58348,8 +56588,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile6x4F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -58359,22 +56599,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -58400,26 +56624,26 @@ l3:
 	VXORPS  Z22, Z22, Z22
 	VXORPS  Z23, Z23, Z23
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    152(AX), R12
-	MOVQ    168(AX), R13
-	MOVQ    72(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
@@ -58507,11 +56731,11 @@ l5:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R14, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
 	PREFETCHT0   128(SI)(R12*1)
@@ -58554,18 +56778,18 @@ l4:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+256, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z24
 	VADDPS    Z24, Z0, Z0
@@ -58622,14 +56846,14 @@ l6:
 	VADDPS    Z24, Z23, Z23
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+24, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -58664,9 +56888,9 @@ l7:
 	VADDPS       Z24, Z22, Z22
 	VADDPS       Z24, Z23, Z23
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+256, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -58699,7 +56923,7 @@ l9:
 	VADDPS    Z24, Z19, Z19
 	VADDPS    Z24, Z23, Z23
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z24
 	VMAXPS       Z0, Z24, Z0
@@ -58727,7 +56951,7 @@ l10:
 	VMAXPS       Z22, Z24, Z22
 	VMAXPS       Z23, Z24, Z23
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -58759,11 +56983,11 @@ l8:
 	VMOVUPS Z23, K1, 192(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -58773,8 +56997,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile6x4F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -58784,22 +57008,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -58825,26 +57033,26 @@ l3:
 	VXORPS  Z22, Z22, Z22
 	VXORPS  Z23, Z23, Z23
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
-	MOVQ    120(AX), R10
-	MOVQ    136(AX), R11
-	MOVQ    152(AX), R12
-	MOVQ    168(AX), R13
-	MOVQ    72(AX), R14
+	MOVQ    112(AX), R10
+	MOVQ    128(AX), R11
+	MOVQ    144(AX), R12
+	MOVQ    160(AX), R13
+	MOVQ    64(AX), R14
 	CMPQ    R14, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
@@ -58932,11 +57140,11 @@ l5:
 	LEAQ         (BX)(R13*1), BX
 	LEAQ         -2(R14), R14
 	CMPQ         R14, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R14, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R12*1)
 	PREFETCHT0   64(SI)(R12*1)
 	PREFETCHT0   128(SI)(R12*1)
@@ -58979,18 +57187,18 @@ l4:
 	LEAQ         (R9)(R10*1), R9
 	LEAQ         (SI)(R11*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+256, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z24
 	VADDPD    Z24, Z0, Z0
@@ -59047,14 +57255,14 @@ l6:
 	VADDPD    Z24, Z23, Z23
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+48, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -59089,9 +57297,9 @@ l7:
 	VADDPD       Z24, Z22, Z22
 	VADDPD       Z24, Z23, Z23
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+256, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -59124,7 +57332,7 @@ l9:
 	VADDPD    Z24, Z19, Z19
 	VADDPD    Z24, Z23, Z23
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z24
 	VMAXPD       Z0, Z24, Z0
@@ -59152,7 +57360,7 @@ l10:
 	VMAXPD       Z22, Z24, Z22
 	VMAXPD       Z23, Z24, Z23
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -59184,11 +57392,11 @@ l8:
 	VMOVUPD Z23, K1, 192(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -59198,8 +57406,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile7x1F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -59209,22 +57417,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -59233,28 +57425,28 @@ l3:
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
 	LEAQ    (R9)(R8*2), R10
 	LEAQ    (R10)(R8*1), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    152(AX), R13
-	MOVQ    168(AX), R14
-	MOVQ    72(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R13*1)
 	VBROADCASTSS (DI), Z7
@@ -59300,11 +57492,11 @@ l5:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R15, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R13*1)
 	VBROADCASTSS (DI), Z7
 	VMOVUPS.Z    (SI), K1, Z8
@@ -59326,18 +57518,18 @@ l4:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (SI)(R12*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS.Z (R8), K1, Z7
 	VADDPS    Z7, Z0, Z0
@@ -59361,14 +57553,14 @@ l6:
 	VADDPS    Z7, Z6, Z6
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+28, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -59387,9 +57579,9 @@ l7:
 	VBROADCASTSS 24(R8), Z7
 	VADDPS       Z7, Z6, Z6
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+64, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -59402,7 +57594,7 @@ l9:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z7
 	VMAXPS       Z0, Z7, Z0
@@ -59413,7 +57605,7 @@ l10:
 	VMAXPS       Z5, Z7, Z5
 	VMAXPS       Z6, Z7, Z6
 
-l8:
+l7:
 	VMOVUPS Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	VMOVUPS Z1, K1, (SI)
@@ -59429,11 +57621,11 @@ l8:
 	VMOVUPS Z6, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -59443,8 +57635,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile7x1F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -59454,22 +57646,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -59478,28 +57654,28 @@ l3:
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
 	LEAQ    (R9)(R8*2), R10
 	LEAQ    (R10)(R8*1), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    152(AX), R13
-	MOVQ    168(AX), R14
-	MOVQ    72(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R13*1)
 	VBROADCASTSD (DI), Z7
@@ -59545,11 +57721,11 @@ l5:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R15, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R13*1)
 	VBROADCASTSD (DI), Z7
 	VMOVUPD.Z    (SI), K1, Z8
@@ -59571,18 +57747,18 @@ l4:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (SI)(R12*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPD.Z (R8), K1, Z7
 	VADDPD    Z7, Z0, Z0
@@ -59606,14 +57782,14 @@ l6:
 	VADDPD    Z7, Z6, Z6
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+56, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -59632,9 +57808,9 @@ l7:
 	VBROADCASTSD 48(R8), Z7
 	VADDPD       Z7, Z6, Z6
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+64, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -59647,7 +57823,7 @@ l9:
 	VADDPD    Z7, Z5, Z5
 	VADDPD    Z7, Z6, Z6
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z7
 	VMAXPD       Z0, Z7, Z0
@@ -59658,7 +57834,7 @@ l10:
 	VMAXPD       Z5, Z7, Z5
 	VMAXPD       Z6, Z7, Z6
 
-l8:
+l7:
 	VMOVUPD Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	VMOVUPD Z1, K1, (SI)
@@ -59674,11 +57850,11 @@ l8:
 	VMOVUPD Z6, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -59688,8 +57864,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile7x2F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -59699,22 +57875,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -59730,28 +57890,28 @@ l3:
 	VXORPS  Z12, Z12, Z12
 	VXORPS  Z13, Z13, Z13
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
 	LEAQ    (R9)(R8*2), R10
 	LEAQ    (R10)(R8*1), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    152(AX), R13
-	MOVQ    168(AX), R14
-	MOVQ    72(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R13*1)
 	PREFETCHT0   64(SI)(R13*1)
@@ -59815,11 +57975,11 @@ l5:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R15, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R13*1)
 	PREFETCHT0   64(SI)(R13*1)
 	VBROADCASTSS (DI), Z14
@@ -59850,18 +58010,18 @@ l4:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (SI)(R12*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z14
 	VADDPS    Z14, Z0, Z0
@@ -59899,14 +58059,14 @@ l6:
 	VADDPS    Z14, Z13, Z13
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+28, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -59932,9 +58092,9 @@ l7:
 	VADDPS       Z14, Z12, Z12
 	VADDPS       Z14, Z13, Z13
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+128, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -59955,7 +58115,7 @@ l9:
 	VADDPS    Z14, Z11, Z11
 	VADDPS    Z14, Z13, Z13
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z14
 	VMAXPS       Z0, Z14, Z0
@@ -59973,7 +58133,7 @@ l10:
 	VMAXPS       Z12, Z14, Z12
 	VMAXPS       Z13, Z14, Z13
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
@@ -59996,11 +58156,11 @@ l8:
 	VMOVUPS Z13, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -60010,8 +58170,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile7x2F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -60021,22 +58181,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -60052,28 +58196,28 @@ l3:
 	VXORPS  Z12, Z12, Z12
 	VXORPS  Z13, Z13, Z13
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
 	LEAQ    (R9)(R8*2), R10
 	LEAQ    (R10)(R8*1), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    152(AX), R13
-	MOVQ    168(AX), R14
-	MOVQ    72(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R13*1)
 	PREFETCHT0   64(SI)(R13*1)
@@ -60137,11 +58281,11 @@ l5:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R15, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R13*1)
 	PREFETCHT0   64(SI)(R13*1)
 	VBROADCASTSD (DI), Z14
@@ -60172,18 +58316,18 @@ l4:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (SI)(R12*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z14
 	VADDPD    Z14, Z0, Z0
@@ -60221,14 +58365,14 @@ l6:
 	VADDPD    Z14, Z13, Z13
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+56, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -60254,9 +58398,9 @@ l7:
 	VADDPD       Z14, Z12, Z12
 	VADDPD       Z14, Z13, Z13
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+128, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -60277,7 +58421,7 @@ l9:
 	VADDPD    Z14, Z11, Z11
 	VADDPD    Z14, Z13, Z13
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z14
 	VMAXPD       Z0, Z14, Z0
@@ -60295,7 +58439,7 @@ l10:
 	VMAXPD       Z12, Z14, Z12
 	VMAXPD       Z13, Z14, Z13
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPD Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
@@ -60318,11 +58462,11 @@ l8:
 	VMOVUPD Z13, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -60332,8 +58476,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile7x3F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -60343,22 +58487,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -60381,28 +58509,28 @@ l3:
 	VXORPS  Z19, Z19, Z19
 	VXORPS  Z20, Z20, Z20
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
 	LEAQ    (R9)(R8*2), R10
 	LEAQ    (R10)(R8*1), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    152(AX), R13
-	MOVQ    168(AX), R14
-	MOVQ    72(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R13*1)
 	PREFETCHT0   64(SI)(R13*1)
@@ -60484,11 +58612,11 @@ l5:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R15, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R13*1)
 	PREFETCHT0   64(SI)(R13*1)
 	PREFETCHT0   128(SI)(R13*1)
@@ -60528,18 +58656,18 @@ l4:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (SI)(R12*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z21
 	VADDPS    Z21, Z0, Z0
@@ -60591,14 +58719,14 @@ l6:
 	VADDPS    Z21, Z20, Z20
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+28, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -60631,9 +58759,9 @@ l7:
 	VADDPS       Z21, Z19, Z19
 	VADDPS       Z21, Z20, Z20
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+192, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -60662,7 +58790,7 @@ l9:
 	VADDPS    Z21, Z17, Z17
 	VADDPS    Z21, Z20, Z20
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z21
 	VMAXPS       Z0, Z21, Z0
@@ -60687,7 +58815,7 @@ l10:
 	VMAXPS       Z19, Z21, Z19
 	VMAXPS       Z20, Z21, Z20
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, K1, 128(SI)
@@ -60717,11 +58845,11 @@ l8:
 	VMOVUPS Z20, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -60731,8 +58859,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile7x3F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -60742,22 +58870,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -60780,28 +58892,28 @@ l3:
 	VXORPS  Z19, Z19, Z19
 	VXORPS  Z20, Z20, Z20
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
 	LEAQ    (R9)(R8*2), R10
 	LEAQ    (R10)(R8*1), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    152(AX), R13
-	MOVQ    168(AX), R14
-	MOVQ    72(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R13*1)
 	PREFETCHT0   64(SI)(R13*1)
@@ -60883,11 +58995,11 @@ l5:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R15, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R13*1)
 	PREFETCHT0   64(SI)(R13*1)
 	PREFETCHT0   128(SI)(R13*1)
@@ -60927,18 +59039,18 @@ l4:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (SI)(R12*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z21
 	VADDPD    Z21, Z0, Z0
@@ -60990,14 +59102,14 @@ l6:
 	VADDPD    Z21, Z20, Z20
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+56, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -61030,9 +59142,9 @@ l7:
 	VADDPD       Z21, Z19, Z19
 	VADDPD       Z21, Z20, Z20
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+192, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -61061,7 +59173,7 @@ l9:
 	VADDPD    Z21, Z17, Z17
 	VADDPD    Z21, Z20, Z20
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z21
 	VMAXPD       Z0, Z21, Z0
@@ -61086,7 +59198,7 @@ l10:
 	VMAXPD       Z19, Z21, Z19
 	VMAXPD       Z20, Z21, Z20
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
@@ -61116,11 +59228,11 @@ l8:
 	VMOVUPD Z20, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -61130,8 +59242,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile8x1F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -61141,22 +59253,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -61166,28 +59262,28 @@ l3:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
 	LEAQ    (R9)(R8*2), R10
 	LEAQ    (R10)(R8*1), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    152(AX), R13
-	MOVQ    168(AX), R14
-	MOVQ    72(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R13*1)
 	VBROADCASTSS (DI), Z8
@@ -61237,11 +59333,11 @@ l5:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R15, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R13*1)
 	VBROADCASTSS (DI), Z8
 	VMOVUPS.Z    (SI), K1, Z9
@@ -61265,18 +59361,18 @@ l4:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (SI)(R12*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS.Z (R8), K1, Z8
 	VADDPS    Z8, Z0, Z0
@@ -61303,14 +59399,14 @@ l6:
 	VADDPS    Z8, Z7, Z7
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+32, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -61331,9 +59427,9 @@ l7:
 	VBROADCASTSS 28(R8), Z8
 	VADDPS       Z8, Z7, Z7
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+64, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -61347,7 +59443,7 @@ l9:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z8
 	VMAXPS       Z0, Z8, Z0
@@ -61359,7 +59455,7 @@ l10:
 	VMAXPS       Z6, Z8, Z6
 	VMAXPS       Z7, Z8, Z7
 
-l8:
+l7:
 	VMOVUPS Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	VMOVUPS Z1, K1, (SI)
@@ -61377,11 +59473,11 @@ l8:
 	VMOVUPS Z7, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -61391,8 +59487,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile8x1F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -61402,22 +59498,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -61427,28 +59507,28 @@ l3:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
 	LEAQ    (R9)(R8*2), R10
 	LEAQ    (R10)(R8*1), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    152(AX), R13
-	MOVQ    168(AX), R14
-	MOVQ    72(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R13*1)
 	VBROADCASTSD (DI), Z8
@@ -61498,11 +59578,11 @@ l5:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R15, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R13*1)
 	VBROADCASTSD (DI), Z8
 	VMOVUPD.Z    (SI), K1, Z9
@@ -61526,18 +59606,18 @@ l4:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (SI)(R12*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+64, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPD.Z (R8), K1, Z8
 	VADDPD    Z8, Z0, Z0
@@ -61564,14 +59644,14 @@ l6:
 	VADDPD    Z8, Z7, Z7
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+64, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -61592,9 +59672,9 @@ l7:
 	VBROADCASTSD 56(R8), Z8
 	VADDPD       Z8, Z7, Z7
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+64, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -61608,7 +59688,7 @@ l9:
 	VADDPD    Z8, Z6, Z6
 	VADDPD    Z8, Z7, Z7
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z8
 	VMAXPD       Z0, Z8, Z0
@@ -61620,7 +59700,7 @@ l10:
 	VMAXPD       Z6, Z8, Z6
 	VMAXPD       Z7, Z8, Z7
 
-l8:
+l7:
 	VMOVUPD Z0, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	VMOVUPD Z1, K1, (SI)
@@ -61638,11 +59718,11 @@ l8:
 	VMOVUPD Z7, K1, (SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -61652,8 +59732,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile8x2F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -61663,22 +59743,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -61696,28 +59760,28 @@ l3:
 	VXORPS  Z14, Z14, Z14
 	VXORPS  Z15, Z15, Z15
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
 	LEAQ    (R9)(R8*2), R10
 	LEAQ    (R10)(R8*1), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    152(AX), R13
-	MOVQ    168(AX), R14
-	MOVQ    72(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R13*1)
 	PREFETCHT0   64(SI)(R13*1)
@@ -61787,11 +59851,11 @@ l5:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R15, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R13*1)
 	PREFETCHT0   64(SI)(R13*1)
 	VBROADCASTSS (DI), Z16
@@ -61825,18 +59889,18 @@ l4:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (SI)(R12*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z16
 	VADDPS    Z16, Z0, Z0
@@ -61879,14 +59943,14 @@ l6:
 	VADDPS    Z16, Z15, Z15
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+32, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -61915,9 +59979,9 @@ l7:
 	VADDPS       Z16, Z14, Z14
 	VADDPS       Z16, Z15, Z15
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+128, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -61940,7 +60004,7 @@ l9:
 	VADDPS    Z16, Z13, Z13
 	VADDPS    Z16, Z15, Z15
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z16
 	VMAXPS       Z0, Z16, Z0
@@ -61960,7 +60024,7 @@ l10:
 	VMAXPS       Z14, Z16, Z14
 	VMAXPS       Z15, Z16, Z15
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
@@ -61986,11 +60050,11 @@ l8:
 	VMOVUPS Z15, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -62000,8 +60064,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile8x2F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -62011,22 +60075,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -62044,28 +60092,28 @@ l3:
 	VXORPS  Z14, Z14, Z14
 	VXORPS  Z15, Z15, Z15
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
 	LEAQ    (R9)(R8*2), R10
 	LEAQ    (R10)(R8*1), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    152(AX), R13
-	MOVQ    168(AX), R14
-	MOVQ    72(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R13*1)
 	PREFETCHT0   64(SI)(R13*1)
@@ -62135,11 +60183,11 @@ l5:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R15, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R13*1)
 	PREFETCHT0   64(SI)(R13*1)
 	VBROADCASTSD (DI), Z16
@@ -62173,18 +60221,18 @@ l4:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (SI)(R12*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+128, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z16
 	VADDPD    Z16, Z0, Z0
@@ -62227,14 +60275,14 @@ l6:
 	VADDPD    Z16, Z15, Z15
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+64, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -62263,9 +60311,9 @@ l7:
 	VADDPD       Z16, Z14, Z14
 	VADDPD       Z16, Z15, Z15
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+128, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -62288,7 +60336,7 @@ l9:
 	VADDPD    Z16, Z13, Z13
 	VADDPD    Z16, Z15, Z15
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z16
 	VMAXPD       Z0, Z16, Z0
@@ -62308,7 +60356,7 @@ l10:
 	VMAXPD       Z14, Z16, Z14
 	VMAXPD       Z15, Z16, Z15
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPD Z1, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
@@ -62334,11 +60382,11 @@ l8:
 	VMOVUPD Z15, K1, 64(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -62348,8 +60396,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile8x3F32AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -62359,22 +60407,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -62400,28 +60432,28 @@ l3:
 	VXORPS  Z22, Z22, Z22
 	VXORPS  Z23, Z23, Z23
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
 	LEAQ    (R9)(R8*2), R10
 	LEAQ    (R10)(R8*1), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    152(AX), R13
-	MOVQ    168(AX), R14
-	MOVQ    72(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R13*1)
 	PREFETCHT0   64(SI)(R13*1)
@@ -62511,11 +60543,11 @@ l5:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R15, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R13*1)
 	PREFETCHT0   64(SI)(R13*1)
 	PREFETCHT0   128(SI)(R13*1)
@@ -62559,18 +60591,18 @@ l4:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (SI)(R12*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z24
 	VADDPS    Z24, Z0, Z0
@@ -62629,14 +60661,14 @@ l6:
 	VADDPS    Z24, Z23, Z23
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+32, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -62673,9 +60705,9 @@ l7:
 	VADDPS       Z24, Z22, Z22
 	VADDPS       Z24, Z23, Z23
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+192, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -62707,7 +60739,7 @@ l9:
 	VADDPS    Z24, Z20, Z20
 	VADDPS    Z24, Z23, Z23
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSS (R8), Z24
 	VMAXPS       Z0, Z24, Z0
@@ -62735,7 +60767,7 @@ l10:
 	VMAXPS       Z22, Z24, Z22
 	VMAXPS       Z23, Z24, Z23
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, K1, 128(SI)
@@ -62769,11 +60801,11 @@ l8:
 	VMOVUPS Z23, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER
@@ -62783,8 +60815,8 @@ l8:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·tile8x3F64AVX512(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  160(AX), BX
-	MOVQ  88(AX), CX
+	MOVQ  152(AX), BX
+	MOVQ  80(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
@@ -62794,22 +60826,6 @@ l1:
 	MOVQ $+0, DX
 
 l2:
-	MOVQ    176(AX), SI
-	MOVQ    184(AX), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+1
-	JLT     l3
-	MOVQ    192(AX), DI
-	MOVQ    48(AX), R8
-	MOVLQSX (R8)(SI*4), R8
-	MOVQ    200(AX), R9
-	IMULQ   R8, R9
-	LEAQ    (DI)(R9*1), DI
-	LEAQ    (DI), BX
-	LEAQ    1(SI), SI
-	MOVQ    SI, 176(AX)
-
-l3:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -62835,28 +60851,28 @@ l3:
 	VXORPS  Z22, Z22, Z22
 	VXORPS  Z23, Z23, Z23
 	MOVQ    16(AX), SI
-	MOVQ    144(AX), DI
+	MOVQ    136(AX), DI
 	IMULQ   DX, DI
 	LEAQ    (SI)(DI*1), SI
 	MOVQ    8(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    120(AX), R8
 	IMULQ   CX, R8
 	LEAQ    (DI)(R8*1), DI
-	MOVQ    112(AX), R8
+	MOVQ    104(AX), R8
 	LEAQ    (DI)(R8*2), R9
 	LEAQ    (R9)(R8*1), R9
 	LEAQ    (R9)(R8*2), R10
 	LEAQ    (R10)(R8*1), R10
-	MOVQ    120(AX), R11
-	MOVQ    136(AX), R12
-	MOVQ    152(AX), R13
-	MOVQ    168(AX), R14
-	MOVQ    72(AX), R15
+	MOVQ    112(AX), R11
+	MOVQ    128(AX), R12
+	MOVQ    144(AX), R13
+	MOVQ    160(AX), R14
+	MOVQ    64(AX), R15
 	CMPQ    R15, $+2
-	JLT     l4
+	JLT     l3
 	PCALIGN $+64
 
-l5:
+l4:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (SI)(R13*1)
 	PREFETCHT0   64(SI)(R13*1)
@@ -62946,11 +60962,11 @@ l5:
 	LEAQ         (BX)(R14*1), BX
 	LEAQ         -2(R15), R15
 	CMPQ         R15, $+2
-	JGE          l5
+	JGE          l4
 
-l4:
+l3:
 	CMPQ         R15, $+1
-	JLT          l6
+	JLT          l5
 	PREFETCHT0   (SI)(R13*1)
 	PREFETCHT0   64(SI)(R13*1)
 	PREFETCHT0   128(SI)(R13*1)
@@ -62994,18 +61010,18 @@ l4:
 	LEAQ         (R10)(R11*1), R10
 	LEAQ         (SI)(R12*1), SI
 
-l6:
+l5:
 	MOVQ      (AX), SI
-	MOVQ      104(AX), DI
+	MOVQ      96(AX), DI
 	IMULQ     CX, DI
 	LEAQ      (SI)(DI*1), SI
 	MOVQ      $+192, DI
 	IMULQ     DX, DI
 	LEAQ      (SI)(DI*1), SI
-	MOVQ      96(AX), DI
-	MOVQ      80(AX), R8
+	MOVQ      88(AX), DI
+	MOVQ      72(AX), R8
 	CMPQ      R8, $+1
-	JLT       l7
+	JLT       l6
 	LEAQ      (SI), R8
 	VMOVUPS   (R8), Z24
 	VADDPD    Z24, Z0, Z0
@@ -63064,14 +61080,14 @@ l6:
 	VADDPD    Z24, Z23, Z23
 	LEAQ      (R8)(DI*1), R8
 
-l7:
+l6:
 	MOVQ         40(AX), R8
 	CMPQ         R8, $+1
-	JLT          l8
+	JLT          l7
 	MOVQ         24(AX), R8
 	MOVQ         32(AX), R9
 	CMPQ         R8, $+1
-	JLT          l9
+	JLT          l8
 	MOVQ         $+64, R10
 	IMULQ        CX, R10
 	LEAQ         (R8)(R10*1), R8
@@ -63108,9 +61124,9 @@ l7:
 	VADDPD       Z24, Z22, Z22
 	VADDPD       Z24, Z23, Z23
 
-l9:
+l8:
 	CMPQ      R9, $+1
-	JLT       l10
+	JLT       l9
 	MOVQ      $+192, R8
 	IMULQ     DX, R8
 	LEAQ      (R9)(R8*1), R9
@@ -63142,7 +61158,7 @@ l9:
 	VADDPD    Z24, Z20, Z20
 	VADDPD    Z24, Z23, Z23
 
-l10:
+l9:
 	MOVQ         40(AX), R8
 	VBROADCASTSD (R8), Z24
 	VMAXPD       Z0, Z24, Z0
@@ -63170,7 +61186,7 @@ l10:
 	VMAXPD       Z22, Z24, Z22
 	VMAXPD       Z23, Z24, Z23
 
-l8:
+l7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPD Z2, K1, 128(SI)
@@ -63204,11 +61220,11 @@ l8:
 	VMOVUPD Z23, K1, 128(SI)
 	LEAQ    (SI)(DI*1), SI
 	LEAQ    1(DX), DX
-	MOVQ    64(AX), SI
+	MOVQ    56(AX), SI
 	CMPQ    DX, SI
 	JLT     l2
 	LEAQ    1(CX), CX
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	CMPQ    CX, DX
 	JLT     l1
 	VZEROUPPER

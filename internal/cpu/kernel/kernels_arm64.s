@@ -176,46 +176,30 @@ GLOBL constants<>(SB), RODATA|NOPTR, $1336
 // func tile1x1F32NEON(args *tileArgs)
 TEXT ·tile1x1F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
+	MOVD 104(R0), R7
 	MOVD 112(R0), R7
-	MOVD 120(R0), R7
-	MOVD 136(R0), R8
-	MOVD 152(R0), R9
-	MOVD 168(R0), R10
-	MOVD 72(R0), R11
+	MOVD 128(R0), R8
+	MOVD 144(R0), R9
+	MOVD 160(R0), R10
+	MOVD 64(R0), R11
 	CMP $2, R11
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -237,10 +221,10 @@ l5:
 	ADD R10<<0, R1, R1
 	ADD $-2, R11, R11
 	CMP $2, R11
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R11
-	BLT l6
+	BLT l5
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V1.S4]
@@ -249,59 +233,59 @@ l4:
 	WORD $0x4e22cc20 // fmla v0 v1 v2
 	ADD R7<<0, R6, R6
 	ADD R8<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $16, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	ADD R2<<0, R7, R16
 	FMOVQ 0(R16), F1
 	WORD $0x4e21d400 // fadd v0 v0 v1
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $4, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
 	VLD1R (R7), [V1.S4]
 	WORD $0x4e21d400 // fadd v0 v0 v1
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $16, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
 	ADD R2<<0, R8, R16
 	FMOVQ 0(R16), F1
 	WORD $0x4e21d400 // fadd v0 v0 v1
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V1.S4]
 	WORD $0x4e20f420 // fmax v0 v1 v0
-l8:
+l7:
 	ADD R2<<0, R5, R16
 	FMOVQ F0, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -309,46 +293,30 @@ l8:
 // func tile1x1F64NEON(args *tileArgs)
 TEXT ·tile1x1F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
+	MOVD 104(R0), R7
 	MOVD 112(R0), R7
-	MOVD 120(R0), R7
-	MOVD 136(R0), R8
-	MOVD 152(R0), R9
-	MOVD 168(R0), R10
-	MOVD 72(R0), R11
+	MOVD 128(R0), R8
+	MOVD 144(R0), R9
+	MOVD 160(R0), R10
+	MOVD 64(R0), R11
 	CMP $2, R11
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -370,10 +338,10 @@ l5:
 	ADD R10<<0, R1, R1
 	ADD $-2, R11, R11
 	CMP $2, R11
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R11
-	BLT l6
+	BLT l5
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V1.D2]
@@ -382,59 +350,59 @@ l4:
 	WORD $0x4e62cc20 // fmla v0 v1 v2
 	ADD R7<<0, R6, R6
 	ADD R8<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $16, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	ADD R2<<0, R7, R16
 	FMOVQ 0(R16), F1
 	WORD $0x4e61d400 // fadd v0 v0 v1
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $8, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
 	VLD1R (R7), [V1.D2]
 	WORD $0x4e61d400 // fadd v0 v0 v1
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $16, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
 	ADD R2<<0, R8, R16
 	FMOVQ 0(R16), F1
 	WORD $0x4e61d400 // fadd v0 v0 v1
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V1.D2]
 	WORD $0x4e60f420 // fmax v0 v1 v0
-l8:
+l7:
 	ADD R2<<0, R5, R16
 	FMOVQ F0, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -442,47 +410,31 @@ l8:
 // func tile1x2F32NEON(args *tileArgs)
 TEXT ·tile1x2F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
+	MOVD 104(R0), R7
 	MOVD 112(R0), R7
-	MOVD 120(R0), R7
-	MOVD 136(R0), R8
-	MOVD 152(R0), R9
-	MOVD 168(R0), R10
-	MOVD 72(R0), R11
+	MOVD 128(R0), R8
+	MOVD 144(R0), R9
+	MOVD 160(R0), R10
+	MOVD 64(R0), R11
 	CMP $2, R11
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -508,10 +460,10 @@ l5:
 	ADD R10<<0, R1, R1
 	ADD $-2, R11, R11
 	CMP $2, R11
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R11
-	BLT l6
+	BLT l5
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V2.S4]
@@ -522,18 +474,18 @@ l4:
 	WORD $0x4e23cc41 // fmla v1 v2 v3
 	ADD R7<<0, R6, R6
 	ADD R8<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $32, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F2
 	WORD $0x4e22d400 // fadd v0 v0 v2
@@ -541,23 +493,23 @@ l6:
 	FMOVQ 0(R16), F2
 	WORD $0x4e22d421 // fadd v1 v1 v2
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $4, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
 	VLD1R (R7), [V2.S4]
 	WORD $0x4e22d400 // fadd v0 v0 v2
 	WORD $0x4e22d421 // fadd v1 v1 v2
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $32, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -566,22 +518,22 @@ l9:
 	ADD R2<<0, R8, R16
 	FMOVQ 0(R16), F2
 	WORD $0x4e22d421 // fadd v1 v1 v2
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V2.S4]
 	WORD $0x4e20f440 // fmax v0 v2 v0
 	WORD $0x4e21f441 // fmax v1 v2 v1
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	ADD R2<<0, R5, R16
 	FMOVQ F1, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -589,47 +541,31 @@ l8:
 // func tile1x2F64NEON(args *tileArgs)
 TEXT ·tile1x2F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
+	MOVD 104(R0), R7
 	MOVD 112(R0), R7
-	MOVD 120(R0), R7
-	MOVD 136(R0), R8
-	MOVD 152(R0), R9
-	MOVD 168(R0), R10
-	MOVD 72(R0), R11
+	MOVD 128(R0), R8
+	MOVD 144(R0), R9
+	MOVD 160(R0), R10
+	MOVD 64(R0), R11
 	CMP $2, R11
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -655,10 +591,10 @@ l5:
 	ADD R10<<0, R1, R1
 	ADD $-2, R11, R11
 	CMP $2, R11
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R11
-	BLT l6
+	BLT l5
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V2.D2]
@@ -669,18 +605,18 @@ l4:
 	WORD $0x4e63cc41 // fmla v1 v2 v3
 	ADD R7<<0, R6, R6
 	ADD R8<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $32, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F2
 	WORD $0x4e62d400 // fadd v0 v0 v2
@@ -688,23 +624,23 @@ l6:
 	FMOVQ 0(R16), F2
 	WORD $0x4e62d421 // fadd v1 v1 v2
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $8, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
 	VLD1R (R7), [V2.D2]
 	WORD $0x4e62d400 // fadd v0 v0 v2
 	WORD $0x4e62d421 // fadd v1 v1 v2
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $32, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -713,22 +649,22 @@ l9:
 	ADD R2<<0, R8, R16
 	FMOVQ 0(R16), F2
 	WORD $0x4e62d421 // fadd v1 v1 v2
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V2.D2]
 	WORD $0x4e60f440 // fmax v0 v2 v0
 	WORD $0x4e61f441 // fmax v1 v2 v1
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	ADD R2<<0, R5, R16
 	FMOVQ F1, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -736,48 +672,32 @@ l8:
 // func tile1x3F32NEON(args *tileArgs)
 TEXT ·tile1x3F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
+	MOVD 104(R0), R7
 	MOVD 112(R0), R7
-	MOVD 120(R0), R7
-	MOVD 136(R0), R8
-	MOVD 152(R0), R9
-	MOVD 168(R0), R10
-	MOVD 72(R0), R11
+	MOVD 128(R0), R8
+	MOVD 144(R0), R9
+	MOVD 160(R0), R10
+	MOVD 64(R0), R11
 	CMP $2, R11
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -807,10 +727,10 @@ l5:
 	ADD R10<<0, R1, R1
 	ADD $-2, R11, R11
 	CMP $2, R11
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R11
-	BLT l6
+	BLT l5
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V3.S4]
@@ -823,18 +743,18 @@ l4:
 	WORD $0x4e24cc62 // fmla v2 v3 v4
 	ADD R7<<0, R6, R6
 	ADD R8<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $48, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F3
 	WORD $0x4e23d400 // fadd v0 v0 v3
@@ -844,14 +764,14 @@ l6:
 	FMOVQ 0(R16), F3
 	WORD $0x4e23d442 // fadd v2 v2 v3
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $4, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -859,9 +779,9 @@ l7:
 	WORD $0x4e23d400 // fadd v0 v0 v3
 	WORD $0x4e23d421 // fadd v1 v1 v3
 	WORD $0x4e23d442 // fadd v2 v2 v3
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $48, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -872,24 +792,24 @@ l9:
 	ADD R2<<0, R8, R16
 	FMOVQ 0(R16), F3
 	WORD $0x4e23d442 // fadd v2 v2 v3
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V3.S4]
 	WORD $0x4e20f460 // fmax v0 v3 v0
 	WORD $0x4e21f461 // fmax v1 v3 v1
 	WORD $0x4e22f462 // fmax v2 v3 v2
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	ADD R2<<0, R5, R16
 	FMOVQ F2, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -897,48 +817,32 @@ l8:
 // func tile1x3F64NEON(args *tileArgs)
 TEXT ·tile1x3F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
+	MOVD 104(R0), R7
 	MOVD 112(R0), R7
-	MOVD 120(R0), R7
-	MOVD 136(R0), R8
-	MOVD 152(R0), R9
-	MOVD 168(R0), R10
-	MOVD 72(R0), R11
+	MOVD 128(R0), R8
+	MOVD 144(R0), R9
+	MOVD 160(R0), R10
+	MOVD 64(R0), R11
 	CMP $2, R11
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -968,10 +872,10 @@ l5:
 	ADD R10<<0, R1, R1
 	ADD $-2, R11, R11
 	CMP $2, R11
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R11
-	BLT l6
+	BLT l5
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V3.D2]
@@ -984,18 +888,18 @@ l4:
 	WORD $0x4e64cc62 // fmla v2 v3 v4
 	ADD R7<<0, R6, R6
 	ADD R8<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $48, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F3
 	WORD $0x4e63d400 // fadd v0 v0 v3
@@ -1005,14 +909,14 @@ l6:
 	FMOVQ 0(R16), F3
 	WORD $0x4e63d442 // fadd v2 v2 v3
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $8, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -1020,9 +924,9 @@ l7:
 	WORD $0x4e63d400 // fadd v0 v0 v3
 	WORD $0x4e63d421 // fadd v1 v1 v3
 	WORD $0x4e63d442 // fadd v2 v2 v3
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $48, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -1033,24 +937,24 @@ l9:
 	ADD R2<<0, R8, R16
 	FMOVQ 0(R16), F3
 	WORD $0x4e63d442 // fadd v2 v2 v3
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V3.D2]
 	WORD $0x4e60f460 // fmax v0 v3 v0
 	WORD $0x4e61f461 // fmax v1 v3 v1
 	WORD $0x4e62f462 // fmax v2 v3 v2
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	ADD R2<<0, R5, R16
 	FMOVQ F2, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -1058,49 +962,33 @@ l8:
 // func tile1x4F32NEON(args *tileArgs)
 TEXT ·tile1x4F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
+	MOVD 104(R0), R7
 	MOVD 112(R0), R7
-	MOVD 120(R0), R7
-	MOVD 136(R0), R8
-	MOVD 152(R0), R9
-	MOVD 168(R0), R10
-	MOVD 72(R0), R11
+	MOVD 128(R0), R8
+	MOVD 144(R0), R9
+	MOVD 160(R0), R10
+	MOVD 64(R0), R11
 	CMP $2, R11
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -1134,10 +1022,10 @@ l5:
 	ADD R10<<0, R1, R1
 	ADD $-2, R11, R11
 	CMP $2, R11
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R11
-	BLT l6
+	BLT l5
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V4.S4]
@@ -1152,18 +1040,18 @@ l4:
 	WORD $0x4e25cc83 // fmla v3 v4 v5
 	ADD R7<<0, R6, R6
 	ADD R8<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $64, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F4
 	WORD $0x4e24d400 // fadd v0 v0 v4
@@ -1175,14 +1063,14 @@ l6:
 	FMOVQ 0(R16), F4
 	WORD $0x4e24d463 // fadd v3 v3 v4
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $4, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -1191,9 +1079,9 @@ l7:
 	WORD $0x4e24d421 // fadd v1 v1 v4
 	WORD $0x4e24d442 // fadd v2 v2 v4
 	WORD $0x4e24d463 // fadd v3 v3 v4
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $64, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -1206,14 +1094,14 @@ l9:
 	ADD R2<<0, R8, R16
 	FMOVQ 0(R16), F4
 	WORD $0x4e24d463 // fadd v3 v3 v4
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V4.S4]
 	WORD $0x4e20f480 // fmax v0 v4 v0
 	WORD $0x4e21f481 // fmax v1 v4 v1
 	WORD $0x4e22f482 // fmax v2 v4 v2
 	WORD $0x4e23f483 // fmax v3 v4 v3
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -1221,11 +1109,11 @@ l8:
 	FMOVQ F3, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -1233,49 +1121,33 @@ l8:
 // func tile1x4F64NEON(args *tileArgs)
 TEXT ·tile1x4F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
+	MOVD 104(R0), R7
 	MOVD 112(R0), R7
-	MOVD 120(R0), R7
-	MOVD 136(R0), R8
-	MOVD 152(R0), R9
-	MOVD 168(R0), R10
-	MOVD 72(R0), R11
+	MOVD 128(R0), R8
+	MOVD 144(R0), R9
+	MOVD 160(R0), R10
+	MOVD 64(R0), R11
 	CMP $2, R11
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -1309,10 +1181,10 @@ l5:
 	ADD R10<<0, R1, R1
 	ADD $-2, R11, R11
 	CMP $2, R11
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R11
-	BLT l6
+	BLT l5
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V4.D2]
@@ -1327,18 +1199,18 @@ l4:
 	WORD $0x4e65cc83 // fmla v3 v4 v5
 	ADD R7<<0, R6, R6
 	ADD R8<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $64, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F4
 	WORD $0x4e64d400 // fadd v0 v0 v4
@@ -1350,14 +1222,14 @@ l6:
 	FMOVQ 0(R16), F4
 	WORD $0x4e64d463 // fadd v3 v3 v4
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $8, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -1366,9 +1238,9 @@ l7:
 	WORD $0x4e64d421 // fadd v1 v1 v4
 	WORD $0x4e64d442 // fadd v2 v2 v4
 	WORD $0x4e64d463 // fadd v3 v3 v4
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $64, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -1381,14 +1253,14 @@ l9:
 	ADD R2<<0, R8, R16
 	FMOVQ 0(R16), F4
 	WORD $0x4e64d463 // fadd v3 v3 v4
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V4.D2]
 	WORD $0x4e60f480 // fmax v0 v4 v0
 	WORD $0x4e61f481 // fmax v1 v4 v1
 	WORD $0x4e62f482 // fmax v2 v4 v2
 	WORD $0x4e63f483 // fmax v3 v4 v3
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -1396,11 +1268,11 @@ l8:
 	FMOVQ F3, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -1408,50 +1280,34 @@ l8:
 // func tile1x5F32NEON(args *tileArgs)
 TEXT ·tile1x5F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
+	MOVD 104(R0), R7
 	MOVD 112(R0), R7
-	MOVD 120(R0), R7
-	MOVD 136(R0), R8
-	MOVD 152(R0), R9
-	MOVD 168(R0), R10
-	MOVD 72(R0), R11
+	MOVD 128(R0), R8
+	MOVD 144(R0), R9
+	MOVD 160(R0), R10
+	MOVD 64(R0), R11
 	CMP $2, R11
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -1491,10 +1347,10 @@ l5:
 	ADD R10<<0, R1, R1
 	ADD $-2, R11, R11
 	CMP $2, R11
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R11
-	BLT l6
+	BLT l5
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	PRFM 64(R16), PLDL1KEEP
@@ -1512,18 +1368,18 @@ l4:
 	WORD $0x4e26cca4 // fmla v4 v5 v6
 	ADD R7<<0, R6, R6
 	ADD R8<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $80, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e25d400 // fadd v0 v0 v5
@@ -1537,14 +1393,14 @@ l6:
 	FMOVQ 0(R16), F5
 	WORD $0x4e25d484 // fadd v4 v4 v5
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $4, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -1554,9 +1410,9 @@ l7:
 	WORD $0x4e25d442 // fadd v2 v2 v5
 	WORD $0x4e25d463 // fadd v3 v3 v5
 	WORD $0x4e25d484 // fadd v4 v4 v5
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $80, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -1571,7 +1427,7 @@ l9:
 	ADD R2<<0, R8, R16
 	FMOVQ 0(R16), F5
 	WORD $0x4e25d484 // fadd v4 v4 v5
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V5.S4]
 	WORD $0x4e20f4a0 // fmax v0 v5 v0
@@ -1579,7 +1435,7 @@ l10:
 	WORD $0x4e22f4a2 // fmax v2 v5 v2
 	WORD $0x4e23f4a3 // fmax v3 v5 v3
 	WORD $0x4e24f4a4 // fmax v4 v5 v4
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -1588,11 +1444,11 @@ l8:
 	FMOVQ F4, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -1600,50 +1456,34 @@ l8:
 // func tile1x5F64NEON(args *tileArgs)
 TEXT ·tile1x5F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
+	MOVD 104(R0), R7
 	MOVD 112(R0), R7
-	MOVD 120(R0), R7
-	MOVD 136(R0), R8
-	MOVD 152(R0), R9
-	MOVD 168(R0), R10
-	MOVD 72(R0), R11
+	MOVD 128(R0), R8
+	MOVD 144(R0), R9
+	MOVD 160(R0), R10
+	MOVD 64(R0), R11
 	CMP $2, R11
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -1683,10 +1523,10 @@ l5:
 	ADD R10<<0, R1, R1
 	ADD $-2, R11, R11
 	CMP $2, R11
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R11
-	BLT l6
+	BLT l5
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	PRFM 64(R16), PLDL1KEEP
@@ -1704,18 +1544,18 @@ l4:
 	WORD $0x4e66cca4 // fmla v4 v5 v6
 	ADD R7<<0, R6, R6
 	ADD R8<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $80, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e65d400 // fadd v0 v0 v5
@@ -1729,14 +1569,14 @@ l6:
 	FMOVQ 0(R16), F5
 	WORD $0x4e65d484 // fadd v4 v4 v5
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $8, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -1746,9 +1586,9 @@ l7:
 	WORD $0x4e65d442 // fadd v2 v2 v5
 	WORD $0x4e65d463 // fadd v3 v3 v5
 	WORD $0x4e65d484 // fadd v4 v4 v5
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $80, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -1763,7 +1603,7 @@ l9:
 	ADD R2<<0, R8, R16
 	FMOVQ 0(R16), F5
 	WORD $0x4e65d484 // fadd v4 v4 v5
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V5.D2]
 	WORD $0x4e60f4a0 // fmax v0 v5 v0
@@ -1771,7 +1611,7 @@ l10:
 	WORD $0x4e62f4a2 // fmax v2 v5 v2
 	WORD $0x4e63f4a3 // fmax v3 v5 v3
 	WORD $0x4e64f4a4 // fmax v4 v5 v4
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -1780,11 +1620,11 @@ l8:
 	FMOVQ F4, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -1792,28 +1632,12 @@ l8:
 // func tile1x6F32NEON(args *tileArgs)
 TEXT ·tile1x6F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1821,22 +1645,22 @@ l3:
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
+	MOVD 104(R0), R7
 	MOVD 112(R0), R7
-	MOVD 120(R0), R7
-	MOVD 136(R0), R8
-	MOVD 152(R0), R9
-	MOVD 168(R0), R10
-	MOVD 72(R0), R11
+	MOVD 128(R0), R8
+	MOVD 144(R0), R9
+	MOVD 160(R0), R10
+	MOVD 64(R0), R11
 	CMP $2, R11
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -1880,10 +1704,10 @@ l5:
 	ADD R10<<0, R1, R1
 	ADD $-2, R11, R11
 	CMP $2, R11
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R11
-	BLT l6
+	BLT l5
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	PRFM 64(R16), PLDL1KEEP
@@ -1903,18 +1727,18 @@ l4:
 	WORD $0x4e27ccc5 // fmla v5 v6 v7
 	ADD R7<<0, R6, R6
 	ADD R8<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $96, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F6
 	WORD $0x4e26d400 // fadd v0 v0 v6
@@ -1930,14 +1754,14 @@ l6:
 	FMOVQ 0(R16), F6
 	WORD $0x4e26d4a5 // fadd v5 v5 v6
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $4, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -1948,9 +1772,9 @@ l7:
 	WORD $0x4e26d463 // fadd v3 v3 v6
 	WORD $0x4e26d484 // fadd v4 v4 v6
 	WORD $0x4e26d4a5 // fadd v5 v5 v6
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $96, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -1967,7 +1791,7 @@ l9:
 	ADD R2<<0, R8, R16
 	FMOVQ 0(R16), F6
 	WORD $0x4e26d4a5 // fadd v5 v5 v6
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V6.S4]
 	WORD $0x4e20f4c0 // fmax v0 v6 v0
@@ -1976,7 +1800,7 @@ l10:
 	WORD $0x4e23f4c3 // fmax v3 v6 v3
 	WORD $0x4e24f4c4 // fmax v4 v6 v4
 	WORD $0x4e25f4c5 // fmax v5 v6 v5
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -1986,11 +1810,11 @@ l8:
 	FMOVQ F5, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -1998,28 +1822,12 @@ l8:
 // func tile1x6F64NEON(args *tileArgs)
 TEXT ·tile1x6F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -2027,22 +1835,22 @@ l3:
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
+	MOVD 104(R0), R7
 	MOVD 112(R0), R7
-	MOVD 120(R0), R7
-	MOVD 136(R0), R8
-	MOVD 152(R0), R9
-	MOVD 168(R0), R10
-	MOVD 72(R0), R11
+	MOVD 128(R0), R8
+	MOVD 144(R0), R9
+	MOVD 160(R0), R10
+	MOVD 64(R0), R11
 	CMP $2, R11
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -2086,10 +1894,10 @@ l5:
 	ADD R10<<0, R1, R1
 	ADD $-2, R11, R11
 	CMP $2, R11
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R11
-	BLT l6
+	BLT l5
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	PRFM 64(R16), PLDL1KEEP
@@ -2109,18 +1917,18 @@ l4:
 	WORD $0x4e67ccc5 // fmla v5 v6 v7
 	ADD R7<<0, R6, R6
 	ADD R8<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $96, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F6
 	WORD $0x4e66d400 // fadd v0 v0 v6
@@ -2136,14 +1944,14 @@ l6:
 	FMOVQ 0(R16), F6
 	WORD $0x4e66d4a5 // fadd v5 v5 v6
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $8, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -2154,9 +1962,9 @@ l7:
 	WORD $0x4e66d463 // fadd v3 v3 v6
 	WORD $0x4e66d484 // fadd v4 v4 v6
 	WORD $0x4e66d4a5 // fadd v5 v5 v6
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $96, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -2173,7 +1981,7 @@ l9:
 	ADD R2<<0, R8, R16
 	FMOVQ 0(R16), F6
 	WORD $0x4e66d4a5 // fadd v5 v5 v6
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V6.D2]
 	WORD $0x4e60f4c0 // fmax v0 v6 v0
@@ -2182,7 +1990,7 @@ l10:
 	WORD $0x4e63f4c3 // fmax v3 v6 v3
 	WORD $0x4e64f4c4 // fmax v4 v6 v4
 	WORD $0x4e65f4c5 // fmax v5 v6 v5
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -2192,11 +2000,11 @@ l8:
 	FMOVQ F5, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -2204,28 +2012,12 @@ l8:
 // func tile1x7F32NEON(args *tileArgs)
 TEXT ·tile1x7F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -2234,22 +2026,22 @@ l3:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
+	MOVD 104(R0), R7
 	MOVD 112(R0), R7
-	MOVD 120(R0), R7
-	MOVD 136(R0), R8
-	MOVD 152(R0), R9
-	MOVD 168(R0), R10
-	MOVD 72(R0), R11
+	MOVD 128(R0), R8
+	MOVD 144(R0), R9
+	MOVD 160(R0), R10
+	MOVD 64(R0), R11
 	CMP $2, R11
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -2297,10 +2089,10 @@ l5:
 	ADD R10<<0, R1, R1
 	ADD $-2, R11, R11
 	CMP $2, R11
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R11
-	BLT l6
+	BLT l5
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	PRFM 64(R16), PLDL1KEEP
@@ -2322,18 +2114,18 @@ l4:
 	WORD $0x4e28cce6 // fmla v6 v7 v8
 	ADD R7<<0, R6, R6
 	ADD R8<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $112, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F7
 	WORD $0x4e27d400 // fadd v0 v0 v7
@@ -2351,14 +2143,14 @@ l6:
 	FMOVQ 0(R16), F7
 	WORD $0x4e27d4c6 // fadd v6 v6 v7
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $4, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -2370,9 +2162,9 @@ l7:
 	WORD $0x4e27d484 // fadd v4 v4 v7
 	WORD $0x4e27d4a5 // fadd v5 v5 v7
 	WORD $0x4e27d4c6 // fadd v6 v6 v7
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $112, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -2391,7 +2183,7 @@ l9:
 	ADD R2<<0, R8, R16
 	FMOVQ 0(R16), F7
 	WORD $0x4e27d4c6 // fadd v6 v6 v7
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V7.S4]
 	WORD $0x4e20f4e0 // fmax v0 v7 v0
@@ -2401,7 +2193,7 @@ l10:
 	WORD $0x4e24f4e4 // fmax v4 v7 v4
 	WORD $0x4e25f4e5 // fmax v5 v7 v5
 	WORD $0x4e26f4e6 // fmax v6 v7 v6
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -2412,11 +2204,11 @@ l8:
 	FMOVQ F6, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -2424,28 +2216,12 @@ l8:
 // func tile1x7F64NEON(args *tileArgs)
 TEXT ·tile1x7F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -2454,22 +2230,22 @@ l3:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
+	MOVD 104(R0), R7
 	MOVD 112(R0), R7
-	MOVD 120(R0), R7
-	MOVD 136(R0), R8
-	MOVD 152(R0), R9
-	MOVD 168(R0), R10
-	MOVD 72(R0), R11
+	MOVD 128(R0), R8
+	MOVD 144(R0), R9
+	MOVD 160(R0), R10
+	MOVD 64(R0), R11
 	CMP $2, R11
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -2517,10 +2293,10 @@ l5:
 	ADD R10<<0, R1, R1
 	ADD $-2, R11, R11
 	CMP $2, R11
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R11
-	BLT l6
+	BLT l5
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	PRFM 64(R16), PLDL1KEEP
@@ -2542,18 +2318,18 @@ l4:
 	WORD $0x4e68cce6 // fmla v6 v7 v8
 	ADD R7<<0, R6, R6
 	ADD R8<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $112, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F7
 	WORD $0x4e67d400 // fadd v0 v0 v7
@@ -2571,14 +2347,14 @@ l6:
 	FMOVQ 0(R16), F7
 	WORD $0x4e67d4c6 // fadd v6 v6 v7
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $8, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -2590,9 +2366,9 @@ l7:
 	WORD $0x4e67d484 // fadd v4 v4 v7
 	WORD $0x4e67d4a5 // fadd v5 v5 v7
 	WORD $0x4e67d4c6 // fadd v6 v6 v7
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $112, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -2611,7 +2387,7 @@ l9:
 	ADD R2<<0, R8, R16
 	FMOVQ 0(R16), F7
 	WORD $0x4e67d4c6 // fadd v6 v6 v7
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V7.D2]
 	WORD $0x4e60f4e0 // fmax v0 v7 v0
@@ -2621,7 +2397,7 @@ l10:
 	WORD $0x4e64f4e4 // fmax v4 v7 v4
 	WORD $0x4e65f4e5 // fmax v5 v7 v5
 	WORD $0x4e66f4e6 // fmax v6 v7 v6
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -2632,11 +2408,11 @@ l8:
 	FMOVQ F6, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -2644,28 +2420,12 @@ l8:
 // func tile1x8F32NEON(args *tileArgs)
 TEXT ·tile1x8F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -2675,22 +2435,22 @@ l3:
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
+	MOVD 104(R0), R7
 	MOVD 112(R0), R7
-	MOVD 120(R0), R7
-	MOVD 136(R0), R8
-	MOVD 152(R0), R9
-	MOVD 168(R0), R10
-	MOVD 72(R0), R11
+	MOVD 128(R0), R8
+	MOVD 144(R0), R9
+	MOVD 160(R0), R10
+	MOVD 64(R0), R11
 	CMP $2, R11
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -2742,10 +2502,10 @@ l5:
 	ADD R10<<0, R1, R1
 	ADD $-2, R11, R11
 	CMP $2, R11
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R11
-	BLT l6
+	BLT l5
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	PRFM 64(R16), PLDL1KEEP
@@ -2769,18 +2529,18 @@ l4:
 	WORD $0x4e29cd07 // fmla v7 v8 v9
 	ADD R7<<0, R6, R6
 	ADD R8<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $128, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F8
 	WORD $0x4e28d400 // fadd v0 v0 v8
@@ -2800,14 +2560,14 @@ l6:
 	FMOVQ 0(R16), F8
 	WORD $0x4e28d4e7 // fadd v7 v7 v8
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $4, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -2820,9 +2580,9 @@ l7:
 	WORD $0x4e28d4a5 // fadd v5 v5 v8
 	WORD $0x4e28d4c6 // fadd v6 v6 v8
 	WORD $0x4e28d4e7 // fadd v7 v7 v8
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $128, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -2843,7 +2603,7 @@ l9:
 	ADD R2<<0, R8, R16
 	FMOVQ 0(R16), F8
 	WORD $0x4e28d4e7 // fadd v7 v7 v8
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V8.S4]
 	WORD $0x4e20f500 // fmax v0 v8 v0
@@ -2854,7 +2614,7 @@ l10:
 	WORD $0x4e25f505 // fmax v5 v8 v5
 	WORD $0x4e26f506 // fmax v6 v8 v6
 	WORD $0x4e27f507 // fmax v7 v8 v7
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -2866,11 +2626,11 @@ l8:
 	FMOVQ F7, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -2878,28 +2638,12 @@ l8:
 // func tile1x8F64NEON(args *tileArgs)
 TEXT ·tile1x8F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -2909,22 +2653,22 @@ l3:
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
+	MOVD 104(R0), R7
 	MOVD 112(R0), R7
-	MOVD 120(R0), R7
-	MOVD 136(R0), R8
-	MOVD 152(R0), R9
-	MOVD 168(R0), R10
-	MOVD 72(R0), R11
+	MOVD 128(R0), R8
+	MOVD 144(R0), R9
+	MOVD 160(R0), R10
+	MOVD 64(R0), R11
 	CMP $2, R11
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -2976,10 +2720,10 @@ l5:
 	ADD R10<<0, R1, R1
 	ADD $-2, R11, R11
 	CMP $2, R11
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R11
-	BLT l6
+	BLT l5
 	ADD R9<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	PRFM 64(R16), PLDL1KEEP
@@ -3003,18 +2747,18 @@ l4:
 	WORD $0x4e69cd07 // fmla v7 v8 v9
 	ADD R7<<0, R6, R6
 	ADD R8<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $128, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F8
 	WORD $0x4e68d400 // fadd v0 v0 v8
@@ -3034,14 +2778,14 @@ l6:
 	FMOVQ 0(R16), F8
 	WORD $0x4e68d4e7 // fadd v7 v7 v8
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $8, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -3054,9 +2798,9 @@ l7:
 	WORD $0x4e68d4a5 // fadd v5 v5 v8
 	WORD $0x4e68d4c6 // fadd v6 v6 v8
 	WORD $0x4e68d4e7 // fadd v7 v7 v8
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $128, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -3077,7 +2821,7 @@ l9:
 	ADD R2<<0, R8, R16
 	FMOVQ 0(R16), F8
 	WORD $0x4e68d4e7 // fadd v7 v7 v8
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V8.D2]
 	WORD $0x4e60f500 // fmax v0 v8 v0
@@ -3088,7 +2832,7 @@ l10:
 	WORD $0x4e65f505 // fmax v5 v8 v5
 	WORD $0x4e66f506 // fmax v6 v8 v6
 	WORD $0x4e67f507 // fmax v7 v8 v7
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -3100,11 +2844,11 @@ l8:
 	FMOVQ F7, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -3112,47 +2856,31 @@ l8:
 // func tile2x1F32NEON(args *tileArgs)
 TEXT ·tile2x1F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
-	MOVD 120(R0), R8
-	MOVD 136(R0), R9
-	MOVD 152(R0), R10
-	MOVD 168(R0), R11
-	MOVD 72(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -3180,10 +2908,10 @@ l5:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R12
-	BLT l6
+	BLT l5
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V2.S4]
@@ -3195,18 +2923,18 @@ l4:
 	WORD $0x4e23cc41 // fmla v1 v2 v3
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $16, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	ADD R2<<0, R7, R16
 	FMOVQ 0(R16), F2
@@ -3216,14 +2944,14 @@ l6:
 	FMOVQ 0(R16), F2
 	WORD $0x4e22d421 // fadd v1 v1 v2
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $8, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -3232,9 +2960,9 @@ l7:
 	ADD $4, R7, R17
 	VLD1R (R17), [V2.S4]
 	WORD $0x4e22d421 // fadd v1 v1 v2
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $16, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -3242,12 +2970,12 @@ l9:
 	FMOVQ 0(R16), F2
 	WORD $0x4e22d400 // fadd v0 v0 v2
 	WORD $0x4e22d421 // fadd v1 v1 v2
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V2.S4]
 	WORD $0x4e20f440 // fmax v0 v2 v0
 	WORD $0x4e21f441 // fmax v1 v2 v1
-l8:
+l7:
 	ADD R2<<0, R5, R16
 	FMOVQ F0, 0(R16)
 	ADD R6<<0, R5, R5
@@ -3255,11 +2983,11 @@ l8:
 	FMOVQ F1, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -3267,47 +2995,31 @@ l8:
 // func tile2x1F64NEON(args *tileArgs)
 TEXT ·tile2x1F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
-	MOVD 120(R0), R8
-	MOVD 136(R0), R9
-	MOVD 152(R0), R10
-	MOVD 168(R0), R11
-	MOVD 72(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -3335,10 +3047,10 @@ l5:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R12
-	BLT l6
+	BLT l5
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V2.D2]
@@ -3350,18 +3062,18 @@ l4:
 	WORD $0x4e63cc41 // fmla v1 v2 v3
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $16, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	ADD R2<<0, R7, R16
 	FMOVQ 0(R16), F2
@@ -3371,14 +3083,14 @@ l6:
 	FMOVQ 0(R16), F2
 	WORD $0x4e62d421 // fadd v1 v1 v2
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $16, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -3387,9 +3099,9 @@ l7:
 	ADD $8, R7, R17
 	VLD1R (R17), [V2.D2]
 	WORD $0x4e62d421 // fadd v1 v1 v2
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $16, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -3397,12 +3109,12 @@ l9:
 	FMOVQ 0(R16), F2
 	WORD $0x4e62d400 // fadd v0 v0 v2
 	WORD $0x4e62d421 // fadd v1 v1 v2
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V2.D2]
 	WORD $0x4e60f440 // fmax v0 v2 v0
 	WORD $0x4e61f441 // fmax v1 v2 v1
-l8:
+l7:
 	ADD R2<<0, R5, R16
 	FMOVQ F0, 0(R16)
 	ADD R6<<0, R5, R5
@@ -3410,11 +3122,11 @@ l8:
 	FMOVQ F1, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -3422,49 +3134,33 @@ l8:
 // func tile2x2F32NEON(args *tileArgs)
 TEXT ·tile2x2F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
-	MOVD 120(R0), R8
-	MOVD 136(R0), R9
-	MOVD 152(R0), R10
-	MOVD 168(R0), R11
-	MOVD 72(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -3498,10 +3194,10 @@ l5:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R12
-	BLT l6
+	BLT l5
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V4.S4]
@@ -3516,18 +3212,18 @@ l4:
 	WORD $0x4e26cc83 // fmla v3 v4 v6
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $32, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F4
 	WORD $0x4e24d400 // fadd v0 v0 v4
@@ -3541,14 +3237,14 @@ l6:
 	FMOVQ 0(R16), F4
 	WORD $0x4e24d463 // fadd v3 v3 v4
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $8, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -3559,9 +3255,9 @@ l7:
 	VLD1R (R17), [V4.S4]
 	WORD $0x4e24d442 // fadd v2 v2 v4
 	WORD $0x4e24d463 // fadd v3 v3 v4
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $32, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -3572,14 +3268,14 @@ l9:
 	FMOVQ 0(R16), F4
 	WORD $0x4e24d421 // fadd v1 v1 v4
 	WORD $0x4e24d463 // fadd v3 v3 v4
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V4.S4]
 	WORD $0x4e20f480 // fmax v0 v4 v0
 	WORD $0x4e21f481 // fmax v1 v4 v1
 	WORD $0x4e22f482 // fmax v2 v4 v2
 	WORD $0x4e23f483 // fmax v3 v4 v3
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	ADD R2<<0, R5, R16
 	FMOVQ F1, 0(R16)
@@ -3589,11 +3285,11 @@ l8:
 	FMOVQ F3, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -3601,49 +3297,33 @@ l8:
 // func tile2x2F64NEON(args *tileArgs)
 TEXT ·tile2x2F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
-	MOVD 120(R0), R8
-	MOVD 136(R0), R9
-	MOVD 152(R0), R10
-	MOVD 168(R0), R11
-	MOVD 72(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -3677,10 +3357,10 @@ l5:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R12
-	BLT l6
+	BLT l5
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V4.D2]
@@ -3695,18 +3375,18 @@ l4:
 	WORD $0x4e66cc83 // fmla v3 v4 v6
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $32, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F4
 	WORD $0x4e64d400 // fadd v0 v0 v4
@@ -3720,14 +3400,14 @@ l6:
 	FMOVQ 0(R16), F4
 	WORD $0x4e64d463 // fadd v3 v3 v4
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $16, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -3738,9 +3418,9 @@ l7:
 	VLD1R (R17), [V4.D2]
 	WORD $0x4e64d442 // fadd v2 v2 v4
 	WORD $0x4e64d463 // fadd v3 v3 v4
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $32, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -3751,14 +3431,14 @@ l9:
 	FMOVQ 0(R16), F4
 	WORD $0x4e64d421 // fadd v1 v1 v4
 	WORD $0x4e64d463 // fadd v3 v3 v4
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V4.D2]
 	WORD $0x4e60f480 // fmax v0 v4 v0
 	WORD $0x4e61f481 // fmax v1 v4 v1
 	WORD $0x4e62f482 // fmax v2 v4 v2
 	WORD $0x4e63f483 // fmax v3 v4 v3
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	ADD R2<<0, R5, R16
 	FMOVQ F1, 0(R16)
@@ -3768,11 +3448,11 @@ l8:
 	FMOVQ F3, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -3780,28 +3460,12 @@ l8:
 // func tile2x3F32NEON(args *tileArgs)
 TEXT ·tile2x3F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -3809,22 +3473,22 @@ l3:
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
-	MOVD 120(R0), R8
-	MOVD 136(R0), R9
-	MOVD 152(R0), R10
-	MOVD 168(R0), R11
-	MOVD 72(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -3864,10 +3528,10 @@ l5:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R12
-	BLT l6
+	BLT l5
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V6.S4]
@@ -3885,18 +3549,18 @@ l4:
 	WORD $0x4e27cd05 // fmla v5 v8 v7
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $48, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F6
 	WORD $0x4e26d400 // fadd v0 v0 v6
@@ -3914,14 +3578,14 @@ l6:
 	FMOVQ 0(R16), F6
 	WORD $0x4e26d4a5 // fadd v5 v5 v6
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $8, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -3934,9 +3598,9 @@ l7:
 	WORD $0x4e26d463 // fadd v3 v3 v6
 	WORD $0x4e26d484 // fadd v4 v4 v6
 	WORD $0x4e26d4a5 // fadd v5 v5 v6
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $48, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -3950,7 +3614,7 @@ l9:
 	FMOVQ 0(R16), F6
 	WORD $0x4e26d442 // fadd v2 v2 v6
 	WORD $0x4e26d4a5 // fadd v5 v5 v6
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V6.S4]
 	WORD $0x4e20f4c0 // fmax v0 v6 v0
@@ -3959,7 +3623,7 @@ l10:
 	WORD $0x4e23f4c3 // fmax v3 v6 v3
 	WORD $0x4e24f4c4 // fmax v4 v6 v4
 	WORD $0x4e25f4c5 // fmax v5 v6 v5
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	ADD R2<<0, R5, R16
@@ -3971,11 +3635,11 @@ l8:
 	FMOVQ F5, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -3983,28 +3647,12 @@ l8:
 // func tile2x3F64NEON(args *tileArgs)
 TEXT ·tile2x3F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -4012,22 +3660,22 @@ l3:
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
-	MOVD 120(R0), R8
-	MOVD 136(R0), R9
-	MOVD 152(R0), R10
-	MOVD 168(R0), R11
-	MOVD 72(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -4067,10 +3715,10 @@ l5:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R12
-	BLT l6
+	BLT l5
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V6.D2]
@@ -4088,18 +3736,18 @@ l4:
 	WORD $0x4e67cd05 // fmla v5 v8 v7
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $48, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F6
 	WORD $0x4e66d400 // fadd v0 v0 v6
@@ -4117,14 +3765,14 @@ l6:
 	FMOVQ 0(R16), F6
 	WORD $0x4e66d4a5 // fadd v5 v5 v6
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $16, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -4137,9 +3785,9 @@ l7:
 	WORD $0x4e66d463 // fadd v3 v3 v6
 	WORD $0x4e66d484 // fadd v4 v4 v6
 	WORD $0x4e66d4a5 // fadd v5 v5 v6
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $48, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -4153,7 +3801,7 @@ l9:
 	FMOVQ 0(R16), F6
 	WORD $0x4e66d442 // fadd v2 v2 v6
 	WORD $0x4e66d4a5 // fadd v5 v5 v6
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V6.D2]
 	WORD $0x4e60f4c0 // fmax v0 v6 v0
@@ -4162,7 +3810,7 @@ l10:
 	WORD $0x4e63f4c3 // fmax v3 v6 v3
 	WORD $0x4e64f4c4 // fmax v4 v6 v4
 	WORD $0x4e65f4c5 // fmax v5 v6 v5
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	ADD R2<<0, R5, R16
@@ -4174,11 +3822,11 @@ l8:
 	FMOVQ F5, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -4186,28 +3834,12 @@ l8:
 // func tile2x4F32NEON(args *tileArgs)
 TEXT ·tile2x4F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -4217,22 +3849,22 @@ l3:
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
-	MOVD 120(R0), R8
-	MOVD 136(R0), R9
-	MOVD 152(R0), R10
-	MOVD 168(R0), R11
-	MOVD 72(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -4278,10 +3910,10 @@ l5:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R12
-	BLT l6
+	BLT l5
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V8.S4]
@@ -4302,18 +3934,18 @@ l4:
 	WORD $0x4e29cd47 // fmla v7 v10 v9
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $64, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F8
 	WORD $0x4e28d400 // fadd v0 v0 v8
@@ -4335,14 +3967,14 @@ l6:
 	FMOVQ 0(R16), F8
 	WORD $0x4e28d4e7 // fadd v7 v7 v8
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $8, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -4357,9 +3989,9 @@ l7:
 	WORD $0x4e28d4a5 // fadd v5 v5 v8
 	WORD $0x4e28d4c6 // fadd v6 v6 v8
 	WORD $0x4e28d4e7 // fadd v7 v7 v8
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $64, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -4376,7 +4008,7 @@ l9:
 	FMOVQ 0(R16), F8
 	WORD $0x4e28d463 // fadd v3 v3 v8
 	WORD $0x4e28d4e7 // fadd v7 v7 v8
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V8.S4]
 	WORD $0x4e20f500 // fmax v0 v8 v0
@@ -4387,7 +4019,7 @@ l10:
 	WORD $0x4e25f505 // fmax v5 v8 v5
 	WORD $0x4e26f506 // fmax v6 v8 v6
 	WORD $0x4e27f507 // fmax v7 v8 v7
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -4401,11 +4033,11 @@ l8:
 	FMOVQ F7, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -4413,28 +4045,12 @@ l8:
 // func tile2x4F64NEON(args *tileArgs)
 TEXT ·tile2x4F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -4444,22 +4060,22 @@ l3:
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
-	MOVD 120(R0), R8
-	MOVD 136(R0), R9
-	MOVD 152(R0), R10
-	MOVD 168(R0), R11
-	MOVD 72(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -4505,10 +4121,10 @@ l5:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R12
-	BLT l6
+	BLT l5
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V8.D2]
@@ -4529,18 +4145,18 @@ l4:
 	WORD $0x4e69cd47 // fmla v7 v10 v9
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $64, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F8
 	WORD $0x4e68d400 // fadd v0 v0 v8
@@ -4562,14 +4178,14 @@ l6:
 	FMOVQ 0(R16), F8
 	WORD $0x4e68d4e7 // fadd v7 v7 v8
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $16, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -4584,9 +4200,9 @@ l7:
 	WORD $0x4e68d4a5 // fadd v5 v5 v8
 	WORD $0x4e68d4c6 // fadd v6 v6 v8
 	WORD $0x4e68d4e7 // fadd v7 v7 v8
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $64, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -4603,7 +4219,7 @@ l9:
 	FMOVQ 0(R16), F8
 	WORD $0x4e68d463 // fadd v3 v3 v8
 	WORD $0x4e68d4e7 // fadd v7 v7 v8
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V8.D2]
 	WORD $0x4e60f500 // fmax v0 v8 v0
@@ -4614,7 +4230,7 @@ l10:
 	WORD $0x4e65f505 // fmax v5 v8 v5
 	WORD $0x4e66f506 // fmax v6 v8 v6
 	WORD $0x4e67f507 // fmax v7 v8 v7
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -4628,11 +4244,11 @@ l8:
 	FMOVQ F7, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -4640,28 +4256,12 @@ l8:
 // func tile2x5F32NEON(args *tileArgs)
 TEXT ·tile2x5F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -4673,22 +4273,22 @@ l3:
 	VMOVI $0, V8.B16
 	VMOVI $0, V9.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
-	MOVD 120(R0), R8
-	MOVD 136(R0), R9
-	MOVD 152(R0), R10
-	MOVD 168(R0), R11
-	MOVD 72(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -4742,10 +4342,10 @@ l5:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R12
-	BLT l6
+	BLT l5
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	PRFM 64(R16), PLDL1KEEP
@@ -4770,18 +4370,18 @@ l4:
 	WORD $0x4e2bcd89 // fmla v9 v12 v11
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $80, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F10
 	WORD $0x4e2ad400 // fadd v0 v0 v10
@@ -4807,14 +4407,14 @@ l6:
 	FMOVQ 0(R16), F10
 	WORD $0x4e2ad529 // fadd v9 v9 v10
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $8, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -4831,9 +4431,9 @@ l7:
 	WORD $0x4e2ad4e7 // fadd v7 v7 v10
 	WORD $0x4e2ad508 // fadd v8 v8 v10
 	WORD $0x4e2ad529 // fadd v9 v9 v10
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $80, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -4853,7 +4453,7 @@ l9:
 	FMOVQ 0(R16), F10
 	WORD $0x4e2ad484 // fadd v4 v4 v10
 	WORD $0x4e2ad529 // fadd v9 v9 v10
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V10.S4]
 	WORD $0x4e20f540 // fmax v0 v10 v0
@@ -4866,7 +4466,7 @@ l10:
 	WORD $0x4e27f547 // fmax v7 v10 v7
 	WORD $0x4e28f548 // fmax v8 v10 v8
 	WORD $0x4e29f549 // fmax v9 v10 v9
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -4882,11 +4482,11 @@ l8:
 	FMOVQ F9, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -4894,28 +4494,12 @@ l8:
 // func tile2x5F64NEON(args *tileArgs)
 TEXT ·tile2x5F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -4927,22 +4511,22 @@ l3:
 	VMOVI $0, V8.B16
 	VMOVI $0, V9.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
-	MOVD 120(R0), R8
-	MOVD 136(R0), R9
-	MOVD 152(R0), R10
-	MOVD 168(R0), R11
-	MOVD 72(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -4996,10 +4580,10 @@ l5:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R12
-	BLT l6
+	BLT l5
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	PRFM 64(R16), PLDL1KEEP
@@ -5024,18 +4608,18 @@ l4:
 	WORD $0x4e6bcd89 // fmla v9 v12 v11
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $80, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F10
 	WORD $0x4e6ad400 // fadd v0 v0 v10
@@ -5061,14 +4645,14 @@ l6:
 	FMOVQ 0(R16), F10
 	WORD $0x4e6ad529 // fadd v9 v9 v10
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $16, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -5085,9 +4669,9 @@ l7:
 	WORD $0x4e6ad4e7 // fadd v7 v7 v10
 	WORD $0x4e6ad508 // fadd v8 v8 v10
 	WORD $0x4e6ad529 // fadd v9 v9 v10
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $80, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -5107,7 +4691,7 @@ l9:
 	FMOVQ 0(R16), F10
 	WORD $0x4e6ad484 // fadd v4 v4 v10
 	WORD $0x4e6ad529 // fadd v9 v9 v10
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V10.D2]
 	WORD $0x4e60f540 // fmax v0 v10 v0
@@ -5120,7 +4704,7 @@ l10:
 	WORD $0x4e67f547 // fmax v7 v10 v7
 	WORD $0x4e68f548 // fmax v8 v10 v8
 	WORD $0x4e69f549 // fmax v9 v10 v9
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -5136,11 +4720,11 @@ l8:
 	FMOVQ F9, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -5148,28 +4732,12 @@ l8:
 // func tile2x6F32NEON(args *tileArgs)
 TEXT ·tile2x6F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -5183,22 +4751,22 @@ l3:
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
-	MOVD 120(R0), R8
-	MOVD 136(R0), R9
-	MOVD 152(R0), R10
-	MOVD 168(R0), R11
-	MOVD 72(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -5258,10 +4826,10 @@ l5:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R12
-	BLT l6
+	BLT l5
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	PRFM 64(R16), PLDL1KEEP
@@ -5289,18 +4857,18 @@ l4:
 	WORD $0x4e2dcdcb // fmla v11 v14 v13
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $96, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F12
 	WORD $0x4e2cd400 // fadd v0 v0 v12
@@ -5330,14 +4898,14 @@ l6:
 	FMOVQ 0(R16), F12
 	WORD $0x4e2cd56b // fadd v11 v11 v12
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $8, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -5356,9 +4924,9 @@ l7:
 	WORD $0x4e2cd529 // fadd v9 v9 v12
 	WORD $0x4e2cd54a // fadd v10 v10 v12
 	WORD $0x4e2cd56b // fadd v11 v11 v12
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $96, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -5381,7 +4949,7 @@ l9:
 	FMOVQ 0(R16), F12
 	WORD $0x4e2cd4a5 // fadd v5 v5 v12
 	WORD $0x4e2cd56b // fadd v11 v11 v12
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V12.S4]
 	WORD $0x4e20f580 // fmax v0 v12 v0
@@ -5396,7 +4964,7 @@ l10:
 	WORD $0x4e29f589 // fmax v9 v12 v9
 	WORD $0x4e2af58a // fmax v10 v12 v10
 	WORD $0x4e2bf58b // fmax v11 v12 v11
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -5414,11 +4982,11 @@ l8:
 	FMOVQ F11, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -5426,28 +4994,12 @@ l8:
 // func tile2x6F64NEON(args *tileArgs)
 TEXT ·tile2x6F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -5461,22 +5013,22 @@ l3:
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
-	MOVD 120(R0), R8
-	MOVD 136(R0), R9
-	MOVD 152(R0), R10
-	MOVD 168(R0), R11
-	MOVD 72(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -5536,10 +5088,10 @@ l5:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R12
-	BLT l6
+	BLT l5
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	PRFM 64(R16), PLDL1KEEP
@@ -5567,18 +5119,18 @@ l4:
 	WORD $0x4e6dcdcb // fmla v11 v14 v13
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $96, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F12
 	WORD $0x4e6cd400 // fadd v0 v0 v12
@@ -5608,14 +5160,14 @@ l6:
 	FMOVQ 0(R16), F12
 	WORD $0x4e6cd56b // fadd v11 v11 v12
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $16, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -5634,9 +5186,9 @@ l7:
 	WORD $0x4e6cd529 // fadd v9 v9 v12
 	WORD $0x4e6cd54a // fadd v10 v10 v12
 	WORD $0x4e6cd56b // fadd v11 v11 v12
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $96, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -5659,7 +5211,7 @@ l9:
 	FMOVQ 0(R16), F12
 	WORD $0x4e6cd4a5 // fadd v5 v5 v12
 	WORD $0x4e6cd56b // fadd v11 v11 v12
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V12.D2]
 	WORD $0x4e60f580 // fmax v0 v12 v0
@@ -5674,7 +5226,7 @@ l10:
 	WORD $0x4e69f589 // fmax v9 v12 v9
 	WORD $0x4e6af58a // fmax v10 v12 v10
 	WORD $0x4e6bf58b // fmax v11 v12 v11
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -5692,11 +5244,11 @@ l8:
 	FMOVQ F11, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -5704,28 +5256,12 @@ l8:
 // func tile2x7F32NEON(args *tileArgs)
 TEXT ·tile2x7F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -5741,22 +5277,22 @@ l3:
 	VMOVI $0, V12.B16
 	VMOVI $0, V13.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
-	MOVD 120(R0), R8
-	MOVD 136(R0), R9
-	MOVD 152(R0), R10
-	MOVD 168(R0), R11
-	MOVD 72(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -5822,10 +5358,10 @@ l5:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R12
-	BLT l6
+	BLT l5
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	PRFM 64(R16), PLDL1KEEP
@@ -5856,18 +5392,18 @@ l4:
 	WORD $0x4e2fce0d // fmla v13 v16 v15
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $112, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F14
 	WORD $0x4e2ed400 // fadd v0 v0 v14
@@ -5901,14 +5437,14 @@ l6:
 	FMOVQ 0(R16), F14
 	WORD $0x4e2ed5ad // fadd v13 v13 v14
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $8, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -5929,9 +5465,9 @@ l7:
 	WORD $0x4e2ed56b // fadd v11 v11 v14
 	WORD $0x4e2ed58c // fadd v12 v12 v14
 	WORD $0x4e2ed5ad // fadd v13 v13 v14
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $112, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -5957,7 +5493,7 @@ l9:
 	FMOVQ 0(R16), F14
 	WORD $0x4e2ed4c6 // fadd v6 v6 v14
 	WORD $0x4e2ed5ad // fadd v13 v13 v14
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V14.S4]
 	WORD $0x4e20f5c0 // fmax v0 v14 v0
@@ -5974,7 +5510,7 @@ l10:
 	WORD $0x4e2bf5cb // fmax v11 v14 v11
 	WORD $0x4e2cf5cc // fmax v12 v14 v12
 	WORD $0x4e2df5cd // fmax v13 v14 v13
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -5994,11 +5530,11 @@ l8:
 	FMOVQ F13, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -6006,28 +5542,12 @@ l8:
 // func tile2x7F64NEON(args *tileArgs)
 TEXT ·tile2x7F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -6043,22 +5563,22 @@ l3:
 	VMOVI $0, V12.B16
 	VMOVI $0, V13.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
-	MOVD 120(R0), R8
-	MOVD 136(R0), R9
-	MOVD 152(R0), R10
-	MOVD 168(R0), R11
-	MOVD 72(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -6124,10 +5644,10 @@ l5:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R12
-	BLT l6
+	BLT l5
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	PRFM 64(R16), PLDL1KEEP
@@ -6158,18 +5678,18 @@ l4:
 	WORD $0x4e6fce0d // fmla v13 v16 v15
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $112, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F14
 	WORD $0x4e6ed400 // fadd v0 v0 v14
@@ -6203,14 +5723,14 @@ l6:
 	FMOVQ 0(R16), F14
 	WORD $0x4e6ed5ad // fadd v13 v13 v14
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $16, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -6231,9 +5751,9 @@ l7:
 	WORD $0x4e6ed56b // fadd v11 v11 v14
 	WORD $0x4e6ed58c // fadd v12 v12 v14
 	WORD $0x4e6ed5ad // fadd v13 v13 v14
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $112, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -6259,7 +5779,7 @@ l9:
 	FMOVQ 0(R16), F14
 	WORD $0x4e6ed4c6 // fadd v6 v6 v14
 	WORD $0x4e6ed5ad // fadd v13 v13 v14
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V14.D2]
 	WORD $0x4e60f5c0 // fmax v0 v14 v0
@@ -6276,7 +5796,7 @@ l10:
 	WORD $0x4e6bf5cb // fmax v11 v14 v11
 	WORD $0x4e6cf5cc // fmax v12 v14 v12
 	WORD $0x4e6df5cd // fmax v13 v14 v13
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -6296,11 +5816,11 @@ l8:
 	FMOVQ F13, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -6308,28 +5828,12 @@ l8:
 // func tile2x8F32NEON(args *tileArgs)
 TEXT ·tile2x8F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -6347,22 +5851,22 @@ l3:
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
-	MOVD 120(R0), R8
-	MOVD 136(R0), R9
-	MOVD 152(R0), R10
-	MOVD 168(R0), R11
-	MOVD 72(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -6434,10 +5938,10 @@ l5:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R12
-	BLT l6
+	BLT l5
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	PRFM 64(R16), PLDL1KEEP
@@ -6471,18 +5975,18 @@ l4:
 	WORD $0x4e31ce4f // fmla v15 v18 v17
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $128, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e30d400 // fadd v0 v0 v16
@@ -6520,14 +6024,14 @@ l6:
 	FMOVQ 0(R16), F16
 	WORD $0x4e30d5ef // fadd v15 v15 v16
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $8, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -6550,9 +6054,9 @@ l7:
 	WORD $0x4e30d5ad // fadd v13 v13 v16
 	WORD $0x4e30d5ce // fadd v14 v14 v16
 	WORD $0x4e30d5ef // fadd v15 v15 v16
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $128, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -6581,7 +6085,7 @@ l9:
 	FMOVQ 0(R16), F16
 	WORD $0x4e30d4e7 // fadd v7 v7 v16
 	WORD $0x4e30d5ef // fadd v15 v15 v16
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V16.S4]
 	WORD $0x4e20f600 // fmax v0 v16 v0
@@ -6600,7 +6104,7 @@ l10:
 	WORD $0x4e2df60d // fmax v13 v16 v13
 	WORD $0x4e2ef60e // fmax v14 v16 v14
 	WORD $0x4e2ff60f // fmax v15 v16 v15
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -6622,11 +6126,11 @@ l8:
 	FMOVQ F15, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -6634,28 +6138,12 @@ l8:
 // func tile2x8F64NEON(args *tileArgs)
 TEXT ·tile2x8F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -6673,22 +6161,22 @@ l3:
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
-	MOVD 120(R0), R8
-	MOVD 136(R0), R9
-	MOVD 152(R0), R10
-	MOVD 168(R0), R11
-	MOVD 72(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -6760,10 +6248,10 @@ l5:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R12
-	BLT l6
+	BLT l5
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	PRFM 64(R16), PLDL1KEEP
@@ -6797,18 +6285,18 @@ l4:
 	WORD $0x4e71ce4f // fmla v15 v18 v17
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $128, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e70d400 // fadd v0 v0 v16
@@ -6846,14 +6334,14 @@ l6:
 	FMOVQ 0(R16), F16
 	WORD $0x4e70d5ef // fadd v15 v15 v16
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $16, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -6876,9 +6364,9 @@ l7:
 	WORD $0x4e70d5ad // fadd v13 v13 v16
 	WORD $0x4e70d5ce // fadd v14 v14 v16
 	WORD $0x4e70d5ef // fadd v15 v15 v16
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $128, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -6907,7 +6395,7 @@ l9:
 	FMOVQ 0(R16), F16
 	WORD $0x4e70d4e7 // fadd v7 v7 v16
 	WORD $0x4e70d5ef // fadd v15 v15 v16
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V16.D2]
 	WORD $0x4e60f600 // fmax v0 v16 v0
@@ -6926,7 +6414,7 @@ l10:
 	WORD $0x4e6df60d // fmax v13 v16 v13
 	WORD $0x4e6ef60e // fmax v14 v16 v14
 	WORD $0x4e6ff60f // fmax v15 v16 v15
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -6948,11 +6436,11 @@ l8:
 	FMOVQ F15, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -6960,48 +6448,32 @@ l8:
 // func tile3x1F32NEON(args *tileArgs)
 TEXT ·tile3x1F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
-	MOVD 120(R0), R8
-	MOVD 136(R0), R9
-	MOVD 152(R0), R10
-	MOVD 168(R0), R11
-	MOVD 72(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -7035,10 +6507,10 @@ l5:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R12
-	BLT l6
+	BLT l5
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V3.S4]
@@ -7053,18 +6525,18 @@ l4:
 	WORD $0x4e24cc62 // fmla v2 v3 v4
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $16, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	ADD R2<<0, R7, R16
 	FMOVQ 0(R16), F3
@@ -7078,14 +6550,14 @@ l6:
 	FMOVQ 0(R16), F3
 	WORD $0x4e23d442 // fadd v2 v2 v3
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $12, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -7097,9 +6569,9 @@ l7:
 	ADD $8, R7, R17
 	VLD1R (R17), [V3.S4]
 	WORD $0x4e23d442 // fadd v2 v2 v3
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $16, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -7108,13 +6580,13 @@ l9:
 	WORD $0x4e23d400 // fadd v0 v0 v3
 	WORD $0x4e23d421 // fadd v1 v1 v3
 	WORD $0x4e23d442 // fadd v2 v2 v3
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V3.S4]
 	WORD $0x4e20f460 // fmax v0 v3 v0
 	WORD $0x4e21f461 // fmax v1 v3 v1
 	WORD $0x4e22f462 // fmax v2 v3 v2
-l8:
+l7:
 	ADD R2<<0, R5, R16
 	FMOVQ F0, 0(R16)
 	ADD R6<<0, R5, R5
@@ -7125,11 +6597,11 @@ l8:
 	FMOVQ F2, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -7137,48 +6609,32 @@ l8:
 // func tile3x1F64NEON(args *tileArgs)
 TEXT ·tile3x1F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
-	MOVD 120(R0), R8
-	MOVD 136(R0), R9
-	MOVD 152(R0), R10
-	MOVD 168(R0), R11
-	MOVD 72(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -7212,10 +6668,10 @@ l5:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R12
-	BLT l6
+	BLT l5
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V3.D2]
@@ -7230,18 +6686,18 @@ l4:
 	WORD $0x4e64cc62 // fmla v2 v3 v4
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $16, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	ADD R2<<0, R7, R16
 	FMOVQ 0(R16), F3
@@ -7255,14 +6711,14 @@ l6:
 	FMOVQ 0(R16), F3
 	WORD $0x4e63d442 // fadd v2 v2 v3
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $24, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -7274,9 +6730,9 @@ l7:
 	ADD $16, R7, R17
 	VLD1R (R17), [V3.D2]
 	WORD $0x4e63d442 // fadd v2 v2 v3
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $16, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -7285,13 +6741,13 @@ l9:
 	WORD $0x4e63d400 // fadd v0 v0 v3
 	WORD $0x4e63d421 // fadd v1 v1 v3
 	WORD $0x4e63d442 // fadd v2 v2 v3
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V3.D2]
 	WORD $0x4e60f460 // fmax v0 v3 v0
 	WORD $0x4e61f461 // fmax v1 v3 v1
 	WORD $0x4e62f462 // fmax v2 v3 v2
-l8:
+l7:
 	ADD R2<<0, R5, R16
 	FMOVQ F0, 0(R16)
 	ADD R6<<0, R5, R5
@@ -7302,11 +6758,11 @@ l8:
 	FMOVQ F2, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -7314,28 +6770,12 @@ l8:
 // func tile3x2F32NEON(args *tileArgs)
 TEXT ·tile3x2F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -7343,22 +6783,22 @@ l3:
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
-	MOVD 120(R0), R8
-	MOVD 136(R0), R9
-	MOVD 152(R0), R10
-	MOVD 168(R0), R11
-	MOVD 72(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -7400,10 +6840,10 @@ l5:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R12
-	BLT l6
+	BLT l5
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V6.S4]
@@ -7422,18 +6862,18 @@ l4:
 	WORD $0x4e28ccc5 // fmla v5 v6 v8
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $32, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F6
 	WORD $0x4e26d400 // fadd v0 v0 v6
@@ -7453,14 +6893,14 @@ l6:
 	FMOVQ 0(R16), F6
 	WORD $0x4e26d4a5 // fadd v5 v5 v6
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $12, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -7475,9 +6915,9 @@ l7:
 	VLD1R (R17), [V6.S4]
 	WORD $0x4e26d484 // fadd v4 v4 v6
 	WORD $0x4e26d4a5 // fadd v5 v5 v6
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $32, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -7490,7 +6930,7 @@ l9:
 	WORD $0x4e26d421 // fadd v1 v1 v6
 	WORD $0x4e26d463 // fadd v3 v3 v6
 	WORD $0x4e26d4a5 // fadd v5 v5 v6
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V6.S4]
 	WORD $0x4e20f4c0 // fmax v0 v6 v0
@@ -7499,7 +6939,7 @@ l10:
 	WORD $0x4e23f4c3 // fmax v3 v6 v3
 	WORD $0x4e24f4c4 // fmax v4 v6 v4
 	WORD $0x4e25f4c5 // fmax v5 v6 v5
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	ADD R2<<0, R5, R16
 	FMOVQ F1, 0(R16)
@@ -7513,11 +6953,11 @@ l8:
 	FMOVQ F5, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -7525,28 +6965,12 @@ l8:
 // func tile3x2F64NEON(args *tileArgs)
 TEXT ·tile3x2F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -7554,22 +6978,22 @@ l3:
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
-	MOVD 120(R0), R8
-	MOVD 136(R0), R9
-	MOVD 152(R0), R10
-	MOVD 168(R0), R11
-	MOVD 72(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -7611,10 +7035,10 @@ l5:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R12
-	BLT l6
+	BLT l5
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V6.D2]
@@ -7633,18 +7057,18 @@ l4:
 	WORD $0x4e68ccc5 // fmla v5 v6 v8
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $32, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F6
 	WORD $0x4e66d400 // fadd v0 v0 v6
@@ -7664,14 +7088,14 @@ l6:
 	FMOVQ 0(R16), F6
 	WORD $0x4e66d4a5 // fadd v5 v5 v6
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $24, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -7686,9 +7110,9 @@ l7:
 	VLD1R (R17), [V6.D2]
 	WORD $0x4e66d484 // fadd v4 v4 v6
 	WORD $0x4e66d4a5 // fadd v5 v5 v6
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $32, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -7701,7 +7125,7 @@ l9:
 	WORD $0x4e66d421 // fadd v1 v1 v6
 	WORD $0x4e66d463 // fadd v3 v3 v6
 	WORD $0x4e66d4a5 // fadd v5 v5 v6
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V6.D2]
 	WORD $0x4e60f4c0 // fmax v0 v6 v0
@@ -7710,7 +7134,7 @@ l10:
 	WORD $0x4e63f4c3 // fmax v3 v6 v3
 	WORD $0x4e64f4c4 // fmax v4 v6 v4
 	WORD $0x4e65f4c5 // fmax v5 v6 v5
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	ADD R2<<0, R5, R16
 	FMOVQ F1, 0(R16)
@@ -7724,11 +7148,11 @@ l8:
 	FMOVQ F5, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -7736,28 +7160,12 @@ l8:
 // func tile3x3F32NEON(args *tileArgs)
 TEXT ·tile3x3F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -7768,22 +7176,22 @@ l3:
 	VMOVI $0, V7.B16
 	VMOVI $0, V8.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
-	MOVD 120(R0), R8
-	MOVD 136(R0), R9
-	MOVD 152(R0), R10
-	MOVD 168(R0), R11
-	MOVD 72(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -7833,10 +7241,10 @@ l5:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R12
-	BLT l6
+	BLT l5
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V9.S4]
@@ -7859,18 +7267,18 @@ l4:
 	WORD $0x4e2ccd28 // fmla v8 v9 v12
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $48, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F9
 	WORD $0x4e29d400 // fadd v0 v0 v9
@@ -7896,14 +7304,14 @@ l6:
 	FMOVQ 0(R16), F9
 	WORD $0x4e29d508 // fadd v8 v8 v9
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $12, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -7921,9 +7329,9 @@ l7:
 	WORD $0x4e29d4c6 // fadd v6 v6 v9
 	WORD $0x4e29d4e7 // fadd v7 v7 v9
 	WORD $0x4e29d508 // fadd v8 v8 v9
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $48, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -7940,7 +7348,7 @@ l9:
 	WORD $0x4e29d442 // fadd v2 v2 v9
 	WORD $0x4e29d4a5 // fadd v5 v5 v9
 	WORD $0x4e29d508 // fadd v8 v8 v9
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V9.S4]
 	WORD $0x4e20f520 // fmax v0 v9 v0
@@ -7952,7 +7360,7 @@ l10:
 	WORD $0x4e26f526 // fmax v6 v9 v6
 	WORD $0x4e27f527 // fmax v7 v9 v7
 	WORD $0x4e28f528 // fmax v8 v9 v8
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	ADD R2<<0, R5, R16
@@ -7969,11 +7377,11 @@ l8:
 	FMOVQ F8, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -7981,28 +7389,12 @@ l8:
 // func tile3x3F64NEON(args *tileArgs)
 TEXT ·tile3x3F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -8013,22 +7405,22 @@ l3:
 	VMOVI $0, V7.B16
 	VMOVI $0, V8.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
-	MOVD 120(R0), R8
-	MOVD 136(R0), R9
-	MOVD 152(R0), R10
-	MOVD 168(R0), R11
-	MOVD 72(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -8078,10 +7470,10 @@ l5:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R12
-	BLT l6
+	BLT l5
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V9.D2]
@@ -8104,18 +7496,18 @@ l4:
 	WORD $0x4e6ccd28 // fmla v8 v9 v12
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $48, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F9
 	WORD $0x4e69d400 // fadd v0 v0 v9
@@ -8141,14 +7533,14 @@ l6:
 	FMOVQ 0(R16), F9
 	WORD $0x4e69d508 // fadd v8 v8 v9
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $24, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -8166,9 +7558,9 @@ l7:
 	WORD $0x4e69d4c6 // fadd v6 v6 v9
 	WORD $0x4e69d4e7 // fadd v7 v7 v9
 	WORD $0x4e69d508 // fadd v8 v8 v9
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $48, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -8185,7 +7577,7 @@ l9:
 	WORD $0x4e69d442 // fadd v2 v2 v9
 	WORD $0x4e69d4a5 // fadd v5 v5 v9
 	WORD $0x4e69d508 // fadd v8 v8 v9
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V9.D2]
 	WORD $0x4e60f520 // fmax v0 v9 v0
@@ -8197,7 +7589,7 @@ l10:
 	WORD $0x4e66f526 // fmax v6 v9 v6
 	WORD $0x4e67f527 // fmax v7 v9 v7
 	WORD $0x4e68f528 // fmax v8 v9 v8
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	ADD R2<<0, R5, R16
@@ -8214,11 +7606,11 @@ l8:
 	FMOVQ F8, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -8226,28 +7618,12 @@ l8:
 // func tile3x4F32NEON(args *tileArgs)
 TEXT ·tile3x4F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -8261,22 +7637,22 @@ l3:
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
-	MOVD 120(R0), R8
-	MOVD 136(R0), R9
-	MOVD 152(R0), R10
-	MOVD 168(R0), R11
-	MOVD 72(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -8334,10 +7710,10 @@ l5:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R12
-	BLT l6
+	BLT l5
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V12.S4]
@@ -8364,18 +7740,18 @@ l4:
 	WORD $0x4e2dcdeb // fmla v11 v15 v13
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $64, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F12
 	WORD $0x4e2cd400 // fadd v0 v0 v12
@@ -8407,14 +7783,14 @@ l6:
 	FMOVQ 0(R16), F12
 	WORD $0x4e2cd56b // fadd v11 v11 v12
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $12, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -8435,9 +7811,9 @@ l7:
 	WORD $0x4e2cd529 // fadd v9 v9 v12
 	WORD $0x4e2cd54a // fadd v10 v10 v12
 	WORD $0x4e2cd56b // fadd v11 v11 v12
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $64, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -8458,7 +7834,7 @@ l9:
 	WORD $0x4e2cd463 // fadd v3 v3 v12
 	WORD $0x4e2cd4e7 // fadd v7 v7 v12
 	WORD $0x4e2cd56b // fadd v11 v11 v12
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V12.S4]
 	WORD $0x4e20f580 // fmax v0 v12 v0
@@ -8473,7 +7849,7 @@ l10:
 	WORD $0x4e29f589 // fmax v9 v12 v9
 	WORD $0x4e2af58a // fmax v10 v12 v10
 	WORD $0x4e2bf58b // fmax v11 v12 v11
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -8493,11 +7869,11 @@ l8:
 	FMOVQ F11, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -8505,28 +7881,12 @@ l8:
 // func tile3x4F64NEON(args *tileArgs)
 TEXT ·tile3x4F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -8540,22 +7900,22 @@ l3:
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
-	MOVD 120(R0), R8
-	MOVD 136(R0), R9
-	MOVD 152(R0), R10
-	MOVD 168(R0), R11
-	MOVD 72(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -8613,10 +7973,10 @@ l5:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R12
-	BLT l6
+	BLT l5
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V12.D2]
@@ -8643,18 +8003,18 @@ l4:
 	WORD $0x4e6dcdeb // fmla v11 v15 v13
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $64, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F12
 	WORD $0x4e6cd400 // fadd v0 v0 v12
@@ -8686,14 +8046,14 @@ l6:
 	FMOVQ 0(R16), F12
 	WORD $0x4e6cd56b // fadd v11 v11 v12
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $24, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -8714,9 +8074,9 @@ l7:
 	WORD $0x4e6cd529 // fadd v9 v9 v12
 	WORD $0x4e6cd54a // fadd v10 v10 v12
 	WORD $0x4e6cd56b // fadd v11 v11 v12
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $64, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -8737,7 +8097,7 @@ l9:
 	WORD $0x4e6cd463 // fadd v3 v3 v12
 	WORD $0x4e6cd4e7 // fadd v7 v7 v12
 	WORD $0x4e6cd56b // fadd v11 v11 v12
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V12.D2]
 	WORD $0x4e60f580 // fmax v0 v12 v0
@@ -8752,7 +8112,7 @@ l10:
 	WORD $0x4e69f589 // fmax v9 v12 v9
 	WORD $0x4e6af58a // fmax v10 v12 v10
 	WORD $0x4e6bf58b // fmax v11 v12 v11
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -8772,11 +8132,11 @@ l8:
 	FMOVQ F11, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -8784,28 +8144,12 @@ l8:
 // func tile3x5F32NEON(args *tileArgs)
 TEXT ·tile3x5F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -8822,22 +8166,22 @@ l3:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
-	MOVD 120(R0), R8
-	MOVD 136(R0), R9
-	MOVD 152(R0), R10
-	MOVD 168(R0), R11
-	MOVD 72(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -8905,10 +8249,10 @@ l5:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R12
-	BLT l6
+	BLT l5
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	PRFM 64(R16), PLDL1KEEP
@@ -8940,18 +8284,18 @@ l4:
 	WORD $0x4e30ce4e // fmla v14 v18 v16
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $80, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F15
 	WORD $0x4e2fd400 // fadd v0 v0 v15
@@ -8989,14 +8333,14 @@ l6:
 	FMOVQ 0(R16), F15
 	WORD $0x4e2fd5ce // fadd v14 v14 v15
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $12, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -9020,9 +8364,9 @@ l7:
 	WORD $0x4e2fd58c // fadd v12 v12 v15
 	WORD $0x4e2fd5ad // fadd v13 v13 v15
 	WORD $0x4e2fd5ce // fadd v14 v14 v15
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $80, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -9047,7 +8391,7 @@ l9:
 	WORD $0x4e2fd484 // fadd v4 v4 v15
 	WORD $0x4e2fd529 // fadd v9 v9 v15
 	WORD $0x4e2fd5ce // fadd v14 v14 v15
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V15.S4]
 	WORD $0x4e20f5e0 // fmax v0 v15 v0
@@ -9065,7 +8409,7 @@ l10:
 	WORD $0x4e2cf5ec // fmax v12 v15 v12
 	WORD $0x4e2df5ed // fmax v13 v15 v13
 	WORD $0x4e2ef5ee // fmax v14 v15 v14
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -9088,11 +8432,11 @@ l8:
 	FMOVQ F14, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -9100,28 +8444,12 @@ l8:
 // func tile3x5F64NEON(args *tileArgs)
 TEXT ·tile3x5F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -9138,22 +8466,22 @@ l3:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
-	MOVD 120(R0), R8
-	MOVD 136(R0), R9
-	MOVD 152(R0), R10
-	MOVD 168(R0), R11
-	MOVD 72(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -9221,10 +8549,10 @@ l5:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R12
-	BLT l6
+	BLT l5
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	PRFM 64(R16), PLDL1KEEP
@@ -9256,18 +8584,18 @@ l4:
 	WORD $0x4e70ce4e // fmla v14 v18 v16
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $80, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F15
 	WORD $0x4e6fd400 // fadd v0 v0 v15
@@ -9305,14 +8633,14 @@ l6:
 	FMOVQ 0(R16), F15
 	WORD $0x4e6fd5ce // fadd v14 v14 v15
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $24, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -9336,9 +8664,9 @@ l7:
 	WORD $0x4e6fd58c // fadd v12 v12 v15
 	WORD $0x4e6fd5ad // fadd v13 v13 v15
 	WORD $0x4e6fd5ce // fadd v14 v14 v15
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $80, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -9363,7 +8691,7 @@ l9:
 	WORD $0x4e6fd484 // fadd v4 v4 v15
 	WORD $0x4e6fd529 // fadd v9 v9 v15
 	WORD $0x4e6fd5ce // fadd v14 v14 v15
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V15.D2]
 	WORD $0x4e60f5e0 // fmax v0 v15 v0
@@ -9381,7 +8709,7 @@ l10:
 	WORD $0x4e6cf5ec // fmax v12 v15 v12
 	WORD $0x4e6df5ed // fmax v13 v15 v13
 	WORD $0x4e6ef5ee // fmax v14 v15 v14
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -9404,11 +8732,11 @@ l8:
 	FMOVQ F14, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -9416,28 +8744,12 @@ l8:
 // func tile3x6F32NEON(args *tileArgs)
 TEXT ·tile3x6F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -9457,22 +8769,22 @@ l3:
 	VMOVI $0, V16.B16
 	VMOVI $0, V17.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
-	MOVD 120(R0), R8
-	MOVD 136(R0), R9
-	MOVD 152(R0), R10
-	MOVD 168(R0), R11
-	MOVD 72(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -9548,10 +8860,10 @@ l5:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R12
-	BLT l6
+	BLT l5
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	PRFM 64(R16), PLDL1KEEP
@@ -9587,18 +8899,18 @@ l4:
 	WORD $0x4e33ceb1 // fmla v17 v21 v19
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $96, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F18
 	WORD $0x4e32d400 // fadd v0 v0 v18
@@ -9642,14 +8954,14 @@ l6:
 	FMOVQ 0(R16), F18
 	WORD $0x4e32d631 // fadd v17 v17 v18
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $12, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -9676,9 +8988,9 @@ l7:
 	WORD $0x4e32d5ef // fadd v15 v15 v18
 	WORD $0x4e32d610 // fadd v16 v16 v18
 	WORD $0x4e32d631 // fadd v17 v17 v18
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $96, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -9707,7 +9019,7 @@ l9:
 	WORD $0x4e32d4a5 // fadd v5 v5 v18
 	WORD $0x4e32d56b // fadd v11 v11 v18
 	WORD $0x4e32d631 // fadd v17 v17 v18
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V18.S4]
 	WORD $0x4e20f640 // fmax v0 v18 v0
@@ -9728,7 +9040,7 @@ l10:
 	WORD $0x4e2ff64f // fmax v15 v18 v15
 	WORD $0x4e30f650 // fmax v16 v18 v16
 	WORD $0x4e31f651 // fmax v17 v18 v17
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -9754,11 +9066,11 @@ l8:
 	FMOVQ F17, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -9766,28 +9078,12 @@ l8:
 // func tile3x6F64NEON(args *tileArgs)
 TEXT ·tile3x6F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -9807,22 +9103,22 @@ l3:
 	VMOVI $0, V16.B16
 	VMOVI $0, V17.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
-	MOVD 120(R0), R8
-	MOVD 136(R0), R9
-	MOVD 152(R0), R10
-	MOVD 168(R0), R11
-	MOVD 72(R0), R12
+	MOVD 104(R0), R7
+	MOVD 112(R0), R8
+	MOVD 128(R0), R9
+	MOVD 144(R0), R10
+	MOVD 160(R0), R11
+	MOVD 64(R0), R12
 	CMP $2, R12
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -9898,10 +9194,10 @@ l5:
 	ADD R11<<0, R1, R1
 	ADD $-2, R12, R12
 	CMP $2, R12
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R12
-	BLT l6
+	BLT l5
 	ADD R10<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	PRFM 64(R16), PLDL1KEEP
@@ -9937,18 +9233,18 @@ l4:
 	WORD $0x4e73ceb1 // fmla v17 v21 v19
 	ADD R8<<0, R6, R6
 	ADD R9<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $96, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F18
 	WORD $0x4e72d400 // fadd v0 v0 v18
@@ -9992,14 +9288,14 @@ l6:
 	FMOVQ 0(R16), F18
 	WORD $0x4e72d631 // fadd v17 v17 v18
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $24, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -10026,9 +9322,9 @@ l7:
 	WORD $0x4e72d5ef // fadd v15 v15 v18
 	WORD $0x4e72d610 // fadd v16 v16 v18
 	WORD $0x4e72d631 // fadd v17 v17 v18
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $96, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -10057,7 +9353,7 @@ l9:
 	WORD $0x4e72d4a5 // fadd v5 v5 v18
 	WORD $0x4e72d56b // fadd v11 v11 v18
 	WORD $0x4e72d631 // fadd v17 v17 v18
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V18.D2]
 	WORD $0x4e60f640 // fmax v0 v18 v0
@@ -10078,7 +9374,7 @@ l10:
 	WORD $0x4e6ff64f // fmax v15 v18 v15
 	WORD $0x4e70f650 // fmax v16 v18 v16
 	WORD $0x4e71f651 // fmax v17 v18 v17
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -10104,11 +9400,11 @@ l8:
 	FMOVQ F17, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -10116,51 +9412,35 @@ l8:
 // func tile4x1F32NEON(args *tileArgs)
 TEXT ·tile4x1F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 120(R0), R9
-	MOVD 136(R0), R10
-	MOVD 152(R0), R11
-	MOVD 168(R0), R12
-	MOVD 72(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -10200,10 +9480,10 @@ l5:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R13
-	BLT l6
+	BLT l5
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V4.S4]
@@ -10221,18 +9501,18 @@ l4:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $16, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	ADD R2<<0, R7, R16
 	FMOVQ 0(R16), F4
@@ -10250,14 +9530,14 @@ l6:
 	FMOVQ 0(R16), F4
 	WORD $0x4e24d463 // fadd v3 v3 v4
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $16, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -10272,9 +9552,9 @@ l7:
 	ADD $12, R7, R17
 	VLD1R (R17), [V4.S4]
 	WORD $0x4e24d463 // fadd v3 v3 v4
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $16, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -10284,14 +9564,14 @@ l9:
 	WORD $0x4e24d421 // fadd v1 v1 v4
 	WORD $0x4e24d442 // fadd v2 v2 v4
 	WORD $0x4e24d463 // fadd v3 v3 v4
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V4.S4]
 	WORD $0x4e20f480 // fmax v0 v4 v0
 	WORD $0x4e21f481 // fmax v1 v4 v1
 	WORD $0x4e22f482 // fmax v2 v4 v2
 	WORD $0x4e23f483 // fmax v3 v4 v3
-l8:
+l7:
 	ADD R2<<0, R5, R16
 	FMOVQ F0, 0(R16)
 	ADD R6<<0, R5, R5
@@ -10305,11 +9585,11 @@ l8:
 	FMOVQ F3, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -10317,51 +9597,35 @@ l8:
 // func tile4x1F64NEON(args *tileArgs)
 TEXT ·tile4x1F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 120(R0), R9
-	MOVD 136(R0), R10
-	MOVD 152(R0), R11
-	MOVD 168(R0), R12
-	MOVD 72(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -10401,10 +9665,10 @@ l5:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R13
-	BLT l6
+	BLT l5
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V4.D2]
@@ -10422,18 +9686,18 @@ l4:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $16, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	ADD R2<<0, R7, R16
 	FMOVQ 0(R16), F4
@@ -10451,14 +9715,14 @@ l6:
 	FMOVQ 0(R16), F4
 	WORD $0x4e64d463 // fadd v3 v3 v4
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $32, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -10473,9 +9737,9 @@ l7:
 	ADD $24, R7, R17
 	VLD1R (R17), [V4.D2]
 	WORD $0x4e64d463 // fadd v3 v3 v4
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $16, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -10485,14 +9749,14 @@ l9:
 	WORD $0x4e64d421 // fadd v1 v1 v4
 	WORD $0x4e64d442 // fadd v2 v2 v4
 	WORD $0x4e64d463 // fadd v3 v3 v4
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V4.D2]
 	WORD $0x4e60f480 // fmax v0 v4 v0
 	WORD $0x4e61f481 // fmax v1 v4 v1
 	WORD $0x4e62f482 // fmax v2 v4 v2
 	WORD $0x4e63f483 // fmax v3 v4 v3
-l8:
+l7:
 	ADD R2<<0, R5, R16
 	FMOVQ F0, 0(R16)
 	ADD R6<<0, R5, R5
@@ -10506,11 +9770,11 @@ l8:
 	FMOVQ F3, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -10518,28 +9782,12 @@ l8:
 // func tile4x2F32NEON(args *tileArgs)
 TEXT ·tile4x2F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -10549,24 +9797,24 @@ l3:
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 120(R0), R9
-	MOVD 136(R0), R10
-	MOVD 152(R0), R11
-	MOVD 168(R0), R12
-	MOVD 72(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -10616,10 +9864,10 @@ l5:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R13
-	BLT l6
+	BLT l5
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V8.S4]
@@ -10642,18 +9890,18 @@ l4:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $32, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F8
 	WORD $0x4e28d400 // fadd v0 v0 v8
@@ -10679,14 +9927,14 @@ l6:
 	FMOVQ 0(R16), F8
 	WORD $0x4e28d4e7 // fadd v7 v7 v8
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $16, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -10705,9 +9953,9 @@ l7:
 	VLD1R (R17), [V8.S4]
 	WORD $0x4e28d4c6 // fadd v6 v6 v8
 	WORD $0x4e28d4e7 // fadd v7 v7 v8
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $32, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -10722,7 +9970,7 @@ l9:
 	WORD $0x4e28d463 // fadd v3 v3 v8
 	WORD $0x4e28d4a5 // fadd v5 v5 v8
 	WORD $0x4e28d4e7 // fadd v7 v7 v8
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V8.S4]
 	WORD $0x4e20f500 // fmax v0 v8 v0
@@ -10733,7 +9981,7 @@ l10:
 	WORD $0x4e25f505 // fmax v5 v8 v5
 	WORD $0x4e26f506 // fmax v6 v8 v6
 	WORD $0x4e27f507 // fmax v7 v8 v7
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	ADD R2<<0, R5, R16
 	FMOVQ F1, 0(R16)
@@ -10751,11 +9999,11 @@ l8:
 	FMOVQ F7, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -10763,28 +10011,12 @@ l8:
 // func tile4x2F64NEON(args *tileArgs)
 TEXT ·tile4x2F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -10794,24 +10026,24 @@ l3:
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 120(R0), R9
-	MOVD 136(R0), R10
-	MOVD 152(R0), R11
-	MOVD 168(R0), R12
-	MOVD 72(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -10861,10 +10093,10 @@ l5:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R13
-	BLT l6
+	BLT l5
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V8.D2]
@@ -10887,18 +10119,18 @@ l4:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $32, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F8
 	WORD $0x4e68d400 // fadd v0 v0 v8
@@ -10924,14 +10156,14 @@ l6:
 	FMOVQ 0(R16), F8
 	WORD $0x4e68d4e7 // fadd v7 v7 v8
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $32, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -10950,9 +10182,9 @@ l7:
 	VLD1R (R17), [V8.D2]
 	WORD $0x4e68d4c6 // fadd v6 v6 v8
 	WORD $0x4e68d4e7 // fadd v7 v7 v8
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $32, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -10967,7 +10199,7 @@ l9:
 	WORD $0x4e68d463 // fadd v3 v3 v8
 	WORD $0x4e68d4a5 // fadd v5 v5 v8
 	WORD $0x4e68d4e7 // fadd v7 v7 v8
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V8.D2]
 	WORD $0x4e60f500 // fmax v0 v8 v0
@@ -10978,7 +10210,7 @@ l10:
 	WORD $0x4e65f505 // fmax v5 v8 v5
 	WORD $0x4e66f506 // fmax v6 v8 v6
 	WORD $0x4e67f507 // fmax v7 v8 v7
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	ADD R2<<0, R5, R16
 	FMOVQ F1, 0(R16)
@@ -10996,11 +10228,11 @@ l8:
 	FMOVQ F7, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -11008,28 +10240,12 @@ l8:
 // func tile4x3F32NEON(args *tileArgs)
 TEXT ·tile4x3F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -11043,24 +10259,24 @@ l3:
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 120(R0), R9
-	MOVD 136(R0), R10
-	MOVD 152(R0), R11
-	MOVD 168(R0), R12
-	MOVD 72(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -11120,10 +10336,10 @@ l5:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R13
-	BLT l6
+	BLT l5
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V12.S4]
@@ -11151,18 +10367,18 @@ l4:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $48, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F12
 	WORD $0x4e2cd400 // fadd v0 v0 v12
@@ -11196,14 +10412,14 @@ l6:
 	FMOVQ 0(R16), F12
 	WORD $0x4e2cd56b // fadd v11 v11 v12
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $16, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -11226,9 +10442,9 @@ l7:
 	WORD $0x4e2cd529 // fadd v9 v9 v12
 	WORD $0x4e2cd54a // fadd v10 v10 v12
 	WORD $0x4e2cd56b // fadd v11 v11 v12
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $48, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -11248,7 +10464,7 @@ l9:
 	WORD $0x4e2cd4a5 // fadd v5 v5 v12
 	WORD $0x4e2cd508 // fadd v8 v8 v12
 	WORD $0x4e2cd56b // fadd v11 v11 v12
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V12.S4]
 	WORD $0x4e20f580 // fmax v0 v12 v0
@@ -11263,7 +10479,7 @@ l10:
 	WORD $0x4e29f589 // fmax v9 v12 v9
 	WORD $0x4e2af58a // fmax v10 v12 v10
 	WORD $0x4e2bf58b // fmax v11 v12 v11
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	ADD R2<<0, R5, R16
@@ -11285,11 +10501,11 @@ l8:
 	FMOVQ F11, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -11297,28 +10513,12 @@ l8:
 // func tile4x3F64NEON(args *tileArgs)
 TEXT ·tile4x3F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -11332,24 +10532,24 @@ l3:
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 120(R0), R9
-	MOVD 136(R0), R10
-	MOVD 152(R0), R11
-	MOVD 168(R0), R12
-	MOVD 72(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -11409,10 +10609,10 @@ l5:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R13
-	BLT l6
+	BLT l5
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V12.D2]
@@ -11440,18 +10640,18 @@ l4:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $48, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F12
 	WORD $0x4e6cd400 // fadd v0 v0 v12
@@ -11485,14 +10685,14 @@ l6:
 	FMOVQ 0(R16), F12
 	WORD $0x4e6cd56b // fadd v11 v11 v12
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $32, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -11515,9 +10715,9 @@ l7:
 	WORD $0x4e6cd529 // fadd v9 v9 v12
 	WORD $0x4e6cd54a // fadd v10 v10 v12
 	WORD $0x4e6cd56b // fadd v11 v11 v12
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $48, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -11537,7 +10737,7 @@ l9:
 	WORD $0x4e6cd4a5 // fadd v5 v5 v12
 	WORD $0x4e6cd508 // fadd v8 v8 v12
 	WORD $0x4e6cd56b // fadd v11 v11 v12
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V12.D2]
 	WORD $0x4e60f580 // fmax v0 v12 v0
@@ -11552,7 +10752,7 @@ l10:
 	WORD $0x4e69f589 // fmax v9 v12 v9
 	WORD $0x4e6af58a // fmax v10 v12 v10
 	WORD $0x4e6bf58b // fmax v11 v12 v11
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	ADD R2<<0, R5, R16
@@ -11574,11 +10774,11 @@ l8:
 	FMOVQ F11, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -11586,28 +10786,12 @@ l8:
 // func tile4x4F32NEON(args *tileArgs)
 TEXT ·tile4x4F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -11625,24 +10809,24 @@ l3:
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 120(R0), R9
-	MOVD 136(R0), R10
-	MOVD 152(R0), R11
-	MOVD 168(R0), R12
-	MOVD 72(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -11712,10 +10896,10 @@ l5:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R13
-	BLT l6
+	BLT l5
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V16.S4]
@@ -11748,18 +10932,18 @@ l4:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $64, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e30d400 // fadd v0 v0 v16
@@ -11801,14 +10985,14 @@ l6:
 	FMOVQ 0(R16), F16
 	WORD $0x4e30d5ef // fadd v15 v15 v16
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $16, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -11835,9 +11019,9 @@ l7:
 	WORD $0x4e30d5ad // fadd v13 v13 v16
 	WORD $0x4e30d5ce // fadd v14 v14 v16
 	WORD $0x4e30d5ef // fadd v15 v15 v16
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $64, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -11862,7 +11046,7 @@ l9:
 	WORD $0x4e30d4e7 // fadd v7 v7 v16
 	WORD $0x4e30d56b // fadd v11 v11 v16
 	WORD $0x4e30d5ef // fadd v15 v15 v16
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V16.S4]
 	WORD $0x4e20f600 // fmax v0 v16 v0
@@ -11881,7 +11065,7 @@ l10:
 	WORD $0x4e2df60d // fmax v13 v16 v13
 	WORD $0x4e2ef60e // fmax v14 v16 v14
 	WORD $0x4e2ff60f // fmax v15 v16 v15
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -11907,11 +11091,11 @@ l8:
 	FMOVQ F15, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -11919,28 +11103,12 @@ l8:
 // func tile4x4F64NEON(args *tileArgs)
 TEXT ·tile4x4F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -11958,24 +11126,24 @@ l3:
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 120(R0), R9
-	MOVD 136(R0), R10
-	MOVD 152(R0), R11
-	MOVD 168(R0), R12
-	MOVD 72(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -12045,10 +11213,10 @@ l5:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R13
-	BLT l6
+	BLT l5
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V16.D2]
@@ -12081,18 +11249,18 @@ l4:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $64, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e70d400 // fadd v0 v0 v16
@@ -12134,14 +11302,14 @@ l6:
 	FMOVQ 0(R16), F16
 	WORD $0x4e70d5ef // fadd v15 v15 v16
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $32, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -12168,9 +11336,9 @@ l7:
 	WORD $0x4e70d5ad // fadd v13 v13 v16
 	WORD $0x4e70d5ce // fadd v14 v14 v16
 	WORD $0x4e70d5ef // fadd v15 v15 v16
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $64, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -12195,7 +11363,7 @@ l9:
 	WORD $0x4e70d4e7 // fadd v7 v7 v16
 	WORD $0x4e70d56b // fadd v11 v11 v16
 	WORD $0x4e70d5ef // fadd v15 v15 v16
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V16.D2]
 	WORD $0x4e60f600 // fmax v0 v16 v0
@@ -12214,7 +11382,7 @@ l10:
 	WORD $0x4e6df60d // fmax v13 v16 v13
 	WORD $0x4e6ef60e // fmax v14 v16 v14
 	WORD $0x4e6ff60f // fmax v15 v16 v15
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -12240,11 +11408,11 @@ l8:
 	FMOVQ F15, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -12252,28 +11420,12 @@ l8:
 // func tile4x5F32NEON(args *tileArgs)
 TEXT ·tile4x5F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -12295,24 +11447,24 @@ l3:
 	VMOVI $0, V18.B16
 	VMOVI $0, V19.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 120(R0), R9
-	MOVD 136(R0), R10
-	MOVD 152(R0), R11
-	MOVD 168(R0), R12
-	MOVD 72(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -12394,10 +11546,10 @@ l5:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R13
-	BLT l6
+	BLT l5
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	PRFM 64(R16), PLDL1KEEP
@@ -12436,18 +11588,18 @@ l4:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $80, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F20
 	WORD $0x4e34d400 // fadd v0 v0 v20
@@ -12497,14 +11649,14 @@ l6:
 	FMOVQ 0(R16), F20
 	WORD $0x4e34d673 // fadd v19 v19 v20
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $16, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -12535,9 +11687,9 @@ l7:
 	WORD $0x4e34d631 // fadd v17 v17 v20
 	WORD $0x4e34d652 // fadd v18 v18 v20
 	WORD $0x4e34d673 // fadd v19 v19 v20
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $80, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -12567,7 +11719,7 @@ l9:
 	WORD $0x4e34d529 // fadd v9 v9 v20
 	WORD $0x4e34d5ce // fadd v14 v14 v20
 	WORD $0x4e34d673 // fadd v19 v19 v20
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V20.S4]
 	WORD $0x4e20f680 // fmax v0 v20 v0
@@ -12590,7 +11742,7 @@ l10:
 	WORD $0x4e31f691 // fmax v17 v20 v17
 	WORD $0x4e32f692 // fmax v18 v20 v18
 	WORD $0x4e33f693 // fmax v19 v20 v19
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -12620,11 +11772,11 @@ l8:
 	FMOVQ F19, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -12632,28 +11784,12 @@ l8:
 // func tile4x5F64NEON(args *tileArgs)
 TEXT ·tile4x5F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -12675,24 +11811,24 @@ l3:
 	VMOVI $0, V18.B16
 	VMOVI $0, V19.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 120(R0), R9
-	MOVD 136(R0), R10
-	MOVD 152(R0), R11
-	MOVD 168(R0), R12
-	MOVD 72(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -12774,10 +11910,10 @@ l5:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R13
-	BLT l6
+	BLT l5
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	PRFM 64(R16), PLDL1KEEP
@@ -12816,18 +11952,18 @@ l4:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $80, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F20
 	WORD $0x4e74d400 // fadd v0 v0 v20
@@ -12877,14 +12013,14 @@ l6:
 	FMOVQ 0(R16), F20
 	WORD $0x4e74d673 // fadd v19 v19 v20
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $32, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -12915,9 +12051,9 @@ l7:
 	WORD $0x4e74d631 // fadd v17 v17 v20
 	WORD $0x4e74d652 // fadd v18 v18 v20
 	WORD $0x4e74d673 // fadd v19 v19 v20
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $80, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -12947,7 +12083,7 @@ l9:
 	WORD $0x4e74d529 // fadd v9 v9 v20
 	WORD $0x4e74d5ce // fadd v14 v14 v20
 	WORD $0x4e74d673 // fadd v19 v19 v20
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V20.D2]
 	WORD $0x4e60f680 // fmax v0 v20 v0
@@ -12970,7 +12106,7 @@ l10:
 	WORD $0x4e71f691 // fmax v17 v20 v17
 	WORD $0x4e72f692 // fmax v18 v20 v18
 	WORD $0x4e73f693 // fmax v19 v20 v19
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -13000,11 +12136,11 @@ l8:
 	FMOVQ F19, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -13012,52 +12148,36 @@ l8:
 // func tile5x1F32NEON(args *tileArgs)
 TEXT ·tile5x1F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 120(R0), R9
-	MOVD 136(R0), R10
-	MOVD 152(R0), R11
-	MOVD 168(R0), R12
-	MOVD 72(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -13103,10 +12223,10 @@ l5:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R13
-	BLT l6
+	BLT l5
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V5.S4]
@@ -13127,18 +12247,18 @@ l4:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $16, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	ADD R2<<0, R7, R16
 	FMOVQ 0(R16), F5
@@ -13160,14 +12280,14 @@ l6:
 	FMOVQ 0(R16), F5
 	WORD $0x4e25d484 // fadd v4 v4 v5
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $20, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -13185,9 +12305,9 @@ l7:
 	ADD $16, R7, R17
 	VLD1R (R17), [V5.S4]
 	WORD $0x4e25d484 // fadd v4 v4 v5
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $16, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -13198,7 +12318,7 @@ l9:
 	WORD $0x4e25d442 // fadd v2 v2 v5
 	WORD $0x4e25d463 // fadd v3 v3 v5
 	WORD $0x4e25d484 // fadd v4 v4 v5
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V5.S4]
 	WORD $0x4e20f4a0 // fmax v0 v5 v0
@@ -13206,7 +12326,7 @@ l10:
 	WORD $0x4e22f4a2 // fmax v2 v5 v2
 	WORD $0x4e23f4a3 // fmax v3 v5 v3
 	WORD $0x4e24f4a4 // fmax v4 v5 v4
-l8:
+l7:
 	ADD R2<<0, R5, R16
 	FMOVQ F0, 0(R16)
 	ADD R6<<0, R5, R5
@@ -13223,11 +12343,11 @@ l8:
 	FMOVQ F4, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -13235,52 +12355,36 @@ l8:
 // func tile5x1F64NEON(args *tileArgs)
 TEXT ·tile5x1F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 120(R0), R9
-	MOVD 136(R0), R10
-	MOVD 152(R0), R11
-	MOVD 168(R0), R12
-	MOVD 72(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -13326,10 +12430,10 @@ l5:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R13
-	BLT l6
+	BLT l5
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V5.D2]
@@ -13350,18 +12454,18 @@ l4:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $16, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	ADD R2<<0, R7, R16
 	FMOVQ 0(R16), F5
@@ -13383,14 +12487,14 @@ l6:
 	FMOVQ 0(R16), F5
 	WORD $0x4e65d484 // fadd v4 v4 v5
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $40, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -13408,9 +12512,9 @@ l7:
 	ADD $32, R7, R17
 	VLD1R (R17), [V5.D2]
 	WORD $0x4e65d484 // fadd v4 v4 v5
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $16, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -13421,7 +12525,7 @@ l9:
 	WORD $0x4e65d442 // fadd v2 v2 v5
 	WORD $0x4e65d463 // fadd v3 v3 v5
 	WORD $0x4e65d484 // fadd v4 v4 v5
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V5.D2]
 	WORD $0x4e60f4a0 // fmax v0 v5 v0
@@ -13429,7 +12533,7 @@ l10:
 	WORD $0x4e62f4a2 // fmax v2 v5 v2
 	WORD $0x4e63f4a3 // fmax v3 v5 v3
 	WORD $0x4e64f4a4 // fmax v4 v5 v4
-l8:
+l7:
 	ADD R2<<0, R5, R16
 	FMOVQ F0, 0(R16)
 	ADD R6<<0, R5, R5
@@ -13446,11 +12550,11 @@ l8:
 	FMOVQ F4, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -13458,28 +12562,12 @@ l8:
 // func tile5x2F32NEON(args *tileArgs)
 TEXT ·tile5x2F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -13491,24 +12579,24 @@ l3:
 	VMOVI $0, V8.B16
 	VMOVI $0, V9.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 120(R0), R9
-	MOVD 136(R0), R10
-	MOVD 152(R0), R11
-	MOVD 168(R0), R12
-	MOVD 72(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -13566,10 +12654,10 @@ l5:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R13
-	BLT l6
+	BLT l5
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V10.S4]
@@ -13596,18 +12684,18 @@ l4:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $32, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F10
 	WORD $0x4e2ad400 // fadd v0 v0 v10
@@ -13639,14 +12727,14 @@ l6:
 	FMOVQ 0(R16), F10
 	WORD $0x4e2ad529 // fadd v9 v9 v10
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $20, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -13669,9 +12757,9 @@ l7:
 	VLD1R (R17), [V10.S4]
 	WORD $0x4e2ad508 // fadd v8 v8 v10
 	WORD $0x4e2ad529 // fadd v9 v9 v10
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $32, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -13688,7 +12776,7 @@ l9:
 	WORD $0x4e2ad4a5 // fadd v5 v5 v10
 	WORD $0x4e2ad4e7 // fadd v7 v7 v10
 	WORD $0x4e2ad529 // fadd v9 v9 v10
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V10.S4]
 	WORD $0x4e20f540 // fmax v0 v10 v0
@@ -13701,7 +12789,7 @@ l10:
 	WORD $0x4e27f547 // fmax v7 v10 v7
 	WORD $0x4e28f548 // fmax v8 v10 v8
 	WORD $0x4e29f549 // fmax v9 v10 v9
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	ADD R2<<0, R5, R16
 	FMOVQ F1, 0(R16)
@@ -13723,11 +12811,11 @@ l8:
 	FMOVQ F9, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -13735,28 +12823,12 @@ l8:
 // func tile5x2F64NEON(args *tileArgs)
 TEXT ·tile5x2F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -13768,24 +12840,24 @@ l3:
 	VMOVI $0, V8.B16
 	VMOVI $0, V9.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 120(R0), R9
-	MOVD 136(R0), R10
-	MOVD 152(R0), R11
-	MOVD 168(R0), R12
-	MOVD 72(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -13843,10 +12915,10 @@ l5:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R13
-	BLT l6
+	BLT l5
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V10.D2]
@@ -13873,18 +12945,18 @@ l4:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $32, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F10
 	WORD $0x4e6ad400 // fadd v0 v0 v10
@@ -13916,14 +12988,14 @@ l6:
 	FMOVQ 0(R16), F10
 	WORD $0x4e6ad529 // fadd v9 v9 v10
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $40, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -13946,9 +13018,9 @@ l7:
 	VLD1R (R17), [V10.D2]
 	WORD $0x4e6ad508 // fadd v8 v8 v10
 	WORD $0x4e6ad529 // fadd v9 v9 v10
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $32, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -13965,7 +13037,7 @@ l9:
 	WORD $0x4e6ad4a5 // fadd v5 v5 v10
 	WORD $0x4e6ad4e7 // fadd v7 v7 v10
 	WORD $0x4e6ad529 // fadd v9 v9 v10
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V10.D2]
 	WORD $0x4e60f540 // fmax v0 v10 v0
@@ -13978,7 +13050,7 @@ l10:
 	WORD $0x4e67f547 // fmax v7 v10 v7
 	WORD $0x4e68f548 // fmax v8 v10 v8
 	WORD $0x4e69f549 // fmax v9 v10 v9
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	ADD R2<<0, R5, R16
 	FMOVQ F1, 0(R16)
@@ -14000,11 +13072,11 @@ l8:
 	FMOVQ F9, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -14012,28 +13084,12 @@ l8:
 // func tile5x3F32NEON(args *tileArgs)
 TEXT ·tile5x3F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -14050,24 +13106,24 @@ l3:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 120(R0), R9
-	MOVD 136(R0), R10
-	MOVD 152(R0), R11
-	MOVD 168(R0), R12
-	MOVD 72(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -14137,10 +13193,10 @@ l5:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R13
-	BLT l6
+	BLT l5
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V15.S4]
@@ -14173,18 +13229,18 @@ l4:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $48, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F15
 	WORD $0x4e2fd400 // fadd v0 v0 v15
@@ -14226,14 +13282,14 @@ l6:
 	FMOVQ 0(R16), F15
 	WORD $0x4e2fd5ce // fadd v14 v14 v15
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $20, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -14261,9 +13317,9 @@ l7:
 	WORD $0x4e2fd58c // fadd v12 v12 v15
 	WORD $0x4e2fd5ad // fadd v13 v13 v15
 	WORD $0x4e2fd5ce // fadd v14 v14 v15
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $48, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -14286,7 +13342,7 @@ l9:
 	WORD $0x4e2fd508 // fadd v8 v8 v15
 	WORD $0x4e2fd56b // fadd v11 v11 v15
 	WORD $0x4e2fd5ce // fadd v14 v14 v15
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V15.S4]
 	WORD $0x4e20f5e0 // fmax v0 v15 v0
@@ -14304,7 +13360,7 @@ l10:
 	WORD $0x4e2cf5ec // fmax v12 v15 v12
 	WORD $0x4e2df5ed // fmax v13 v15 v13
 	WORD $0x4e2ef5ee // fmax v14 v15 v14
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	ADD R2<<0, R5, R16
@@ -14331,11 +13387,11 @@ l8:
 	FMOVQ F14, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -14343,28 +13399,12 @@ l8:
 // func tile5x3F64NEON(args *tileArgs)
 TEXT ·tile5x3F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -14381,24 +13421,24 @@ l3:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 120(R0), R9
-	MOVD 136(R0), R10
-	MOVD 152(R0), R11
-	MOVD 168(R0), R12
-	MOVD 72(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -14468,10 +13508,10 @@ l5:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R13
-	BLT l6
+	BLT l5
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V15.D2]
@@ -14504,18 +13544,18 @@ l4:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $48, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F15
 	WORD $0x4e6fd400 // fadd v0 v0 v15
@@ -14557,14 +13597,14 @@ l6:
 	FMOVQ 0(R16), F15
 	WORD $0x4e6fd5ce // fadd v14 v14 v15
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $40, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -14592,9 +13632,9 @@ l7:
 	WORD $0x4e6fd58c // fadd v12 v12 v15
 	WORD $0x4e6fd5ad // fadd v13 v13 v15
 	WORD $0x4e6fd5ce // fadd v14 v14 v15
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $48, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -14617,7 +13657,7 @@ l9:
 	WORD $0x4e6fd508 // fadd v8 v8 v15
 	WORD $0x4e6fd56b // fadd v11 v11 v15
 	WORD $0x4e6fd5ce // fadd v14 v14 v15
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V15.D2]
 	WORD $0x4e60f5e0 // fmax v0 v15 v0
@@ -14635,7 +13675,7 @@ l10:
 	WORD $0x4e6cf5ec // fmax v12 v15 v12
 	WORD $0x4e6df5ed // fmax v13 v15 v13
 	WORD $0x4e6ef5ee // fmax v14 v15 v14
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	ADD R2<<0, R5, R16
@@ -14662,11 +13702,11 @@ l8:
 	FMOVQ F14, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -14674,28 +13714,12 @@ l8:
 // func tile5x4F32NEON(args *tileArgs)
 TEXT ·tile5x4F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -14717,24 +13741,24 @@ l3:
 	VMOVI $0, V18.B16
 	VMOVI $0, V19.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 120(R0), R9
-	MOVD 136(R0), R10
-	MOVD 152(R0), R11
-	MOVD 168(R0), R12
-	MOVD 72(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -14816,10 +13840,10 @@ l5:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R13
-	BLT l6
+	BLT l5
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V20.S4]
@@ -14858,18 +13882,18 @@ l4:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $64, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F20
 	WORD $0x4e34d400 // fadd v0 v0 v20
@@ -14921,14 +13945,14 @@ l6:
 	FMOVQ 0(R16), F20
 	WORD $0x4e34d673 // fadd v19 v19 v20
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $20, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -14961,9 +13985,9 @@ l7:
 	WORD $0x4e34d631 // fadd v17 v17 v20
 	WORD $0x4e34d652 // fadd v18 v18 v20
 	WORD $0x4e34d673 // fadd v19 v19 v20
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $64, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -14992,7 +14016,7 @@ l9:
 	WORD $0x4e34d56b // fadd v11 v11 v20
 	WORD $0x4e34d5ef // fadd v15 v15 v20
 	WORD $0x4e34d673 // fadd v19 v19 v20
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V20.S4]
 	WORD $0x4e20f680 // fmax v0 v20 v0
@@ -15015,7 +14039,7 @@ l10:
 	WORD $0x4e31f691 // fmax v17 v20 v17
 	WORD $0x4e32f692 // fmax v18 v20 v18
 	WORD $0x4e33f693 // fmax v19 v20 v19
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -15047,11 +14071,11 @@ l8:
 	FMOVQ F19, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -15059,28 +14083,12 @@ l8:
 // func tile5x4F64NEON(args *tileArgs)
 TEXT ·tile5x4F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -15102,24 +14110,24 @@ l3:
 	VMOVI $0, V18.B16
 	VMOVI $0, V19.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 120(R0), R9
-	MOVD 136(R0), R10
-	MOVD 152(R0), R11
-	MOVD 168(R0), R12
-	MOVD 72(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -15201,10 +14209,10 @@ l5:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R13
-	BLT l6
+	BLT l5
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V20.D2]
@@ -15243,18 +14251,18 @@ l4:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $64, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F20
 	WORD $0x4e74d400 // fadd v0 v0 v20
@@ -15306,14 +14314,14 @@ l6:
 	FMOVQ 0(R16), F20
 	WORD $0x4e74d673 // fadd v19 v19 v20
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $40, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -15346,9 +14354,9 @@ l7:
 	WORD $0x4e74d631 // fadd v17 v17 v20
 	WORD $0x4e74d652 // fadd v18 v18 v20
 	WORD $0x4e74d673 // fadd v19 v19 v20
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $64, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -15377,7 +14385,7 @@ l9:
 	WORD $0x4e74d56b // fadd v11 v11 v20
 	WORD $0x4e74d5ef // fadd v15 v15 v20
 	WORD $0x4e74d673 // fadd v19 v19 v20
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V20.D2]
 	WORD $0x4e60f680 // fmax v0 v20 v0
@@ -15400,7 +14408,7 @@ l10:
 	WORD $0x4e71f691 // fmax v17 v20 v17
 	WORD $0x4e72f692 // fmax v18 v20 v18
 	WORD $0x4e73f693 // fmax v19 v20 v19
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -15432,11 +14440,11 @@ l8:
 	FMOVQ F19, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -15444,28 +14452,12 @@ l8:
 // func tile6x1F32NEON(args *tileArgs)
 TEXT ·tile6x1F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -15473,24 +14465,24 @@ l3:
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 120(R0), R9
-	MOVD 136(R0), R10
-	MOVD 152(R0), R11
-	MOVD 168(R0), R12
-	MOVD 72(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -15542,10 +14534,10 @@ l5:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R13
-	BLT l6
+	BLT l5
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V6.S4]
@@ -15569,18 +14561,18 @@ l4:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $16, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	ADD R2<<0, R7, R16
 	FMOVQ 0(R16), F6
@@ -15606,14 +14598,14 @@ l6:
 	FMOVQ 0(R16), F6
 	WORD $0x4e26d4a5 // fadd v5 v5 v6
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $24, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -15634,9 +14626,9 @@ l7:
 	ADD $20, R7, R17
 	VLD1R (R17), [V6.S4]
 	WORD $0x4e26d4a5 // fadd v5 v5 v6
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $16, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -15648,7 +14640,7 @@ l9:
 	WORD $0x4e26d463 // fadd v3 v3 v6
 	WORD $0x4e26d484 // fadd v4 v4 v6
 	WORD $0x4e26d4a5 // fadd v5 v5 v6
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V6.S4]
 	WORD $0x4e20f4c0 // fmax v0 v6 v0
@@ -15657,7 +14649,7 @@ l10:
 	WORD $0x4e23f4c3 // fmax v3 v6 v3
 	WORD $0x4e24f4c4 // fmax v4 v6 v4
 	WORD $0x4e25f4c5 // fmax v5 v6 v5
-l8:
+l7:
 	ADD R2<<0, R5, R16
 	FMOVQ F0, 0(R16)
 	ADD R6<<0, R5, R5
@@ -15677,11 +14669,11 @@ l8:
 	FMOVQ F5, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -15689,28 +14681,12 @@ l8:
 // func tile6x1F64NEON(args *tileArgs)
 TEXT ·tile6x1F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -15718,24 +14694,24 @@ l3:
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 120(R0), R9
-	MOVD 136(R0), R10
-	MOVD 152(R0), R11
-	MOVD 168(R0), R12
-	MOVD 72(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -15787,10 +14763,10 @@ l5:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R13
-	BLT l6
+	BLT l5
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V6.D2]
@@ -15814,18 +14790,18 @@ l4:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $16, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	ADD R2<<0, R7, R16
 	FMOVQ 0(R16), F6
@@ -15851,14 +14827,14 @@ l6:
 	FMOVQ 0(R16), F6
 	WORD $0x4e66d4a5 // fadd v5 v5 v6
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $48, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -15879,9 +14855,9 @@ l7:
 	ADD $40, R7, R17
 	VLD1R (R17), [V6.D2]
 	WORD $0x4e66d4a5 // fadd v5 v5 v6
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $16, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -15893,7 +14869,7 @@ l9:
 	WORD $0x4e66d463 // fadd v3 v3 v6
 	WORD $0x4e66d484 // fadd v4 v4 v6
 	WORD $0x4e66d4a5 // fadd v5 v5 v6
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V6.D2]
 	WORD $0x4e60f4c0 // fmax v0 v6 v0
@@ -15902,7 +14878,7 @@ l10:
 	WORD $0x4e63f4c3 // fmax v3 v6 v3
 	WORD $0x4e64f4c4 // fmax v4 v6 v4
 	WORD $0x4e65f4c5 // fmax v5 v6 v5
-l8:
+l7:
 	ADD R2<<0, R5, R16
 	FMOVQ F0, 0(R16)
 	ADD R6<<0, R5, R5
@@ -15922,11 +14898,11 @@ l8:
 	FMOVQ F5, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -15934,28 +14910,12 @@ l8:
 // func tile6x2F32NEON(args *tileArgs)
 TEXT ·tile6x2F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -15969,24 +14929,24 @@ l3:
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 120(R0), R9
-	MOVD 136(R0), R10
-	MOVD 152(R0), R11
-	MOVD 168(R0), R12
-	MOVD 72(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -16052,10 +15012,10 @@ l5:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R13
-	BLT l6
+	BLT l5
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V12.S4]
@@ -16086,18 +15046,18 @@ l4:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $32, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F12
 	WORD $0x4e2cd400 // fadd v0 v0 v12
@@ -16135,14 +15095,14 @@ l6:
 	FMOVQ 0(R16), F12
 	WORD $0x4e2cd56b // fadd v11 v11 v12
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $24, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -16169,9 +15129,9 @@ l7:
 	VLD1R (R17), [V12.S4]
 	WORD $0x4e2cd54a // fadd v10 v10 v12
 	WORD $0x4e2cd56b // fadd v11 v11 v12
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $32, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -16190,7 +15150,7 @@ l9:
 	WORD $0x4e2cd4e7 // fadd v7 v7 v12
 	WORD $0x4e2cd529 // fadd v9 v9 v12
 	WORD $0x4e2cd56b // fadd v11 v11 v12
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V12.S4]
 	WORD $0x4e20f580 // fmax v0 v12 v0
@@ -16205,7 +15165,7 @@ l10:
 	WORD $0x4e29f589 // fmax v9 v12 v9
 	WORD $0x4e2af58a // fmax v10 v12 v10
 	WORD $0x4e2bf58b // fmax v11 v12 v11
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	ADD R2<<0, R5, R16
 	FMOVQ F1, 0(R16)
@@ -16231,11 +15191,11 @@ l8:
 	FMOVQ F11, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -16243,28 +15203,12 @@ l8:
 // func tile6x2F64NEON(args *tileArgs)
 TEXT ·tile6x2F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -16278,24 +15222,24 @@ l3:
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 120(R0), R9
-	MOVD 136(R0), R10
-	MOVD 152(R0), R11
-	MOVD 168(R0), R12
-	MOVD 72(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -16361,10 +15305,10 @@ l5:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R13
-	BLT l6
+	BLT l5
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V12.D2]
@@ -16395,18 +15339,18 @@ l4:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $32, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F12
 	WORD $0x4e6cd400 // fadd v0 v0 v12
@@ -16444,14 +15388,14 @@ l6:
 	FMOVQ 0(R16), F12
 	WORD $0x4e6cd56b // fadd v11 v11 v12
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $48, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -16478,9 +15422,9 @@ l7:
 	VLD1R (R17), [V12.D2]
 	WORD $0x4e6cd54a // fadd v10 v10 v12
 	WORD $0x4e6cd56b // fadd v11 v11 v12
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $32, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -16499,7 +15443,7 @@ l9:
 	WORD $0x4e6cd4e7 // fadd v7 v7 v12
 	WORD $0x4e6cd529 // fadd v9 v9 v12
 	WORD $0x4e6cd56b // fadd v11 v11 v12
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V12.D2]
 	WORD $0x4e60f580 // fmax v0 v12 v0
@@ -16514,7 +15458,7 @@ l10:
 	WORD $0x4e69f589 // fmax v9 v12 v9
 	WORD $0x4e6af58a // fmax v10 v12 v10
 	WORD $0x4e6bf58b // fmax v11 v12 v11
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	ADD R2<<0, R5, R16
 	FMOVQ F1, 0(R16)
@@ -16540,11 +15484,11 @@ l8:
 	FMOVQ F11, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -16552,28 +15496,12 @@ l8:
 // func tile6x3F32NEON(args *tileArgs)
 TEXT ·tile6x3F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -16593,24 +15521,24 @@ l3:
 	VMOVI $0, V16.B16
 	VMOVI $0, V17.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 120(R0), R9
-	MOVD 136(R0), R10
-	MOVD 152(R0), R11
-	MOVD 168(R0), R12
-	MOVD 72(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -16690,10 +15618,10 @@ l5:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R13
-	BLT l6
+	BLT l5
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V18.S4]
@@ -16731,18 +15659,18 @@ l4:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $48, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F18
 	WORD $0x4e32d400 // fadd v0 v0 v18
@@ -16792,14 +15720,14 @@ l6:
 	FMOVQ 0(R16), F18
 	WORD $0x4e32d631 // fadd v17 v17 v18
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $24, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -16832,9 +15760,9 @@ l7:
 	WORD $0x4e32d5ef // fadd v15 v15 v18
 	WORD $0x4e32d610 // fadd v16 v16 v18
 	WORD $0x4e32d631 // fadd v17 v17 v18
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $48, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -16860,7 +15788,7 @@ l9:
 	WORD $0x4e32d56b // fadd v11 v11 v18
 	WORD $0x4e32d5ce // fadd v14 v14 v18
 	WORD $0x4e32d631 // fadd v17 v17 v18
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V18.S4]
 	WORD $0x4e20f640 // fmax v0 v18 v0
@@ -16881,7 +15809,7 @@ l10:
 	WORD $0x4e2ff64f // fmax v15 v18 v15
 	WORD $0x4e30f650 // fmax v16 v18 v16
 	WORD $0x4e31f651 // fmax v17 v18 v17
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	ADD R2<<0, R5, R16
@@ -16913,11 +15841,11 @@ l8:
 	FMOVQ F17, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -16925,28 +15853,12 @@ l8:
 // func tile6x3F64NEON(args *tileArgs)
 TEXT ·tile6x3F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -16966,24 +15878,24 @@ l3:
 	VMOVI $0, V16.B16
 	VMOVI $0, V17.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 120(R0), R9
-	MOVD 136(R0), R10
-	MOVD 152(R0), R11
-	MOVD 168(R0), R12
-	MOVD 72(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -17063,10 +15975,10 @@ l5:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R13
-	BLT l6
+	BLT l5
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V18.D2]
@@ -17104,18 +16016,18 @@ l4:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $48, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F18
 	WORD $0x4e72d400 // fadd v0 v0 v18
@@ -17165,14 +16077,14 @@ l6:
 	FMOVQ 0(R16), F18
 	WORD $0x4e72d631 // fadd v17 v17 v18
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $48, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -17205,9 +16117,9 @@ l7:
 	WORD $0x4e72d5ef // fadd v15 v15 v18
 	WORD $0x4e72d610 // fadd v16 v16 v18
 	WORD $0x4e72d631 // fadd v17 v17 v18
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $48, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -17233,7 +16145,7 @@ l9:
 	WORD $0x4e72d56b // fadd v11 v11 v18
 	WORD $0x4e72d5ce // fadd v14 v14 v18
 	WORD $0x4e72d631 // fadd v17 v17 v18
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V18.D2]
 	WORD $0x4e60f640 // fmax v0 v18 v0
@@ -17254,7 +16166,7 @@ l10:
 	WORD $0x4e6ff64f // fmax v15 v18 v15
 	WORD $0x4e70f650 // fmax v16 v18 v16
 	WORD $0x4e71f651 // fmax v17 v18 v17
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	ADD R2<<0, R5, R16
@@ -17286,11 +16198,11 @@ l8:
 	FMOVQ F17, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -17298,28 +16210,12 @@ l8:
 // func tile6x4F32NEON(args *tileArgs)
 TEXT ·tile6x4F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -17345,24 +16241,24 @@ l3:
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 120(R0), R9
-	MOVD 136(R0), R10
-	MOVD 152(R0), R11
-	MOVD 168(R0), R12
-	MOVD 72(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -17456,10 +16352,10 @@ l5:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R13
-	BLT l6
+	BLT l5
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V24.S4]
@@ -17504,18 +16400,18 @@ l4:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $64, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F24
 	WORD $0x4e38d400 // fadd v0 v0 v24
@@ -17577,14 +16473,14 @@ l6:
 	FMOVQ 0(R16), F24
 	WORD $0x4e38d6f7 // fadd v23 v23 v24
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $24, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -17623,9 +16519,9 @@ l7:
 	WORD $0x4e38d6b5 // fadd v21 v21 v24
 	WORD $0x4e38d6d6 // fadd v22 v22 v24
 	WORD $0x4e38d6f7 // fadd v23 v23 v24
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $64, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -17658,7 +16554,7 @@ l9:
 	WORD $0x4e38d5ef // fadd v15 v15 v24
 	WORD $0x4e38d673 // fadd v19 v19 v24
 	WORD $0x4e38d6f7 // fadd v23 v23 v24
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V24.S4]
 	WORD $0x4e20f700 // fmax v0 v24 v0
@@ -17685,7 +16581,7 @@ l10:
 	WORD $0x4e35f715 // fmax v21 v24 v21
 	WORD $0x4e36f716 // fmax v22 v24 v22
 	WORD $0x4e37f717 // fmax v23 v24 v23
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -17723,11 +16619,11 @@ l8:
 	FMOVQ F23, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET
@@ -17735,28 +16631,12 @@ l8:
 // func tile6x4F64NEON(args *tileArgs)
 TEXT ·tile6x4F64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD 160(R0), R1
-	MOVD 88(R0), R2
+	MOVD 152(R0), R1
+	MOVD 80(R0), R2
 	MOVD $0, R3
 l1:
 	MOVD $0, R4
 l2:
-	MOVD 176(R0), R5
-	MOVD 184(R0), R6
-	SUB R5, R6, R6
-	CMP $1, R6
-	BLT l3
-	MOVD 192(R0), R6
-	MOVD 48(R0), R7
-	ADD R5<<2, R7, R16
-	MOVW 0(R16), R7
-	MOVD 200(R0), R8
-	MUL R7, R8, R8
-	ADD R8<<0, R6, R6
-	ADD $0, R6, R1
-	ADD $1, R5, R5
-	MOVD R5, 176(R0)
-l3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -17782,24 +16662,24 @@ l3:
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
 	MOVD 16(R0), R5
-	MOVD 144(R0), R6
+	MOVD 136(R0), R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD 8(R0), R6
-	MOVD 128(R0), R7
+	MOVD 120(R0), R7
 	MUL R3, R7, R7
 	ADD R7<<0, R6, R6
-	MOVD 112(R0), R7
+	MOVD 104(R0), R7
 	ADD R7<<1, R6, R8
 	ADD R7<<0, R8, R8
-	MOVD 120(R0), R9
-	MOVD 136(R0), R10
-	MOVD 152(R0), R11
-	MOVD 168(R0), R12
-	MOVD 72(R0), R13
+	MOVD 112(R0), R9
+	MOVD 128(R0), R10
+	MOVD 144(R0), R11
+	MOVD 160(R0), R12
+	MOVD 64(R0), R13
 	CMP $2, R13
-	BLT l4
-l5:
+	BLT l3
+l4:
 	PRFM 0(R1), PLDL1KEEP
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
@@ -17893,10 +16773,10 @@ l5:
 	ADD R12<<0, R1, R1
 	ADD $-2, R13, R13
 	CMP $2, R13
-	BGE l5
-l4:
+	BGE l4
+l3:
 	CMP $1, R13
-	BLT l6
+	BLT l5
 	ADD R11<<0, R5, R16
 	PRFM 0(R16), PLDL1KEEP
 	VLD1R (R6), [V24.D2]
@@ -17941,18 +16821,18 @@ l4:
 	ADD R9<<0, R6, R6
 	ADD R9<<0, R8, R8
 	ADD R10<<0, R5, R5
-l6:
+l5:
 	MOVD 0(R0), R5
-	MOVD 104(R0), R6
+	MOVD 96(R0), R6
 	MUL R3, R6, R6
 	ADD R6<<0, R5, R5
 	MOVD $64, R6
 	MUL R4, R6, R6
 	ADD R6<<0, R5, R5
-	MOVD 96(R0), R6
-	MOVD 80(R0), R7
+	MOVD 88(R0), R6
+	MOVD 72(R0), R7
 	CMP $1, R7
-	BLT l7
+	BLT l6
 	ADD $0, R5, R7
 	FMOVQ 0(R7), F24
 	WORD $0x4e78d400 // fadd v0 v0 v24
@@ -18014,14 +16894,14 @@ l6:
 	FMOVQ 0(R16), F24
 	WORD $0x4e78d6f7 // fadd v23 v23 v24
 	ADD R6<<0, R7, R7
-l7:
+l6:
 	MOVD 40(R0), R7
 	CMP $1, R7
-	BLT l8
+	BLT l7
 	MOVD 24(R0), R7
 	MOVD 32(R0), R8
 	CMP $1, R7
-	BLT l9
+	BLT l8
 	MOVD $48, R9
 	MUL R3, R9, R9
 	ADD R9<<0, R7, R7
@@ -18060,9 +16940,9 @@ l7:
 	WORD $0x4e78d6b5 // fadd v21 v21 v24
 	WORD $0x4e78d6d6 // fadd v22 v22 v24
 	WORD $0x4e78d6f7 // fadd v23 v23 v24
-l9:
+l8:
 	CMP $1, R8
-	BLT l10
+	BLT l9
 	MOVD $64, R7
 	MUL R4, R7, R7
 	ADD R7<<0, R8, R8
@@ -18095,7 +16975,7 @@ l9:
 	WORD $0x4e78d5ef // fadd v15 v15 v24
 	WORD $0x4e78d673 // fadd v19 v19 v24
 	WORD $0x4e78d6f7 // fadd v23 v23 v24
-l10:
+l9:
 	MOVD 40(R0), R7
 	VLD1R (R7), [V24.D2]
 	WORD $0x4e60f700 // fmax v0 v24 v0
@@ -18122,7 +17002,7 @@ l10:
 	WORD $0x4e75f715 // fmax v21 v24 v21
 	WORD $0x4e76f716 // fmax v22 v24 v22
 	WORD $0x4e77f717 // fmax v23 v24 v23
-l8:
+l7:
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
@@ -18160,11 +17040,11 @@ l8:
 	FMOVQ F23, 0(R16)
 	ADD R6<<0, R5, R5
 	ADD $1, R4, R4
-	MOVD 64(R0), R5
+	MOVD 56(R0), R5
 	CMP R5, R4
 	BLT l2
 	ADD $1, R3, R3
-	MOVD 56(R0), R4
+	MOVD 48(R0), R4
 	CMP R4, R3
 	BLT l1
 	RET

@@ -11,25 +11,3 @@ func PrefetchRows[F Float](src []F, stride, cols int, pick []int32) {
 		args.run(gatherPrefetch, sizeOf[F]())
 	}
 }
-
-// PrefetchDuringProducts is PrefetchRows for long rows. The next products that use s ask for a row during each of their
-// tiles, a cache line at a time, so that nothing waits.
-func PrefetchDuringProducts[F Float](s *Scratch, src []F, stride, cols int, pick []int32) {
-	s.wanted = wantedRows{int(uintptr(first(src, 1))), stride * sizeOf[F](), cols * sizeOf[F](), pick}
-}
-
-// wantedRows are the rows that products have yet to prefetch.
-type wantedRows struct {
-	address, stride, bytes int
-	pick                   []int32
-}
-
-// aim turns the cursor of the next tiles to the wanted rows, if their depth gives it the time to cross half of one.
-func (w *wantedRows) aim(args *tileArgs) {
-	const stepBytes = 2 * cacheLine
-	args.hop, args.hopCount = 0, 0
-	if steps := args.k >> 1; len(w.pick) > 0 && 2*steps*stepBytes >= w.bytes {
-		args.hops, args.hopCount, args.hopBase, args.hopRow = first(w.pick, 1), len(w.pick), w.address, w.stride
-		args.pace = min(ceilDiv(w.bytes, steps), stepBytes)
-	}
-}

@@ -5,10 +5,7 @@ import "unsafe"
 const cacheLine = 64
 
 // Scratch is working memory for the products of one goroutine. The zero value is ready, and grows as needed.
-type Scratch struct {
-	a, b, c buffer
-	wanted  wantedRows
-}
+type Scratch struct{ a, b, c buffer }
 
 // buffer starts on a cache line.
 type buffer []byte

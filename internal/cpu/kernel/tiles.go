@@ -74,8 +74,12 @@ func (p *product) blocks(s *Scratch) {
 		rows -= 2
 	}
 	t.strips[0], t.strips[1] = divide(c.rows, rows)
+	most := active.tileVectors[t.strips[1].size]
+	if p.upper { // a wider panel would waste more below the diagonal than it gains
+		most = min(most, wholeVectors(2*cacheLine))
+	}
 	var panels [3]part
-	panels[0], panels[1] = divide(vectors, active.tileVectors[t.strips[1].size])
+	panels[0], panels[1] = divide(vectors, most)
 	if large := &panels[1]; vectors*c.lanes() > c.cols { // the last panel ends in a short or overlapping vector
 		large.count--
 		panels[2] = part{vectors - large.size, 1, large.size}
@@ -162,10 +166,8 @@ func (t *tiling) block(left, panels, vectors int, s *Scratch) {
 			args.c, args.a, args.b = c.at(top, left+skip*full), a.at(top, t.depth), unsafe.Add(data, skip*args.bPanel)
 			args.panels = panels - skip
 			t.aim()
-			s.wanted.aim(args)
 			t.activate(top, left+skip*full)
 			args.run(vectors*tileRows+strip.size, c.size)
-			s.wanted.pick = s.wanted.pick[args.hop:]
 		}
 	}
 }

@@ -7,14 +7,14 @@ import "fmt"
 //
 // The last vector of a tile ends with the row. With masks it has last lanes; without, it starts at byte last, and may
 // overlap the one before. Two prefetches run beside the arithmetic: b at a distance of bAhead, and a cursor that moves by
-// pace for every two steps of k. At each tile the cursor may hop to another row of a matrix at hopBase.
+// pace for every two steps of k.
 //
 // If floor is set, so is one of rowBias and colBias. The sums then get the bias of their row or column, and are raised to
 // *floor, while they are still in registers.
 var tileFamily = &family{
 	name:     "tile",
-	pointers: "c a b rowBias colBias floor hops",
-	ints:     "strips panels k add last cRow cStrip aRow aCol aStrip bRow bPanel bAhead cursor pace hop hopCount hopBase hopRow",
+	pointers: "c a b rowBias colBias floor",
+	ints:     "strips panels k add last cRow cStrip aRow aCol aStrip bRow bPanel bAhead cursor pace",
 	variants: func(t *target) (all []variant) {
 		for rows, most := range t.tileVectors {
 			for vectors := 1; vectors <= most; vectors++ {
@@ -58,7 +58,6 @@ func (p *program) tiles(rows, vectors int) {
 	}
 	p.each("strips", func(i reg) {
 		p.each("panels", func(j reg) {
-			p.hop(cursor)
 			sums := make([]pack, rows)
 			for r := range sums {
 				sums[r] = p.zeros(vectors)
@@ -109,15 +108,6 @@ func (p *program) tiles(rows, vectors int) {
 			p.activate(sums, i, j, vector)
 			eachVector(c, func(m mem, s span, sum pack) { p.writeAt(m, s, p.size, sum) })
 		})
-	})
-}
-
-// hop moves the cursor to the next row that hops names, unless none is left.
-func (p *program) hop(cursor reg) {
-	hop := p.arg("hop")
-	p.unless(opJumpLess, 1, []reg{p.minus(p.arg("hopCount"), hop)}, func() {
-		p.move(cursor, at(p.offset(p.arg("hopBase"), p.loadInt32(indexed(p.arg("hops"), hop, 4)), "hopRow")))
-		p.storeArg("hop", p.address(at(hop).plus(1)))
 	})
 }
 
