@@ -49,9 +49,14 @@ func (f *frame[F]) loadSparse() {
 		f.starts = append(f.starts, count)
 	}
 	f.csr.Starts = f.starts
-	if values, ok := same[F](b.Values); ok && f.first >= 0 {
+	if f.first >= 0 {
 		first := b.Starts[f.first]
-		f.csr.Index, f.csr.Values = b.Index[first:][:count], values[first:][:count]
+		values, ok := same[F](b.Values[first:][:count])
+		if !ok {
+			values = grown(&f.copied, count)
+			kernel.Convert(values, b.Values[first:][:count])
+		}
+		f.csr.Index, f.csr.Values = b.Index[first:][:count], values
 		return
 	}
 	f.index, f.csr.Values = f.index[:0], grown(&f.copied, count)

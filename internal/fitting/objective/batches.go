@@ -20,6 +20,7 @@ type batches[F kernel.Float] struct {
 	pass   Pass[F]
 	dense  [][2]int // the start and the size in θ of each
 	tables []*table[F]
+	packer rows.Packer
 
 	// The batch in hand.
 	x      []F
@@ -28,7 +29,10 @@ type batches[F kernel.Float] struct {
 	part   float64 // its share of the rows
 }
 
-const firstLookup = engine.Gradient + 1
+const (
+	firstLookup = engine.Gradient + 1
+	packedRows  = 1 << 13 // fit the second-level cache
+)
 
 func newBatches[F kernel.Float](p *Problem, o *differentiable) *batches[F] {
 	return &batches[F]{p: p, o: o}
@@ -131,7 +135,7 @@ func (s *batches[F]) epoch(number, size int, x []F, update optimizers.Update[F])
 		updateDense = s.updateDense
 	}
 	var mean float64
-	err := p.Source.Shuffled(p.Ctx, shuffle, func(b *rows.Block) error {
+	walk := func(b *rows.Block) error {
 		s.batch = *b
 		order := b.Pick
 		if order == nil {
@@ -148,6 +152,18 @@ func (s *batches[F]) epoch(number, size int, x []F, update optimizers.Update[F])
 			mean += s.part * float64(runner.Output(0)[0])
 			team.Run(updateTable, len(s.tables), team.Size())
 			update.Done()
+		}
+		return nil
+	}
+	err := p.Source.Shuffled(p.Ctx, shuffle, func(b *rows.Block) error {
+		if s.tables == nil || b.Pick == nil {
+			return walk(b)
+		}
+		// A row of lookups takes less time to compute than to fetch, unless many are fetched at once.
+		for pick := range slices.Chunk(b.Pick, size*max(1, packedRows/size)) {
+			if err := walk(s.packer.Pack(b, pick)); err != nil {
+				return err
+			}
 		}
 		return nil
 	})
