@@ -17,10 +17,11 @@ type batches[F kernel.Float] struct {
 	p *Problem
 	o *differentiable
 	// The program gives the cost, the gradient of the dense parameters, and that of each table's lookup.
-	pass   Pass[F]
-	dense  [][2]int // the start and the size in θ of each
-	tables []*table[F]
-	packer rows.Packer
+	pass    Pass[F]
+	dense   [][2]int // the start and the size in θ of each
+	tables  []*table[F]
+	columns []*column[F] // that those look up
+	packer  rows.Packer
 
 	// The batch in hand.
 	x      []F
@@ -50,6 +51,11 @@ func (s *batches[F]) compile(size int) (err error) {
 	}
 	if err := s.pass.compile(s.p, s.outputs); err != nil {
 		return err
+	}
+	for _, t := range s.tables {
+		if !slices.Contains(s.columns, t.column) {
+			s.columns = append(s.columns, t.column)
+		}
 	}
 	if s.tables != nil {
 		s.pass.runner.Emit(func(output, first int, values []F) {
@@ -129,7 +135,7 @@ func (s *batches[F]) epoch(number, size int, x []F, update optimizers.Update[F])
 	}
 
 	s.x, s.update = x, update
-	updateDense, updateTable := update.Piece, team.Func(s.updateTable)
+	updateDense, updateTables := update.Piece, team.Func(s.updateTables)
 	for _, t := range s.tables {
 		t.begin(x, min(size, p.Shape.Rows))
 		updateDense = s.updateDense
@@ -150,7 +156,7 @@ func (s *batches[F]) epoch(number, size int, x []F, update optimizers.Update[F])
 				return err
 			}
 			mean += s.part * float64(runner.Output(0)[0])
-			team.Run(updateTable, len(s.tables), team.Size())
+			team.Run(updateTables, len(s.columns), team.Size())
 			update.Done()
 		}
 		return nil
@@ -185,9 +191,13 @@ func (s *batches[F]) updateDense(at int, grad []F) {
 	}
 }
 
-func (s *batches[F]) updateTable(_, i int) {
-	t := s.tables[i]
-	t.collect(&s.batch, s.part)
-	t.addPrior(s.x, s.part)
-	s.update.Rows(&t.Rows)
+// updateTables moves those of one column.
+func (s *batches[F]) updateTables(_, column int) {
+	c := s.columns[column]
+	c.collect(&s.batch, s.part)
+	for _, t := range c.tables {
+		t.sumByLevel()
+		t.addPrior(s.x, s.part)
+		s.update.Rows(&t.Rows)
+	}
 }

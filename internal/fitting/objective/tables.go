@@ -19,25 +19,18 @@ import (
 type table[F kernel.Float] struct {
 	optimizers.Rows[F] // of the batch in hand
 	param              int
-	columns            trace.Span
+	column             *column[F]
 	lookupSlope        ir.Value // a row's gradient by what it looks up
-	levels             []level
 	// The prior's gradient is strength·w + offset. Each has one number for all weights, or one for each.
 	strength, offset []F
 	penalty          float64 // the prior's term so far in the epoch, less its value at zero
 
-	slopes        []F              // lookupSlope, for each row of the batch
-	reads         kernel.Sparse[F] // the batch's indicators, with the levels numbered as in Index
+	slopes        []F // lookupSlope, for each row of the batch
 	weights, pull []F
 	gathered      []F
 }
 
-type level struct {
-	count int32 // of the rows that have it
-	slot  int32 // 1 + its place in Index, or 0
-}
-
-func (t *table[F]) size() int { return len(t.levels) * t.Width }
+func (t *table[F]) size() int { return t.column.Len() * t.Width }
 
 // levels returns the indicators that a table is multiplied with.
 func (p *Problem) levels(table trace.Param) ir.Value {
@@ -64,6 +57,7 @@ func findTables[F kernel.Float](p *Problem, r *Rescaling) (tables []*table[F], _
 	}); err != nil {
 		return nil, err
 	}
+	columns := map[trace.Span]*column[F]{}
 	for i, grad := range p.rowTerms()[1:] {
 		param := p.Params[i]
 		phi, slope, ok := p.factors(grad)
@@ -74,15 +68,15 @@ func findTables[F kernel.Float](p *Problem, r *Rescaling) (tables []*table[F], _
 		if r != nil {
 			scale = r.scale[param.At]
 		}
+		if columns[param.Levels] == nil {
+			columns[param.Levels] = newColumn[F](param.Levels, counts)
+		}
 		t := &table[F]{
-			param: i, columns: param.Levels, lookupSlope: slope, levels: make([]level, param.Levels.Len()),
+			param: i, column: columns[param.Levels], lookupSlope: slope,
 			strength: condense[F](prior.strength[param.At:][:param.Size], scale*scale), offset: condense[F](prior.offset[param.At:][:param.Size], scale),
 		}
 		t.At, t.Width = param.At, param.Shape[1]
-		for j := range t.levels {
-			t.levels[j].count = counts[param.Levels.Lo+j]
-		}
-		tables = append(tables, t)
+		tables, t.column.tables = append(tables, t), append(t.column.tables, t)
 	}
 	return tables, nil
 }
@@ -130,7 +124,7 @@ func condense[F kernel.Float](values []float64, factor float64) []F {
 // begin starts an epoch. No batch will move a level that no row has, so it goes straight to the prior's mean.
 func (t *table[F]) begin(x []F, batchSize int) {
 	t.penalty, t.slopes = 0, resized(t.slopes, batchSize*t.Width)
-	for row, l := range t.levels {
+	for row, l := range t.column.levels {
 		for j := row * t.Width; l.count == 0 && j < (row+1)*t.Width; j++ {
 			if strength := t.strength[j%len(t.strength)]; strength > 0 {
 				x[t.At+j] = -t.offset[j%len(t.offset)] / strength
@@ -141,35 +135,11 @@ func (t *table[F]) begin(x []F, batchSize int) {
 
 func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
-// collect sums the slopes by level, for a batch that has the given share of all rows.
-func (t *table[F]) collect(b *rows.Block, part float64) {
-	starts, slots, values := resized(t.reads.Starts, b.N+1), t.reads.Index[:0], t.reads.Values[:0]
-	for i, row := range b.Pick {
-		for k := b.Starts[row]; k < b.Starts[row+1]; k++ {
-			if j := b.Index[k] - int32(t.columns.Lo); uint(j) < uint(len(t.levels)) {
-				slots, values = append(slots, j), append(values, F(b.Values[k]))
-			}
-		}
-		starts[i+1] = len(slots)
-	}
-	index, boost := t.Index[:0], t.Boost[:0]
-	for k, j := range slots {
-		l := &t.levels[j]
-		if l.slot == 0 {
-			index, boost = append(index, j), append(boost, 0)
-			l.slot = int32(len(index))
-		}
-		slots[k] = l.slot - 1
-		boost[l.slot-1]++
-	}
-	for slot, j := range index {
-		boost[slot] /= F(t.levels[j].count) * F(part)
-		t.levels[j].slot = 0
-	}
-	t.reads, t.Index, t.Boost = kernel.Sparse[F]{Starts: starts, Index: slots, Values: values}, index, boost
-	t.Grad = resized(t.Grad, len(index)*t.Width)
+// sumByLevel sets the gradient of the rows that the batch reads, without the prior.
+func (t *table[F]) sumByLevel() {
+	t.Index, t.Boost, t.Grad = t.column.read, t.column.boost, resized(t.Grad, len(t.column.read)*t.Width)
 	clear(t.Grad)
-	kernel.SparseMulT(t.Grad, t.reads, t.slopes, t.Width)
+	kernel.SparseMulT(t.Grad, t.column.indicators, t.slopes, t.Width)
 }
 
 // addPrior adds the batch's share of the prior to the gradient and to the penalty.
