@@ -26,7 +26,7 @@ type check struct {
 
 var checks = []check{
 	{"accuracy", "test error of 784-128-10 on Fashion-MNIST after 20 epochs", fashion, 13, "%", testError(mlp.spec, 20)},
-	{"accuracy-conv", "test error of a convolutional network with dropout after 6 epochs", fashion, 9, "%", testError(convWithDropout, 6)},
+	{"accuracy-conv", "test error of a convolutional network with dropout after 4 epochs", fashion, 9, "%", testError(convWithDropout, 4)},
 	{"pass", "one loss and gradient on tall, over the time to read X", tall, 2, "×", onePass},
 	{"memory-tall", "memory that a fit adds to tall", tall, 10, "%", shareAdded},
 	{"scale-rows", "time for ten times the rows", tall, 10, "×", tenfold},
