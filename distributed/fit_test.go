@@ -121,6 +121,22 @@ func TestOtherModelsRunRemotely(t *testing.T) {
 	}
 }
 
+func TestLookupsAndDropoutRunRemotely(t *testing.T) {
+	paths, o := writeShards(t, 4200), data.Options{Target: "two", Features: mixed}
+	memory, remote := must(data.ReadFiles(t.Context(), paths, o)), open(t, paths, o)
+	// Workers number their rows by themselves, so their dropout draws differ.
+	for share, tolerance := range map[float64]float64{0: 1e-9, 0.2: 1e-2} {
+		spec := models.Logistic{
+			F:         layers.Chain(layers.Embed(2), layers.Standardize(), layers.Dropout(share), layers.Output()),
+			Optimizer: optimizers.Adam{Rate: 0.01}, Stop: optimizers.Stop{Steps: 5},
+		}
+		got, want := must(spec.Fit(t.Context(), remote)).Report().Objective, must(spec.Fit(t.Context(), memory)).Report().Objective
+		if !(math.Abs(got/want-1) <= tolerance) {
+			t.Errorf("under dropout of %v the objective is %.15g, but %.15g in memory", share, got, want)
+		}
+	}
+}
+
 // The shards differ in their first and last index, and one is empty.
 func TestSparseShards(t *testing.T) {
 	rng, texts := rand.New(rand.NewPCG(3, 4)), make([]string, 4)

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -15,6 +17,7 @@ import (
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/eval"
 	"github.com/expit-go/expit/graph"
+	raw "github.com/expit-go/expit/internal/data/table"
 	"github.com/expit-go/expit/layers"
 	"github.com/expit-go/expit/losses"
 	"github.com/expit-go/expit/models"
@@ -261,4 +264,50 @@ func TestLookupsGiveTheSameBitsOnAnyThreads(t *testing.T) {
 	want := outputs(must(spec.Fit(t.Context(), ds)), ds)
 	runtime.GOMAXPROCS(3)
 	allNear(t, "outputs", outputs(must(spec.Fit(t.Context(), ds)), ds), want, 0)
+}
+
+func TestLookupsStream(t *testing.T) {
+	ds, path := ratings(8000, 150, 50, 1), filepath.Join(t.TempDir(), "ratings.csv")
+	user, item := must(ds.Numbers("user")), must(ds.Numbers("item"))
+	text := []byte("user,item,y\n")
+	for i, y := range must(ds.Targets()) {
+		text = fmt.Appendf(text, "%g,%g,%g\n", user[i], item[i], y)
+	}
+	if err := os.WriteFile(path, text, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	stream := must(data.ReadFile(path, data.Options{Target: "y", MaxMemory: 64 << 10}))
+	defer stream.Close()
+	if (*raw.Table)(stream).Memory() != nil {
+		t.Fatal("the file was not streamed")
+	}
+	spec := models.Regression{
+		F: factorisation(3), Prior: losses.L2(2), Stop: optimizers.Stop{Steps: 20},
+		Optimizer: optimizers.Adam{Rate: 0.03, Batch: 100, Schedule: optimizers.Cosine(20)},
+	}
+	got, want := must(spec.Fit(t.Context(), stream)).Report().Objective, must(spec.Fit(t.Context(), ds)).Report().Objective
+	allNear(t, "objective", []float64{got}, []float64{want}, 0.005*want) // the batches differ
+}
+
+// The error of a level's mean is σ/√n.
+func TestALookupHasStandardErrors(t *testing.T) {
+	ds := ratings(3000, 200, 5, 1)
+	counts := map[string]float64{}
+	for _, id := range must(ds.Numbers("user")) {
+		counts[fmt.Sprint("user=", id)]++
+	}
+	report := must(models.Regression{F: effectOf("user"), Uncertainty: models.StandardErrors}.Fit(t.Context(), ds)).Report()
+	var got, want []float64
+	for _, c := range report.Coefficients {
+		got, want = append(got, c.StdError), append(want, math.Sqrt(report.NoiseVariance/counts[c.Term]))
+	}
+	if allNear(t, "errors", got, want, 1e-9); len(got) != len(counts) {
+		t.Errorf("%d lines for %d levels", len(got), len(counts))
+	}
+}
+
+func TestALargeTableIsSavedWhole(t *testing.T) {
+	ds := ratings(60_000, 100_000, 500, 1)
+	m := must(models.Regression{F: factorisation(2), Stop: optimizers.Stop{Steps: 1}}.Fit(t.Context(), ds))
+	allNear(t, "outputs", outputs(reloaded(m), ds), outputs(m, ds), 0)
 }
