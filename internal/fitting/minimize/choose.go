@@ -17,7 +17,11 @@ type facts struct {
 	linear, network, kinked bool
 	gaussian                bool
 	limited, penalised      bool
-	float32, dropout        bool
+	// onColumns is set if f is linear in x itself, and the loss has no parameters.
+	onColumns bool
+	// lasso is set under L1 with no bounds.
+	lasso            bool
+	float32, dropout bool
 	// variance is that of a regression's target, and otherwise 1.
 	variance float64
 }
@@ -25,6 +29,7 @@ type facts struct {
 func factsOf(p curvature.Problem) facts {
 	return facts{
 		Size: p.Size(), linear: p.Linear, network: p.Network(), kinked: p.Kinked(), gaussian: p.Gaussian,
+		onColumns: p.OnColumns() && p.Own == 0, lasso: p.L1 != nil && p.Lower == nil && p.Upper == nil,
 		limited: p.Limited(), penalised: p.Penalised(), float32: p.Float32, dropout: p.Dropped != nil, variance: cmp.Or(p.TargetVariance, 1),
 	}
 }
@@ -93,6 +98,15 @@ func choose(f facts, named optimizers.Optimizer) (method, error) {
 	m.plan.Raw = m.plan.Raw || needOf(m.optimizer) == optimizers.HessianMatrix
 	return m, nil
 }
+
+// suitsScreening reports whether a model is under L1 and so wide that most of its columns may stay at zero.
+func suitsScreening(f facts) bool {
+	const fewestColumns = 500
+	return f.onColumns && f.lasso && f.Features > fewestColumns
+}
+
+// worthNarrowing reports whether a copy of so many of the columns pays.
+func worthNarrowing(columns, all int) bool { return 3*columns <= all }
 
 // suitsDual reports whether a hinge is better left as it is than smoothed, which pays only with a dense Hessian or on many dense rows.
 func suitsDual(f facts) bool {

@@ -72,7 +72,11 @@ func Smooth(p curvature.Problem, run Run) (Result, error) {
 
 // judged is descend, with a verdict on where it ended.
 func judged(p curvature.Problem, run Run) (Result, error) {
-	r, err := descend(p, run)
+	descent := descend
+	if run.Optimizer == nil && run.Stop.Steps == 0 && run.HeldOut == nil && p.L1 != nil && suitsScreening(factsOf(p)) {
+		descent = screened
+	}
+	r, err := descent(p, run)
 	if r.Separation != nil || run.HeldOut != nil || err != nil && !FellShort(err) {
 		return r, err
 	}

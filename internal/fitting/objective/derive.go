@@ -1,6 +1,8 @@
 package objective
 
 import (
+	"slices"
+
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/compiler/trace"
 )
@@ -13,7 +15,7 @@ func (p *Problem) withLoss(g trace.Graph, o Options, of RowLoss) *Problem {
 	b, q := p.B, *p
 	loss, slope := of(g.Scores)
 	g.Loss, g.Seed = loss, b.Mark(b.Mul(p.Share(), slope))
-	g.Cost = b.Add(b.SumRows(b.Mul(p.Share(), loss)), b.Mul(b.Arg(ir.Scales, 1, 1), g.Penalty))
+	g.Cost = p.cost(loss, g.Penalty)
 	g.Grads = p.withOwn(b.Replace(map[ir.Value]ir.Value{p.Seed: g.Seed}, g.Grads...), b.Const(0))
 	q.Form = analyse(&g, o)
 	return &q
@@ -26,11 +28,13 @@ func (f *Form) OnColumns() bool {
 
 // Fixed is v with θ held at the given values.
 func (f *Form) Fixed(v ir.Value, theta []float64) ir.Value {
-	program, err := f.B.Program(v)
-	if err != nil {
-		return v // the builder keeps the fault
-	}
-	return f.B.Import(program, f.B.Bind(ir.Theta, theta))[0]
+	return f.withTheta(f.B.Const(slices.Clone(theta)...), v)[0]
+}
+
+// cost is the objective for a row's loss and a prior's term.
+func (f *Form) cost(loss, penalty ir.Value) ir.Value {
+	b := f.B
+	return b.Add(b.SumRows(b.Mul(f.Share(), loss)), b.Mul(b.Arg(ir.Scales, 1, 1), penalty))
 }
 
 // InFloat64 returns the problem in full precision.

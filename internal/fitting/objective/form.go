@@ -5,6 +5,7 @@ import (
 
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/compiler/trace"
+	"github.com/expit-go/expit/internal/data/rows"
 )
 
 // MaxSmall is the most parameters of a small nonlinear model, such as a dose-response curve.
@@ -33,9 +34,14 @@ type Form struct {
 
 // A memo holds what is worked out from a graph when it is first needed.
 type memo struct {
-	layers    []Layer
-	low, high []float64
-	shifted   *Form
+	layers       []Layer
+	low, high    []float64
+	shifted      *Form
+	narrowing    *Narrowing
+	lastGradient struct {
+		source      rows.Source
+		theta, grad []float64
+	}
 
 	unitDiagonal                         []float64 // of the Hessian of a prior that is not separable, at strength 1
 	plain                                differentiable

@@ -42,7 +42,7 @@ func (p *Problem) priorScales() ([]float64, error) {
 		return nil, err
 	}
 	scales := make([]float64, p.Shape.Cols)
-	for k, j := range p.Design.At[len(p.Design.At)-len(scales):] {
+	for k, j := range p.ColumnAt() {
 		own := prior.Diagonal[j:][:p.Outputs()]
 		if !(own[0] > 0) || slices.Min(own) != slices.Max(own) {
 			return nil, nil
@@ -55,11 +55,11 @@ func (p *Problem) priorScales() ([]float64, error) {
 // ScaledRows returns nil unless the model and its prior are of that kind, and all rows are in memory.
 func (p *Problem) ScaledRows() (*ScaledRows, error) {
 	scales, err := p.priorScales()
-	if scales == nil || p.Shape.Latency > 0 {
+	if scales == nil {
 		return nil, err
 	}
-	b, err := p.Source.Sample(p.Ctx, p.Shape.Rows, 0)
-	if err != nil || b.N < p.Shape.Rows {
+	b, err := p.InMemory()
+	if b == nil {
 		return nil, err
 	}
 	x := &ScaledRows{Block: b, design: p.Design, scales: scales, centre: make([]float64, b.Cols)}

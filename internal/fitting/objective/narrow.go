@@ -1,0 +1,174 @@
+package objective
+
+import (
+	"slices"
+
+	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/compiler/trace"
+	"github.com/expit-go/expit/internal/cpu/kernel"
+	"github.com/expit-go/expit/internal/cpu/team"
+	"github.com/expit-go/expit/internal/data/rows"
+)
+
+// InMemory returns all rows as one block, or nil if they are not at hand.
+func (p *Problem) InMemory() (*rows.Block, error) {
+	if p.Shape.Latency > 0 {
+		return nil, nil
+	}
+	b, err := p.Source.Sample(p.Ctx, p.Shape.Rows, 0)
+	if err != nil || b.N < p.Shape.Rows {
+		return nil, err
+	}
+	return b, nil
+}
+
+// ColumnAt returns where in θ the coefficients of each column of x start, for a model on columns.
+func (p *Problem) ColumnAt() []int { return p.Design.At[len(p.Design.At)-p.Shape.Cols:] }
+
+// GradientAt is that of Eval. The last one is kept, since each fit of a path starts where the one before ended.
+// It may be for another strength of the prior.
+func (p *Problem) GradientAt(theta []float64) (_ []float64, err error) {
+	if last := &p.lastGradient; last.source != p.Source || !slices.Equal(last.theta, theta) {
+		last.source, last.theta, last.grad = nil, slices.Clone(theta), make([]float64, len(theta))
+		if _, err = p.Eval(last.grad, theta); err == nil {
+			last.source = p.Source
+		}
+	}
+	return p.lastGradient.grad, err
+}
+
+// A Narrowing is a model on columns with only some of them. The others' coefficients are zero.
+type Narrowing struct {
+	Columns   []int
+	Positions []int32 // of its parameters in θ
+	form      *Form
+	block     *rows.Block
+}
+
+// Narrow returns the problem on the block of all its rows with the wanted columns, in ascending order. But it
+// keeps the last narrowing, which also serves other folds of the rows, if that has the needed ones. There are no bounds.
+func (p *Problem) Narrow(all *rows.Block, needed, wanted []int) (*Problem, *Narrowing) {
+	n := p.narrowing
+	lacks := func(k int) bool { _, has := slices.BinarySearch(n.Columns, k); return !has }
+	if n == nil || &n.block.Y[0] != &all.Y[0] || slices.ContainsFunc(needed, lacks) {
+		n = &Narrowing{Columns: wanted, block: narrowBlock(all, wanted)}
+		n.form, n.Positions = p.narrowForm(wanted)
+		p.narrowing = n
+	}
+	block := *all
+	block.Cols, block.F64, block.F32, block.Stride = n.block.Cols, n.block.F64, n.block.F32, n.block.Stride
+	block.Starts, block.Index, block.Values = n.block.Starts, n.block.Index, n.block.Values
+	narrow := p.Over(&block)
+	narrow.Form, narrow.Shape = n.form, block.Shape()
+	return narrow, n
+}
+
+func (p *Problem) narrowForm(columns []int) (_ *Form, positions []int32) {
+	b, g, k, at := p.B, *p.Graph, p.Outputs(), p.ColumnAt()
+	g.Params = slices.Clone(g.Params)
+	for i, param := range g.Params {
+		g.Params[i].At = len(positions)
+		if param.At != at[0] {
+			positions = append(positions, ir.Table(param.Size, func(c int) int { return param.At + c })...)
+			continue
+		}
+		g.Params[i].Size, g.Params[i].Shape = len(columns)*k, []int{len(columns), k}
+		positions = append(positions, ir.Table(len(columns)*k, func(n int) int { return at[columns[n/k]] + n%k })...)
+	}
+	theta, x := b.Scatter(b.Arg(ir.Theta, 0, len(positions)), positions, len(p.Start)), b.Input(len(columns))
+	// What does not depend on x is stated in the old θ.
+	old := p.withTheta(theta, p.Penalty, p.priorSlope(), b.Replace(map[ir.Value]ir.Value{p.Design.Parts[0]: b.PerRow(b.Zero(len(at)))}, p.Scores)[0])
+	weights := g.Params[slices.IndexFunc(p.Params, func(param trace.Param) bool { return param.At == at[0] })]
+	g.Penalty, g.Scores = old[0], b.Mark(b.Add(b.Linear(x, b.Arg(ir.Theta, weights.At, weights.Size)), old[2]))
+	ofScores := b.Replace(map[ir.Value]ir.Value{p.Scores: g.Scores}, p.Graph.Loss, p.Link, p.Seed)
+	g.Loss, g.Link, g.Seed, g.Grads = ofScores[0], ofScores[1], b.Mark(ofScores[2]), nil
+	g.Cost = p.cost(g.Loss, g.Penalty)
+	for _, param := range g.Params {
+		grad := b.SumRows(g.Seed)
+		if param.At == weights.At {
+			grad = b.Outer(x, g.Seed)
+		}
+		g.Grads = append(g.Grads, b.Add(grad, b.Gather(old[1], positions[param.At:][:param.Size])))
+	}
+	g.Start = Pick(p.Start, positions)
+	form := p.withGraph(&g)
+	form.L1 = Pick(p.L1, positions)
+	return form, positions
+}
+
+// Pick returns the numbers at some positions.
+func Pick(x []float64, positions []int32) []float64 {
+	picked := make([]float64, len(positions))
+	for i, j := range positions {
+		picked[i] = x[j]
+	}
+	return picked
+}
+
+// withTheta returns the values with theta in the place of θ.
+func (f *Form) withTheta(theta ir.Value, values ...ir.Value) []ir.Value {
+	program, err := f.B.Program(values...)
+	if err != nil {
+		return values // the builder keeps the fault
+	}
+	return f.B.Import(program, func(n ir.Node) (ir.Value, bool) {
+		if n.Op != ir.Arg || n.Dims[0] != ir.Theta {
+			return 0, false
+		}
+		return f.B.Slice(theta, n.Dims[1], n.Dims[1]+n.Size), true
+	})
+}
+
+// narrowBlock copies some columns of a block. Rows keep their stored positions.
+func narrowBlock(b *rows.Block, columns []int) *rows.Block {
+	const parts = 8
+	narrow, stored := *b, len(b.Y)
+	narrow.Cols = len(columns)
+	eachPart := func(do func(lo, hi int)) {
+		team.Run(team.Func(func(_, part int) { do(stored*part/parts, stored*(part+1)/parts) }), parts, team.Size())
+	}
+	if b.Starts == nil {
+		narrow.F64, narrow.F32, narrow.Stride = pickColumns(b.F64, stored, b.Stride, columns), pickColumns(b.F32, stored, b.Stride, columns), len(columns)
+		return &narrow
+	}
+	number, kept := make([]int32, b.Cols), make([]uint8, b.Cols)
+	for n, j := range columns {
+		number[j], kept[j] = int32(n), 1
+	}
+	narrow.Starts = make([]int, stored+1)
+	eachPart(func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			count := 0
+			for _, j := range b.Index[b.Starts[i]:b.Starts[i+1]] {
+				count += int(kept[j])
+			}
+			narrow.Starts[i+1] = count
+		}
+	})
+	for i := range stored {
+		narrow.Starts[i+1] += narrow.Starts[i]
+	}
+	narrow.Index, narrow.Values = make([]int32, narrow.Starts[stored]), make([]float64, narrow.Starts[stored])
+	eachPart(func(lo, hi int) {
+		index, values := narrow.Index[narrow.Starts[lo]:narrow.Starts[hi]], narrow.Values[narrow.Starts[lo]:narrow.Starts[hi]]
+		for from, to := b.Starts[lo], 0; to < len(index); from++ { // it writes every value, since a branch would be mispredicted
+			j := b.Index[from]
+			index[to], values[to] = number[j], b.Values[from]
+			to += int(kept[j])
+		}
+	})
+	return &narrow
+}
+
+func pickColumns[F kernel.Float](x []F, rows, stride int, columns []int) []F {
+	if x == nil {
+		return nil
+	}
+	picked := make([]F, 0, rows*len(columns))
+	for i := range rows {
+		for _, j := range columns {
+			picked = append(picked, x[i*stride+j])
+		}
+	}
+	return picked
+}
