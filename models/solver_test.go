@@ -213,3 +213,15 @@ func TestSVMOnWideTablesAndText(t *testing.T) {
 		}
 	}
 }
+
+// A named optimiser works on all columns.
+func TestScreeningLosesNothing(t *testing.T) {
+	dense2, dense3 := simulate(9, 80, 900, 2), simulate(10, 90, 600, 3)
+	for name, ds := range map[string]*data.Dataset{"text": words(3, 600, 5000, 2), "dense": dense(dense2.x, dense2.y...), "softmax": dense(dense3.x, dense3.y...)} {
+		spec, strengths := models.Logistic{Prior: losses.ElasticNet{L1: 1, L2: 0.2}}, []float64{1e5, 30, 10, 3, 1}
+		for i, m := range must(spec.Path(t.Context(), ds, strengths)) {
+			all := must(models.Logistic{Prior: losses.ElasticNet{L1: strengths[i], L2: 0.2 * strengths[i]}, Optimizer: optimizers.LBFGS{}, Start: m}.Fit(t.Context(), ds))
+			near(t, fmt.Sprint(name, ": objective at ", strengths[i]), m.Report().Objective/all.Report().Objective, 1, 1e-9)
+		}
+	}
+}

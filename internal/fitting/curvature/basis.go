@@ -151,7 +151,9 @@ func (p Problem) features(s *basis) ir.Value {
 	}
 	phi := b.PerRow(b.Concat(parts...))
 	if s.whiten != nil {
-		return b.Linear(phi, b.Const(s.whiten.InverseRoot()...))
+		if root, err := s.whiten.InverseRootContext(p.Ctx); err == nil { // or else the pass is cancelled too
+			return b.Linear(phi, b.Const(root...))
+		}
 	}
 	return phi
 }

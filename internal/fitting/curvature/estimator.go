@@ -26,6 +26,14 @@ func New(p *objective.Problem) Problem { return Problem{p, new(geometry)} }
 // With returns q, which must have the same Form, in the basis of p.
 func (p Problem) With(q *objective.Problem) Problem { return Problem{q, p.geometry} }
 
+// Narrowed returns q, which has some of the columns of p, in the basis that it had the last time.
+func (p Problem) Narrowed(q *objective.Problem) Problem {
+	if p.narrow == nil || p.narrow.Form != q.Form {
+		p.narrow = new(New(q))
+	}
+	return p.narrow.With(q)
+}
+
 // Adopt gives p the basis of q, whose features are its own less sign times a centre, which may be nil. It reports false if q has none.
 func (p Problem) Adopt(q Problem, sign float64, centre []float64) bool {
 	if q.basis == nil || q.raw {
@@ -46,7 +54,8 @@ type geometry struct {
 	dense, blocks                     objective.Precisions
 	diagonal, totals, exact, leverage objective.Pass[float64]
 	// last is the data's part of the last dense curvature. A neighbouring problem starts from it.
-	last []float64
+	last   []float64
+	narrow *Problem
 }
 
 // A Plan says how a run's curvature is measured at first.

@@ -93,6 +93,8 @@ func (s *basis) addPrior(h []float64, prior *objective.PriorHessian) error {
 		if i < size-s.own && s.aliased(i%d) {
 			h[i*size+i] = 1
 			continue
+		} else if prior.Zero {
+			continue
 		}
 		u := make([]float64, size)
 		u[i] = 1

@@ -71,7 +71,7 @@ func (p Problem) triangle(s *basis, weight ir.Value, theta []float64, prior *obj
 			}
 		}
 	}
-	return linalg.FactorColumnsContext(p.Ctx, columns, negligible)
+	return linalg.FactorColumns(p.Ctx, columns, negligible)
 }
 
 // An Alias is a feature that is a combination of those before it.

@@ -97,7 +97,7 @@ func TestWorkStopsWhenItsContextEnds(t *testing.T) {
 			return err
 		},
 		"columns": func(ctx context.Context) error {
-			_, err := FactorColumnsContext(ctx, slices.Collect(slices.Chunk(design(n), 2*n)), make([]float64, n))
+			_, err := FactorColumns(ctx, slices.Collect(slices.Chunk(design(n), 2*n)), make([]float64, n))
 			return err
 		},
 	} {

@@ -10,13 +10,7 @@ import (
 // FactorColumns returns the factor of XᵀX from the columns of X, which it
 // overwrites, without forming that product and so without squaring its
 // condition. Column j is skipped if no more than negligible[j] of its length is left.
-func FactorColumns(columns [][]float64, negligible []float64) *Cholesky {
-	c, _ := FactorColumnsContext(context.Background(), columns, negligible)
-	return c
-}
-
-// FactorColumnsContext is FactorColumns, whose only error is that of ctx.
-func FactorColumnsContext(ctx context.Context, columns [][]float64, negligible []float64) (*Cholesky, error) {
+func FactorColumns(ctx context.Context, columns [][]float64, negligible []float64) (*Cholesky, error) {
 	n := len(columns)
 	c := &Cholesky{N: n, R: make([]float64, n*n)}
 	for j, column := range columns {

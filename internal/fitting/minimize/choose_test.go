@@ -46,23 +46,24 @@ func TestChoose(t *testing.T) {
 		named optimizers.Optimizer
 		want  string
 	}{
-		"small":                  {linear(569, 31, 1), nil, "newton dense on 569"},
-		"small regression":       {linear(569, 31, 1, gaussian), nil, "qr"},
-		"named for a regression": {linear(569, 31, 1, gaussian), optimizers.LBFGS{}, "lbfgs dense on 569"},
-		"tall":                   {linear(1_600_000, 100, 1), nil, "lbfgs dense on 100000"},
-		"tall and remote":        {linear(1_600_000, 100, 1, remote), nil, "lbfgs dense on 200000"},
-		"tall under Newton":      {linear(1_600_000, 100, 1), optimizers.Newton{}, "newton dense on 1600000"},
-		"tall lasso":             {linear(1_600_000, 100, 1, lasso), nil, "newton dense on 100000"},
-		"wide":                   {linear(2000, 2000, 1), nil, "lbfgs diagonal"},
-		"wide with no prior":     {linear(4000, 2000, 1, noPrior), nil, "lbfgs dense on 4000"},
-		"wide lasso":             {linear(2000, 2000, 1, lasso), nil, "lbfgs diagonal, then newton"},
-		"text":                   {linear(300_000, 100_000, 1, sparse), nil, "lbfgs diagonal"},
-		"many classes":           {linear(60_000, 785, 10), nil, "lbfgs blocks"},
-		"curve":                  {linear(100, 4, 1, curve), nil, "gauss-newton dense on 100"},
-		"small network":          {linear(1000, 200, 1, network), nil, "lbfgs standardised"},
-		"large network":          {linear(100_000, 200, 1, network), nil, "adam standardised"},
-		"remote network":         {linear(100_000, 200, 1, network, remote), nil, "lbfgs standardised"},
-		"textbook steps":         {linear(1000, 200, 1, network), optimizers.Adam{}, "adam"},
+		"small":                   {linear(569, 31, 1), nil, "newton dense on 569"},
+		"small regression":        {linear(569, 31, 1, gaussian), nil, "qr"},
+		"named for a regression":  {linear(569, 31, 1, gaussian), optimizers.LBFGS{}, "lbfgs dense on 569"},
+		"tall":                    {linear(1_600_000, 100, 1), nil, "lbfgs dense on 100000"},
+		"tall and remote":         {linear(1_600_000, 100, 1, remote), nil, "lbfgs dense on 200000"},
+		"tall under Newton":       {linear(1_600_000, 100, 1), optimizers.Newton{}, "newton dense on 1600000"},
+		"tall lasso":              {linear(1_600_000, 100, 1, lasso), nil, "newton dense on 100000"},
+		"wide":                    {linear(2000, 2000, 1), nil, "lbfgs diagonal"},
+		"wide with no prior":      {linear(4000, 2000, 1, noPrior), nil, "lbfgs dense on 4000"},
+		"wide lasso":              {linear(2000, 2000, 1, lasso), nil, "lbfgs diagonal, then newton"},
+		"text":                    {linear(300_000, 100_000, 1, sparse), nil, "lbfgs diagonal"},
+		"many classes":            {linear(60_000, 785, 10), nil, "lbfgs blocks"},
+		"curve":                   {linear(100, 4, 1, curve), nil, "gauss-newton dense on 100"},
+		"curve at a sharp corner": {linear(100, 4, 1, curve, func(f *facts) { f.KinkWidth = 0.1 }), nil, "newton dense on 100"},
+		"small network":           {linear(1000, 200, 1, network), nil, "lbfgs standardised"},
+		"large network":           {linear(100_000, 200, 1, network), nil, "adam standardised"},
+		"remote network":          {linear(100_000, 200, 1, network, remote), nil, "lbfgs standardised"},
+		"textbook steps":          {linear(1000, 200, 1, network), optimizers.Adam{}, "adam"},
 	} {
 		if m, err := choose(c.facts, c.named); err != nil || describe(m) != c.want {
 			t.Errorf("%s: chose %q (%v), want %q", name, describe(m), err, c.want)
@@ -70,6 +71,25 @@ func TestChoose(t *testing.T) {
 	}
 	if _, err := choose(linear(100, 5000, 1), optimizers.Newton{}); err == nil {
 		t.Error("a Hessian past the limit was planned")
+	}
+}
+
+func TestWideMethods(t *testing.T) {
+	sparse := func(f *facts) { f.Nonzeros = 50 }
+	for name, c := range map[string]struct {
+		facts
+		dual, screening bool
+	}{
+		"small":          {linear(569, 31, 1), false, false},
+		"tall":           {linear(100_000, 2000, 1), false, true},
+		"wide":           {linear(500, 1000, 1), true, true},
+		"text":           {linear(300_000, 100_000, 1, sparse), true, true},
+		"a few of words": {linear(300_000, 100, 1, sparse), false, false},
+	} {
+		c.onColumns, c.lasso = true, true
+		if suitsDual(c.facts) != c.dual || suitsScreening(c.facts) != c.screening {
+			t.Errorf("%s: dual %t, screening %t", name, suitsDual(c.facts), suitsScreening(c.facts))
+		}
 	}
 }
 

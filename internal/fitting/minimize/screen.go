@@ -43,7 +43,7 @@ func screened(p curvature.Problem, run Run) (r Result, _ error) {
 		on, positions := p, ir.Table(len(theta), func(j int) int { return j })
 		if worthNarrowing(len(wanted), p.Shape.Cols) {
 			narrow, how := p.Narrow(all, needed, wanted)
-			on, columns, positions = curvature.New(narrow), how.Columns, how.Positions
+			on, columns, positions = p.Narrowed(narrow), how.Columns, how.Positions
 		}
 		run.Start = objective.Pick(theta, positions)
 		var next Result

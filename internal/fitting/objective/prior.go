@@ -16,6 +16,8 @@ type PriorHessian struct {
 	// Diagonal is all of it if Separable is set, and otherwise its diagonal, or past the dense limit its row sums.
 	Diagonal  []float64
 	Separable bool
+	// Zero is set if there is no smooth term.
+	Zero bool
 	// Centred is set if the term is ½·Σ diagonal·θ². It is known only for a softmax.
 	Centred bool
 	// Times multiplies it by a vector.
@@ -34,10 +36,13 @@ func (f *Form) QuadraticPrior() bool { return !f.B.UsesSlot(f.priorHessianTimes(
 func (p *Problem) PriorAt(theta []float64) (*PriorHessian, error) {
 	c := &PriorHessian{Diagonal: make([]float64, len(theta)), Separable: true, Centred: true}
 	c.Times = func(v []float64) ([]float64, error) {
+		if err := p.Ctx.Err(); err != nil {
+			return nil, err
+		}
 		p.priorProduct.Set(ir.Direction, v...)
 		return p.priorProduct.Vector(p.Over(nil), theta, p.priorHessianTimes)
 	}
-	if p.B.Is(p.Penalty, 0) {
+	if c.Zero = p.B.Is(p.Penalty, 0); c.Zero {
 		return c, nil
 	}
 	probe := make([]float64, len(theta))
