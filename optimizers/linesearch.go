@@ -51,6 +51,9 @@ func (l *search) accept() {
 
 const (
 	sufficientDecrease = 1e-4
+	flatEnough         = 0.9  // of the first slope
+	longestStep        = 1e10 // times the first
+	wildRise           = 1e6  // times the predicted fall
 	maxTrials          = 60
 )
 
@@ -60,7 +63,7 @@ func (l *search) wolfe(d []float64, t float64) error {
 	if !(slope < 0) || !finite(slope) {
 		return ErrStalled
 	}
-	line := optimize.MoreThuente{DecreaseFactor: sufficientDecrease, CurvatureFactor: 0.9, MaximumStep: 1e10 * t}
+	line := optimize.MoreThuente{DecreaseFactor: sufficientDecrease, CurvatureFactor: flatEnough, MaximumStep: longestStep * t}
 	line.Init(0, slope, t)
 	var best, bestRise float64
 	for range maxTrials {
@@ -72,7 +75,7 @@ func (l *search) wolfe(d []float64, t float64) error {
 		if rise < bestRise {
 			best, bestRise = t, rise
 		}
-		if rise > -1e6*slope*t { // too far out for interpolation to mean anything
+		if rise > -wildRise*slope*t { // too far out for interpolation to mean anything
 			line.MaximumStep, t = t/2, t/16
 			line.Init(0, slope, t)
 			continue

@@ -41,7 +41,8 @@ func (m *metric) apply(v []float64) {
 
 // worn reports, after a step and with GradNorm set, whether renewing would pay.
 func (m *metric) worn() bool {
-	fast := min(0.25, m.Cost/20) // the cheaper a fresh one is, the more is asked of this one
+	const slowest, perCost = 0.25, 0.05
+	fast := min(slowest, perCost*m.Cost) // the cheaper a fresh one is, the more is asked of this one
 	if !(m.s.GradNorm < fast*m.norm) {
 		m.slow++
 	}

@@ -35,12 +35,13 @@ func (NewtonCG) Start(p *Problem, s *State) (func() error, error) {
 		return nil
 	}
 	advance := func() error {
+		const loosest, fewestSteps = 0.1, 20
 		clear(d)
 		copy(residual, s.Grad)
 		copy(along, solved)
 		size := kernel.Dot(residual, solved)
-		enough := size * min(0.1, s.GradNorm)
-		for i := 0; i < max(20, 2*n) && size > enough; i++ {
+		enough := size * min(loosest, s.GradNorm)
+		for i := 0; i < max(fewestSteps, 2*n) && size > enough; i++ {
 			if err := p.product(product, s, along); err != nil {
 				return err
 			}

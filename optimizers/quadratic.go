@@ -34,6 +34,9 @@ func (p *Problem) solveQuadratic(h, x, g []float64) []float64 {
 	return q.y
 }
 
+// leastCurvature keeps zeros out of divisions.
+const leastCurvature = 1e-100
+
 type quadratic struct {
 	p       *Problem
 	h       []float64
@@ -44,6 +47,7 @@ type quadratic struct {
 // chooseWorking takes the free parameters, and about as many of the held ones that
 // pull hardest. Freeing all at once would make a large and singular system.
 func (q *quadratic) chooseWorking() {
+	const fewestFreed = 64
 	n := len(q.y)
 	pulls := q.p.slopes(make([]float64, n), q.y, q.grad)
 	var held []int
@@ -51,11 +55,11 @@ func (q *quadratic) chooseWorking() {
 		if lo, hi := q.p.cell(j, y, 0); lo < hi {
 			q.working = append(q.working, j)
 		} else {
-			held, pulls[j] = append(held, j), pulls[j]*pulls[j]/max(q.h[j*n+j], 1e-100)
+			held, pulls[j] = append(held, j), pulls[j]*pulls[j]/max(q.h[j*n+j], leastCurvature)
 		}
 	}
 	slices.SortStableFunc(held, func(i, j int) int { return cmp.Compare(pulls[j], pulls[i]) })
-	q.working = append(q.working, held[:min(len(held), 64+len(q.working)/2)]...)
+	q.working = append(q.working, held[:min(len(held), fewestFreed+len(q.working)/2)]...)
 }
 
 // pattern returns the cell of each parameter, which says whether it is held and on which side of a kink it is.
@@ -80,7 +84,7 @@ func (q *quadratic) set(j int, to float64) {
 func (q *quadratic) sweep() (gained float64) {
 	for _, j := range q.working {
 		y := q.y[j]
-		curvature := max(q.h[j*len(q.y)+j], 1e-100)
+		curvature := max(q.h[j*len(q.y)+j], leastCurvature)
 		to := q.p.prox(j, y-q.grad[j]/curvature, 1/curvature)
 		gained += curvature * (to - y) * (to - y)
 		q.set(j, to)
@@ -91,6 +95,7 @@ func (q *quadratic) sweep() (gained float64) {
 // solveFree takes a Newton step in the parameters that sit on no kink or bound,
 // stopping each at the first that it meets, and returns a measure of the gain.
 func (q *quadratic) solveFree() float64 {
+	const overshoot = 1 + 1e-14 // so that rounding leaves no parameter short of its stop
 	n := len(q.y)
 	slopes := q.p.slopes(make([]float64, n), q.y, q.grad)
 	var free []int
@@ -117,7 +122,7 @@ func (q *quadratic) solveFree() float64 {
 	for t := 1.0; ; t = max(t/4, first) {
 		for k, j := range free {
 			lo, hi := q.p.cell(j, from.y[j], 0)
-			q.set(j, min(max(from.y[j]+t*(1+1e-14)*d[k], lo), hi))
+			q.set(j, min(max(from.y[j]+t*overshoot*d[k], lo), hi))
 		}
 		change := (q.p.linearChange(from.y, q.y, from.grad) + q.p.linearChange(from.y, q.y, q.grad)) / 2
 		if change <= 0 {

@@ -37,9 +37,18 @@ func (s Stop) check() error {
 	return nil
 }
 
+// The defaults that Stop documents.
 const (
-	firstLook   = 32   // steps
-	nearMinimum = 1e-3 // for GradNorm
+	defaultSteps, defaultEpochs, defaultPatience = 10_000, 1000, 10
+	defaultGradTol, defaultLossTol               = 1e-8, 1e-4
+)
+
+const (
+	divergence    = 1e10  // times the first loss
+	idleSteps     = 20    // without any gain, which count as a stall
+	precisionGain = 1e-10 // of f, below which a stalled run is at the minimum
+	firstLook     = 32    // steps
+	nearMinimum   = 1e-3  // for GradNorm
 )
 
 // A judge applies the stopping rules to a run.
@@ -54,11 +63,11 @@ type judge struct {
 }
 
 func newJudge(p *Problem, stop Stop, s *State) *judge {
-	j := &judge{Stop: stop, p: p, s: s, batches: s.Grad == nil, ceiling: 1e10 * (1 + p.size(s.Loss)), leastNorm: s.GradNorm}
+	j := &judge{Stop: stop, p: p, s: s, batches: s.Grad == nil, ceiling: divergence * (1 + p.size(s.Loss)), leastNorm: s.GradNorm}
 	if j.batches {
-		j.MaxIter, j.LossTol = cmp.Or(j.MaxIter, 1000), cmp.Or(j.LossTol, 1e-4)
+		j.MaxIter, j.LossTol = cmp.Or(j.MaxIter, defaultEpochs), cmp.Or(j.LossTol, defaultLossTol)
 	} else {
-		j.MaxIter, j.GradTol = cmp.Or(j.MaxIter, 10_000), cmp.Or(j.GradTol, 1e-8)
+		j.MaxIter, j.GradTol = cmp.Or(j.MaxIter, defaultSteps), cmp.Or(j.GradTol, defaultGradTol)
 	}
 	return j
 }
@@ -67,7 +76,7 @@ func newJudge(p *Problem, stop Stop, s *State) *judge {
 func (j *judge) observe() error {
 	s, p := j.s, j.p
 	if math.IsNaN(j.ceiling) {
-		j.ceiling = 1e10 * (1 + p.size(s.Loss))
+		j.ceiling = divergence * (1 + p.size(s.Loss))
 	}
 	if !finite(s.Loss) || s.Loss > j.ceiling || !allFinite(s.X) {
 		return fmt.Errorf("%w at step %d (it is %.3g); %w", ErrDiverged, s.Step, s.Loss, advice.LowerRate)
@@ -109,12 +118,12 @@ func (j *judge) observe() error {
 func (j *judge) verdict(stalled bool) (reason string, converged bool, err error) {
 	s := j.s
 	// Rounding can stop a run short of GradTol. That counts as the minimum if what
-	// is left to gain is below 1e-10 of f, or below the rounding error of f.
-	stalled = stalled || j.idle >= 20
-	flat := s.GradNorm <= j.GradTol || stalled && s.GradNorm*s.GradNorm/2 <= max(1e-10, j.p.noise(s.Loss)/j.p.size(s.Loss))
+	// is left to gain is below precisionGain, or below the rounding error of f.
+	stalled = stalled || j.idle >= idleSteps
+	flat := s.GradNorm <= j.GradTol || stalled && s.GradNorm*s.GradNorm/2 <= max(precisionGain, j.p.noise(s.Loss)/j.p.size(s.Loss))
 	var remedy error
 	switch {
-	case s.HeldOut != nil && len(s.HeldOut)-1-slices.Index(s.HeldOut, slices.Min(s.HeldOut)) >= cmp.Or(j.Patience, 10):
+	case s.HeldOut != nil && len(s.HeldOut)-1-slices.Index(s.HeldOut, slices.Min(s.HeldOut)) >= cmp.Or(j.Patience, defaultPatience):
 		return "the held-out loss stopped falling; its best parameters are kept", true, nil
 	case j.Steps > 0 && s.Step >= j.Steps:
 		return fmt.Sprintf("ran the %d steps asked for", j.Steps), flat, nil
@@ -146,8 +155,9 @@ func (j *judge) verdict(stalled bool) (reason string, converged bool, err error)
 
 // bouncing reports whether the loss has given back most of what it had gained.
 func (j *judge) bouncing() bool {
+	const noticeable = 0.05 // of f
 	lowest := slices.Min(j.s.History)
-	return j.s.Loss-lowest > (j.s.History[0]-lowest)/2+0.05*j.p.size(lowest)
+	return j.s.Loss-lowest > (j.s.History[0]-lowest)/2+noticeable*j.p.size(lowest)
 }
 
 // level reports whether the last steps improved the loss by less than LossTol.
@@ -156,7 +166,7 @@ func (j *judge) bouncing() bool {
 func (j *judge) level() bool {
 	history, patience := j.s.History, cmp.Or(j.Patience, 1)
 	if j.batches {
-		patience = cmp.Or(j.Patience, 10)
+		patience = cmp.Or(j.Patience, defaultPatience)
 	}
 	from := len(history) - patience
 	if from < 1 {

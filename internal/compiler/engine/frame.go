@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"unsafe"
 
 	"github.com/expit-go/expit/internal/compiler/ir"
@@ -21,9 +22,10 @@ type frame[F kernel.Float] struct {
 	x     kernel.Matrix[F] // dense input
 	csr   kernel.Sparse[F] // sparse input
 
-	sums  []F   // where sums over rows go, unless it is nil
-	fresh bool  // sums holds nothing yet
-	kept  [][]F // the runner's
+	sums  []F             // where sums over rows go, unless it is nil
+	fresh bool            // sums holds nothing yet
+	kept  [][]F           // the runner's
+	ctx   context.Context // the runner's, or nil; only a QR takes long enough to ask it
 	err   error
 
 	copied   []F // input that had to be picked or converted

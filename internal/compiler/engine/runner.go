@@ -193,7 +193,7 @@ func (r *Runner[F]) runBlock(b *rows.Block) error {
 		return err
 	}
 	r.mergeParts(lateWork)
-	return nil
+	return r.ctx.Err()
 }
 
 // hire readies a frame for each of so many workers.
@@ -201,10 +201,10 @@ func (r *Runner[F]) hire(workers int) {
 	for len(r.frames) < workers {
 		r.frames = append(r.frames, &frame[F]{Plan: r.plan})
 	}
-	r.frames[0].kept = r.kept
+	r.frames[0].kept, r.frames[0].ctx = r.kept, r.ctx
 	for _, f := range r.frames[1:workers] {
 		copy(f.mem[:tileSpace], r.frames[0].mem[:tileSpace])
-		f.kept, f.err = r.kept, nil
+		f.kept, f.ctx, f.err = r.kept, r.ctx, nil
 	}
 }
 

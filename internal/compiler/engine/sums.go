@@ -64,7 +64,7 @@ func (f *frame[F]) accumulate(v ir.Value) {
 	case node.Op == ir.QR:
 		lines := grown(&f.temp, da*n)
 		copy(lines, f.at(a))
-		absorb(sum, lines, da, n)
+		f.absorb(sum, lines, da, n)
 	default:
 		kernel.FoldLines(node.Op.Binary(), sum, f.at(a), n)
 	}
@@ -78,7 +78,7 @@ func (f *frame[F]) merge(node *ir.Node, dst, src []F, lo, hi int) {
 		d := f.nodes[node.Args[0]].Size
 		lines := grown(&f.temp, d*d)
 		kernel.Transpose(lines, d, src, d, d, d)
-		absorb(dst, lines, d, d)
+		f.absorb(dst, lines, d, d)
 	}
 }
 
@@ -110,8 +110,12 @@ func mirror[F kernel.Float](matrices []F, d int) {
 // absorb updates the d×d triangle r to that of r with n more rows under it, by
 // Householder reflections. It takes the rows as d lines and destroys them.
 // LAPACK's routine for this shape, dtpqrt, is not in gonum.
-func absorb[F kernel.Float](r, lines []F, d, n int) {
+func (f *frame[F]) absorb(r, lines []F, d, n int) {
+	const between = 16 // columns, between two looks at the context
 	for j := range d {
+		if j%between == between-1 && f.ctx != nil && f.ctx.Err() != nil {
+			return
+		}
 		v, row := lines[j*n:][:n], r[j*d:][:d]
 		squares := float64(kernel.Dot(v, v))
 		if squares == 0 {

@@ -219,8 +219,9 @@ func (p Problem) centredBasis(theta []float64, prior *objective.PriorHessian, ro
 		return nil, err
 	}
 	s.centre = powers[0]
+	const leastSpread, widestRange = 1e-5, 1e20 // of the squares that float32 can sum
 	for k, squares := range powers[1] {
-		s.needsFloat64 = s.needsFloat64 || squares-s.centre[k]*s.centre[k] < 1e-5*squares || squares != 0 && (squares < 1e-20 || squares > 1e20)
+		s.needsFloat64 = s.needsFloat64 || squares-s.centre[k]*s.centre[k] < leastSpread*squares || squares != 0 && (squares < 1/widestRange || squares > widestRange)
 	}
 	if !robust {
 		return s, nil

@@ -11,6 +11,7 @@ import (
 // diagonalCurvature is the Hessian's diagonal for features that are centred, score
 // by score. It costs a pass, and keeps sparse features sparse.
 func (p Problem) diagonalCurvature(theta []float64, prior *objective.PriorHessian) (optimizers.Curvature, error) {
+	const rounding = 1e-13 // of a sum of squares, which centring it cannot go below
 	b, k := p.B, p.Outputs()
 	sums, err := p.diagonal.Sum(p.Problem, theta, func() []ir.Value {
 		h := p.ownCurvatures()
@@ -30,9 +31,9 @@ func (p Problem) diagonalCurvature(theta []float64, prior *objective.PriorHessia
 			i := f*k + c
 			spread := inverse[i]
 			if centre[i] /= totals[c]; centred {
-				spread = max(spread-centre[i]*centre[i]*totals[c], 1e-13*spread)
+				spread = max(spread-centre[i]*centre[i]*totals[c], rounding*spread)
 			} else if s := p.basis; p.raw && s.centre != nil {
-				spread = max(spread-(2*centre[i]-s.centre[f])*s.centre[f]*totals[c], 1e-13*spread)
+				spread = max(spread-(2*centre[i]-s.centre[f])*s.centre[f]*totals[c], rounding*spread)
 			}
 			if inverse[i] = 1 / (spread + max(0, prior.Diagonal[j+c])); math.IsInf(inverse[i], 0) {
 				inverse[i] = 1 // only L1 acts on a feature that is always zero

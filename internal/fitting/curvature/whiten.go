@@ -112,6 +112,7 @@ func (p Problem) DropAliasedAmong(features []int, theta []float64) (_ []Alias, e
 }
 
 func (s *basis) dropAliased(theta []float64) (aliases []Alias) {
+	const takesPart = 1e-7 // of an alias's length, that another feature gives
 	for k := range s.at {
 		if !s.aliased(k) {
 			continue
@@ -126,7 +127,7 @@ func (s *basis) dropAliased(theta []float64) (aliases []Alias) {
 			shares[0] += s.centre[k-1] - kernel.Dot(s.centre[:k-1], shares[1:])
 		}
 		for j, share := range shares {
-			if math.Abs(share)*lengths[j] > 1e-7*lengths[k] && (j == 0 || s.centre == nil || lengths[k] > aliasing*math.Abs(shares[0])) {
+			if math.Abs(share)*lengths[j] > takesPart*lengths[k] && (j == 0 || s.centre == nil || lengths[k] > aliasing*math.Abs(shares[0])) {
 				alias.With = append(alias.With, j)
 			}
 			kernel.Axpy(theta[s.at[j]:][:s.outputs], share, theta[s.at[k]:][:s.outputs])

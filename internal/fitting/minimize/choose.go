@@ -50,6 +50,8 @@ type method struct {
 	plan        curvature.Plan
 	// direct is set if QR may solve the problem at once.
 	direct bool
+	// viaFloat32 is set if the first steps are taken on a copy of the rows in float32.
+	viaFloat32 bool
 	// handOver, unless 0, is the step at which Newton's method takes over.
 	handOver int
 }
@@ -65,6 +67,8 @@ const (
 	sampleShare       = 16      // a sample has at least this fraction of the rows
 	fullBatchRows     = 4000    // up to which L-BFGS trains a network faster than Adam
 	longestMemory     = 20      // steps of L-BFGS
+	cachedCells       = 1 << 22 // of dense rows, from which a pass waits on memory
+	copiedCells       = 1 << 28 // up to which a copy of them is made
 	latestHandOver    = 500     // steps
 )
 
@@ -95,6 +99,9 @@ func choose(f facts, named optimizers.Optimizer) (method, error) {
 		m.optimizer, m.handOver = forCurvature(f, m.plan)
 		m.direct = f.gaussian && f.linear && !f.limited && !f.float32 && m.plan.Structure == curvature.Dense && m.plan.Rows == f.Rows
 	}
+	cells := f.Rows * f.Features
+	m.viaFloat32 = named == nil && f.onColumns && f.penalised && !f.limited && !f.float32 && f.Nonzeros == 0 && f.KinkWidth == 0 &&
+		m.plan.Structure == curvature.Diagonal && cells >= cachedCells && cells <= copiedCells
 	m.plan.Raw = m.plan.Raw || needOf(m.optimizer) == optimizers.HessianMatrix
 	return m, nil
 }

@@ -17,7 +17,7 @@ func UsesCurvature(o optimizers.Optimizer) bool { return needOf(o) != optimizers
 // Averaged returns what rounds the corners of a loss that is piecewise linear in one score.
 // It is nil for any other loss, and for a network, which has no use for curvature.
 func Averaged(p curvature.Problem) func(width float64) (curvature.Problem, error) {
-	if p.Width() > 1 || !p.PiecewiseLinear() || p.Network() {
+	if p.Width() > 1 || !p.PiecewiseLinear() || p.Network() || p.Dropped != nil {
 		return nil
 	}
 	return func(width float64) (curvature.Problem, error) {
@@ -72,7 +72,8 @@ func Kinked(rounded func(width float64) (curvature.Problem, error), stage Driver
 				floats.AddScaled(run.Start, -1.0/sharpening, last)
 			}
 			last = next.X
-			next.Step, next.History, next.Grad = r.Step+next.Step, append(r.History, next.History...), nil
+			next.Grad = nil
+			next.follow(r)
 			gain := best - (loss + penalty)
 			if gain < 0 {
 				next.X = r.X

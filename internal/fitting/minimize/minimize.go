@@ -151,6 +151,23 @@ func (run *Run) watch(see func(*optimizers.State) error) {
 	}
 }
 
+// after returns the run with its steps counted on from an earlier one's.
+func (run Run) after(earlier Result) Run {
+	if progress := run.Progress; progress != nil && earlier.Step > 0 {
+		run.Progress = func(s *optimizers.State) error {
+			seen := *s
+			seen.Step += earlier.Step
+			return progress(&seen)
+		}
+	}
+	return run
+}
+
+// follow counts an earlier run's steps as the first of this one's.
+func (r *Result) follow(earlier Result) {
+	r.Step, r.History = earlier.Step+r.Step, append(earlier.History, r.History...)
+}
+
 // driveIn runs the optimiser in other coordinates, which the problem and the start are stated in.
 func driveIn(p curvature.Problem, toTheta func([]float64) []float64, problem optimizers.Problem, run Run) (Result, error) {
 	if heldOut := run.HeldOut; heldOut != nil {
@@ -202,9 +219,19 @@ func runPreconditioned(p curvature.Problem, m method, run Run, shortcuts bool) (
 			return Result{}, err
 		}
 	}
+	var rough Result
+	if shortcuts && cold && m.viaFloat32 {
+		var err error
+		if rough, err = descendRounded(p, run); p.Ctx.Err() != nil {
+			return rough, cmp.Or(err, p.Ctx.Err())
+		} else if rough.Step > 0 { // or else the numbers may be too large for float32
+			run.Start = rough.X
+		}
+	}
 	m.plan.Reuse = run.Near
 	l := lookout{p: p, active: run.HeldOut == nil && p.ByClass() && separable(p), mayStop: run.Stop.Steps == 0, dense: m.plan.Structure == curvature.Dense}
-	r, err := drivePreconditioned(p, m, run, l.step)
+	r, err := drivePreconditioned(p, m, run.after(rough), l.step)
+	r.follow(rough)
 	r.Aliases, r.Separation, r.Converged = p.DropAliased(r.X), l.found, r.Converged && l.found == nil
 	if errors.Is(err, errSeparated) {
 		err = nil
@@ -249,6 +276,16 @@ func solveAuxiliary(p curvature.Problem, start []float64) (Result, error) {
 		err = nil
 	}
 	return r, err
+}
+
+// descendRounded runs in float32 on a copy of the rows, which a pass reads in half the time. X is nil if there can be no copy.
+func descendRounded(p curvature.Problem, run Run) (Result, error) {
+	rounded, err := p.Rounded()
+	if rounded == nil {
+		return Result{}, err
+	}
+	run.Optimizer, run.Stop.GradTol = nil, max(run.Stop.GradTol, float32Tol)
+	return descend(curvature.New(rounded), run)
 }
 
 // startFromSample moves theta to the solution on the rows that curvature is

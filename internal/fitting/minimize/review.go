@@ -12,6 +12,9 @@ import (
 	"github.com/expit-go/expit/optimizers"
 )
 
+// negligible is a share of a loss, or of the target's variance.
+const negligible = 1e-3
+
 // affordable reports whether a verdict may finish a run. It may not spend much on one that the user cut short.
 func affordable(p curvature.Problem, r *Result, run Run) bool {
 	size := p.Size()
@@ -61,8 +64,9 @@ func review(p curvature.Problem, r *Result, run Run) error {
 	loss, penalty, err = p.Terms(exact.X)
 	best := (loss + penalty) / p.Weight
 	// The user's own tolerance, or the noise of batches, may leave this much.
-	allowed := max(0.01, 1e3*run.Stop.LossTol, 10*run.Stop.GradTol)
-	if gap := (ours - best) / (math.Abs(best) + 1e-3*p.TargetVariance); err == nil && gap > allowed {
+	const leastAllowed, perLossTol, perGradTol = 0.01, 1e3, 10
+	allowed := max(leastAllowed, perLossTol*run.Stop.LossTol, perGradTol*run.Stop.GradTol)
+	if gap := (ours - best) / (math.Abs(best) + negligible*p.TargetVariance); err == nil && gap > allowed {
 		r.Converged = false
 		if run.Stop.Steps == 0 {
 			r.Reason = fmt.Sprintf("%s, but the objective is %.0f%% above its minimum", r.Reason, 100*gap)
@@ -79,7 +83,7 @@ func reviewProgress(p curvature.Problem, r *Result, run Run) error {
 		return nil
 	}
 	start, err := p.Eval(make([]float64, len(r.X)), p.Start)
-	if err != nil || start == 0 || r.Loss <= start+1e-3*math.Abs(start) {
+	if err != nil || start == 0 || r.Loss <= start+negligible*math.Abs(start) {
 		return err
 	}
 	r.Converged, r.Reason = false, "the loss is higher than at the start"

@@ -8,7 +8,6 @@ import (
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/fitting/curvature"
 	"github.com/expit-go/expit/internal/fitting/objective"
-	"github.com/expit-go/expit/optimizers"
 )
 
 // screened is descend for a wide model under L1. It fits the columns that are in use or near it,
@@ -21,14 +20,7 @@ func screened(p curvature.Problem, run Run) (r Result, _ error) {
 	theta := slices.Clone(p.Start)
 	copy(theta, run.Start)
 	// A checkpoint has the state of a narrower problem, so a resumed fit starts again.
-	progress := run.Progress
-	if run.Resume = nil; progress != nil {
-		run.Progress = func(s *optimizers.State) error {
-			seen := *s
-			seen.Step += r.Step
-			return progress(&seen)
-		}
-	}
+	run.Resume = nil
 	for columns := []int(nil); ; {
 		grad, failed := p.GradientAt(theta)
 		if failed != nil {
@@ -47,11 +39,12 @@ func screened(p curvature.Problem, run Run) (r Result, _ error) {
 		}
 		run.Start = objective.Pick(theta, positions)
 		var next Result
-		next, err = descend(on, run)
+		next, err = descend(on, run.after(r))
 		for i := range next.X {
 			theta[positions[i]] = next.X[i]
 		}
-		next.X, next.Grad, next.Step, next.History = theta, nil, r.Step+next.Step, append(r.History, next.History...)
+		next.X, next.Grad = theta, nil
+		next.follow(r)
 		if r = next; err != nil || on == p {
 			return r, err
 		}

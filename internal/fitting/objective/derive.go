@@ -23,7 +23,7 @@ func (p *Problem) withLoss(g trace.Graph, o Options, of RowLoss) *Problem {
 
 // OnColumns reports whether f is linear, and its features are x itself and perhaps an intercept.
 func (f *Form) OnColumns() bool {
-	return f.Linear && f.Design != nil && len(f.Design.Parts) == 1 && f.B.Node(f.Design.Parts[0]).Op == ir.Input
+	return f.Linear && f.Dropped == nil && f.Design != nil && len(f.Design.Parts) == 1 && f.B.Node(f.Design.Parts[0]).Op == ir.Input
 }
 
 // Fixed is v with θ held at the given values.

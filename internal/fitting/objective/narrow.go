@@ -22,6 +22,30 @@ func (p *Problem) InMemory() (*rows.Block, error) {
 	return b, nil
 }
 
+// Rounded returns the problem in float32 on a copy of its dense rows, or nil if they are not at hand.
+func (p *Problem) Rounded() (*Problem, error) {
+	b, err := p.InMemory()
+	if b == nil {
+		return nil, err
+	}
+	rounded := *b
+	if b.F64 != nil {
+		rounded.F64, rounded.F32 = nil, make([]float32, len(b.F64))
+		inParts(len(b.F64), func(lo, hi int) { kernel.Convert(rounded.F32[lo:hi], b.F64[lo:hi]) })
+	}
+	q := p.Over(&rounded)
+	q.Form = p.withGraph(p.Graph)
+	q.Float32 = true
+	return q, nil
+}
+
+// inParts spreads a job on the numbers up to n over the cores.
+func inParts(n int, do func(lo, hi int)) {
+	const parts = 8
+	size := n/parts + 1
+	team.Run(team.Func(func(_, part int) { do(min(n, size*part), min(n, size*(part+1))) }), parts, team.Size())
+}
+
 // ColumnAt returns where in θ the coefficients of each column of x start, for a model on columns.
 func (p *Problem) ColumnAt() []int { return p.Design.At[len(p.Design.At)-p.Shape.Cols:] }
 
@@ -121,12 +145,8 @@ func (f *Form) withTheta(theta ir.Value, values ...ir.Value) []ir.Value {
 
 // narrowBlock copies some columns of a block. Rows keep their stored positions.
 func narrowBlock(b *rows.Block, columns []int) *rows.Block {
-	const parts = 8
 	narrow, stored := *b, len(b.Y)
 	narrow.Cols = len(columns)
-	eachPart := func(do func(lo, hi int)) {
-		team.Run(team.Func(func(_, part int) { do(stored*part/parts, stored*(part+1)/parts) }), parts, team.Size())
-	}
 	if b.Starts == nil {
 		narrow.F64, narrow.F32, narrow.Stride = pickColumns(b.F64, stored, b.Stride, columns), pickColumns(b.F32, stored, b.Stride, columns), len(columns)
 		return &narrow
@@ -136,7 +156,7 @@ func narrowBlock(b *rows.Block, columns []int) *rows.Block {
 		number[j], kept[j] = int32(n), 1
 	}
 	narrow.Starts = make([]int, stored+1)
-	eachPart(func(lo, hi int) {
+	inParts(stored, func(lo, hi int) {
 		for i := lo; i < hi; i++ {
 			count := 0
 			for _, j := range b.Index[b.Starts[i]:b.Starts[i+1]] {
@@ -149,7 +169,7 @@ func narrowBlock(b *rows.Block, columns []int) *rows.Block {
 		narrow.Starts[i+1] += narrow.Starts[i]
 	}
 	narrow.Index, narrow.Values = make([]int32, narrow.Starts[stored]), make([]float64, narrow.Starts[stored])
-	eachPart(func(lo, hi int) {
+	inParts(stored, func(lo, hi int) {
 		index, values := narrow.Index[narrow.Starts[lo]:narrow.Starts[hi]], narrow.Values[narrow.Starts[lo]:narrow.Starts[hi]]
 		for from, to := b.Starts[lo], 0; to < len(index); from++ { // it writes every value, since a branch would be mispredicted
 			j := b.Index[from]
