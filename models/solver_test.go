@@ -225,3 +225,14 @@ func TestScreeningLosesNothing(t *testing.T) {
 		}
 	}
 }
+
+// The earlier posterior holds the intercept, so the fit may not trade it for the column's offset.
+func TestUpdatingOnAColumnFarFromZero(t *testing.T) {
+	var x, y []float64
+	for i := range 40 {
+		x, y = append(x, 1e5+math.Sin(float64(i))), append(y, 2*math.Sin(float64(i))+math.Cos(float64(i*i)))
+	}
+	first := must(models.Regression{Uncertainty: models.StandardErrors}.Fit(t.Context(), dense(x[:20], y[:20]...)))
+	updated := must(models.Regression{Update: first}.Fit(t.Context(), dense(x[20:], y[20:]...)))
+	near(t, "slope", coefficient(updated, "x1").Estimate, coefficient(must(models.Regression{}.Fit(t.Context(), dense(x, y...))), "x1").Estimate, 1e-4)
+}

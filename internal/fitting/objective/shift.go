@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/expit-go/expit/internal/compiler/ir"
-	"github.com/expit-go/expit/internal/compiler/trace"
 	"github.com/expit-go/expit/internal/cpu/kernel"
 )
 
@@ -45,8 +44,10 @@ func (f *Form) FreeIntercept() bool {
 	if f.Design == nil || !f.Design.Intercept {
 		return false
 	}
-	i := slices.IndexFunc(f.Params, func(p trace.Param) bool { return p.At == f.Design.At[0] })
-	return !(f.Params[i].Penalised && f.Penalised()) && f.Unlimited(f.Design.At[0], f.Outputs())
+	at := f.Design.At[0]
+	return f.Unlimited(at, f.Outputs()) && !f.B.Uses(f.Penalty, func(n ir.Node) bool {
+		return n.Op == ir.Arg && n.Dims[0] == ir.Theta && n.Dims[1] < at+f.Outputs() && at < n.Dims[1]+n.Size
+	})
 }
 
 func (f *Form) onShifted(centre []float64) *Form {
