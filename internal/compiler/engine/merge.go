@@ -44,10 +44,10 @@ func (r *Runner[F]) mergeSlice(worker, slice int) {
 
 // mergeParts finishes the sums of the block in hand, given the multiplications that its late sums take.
 func (r *Runner[F]) mergeParts(lateWork int) {
-	const updatePasses, multiplicationsInAPass = 2, 16
+	const multiplicationsInAPass = 16
 	passes := r.plan.sumSize*(r.parts-1) + lateWork/multiplicationsInAPass
-	if r.stream != nil {
-		passes += r.plan.sumSize * updatePasses
+	if r.stream != nil { // the update is one more
+		passes += r.plan.sumSize
 	}
 	if passes > 0 {
 		r.slices = slicesFor(passes)
