@@ -58,6 +58,8 @@ func TestFamilies(t *testing.T) {
 			t.Errorf("%s has no %q in\n%s", line, want, out)
 		}
 	}
+	expect(t, 0, "fit rows.csv --features x --target count --family poisson --out m")
+	expect(t, 0, "fit rows.csv --update m --family poisson")
 	for _, c := range []struct {
 		status     int
 		line, want string
@@ -66,6 +68,7 @@ func TestFamilies(t *testing.T) {
 		{1, "rows.csv --target grade --family ordinal", "--order"},
 		{1, "rows.csv --target grade --order low,high", `line 3: unknown label "mid"`},
 		{1, "rows.csv --targets a,grade", `target "grade" is a category`},
+		{1, "rows.csv --update m", "the same one again in --family"},
 		{2, "rows.csv --target count --family poisson --model svm", "--model regression"},
 		{2, "rows.csv --target count --family poisson --trials x", "--family binomial"},
 		{2, "rows.csv --target count --family tweedie:3", "power"},

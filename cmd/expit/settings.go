@@ -22,6 +22,7 @@ var irregularFlags = map[advice.Setting]string{
 	"models.AutoPrior":   "--prior auto",
 	"models.Firth":       "--prior firth",
 	"layers.Standardize": "--standardize",
+	"Loss":               "--family",
 	"losses.Binomial":    "--family binomial",
 	"losses.L2(1)":       "--prior l2:1",
 }

@@ -121,3 +121,14 @@ func (o *outcome) stateLimits() error {
 	}
 	return nil
 }
+
+// sameKindOfLoss reports whether the loss says of itself what that of a model did.
+func (s *Spec) sameKindOfLoss(m *model.Parts) bool {
+	_, scored := s.Loss.(losses.Scored)
+	_, parametric := s.Loss.(losses.Parametric)
+	_, predictive := s.Loss.(losses.Predictive)
+	if m.Family == nil {
+		return (scored || parametric) == (m.ScoreNames != nil) && (!predictive || m.Link != model.Identity)
+	}
+	return predictive && s.support() == m.Family.Support
+}

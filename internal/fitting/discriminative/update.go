@@ -29,6 +29,8 @@ func (s Spec) asUpdate() (Spec, error) {
 		return s, advice.Errorf("the model in %s holds no posterior; fit it again with standard errors, under no L1 prior", updateSetting)
 	case old.Encoding.Task != s.Target.encoding(s.Loss).Task:
 		return s, advice.Errorf("the model in %s has another kind of target", updateSetting)
+	case !s.sameKindOfLoss(old):
+		return s, advice.Errorf("the model in %s has another likelihood; give the same one again in %s", updateSetting, advice.Setting("Loss"))
 	}
 	s.Start, s.Uncertainty = s.Update, max(s.Uncertainty, standardErrors)
 	return s, nil
