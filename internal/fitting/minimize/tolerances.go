@@ -85,17 +85,17 @@ var auxiliaryStop = optimizers.Stop{GradTol: 1e-7, MaxIter: 2000}
 var dualNewtonStop = optimizers.Stop{GradTol: 1e-3, MaxIter: 10}
 
 // separationPenalties are tried in turn on the margins that must not fall.
-var separationPenalties = []float64{1e4, 1e10, 1e12}
+var separationPenalties = []float64{1e4, 1e10, 1e12, 1e16}
 
 // clearlyBelowOne is for the greatest margin along a direction.
 const clearlyBelowOne = 0.5
 
 // hasVanished reports whether the worst penalised margin, as a share of the greatest, is as good as zero, given
-// its values under the penalties so far. It must be tiny or, under the last penalty, small and still falling.
+// its values under the penalties so far. It must be tiny or, under a huge penalty, small and still falling.
 func hasVanished(violations []float64) bool {
-	const tiny, small, fall = 1e-9, 1e-6, 10
+	const tiny, small, fall, firstHuge = 1e-9, 1e-6, 10, 2
 	last := len(violations) - 1
-	return violations[last] <= tiny || last == len(separationPenalties)-1 && violations[last] <= min(small, violations[last-1]/fall)
+	return violations[last] <= tiny || last >= firstHuge && violations[last] <= min(small, violations[last-1]/fall)
 }
 
 // aliasedShare is what a projection leaves of a random direction on a feature that repeats others, at least.

@@ -87,8 +87,12 @@ func (p *Problem) Bulk(theta []float64) (low, high []float64, _ error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	out, err := p.Map(b, theta, p.B.Concat(p.Design.Parts...))
-	if err != nil {
+	out := [][]float64{nil}
+	if p.OnColumns() && b.F64 != nil { // compiling a pass would be a good part of a small fit
+		for i := range b.N {
+			out[0] = append(out[0], b.F64[b.Stored(i)*b.Stride:][:b.Cols]...)
+		}
+	} else if out, err = p.Map(b, theta, p.B.Concat(p.Design.Parts...)); err != nil {
 		return nil, nil, err
 	}
 	width, column := len(out[0])/b.N, make([]float64, b.N)
