@@ -20,7 +20,8 @@ func (Gamma) Support() Support { return Positive }
 // Parameters implements [Parametric].
 func (Gamma) Parameters(t Target) []Parameter {
 	const limit = 1e15 // the noise is then near the rounding of a float32
-	return []Parameter{{Name: "shape", Start: min(math.Pow(t.Mean/t.Deviation, 2), asGoodAsInfinite), Range: AboveZero, Limit: limit}}
+	ratio := t.Mean / t.Deviation
+	return []Parameter{{Name: "shape", Start: min(ratio*ratio, asGoodAsInfinite), Range: AboveZero, Limit: limit}}
 }
 
 // Rows implements [Loss].

@@ -12,7 +12,6 @@ import (
 )
 
 func number(c float64) *G.Node { return G.NewConstant(c) }
-func add(a, b *G.Node) *G.Node { return G.Must(G.Add(a, b)) }
 func sub(a, b *G.Node) *G.Node { return G.Must(G.Sub(a, b)) }
 func mul(a, b *G.Node) *G.Node { return G.Must(G.HadamardProd(a, b)) }
 func relu(a *G.Node) *G.Node   { return G.Must(G.Rectify(a)) }

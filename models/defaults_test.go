@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	G "gorgonia.org/gorgonia"
@@ -266,5 +267,34 @@ func TestAScoreIsNoPredictionUnlessTheLossMakesItOne(t *testing.T) {
 	c := must(eval.Compare(t.Context(), []eval.Candidate{{Name: "poisson", Fitter: poisson}, {Name: "robust", Fitter: robust}}, ds, eval.Options{Splitter: eval.Shuffled{}}))
 	if last := c.Trials[1]; last.Name != "poisson" || !math.IsNaN(last.Value) {
 		t.Errorf("%s is ranked with %v", last.Name, last.Value)
+	}
+}
+
+func TestTheAutomaticPriorOnAFrequencyTable(t *testing.T) {
+	levels, shares := []string{"a", "b", "c"}, []float64{0.2, 0.5, 0.9}
+	cells := must(data.FromColumns([]data.Column{data.CategoryColumn("level", slices.Repeat(levels, 2))}, []float64{1, 1, 1, 0, 0, 0}))
+	trials := must(data.FromColumns([]data.Column{data.CategoryColumn("level", levels)}, shares))
+	counts := must(models.Logistic{Prior: models.AutoPrior{}}.Fit(t.Context(), must(cells.WithWeights([]float64{200, 500, 900, 800, 500, 100}))))
+	binomial := must(models.Regression{Loss: losses.Binomial{}, Prior: models.AutoPrior{}}.Fit(t.Context(), must(trials.WithWeights([]float64{1000, 1000, 1000}))))
+	for i, share := range shares {
+		near(t, "probability from counts", must(counts.Predict(trials)).Proba(i)[1], share, 0.02)
+		near(t, "share from trials", must(binomial.Predict(trials)).Value(i), share, 0.02)
+	}
+}
+
+func TestRowsOfFlagsAreNotTakenForCopies(t *testing.T) {
+	const columns = 9
+	var x, y []float64
+	for pattern := range 1 << columns {
+		for j := range columns {
+			x = append(x, float64(pattern>>j&1))
+		}
+		y = append(y, float64(pattern&1))
+	}
+	some := rand.New(rand.NewPCG(1, 1)).Perm(len(y))[:40]
+	for want, rows := range map[string][]int{"": some, "40 rows are copies of others, and share their folds": slices.Repeat(some, 2)} {
+		if got := must(eval.Stratified{}.Split(t.Context(), must(dense(x, y...).Subset(rows)))).Notes; strings.Join(got, "") != want {
+			t.Errorf("notes %q, want %q", got, want)
+		}
 	}
 }

@@ -67,7 +67,7 @@ func (m *modelling) followFamily(c *call) {
 	c.needs(ofShares, "--family binomial or probit", "trials")
 	c.needs(!ofQuantity, "--family ordinal", "order")
 	implied := "regression"
-	if ofClasses && !shares && !(ofQuantity && m.model == implied) {
+	if ofClasses && !shares && (!ofQuantity || m.model != implied) {
 		implied = "logistic"
 	}
 	c.needs(!c.has("model") || m.model == implied || ofShares && m.model == "logistic", "--model "+implied+", or no --model", "family", "trials", "order")

@@ -159,9 +159,10 @@ func (f *fit) loadEarlier(c *call) (err error) {
 func (f *fit) followTarget(ctx context.Context, c *call, groups []group, train *data.Dataset) (note string, _ error) {
 	m, asRegression := &f.modelling, *c
 	asRegression.suits("regression", groups)
+	onlyForClasses := asRegression.err != nil
 	_, probit := m.likelihood.(losses.Probit)
 	switch {
-	case c.has("model") || c.has("update") || asRegression.err != nil || m.model == "regression":
+	case c.has("model") || c.has("update") || onlyForClasses || m.model == "regression":
 		return "", nil
 	case m.likelihood == nil && train.Schema().Targets() != nil:
 		if labels, err := holdsLabels(ctx, train); labels || err != nil {

@@ -198,7 +198,7 @@ func (r *pageReader) decodeValues(p *page, e format.Encoding, data []byte) (err 
 	}
 	switch {
 	case n == 0:
-	case e == format.RLEDictionary || e == format.PlainDictionary:
+	case e == format.RLEDictionary || e == format.PlainDictionary: //nolint:staticcheck // older writers use it
 		r.indices, err = pq.RLEDictionary.DecodeInt32(r.indices[:0], data)
 		if len(r.indices) == 0 { // some writers store nothing where every index is 0
 			r.indices = append(r.indices, make([]int32, n)...)

@@ -27,10 +27,10 @@ func scramble(x uint64) uint64 {
 
 // cell hashes a number in column j. A zero gives 0, so that dense and sparse rows agree.
 func (h *hashes) cell(j int, x float64) uint64 {
-	if h.skipped != nil && h.skipped[j] {
+	if x == 0 || h.skipped != nil && h.skipped[j] {
 		return 0
 	}
-	return scramble(math.Float64bits(x+0)) * (uint64(j)*0x9e3779b97f4a7c16 + 1)
+	return scramble(math.Float64bits(x) + uint64(j)*0x9e3779b97f4a7c15)
 }
 
 func (h *hashes) add(b *rows.Block) {
@@ -61,6 +61,33 @@ func (h *hashes) add(b *rows.Block) {
 	}
 }
 
+// group returns each row's first with the same key, and counts the pairs of rows that share one.
+func (h *hashes) group(key func(i int) uint64) (first []int32, pairs float64) {
+	n := len(h.even)
+	first = make([]int32, n)
+	places, sizes := make(map[uint64]int32, n), make([]int32, n)
+	for i := range first {
+		at, seen := places[key(i)]
+		if !seen {
+			at, places[key(i)] = int32(i), int32(i)
+		}
+		first[i] = at
+		pairs += float64(sizes[at])
+		sizes[at]++
+	}
+	return first, pairs
+}
+
+// IsFrequencyTable reports whether b lists cells of equal columns, with one row for each target that a cell has.
+func IsFrequencyTable(b *rows.Block) bool {
+	const fewestPairs, mostRepeats = 0.25, 0.1 // for each row; and for each pair
+	var h hashes
+	h.add(b)
+	_, repeats := h.group(func(i int) uint64 { return h.even[i] + h.odd[i] + h.target[i] })
+	_, pairs := h.group(func(i int) uint64 { return h.even[i] + h.odd[i] })
+	return pairs >= fewestPairs*float64(b.N) && repeats <= mostRepeats*pairs
+}
+
 // originals returns, for each row, the first one that it is a copy of, or nil if there are no copies.
 //
 // Rows of a few coarse columns also coincide by chance. Those are separate observations, and to hold
@@ -69,27 +96,13 @@ func (h *hashes) add(b *rows.Block) {
 func (h *hashes) originals() []int32 {
 	const agreement, aboveChance = 0.9, 4
 	n := len(h.even)
-	group := func(key func(i int) uint64) (first []int32, pairs float64) {
-		first = make([]int32, n)
-		places, sizes := make(map[uint64]int32, n), make([]int32, n)
-		for i := range first {
-			at, seen := places[key(i)]
-			if !seen {
-				at, places[key(i)] = int32(i), int32(i)
-			}
-			first[i] = at
-			pairs += float64(sizes[at])
-			sizes[at]++
-		}
-		return first, pairs
-	}
-	first, copies := group(func(i int) uint64 { return h.even[i] + h.odd[i] + h.target[i] })
+	first, copies := h.group(func(i int) uint64 { return h.even[i] + h.odd[i] + h.target[i] })
 	if copies == 0 {
 		return nil
 	}
-	_, equal := group(func(i int) uint64 { return h.even[i] + h.odd[i] })
-	_, even := group(func(i int) uint64 { return h.even[i] })
-	_, odd := group(func(i int) uint64 { return h.odd[i] })
+	_, equal := h.group(func(i int) uint64 { return h.even[i] + h.odd[i] })
+	_, even := h.group(func(i int) uint64 { return h.even[i] })
+	_, odd := h.group(func(i int) uint64 { return h.odd[i] })
 	byChance := even * odd / (float64(n) * float64(n-1) / 2)
 	if copies < agreement*equal || equal < aboveChance*byChance {
 		return nil

@@ -83,7 +83,7 @@ func (m *Stats) mergeNamed(a, b *Stats) error {
 		default:
 			return fmt.Errorf("column %q was read as %v in one shard and as %v in another; declare its kind", c.Name, c.Kind, other.Kind)
 		}
-		if err := c.Notation.merge(other.Notation); err != nil {
+		if err := c.merge(other.Notation); err != nil {
 			return fmt.Errorf("column %q: %w", c.Name, err)
 		}
 		m.Columns[j].merge(b.Columns[k])

@@ -193,8 +193,7 @@ func (t *tuning) try(p curvature.Problem, strength float64, mostSteps int, margi
 // one error is added, since rows with none do not show that there will be none, and would choose the weakest prior there is.
 func (t *tuning) heldOutLoss(test *objective.Problem, theta []float64) (float64, error) {
 	const largestShare, unseenErrors = 0.02, 0.25
-	n := float64(t.folds[0].train.N + t.folds[0].test.N)
-	return test.TemperedLoss(theta, t.meanWeight*max(2, largestShare*n), unseenErrors/n)
+	return test.TemperedLoss(theta, t.meanWeight*max(2, largestShare*t.observations), unseenErrors/t.observations)
 }
 
 // nearest returns the folds' parameters at the strength most like this one, or nil.

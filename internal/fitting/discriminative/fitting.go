@@ -60,6 +60,7 @@ type fitting struct {
 
 	meanWeight      float64 // of the rows that have any; 0 until it is read
 	samplingWeights bool
+	observations    float64 // that the prior is chosen on
 
 	journal *checkpoint.Journal[descent] // nil without a checkpoint
 }

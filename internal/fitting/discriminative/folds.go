@@ -2,10 +2,15 @@ package discriminative
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/expit-go/expit/internal/data/rows"
 	"github.com/expit-go/expit/internal/data/strata"
+	"github.com/expit-go/expit/internal/model"
 )
 
 // A fold is one split of the rows.
@@ -36,7 +41,13 @@ func (f *fitting) folds(count int) (_ []fold, how string, _ error) {
 	if b, err = f.withoutOutliers(b); err != nil {
 		return nil, "", err
 	}
-	foldOf, dealt := strata.OfBlock(b, p.Classes).Deal(count, rand.New(rand.NewPCG(f.Seed, 3)), p.Classes > 0)
+	random := rand.New(rand.NewPCG(f.Seed, 3))
+	if counted := f.counted(b); counted != nil {
+		f.observations = p.On(counted).Weight
+		return splitCounts(counted, count, random)[:used], fmt.Sprintf("splitting the counts of %d rows into %d folds", b.N, count), nil
+	}
+	f.observations = float64(b.N)
+	foldOf, dealt := strata.OfBlock(b, p.Classes).Deal(count, random, p.Classes > 0)
 	var folds []fold
 	for k := 0; k < used && dealt > 1; k++ {
 		train, test := make([]int32, 0, b.N), make([]int32, 0, b.N/count+1)
@@ -55,4 +66,44 @@ func (f *fitting) folds(count int) (_ []fold, how string, _ error) {
 		return folds, fmt.Sprintf("holding out a fifth of %d rows", b.N), nil
 	}
 	return folds, fmt.Sprintf("%d-fold cross-validation on %d rows", len(folds), b.N), nil
+}
+
+// counted returns a copy of b in which each row's weight counts separate observations, or nil if they are not known to.
+// Such rows cannot be held out whole: the rest of their cell would then point the other way.
+func (f *fitting) counted(b *rows.Block) *rows.Block {
+	shares := f.support() == model.Shares
+	if f.samplingWeights || f.meanWeight <= 1 || !shares && !strata.IsFrequencyTable(b) {
+		return nil
+	}
+	counted := &rows.Block{Cols: b.Cols}
+	for row := range b.N {
+		i := b.Stored(row)
+		counted.Append(b, i)
+		if shares { // of successes, and then of failures
+			counted.Append(b, i)
+			successes, last := math.Round(b.Y[i]*b.W[i]), counted.N-2
+			copy(counted.Y[last:], []float64{1, 0})
+			copy(counted.W[last:], []float64{successes, b.W[i] - successes})
+		}
+	}
+	return counted
+}
+
+// splitCounts deals the observations of each row into k folds.
+func splitCounts(b *rows.Block, k int, random *rand.Rand) []fold {
+	const mostCounted = 1e15 // beyond which a count has no noise to draw
+	folds, left := make([]fold, k), slices.Clone(b.W)
+	for number := range folds {
+		train, test, share := *b, *b, 1/float64(k-number)
+		train.W, test.W = make([]float64, b.N), make([]float64, b.N)
+		for i, count := range left {
+			test.W[i] = count * share
+			if share < 1 && count > 0 && count < mostCounted {
+				test.W[i] = distuv.Binomial{N: count, P: share, Src: random}.Rand()
+			}
+			train.W[i], left[i] = b.W[i]-test.W[i], count-test.W[i]
+		}
+		folds[number] = fold{&train, &test}
+	}
+	return folds
 }

@@ -104,8 +104,9 @@ func (o *outcome) measureCovariance() error {
 	} else if o.dispersion > 0 {
 		dispersion = o.dispersion
 	}
-	curved, err := p, error(nil)
+	curved := p
 	if p.Cornered() {
+		var err error
 		if curved, err = inference.Windowed(p, o.result.X); err != nil {
 			return err
 		}

@@ -43,7 +43,7 @@ func review(p curvature.Problem, r *Result, run Run) error {
 	if !p.Linear || !p.Likelihood && p.Classes > 0 {
 		return reviewProgress(p, r, run)
 	}
-	if !r.Converged && !(affordable(p, r, run) && separable(p)) {
+	if !r.Converged && (!affordable(p, r, run) || !separable(p)) {
 		return nil
 	}
 	exact, err := Smooth(p, Run{})

@@ -14,6 +14,9 @@ import (
 // and is done when the gradient on all columns shows that no other would leave zero.
 func screened(p curvature.Problem, run Run) (r Result, _ error) {
 	all, err := p.InMemory()
+	if err != nil {
+		return r, err
+	}
 	if all == nil {
 		return descend(p, run)
 	}
