@@ -3,7 +3,6 @@ package expit_test
 import (
 	"fmt"
 	"math"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -17,6 +16,7 @@ import (
 	"github.com/expit-go/expit/internal/data/rows"
 	"github.com/expit-go/expit/internal/model"
 	ft "github.com/expit-go/expit/internal/model/modeltest"
+	"github.com/expit-go/expit/internal/testfile"
 )
 
 const cols = 6
@@ -114,7 +114,7 @@ func TestEveryWayToScoreARowAgrees(t *testing.T) {
 }
 
 func TestScoringARowAllocatesNothing(t *testing.T) {
-	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	if testfile.Racing() {
 		t.Skip("under the race detector a sync.Pool drops what it is given")
 	}
 	var r expit.Result

@@ -34,7 +34,7 @@ var checks = []check{
 	{"scale-levels", "time of an epoch for ten times the levels", ratings(100_000, 20_000), 2, "×", tenfoldLevels},
 	{"memory-poly", "memory that a fit adds to poly", cubic, 100, " MB", megabytesAdded},
 	{"memory-read", "peak memory of reading a CSV, over the table's size", raw, 1.5, "×", readingPeak},
-	{"auto-prior", "the default command, over one with a fixed prior", raw, 4, "×", autoPrior},
+	{"auto-prior", "the default command, over one with a fixed prior", raw, 2, "×", autoPrior},
 	{"streamed", "the command under --max-memory 64M, over the one in memory", raw, 2, "×", streamed},
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/eval"
 	"github.com/expit-go/expit/graph"
+	"github.com/expit-go/expit/internal/testfile"
 	"github.com/expit-go/expit/layers"
 	"github.com/expit-go/expit/losses"
 	"github.com/expit-go/expit/models"
@@ -142,7 +143,7 @@ func TestFamiliesOnSimulatedRows(t *testing.T) {
 				near(t, table[i].Term, table[i].Estimate, truth, 4*table[i].StdError)
 			}
 			want, result := c.mean(table[0].Estimate+table[1].Estimate*x[0]), expit.Result{}
-			if allocations := testing.AllocsPerRun(20, func() { must(0, m.PredictRow(&result, expit.NumberRow(x[:1]))) }); allocations > 0 {
+			if allocations := testing.AllocsPerRun(20, func() { must(0, m.PredictRow(&result, expit.NumberRow(x[:1]))) }); allocations > 0 && !testfile.Racing() {
 				t.Errorf("a row takes %g allocations", allocations)
 			}
 			allNear(t, "values", []float64{result.Value, must(m.Predict(ds)).Value(0)}, []float64{want, want}, 1e-12*math.Abs(want))

@@ -18,6 +18,7 @@ import (
 	"github.com/expit-go/expit/eval"
 	"github.com/expit-go/expit/graph"
 	raw "github.com/expit-go/expit/internal/data/table"
+	"github.com/expit-go/expit/internal/testfile"
 	"github.com/expit-go/expit/layers"
 	"github.com/expit-go/expit/losses"
 	"github.com/expit-go/expit/models"
@@ -113,7 +114,7 @@ func TestAnUnseenLevelReadsZeros(t *testing.T) {
 	if math.Abs(result.Scores[0]-want) > 1e-12 || result.Flags&expit.Unseen == 0 {
 		t.Errorf("got %v with flags %v, want %v", result.Scores[0], result.Flags, want)
 	}
-	if allocations := testing.AllocsPerRun(100, score); allocations > 0 {
+	if allocations := testing.AllocsPerRun(100, score); allocations > 0 && !testfile.Racing() {
 		t.Errorf("scoring a row allocates %v times", allocations)
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
+	"slices"
 	"testing"
 )
 
@@ -23,4 +25,10 @@ func External(t testing.TB, name string) string {
 		t.Skipf("needs %s: set EXPIT_DATA to the folder of reference data sets", name)
 	}
 	return filepath.Join(dir, filepath.FromSlash(name))
+}
+
+// Racing reports whether the race detector is on. A sync.Pool then drops what it is given, so allocations cannot be counted.
+func Racing() bool {
+	info, _ := debug.ReadBuildInfo()
+	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
