@@ -86,6 +86,7 @@ func TestUpdateRefusals(t *testing.T) {
 	for want, spec := range map[string]expit.Fitter{
 		"holds no posterior": models.Logistic{Update: must(models.Logistic{}.Fit(t.Context(), days[0]))},
 		"gives the prior":    models.Logistic{Update: old, Prior: losses.L2(1)},
+		"another likelihood": models.Logistic{Update: old, Loss: losses.Probit{}},
 		"kind of target":     models.Regression{Update: old},
 		"Standardize":        models.Logistic{Update: old, F: standardised},
 		"the same f":         models.Logistic{Update: old, F: layers.OutputNoIntercept()},

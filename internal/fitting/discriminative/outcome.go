@@ -48,7 +48,7 @@ func (f *fitting) model(r minimize.Result) (_ *expit.Model, err error) {
 	if o.terms, err = f.newTerms(p.Problem); err != nil {
 		return nil, err
 	}
-	for _, step := range []func() error{o.figures, o.table, o.stateOwn, o.uncertainty, o.stateLimits} {
+	for _, step := range []func() error{o.figures, o.table, o.checkLink, o.stateOwn, o.uncertainty, o.stateLimits} {
 		if err := step(); err != nil {
 			return nil, err
 		}

@@ -17,6 +17,8 @@ import (
 
 const updateSetting = advice.Setting("Update")
 
+var errOtherLikelihood = advice.Errorf("the model in %s has another likelihood; give the same one again in %s", updateSetting, advice.Setting("Loss"))
+
 // earlier returns the model that is updated, which is empty if there is none.
 func (s *Spec) earlier() *model.Parts { return (*model.Model)(s.Update).Parts() }
 
@@ -30,7 +32,7 @@ func (s Spec) asUpdate() (Spec, error) {
 	case old.Encoding.Task != s.Target.encoding(s.Loss).Task:
 		return s, advice.Errorf("the model in %s has another kind of target", updateSetting)
 	case !s.sameKindOfLoss(old):
-		return s, advice.Errorf("the model in %s has another likelihood; give the same one again in %s", updateSetting, advice.Setting("Loss"))
+		return s, errOtherLikelihood
 	}
 	s.Start, s.Uncertainty = s.Update, max(s.Uncertainty, standardErrors)
 	return s, nil
@@ -98,6 +100,15 @@ func (f *fitting) beginUpdate() (err error) {
 	}
 	f.problem, err = f.build(f.Loss)
 	return err
+}
+
+// checkLink refuses an update whose scores have changed their meaning, as from logits to probits.
+func (o *outcome) checkLink() error {
+	old, e := o.earlier(), o.parts.Estimates
+	if o.Update != nil && (old.Link != o.parts.Link || e != nil && old.Estimates != nil && old.Estimates.Odds != e.Odds) {
+		return errOtherLikelihood
+	}
+	return nil
 }
 
 // keepPosterior stores what a later update needs: the Hessian, or if h is nil its diagonal.

@@ -87,14 +87,15 @@ func TestGradientsMatchDifferences(t *testing.T) {
 		if !p.Linear {
 			continue
 		}
-		const step = 1e-7
+		const step = 1e-5
 		product := make([]float64, len(theta))
 		if err := p.HessianTimes(product, theta, theta); err != nil {
 			t.Fatal(err)
 		}
 		_, further := eval(p, floats.ScaleTo(make([]float64, len(theta)), 1+step, theta))
-		floats.Sub(further, grad)
-		floats.Scale(1/step, further)
+		_, nearer := eval(p, floats.ScaleTo(make([]float64, len(theta)), 1-step, theta))
+		floats.Sub(further, nearer)
+		floats.Scale(0.5/step, further)
 		same(t, name+": Hessian times θ", product, further, 1e-5)
 	}
 }
