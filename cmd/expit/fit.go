@@ -163,7 +163,7 @@ func (f *fit) followTarget(ctx context.Context, c *call, groups []group, train *
 	_, probit := m.likelihood.(losses.Probit)
 	switch {
 	case c.has("model") || c.has("update") || onlyForClasses || m.model == "regression":
-		return "", nil
+		return "", nil //nolint:nilerr // flags that a regression refuses are no fault here
 	case m.likelihood == nil && train.Schema().Targets() != nil:
 		if labels, err := holdsLabels(ctx, train); labels || err != nil {
 			return "", err
