@@ -42,6 +42,23 @@ func (s *Strata) Deal(k int, r *rand.Rand, areClasses bool) (foldOf []int32, dea
 	return foldOf, dealt
 }
 
+// InStretches deals the large strata again, in stretches of neighbouring rows, which the engine reads where they lie.
+// It suits only rows of plain numbers: in a file sorted by a category, it would hold whole levels out.
+func (s *Strata) InStretches(foldOf []int32, k int, r *rand.Rand) {
+	const shortest, longest, forEachFold, forEachStratum = 128, 1024, 32, 4
+	stretch := min(len(foldOf)/(forEachFold*k), longest)
+	if stretch < shortest || s.original != nil {
+		return
+	}
+	turns := r.Perm(len(foldOf)/stretch + 1)
+	for _, rows := range s.Rows {
+		for i := 0; i < len(rows) && len(rows) >= forEachStratum*stretch; i++ {
+			at := rows[i] / stretch
+			foldOf[rows[i]] = int32((turns[at/k] + at) % k)
+		}
+	}
+}
+
 // HoldOut splits a random share of the rows off. By class, it takes that share of
 // each, and keeps at least one row of it.
 func HoldOut(ctx context.Context, ds *data.Dataset, byClass bool, share float64, seed uint64, copiesTogether bool) (kept, held *data.Dataset, err error) {

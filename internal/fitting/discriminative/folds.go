@@ -47,7 +47,11 @@ func (f *fitting) folds(count int) (_ []fold, how string, _ error) {
 		return splitCounts(counted, count, random)[:used], fmt.Sprintf("splitting the counts of %d rows into %d folds", b.N, count), nil
 	}
 	f.observations = float64(b.N)
-	foldOf, dealt := strata.OfBlock(b, p.Classes).Deal(count, random, p.Classes > 0)
+	groups := strata.OfBlock(b, p.Classes)
+	foldOf, dealt := groups.Deal(count, random, p.Classes > 0)
+	if f.Encoding.Plain() && !f.Encoding.Sparse {
+		groups.InStretches(foldOf, count, random)
+	}
 	var folds []fold
 	for k := 0; k < used && dealt > 1; k++ {
 		train, test := make([]int32, 0, b.N), make([]int32, 0, b.N/count+1)
