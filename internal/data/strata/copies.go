@@ -61,6 +61,16 @@ func (h *hashes) add(b *rows.Block) {
 	}
 }
 
+func hashesOf(b *rows.Block) *hashes {
+	h := new(hashes)
+	h.add(b)
+	return h
+}
+
+// columns is the key of row i's columns, and row that of those and its target.
+func (h *hashes) columns(i int) uint64 { return h.even[i] + h.odd[i] }
+func (h *hashes) row(i int) uint64     { return h.columns(i) + h.target[i] }
+
 // group returns each row's first with the same key, and counts the pairs of rows that share one.
 func (h *hashes) group(key func(i int) uint64) (first []int32, pairs float64) {
 	n := len(h.even)
@@ -81,10 +91,9 @@ func (h *hashes) group(key func(i int) uint64) (first []int32, pairs float64) {
 // IsFrequencyTable reports whether b lists cells of equal columns, with one row for each target that a cell has.
 func IsFrequencyTable(b *rows.Block) bool {
 	const fewestPairs, mostRepeats = 0.25, 0.1 // for each row; and for each pair
-	var h hashes
-	h.add(b)
-	_, repeats := h.group(func(i int) uint64 { return h.even[i] + h.odd[i] + h.target[i] })
-	_, pairs := h.group(func(i int) uint64 { return h.even[i] + h.odd[i] })
+	h := hashesOf(b)
+	_, repeats := h.group(h.row)
+	_, pairs := h.group(h.columns)
 	return pairs >= fewestPairs*float64(b.N) && repeats <= mostRepeats*pairs
 }
 
@@ -96,11 +105,11 @@ func IsFrequencyTable(b *rows.Block) bool {
 func (h *hashes) originals() []int32 {
 	const agreement, aboveChance = 0.9, 4
 	n := len(h.even)
-	first, copies := h.group(func(i int) uint64 { return h.even[i] + h.odd[i] + h.target[i] })
+	first, copies := h.group(h.row)
 	if copies == 0 {
 		return nil
 	}
-	_, equal := h.group(func(i int) uint64 { return h.even[i] + h.odd[i] })
+	_, equal := h.group(h.columns)
 	_, even := h.group(func(i int) uint64 { return h.even[i] })
 	_, odd := h.group(func(i int) uint64 { return h.odd[i] })
 	byChance := even * odd / (float64(n) * float64(n-1) / 2)
@@ -111,11 +120,7 @@ func (h *hashes) originals() []int32 {
 }
 
 // HasCopies reports whether equal rows of b are copies, and not chance.
-func HasCopies(b *rows.Block) bool {
-	var h hashes
-	h.add(b)
-	return h.originals() != nil
-}
+func HasCopies(b *rows.Block) bool { return hashesOf(b).originals() != nil }
 
 // FindCopies makes the strata of a data set keep the copies of a row together, and counts them.
 func (s *Strata) FindCopies(ctx context.Context, ds *data.Dataset) (copies int, _ error) {

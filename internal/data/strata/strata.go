@@ -73,9 +73,7 @@ func Whole(ds *data.Dataset) (*Strata, error) {
 
 // OfBlock sorts encoded rows into their classes or, if there are none, into one stratum.
 func OfBlock(b *rows.Block, classes int) *Strata {
-	var h hashes
-	h.add(b)
-	s := &Strata{Rows: make([][]int, max(1, classes)), original: h.originals()}
+	s := &Strata{Rows: make([][]int, max(1, classes)), original: hashesOf(b).originals()}
 	for row := range b.N {
 		switch i := b.Stored(row); {
 		case b.Weight(i) == 0:

@@ -74,13 +74,14 @@ func (f *fitting) matchRows(matrix []float64, names []string, known map[string][
 	}
 	atBaselines = make([]float64, cols)
 	for _, c := range categoriesOf(e) {
+		if c.baseline >= 0 {
+			continue
+		}
 		for col, x := range known[c.Column+"="+c.Baseline] {
-			for i := 0; i < len(c.levels) && c.baseline < 0; i++ {
-				matrix[c.levels[i]*cols+col] -= x
+			for _, level := range c.levels {
+				matrix[level*cols+col] -= x
 			}
-			if c.baseline < 0 {
-				atBaselines[col] += x
-			}
+			atBaselines[col] += x
 		}
 	}
 	return atBaselines
