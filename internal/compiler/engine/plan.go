@@ -142,8 +142,9 @@ func (p *Plan) readsRows(n *ir.Node, i int) bool {
 		return false
 	}
 	// A product has to transpose either the input or its other side, so a narrow input is better read in lines.
+	const narrow = 8 // columns, which give a dot product no more than a vector
 	cols := p.nodes[a].Size
-	return n.Op == ir.MatMul && cols > n.Size || n.Op == ir.Outer && cols*cols > n.Size || n.Op == ir.Moments && i == 0
+	return n.Op == ir.MatMul && cols > max(narrow, n.Size) || n.Op == ir.Outer && cols*cols > n.Size || n.Op == ir.Moments && i == 0
 }
 
 // keepsZeros reports whether the elementwise step n is zero wherever its sparse arguments are.

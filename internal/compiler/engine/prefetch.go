@@ -40,11 +40,12 @@ func (f *frame[F]) prefetch(asked int, share float32) int {
 	return due
 }
 
-// prefetchInput leaves out rows that a product will stream by itself, and long rows, which would be too many cache lines
-// to ask for without waiting.
+// prefetchInput leaves out rows that are long enough for a product to stream them by itself, and long rows, which would
+// be too many cache lines to ask for without waiting.
 func prefetchInput[F, S kernel.Float](f *frame[F], src []S, lo, hi int) {
-	const longRow = 512 // bytes
-	if f.cols > 0 && f.cols*int(unsafe.Sizeof(S(0))) < longRow && (f.transposesInput || f.next.pick != nil) {
+	const shortRow, longRow = 112, 512 // bytes
+	bytes := f.cols * int(unsafe.Sizeof(S(0)))
+	if bytes > 0 && bytes < longRow && (bytes <= shortRow || f.transposesInput || f.next.pick != nil) {
 		prefetchRows(src, f.block.Stride, f.cols, &f.next, lo, hi)
 	}
 }

@@ -141,7 +141,8 @@ func (p *product) transposeCost(lines, length int) int {
 	if lines < p.c.lanes() {
 		return call + 7*length
 	}
-	return call + 6*p.c.vectors(lines)*max(length, 4)
+	perVector := max(6, 3*vectorBytes()/16) // it is loaded 128 bits at a time
+	return call + perVector*p.c.vectors(lines)*max(length, 4)
 }
 
 // part is a run of count pieces of one size, the first of which starts at from.
