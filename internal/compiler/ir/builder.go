@@ -11,18 +11,10 @@ import (
 // for Err, and values made after it mean nothing. The zero value is ready.
 type Builder struct {
 	nodes []Node
-	known map[nodeKey][]Value
+	known map[uint64]Value // by hash; a node whose hash is taken has the next free one
 	err   error
 
 	extremes []extremes // of the first nodes, as far as Chain has asked
-}
-
-type nodeKey struct {
-	op    Op
-	size  int
-	dims  [3]int
-	trans [2]bool
-	hash  uint64 // of the arguments and tables
 }
 
 // Err returns the first fault.
@@ -45,8 +37,27 @@ func (b *Builder) add(n Node) Value {
 		}
 		return b.Const(math.NaN())
 	}
-	key := nodeKey{op: n.Op, size: n.Size, dims: n.Dims, trans: n.Trans}
-	mix := func(x uint64) { key.hash = bits.RotateLeft64((key.hash^x)*0x9e3779b97f4a7c15, 29) }
+	key := n.hash()
+	for v, taken := b.known[key]; taken; v, taken = b.known[key] {
+		if n.equal(&b.nodes[v]) {
+			return v
+		}
+		key++
+	}
+	if b.known == nil {
+		const smallModel = 100 // nodes, with its derivatives
+		b.known, b.nodes = make(map[uint64]Value, smallModel), make([]Node, 0, smallModel)
+	}
+	v := Value(len(b.nodes))
+	b.nodes, b.known[key] = append(b.nodes, n), v
+	return v
+}
+
+func (n *Node) hash() (h uint64) {
+	mix := func(x uint64) { h = bits.RotateLeft64((h^x)*0x9e3779b97f4a7c15, 29) }
+	for _, x := range [...]int{int(n.Op), n.Size, n.Dims[0], n.Dims[1], n.Dims[2]} {
+		mix(uint64(x))
+	}
 	for _, v := range n.Args {
 		mix(uint64(v))
 	}
@@ -56,20 +67,13 @@ func (b *Builder) add(n Node) Value {
 	for _, x := range n.Data {
 		mix(math.Float64bits(x))
 	}
-	for _, v := range b.known[key] {
-		o := &b.nodes[v]
-		if o.Func == n.Func && slices.Equal(o.Args, n.Args) && slices.Equal(o.Index, n.Index) && slices.Equal(o.Data, n.Data) {
-			return v
-		}
-	}
-	if b.known == nil {
-		b.known = make(map[nodeKey][]Value, 32)
-		b.nodes = make([]Node, 0, 32)
-	}
-	v := Value(len(b.nodes))
-	b.nodes = append(b.nodes, n)
-	b.known[key] = append(b.known[key], v)
-	return v
+	return h
+}
+
+func (n *Node) equal(o *Node) bool {
+	sameBits := func(x, y float64) bool { return math.Float64bits(x) == math.Float64bits(y) }
+	return n.Op == o.Op && n.Size == o.Size && n.Dims == o.Dims && n.Trans == o.Trans && n.Func == o.Func &&
+		slices.Equal(n.Args, o.Args) && slices.Equal(n.Index, o.Index) && slices.EqualFunc(n.Data, o.Data, sameBits)
 }
 
 // Input is the row x, of the given width.

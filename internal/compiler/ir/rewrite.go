@@ -1,28 +1,42 @@
 package ir
 
-import "slices"
+import (
+	"slices"
+	"sync"
+)
+
+// spareBuilders serve Program. A new one for each call would be a good part of a small fit.
+var spareBuilders = sync.Pool{New: func() any { return new(Builder) }}
+
+// recycle empties b and keeps its memory for another Program.
+func (b *Builder) recycle() {
+	clear(b.known)
+	clear(b.nodes)
+	*b = Builder{nodes: b.nodes[:0], known: b.known}
+	spareBuilders.Put(b)
+}
 
 // Program returns what the outputs need, simplified across marks.
 func (b *Builder) Program(outputs ...Value) (*Program, error) {
 	if b.err != nil {
 		return nil, b.err
 	}
-	var fresh Builder
+	fresh := spareBuilders.Get().(*Builder)
+	defer fresh.recycle()
 	outputs = fresh.Import(&Program{Nodes: b.nodes, Outputs: outputs}, nil)
 	if fresh.err != nil {
 		return nil, fresh.err
 	}
 	live := needed(fresh.nodes, outputs)
-	p, moved := &Program{Nodes: fresh.nodes[:0], Outputs: outputs}, make([]Value, len(live))
+	kept, moved := fresh.nodes[:0], make([]Value, len(live))
 	for v, n := range fresh.nodes[:len(live)] {
 		if live[v] {
-			moved[v] = Value(len(p.Nodes))
+			moved[v] = Value(len(kept))
 			n.Args = rename(n.Args, moved)
-			p.Nodes = append(p.Nodes, n)
+			kept = append(kept, n)
 		}
 	}
-	p.Outputs = rename(outputs, moved)
-	return p, nil
+	return &Program{Nodes: slices.Clone(kept), Outputs: rename(outputs, moved)}, nil
 }
 
 // Import copies p in, without its marks, and returns its outputs. Unless it is

@@ -74,7 +74,7 @@ func FactorContext(ctx context.Context, a []float64, n int, tol float64) (*Chole
 		diagonal[j] = a[j*n+j]
 	}
 	var scratch kernel.Scratch
-	above := make([]float64, panel*max(0, n-1))
+	above := make([]float64, panel*((n-1)/panel*panel)) // what stands over the last panel
 	for lo := 0; lo < n; lo += panel {
 		if err := ctx.Err(); err != nil {
 			return nil, err
