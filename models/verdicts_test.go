@@ -53,7 +53,7 @@ func drawAwkward(seed uint64) awkwardTable {
 		}
 		switch rng.IntN(5) {
 		case 0:
-			x[rng.IntN(n)] = math.Round(power(2, 7))
+			x[rng.IntN(n)] = math.Round(power(2, 8))
 		case 1:
 			floats.AddConst(math.Round(power(2, min(9, 11+math.Log10(nearness)))), x)
 		}
@@ -206,7 +206,11 @@ func (a awkwardTable) shortfall(m *expit.Model, prior losses.ElasticNet) (worst 
 
 func TestVerdictsOnAwkwardTables(t *testing.T) {
 	separations := 0
+	seeds := []uint64{428, 485, 800, 1548, 1772, 2937} // a softmax with far outliers, on which rounding misleads
 	for seed := range *awkwardSeeds {
+		seeds = append(seeds, seed)
+	}
+	for _, seed := range seeds {
 		a, strength := drawAwkward(seed), math.Pow(10, float64(seed%5)-3)
 		if !slices.ContainsFunc(a.columns, func(x []float64) bool { return slices.Min(x) < slices.Max(x) }) {
 			continue
@@ -230,5 +234,5 @@ func TestVerdictsOnAwkwardTables(t *testing.T) {
 			})
 		}
 	}
-	t.Logf("%d of %d tables are separated", separations, *awkwardSeeds)
+	t.Logf("%d of %d tables are separated", separations, len(seeds))
 }

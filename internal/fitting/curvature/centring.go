@@ -3,6 +3,8 @@ package curvature
 import (
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/expit-go/expit/optimizers"
 )
 
@@ -32,6 +34,22 @@ func (e *Estimator) Centring(theta []float64) (*Centring, error) {
 		*p.geometry = geometry{basis: s, raw: true}
 	}
 	return &Centring{*p.basis}, nil
+}
+
+// Recentre moves the centre of such coordinates to the features' mean under the rows' curvatures at theta.
+func (p Problem) Recentre(theta []float64) error {
+	if !p.raw || p.basis.centre == nil {
+		return nil
+	}
+	h := p.B.Sum(p.ownCurvatures())
+	sums, err := p.Sum(theta, p.Powers(h)[0], p.B.SumRows(h))
+	if err != nil {
+		return err
+	}
+	s := *p.basis
+	s.centre, s.needsFloat64 = floats.ScaleTo(sums[0], 1/sums[1][0], sums[0]), true
+	*p.geometry = geometry{basis: &s, raw: true}
+	return nil
 }
 
 // ToTheta returns the θ that x stands for, which may be x itself.

@@ -230,7 +230,7 @@ func runPreconditioned(p curvature.Problem, m method, run Run, shortcuts bool) (
 	}
 	m.plan.Reuse = run.Near
 	l := lookout{p: p, active: run.HeldOut == nil && p.ByClass() && separable(p), mayStop: run.Stop.Steps == 0, dense: m.plan.Structure == curvature.Dense}
-	r, err := drivePreconditioned(p, m, run.after(rough), l.step)
+	r, err := driveRecentring(p, m, run.after(rough), l.step)
 	r.follow(rough)
 	r.Aliases, r.Separation, r.Converged = p.DropAliased(r.X), l.found, r.Converged && l.found == nil
 	if errors.Is(err, errSeparated) {

@@ -196,14 +196,20 @@ func classMargins(p curvature.Problem, theta []float64, leftToGain float64) (m m
 // tiedMargins marks those that no separating direction changes, and reports whether all are, as they are as a rule.
 // Going far along such a direction would gain all the loss of the rows that it separates. So a margin
 // is tied if the rival's weighted probability is more than the run has left to gain.
+//
+// That settles whether any row is separated, but not which: a far outlier swamps the curvature along the
+// direction, and the other rows that it separates stop short. So only margins well above that are marked.
 func tiedMargins(p curvature.Problem, theta []float64, leftToGain float64) (tied ir.Value, all bool, _ error) {
+	const surely = 1e-4 // a probability, in a row of mean weight
 	b, probabilities := p.B, p.Fixed(p.Link, theta)
 	if p.Outputs() == 1 {
 		probabilities = b.Concat(b.Sub(b.Const(1), probabilities), probabilities)
 	}
-	tied = b.Mul(rivals(p), b.Zip(ir.Less, b.Const(leftToGain*p.Weight), b.Mul(b.Weight(), probabilities)))
-	least, _, err := extremes(p, nil, tied, rivals(p))
-	return tied, least > 0, err
+	above := func(share float64) ir.Value {
+		return b.Mul(rivals(p), b.Zip(ir.Less, b.Const(share*p.Weight), b.Mul(b.Weight(), probabilities)))
+	}
+	least, _, err := extremes(p, nil, above(leftToGain), rivals(p))
+	return above(max(leftToGain, surely/float64(p.Shape.Rows))), least > 0, err
 }
 
 // searchDirection minimises over directions Σ (1−m)² on the margins m that are not tied, plus a penalty times Σ m² on
