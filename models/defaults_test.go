@@ -118,7 +118,11 @@ func awkward(seed uint64) (w *world, fault string, train, test *data.Dataset) {
 }
 
 func TestTheAutomaticPriorIsNeverClearlyWorse(t *testing.T) {
+	seeds := []uint64{1395, 1464} // in which a few rows have most of the weight
 	for seed := range uint64(70) {
+		seeds = append(seeds, seed)
+	}
+	for _, seed := range seeds {
 		w, fault, train, test := awkward(seed)
 		plain := min(testLoss(t, w.spec(nil), train, test), testLoss(t, w.spec(losses.L2(1)), train, test))
 		if auto := testLoss(t, w.spec(models.AutoPrior{}), train, test); !(auto <= 1.1*plain) {

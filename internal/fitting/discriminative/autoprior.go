@@ -189,11 +189,10 @@ func (t *tuning) try(p curvature.Problem, strength float64, mostSteps int, margi
 	return won, nil
 }
 
-// heldOutLoss is tempered in two ways. No row may be so heavy that it chooses the prior by itself. And a fraction of
-// one error is added, since rows with none do not show that there will be none, and would choose the weakest prior there is.
+// heldOutLoss adds a fraction of one error, since rows with none do not show that there will be none, and would choose the weakest prior there is.
 func (t *tuning) heldOutLoss(test *objective.Problem, theta []float64) (float64, error) {
-	const largestShare, unseenErrors = 0.02, 0.25
-	return test.TemperedLoss(theta, t.meanWeight*max(2, largestShare*t.observations), unseenErrors/t.observations)
+	const unseenErrors = 0.25
+	return test.TemperedLoss(theta, unseenErrors/t.observations)
 }
 
 // nearest returns the folds' parameters at the strength most like this one, or nil.

@@ -53,6 +53,7 @@ func (f *fitting) folds(count int) (_ []fold, how string, _ error) {
 		groups.InStretches(foldOf, count, random)
 	}
 	var folds []fold
+	heldOut := groups.Tempered(b)
 	for k := 0; k < used && dealt > 1; k++ {
 		train, test := make([]int32, 0, b.N), make([]int32, 0, b.N/count+1)
 		for i, at := range foldOf {
@@ -63,7 +64,7 @@ func (f *fitting) folds(count int) (_ []fold, how string, _ error) {
 			}
 		}
 		if len(test) > 0 {
-			folds = append(folds, fold{b.View(train), b.View(test)})
+			folds = append(folds, fold{b.View(train), heldOut.View(test)})
 		}
 	}
 	if used == 1 {

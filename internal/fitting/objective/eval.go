@@ -49,19 +49,19 @@ func (p *Problem) lossIn(inFloat32 bool, theta []float64) (float64, error) {
 	return scalar(p.loss.Vector(p, inFloat32, theta, func() ir.Value { return b.SumRows(b.Mul(b.Weight(), p.Graph.Loss)) }))
 }
 
-// TemperedLoss is Loss where no row weighs more than heaviest, and each also counts, with a share doubt of its weight, for the other classes or a doubted target.
-func (p *Problem) TemperedLoss(theta []float64, heaviest, doubt float64) (float64, error) {
-	p.tempered.Set(ir.Extra, heaviest, doubt/float64(max(1, p.Classes-1)))
+// TemperedLoss is Loss where each row also counts, with a share doubt of its weight, for the other classes or a doubted target.
+func (p *Problem) TemperedLoss(theta []float64, doubt float64) (float64, error) {
+	p.tempered.Set(ir.Extra, doubt/float64(max(1, p.Classes-1)))
 	return scalar(p.tempered.Vector(p, theta, func() ir.Value {
 		b, loss := p.B, p.Graph.Loss
 		if p.Logit {
 			margins, own := p.Margins(p.Scores)
 			ifWrong := b.Sum(b.Mul(b.Map(ir.Softplus, margins), b.Sub(b.Const(1), own)))
-			loss = b.Add(loss, b.Mul(ifWrong, b.Arg(ir.Extra, 1, 1)))
+			loss = b.Add(loss, b.Mul(ifWrong, b.Arg(ir.Extra, 0, 1)))
 		} else if p.Doubted != nil {
-			loss = b.Add(loss, b.Mul(p.lossOfDoubted(), b.Arg(ir.Extra, 1, 1)))
+			loss = b.Add(loss, b.Mul(p.lossOfDoubted(), b.Arg(ir.Extra, 0, 1)))
 		}
-		return b.SumRows(b.Mul(b.Zip(ir.Min, b.Weight(), b.Arg(ir.Extra, 0, 1)), loss))
+		return b.SumRows(b.Mul(b.Weight(), loss))
 	}))
 }
 
