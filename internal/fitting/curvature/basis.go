@@ -23,6 +23,7 @@ type basis struct {
 	whiten       *linalg.Cholesky // of the centred features; nil for none
 	mix          []float64        // directions × outputs, orthonormal; nil for the scores themselves
 	pinned       []int            // where a softmax's free biases are in the basis, unless scores are mixed
+	whitenSums   []float64        // the inverse of whiten, if a Gram matrix is whitened once it is summed and not row by row
 	needsFloat64 bool             // float32 would lose too much of the features
 }
 
@@ -130,6 +131,13 @@ func (s *basis) solver(solve func(u []float64)) func([]float64) {
 		solve(u)
 		s.push(v, u)
 	}
+}
+
+// unwhitened returns the basis of the centred features.
+func (s *basis) unwhitened() *basis {
+	plain := *s
+	plain.whiten, plain.whitenSums = nil, nil
+	return &plain
 }
 
 // features is a row's features in the basis.

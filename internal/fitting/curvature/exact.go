@@ -138,11 +138,15 @@ func (h *Hessian) PriorPrecisions() []float64 {
 // LogDetGradient returns that of log det H, for a linear model with one score. With
 // h′ the derivative of a row's curvature by its score, it is Σ h′·(φᵀH⁻¹φ)·φ.
 func (h *Hessian) LogDetGradient() ([]float64, error) {
-	p, b := h.p, h.p.B
-	p.leverage.Set(ir.Extra, h.factor.InverseRoot()...)
+	p, b, n := h.p, h.p.B, h.factor.N
+	root, features := h.factor.InverseRoot(), p.basis
+	if whitening := p.basis.whitenSums; whitening != nil {
+		root, features = linalg.Product(linalg.Dense(whitening, n, n), linalg.Dense(root, n, n)), p.basis.unwhitened()
+	}
+	p.leverage.Set(ir.Extra, root...)
 	return p.leverage.Vector(p.Problem, h.Theta, func() ir.Value {
 		slope := b.Tangent(func(v ir.Value) (ir.Value, bool) { return b.Const(1), v == p.Scores }, p.ScoreHessian(b.Const(1)))[0]
-		variance := b.Sum(b.Map(ir.Square, b.Linear(p.features(p.basis), b.Arg(ir.Extra, 0, h.factor.N*h.factor.N))))
+		variance := b.Sum(b.Map(ir.Square, b.Linear(p.features(features), b.Arg(ir.Extra, 0, n*n))))
 		return b.Concat(p.PullBack(b.Mul(slope, variance))...)
 	})
 }

@@ -34,7 +34,11 @@ func (p Problem) gram(s *basis, m RowMatrix) ir.Value {
 		}
 		pairs[i] = b.Slice(column, i, n)
 	}
-	return b.Concat(append([]ir.Value{b.Gram(p.features(s), b.Concat(pairs...))}, p.border(s, m)...)...)
+	summed := s
+	if s.whitenSums != nil {
+		summed = s.unwhitened()
+	}
+	return b.Concat(append([]ir.Value{b.Gram(p.features(summed), b.Concat(pairs...))}, p.border(s, m)...)...)
 }
 
 // assemble lays the blocks from gram out as one symmetric matrix.
@@ -43,9 +47,14 @@ func (s *basis) assemble(blocks []float64) []float64 {
 	h := make([]float64, size*size)
 	for i := range n {
 		for j := i; j < n; j++ {
+			block := blocks[:d*d]
+			if s.whitenSums != nil {
+				root := linalg.Dense(s.whitenSums, d, d)
+				block = linalg.Product(root.T(), linalg.Dense(linalg.Product(linalg.Dense(block, d, d), root), d, d))
+			}
 			for k := range d {
-				copy(h[(i*d+k)*size+j*d:], blocks[k*d:][:d])
-				copy(h[(j*d+k)*size+i*d:], blocks[k*d:][:d])
+				copy(h[(i*d+k)*size+j*d:], block[k*d:][:d])
+				copy(h[(j*d+k)*size+i*d:], block[k*d:][:d])
 			}
 			blocks = blocks[d*d:]
 		}

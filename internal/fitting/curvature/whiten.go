@@ -15,16 +15,36 @@ const aliasing = 1e-12
 
 // whiten gives the basis features that are orthonormal under the rows' weights or, if asked, their
 // curvatures. The first time settles which features are aliased.
-func (p Problem) whiten(theta []float64, prior *objective.PriorHessian, byCurvature bool) (err error) {
+func (p Problem) whiten(theta []float64, prior *objective.PriorHessian, byCurvature bool) error {
 	s, weight := p.basis, p.Share()
 	if byCurvature {
 		weight = p.B.Sum(p.ownCurvatures())
 	}
 	factor, err := p.triangle(s, weight, theta, prior, nil, nil)
-	if err == nil {
-		*p.geometry, s.whiten, s.needsFloat64 = geometry{basis: s}, factor, true
+	if err != nil {
+		return err
 	}
-	return err
+	*p.geometry, s.whiten, s.whitenSums, s.needsFloat64 = geometry{basis: s}, factor, nil, true
+	if !byCurvature && onlyAliased(factor) {
+		s.whitenSums = factor.InverseRoot()
+	}
+	return nil
+}
+
+// onlyAliased reports whether the features, but for those that repeat others, are so far from
+// dependent that their Gram matrix keeps its digits, and so few that whitening it takes no time.
+func onlyAliased(r *linalg.Cholesky) bool {
+	const leastShare, mostFeatures = 1e-3, 500
+	for j := range r.N {
+		var squares float64
+		for i := range j + 1 {
+			squares += r.R[i*r.N+j] * r.R[i*r.N+j]
+		}
+		if left := r.R[j*r.N+j]; left != 0 && left*left < leastShare*squares {
+			return false
+		}
+	}
+	return r.N <= mostFeatures
 }
 
 // triangle factorises the weighted, centred features by QR, with the prior's
@@ -32,9 +52,7 @@ func (p Problem) whiten(theta []float64, prior *objective.PriorHessian, byCurvat
 // gradient make up one more column.
 func (p Problem) triangle(s *basis, weight ir.Value, theta []float64, prior *objective.PriorHessian, residual *ir.Value, priorGradient []float64) (*linalg.Cholesky, error) {
 	b, d := p.B, len(s.at)
-	unwhitened := *s
-	unwhitened.whiten = nil
-	row := p.features(&unwhitened)
+	row := p.features(s.unwhitened())
 	if residual != nil {
 		row = b.Concat(row, *residual)
 	}
