@@ -12,8 +12,8 @@ import (
 // numeric columns were standardised and its indicators left as 0 and 1, so units
 // do not matter. Coefficients stay in the data's units. The report gives λ.
 type AutoPrior struct {
-	// Folds is the number of cross-validation folds. By default small data has 5,
-	// and large data has one split of a sample.
+	// Folds is the number of cross-validation folds. By default there are 5, of which only so many
+	// are used as hold out 2,000 rows of each class, and large data has one split of a sample.
 	Folds int
 	// Grid lists strengths to try. By default the search starts at 10. Either way
 	// it goes on past the edge for as long as that wins.

@@ -131,6 +131,16 @@ func TestTheAutomaticPriorIsNeverClearlyWorse(t *testing.T) {
 	}
 }
 
+// The trial of next to no prior is left out where it cannot win. It must not be where rounding hides the signal from a Hessian.
+func TestTheAutomaticPriorFindsTheDifferenceOfTwoColumns(t *testing.T) {
+	for i, size := range []float64{1e3, 1e5, 1e6, 1e7} {
+		w := newWorld(8, i%2 == 0, 0.6, 0, 1)
+		w.show = func(row []float64) { row[0], row[1] = row[1]*size+row[0], row[1]*size }
+		train, test := w.set(20_000), w.set(4000)
+		near(t, fmt.Sprint("test loss beside ", size), testLoss(t, w.spec(models.AutoPrior{}), train, test), testLoss(t, w.spec(nil), train, test), 0.005)
+	}
+}
+
 func TestTheAutomaticPriorIgnoresOneCell(t *testing.T) {
 	x, y := newWorld(1, false, 1.1, 0.8, 0.5).draw(500)
 	row := slices.Index(y, 1)

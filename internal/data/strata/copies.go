@@ -3,6 +3,7 @@ package strata
 import (
 	"context"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/expit-go/expit/data"
@@ -34,12 +35,13 @@ func (h *hashes) cell(j int, x float64) uint64 {
 }
 
 func (h *hashes) add(b *rows.Block) {
+	h.even, h.odd, h.target = slices.Grow(h.even, b.N), slices.Grow(h.odd, b.N), slices.Grow(h.target, b.N)
 	for r := range b.N {
 		var halves [2]uint64
 		i := b.Stored(r)
 		switch {
 		case b.Weight(i) == 0:
-			halves[0], halves[1] = scramble(uint64(len(h.even)+1)), uint64(len(h.even)) // it is a copy of nothing
+			halves[0], halves[1] = scramble(uint64(len(h.even)+1)), scramble(^uint64(len(h.even))) // it is a copy of nothing
 		case b.Starts != nil:
 			for at := b.Starts[i]; at < b.Starts[i+1]; at++ {
 				halves[b.Index[at]&1] += h.cell(int(b.Index[at]), b.Values[at])
@@ -61,10 +63,20 @@ func (h *hashes) add(b *rows.Block) {
 	}
 }
 
-func hashesOf(b *rows.Block) *hashes {
+// repeatsIn is [hashes.repeats] for a block. Most rows of plain numbers differ within their first few, and need no more reading.
+func repeatsIn(b *rows.Block) (originals []int32, frequencyTable bool) {
+	const few = 8
+	if b.Starts == nil && b.Cols > 2*few {
+		first, h := *b, new(hashes)
+		first.Cols = few
+		h.add(&first)
+		if _, pairs := h.group(h.columns); pairs == 0 {
+			return nil, false
+		}
+	}
 	h := new(hashes)
 	h.add(b)
-	return h
+	return h.repeats()
 }
 
 // columns is the key of row i's columns, and row that of those and its target.
@@ -75,12 +87,19 @@ func (h *hashes) row(i int) uint64     { return h.columns(i) + h.target[i] }
 func (h *hashes) group(key func(i int) uint64) (first []int32, pairs float64) {
 	n := len(h.even)
 	first = make([]int32, n)
-	places, sizes := make(map[uint64]int32, n), make([]int32, n)
+	// The keys are hashes already, so an open table of rows, counted from 1, is several times faster than a map.
+	slots, sizes := make([]int32, 2<<bits.Len(uint(n))), make([]int32, n)
+	mask := uint64(len(slots) - 1)
 	for i := range first {
-		at, seen := places[key(i)]
-		if !seen {
-			at, places[key(i)] = int32(i), int32(i)
+		k := key(i)
+		slot := k & mask
+		for slots[slot] != 0 && key(int(slots[slot]-1)) != k {
+			slot = (slot + 1) & mask
 		}
+		if slots[slot] == 0 {
+			slots[slot] = int32(i + 1)
+		}
+		at := slots[slot] - 1
 		first[i] = at
 		pairs += float64(sizes[at])
 		sizes[at]++
@@ -88,39 +107,37 @@ func (h *hashes) group(key func(i int) uint64) (first []int32, pairs float64) {
 	return first, pairs
 }
 
-// IsFrequencyTable reports whether b lists cells of equal columns, with one row for each target that a cell has.
-func IsFrequencyTable(b *rows.Block) bool {
-	const fewestPairs, mostRepeats = 0.25, 0.1 // for each row; and for each pair
-	h := hashesOf(b)
-	_, repeats := h.group(h.row)
-	_, pairs := h.group(h.columns)
-	return pairs >= fewestPairs*float64(b.N) && repeats <= mostRepeats*pairs
-}
-
-// originals returns, for each row, the first one that it is a copy of, or nil if there are no copies.
+// repeats returns, for each row, the first one that it is a copy of, or nil if there
+// are no copies. It also reports whether the rows are those of a frequency table.
 //
 // Rows of a few coarse columns also coincide by chance. Those are separate observations, and to hold
 // them out together would hide their whole cell from the fit. So equal rows count as copies only if
 // they agree in their target, and are far commoner than the two halves of the columns would make them.
-func (h *hashes) originals() []int32 {
+func (h *hashes) repeats() (originals []int32, frequencyTable bool) {
 	const agreement, aboveChance = 0.9, 4
-	n := len(h.even)
-	first, copies := h.group(h.row)
-	if copies == 0 {
-		return nil
-	}
+	const fewestPairs, mostRepeats = 0.25, 0.1 // of a frequency table: for each row; and for each pair
+	n := float64(len(h.even))
 	_, equal := h.group(h.columns)
+	if equal == 0 {
+		return nil, false
+	}
+	first, copies := h.group(h.row)
+	if copies < agreement*equal {
+		return nil, equal >= fewestPairs*n && copies <= mostRepeats*equal
+	}
 	_, even := h.group(func(i int) uint64 { return h.even[i] })
 	_, odd := h.group(func(i int) uint64 { return h.odd[i] })
-	byChance := even * odd / (float64(n) * float64(n-1) / 2)
-	if copies < agreement*equal || equal < aboveChance*byChance {
-		return nil
+	if byChance := even * odd / (n * (n - 1) / 2); equal < aboveChance*byChance {
+		return nil, false
 	}
-	return first
+	return first, false
 }
 
 // HasCopies reports whether equal rows of b are copies, and not chance.
-func HasCopies(b *rows.Block) bool { return hashesOf(b).originals() != nil }
+func HasCopies(b *rows.Block) bool {
+	originals, _ := repeatsIn(b)
+	return originals != nil
+}
 
 // FindCopies makes the strata of a data set keep the copies of a row together, and counts them.
 func (s *Strata) FindCopies(ctx context.Context, ds *data.Dataset) (copies int, _ error) {
@@ -137,7 +154,7 @@ func (s *Strata) FindCopies(ctx context.Context, ds *data.Dataset) (copies int, 
 		h.add(&p.Block)
 		return nil
 	})
-	s.original = h.originals()
+	s.original, _ = h.repeats()
 	for row, original := range s.original {
 		if int(original) != row {
 			copies++

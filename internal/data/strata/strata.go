@@ -20,6 +20,8 @@ type Strata struct {
 	Rows       [][]int // of each name
 	Weightless []int   // rows of weight 0, which need no class
 	Numeric    bool    // all names are numbers
+	// FrequencyTable is set if a block lists cells of equal columns, with one row for each target that a cell has.
+	FrequencyTable bool
 	// original is nil, or has for each row the first that it is a copy of, or the row itself.
 	original []int32
 }
@@ -73,7 +75,8 @@ func Whole(ds *data.Dataset) (*Strata, error) {
 
 // OfBlock sorts encoded rows into their classes or, if there are none, into one stratum.
 func OfBlock(b *rows.Block, classes int) *Strata {
-	s := &Strata{Rows: make([][]int, max(1, classes)), original: hashesOf(b).originals()}
+	s := &Strata{Rows: make([][]int, max(1, classes))}
+	s.original, s.FrequencyTable = repeatsIn(b)
 	for row := range b.N {
 		switch i := b.Stored(row); {
 		case b.Weight(i) == 0:
@@ -85,6 +88,15 @@ func OfBlock(b *rows.Block, classes int) *Strata {
 		}
 	}
 	return s
+}
+
+// Fewest counts the rows of the smallest stratum, but for copies.
+func (s *Strata) Fewest() int {
+	fewest := math.MaxInt
+	for _, rows := range s.Rows {
+		fewest = min(fewest, len(s.originals(rows)))
+	}
+	return fewest
 }
 
 // Shuffle puts the rows of each stratum in a random order.

@@ -139,6 +139,10 @@ func (t *tuning) searchWeakest() error {
 	if !p.Linear || len(p.Start) >= t.folds[0].train.N*p.Outputs() {
 		return nil
 	}
+	// Held-out rows gain less than the training rows do, and those at most about twice what Newton's step promises.
+	if gain, err := minimize.GainWithout(p.On(t.folds[0].train), nextToNothing*p.Weight, t.best.thetas[0]); err != nil || 2*gain < clearly {
+		return err
+	}
 	margin := clearly
 	for strength, tried := nextToNothing*p.Weight, t.best.strength; strength < tried; strength *= step {
 		// A basis that suits one of these strengths loses its digits at another.
@@ -176,6 +180,10 @@ func (t *tuning) try(p curvature.Problem, strength float64, mostSteps int, margi
 			return false, err
 		}
 		next.loss, weight, next.thetas = next.loss+loss, weight+test.Weight, append(next.thetas, r.X)
+		// Without a prior, classes that separate cost many steps, and lose by so much that the other folds cannot make up for it.
+		if done := float64(len(next.thetas)) / float64(len(t.folds)); mostSteps > 0 && p.Likelihood && p.Classes > 0 && hopeless(next.loss/weight, t.best.loss, done) {
+			break
+		}
 	}
 	next.loss /= weight
 	if math.IsNaN(next.loss) {
@@ -188,6 +196,9 @@ func (t *tuning) try(p curvature.Problem, strength float64, mostSteps int, margi
 	}
 	return won, nil
 }
+
+// hopeless reports whether a loss on a share of the folds would stay above the best even if the others had half of that.
+func hopeless(loss, best, done float64) bool { return done*loss+(1-done)*best/2 > best }
 
 // heldOutLoss adds a fraction of one error, since rows with none do not show that there will be none, and would choose the weakest prior there is.
 func (t *tuning) heldOutLoss(test *objective.Problem, theta []float64) (float64, error) {

@@ -16,18 +16,20 @@ import (
 // A fold is one split of the rows.
 type fold struct{ train, test *rows.Block }
 
-// folds splits the rows for the choice of a prior, and says how. Unless a count is asked for, large data has one split of a sample.
-func (f *fitting) folds(count int) (_ []fold, how string, _ error) {
+// folds splits the rows for the choice of a prior, and says how. Unless a count is asked
+// for, only as many folds are used as hold enough rows out, and large data has one split of a sample.
+func (f *fitting) folds(asked int) (_ []fold, how string, _ error) {
 	const (
 		usual          = 5
 		quickPass      = 1e8  // operations, so few that many fits cost little
 		quickNonlinear = 2000 // rows
 		smallestSample = 20_000
 		sampleShare    = 4
+		enoughHeldOut  = 2000 // rows of each class, with which a wrong choice costs about a thousandth of the loss
 	)
 	p := f.problem
-	n, used := p.Shape.Rows, count
-	if count == 0 {
+	n, count, used := p.Shape.Rows, asked, asked
+	if asked == 0 {
 		count, used = usual, usual
 		if quick := int(quickPass / p.Size().Gradient()); n > quick || !p.Linear && n > quickNonlinear {
 			n, used = min(n, max(quick, smallestSample, n/sampleShare)), 1
@@ -42,12 +44,15 @@ func (f *fitting) folds(count int) (_ []fold, how string, _ error) {
 		return nil, "", err
 	}
 	random := rand.New(rand.NewPCG(f.Seed, 3))
-	if counted := f.counted(b); counted != nil {
+	groups := strata.OfBlock(b, p.Classes)
+	if counted := f.counted(b, groups); counted != nil {
 		f.observations = p.On(counted).Weight
 		return splitCounts(counted, count, random)[:used], fmt.Sprintf("splitting the counts of %d rows into %d folds", b.N, count), nil
 	}
 	f.observations = float64(b.N)
-	groups := strata.OfBlock(b, p.Classes)
+	if asked == 0 {
+		used = min(used, 1+count*enoughHeldOut/max(1, groups.Fewest()))
+	}
 	foldOf, dealt := groups.Deal(count, random, p.Classes > 0)
 	if f.Encoding.Plain() && !f.Encoding.Sparse {
 		groups.InStretches(foldOf, count, random)
@@ -70,14 +75,17 @@ func (f *fitting) folds(count int) (_ []fold, how string, _ error) {
 	if used == 1 {
 		return folds, fmt.Sprintf("holding out a fifth of %d rows", b.N), nil
 	}
+	if used < count {
+		return folds, fmt.Sprintf("holding out %d fifths of %d rows in turn", used, b.N), nil
+	}
 	return folds, fmt.Sprintf("%d-fold cross-validation on %d rows", len(folds), b.N), nil
 }
 
 // counted returns a copy of b in which each row's weight counts separate observations, or nil if they are not known to.
 // Such rows cannot be held out whole: the rest of their cell would then point the other way.
-func (f *fitting) counted(b *rows.Block) *rows.Block {
+func (f *fitting) counted(b *rows.Block, groups *strata.Strata) *rows.Block {
 	shares := f.support() == model.Shares
-	if f.samplingWeights || f.meanWeight <= 1 || !shares && !strata.IsFrequencyTable(b) {
+	if f.samplingWeights || f.meanWeight <= 1 || !shares && !groups.FrequencyTable {
 		return nil
 	}
 	counted := &rows.Block{Cols: b.Cols}

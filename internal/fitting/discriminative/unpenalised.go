@@ -6,17 +6,18 @@ import (
 	"math"
 	"slices"
 
+	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/graph"
 	"github.com/expit-go/expit/internal/data/table"
 	"github.com/expit-go/expit/internal/fitting/inference"
+	"github.com/expit-go/expit/internal/fitting/minimize"
 	"github.com/expit-go/expit/internal/fitting/training"
 	"github.com/expit-go/expit/internal/model"
 )
 
 // automaticErrors takes the predictions' variance from the posterior, and the table from a fit without the automatic prior.
-// That prior is chosen
-// to predict well, and pulls estimates so far from the truth that no interval around them would cover it.
+// That prior is chosen to predict well, and pulls estimates so far from the truth that no interval around them would cover it.
 func (o *outcome) automaticErrors() error {
 	if !o.Auto.L1 {
 		if err := o.measureCovariance(); err != nil && !errors.As(err, new(inference.Unsupported)) {
@@ -70,8 +71,12 @@ func (o *outcome) fitUnpenalised() (*model.Model, error) {
 	if s.Start, err = training.Assemble(o.parts, o.report); err != nil {
 		return nil, err
 	}
-	ds := (*data.Dataset)(o.Table)
-	m, err := s.Fit(o.ctx, ds)
+	var m *expit.Model
+	f, err := s.begin(o.ctx, (*data.Dataset)(o.Table))
+	if err == nil {
+		defer f.Source.Close()
+		m, err = f.fit(minimize.Run{})
+	}
 	if separated, ok := errors.AsType[*SeparationError](err); ok {
 		by := "f"
 		if separated.Terms != nil {
@@ -84,14 +89,14 @@ func (o *outcome) fitUnpenalised() (*model.Model, error) {
 		if separated.Complete {
 			o.note("all rows are separated: check that no column gives the target away")
 		}
-		s.Firth = true
-		m, err = s.Fit(o.ctx, ds)
+		f.Firth, f.Stop.GradTol = true, minimize.TableTol
+		m, err = f.fit(minimize.Run{})
 	}
 	if o.ctx.Err() != nil {
 		return nil, o.ctx.Err()
 	}
 	if err != nil {
-		return nil, inference.Unsupported("without a prior, " + errors.Unwrap(err).Error())
+		return nil, inference.Unsupported("without a prior, " + err.Error())
 	}
 	return (*model.Model)(m), nil
 }

@@ -17,6 +17,8 @@ const (
 	verdictTol = 1e-10 // without a dense Hessian, before a search for separation
 	// TrialTol is enough for a fit that is only compared with others.
 	TrialTol = 1e-3
+	// TableTol leaves an estimate within a thousandth of its standard error, on a million rows.
+	TableTol = 1e-6
 )
 
 // The loss's tolerances, for objectives whose gradient need never vanish.
