@@ -75,7 +75,7 @@ func (m *Model) Covariance() ([][]float64, error) {
 	if p.Covariance == nil {
 		return nil, errors.New("expit: the model holds no uncertainty about its parameters; its report's notes may say why")
 	}
-	matrix := make([][]float64, len(p.Theta))
+	matrix := make([][]float64, p.NumParameters())
 	for i := range matrix {
 		matrix[i] = make([]float64, len(matrix))
 		for j, x := range p.Covariance[i*(i+1)/2:][:i+1] {

@@ -32,7 +32,7 @@ type Report struct {
 	LogEvidence float64
 
 	// Uncertainty says what the standard errors are, such as "maximum likelihood", "sandwich",
-	// "Firth's penalised likelihood" or "Laplace posterior". It is empty if there are none.
+	// "Firth's penalised likelihood", "Laplace posterior" or "sampled posterior". It is empty if there are none.
 	Uncertainty  string
 	Coefficients []Coefficient
 	// Categories lists the columns whose levels the coefficients compare with a baseline.
@@ -54,6 +54,10 @@ type Coefficient struct {
 	OddsRatio    float64
 	// Unpenalised is the estimate without the automatic prior: by maximum likelihood, or Firth's where that has none.
 	Unpenalised float64
+
+	// EffectiveDraws and RHat are set for a sampled posterior, whose draws' mean, deviation and quantiles
+	// the other figures are. They say how many independent draws those are worth, and how well the chains agree.
+	EffectiveDraws, RHat float64
 
 	// AliasedWith is set if the term repeats others, so that the data cannot determine its coefficient.
 	AliasedWith string
@@ -82,7 +86,7 @@ func (m *Model) Report() Report {
 	critical := t.Critical(0.95)
 	r.Coefficients = make([]Coefficient, len(e.Values))
 	for i, value := range e.Values {
-		c := Coefficient{Estimate: value, StdError: nan, OddsRatio: nan, Unpenalised: nan, AliasedWith: e.AliasedWith[i]}
+		c := Coefficient{Estimate: value, StdError: nan, OddsRatio: nan, Unpenalised: nan, EffectiveDraws: nan, RHat: nan, AliasedWith: e.AliasedWith[i]}
 		c.Term, c.Class = e.Name(i)
 		if e.StdErrors != nil {
 			c.StdError = e.StdErrors[i]
@@ -99,6 +103,9 @@ func (m *Model) Report() Report {
 		}
 		c.P = t.Tails(c.Z)
 		c.Lower, c.Upper = value-critical*c.StdError, value+critical*c.StdError
+		if s := e.Sample; s != nil && c.AliasedWith == "" {
+			c.Lower, c.Upper, c.EffectiveDraws, c.RHat = s.Lower[i], s.Upper[i], s.Effective[i], s.RHat[i]
+		}
 		r.Coefficients[i] = c
 	}
 	for _, c := range e.Categories {
@@ -144,8 +151,13 @@ func (c Coefficient) MarshalJSON() ([]byte, error) {
 		Lower       figure `json:"lower"`
 		Upper       figure `json:"upper"`
 		OddsRatio   figure `json:"odds_ratio"`
+		Effective   figure `json:"effective_draws,omitzero"`
+		RHat        figure `json:"r_hat,omitzero"`
 		AliasedWith string `json:"aliased_with,omitempty"`
-	}{c.Term, c.Class, figure(c.Estimate), figure(c.Unpenalised), figure(c.StdError), figure(c.Z), figure(c.P), figure(c.Lower), figure(c.Upper), figure(c.OddsRatio), c.AliasedWith})
+	}{
+		c.Term, c.Class, figure(c.Estimate), figure(c.Unpenalised), figure(c.StdError), figure(c.Z), figure(c.P), figure(c.Lower), figure(c.Upper),
+		figure(c.OddsRatio), figure(c.EffectiveDraws), figure(c.RHat), c.AliasedWith,
+	})
 }
 
 // MarshalJSON writes names in snake case, and null for a figure that is absent.

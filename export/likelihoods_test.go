@@ -21,17 +21,23 @@ func TestLikelihoodsAndSpecialFunctions(t *testing.T) {
 	special := func(_ *graph.Scope, x *G.Node) (*G.Node, error) {
 		return graph.Concat(graph.Lgamma(graph.Add(x, 0.1)), graph.Erf(graph.Sub(x, 3)), graph.Atan(graph.Sub(x, 3))), nil
 	}
+	power := func(s *graph.Scope, _ *G.Node) (*G.Node, error) {
+		return graph.Mul(graph.Pow(s.Column("petal_length"), s.Free("power", graph.Values(1))), s.Free("factor", graph.Values(1))), nil
+	}
 	var trials []trial
 	for name, c := range map[string]struct {
 		spec expit.Fitter
 		rows *data.Dataset
 	}{
-		"gamma":          {models.Regression{Loss: losses.Gamma{}}, petals},
-		"location_scale": {models.Regression{Loss: losses.LocationScale{}}, petals},
-		"probit":         {models.Regression{Loss: losses.Probit{}}, shares},
-		"ordinal":        {models.Logistic{Loss: losses.Ordinal{Order: []string{"setosa", "versicolor", "virginica"}}, Prior: losses.L2(1)}, species},
-		"several":        {models.Regression{Loss: losses.Gamma{}}, iris(data.Options{Targets: []string{"petal_width", "petal_length"}})},
-		"special":        {models.Regression{F: layers.Chain(special, layers.Output()), Prior: losses.L2(1)}, petals},
+		"gamma":           {models.Regression{Loss: losses.Gamma{}}, petals},
+		"location_scale":  {models.Regression{Loss: losses.LocationScale{}}, petals},
+		"probit":          {models.Regression{Loss: losses.Probit{}}, shares},
+		"ordinal":         {models.Logistic{Loss: losses.Ordinal{Order: []string{"setosa", "versicolor", "virginica"}}, Prior: losses.L2(1)}, species},
+		"several":         {models.Regression{Loss: losses.Gamma{}}, iris(data.Options{Targets: []string{"petal_width", "petal_length"}})},
+		"sampled_classes": {models.Logistic{Prior: losses.L2(1), Uncertainty: models.Posterior}, species},
+		"sampled_gamma":   {models.Regression{Loss: losses.Gamma{}, Uncertainty: models.Posterior}, petals},
+		"sampled_curve":   {models.Regression{F: power, Uncertainty: models.Posterior}, petals},
+		"special":         {models.Regression{F: layers.Chain(special, layers.Output()), Prior: losses.L2(1)}, petals},
 	} {
 		m, err := c.spec.Fit(t.Context(), c.rows)
 		check(t, err)

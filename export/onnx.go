@@ -120,8 +120,8 @@ func predictor(p *model.Parts) (*ir.Program, error) {
 	var b ir.Builder
 	scores, k := p.ImportScores(&b), len(p.ClassNames())
 	outputs := []ir.Value{scores}
-	if f := p.Family; f != nil {
-		outputs = append(outputs, f.Import(&b, f.Mean, scores))
+	if p.Family != nil {
+		outputs = append(outputs, p.ImportMean(&b, scores))
 	} else if k > 0 {
 		outputs = append(outputs, scores)
 		if b.Size(scores) < k {

@@ -38,6 +38,8 @@ type contract struct {
 	byRow bool
 	// anyTarget is set where one class is no error.
 	anyTarget bool
+	// copiesOnly is set where weights must be whole numbers.
+	copiesOnly bool
 }
 
 func contracts() []contract {
@@ -72,6 +74,7 @@ func contracts() []contract {
 		{name: "probit", spec: models.Logistic{Loss: losses.Probit{}}, tol: iterated},
 		{name: "ordinal", spec: models.Logistic{Loss: losses.Ordinal{}}, tol: iterated},
 		{name: "bagged counts", spec: models.Bagging{Member: models.Regression{Loss: losses.NegativeBinomial{}, Prior: l2}, Members: 3}, tol: iterated, byRow: true},
+		{name: "posterior", tol: 0.05, copiesOnly: true, spec: models.Logistic{Prior: l2, Uncertainty: models.Posterior, Sampling: few}},
 		{name: "svm", spec: models.SVM{}, tol: 1e-3},
 		{name: "perceptron", spec: models.Perceptron{Stop: optimizers.Stop{Steps: 2}}, tol: 1e-9, byRow: true},
 		{name: "lda", spec: models.LDA{Unbiased: true}, tol: closed},
@@ -205,6 +208,9 @@ func TestContract(t *testing.T) {
 func (c contract) inputIsUnchanged(t *testing.T) {
 	x, y := contractRows(120)
 	w := slices.Repeat([]float64{1, 2, 0.5}, 40)
+	if c.copiesOnly {
+		w = slices.Repeat([]float64{1, 2, 3}, 40)
+	}
 	x[1], x[4] = math.NaN(), math.NaN()
 	before := fmt.Sprint(x, y, w)
 	for _, ds := range []*data.Dataset{must(dense(x[6:], y[2:]...).WithWeights(w[2:])), dense(x, y...)} {

@@ -47,8 +47,9 @@ type Logistic struct {
 	// Update goes on from a model of earlier rows, with the same F and Loss, that was fitted with standard
 	// errors. Its posterior is the prior, its levels are kept, and new ones are added under its strength.
 	Update *expit.Model
-	// Uncertainty asks for standard errors and intervals.
+	// Uncertainty asks for standard errors and intervals, or for the whole posterior.
 	Uncertainty Uncertainty
+	Sampling    Sampling
 	// SamplingWeights says that weights which are whole numbers do not count copies of a row. Others never do.
 	SamplingWeights bool
 	// Baseline names, by column, the level that the others are compared with. By default it is the first.
@@ -64,7 +65,7 @@ func (l Logistic) spec(kind string, loss losses.Loss) discriminative.Spec {
 		Kind: kind, Target: discriminative.Classes{Positive: l.Positive, Reference: l.Reference, Weights: l.ClassWeights, Balanced: l.Balanced},
 		F: l.F, Prior: l.Prior, Loss: cmp.Or(l.Loss, loss), Optimizer: l.Optimizer, Stop: l.Stop, Precision: l.Precision, Seed: l.Seed,
 		Start: l.Start, Uncertainty: discriminative.Uncertainty(l.Uncertainty), Progress: l.Progress, Checkpoint: checkpoint.Options(l.Checkpoint),
-		SamplingWeights: l.SamplingWeights, Baselines: l.Baseline, Update: l.Update,
+		SamplingWeights: l.SamplingWeights, Baselines: l.Baseline, Update: l.Update, Sampling: discriminative.Sampling(l.Sampling),
 	}, l.Bounds)
 }
 

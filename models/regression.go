@@ -37,6 +37,7 @@ type Regression struct {
 	Start           *expit.Model
 	Update          *expit.Model
 	Uncertainty     Uncertainty
+	Sampling        Sampling
 	SamplingWeights bool
 	Baseline        map[string]string
 	Progress        func(step int, loss float64)
@@ -52,7 +53,7 @@ func (r Regression) spec() discriminative.Spec {
 		Kind: "regression", Target: target,
 		F: r.F, Prior: r.Prior, Loss: cmp.Or[losses.Loss](r.Loss, losses.Squared{}), Optimizer: r.Optimizer, Stop: r.Stop, Precision: r.Precision, Seed: r.Seed,
 		Start: r.Start, Uncertainty: discriminative.Uncertainty(r.Uncertainty), Progress: r.Progress, Checkpoint: checkpoint.Options(r.Checkpoint),
-		SamplingWeights: r.SamplingWeights, Baselines: r.Baseline, Update: r.Update,
+		SamplingWeights: r.SamplingWeights, Baselines: r.Baseline, Update: r.Update, Sampling: discriminative.Sampling(r.Sampling),
 	}, r.Bounds)
 }
 

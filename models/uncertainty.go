@@ -16,4 +16,16 @@ const (
 	StandardErrors
 	// SandwichErrors are White's (HC0), which hold even if the model is wrong.
 	SandwichErrors
+	// Posterior samples the exact posterior, by the no-U-turn sampler. The table then has the draws' means, deviations and
+	// quantiles, and predictions average over draws. It takes a few thousand passes over the rows, or many more
+	// where the posterior is far from normal. One that cannot be sampled reliably is an error.
+	Posterior
 )
+
+// Sampling adjusts a fit whose Uncertainty is [Posterior].
+type Sampling struct {
+	// EffectiveDraws is how many each parameter must have. Zero means 1,000.
+	EffectiveDraws int
+	// Progress is called now and then with how many of those there are so far.
+	Progress func(effective, wanted int)
+}

@@ -44,7 +44,7 @@ func FittedCurve(ctx context.Context, m *expit.Model, ds *data.Dataset) (*Pictur
 		xs[i] = span.at(float64(i) / steps)
 	}
 	var o expit.PredictOptions
-	if s.parts.Variance != nil {
+	if s.parts.HasIntervals() {
 		o.Level = 0.95
 	}
 	predicted, err := s.predict(ctx, o, xs)

@@ -30,7 +30,7 @@ func (p *Parts) NumScores() int {
 
 // Programs lists the programs that the model has.
 func (p *Parts) Programs() []*ir.Program {
-	return slices.DeleteFunc(append(p.Family.programs(), p.Scores, p.Proba, p.LogDensity, p.Variance), func(q *ir.Program) bool { return q == nil })
+	return slices.DeleteFunc(append(append(p.Family.programs(), p.Draws.programs()...), p.Scores, p.Proba, p.LogDensity, p.Variance), func(q *ir.Program) bool { return q == nil })
 }
 
 // NeedsOffset reports whether a row cannot be scored without an offset.
@@ -58,7 +58,7 @@ func (p *Parts) Check() error {
 		return fmt.Errorf("base rates need a share for each of %d classes", k)
 	case !(p.NoiseVariance >= 0 && p.Freedom >= 0) || math.IsInf(p.NoiseVariance+p.Freedom, 0):
 		return errors.New("the noise variance and the degrees of freedom must be finite and not negative")
-	case p.Covariance != nil && 2*float64(len(p.Covariance)) != float64(len(p.Theta))*float64(len(p.Theta)+1):
+	case p.Covariance != nil && 2*float64(len(p.Covariance)) != float64(p.NumParameters())*float64(p.NumParameters()+1):
 		return errors.New("the covariance does not fit the number of parameters")
 	case p.Posterior != nil && (len(p.Theta) == 0 || len(p.Posterior.Root) == 0 || len(p.Posterior.Root)%len(p.Theta) != 0):
 		return errors.New("the posterior does not fit the number of parameters")
@@ -67,6 +67,7 @@ func (p *Parts) Check() error {
 	}
 	return errors.Join(
 		p.checkParams(),
+		p.checkDraws(),
 		p.Family.check(scores, len(p.Encoding.Targets)),
 		p.checkProgram("scores", p.Scores, 1, scores),
 		p.checkProgram("probabilities", p.Proba, 2, k),

@@ -53,6 +53,9 @@ func (m *Model) WithBaseRates(rates []float64) (*Model, error) {
 	_, logProba := p.ImportProba(&b, p.ImportScores(&b))
 	proba, logProba, _ := b.SoftmaxAlong(b.Add(logProba, b.Const(shift...)), len(shift), 1)
 	program, err := b.Program(proba, logProba)
+	if err == nil && p.Draws != nil && p.Draws.Values != nil {
+		p.Draws, err = p.Draws.withOdds(math.Exp(shift[1] - shift[0]))
+	}
 	if err != nil {
 		return nil, fmt.Errorf("expit: %w", err)
 	}

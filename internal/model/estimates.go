@@ -21,6 +21,8 @@ type Estimates struct {
 	Unpenalised ir.Floats `json:"unpenalised,omitempty"`
 	// Posterior is set if the standard errors are a posterior's deviations, which give no test.
 	Posterior bool `json:"posterior,omitempty"`
+	// Sample is set if the values and the errors are the means and deviations of draws.
+	Sample *Sample `json:"sample,omitempty"`
 	// Freedom, unless nil, stands in for Parts.Freedom.
 	Freedom    *float64   `json:"freedom,omitempty"`
 	Categories []Category `json:"categories,omitempty"`
@@ -30,6 +32,26 @@ type Estimates struct {
 	Odds bool `json:"odds,omitempty"`
 	// Derived counts the values at the end that are functions of the parameters, and no odds.
 	Derived int `json:"derived,omitempty"`
+}
+
+// A Sample holds a posterior's draws of each value, and what they say of it.
+type Sample struct {
+	Chains int `json:"chains"`
+	// Draws has for each value those of each chain in turn.
+	Draws     ir.Floats `json:"draws"`
+	Lower     ir.Floats `json:"lower"`
+	Upper     ir.Floats `json:"upper"`
+	Effective ir.Floats `json:"effective"`
+	RHat      ir.Floats `json:"r_hat"`
+}
+
+// FullName names estimate i by its term and any class.
+func (e *Estimates) FullName(i int) string {
+	term, class := e.Name(i)
+	if class != "" {
+		term += "[" + class + "]"
+	}
+	return term
 }
 
 // A Category is expit.Category, with a Freedom of 0 if it has no test.
@@ -43,14 +65,14 @@ type Category struct {
 
 // A TableStyle is what the headings of a coefficient table depend on.
 type TableStyle struct {
-	Statistic, JointStatistic string // of one coefficient, and of a category
-	Posterior, Unpenalised    bool
+	Statistic, JointStatistic       string // of one coefficient, and of a category
+	Posterior, Unpenalised, Sampled bool
 }
 
 // TableStyle returns that of a model with Estimates.
 func (p *Parts) TableStyle() TableStyle {
 	e := p.Estimates
-	s := TableStyle{"z", "χ²", e.Posterior, e.Unpenalised != nil}
+	s := TableStyle{"z", "χ²", e.Posterior, e.Unpenalised != nil, e.Sample != nil}
 	if *cmp.Or(e.Freedom, &p.Freedom) > 0 {
 		s.Statistic, s.JointStatistic = "t", "F"
 	}
@@ -60,6 +82,10 @@ func (p *Parts) TableStyle() TableStyle {
 // valid reports whether the estimates agree in number with their names and errors.
 func (e *Estimates) valid() bool {
 	fits := func(v []float64) bool { return v == nil || len(v) == len(e.Values) }
+	if s, n := e.Sample, len(e.Values); s != nil && (n == 0 || s.Chains < 1 || len(s.Draws)/n < s.Chains || len(s.Draws)%(n*s.Chains) != 0 ||
+		len(s.Lower) != n || len(s.Upper) != n || len(s.Effective) != n || len(s.RHat) != n) {
+		return false
+	}
 	return e.Name != nil && fits(e.StdErrors) && fits(e.Unpenalised) && (e.Freedom == nil || *e.Freedom >= 0)
 }
 

@@ -39,17 +39,24 @@ type Family struct {
 
 // Import copies one of the family's programs into b, as a function of the given scores. It gives a number for each target.
 func (f *Family) Import(b *ir.Builder, q *ir.Program, scores ir.Value) ir.Value {
+	return f.ImportAt(b, q, scores, func(at, size int) ir.Value { return b.Const(f.Own[at:][:size]...) })
+}
+
+// ImportAt is Import with other values in the place of Own.
+func (f *Family) ImportAt(b *ir.Builder, q *ir.Program, scores ir.Value, own func(at, size int) ir.Value) ir.Value {
 	all, targets := make([]ir.Value, f.values()), b.Targets(f.Targets)
 	for j := range all {
-		bind, width := b.Bind(ir.Theta, f.Own[j*len(f.Own)/len(all):]), b.Size(scores)/len(all)
+		width := b.Size(scores) / len(all)
 		all[j] = b.Import(q, func(n ir.Node) (ir.Value, bool) {
 			switch n.Op {
 			case ir.Input:
 				return b.Slice(scores, j*width, (j+1)*width), true
 			case ir.Target:
 				return b.Slice(targets, j, j+1), true
+			case ir.Arg:
+				return own(j*len(f.Own)/len(all)+n.Dims[1], n.Size), true
 			}
-			return bind(n)
+			return 0, false
 		})[0]
 	}
 	return b.PerRow(b.Concat(all...))

@@ -9,7 +9,9 @@ import (
 // newIntervals compiles the lower and upper bounds of the scores and, where
 // those give them, of what Interval returns. Slot ir.Scales holds the quantile.
 func newIntervals(p *Parts) (*routine[float64], error) {
-	if p.Variance == nil {
+	if p.Draws != nil {
+		return newDrawn(p)
+	} else if p.Variance == nil {
 		return nil, errors.New("the model holds no uncertainty about its parameters, so it has no intervals; its report's notes may say why")
 	}
 	var b ir.Builder

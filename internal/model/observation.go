@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -15,9 +16,16 @@ var (
 )
 
 // newPredictive compiles the distribution function of a new observation: the family's, averaged over
-// what is not known of the scores. Its input is their lower and upper bounds at the quantile in slot ir.Scales.
+// what is not known of the scores. Its input is their lower and upper bounds at the quantile in slot ir.Scales, or their draws.
 func newPredictive(p *Parts) (*routine[float64], error) {
 	var b ir.Builder
+	if p.Draws != nil {
+		r, err := compile[float64](&b, false, b.Import(p.Draws.CDF, nil)...)
+		if err == nil {
+			r.args[ir.Theta] = p.Theta
+		}
+		return r, err
+	}
 	k := p.NumScores()
 	lower, upper := b.Slice(b.Input(2*k), 0, k), b.Slice(b.Input(2*k), k, 2*k)
 	centre, deviation := b.Mul(b.Add(lower, upper), b.Const(0.5)), b.Div(b.Sub(upper, lower), b.Mul(b.Arg(ir.Scales, 0, 1), b.Const(2)))
@@ -45,13 +53,15 @@ func (f *Family) reach(level float64) float64 {
 }
 
 // observe replaces the bounds of the mean by those of a new observation, for a block at the given row of p. A share has none without its trials.
-func (j *job) observe(ctx context.Context, p *Batch, at int, b *rows.Block) error {
+// input appends what the predictive routine takes for a row of p.
+func (j *job) observe(ctx context.Context, p *Batch, at int, b *rows.Block, input func(dst []float64, row int) []float64) error {
 	const atOnce = 1 << 12
-	f, k := j.model.parts.Family, j.model.scores
+	f := cmp.Or(j.model.parts.Family, &Family{})
 	if f.Support == Shares && b.W == nil {
 		return nil
 	}
 	var searches []quantileSearch
+	var inputs []float64
 	for i := range b.N {
 		change := p.Bounds[3][at+i] - p.Bounds[2][at+i]
 		for side, z := range []float64{-j.reach, j.reach} {
@@ -60,11 +70,12 @@ func (j *job) observe(ctx context.Context, p *Batch, at int, b *rows.Block) erro
 			searches = append(searches, s)
 		}
 		for len(searches) >= atOnce || i == b.N-1 && len(searches) > 0 {
-			block := rows.Block{N: len(searches), Cols: 2 * k, Stride: 2 * k}
+			block := rows.Block{N: len(searches), F64: inputs[:0]}
 			for _, s := range searches {
-				block.F64 = append(append(block.F64, rowOf(p.Bounds[0], s.row, k)...), rowOf(p.Bounds[1], s.row, k)...)
+				block.F64 = input(block.F64, s.row)
 				block.Y, block.W = append(block.Y, s.target(s.next)), append(block.W, s.trials)
 			}
+			inputs, block.Cols, block.Stride = block.F64, len(block.F64)/block.N, len(block.F64)/block.N
 			cdf := make([]float64, block.N)
 			if bad, err := run(ctx, j.predictive, &block, sink[float64]{outputs: [][]float64{cdf}}, j.critical); err != nil {
 				return err

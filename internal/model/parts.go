@@ -59,9 +59,11 @@ type Parts struct {
 
 	// Variance, unless nil, is the posterior variance of each score.
 	Variance *ir.Program `json:"variance,omitempty"`
+	// Draws, unless nil, stand in for it.
+	Draws *Draws `json:"draws,omitempty"`
 	// Posterior, unless nil, lets the model be updated with more rows.
 	Posterior *Posterior `json:"posterior,omitempty"`
-	// Covariance, unless nil, is that of Theta: its rows, each up to its diagonal.
+	// Covariance, unless nil, is that of θ: its rows, each up to its diagonal.
 	Covariance ir.Floats `json:"covariance,omitempty"`
 	// NoiseVariance is what a new observation of a regression adds to that.
 	NoiseVariance float64 `json:"noise_variance,omitempty"`

@@ -69,7 +69,7 @@ type job struct {
 	main, intervals, density *routine[float64]
 	predictive               *routine[float64]
 	main32                   *routine[float32]
-	critical, reach          float64
+	level, critical, reach   float64
 	offset, missCost         []float64 // columns of the data, if they are needed
 }
 
@@ -103,12 +103,16 @@ func (m *Model) newJob(ds *data.Dataset, o Options) (*job, error) {
 		if j.intervals, err = m.intervals.get(m, newIntervals); err != nil {
 			return nil, err
 		}
-		j.critical = Student(m.parts.Freedom).Critical(o.Level)
-		if f := m.parts.Family; f != nil && f.CDF != nil {
-			if j.predictive, err = m.predictive.get(m, newPredictive); err != nil {
-				return nil, err
-			}
+		j.level, j.critical = o.Level, Student(m.parts.Freedom).Critical(o.Level)
+		if f, d := m.parts.Family, m.parts.Draws; d != nil && d.CDF != nil {
+			j.reach = Student(0).Critical(o.Level)
+			j.predictive, err = m.predictive.get(m, newPredictive)
+		} else if d == nil && f != nil && f.CDF != nil {
 			j.reach = f.reach(o.Level)
+			j.predictive, err = m.predictive.get(m, newPredictive)
+		}
+		if err != nil {
+			return nil, err
 		}
 	}
 	if o.LogDensity {
@@ -212,7 +216,7 @@ func (j *job) resize(p *Batch, first, n int) *Batch {
 	}
 	*p = Batch{
 		model: j.model, N: n, First: first,
-		main: room(p.main, j.model.sizes()), Bounds: room(p.Bounds, j.intervals.outputs()), Density: room(p.Density, j.density.outputs()),
+		main: room(p.main, j.model.sizes()), Bounds: room(p.Bounds, j.boundSizes()), Density: room(p.Density, j.density.outputs()),
 	}
 	if j.missCost != nil {
 		p.missCost = j.missCost[first:][:n]
@@ -227,11 +231,16 @@ func (j *job) fill(ctx context.Context, p *Batch, at int, b *rows.Block, flags [
 		return sink[float64]{outputs: outputs, at: at, finite: j.model.classes == nil}
 	}
 	bad, err := runMain(ctx, j, b, to(p.main))
-	if j.intervals != nil && err == nil && bad == b.N {
-		bad, err = run(ctx, j.intervals, b, to(p.Bounds), j.critical)
-	}
-	if j.predictive != nil && err == nil && bad == b.N {
-		err = j.observe(ctx, p, at, b)
+	switch k := j.model.scores; {
+	case j.intervals == nil || err != nil || bad < b.N:
+	case j.model.parts.Draws != nil:
+		err = j.boundByDraws(ctx, p, at, b)
+	default:
+		if bad, err = run(ctx, j.intervals, b, to(p.Bounds), j.critical); j.predictive != nil && err == nil && bad == b.N {
+			err = j.observe(ctx, p, at, b, func(dst []float64, row int) []float64 {
+				return append(append(dst, rowOf(p.Bounds[0], row, k)...), rowOf(p.Bounds[1], row, k)...)
+			})
+		}
 	}
 	if j.density != nil && err == nil && bad == b.N {
 		bad, err = run(ctx, j.density, b, to(p.Density))

@@ -76,8 +76,8 @@ func newBatch[F kernel.Float](r *predictor, mostMagnitude float64) (*routine[F],
 func newOutputs[F kernel.Float](p *Parts, folded *affine, count int) (*routine[F], error) {
 	var b ir.Builder
 	outputs := []ir.Value{p.ImportScores(&b)}
-	if f := p.Family; f != nil {
-		outputs = append(outputs, f.Import(&b, f.Mean, outputs[0]))
+	if p.Family != nil {
+		outputs = append(outputs, p.ImportMean(&b, outputs[0]))
 	} else if count > 1 {
 		proba, logProba := p.ImportProba(&b, outputs[0])
 		outputs = append(outputs, proba, logProba)[:count]

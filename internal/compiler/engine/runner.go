@@ -20,6 +20,9 @@ import (
 // its own sums, and those are merged in order. So the number of threads cannot
 // change a bit of the result.
 type Runner[F kernel.Float] struct {
+	// Alone keeps the rows to the caller's core, where the others have runners of their own.
+	Alone bool
+
 	plan   *Plan
 	tile   int
 	frames []*frame[F]
@@ -181,7 +184,10 @@ func (r *Runner[F]) runBlock(b *rows.Block) error {
 		r.sums = append(r.sums, aligned[F](p.sumSize))
 	}
 	defer func() { r.block, r.fresh = nil, false }()
-	lateWork, workers := r.keepRows(b.N), min(team.Size(), r.parts)
+	lateWork, workers := r.keepRows(b.N), 1
+	if !r.Alone {
+		workers = min(team.Size(), r.parts)
+	}
 	r.hire(workers)
 	team.Run(r.run, r.parts, workers)
 	for _, f := range r.frames[:workers] {

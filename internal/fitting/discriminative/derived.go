@@ -9,7 +9,7 @@ import (
 
 // addDerived gives each derived quantity a line after the coefficients.
 func (o *outcome) addDerived() error {
-	p, e := o.problem, o.parts.Estimates
+	p := o.problem
 	var names []string
 	for _, d := range p.Derived {
 		for i := range p.B.Size(d.Value) {
@@ -22,15 +22,21 @@ func (o *outcome) addDerived() error {
 		return nil
 	}
 	values, err := new(objective.Pass[float64]).Vector(p.Over(nil), o.result.X, o.derived)
-	first, coefficient := len(e.Values), e.Name
-	e.Values, e.Derived = append(e.Values, o.relative(values, o.result.X)...), len(names)
+	o.addLines(names, o.relative(values, o.result.X))
+	return err
+}
+
+// addLines adds some that are no coefficients to the end of the table.
+func (o *outcome) addLines(names []string, values []float64) {
+	e := o.parts.Estimates
+	first, before := len(e.Values), e.Name
+	e.Values, e.Derived = append(e.Values, values...), e.Derived+len(names)
 	e.Name = func(i int) (term, class string) {
 		if i < first {
-			return coefficient(i)
+			return before(i)
 		}
 		return names[i-first], ""
 	}
-	return err
 }
 
 func (o *outcome) derived() ir.Value {

@@ -111,7 +111,7 @@ func (o *outcome) stateLimits() error {
 	e := o.parts.Estimates
 	for j, p := range o.layout.own {
 		line := len(e.Values) - len(o.layout.own) + j
-		if p.Limit == 0 || e.Values[line] < nearLimit*p.Limit {
+		if p.Limit == 0 || e.Sample != nil || e.Values[line] < nearLimit*p.Limit {
 			continue
 		}
 		o.note("the likelihood is greatest where %s is infinite; it is held at %.3g, which predicts the same", p.Name, e.Values[line])

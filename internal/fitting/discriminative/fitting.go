@@ -119,7 +119,7 @@ func (f *fitting) compile() (err error) {
 	if f.Start != nil && err == nil {
 		f.start, err = f.match((*model.Model)(f.Start).Parts(), slices.Clone(f.problem.Start))
 	}
-	return err
+	return cmp.Or(err, f.checkSampling())
 }
 
 // traced is f as a trace calls it.
@@ -218,7 +218,9 @@ func (f *fitting) fit(run minimize.Run) (*expit.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	f.start = r.X
+	if f.start = r.X; f.Uncertainty == sampledPosterior { // the chains have passed their own checks, wherever they began
+		return m, nil
+	}
 	return m, cmp.Or(stopped, f.ctx.Err())
 }
 

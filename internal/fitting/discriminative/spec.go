@@ -38,6 +38,7 @@ type Spec struct {
 	Update          *expit.Model
 	Start           *expit.Model
 	Uncertainty     Uncertainty
+	Sampling        Sampling
 	SamplingWeights bool
 	Baselines       map[string]string
 	Progress        func(step int, loss float64)

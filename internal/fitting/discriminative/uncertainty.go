@@ -20,6 +20,7 @@ const (
 	noUncertainty Uncertainty = iota
 	standardErrors
 	sandwichErrors
+	sampledPosterior
 )
 
 // maxUncertain is the most parameters whose covariance a model keeps.
@@ -29,6 +30,8 @@ const maxUncertain = 1000
 func (o *outcome) uncertainty() error {
 	if o.Uncertainty == noUncertainty {
 		return nil
+	} else if o.Uncertainty == sampledPosterior {
+		return o.sample()
 	}
 	err := o.ruledOut()
 	if p := o.problem; len(p.Start) > maxUncertain && p.Linear && p.Design != nil && p.L1 == nil && o.result.Converged && !o.onlyForTable && !o.regularised() {

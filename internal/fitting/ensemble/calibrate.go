@@ -76,6 +76,9 @@ func Calibrate(ctx context.Context, m *expit.Model, heldOut *data.Dataset, metho
 		return nil, err
 	}
 	// What was said of the old probabilities no longer holds.
+	if parts.Draws != nil {
+		parts.Draws, parts.Covariance = nil, nil
+	}
 	if parts.Link, parts.Variance = model.Own, nil; parts.Estimates != nil {
 		estimates := *parts.Estimates
 		estimates.Odds, parts.Estimates = false, &estimates

@@ -36,10 +36,13 @@ type Covariance struct {
 }
 
 // Triangle returns the covariance's rows, each up to its diagonal.
-func (c Covariance) Triangle() (packed []float64) {
-	n := len(c.Root[0])
-	root := linalg.Dense(slices.Concat(c.Root...), len(c.Root), n)
-	for i, row := range slices.Collect(slices.Chunk(linalg.Product(root.T(), root), n)) {
+func (c Covariance) Triangle() []float64 {
+	return Triangle(linalg.Dense(slices.Concat(c.Root...), len(c.Root), len(c.Root[0])).T())
+}
+
+// Triangle returns the rows of root·rootᵀ, each up to its diagonal.
+func Triangle(root kernel.Matrix[float64]) (packed []float64) {
+	for i, row := range slices.Collect(slices.Chunk(linalg.Product(root, root.T()), root.Rows)) {
 		packed = append(packed, row[:i+1]...)
 	}
 	return packed

@@ -92,6 +92,9 @@ func (p *Problem) Scaled(strength float64) *Problem {
 	return &q
 }
 
+// Strength is what Scaled has multiplied the prior by.
+func (p *Problem) Strength() float64 { return p.prior * p.Weight }
+
 // Over returns the problem on other rows, for Loss and Mistakes.
 func (p *Problem) Over(src rows.Source) *Problem {
 	q := *p
