@@ -24,10 +24,10 @@ func (s *summary) coefficients(whole bool) string {
 	if style.Posterior {
 		deviation, lower, upper = "posterior sd", "posterior 2.5%", "posterior 97.5%"
 	}
-	t := newTable(2, "class", "term", "estimate", "without prior", deviation, style.Statistic, "p", lower, upper, "odds ratio", "aliased with")
+	t := newTable(2, "class", "term", "estimate", "without prior", deviation, style.Statistic, "p", lower, upper, "odds ratio", "effective_draws", "r_hat", "aliased with")
 	for _, c := range shown {
 		t.add(c.Class, c.Term, figure("%.6g", c.Estimate), figure("%.6g", c.Unpenalised), figure("%.6g", c.StdError), figure("%.2f", c.Z), figure("%.2g", c.P),
-			figure("%.4g", c.Lower), figure("%.4g", c.Upper), figure("%.4g", c.OddsRatio), c.AliasedWith)
+			figure("%.4g", c.Lower), figure("%.4g", c.Upper), figure("%.4g", c.OddsRatio), figure("%.0f", c.EffectiveDraws), figure("%.3f", c.RHat), c.AliasedWith)
 	}
 	text := t.String()
 	if len(shown) < len(all) {

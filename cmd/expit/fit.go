@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -15,6 +16,7 @@ import (
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/eval"
 	"github.com/expit-go/expit/eval/plot"
+	"github.com/expit-go/expit/internal/emit"
 	"github.com/expit-go/expit/losses"
 	"github.com/expit-go/expit/models"
 )
@@ -26,7 +28,7 @@ type fit struct {
 	modelling          modelling
 	deciding           deciding
 	tests              []string
-	out, report        string
+	out, report, draws string
 	json, refuseUnseen bool
 }
 
@@ -37,6 +39,7 @@ func fitCommand(c *console) *cobra.Command {
 	value(results, &f.out, "out", notEmpty, "save the `MODEL` to this file")
 	results.BoolVar(&f.json, "json", false, "print JSON in place of the summary")
 	value(results, &f.report, "report", notEmpty, "write an HTML page with pictures to this `FILE`")
+	value(results, &f.draws, "draws", notEmpty, "write the draws of --posterior to this CSV `FILE`")
 	results.BoolVar(&f.refuseUnseen, "refuse-unseen", false, "make it an error to predict for a level that training did not have")
 	groups := slices.Concat([]group{results, f.reading.columnFlags()}, f.modelling.flags(), []group{f.deciding.flags(), f.reading.layoutFlags()})
 	cmd := &cobra.Command{
@@ -64,12 +67,14 @@ func (f *fit) prepare(c *call, groups []group, paths []string) (expit.Fitter, er
 	if err := cmp.Or(f.reading.check(c, inputs...), f.deciding.check(c, f.modelling.model)); err != nil {
 		return nil, err
 	}
+	f.modelling.sampling.Progress = f.progress.draws
+	c.needs(f.modelling.posterior, "--posterior", "effective-draws", "draws")
 	fitter, notes, err := f.modelling.fitter(c, f.progress.step)
 	if err != nil {
 		return nil, err
 	}
 	f.note(notes...)
-	return fitter, checkOutputs(append(inputs, f.modelling.start), output{"out", f.out}, output{"report", f.report}, output{"checkpoint", f.modelling.checkpoint.Path})
+	return fitter, checkOutputs(append(inputs, f.modelling.start), output{"out", f.out}, output{"report", f.report}, output{"draws", f.draws}, output{"checkpoint", f.modelling.checkpoint.Path})
 }
 
 func (f *fit) run(ctx context.Context, c *call, groups []group, paths []string) error {
@@ -137,7 +142,7 @@ func (f *fit) run(ctx context.Context, c *call, groups []group, paths []string) 
 	if errors.Is(unfinished, errInterrupted) {
 		return errors.Join(unfinished, saved)
 	}
-	return errors.Join(unfinished, saved, f.present(ctx, m, paths[0], train, test))
+	return errors.Join(unfinished, saved, f.saveDraws(m), f.present(ctx, m, paths[0], train, test))
 }
 
 // loadEarlier loads the model that --update names, whose kind is then the default.
@@ -199,6 +204,17 @@ func (f *fit) save(m *expit.Model, finished bool) error {
 	}
 	f.note("the model so far is saved in " + path + ", marked as not converged")
 	return nil
+}
+
+func (f *fit) saveDraws(m *expit.Model) error {
+	if f.draws == "" {
+		return nil
+	}
+	var file bytes.Buffer
+	if err := m.WriteDraws(&file); err != nil {
+		return err
+	}
+	return emit.WriteFile(f.draws, file.Bytes())
 }
 
 // present measures the model and prints the results. It prints what it has even if the test rows fail.

@@ -57,7 +57,9 @@ func (m *modelling) fitter(c *call, progress func(int, float64)) (_ expit.Fitter
 
 // totalSteps is how many steps the whole fit takes, or 0 if that is not known.
 func (m *modelling) totalSteps() int {
-	if m.model == "gmm" || m.bagging+m.boosting > 0 {
+	if m.posterior {
+		return percent
+	} else if m.model == "gmm" || m.bagging+m.boosting > 0 {
 		return 0
 	}
 	return m.stop.Steps
@@ -94,7 +96,7 @@ func (m *modelling) single(c *call, progress func(int, float64)) (_ expit.Fitter
 		return models.Regression{
 			F: l.F, Prior: l.Prior, Loss: l.Loss, Optimizer: l.Optimizer, Stop: l.Stop, Precision: l.Precision, Seed: l.Seed,
 			Bounds: l.Bounds, Start: l.Start, Uncertainty: l.Uncertainty, Progress: l.Progress,
-			Checkpoint: l.Checkpoint, SamplingWeights: l.SamplingWeights, Baseline: l.Baseline, Update: l.Update,
+			Checkpoint: l.Checkpoint, SamplingWeights: l.SamplingWeights, Baseline: l.Baseline, Update: l.Update, Sampling: l.Sampling,
 		}, notes, nil
 	case "svm":
 		return models.SVM(l), notes, nil

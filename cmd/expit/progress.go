@@ -51,6 +51,14 @@ func (p *progress) step(step int, loss float64) {
 	}
 }
 
+// percent is the number of steps of a stage that reports how much of it is done.
+const percent = 100
+
+// draws is the Progress of a model's Sampling.
+func (p *progress) draws(effective, wanted int) {
+	p.set(fmt.Sprintf("sampling: %d of %d effective draws", effective, wanted), percent*effective/wanted)
+}
+
 // end takes the bar off the screen.
 func (p *progress) end() {
 	if p.stop != nil {

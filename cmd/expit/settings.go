@@ -20,6 +20,7 @@ var irregularFlags = map[advice.Setting]string{
 	"models.Logistic":    "--model logistic",
 	"models.NaiveBayes":  "--model nb",
 	"models.AutoPrior":   "--prior auto",
+	"models.Posterior":   "--posterior",
 	"models.Firth":       "--prior firth",
 	"layers.Standardize": "--standardize",
 	"Loss":               "--family",

@@ -25,6 +25,8 @@ type training struct {
 	start, update                                         string
 	balanced, reference                                   bool
 	uncertainty, noUncertainty, sandwich, samplingWeights bool
+	posterior                                             bool
+	sampling                                              models.Sampling
 }
 
 func (t *training) flags(stop *optimizers.Stop) []group {
@@ -49,6 +51,8 @@ func (t *training) flags(stop *optimizers.Stop) []group {
 	uncertainty.BoolVar(&t.uncertainty, "uncertainty", false, "compute them for a network too")
 	uncertainty.BoolVar(&t.noUncertainty, "no-uncertainty", false, "leave them out")
 	uncertainty.BoolVar(&t.sandwich, "sandwich", false, "use White's, which hold even if the model is wrong")
+	uncertainty.BoolVar(&t.posterior, "posterior", false, "sample the exact posterior in their place, and predict by averaging over it")
+	value(uncertainty, &t.sampling.EffectiveDraws, "effective-draws", atLeast(1), "sample until each parameter has `N` effective draws (default: 1000)")
 	uncertainty.BoolVar(&t.samplingWeights, "sampling-weights", false, "do not count whole-number --weights as copies of a row")
 
 	classes := newGroup("Weighing classes", "logistic", "svm", "perceptron")
@@ -90,7 +94,10 @@ func (t *training) apply(c *call, model string, l *models.Logistic) (notes []str
 	c.excludes("update", "prior", "start", "baseline", "no-uncertainty")
 	c.needs(model == "logistic" || model == "regression", "--model logistic or regression", "update")
 	c.excludes("no-uncertainty", "uncertainty", "sandwich")
-	if t.sandwich {
+	c.excludes("posterior", "no-uncertainty", "sandwich", "sampling-weights", "cluster", "update", "checkpoint", "hold-out", "steps", "bagging", "boosting")
+	if t.posterior {
+		l.Uncertainty, l.Sampling, l.Progress = models.Posterior, t.sampling, nil
+	} else if t.sandwich {
 		l.Uncertainty = models.SandwichErrors
 	} else if t.uncertainty || (model == "logistic" || model == "regression") && !slices.ContainsFunc([]string{"no-uncertainty", "hidden", "bagging", "boosting"}, c.has) {
 		l.Uncertainty = models.StandardErrors

@@ -215,6 +215,7 @@ func TestReport(t *testing.T) {
 		"logistic":   {models.Logistic{Uncertainty: models.StandardErrors}, wide, awkwardRows(2, awkward...), "&lt;script&gt;</th>", "converge.", 4},
 		"hasty":      {models.Logistic{Optimizer: optimizers.GD{}, Stop: optimizers.Stop{MaxIter: 3}}, two, nil, "did not converge", "std. error", 5},
 		"regression": {models.Regression{}, nil, numbers, "RMSE", "Log loss", 2},
+		"sampled":    {models.Logistic{Prior: losses.L2(1), Uncertainty: models.Posterior}, wide, nil, "R-hat", "std. error", 5},
 		"bare":       {models.QDA{}, nil, nil, "Rows", "Scores", 0},
 	} {
 		rows := wide

@@ -113,6 +113,9 @@ func (r Report) pictures(ctx context.Context, p *page) (pictures []*Picture, err
 	if len(slopes(p.Coefficients)) > 0 {
 		add(Coefficients(r.Model))
 	}
+	if e := parts.Estimates; e != nil && e.Sample != nil {
+		add(Posterior(r.Model))
+	}
 	return append(pictures, r.Pictures...), ctx.Err()
 }
 
@@ -199,4 +202,4 @@ func number(v float64) string {
 //go:embed report.html
 var pageText string
 
-var pageTemplate = template.Must(template.New("report").Funcs(template.FuncMap{"number": number}).Parse(pageText))
+var pageTemplate = template.Must(template.New("report").Funcs(template.FuncMap{"whole": math.Round, "number": number}).Parse(pageText))
