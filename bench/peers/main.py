@@ -10,6 +10,7 @@ from types import SimpleNamespace
 
 import convex
 import fits
+import posterior
 import scoring
 import steps
 from timing import Timer
@@ -19,6 +20,7 @@ JOBS = {
     "file": convex.file,
     "cv": fits.cross_validation,
     "generative": fits.generative,
+    "posterior": posterior.sample,
     "custom": steps.custom,
     "network": steps.network,
     "conv": steps.conv,

@@ -6,7 +6,7 @@ import threading
 import time
 from importlib.metadata import version
 
-NAMES = {"jax": "JAX", "torch": "PyTorch"}
+NAMES = {"jax": "JAX", "numpyro": "NumPyro", "torch": "PyTorch"}
 
 
 class Timer:
