@@ -71,6 +71,7 @@ func contracts() []contract {
 		{name: "binomial", spec: models.Regression{Loss: losses.Binomial{}}, tol: iterated},
 		{name: "Student", spec: models.Regression{Loss: losses.StudentT{Freedom: 8}}, tol: iterated},
 		{name: "location and scale", spec: models.Regression{Loss: losses.LocationScale{}, Prior: losses.L2(100)}, tol: iterated},
+		{name: "quantile", spec: models.Regression{Loss: losses.Quantile{Level: 0.7}, Prior: l2}, tol: 1e-3, anyTarget: true},
 		{name: "probit", spec: models.Logistic{Loss: losses.Probit{}}, tol: iterated},
 		{name: "ordinal", spec: models.Logistic{Loss: losses.Ordinal{}}, tol: iterated},
 		{name: "bagged counts", spec: models.Bagging{Member: models.Regression{Loss: losses.NegativeBinomial{}, Prior: l2}, Members: 3}, tol: iterated, byRow: true},

@@ -33,6 +33,8 @@ func TestContractWrappedIsTheSame(t *testing.T) {
 		{losses.Poisson{}, struct{ losses.Poisson }{}}, {losses.NegativeBinomial{}, struct{ losses.NegativeBinomial }{}},
 		{losses.Tweedie{Power: 1.5}, struct{ losses.Tweedie }{losses.Tweedie{Power: 1.5}}}, {losses.Binomial{}, &losses.Binomial{}},
 		{losses.StudentT{}, struct{ losses.StudentT }{}}, {losses.LocationScale{}, struct{ losses.LocationScale }{}},
+		{losses.Quantile{Level: 0.7}, struct{ losses.Quantile }{losses.Quantile{Level: 0.7}}},
+		{losses.Gaussian{}, struct{ losses.Gaussian }{}}, {gammaOfOneMore{}, struct{ gammaOfOneMore }{}},
 	} {
 		pairs = append(pairs, [2]expit.Fitter{models.Regression{Loss: l[0], Prior: losses.L2(100), Uncertainty: errors}, models.Regression{Loss: l[1], Prior: losses.L2(100), Uncertainty: errors}})
 	}
