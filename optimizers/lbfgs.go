@@ -25,6 +25,8 @@ type lbfgs struct {
 	d, slopes, solved    []float64
 	lower, upper, masked []float64 // with limits: each parameter's cell
 	alpha, rho           []float64
+	before               []float64 // what solved was at the last aim
+	justStepped          bool      // the newest pair is that of the step since then
 }
 
 // Name implements [Named].
@@ -49,7 +51,7 @@ func (o LBFGS) Start(p *Problem, s *State) (func() error, error) {
 	if len(s.Memory)%2 != 0 || slices.ContainsFunc(s.Memory, func(v []float64) bool { return len(v) != n }) {
 		s.Memory = nil
 	}
-	r := &lbfgs{metric: &metric{p: p, s: s, optional: true}, line: line, keep: cmp.Or(o.Memory, 10), d: make([]float64, n), solved: make([]float64, n)}
+	r := &lbfgs{metric: &metric{p: p, s: s, optional: true}, line: line, keep: cmp.Or(o.Memory, 10), d: make([]float64, n), solved: make([]float64, n), before: make([]float64, n)}
 	if p.limited() {
 		r.lower, r.upper, r.masked = make([]float64, n), make([]float64, n), make([]float64, n)
 	}
@@ -66,6 +68,7 @@ func (r *lbfgs) aim() error {
 	for j := range r.lower {
 		r.lower[j], r.upper[j] = r.p.cell(j, s.X[j], r.slopes[j])
 	}
+	r.solved, r.before = r.before, r.solved
 	plain := r.measure(r.solved, r.slopes)
 	copy(d, r.solved)
 	if pairs := len(s.Memory) / 2; pairs > 0 {
@@ -81,9 +84,7 @@ func (r *lbfgs) aim() error {
 		r.apply(d)
 		if r.Rough {
 			change := s.Memory[2*pairs-1]
-			copy(r.solved, change)
-			r.apply(r.solved)
-			linalg.Scale(d, 1/(r.rho[pairs-1]*kernel.Dot(change, r.solved)))
+			linalg.Scale(d, 1/(r.rho[pairs-1]*kernel.Dot(change, r.solveChange(change))))
 		}
 		r.hold(d)
 		for i := range pairs {
@@ -96,6 +97,19 @@ func (r *lbfgs) aim() error {
 	}
 	linalg.Scale(d, -1)
 	return nil
+}
+
+// solveChange returns H⁻¹ times the last change of the gradient. If it can, it subtracts the last two solutions.
+func (r *lbfgs) solveChange(change []float64) []float64 {
+	if r.justStepped && !r.fresh && r.lower == nil && r.p.Curvature != nil {
+		linalg.Scale(r.before, -1)
+		kernel.Axpy(r.before, 1, r.solved)
+	} else {
+		copy(r.before, change)
+		r.apply(r.before)
+	}
+	r.justStepped = false
+	return r.before
 }
 
 // hold zeroes v where a parameter cannot move.
@@ -129,7 +143,8 @@ func (r *lbfgs) advance() error {
 	move(step, s.X, -1, r.line.x)
 	move(change, s.Grad, -1, r.line.grad)
 	r.hold(change)
-	if curvature := kernel.Dot(step, change); curvature > 0 && finite(1/curvature) {
+	curvature := kernel.Dot(step, change)
+	if r.justStepped = curvature > 0 && finite(1/curvature); r.justStepped {
 		s.Memory = append(s.Memory, step, change)
 	}
 	return nil

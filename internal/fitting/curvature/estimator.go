@@ -56,6 +56,7 @@ type geometry struct {
 	// last is the data's part of the last dense curvature. A neighbouring problem starts from it.
 	last   []float64
 	narrow *Problem
+	sketch sketch
 }
 
 // A Plan says how a run's curvature is measured at first.
@@ -121,14 +122,20 @@ func (e *Estimator) At(theta []float64) (c optimizers.Curvature, err error) {
 	onAllRows := e.sampleSize(e.Structure) == p.Shape.Rows
 	switch e.Structure {
 	case Diagonal:
-		c, err = p.diagonalCurvature(theta, prior)
+		if e.suitsSketch() {
+			c, err = e.sketchCurvature(theta, prior)
+		} else {
+			c, err = p.diagonalCurvature(theta, prior)
+		}
 	case Blocks:
 		c, err = e.blockCurvature(theta, prior)
 	case Dense:
 		c, err = e.denseCurvature(theta, prior)
 		e.Rows = min(growth*e.Rows, p.Shape.Rows)
 	}
-	c.Cost = e.passes(e.Structure)
+	if c.Cost = e.passes(e.Structure); e.Structure == Diagonal && e.suitsSketch() {
+		c.Cost = sketchCost
+	}
 	if c.Matrix != nil { // each step factorises it anyway
 		factorising := e.size.Passes(Dense, 0)
 		c.Cost = (c.Cost - factorising) / (1 + factorising)

@@ -228,7 +228,7 @@ func runPreconditioned(p curvature.Problem, m method, run Run, shortcuts bool) (
 			run.Start = rough.X
 		}
 	}
-	m.plan.Reuse = run.Near
+	m.plan.Reuse = run.Near || rough.Step > 0
 	l := lookout{p: p, active: run.HeldOut == nil && p.ByClass() && separable(p), mayStop: run.Stop.Steps == 0, dense: m.plan.Structure == curvature.Dense}
 	r, err := driveRecentring(p, m, run.after(rough), l.step)
 	r.follow(rough)
@@ -285,7 +285,7 @@ func descendRounded(p curvature.Problem, run Run) (Result, error) {
 		return Result{}, err
 	}
 	run.Optimizer, run.Stop.GradTol = nil, max(run.Stop.GradTol, float32Tol)
-	return descend(curvature.New(rounded), run)
+	return descend(p.With(rounded), run)
 }
 
 // startFromSample moves theta to the solution on the rows that curvature is
