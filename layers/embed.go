@@ -11,9 +11,10 @@ import (
 )
 
 // Embed replaces each category, and each text, by width numbers that are learned for each of its levels or words, as
-// [graph.Scope.Lookup] does. The other columns follow as they are. It comes first in a chain, and the
-// table of column "city" is "embed1/city".
-func Embed(width int) graph.Func {
+// [graph.Scope.Lookup] does. The other columns follow, after they have gone through any layers that are given, such as
+// [Ramps]. It comes first in a chain, and the table of column "city" is "embed1/city".
+func Embed(width int, numbers ...graph.Func) graph.Func {
+	coded := Chain(numbers...)
 	const startDeviation = 0.05
 	return func(s *graph.Scope, x *G.Node) (*G.Node, error) {
 		if width < 1 {
@@ -35,13 +36,17 @@ func Embed(width int) graph.Func {
 			}
 		}
 		if parts == nil {
-			return x, nil
+			return coded(s, x)
 		}
 		for j := e.Start(e.NumInputs()); j < e.Width(); j++ {
 			others = append(others, int32(j))
 		}
 		if others != nil {
-			parts = append(parts, scope.Take(others))
+			rest, err := coded(s, scope.Take(others))
+			if err != nil {
+				return nil, err
+			}
+			parts = append(parts, rest)
 		}
 		return trace.Join(parts...), nil
 	}

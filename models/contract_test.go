@@ -89,6 +89,10 @@ func contracts() []contract {
 		{name: "Platt", spec: models.Calibrated{Member: models.LDA{}}, tol: iterated, byRow: true},
 		{name: "temperature", spec: models.Calibrated{Member: models.NaiveBayes{}, Method: models.Temperature}, tol: iterated, byRow: true},
 	}
+	if !testing.Short() { // each is several fits of a network
+		all = append(all, contract{name: "network form", spec: models.Network{}, tol: 1e-3, byRow: true},
+			contract{name: "best form", spec: models.Best{Base: models.Regression{}}, tol: 1e-3, byRow: true, anyTarget: true})
+	}
 	for d, name := range []string{"by column", "Gaussian", "Bernoulli", "multinomial", "categorical"} {
 		all = append(all, contract{name: "naive Bayes " + name, spec: models.NaiveBayes{Distribution: models.Distribution(d)}, tol: closed})
 	}

@@ -35,6 +35,7 @@ func TestEveryModelServes(t *testing.T) {
 		"svm --loss squared-hinge --calibrate platt --costs 1:0=3", "lda --bagging 3", "logistic --prior l2:1 --boosting 3",
 		"logistic --prior elastic:1,1 --precision float32", "logistic --prior l1:auto --folds 3", "logistic --prior firth",
 		"logistic --standardize --optimizer momentum --nesterov --schedule cosine --steps 30", "logistic --hold-out 0.2 --prior l2:1",
+		"logistic --form network", "regression --form best",
 	} {
 		out, _ := expect(t, 0, "fit fraud_one_region_train.csv --target fraud --test fraud_one_region_test.csv --out m --json --model "+model)
 		object := decode[map[string]any](t, out)

@@ -13,11 +13,13 @@ type function struct {
 	hidden                   []int
 	activation               graph.Func
 	standardize, noIntercept bool
+	form                     string
 }
 
 func (f *function) flags() group {
 	f.degree, f.activation = 1, layers.ReLU
 	g := newGroup("The function, linear by default", functions...)
+	choice(g, &f.form, "form", words("linear", "network", "best"), "a ready `FORM` of f: linear (default), network, or best, which weighs the others by held-out loss")
 	value(g, &f.degree, "degree", atLeast(0), "a polynomial of degree `N`")
 	value(g, &f.hidden, "hidden", layerSizes, "a network with hidden layers of these `SIZES`, as in 64,32")
 	choice(g, &f.activation, "activation", map[string]graph.Func{

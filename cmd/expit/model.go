@@ -77,6 +77,10 @@ func (m *modelling) single(c *call, progress func(int, float64)) (_ expit.Fitter
 		f, err := m.generative.fitter(c, m, progress)
 		return f, notes, err
 	}
+	if m.form == "network" || m.form == "best" {
+		f, err := m.blended(c, progress)
+		return f, nil, err
+	}
 	l := models.Logistic{Stop: m.stop, Seed: m.seed, Positive: m.positive, Progress: progress, Checkpoint: m.checkpoint}
 	notes, err := m.apply(c, m.model, &l)
 	l.Loss = cmp.Or(m.likelihood, l.Loss)

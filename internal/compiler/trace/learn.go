@@ -38,12 +38,18 @@ func (s *Scope) Sums(x *G.Node, sums func(b *ir.Builder, x ir.Value) []ir.Value)
 
 // Sample returns up to n rows of x at the start values, and their weights. They must not be changed.
 func (s *Scope) Sample(x *G.Node, n int) (values, weights []float64) {
+	out := s.FromSample(x, n, func(values, weights []float64) [][]float64 { return [][]float64{values, weights} })
+	return out[0], out[1]
+}
+
+// FromSample returns what derive makes of such a sample. It calls derive once, however often f is traced.
+func (s *Scope) FromSample(x *G.Node, n int, derive func(values, weights []float64) [][]float64) [][]float64 {
 	t := s.t
 	program := must(t.Program(t.rowsOf(x), t.Weight()))
-	out := t.learn(func() ([][]float64, error) {
-		return engine.Map(t.ctx, program, must(t.src.Sample(t.ctx, n, t.spec.Seed)), t.out.Start)
+	return t.learn(func() ([][]float64, error) {
+		out := must(engine.Map(t.ctx, program, must(t.src.Sample(t.ctx, n, t.spec.Seed)), t.out.Start))
+		return derive(out[0], out[1]), nil
 	})
-	return out[0], out[1]
 }
 
 // Sparse reports whether x is sparse input, or follows from it column by column.

@@ -44,6 +44,9 @@ type Spec struct {
 	Progress        func(step int, loss float64)
 	Checkpoint      checkpoint.Options
 
+	// HeldOut, unless nil, has the rows that early stopping watches, in place of a share of the training rows.
+	HeldOut *data.Dataset
+
 	// Auto or Firth is set for a Prior that is a way of fitting, and has no term of its own.
 	Auto  *AutoPrior
 	Firth bool
@@ -117,7 +120,7 @@ func (f *fitting) wouldOverfit() bool {
 	const fewestRows = 20
 	s := f.Stop
 	unheld := !f.shrinks() || f.Auto != nil && f.Uncertainty == noUncertainty
-	return f.problem.Network() && unheld && s.Steps == 0 && s.HoldOut == 0 && s.GradTol == 0 && s.LossTol == 0 &&
+	return f.problem.Network() && unheld && s.Steps == 0 && f.heldOut == nil && s.GradTol == 0 && s.LossTol == 0 &&
 		f.problem.Shape.Rows >= fewestRows && f.Table.Remote() == nil && !f.firstFormat
 }
 

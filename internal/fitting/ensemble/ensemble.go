@@ -1,4 +1,4 @@
-// Package ensemble builds a model out of the fits of another: by bagging, boosting or calibration.
+// Package ensemble builds a model out of the fits of others: by bagging, boosting, calibration, or weighing forms on held-out rows.
 package ensemble
 
 import (
@@ -116,6 +116,11 @@ func (e *ensemble) model(b *ir.Builder, scores ir.Value, parts model.Parts, reas
 		return nil, err
 	}
 	parts.Encoding, parts.Float32 = e.members[0].Encoding, e.members[0].Float32
+	return e.assemble(parts, reason)
+}
+
+// assemble gives the joint model its report.
+func (e *ensemble) assemble(parts model.Parts, reason string) (*expit.Model, error) {
 	e.report.Iterations = len(e.members)
 	if e.report.Converged {
 		e.report.Reason = reason

@@ -1,0 +1,191 @@
+package ensemble
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"github.com/expit-go/expit"
+	"github.com/expit-go/expit/data"
+	"github.com/expit-go/expit/graph"
+	"github.com/expit-go/expit/internal/advice"
+	"github.com/expit-go/expit/internal/data/strata"
+	"github.com/expit-go/expit/internal/data/table"
+	"github.com/expit-go/expit/internal/fitting/discriminative"
+	"github.com/expit-go/expit/internal/fitting/training"
+	"github.com/expit-go/expit/internal/model"
+)
+
+const (
+	foldCount = 5
+	// enoughHeldOut rows settle the weights, so no further fold is fitted for their sake.
+	enoughHeldOut = 2000
+)
+
+// A Form is a way to make f.
+type Form struct {
+	Name string
+	Spec discriminative.Spec
+	// Network has the spec completed as that form, which is the average of the folds' models. Any other is fitted to all rows.
+	Network bool
+}
+
+// A Blend weighs forms by their loss on held-out rows. The first is the plain one: the others
+// must clearly improve on it, and are left out with a note if they cannot be fitted.
+type Blend struct {
+	Kind  string
+	Forms []Form
+}
+
+// A fold is one split of the rows.
+type fold struct{ train, test *data.Dataset }
+
+// Fit fits the forms and joins them.
+func (g Blend) Fit(ctx context.Context, ds *data.Dataset) (*expit.Model, error) {
+	if ds == nil || ds.Rows() == 0 {
+		return nil, errors.New("the data set is empty")
+	}
+	ds = (*data.Dataset)((*table.Table)(ds).AsPattern())
+	plain := g.Forms[0]
+	folds, err := split(ctx, ds, plain.Spec)
+	if errors.Is(err, errFewRows) && !plain.Network {
+		m, err := plain.Spec.Fit(ctx, ds)
+		return annotated(m, err, g.Kind, fmt.Sprintf("the form is %s, since %v", plain.Name, errFewRows))
+	} else if err != nil {
+		return nil, err
+	}
+	tested := folds[:min(len(folds), 1+enoughHeldOut/folds[0].test.Rows())]
+	all := fitForms(ctx, g.Forms, ds, folds, len(tested))
+	if err := cmp.Or(ctx.Err(), all[0].failure()); err != nil {
+		return nil, err
+	}
+	var h heldOut
+	var kept []*candidate
+	var notes []string
+	for _, c := range all {
+		if err := c.failure(); err != nil {
+			notes = append(notes, fmt.Sprintf("the %s form is left out: %v", c.Name, err))
+			continue
+		}
+		if err := h.add(ctx, c, tested); err != nil {
+			return nil, err
+		}
+		kept = append(kept, c)
+	}
+	return g.join(ctx, &h, kept, ds, notes)
+}
+
+// join weighs the candidates, and states their average as a model.
+func (g Blend) join(ctx context.Context, h *heldOut, all []*candidate, ds *data.Dataset, notes []string) (*expit.Model, error) {
+	weights, err := h.weigh(ctx)
+	if err != nil {
+		return nil, err
+	}
+	loss, err := h.meanLoss(ctx, weights)
+	if err != nil {
+		return nil, err
+	}
+	nan := math.NaN()
+	report := model.Report{Model: g.Kind, Rows: ds.Rows(), Converged: true, Reason: "all members were fitted", Objective: nan, LogLikelihood: nan, Lambda: nan}
+	var used, figures []string
+	var unfinished error
+	for i, c := range all {
+		alone, err := h.meanLoss(ctx, h.only(i))
+		if err != nil {
+			return nil, err
+		}
+		if figures = append(figures, fmt.Sprintf("%s %.2g (%.4g)", c.Name, weights[i], alone)); weights[i] == 0 {
+			continue
+		}
+		used = append(used, c.Name)
+		for _, member := range c.members() {
+			r := member.model.Report()
+			report.Iterations, report.Parameters = report.Iterations+r.Iterations, report.Parameters+r.Parameters
+			if member.err != nil && unfinished == nil {
+				unfinished, report.Converged, report.Reason = member.err, false, c.Name+": "+r.Reason
+			}
+		}
+	}
+	if len(g.Forms) > 1 {
+		notes = append(notes, fmt.Sprintf("the forms' weights, with their losses on %d held-out rows: %s; together %.4g", h.labels.N, strings.Join(figures, ", "), loss))
+	} else {
+		notes = append(notes, fmt.Sprintf("the loss on %d held-out rows is %.4g", h.labels.N, loss))
+	}
+	if only := slices.Index(weights, 1); only >= 0 && !all[only].Network { // it keeps its coefficients
+		return annotated(all[only].whole.model, unfinished, g.Kind, notes...)
+	}
+	parts, err := average{h.forms, weights}.parts()
+	if err != nil {
+		return nil, err
+	}
+	if parts.Float32 = g.Forms[0].Spec.Precision == graph.Float32; parts.NoiseVariance > 0 {
+		parts.NoiseVariance = 2 * loss
+	}
+	report.Method, report.Notes = "averaging "+strings.Join(used, ", "), slices.Concat(parts.Encoding.Notes, notes)
+	m, err := training.Assemble(parts, report)
+	if err != nil {
+		return nil, err
+	}
+	return m, unfinished
+}
+
+// annotated returns the result of a fit as that of another kind, with more notes.
+func annotated(m *expit.Model, unfinished error, kind string, notes ...string) (*expit.Model, error) {
+	if m == nil {
+		return nil, unfinished
+	}
+	parts, report := (*model.Model)(m).Disassemble()
+	report.Model, report.Notes = kind, append(report.Notes, notes...)
+	m, err := training.Assemble(parts, report)
+	return m, cmp.Or(err, unfinished)
+}
+
+var errFewRows = fmt.Errorf("there are too few different rows for %d folds", foldCount)
+
+// split deals the rows into folds, each with its share of every class. Copies of a row stay together.
+func split(ctx context.Context, ds *data.Dataset, s discriminative.Spec) (_ []fold, err error) {
+	t := (*table.Table)(ds)
+	if t.Remote() != nil {
+		return nil, advice.Errorf("rows on other machines cannot be held out; give %s an F of your own", advice.Setting("models.Logistic"))
+	}
+	_, byClass := s.Target.(discriminative.Classes)
+	var groups *strata.Strata
+	if byClass = byClass && t.Schema().Targets == nil; byClass {
+		groups, err = strata.ByClass(ctx, ds)
+	} else {
+		groups, err = strata.Whole(ds)
+	}
+	if err == nil {
+		_, err = groups.FindCopies(ctx, ds)
+	}
+	if err != nil {
+		return nil, err
+	}
+	foldOf, dealt := groups.Deal(foldCount, rand.New(rand.NewPCG(s.Seed, 0xb1e4d)), byClass)
+	if dealt < foldCount {
+		return nil, errFewRows
+	}
+	folds := make([]fold, foldCount)
+	for k := range folds {
+		var train, test []int
+		for row, at := range foldOf {
+			if int(at) == k {
+				test = append(test, row)
+			} else {
+				train = append(train, row)
+			}
+		}
+		if folds[k].train, err = ds.Subset(train); err != nil {
+			return nil, err
+		}
+		if folds[k].test, err = ds.Subset(test); err != nil {
+			return nil, err
+		}
+	}
+	return folds, nil
+}
