@@ -95,7 +95,8 @@ func (s *Posterior) countFreedom() error {
 		}
 		s.freedom += float64(held)
 	}
-	if s.freedom < 1 || !(s.Dispersion > 0) {
+	const rounding = 1e-28 // of a square
+	if s.freedom < 1 || !(s.Dispersion > rounding*(s.TargetMean*s.TargetMean+s.TargetVariance)) {
 		return fmt.Errorf("%w: f can go through every row, which leaves nothing to measure the noise by", ErrImproper)
 	}
 	return nil

@@ -180,12 +180,12 @@ func (s *sampler) report(effective float64) {
 // draw lengthens the chains until they pass the checks, or plainly never will.
 func (s *sampler) draw() (*Result, error) {
 	const (
-		mostThinning = 32
+		mostThinning = 64
 		hopeless     = 4 // times the longest chain, that a forecast must be above to end the run
 	)
 	even := func(n float64) int { return 2 * int(math.Ceil(n/2)) }
 	first := even(max(1.25*float64(s.Effective), 400) / Chains)
-	most, stride := max(8*first, 2000), 1
+	most, stride := max(4*first, 1200), 1
 	var kept [Chains][][]float64
 	for length := first; ; {
 		if err := s.each(func(s *sampler, i int) error { return s.extend(i, &kept[i], length, stride) }); err != nil {
