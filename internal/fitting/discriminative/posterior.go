@@ -46,7 +46,7 @@ func (f *fitting) checkSampling() error {
 	case p.L1 != nil || f.Firth:
 		why = advice.Errorf("it needs a smooth prior, such as %s, which L1 and Firth's are not", advice.Setting("losses.L2(1)"))
 	case f.samplingWeights || f.Table.Schema().Clusters > 0:
-		why = errors.New("sampling weights, which fractions are taken for, and clusters have no likelihood; standard errors allow for both")
+		why = errors.New("clusters and sampling weights have no likelihood, and weights that are not whole, as in bagging and boosting, are taken for those; use standard errors")
 	case minimize.Regularises(p.Problem, f.Optimizer) || f.heldOut != nil:
 		why = advice.Errorf("dropout, weight decay and %s are no prior; leave them out", advice.Setting("HoldOut"))
 	case f.Update != nil:
