@@ -43,8 +43,9 @@ func TestEveryCase(t *testing.T) {
 				t.Skip("building the command is slow, and it has tests of its own")
 			}
 			r := report{oursOnly: *python.dir == "", versions: map[string]bool{}}
-			ours, peers, err := r.race(c)
-			if err != nil || !(ours.Seconds > 0) {
+			var ours timing
+			var peers []timing
+			if err := attempt(func() { ours, peers = r.race(c) }); err != nil || !(ours.Seconds > 0) {
 				t.Errorf("took %v: %v", ours, err)
 			}
 			t.Log(footnote(c.name, ours, peers))
@@ -77,12 +78,12 @@ func TestObjectiveByHand(t *testing.T) {
 }
 
 func TestLoosest(t *testing.T) {
-	tolerance, reached, err := loosest(1e-6, func(tol float64) (float64, error) { return tol * tol, nil })
-	if err != nil || reached > 1e-6 || 4*tolerance*tolerance <= 1e-6 {
-		t.Errorf("got tolerance %v, gap %v, %v; want the last halving to cross 1e-6", tolerance, reached, err)
+	tolerance, reached := loosest(1e-6, func(tol float64) float64 { return tol * tol })
+	if reached > 1e-6 || 4*tolerance*tolerance <= 1e-6 {
+		t.Errorf("got tolerance %v, gap %v; want the last halving to cross 1e-6", tolerance, reached)
 	}
 	for _, stuck := range []float64{1e-5, -1e-5, math.NaN()} {
-		if _, _, err := loosest(1e-6, func(float64) (float64, error) { return stuck, nil }); err == nil {
+		if attempt(func() { loosest(1e-6, func(float64) float64 { return stuck }) }) == nil {
 			t.Errorf("a gap of %v was accepted", stuck)
 		}
 	}
@@ -103,8 +104,8 @@ func TestAgreement(t *testing.T) {
 // fixed is a job that takes a second, beside the given peers.
 type fixed []timing
 
-func (f fixed) run(*input) (timing, request, error) {
-	return timing{Seconds: 1, atDefaults: &timing{Seconds: 1.5}}, request{timed: f}, nil
+func (f fixed) run(*input) (timing, request) {
+	return timing{Seconds: 1, atDefaults: &timing{Seconds: 1.5}}, request{timed: f}
 }
 
 func TestTable(t *testing.T) {
@@ -130,16 +131,11 @@ func TestTable(t *testing.T) {
 }
 
 func TestSavedArrays(t *testing.T) {
-	dir, stems := t.TempDir(), map[string]bool{}
+	*cache = t.TempDir()
+	stems := map[string]bool{}
 	for _, seed := range []uint64{1, 2, 1} {
-		in, err := tall.sized(3, 2).make(seed)
-		if err != nil {
-			t.Fatal(err)
-		}
-		stem, err := in.save(dir)
-		if err != nil {
-			t.Fatal(err)
-		}
+		in := tall.sized(3, 2).make(seed)
+		stem := in.save()
 		stems[stem] = true
 		file, err := os.ReadFile(stem + ".x.npy")
 		if err != nil {

@@ -7,7 +7,7 @@ import (
 
 // A job times our side on an input, and says what to ask of the peers.
 type job interface {
-	run(in *input) (timing, request, error)
+	run(in *input) (timing, request)
 }
 
 // A race is one row of the table of ratios.

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -10,8 +9,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
+	"github.com/expit-go/expit/eval"
 	"github.com/expit-go/expit/models"
 )
 
@@ -21,7 +20,7 @@ type check struct {
 	workload    workload
 	limit       float64
 	unit        string
-	measure     func(in *input) (figure float64, note string, err error)
+	measure     func(in *input) (figure float64, note string)
 }
 
 var checks = []check{
@@ -41,47 +40,21 @@ var checks = []check{
 // huge runs only when it is named.
 var huge = check{"huge", "peak memory for a CSV of over 4 GB, under --max-memory 256M", raw, 512, " MB", hugeFile}
 
-func quotient(a, b float64) string { return duration(a) + " against " + duration(b) }
+func quotient(a, b float64) (float64, string) { return a / b, duration(a) + " against " + duration(b) }
 
-func testError(spec func(epochs int) models.Logistic, epochs int) func(*input) (float64, string, error) {
-	return func(in *input) (float64, string, error) {
-		m, err := spec(epochs).Fit(context.Background(), in.ds)
-		if err != nil {
-			return 0, "", err
-		}
-		return fashionError(m)
+func testError(spec func(epochs int) models.Logistic, epochs int) func(*input) (float64, string) {
+	return func(in *input) (float64, string) {
+		wrong := 100 * must(eval.Measure(context.Background(), fit(spec(epochs), in.ds), fashionTest.make(*seed).ds)).ErrorRate
+		return wrong, fmt.Sprintf("accuracy %.2f%%", 100-wrong)
 	}
 }
 
-func fashionError(m *expit.Model) (float64, string, error) {
-	test, err := fashionTest.make(*seed)
-	if err != nil {
-		return 0, "", err
-	}
-	p, err := m.Predict(test.ds)
-	if err != nil {
-		return 0, "", err
-	}
-	wrong := 0.0
-	for i, y := range test.y {
-		if p.Class(i) != int(y) {
-			wrong += 100 / float64(test.rows)
-		}
-	}
-	return wrong, fmt.Sprintf("accuracy %.2f%%", 100-wrong), nil
-}
-
-func onePass(in *input) (float64, string, error) {
-	o, err := models.Logistic{}.Objective(context.Background(), in.ds)
-	if err != nil {
-		return 0, "", err
-	}
+func onePass(in *input) (float64, string) {
+	o := must(models.Logistic{}.Objective(context.Background(), in.ds))
 	defer o.Close()
 	theta := slices.Repeat([]float64{0.03}, len(o.Start()))
 	grad := make([]float64, len(theta))
-	_, pass, errPass := bestOf(func() (float64, error) { return o.Eval(grad, theta) })
-	read, errRead := best(func() error { touch(in.x); return nil })
-	return pass / read, quotient(pass, read), errors.Join(errPass, errRead)
+	return quotient(best(func() { must(o.Eval(grad, theta)) }), best(func() { touch(in.x) }))
 }
 
 // touch loads every cache line of x on all cores, and does next to nothing with it.
@@ -99,86 +72,49 @@ func touch(x []float64) {
 	all.Wait()
 }
 
-func fitAtDefaults(in *input, degree int) (*expit.Model, error) {
+func fitAtDefaults(in *input, degree int) {
 	spec, _ := convex{degree: degree}.fitter(0)
-	return spec.Fit(context.Background(), in.ds)
+	fit(spec, in.ds)
 }
 
-func shareAdded(in *input) (float64, string, error) {
-	added, err := growth(func() error { _, err := fitAtDefaults(in, 1); return err })
-	return 100 * added / float64(8*len(in.x)), fmt.Sprintf("%.0f MB", added/1e6), err
+func shareAdded(in *input) (float64, string) {
+	added := growth(func() { fitAtDefaults(in, 1) })
+	return 100 * added / float64(8*len(in.x)), fmt.Sprintf("%.0f MB", added/1e6)
 }
 
-func megabytesAdded(in *input) (float64, string, error) {
-	added, err := growth(func() error { _, err := fitAtDefaults(in, 3); return err })
-	return added / 1e6, "", err
+func megabytesAdded(in *input) (float64, string) {
+	return growth(func() { fitAtDefaults(in, 3) }) / 1e6, ""
 }
 
-func tenfold(in *input) (float64, string, error) {
-	tenth, err := in.sized(in.rows/10, in.cols).make(*seed)
-	if err != nil {
-		return 0, "", err
-	}
-	_, short, errShort := bestOf(func() (*expit.Model, error) { return fitAtDefaults(tenth, 1) })
-	_, long, errLong := bestOf(func() (*expit.Model, error) { return fitAtDefaults(in, 1) })
-	return long / short, quotient(long, short), errors.Join(errShort, errLong)
+func tenfold(in *input) (float64, string) {
+	tenth := in.sized(in.rows/10, in.cols).make(*seed)
+	short := best(func() { fitAtDefaults(tenth, 1) })
+	return quotient(best(func() { fitAtDefaults(in, 1) }), short)
 }
 
-func readingPeak(in *input) (float64, string, error) {
-	path, err := in.csv(*cache, 1)
-	if err != nil {
-		return 0, "", err
-	}
-	added, err := growth(func() error { _, err := data.ReadFile(path, data.Options{Target: "y"}); return err })
+func readingPeak(in *input) (float64, string) {
+	path := in.csv(1)
+	added := growth(func() { must(data.ReadFile(path, data.Options{Target: "y"})) })
 	size := float64(8 * (len(in.x) + len(in.y)))
-	return added / size, fmt.Sprintf("%.0f MB against %.0f MB", added/1e6, size/1e6), err
+	return added / size, fmt.Sprintf("%.0f MB against %.0f MB", added/1e6, size/1e6)
 }
 
-// besideFixedPrior times the command with the given flags, and with only a fixed prior.
-func besideFixedPrior(in *input, flags ...string) (given, fixed timing, err error) {
-	path, err := in.csv(*cache, 1)
-	if err == nil {
-		given, err = timeCommand(path, flags...)
-	}
-	if err == nil {
-		fixed, err = timeCommand(path, "--prior", "l2:1")
-	}
-	return given, fixed, err
+func autoPrior(in *input) (float64, string) {
+	return quotient(timeCommand(in.csv(1)).Seconds, timeCommand(in.csv(1), "--prior", "l2:1").Seconds)
 }
 
-func autoPrior(in *input) (float64, string, error) {
-	auto, fixed, err := besideFixedPrior(in)
-	return auto.Seconds / fixed.Seconds, quotient(auto.Seconds, fixed.Seconds), err
+func streamed(in *input) (float64, string) {
+	stream, memory := timeCommand(in.csv(1), "--prior", "l2:1", "--max-memory", "64M"), timeCommand(in.csv(1), "--prior", "l2:1")
+	stream.Name = "the streamed fit"
+	need(agreement(memory, []timing{stream}, 1e-9))
+	return quotient(stream.Seconds, memory.Seconds)
 }
 
-func streamed(in *input) (float64, string, error) {
-	stream, memory, err := besideFixedPrior(in, "--prior", "l2:1", "--max-memory", "64M")
-	if err == nil {
-		stream.Name = "the streamed fit"
-		err = agreement(memory, []timing{stream}, 1e-9)
-	}
-	return stream.Seconds / memory.Seconds, quotient(stream.Seconds, memory.Seconds), err
-}
-
-func hugeFile(in *input) (float64, string, error) {
+func hugeFile(in *input) (float64, string) {
 	const copies = 25
-	program, err := command()
-	if err != nil {
-		return 0, "", err
-	}
-	path, err := in.csv(*cache, copies)
-	if err != nil {
-		return 0, "", err
-	}
+	path := in.csv(copies)
 	defer os.Remove(path)
-	info, err := os.Stat(path)
-	if err != nil {
-		return 0, "", err
-	}
-	var most float64
-	seconds, err := elapsed(func() (err error) {
-		most, err = peakOf(fitCommand(program, path, "--prior", "l2:1", "--max-memory", "256M"))
-		return err
-	})
-	return most / 1e6, fmt.Sprintf("%.1f GB, %s rows, in %s", float64(info.Size())/1e9, count(copies*in.rows), duration(seconds)), err
+	cmd, most := fitCommand(path, "--prior", "l2:1", "--max-memory", "256M"), 0.0
+	seconds := elapsed(func() { most = peakOf(cmd) })
+	return most / 1e6, fmt.Sprintf("%.1f GB, %s rows, in %s", float64(must(os.Stat(path)).Size())/1e9, count(copies*in.rows), duration(seconds))
 }

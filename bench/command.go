@@ -12,10 +12,10 @@ import (
 )
 
 // command builds cmd/expit, once, and returns its path.
-var command = sync.OnceValues(func() (string, error) {
+var command = sync.OnceValue(func() string {
 	path := filepath.Join(*cache, "expit.exe")
-	_, err := output(exec.Command("go", "build", "-o", path, "./cmd/expit"))
-	return path, err
+	must(output(exec.Command("go", "build", "-o", path, "./cmd/expit")))
+	return path
 })
 
 // output returns what a program prints. If it fails, the error has the end of its complaint.
@@ -30,45 +30,32 @@ func output(cmd *exec.Cmd) ([]byte, error) {
 	return out, err
 }
 
-func fitCommand(program, path string, flags ...string) *exec.Cmd {
-	return exec.Command(program, append([]string{"fit", path, "--target", "y", "--json"}, flags...)...)
+func fitCommand(path string, flags ...string) *exec.Cmd {
+	return exec.Command(command(), append([]string{"fit", path, "--target", "y", "--json"}, flags...)...)
 }
 
 // timeCommand times the whole of expit fit. Its value is the objective.
-func timeCommand(path string, flags ...string) (timing, error) {
-	program, err := command()
-	if err != nil {
-		return timing{}, err
-	}
-	out, seconds, err := bestOf(func() ([]byte, error) { return output(fitCommand(program, path, flags...)) })
-	if err != nil {
-		return timing{}, err
-	}
+func timeCommand(path string, flags ...string) timing {
+	command() // so that building it is not timed
+	out, seconds := bestOf(func() ([]byte, error) { return output(fitCommand(path, flags...)) })
 	var report struct {
 		Objective  float64
 		Iterations int
 	}
-	err = json.Unmarshal(out, &report)
-	return timing{Seconds: seconds, Note: fmt.Sprintf("%d iterations", report.Iterations), Values: []float64{report.Objective}}, err
+	need(json.Unmarshal(out, &report))
+	return timing{Seconds: seconds, Note: fmt.Sprintf("%d iterations", report.Iterations), Values: []float64{report.Objective}}
 }
 
 // wholeCommand times the way from a file to a fitted model, at the command's own tolerance.
-type wholeCommand struct {
-	file func(*input) (path string, err error)
-}
+type wholeCommand struct{ file func(*input) (path string) }
 
-func csvFile(in *input) (string, error) { return in.csv(*cache, 1) }
+func csvFile(in *input) string { return in.csv(1) }
 
-func (c wholeCommand) run(in *input) (timing, request, error) {
-	path, err := c.file(in)
-	if err != nil {
-		return timing{}, request{}, err
-	}
-	ours, err := timeCommand(path, "--prior", "l2:1")
+func (c wholeCommand) run(in *input) (timing, request) {
+	path := c.file(in)
+	ours := timeCommand(path, "--prior", "l2:1")
 	optimum := ours.Values
 	ours.Values = nil // The peers check the gap instead.
-	if info, err := os.Stat(path); err == nil {
-		ours.Note += fmt.Sprintf(", %d MB", info.Size()/1e6)
-	}
-	return ours, request{Job: "file", Solvers: "newton-cholesky glum", File: path, Gap: 1e-6, Optima: optimum}, err
+	ours.Note += fmt.Sprintf(", %d MB", must(os.Stat(path)).Size()/1e6)
+	return ours, request{Job: "file", Solvers: "newton-cholesky glum", File: path, Gap: 1e-6, Optima: optimum}
 }

@@ -5,7 +5,6 @@ import (
 
 	G "gorgonia.org/gorgonia"
 
-	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/graph"
 	"github.com/expit-go/expit/layers"
 	"github.com/expit-go/expit/models"
@@ -47,11 +46,7 @@ func (b convBlock) inGorgonia(s *graph.Scope, x *G.Node) (*G.Node, error) {
 	return G.MaxPool2D(x, both(b.Pool), both(0), both(b.Pool))
 }
 
-func (c convNet) run(in *input) (timing, request, error) {
-	ds, err := data.FromDense(convert[float32](in.x), in.cols, in.y)
-	if err != nil {
-		return timing{}, request{}, err
-	}
+func (c convNet) run(in *input) (timing, request) {
 	side := int(math.Sqrt(float64(in.cols / c.channels)))
 	chain := []graph.Func{layers.Image(c.channels, side, side)}
 	for _, b := range c.blocks {
@@ -63,5 +58,5 @@ func (c convNet) run(in *input) (timing, request, error) {
 	}
 	spec := network{batch: c.batch}.spec(2)
 	spec.F = layers.Chain(append(chain, layers.Output())...)
-	return perStep(spec, ds, request{Job: "conv", Solvers: "torch", Batch: c.batch, Blocks: c.blocks, agree: 1e-3})
+	return perStep(spec, in.inFloat32(), request{Job: "conv", Solvers: "torch", Batch: c.batch, Blocks: c.blocks, agree: 1e-3})
 }

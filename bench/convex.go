@@ -43,10 +43,10 @@ func (c convex) fitter(tolerance float64) (expit.Fitter, objective) {
 	return spec, objective{crossEntropy, c.degree, 0, 1}
 }
 
-func (c convex) run(in *input) (timing, request, error) {
+func (c convex) run(in *input) (timing, request) {
 	_, goal := c.fitter(0)
 	known := c.optimum != 0
-	fit := func(tolerance float64) (*expit.Model, error) {
+	fitTo := func(tolerance float64) (*expit.Model, error) {
 		spec, _ := c.fitter(tolerance)
 		limit := *patience
 		if known && tolerance == 0 { // Nothing rests on this fit, so a bound will do.
@@ -58,37 +58,21 @@ func (c convex) run(in *input) (timing, request, error) {
 	}
 	gap := cmp.Or(c.gap, 1e-6)
 
-	atDefaults := &timing{}
-	var m *expit.Model
-	var err error
-	if m, atDefaults.Seconds, err = bestOf(func() (*expit.Model, error) { return fit(0) }); err == nil {
-		atDefaults.Note = method(m)
+	atDefaults := &timing{Seconds: patience.Seconds() / 3, Unfinished: true}
+	err := attempt(func() {
+		m, seconds := bestOf(func() (*expit.Model, error) { return fitTo(0) })
+		atDefaults = &timing{Seconds: seconds, Note: method(m)}
 		if !known {
-			c.optimum, err = goal.of(m, in)
+			c.optimum = goal.of(m, in)
 		}
-	} else if known && errors.Is(err, context.DeadlineExceeded) {
-		atDefaults.Unfinished, err = true, nil
-	}
-	if err != nil {
-		return timing{}, request{}, fmt.Errorf("at default settings: %w", err)
+	})
+	if err != nil && (!known || !errors.Is(err, context.DeadlineExceeded)) {
+		need(fmt.Errorf("at default settings: %w", err))
 	}
 
-	tolerance, reached, err := loosest(gap, func(tolerance float64) (float64, error) {
-		m, err := fit(tolerance)
-		if err != nil {
-			return 0, err
-		}
-		value, err := goal.of(m, in)
-		return value/c.optimum - 1, err
-	})
-	if err != nil {
-		return timing{}, request{}, err
-	}
-	m, seconds, err := bestOf(func() (*expit.Model, error) { return fit(tolerance) })
-	if err != nil {
-		return timing{}, request{}, err
-	}
-	_, check, err := bestOf(in.dataset)
+	tolerance, reached := loosest(gap, func(tolerance float64) float64 { return goal.of(must(fitTo(tolerance)), in)/c.optimum - 1 })
+	m, seconds := bestOf(func() (*expit.Model, error) { return fitTo(tolerance) })
+	_, check := bestOf(in.dataset)
 	note := fmt.Sprintf("%s, GradTol %.1e, gap %.1e; checking the data takes %s more", method(m), tolerance, reached, duration(check))
 	ours := timing{Seconds: seconds, Note: note, atDefaults: atDefaults}
 	if c.errors {
@@ -101,23 +85,23 @@ func (c convex) run(in *input) (timing, request, error) {
 	return ours, request{
 		Job: "convex", Kind: c.model, Solvers: c.solvers, Degree: c.degree, Errors: c.errors,
 		Gap: gap, Optima: []float64{c.optimum}, agree: 2e-3,
-	}, err
+	}
 }
 
 // loosest halves GradTol until a fit is within gap of the optimum. The gap is about GradTol²/2.
-func loosest(gap float64, try func(tolerance float64) (reached float64, err error)) (tolerance, reached float64, err error) {
+func loosest(gap float64, try func(tolerance float64) (reached float64)) (tolerance, reached float64) {
 	for tolerance = min(16*math.Sqrt(2*gap), 0.4); tolerance > 1e-9; tolerance /= 2 {
-		if reached, err = try(tolerance); err != nil {
-			return 0, 0, fmt.Errorf("at GradTol %.1e: %w", tolerance, err)
+		if err := attempt(func() { reached = try(tolerance) }); err != nil {
+			need(fmt.Errorf("at GradTol %.1e: %w", tolerance, err))
 		}
 		if reached < -gap/10 {
-			return 0, 0, fmt.Errorf("at GradTol %.1e the fit is %.1e below what was taken for the optimum", tolerance, -reached)
+			need(fmt.Errorf("at GradTol %.1e the fit is %.1e below what was taken for the optimum", tolerance, -reached))
 		}
 		if reached <= gap {
-			return tolerance, reached, nil
+			return tolerance, reached
 		}
 	}
-	return 0, 0, fmt.Errorf("no tolerance reaches a gap of %g; the last gave %g", gap, reached)
+	panic(failure{fmt.Errorf("no tolerance reaches a gap of %g; the last gave %g", gap, reached)})
 }
 
 func method(m *expit.Model) string {

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -17,7 +15,7 @@ import (
 // ratings has rows of a user and an item. Users are equally active, and the item of rank r has a chance of about 1/(r+10).
 func ratings(users, items int) workload {
 	const rank = 4
-	return workload{fmt.Sprint("ratings-", users), 1_000_000, 2, 2, func(in *input, rng *rand.Rand) error {
+	return workload{fmt.Sprint("ratings-", users), 1_000_000, 2, 2, func(in *input, rng *rand.Rand) {
 		tastes, traits := normals(rng, users*rank, 1), normals(rng, items*rank, 1)
 		span := math.Log((float64(items) + 9.5) / 9.5)
 		for i := range in.y {
@@ -25,7 +23,6 @@ func ratings(users, items int) workload {
 			taste, trait := tastes[user*rank:][:rank], traits[item*rank:][:rank]
 			in.x, in.y[i] = append(in.x, float64(user), float64(item)), toss(rng, floats.Dot(taste, trait)/2+taste[0]+trait[1])
 		}
-		return nil
 	}}
 }
 
@@ -45,22 +42,13 @@ func (embed) spec() models.Logistic {
 	return spec
 }
 
-func (e embed) run(in *input) (timing, request, error) {
+func (e embed) run(in *input) (timing, request) {
 	return perStep(e.spec(), in.ds, request{Job: "embed", Solvers: "torch", Batch: embedBatch, agree: 1e-3})
 }
 
 // tenfoldLevels compares whole fits, of as many rows each.
-func tenfoldLevels(in *input) (float64, string, error) {
-	fewer, err := ratings(10_000, 2_000).sized(in.rows, in.cols).make(*seed)
-	if err != nil {
-		return 0, "", err
-	}
+func tenfoldLevels(in *input) (float64, string) {
 	spec := embed{}.spec()
-	epoch := func(in *input) (float64, error) {
-		seconds, err := best(func() error { _, err := spec.Fit(context.Background(), in.ds); return err })
-		return seconds / float64(spec.Stop.Steps), err
-	}
-	many, errMany := epoch(in)
-	few, errFew := epoch(fewer)
-	return many / few, quotient(many, few), errors.Join(errMany, errFew)
+	epoch := func(in *input) float64 { return best(func() { fit(spec, in.ds) }) / float64(spec.Stop.Steps) }
+	return quotient(epoch(in), epoch(ratings(10_000, 2_000).sized(in.rows, in.cols).make(*seed)))
 }

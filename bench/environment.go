@@ -42,9 +42,9 @@ func environmentsOf(solver string) []*environment {
 }
 
 // find returns the interpreter. It creates the environment if none was named.
-func (e *environment) find() (string, error) {
+func (e *environment) find() string {
 	if *e.dir != "" {
-		return exec.LookPath(filepath.Join(*e.dir, "bin", e.program))
+		return must(exec.LookPath(filepath.Join(*e.dir, "bin", e.program)))
 	}
 	dir := filepath.Join(*cache, "env-"+e.name)
 	ready := filepath.Join(dir, "ready")
@@ -52,11 +52,9 @@ func (e *environment) find() (string, error) {
 		log.Printf("installing %s in %s", e.packages, dir)
 		args := append([]string{"create", "-y", "-p", dir, "-c", "conda-forge"}, strings.Fields(e.packages)...)
 		if _, err := output(exec.Command("micromamba", args...)); err != nil {
-			return "", fmt.Errorf("%w; install micromamba, or name an environment with -%s", err, e.name)
+			need(fmt.Errorf("%w; install micromamba, or name an environment with -%s", err, e.name))
 		}
-		if err := os.WriteFile(ready, nil, 0o644); err != nil {
-			return "", err
-		}
+		need(os.WriteFile(ready, nil, 0o644))
 	}
-	return filepath.Join(dir, "bin", e.program), nil
+	return filepath.Join(dir, "bin", e.program)
 }

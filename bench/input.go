@@ -1,8 +1,8 @@
 package main
 
 import (
-	"bufio"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
@@ -21,7 +21,7 @@ type workload struct {
 	name       string
 	rows, cols int
 	classes    int // 0 for a regression
-	fill       func(in *input, rng *rand.Rand) error
+	fill       func(in *input, rng *rand.Rand)
 }
 
 func (w workload) sized(rows, cols int) workload { w.rows, w.cols = rows, cols; return w }
@@ -44,13 +44,15 @@ type input struct {
 	ds     *data.Dataset
 }
 
-func (w workload) make(seed uint64) (*input, error) {
+func (w workload) make(seed uint64) *input {
 	in := &input{workload: w, y: make([]float64, w.rows)}
-	err := w.fill(in, rand.New(rand.NewPCG(seed, 1)))
-	if err == nil {
-		in.ds, err = in.dataset()
-	}
-	return in, err
+	w.fill(in, rand.New(rand.NewPCG(seed, 1)))
+	in.ds = must(in.dataset())
+	return in
+}
+
+func (in *input) inFloat32() *data.Dataset {
+	return must(data.FromDense(convert[float32](in.x), in.cols, in.y))
 }
 
 func (in *input) dataset() (*data.Dataset, error) {
@@ -69,35 +71,27 @@ func (in *input) row(i int) ([]float64, []int32) {
 }
 
 // stem starts the names of the input's files. Its checksum keeps seeds, and versions of a recipe, apart.
-func (in *input) stem(dir string) string {
+func (in *input) stem() string {
 	last, _ := in.row(in.rows - 1)
 	sum := crc32.ChecksumIEEE(fmt.Append(nil, last, in.y[:min(in.rows, 1000)]))
-	return filepath.Join(dir, fmt.Sprintf("%s-%dx%d-%08x", in.name, in.rows, in.cols, sum))
+	return filepath.Join(*cache, fmt.Sprintf("%s-%dx%d-%08x", in.name, in.rows, in.cols, sum))
 }
 
 // save writes the input as NumPy arrays, unless they are there, and returns their stem.
-func (in *input) save(dir string) (string, error) {
-	stem := in.stem(dir)
-	files := map[string]func(io.Writer) error{
-		".x.npy": npy("<f8", in.x),
-		".y.npy": npy("<f8", in.y),
-	}
+func (in *input) save() string {
+	stem := in.stem()
+	saveArray(stem+".x.npy", "<f8", in.x)
+	saveArray(stem+".y.npy", "<f8", in.y)
 	if in.starts != nil {
-		files[".index.npy"] = npy("<i4", in.index)
-		files[".starts.npy"] = npy("<i4", convert[int32](in.starts))
+		saveArray(stem+".index.npy", "<i4", in.index)
+		saveArray(stem+".starts.npy", "<i4", convert[int32](in.starts))
 	}
-	for suffix, write := range files {
-		if err := writeOnce(stem+suffix, write); err != nil {
-			return "", err
-		}
-	}
-	return stem, nil
+	return stem
 }
 
 // csv writes the rows, so many times over, to six digits, and returns the path. The target is y.
-func (in *input) csv(dir string, copies int) (string, error) {
-	path := fmt.Sprintf("%s-%d.csv", in.stem(dir), copies)
-	return path, writeOnce(path, func(w io.Writer) error {
+func (in *input) csv(copies int) string {
+	return writeOnce(fmt.Sprintf("%s-%d.csv", in.stem(), copies), func(w io.Writer) {
 		var body []byte
 		for i, y := range in.y {
 			x, _ := in.row(i)
@@ -106,47 +100,36 @@ func (in *input) csv(dir string, copies int) (string, error) {
 			}
 			body = append(strconv.AppendFloat(body, y, 'g', 6, 64), '\n')
 		}
-		_, err := fmt.Fprintln(w, strings.Join(in.ds.Schema().Names(), ",")+",y")
-		for ; copies > 0 && err == nil; copies-- {
-			_, err = w.Write(body)
+		must(fmt.Fprintln(w, strings.Join(in.ds.Schema().Names(), ",")+",y"))
+		for range copies {
+			must(w.Write(body))
 		}
-		return err
 	})
 }
 
-// npy writes a vector in version 1.0 of NumPy's format, with a header of 128 bytes.
-func npy[T float64 | int32](kind string, values []T) func(io.Writer) error {
-	return func(w io.Writer) error {
+// saveArray writes a vector in version 1.0 of NumPy's format, with a header of 128 bytes.
+func saveArray[T float64 | int32](path, kind string, values []T) {
+	writeOnce(path, func(w io.Writer) {
 		header := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%d,)}", kind, len(values))
-		_, err := fmt.Fprintf(w, "\x93NUMPY\x01\x00\x76\x00%-117s\n", header)
+		must(fmt.Fprintf(w, "\x93NUMPY\x01\x00\x76\x00%-117s\n", header))
 		for part := range slices.Chunk(values, 1<<16) {
-			if err == nil {
-				err = binary.Write(w, binary.LittleEndian, part)
-			}
+			need(binary.Write(w, binary.LittleEndian, part))
 		}
-		return err
-	}
+	})
 }
 
-// writeOnce creates a file that is not there yet, whole or not at all.
-func writeOnce(path string, write func(io.Writer) error) error {
+// writeOnce creates a file that is not there yet, whole or not at all, and returns its path.
+func writeOnce(path string, write func(io.Writer)) string {
 	if _, err := os.Stat(path); err == nil {
-		return nil
+		return path
 	}
-	f, err := os.CreateTemp(filepath.Dir(path), "partial")
-	if err != nil {
-		return err
-	}
+	f := must(os.CreateTemp(filepath.Dir(path), "partial"))
 	defer os.Remove(f.Name())
 	defer f.Close()
-	w := bufio.NewWriter(f)
-	// Syncing keeps the kernel's write-back out of the timings that follow.
-	for _, step := range []func() error{func() error { return write(w) }, w.Flush, f.Sync, f.Close} {
-		if err := step(); err != nil {
-			return err
-		}
-	}
-	return os.Rename(f.Name(), path)
+	write(f)
+	need(errors.Join(f.Sync(), f.Close())) // Syncing keeps the kernel's write-back out of the timings that follow.
+	need(os.Rename(f.Name(), path))
+	return path
 }
 
 func convert[To, From int | int32 | float32 | float64](values []From) []To {

@@ -37,17 +37,17 @@ func main() {
 		flag.PrintDefaults()
 	}
 	flag.Parse()
-	if err := run(flag.Args()); err != nil {
+	if err := attempt(func() { run(flag.Args()) }); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(wanted []string) error {
+func run(wanted []string) {
 	groups := []string{"headline", "untuned", "checks"}
 	known := slices.Concat(groups, names(headline), names(untuned), names(checks), []string{huge.name})
 	for _, name := range wanted {
 		if !slices.Contains(known, name) {
-			return fmt.Errorf("there is no case %q; -help lists them", name)
+			need(fmt.Errorf("there is no case %q; -help lists them", name))
 		}
 	}
 	if len(wanted) == 0 {
@@ -55,18 +55,11 @@ func run(wanted []string) error {
 			wanted = groups[:1]
 		}
 	}
-	if err := openCache(); err != nil {
-		return err
-	}
+	openCache()
 	if *profile != "" {
-		f, err := os.Create(*profile)
-		if err != nil {
-			return err
-		}
+		f := must(os.Create(*profile))
 		defer f.Close()
-		if err := pprof.StartCPUProfile(f); err != nil {
-			return err
-		}
+		need(pprof.StartCPUProfile(f))
 		defer pprof.StopCPUProfile()
 	}
 
@@ -76,26 +69,23 @@ func run(wanted []string) error {
 	r.checks(append(pick(checks, "checks", wanted), pick([]check{huge}, huge.name, wanted)...))
 	r.setting()
 	if len(r.failed) > 0 {
-		return fmt.Errorf("failed: %s", strings.Join(r.failed, " "))
+		need(fmt.Errorf("failed: %s", strings.Join(r.failed, " ")))
 	}
-	return nil
 }
 
-func openCache() (err error) {
+func openCache() {
 	if _, err := os.Stat(filepath.Join("bench", "peers")); err != nil {
-		return fmt.Errorf("run this from the root of the repository: %w", err)
+		need(fmt.Errorf("run this from the root of the repository: %w", err))
 	}
 	if *cache == "" {
 		dir, err := os.UserCacheDir()
 		if err != nil {
-			return fmt.Errorf("%w; set -cache", err)
+			need(fmt.Errorf("%w; set -cache", err))
 		}
 		*cache = filepath.Join(dir, "expit-bench")
 	}
-	if *cache, err = filepath.Abs(*cache); err != nil {
-		return err
-	}
-	return os.MkdirAll(*cache, 0o755)
+	*cache = must(filepath.Abs(*cache))
+	need(os.MkdirAll(*cache, 0o755))
 }
 
 func (r race) String() string  { return r.name }

@@ -23,39 +23,30 @@ func peak(pid int) (float64, error) {
 }
 
 // growth returns how far run raises the resident memory of this process, at its peak.
-func growth(run func() error) (float64, error) {
+func growth(run func()) float64 {
 	debug.FreeOSMemory()
 	// Writing 5 resets the peak to what is resident now: see proc_pid_clear_refs(5).
-	if err := os.WriteFile("/proc/self/clear_refs", []byte("5"), 0); err != nil {
-		return 0, err
-	}
-	before, errBefore := peak(os.Getpid())
-	err := run()
-	after, errAfter := peak(os.Getpid())
-	return after - before, errors.Join(errBefore, err, errAfter)
+	need(os.WriteFile("/proc/self/clear_refs", []byte("5"), 0))
+	before := must(peak(os.Getpid()))
+	run()
+	return must(peak(os.Getpid())) - before
 }
 
 // peakOf runs a program and returns its peak. It polls, as the figure that wait4 gives starts at the parent's.
-func peakOf(cmd *exec.Cmd) (float64, error) {
+func peakOf(cmd *exec.Cmd) (most float64) {
 	var complaint bytes.Buffer
 	cmd.Stderr = &complaint
-	if err := cmd.Start(); err != nil {
-		return 0, err
-	}
-	most := 0.0
-	for { // Once the program has ended, its status has no peak.
-		now, err := peak(cmd.Process.Pid)
-		if err != nil {
-			break
-		}
+	need(cmd.Start())
+	// Once the program has ended, its status has no peak.
+	for now, err := peak(cmd.Process.Pid); err == nil; now, err = peak(cmd.Process.Pid) {
 		most = now
 		time.Sleep(10 * time.Millisecond)
 	}
 	if err := cmd.Wait(); err != nil {
-		return 0, fmt.Errorf("%w: %s", err, &complaint)
+		need(fmt.Errorf("%w: %s", err, &complaint))
 	}
 	if most == 0 {
-		return 0, errors.New("measuring memory needs Linux")
+		need(errors.New("measuring memory needs Linux"))
 	}
-	return most, nil
+	return most
 }

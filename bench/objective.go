@@ -35,16 +35,8 @@ type objective struct {
 	l1, l2 float64
 }
 
-func (o objective) of(m *expit.Model, in *input) (float64, error) {
-	w, err := m.Param("w")
-	if err != nil {
-		return 0, err
-	}
-	b, err := m.Param("b")
-	if err != nil {
-		return 0, err
-	}
-	return o.at(w.Values, b.Values, in)
+func (o objective) of(m *expit.Model, in *input) float64 {
+	return must(o.at(must(m.Param("w")).Values, must(m.Param("b")).Values, in))
 }
 
 // at takes w as a row-major matrix of terms by scores.

@@ -1,13 +1,11 @@
 package main
 
 import (
-	"context"
 	"math"
 	"math/rand/v2"
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/losses"
 	"github.com/expit-go/expit/models"
 )
@@ -15,17 +13,14 @@ import (
 // ordinal times a fit of proportional odds with standard errors, each side at its defaults. They must agree on the log-likelihood.
 type ordinal struct{}
 
-func (ordinal) run(in *input) (timing, request, error) {
+func (ordinal) run(in *input) (timing, request) {
 	spec := models.Logistic{Loss: losses.Ordinal{}, Uncertainty: models.StandardErrors}
-	m, seconds, err := bestOf(func() (*expit.Model, error) { return spec.Fit(context.Background(), in.ds) })
-	if err != nil {
-		return timing{}, request{}, err
-	}
-	return timing{Seconds: seconds, Note: method(m), Values: []float64{m.Report().LogLikelihood}}, request{Solvers: "clm", agree: 1e-9}, nil
+	m, seconds := timeFit(spec, in.ds)
+	return timing{Seconds: seconds, Note: method(m), Values: []float64{m.Report().LogLikelihood}}, request{Solvers: "clm", agree: 1e-9}
 }
 
 // fillGrades has a flag and the indicators of one category. Its size is that of lme4's ratings of lectures, InstEval.
-func fillGrades(in *input, rng *rand.Rand) error {
+func fillGrades(in *input, rng *rand.Rand) {
 	in.x = make([]float64, in.rows*in.cols)
 	w := normals(rng, in.cols, 0.3)
 	for i := range in.y {
@@ -35,5 +30,4 @@ func fillGrades(in *input, rng *rand.Rand) error {
 		liking := floats.Dot(x, w) - math.Log(1/rng.Float64()-1)
 		in.y[i] = min(max(math.Floor(liking+float64(in.classes)/2), 0), float64(in.classes-1))
 	}
-	return nil
 }

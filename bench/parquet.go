@@ -14,27 +14,16 @@ import (
 // readParquet times the way from a Snappy-compressed file to numbers in memory that a fit can take.
 type readParquet struct{}
 
-func (readParquet) run(in *input) (timing, request, error) {
-	path, err := in.parquet()
-	if err != nil {
-		return timing{}, request{}, err
-	}
-	ds, seconds, err := bestOf(func() (*data.Dataset, error) { return data.ReadFile(path, data.Options{Target: "y"}) })
-	if err != nil {
-		return timing{}, request{}, err
-	}
-	column, err := ds.Numbers("x2")
-	return timing{Seconds: seconds, Values: []float64{floats.Sum(column)}},
-		request{Job: "parquet", Solvers: "pyarrow", File: path, agree: 1e-9}, err
+func (readParquet) run(in *input) (timing, request) {
+	path := in.parquet()
+	ds, seconds := bestOf(func() (*data.Dataset, error) { return data.ReadFile(path, data.Options{Target: "y"}) })
+	return timing{Seconds: seconds, Values: []float64{floats.Sum(must(ds.Numbers("x2")))}}, request{Job: "parquet", Solvers: "pyarrow", File: path, agree: 1e-9}
 }
 
 // parquet returns the path of the input as a Snappy-compressed file.
-func (in *input) parquet() (string, error) {
-	path := in.stem(*cache) + ".parquet"
-	return path, writeOnce(path, in.writeParquet)
-}
+func (in *input) parquet() string { return writeOnce(in.stem()+".parquet", in.writeParquet) }
 
-func (in *input) writeParquet(w io.Writer) error {
+func (in *input) writeParquet(w io.Writer) {
 	names := slices.Concat(in.ds.Schema().Names(), []string{"y"})
 	group := parquet.Group{}
 	for _, name := range names {
@@ -54,9 +43,7 @@ func (in *input) writeParquet(w io.Writer) error {
 		for column, j := range source {
 			row[column] = parquet.DoubleValue(cells[j]).Level(0, 0, column)
 		}
-		if _, err := file.WriteRows([]parquet.Row{row}); err != nil {
-			return err
-		}
+		must(file.WriteRows([]parquet.Row{row}))
 	}
-	return file.Close()
+	need(file.Close())
 }

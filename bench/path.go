@@ -18,42 +18,32 @@ import (
 // weight leaves zero. Every one of them must come within 1e-6 of its optimum.
 type lassoPath struct{}
 
-func (lassoPath) run(in *input) (timing, request, error) {
+func (lassoPath) run(in *input) (timing, request) {
 	const gap = 1e-6
 	top := strongest(in)
 	strengths := floats.LogSpan(make([]float64, 20), top, top/100)
-	fit := func(tolerance float64) ([]*expit.Model, error) {
+	fitTo := func(tolerance float64) ([]*expit.Model, error) {
 		ctx, cancel := context.WithTimeout(context.Background(), *patience)
 		defer cancel()
 		return models.Logistic{Prior: losses.L1(1), Stop: optimizers.Stop{GradTol: tolerance}}.Path(ctx, in.ds, strengths)
 	}
-	objectives := func(path []*expit.Model, err error) ([]float64, error) {
-		values := make([]float64, len(strengths))
-		for i := 0; i < len(path) && err == nil; i++ {
-			values[i], err = objective{loss: crossEntropy, l1: strengths[i]}.of(path[i], in)
+	objectives := func(path []*expit.Model) (values []float64) {
+		for i, m := range path {
+			values = append(values, objective{loss: crossEntropy, l1: strengths[i]}.of(m, in))
 		}
-		return values, err
+		return values
 	}
-	path, atDefaults, err := bestOf(func() ([]*expit.Model, error) { return fit(0) })
-	optima, err := objectives(path, err)
-	if err != nil {
-		return timing{}, request{}, fmt.Errorf("at default settings: %w", err)
-	}
-	tolerance, reached, err := loosest(gap, func(tolerance float64) (float64, error) {
-		values, err := objectives(fit(tolerance))
+	path, atDefaults := bestOf(func() ([]*expit.Model, error) { return fitTo(0) })
+	optima := objectives(path)
+	tolerance, reached := loosest(gap, func(tolerance float64) float64 {
+		values := objectives(must(fitTo(tolerance)))
 		floats.Div(values, optima)
-		return floats.Max(values) - 1, err
+		return floats.Max(values) - 1
 	})
-	if err != nil {
-		return timing{}, request{}, err
-	}
-	path, seconds, err := bestOf(func() ([]*expit.Model, error) { return fit(tolerance) })
-	if err != nil {
-		return timing{}, request{}, err
-	}
+	path, seconds := bestOf(func() ([]*expit.Model, error) { return fitTo(tolerance) })
 	note := fmt.Sprintf("last fit: %s; GradTol %.1e, worst gap %.1e", method(path[len(path)-1]), tolerance, reached)
 	return timing{Seconds: seconds, Note: note, atDefaults: &timing{Seconds: atDefaults}},
-		request{Solvers: "glmnet", Strengths: strengths, Optima: optima, Gap: gap}, nil
+		request{Solvers: "glmnet", Strengths: strengths, Optima: optima, Gap: gap}
 }
 
 // strongest is maxⱼ |Σᵢ xᵢⱼ(yᵢ − ȳ)|, the least L1 strength that leaves only the intercept.

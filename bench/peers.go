@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"os/exec"
 	"path/filepath"
@@ -43,22 +42,16 @@ type request struct {
 }
 
 // rivals times the peers, and returns them with the fastest first.
-func (r request) rivals(in *input) ([]timing, error) {
+func (r request) rivals(in *input) []timing {
 	all := r.timed
-	var err error
 	if r.Solvers != "" && r.File == "" {
-		if r.Stem, err = in.save(*cache); err != nil {
-			return nil, err
-		}
+		r.Stem = in.save()
 	}
 	r.Cols, r.Classes, r.Once, r.Patience = in.cols, in.classes, *once, patience.Seconds()
 	for solver := range strings.FieldsSeq(r.Solvers) {
 		r.Solvers, r.Tolerance = solver, 0
 		for _, env := range environmentsOf(solver) {
-			t, err := r.ask(env)
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", solver, err)
-			}
+			t := r.ask(env)
 			all, r.Tolerance = append(all, t), t.Tolerance
 			if !t.Unfinished { // A peer that is clearly slower than another need not finish.
 				r.Patience = min(r.Patience, max(1.3*t.Seconds, 2))
@@ -66,7 +59,7 @@ func (r request) rivals(in *input) ([]timing, error) {
 		}
 	}
 	rank(all)
-	return all, nil
+	return all
 }
 
 // rank puts the runs that finished first, and sorts by time.
@@ -82,38 +75,25 @@ func rank(all []timing) {
 	})
 }
 
-func (r request) ask(env *environment) (t timing, err error) {
-	cmd, err := r.command(env)
-	if err != nil {
-		return t, err
+func (r request) ask(env *environment) (t timing) {
+	cmd := exec.Command("go", "run", "-C", filepath.Join("bench", "gomlx"), ".")
+	if env != nil {
+		cmd = exec.Command(env.find(), filepath.Join("bench", "peers", cmp.Or(env.script, r.Solvers+".R")))
+	}
+	cmd.Stdin = bytes.NewReader(must(json.Marshal(r)))
+	if env == rLanguage { // R has no JSON of its own.
+		cmd.Stdin = strings.NewReader(strings.NewReplacer("[", "", "]", "").Replace(
+			fmt.Sprintf("%s\n%v %v %v %v\n%v\n%v\n", r.Stem, r.Cols, r.Gap, r.Patience, repeats(r.Once), r.Strengths, r.Optima)))
 	}
 	out, err := output(cmd)
-	if err == nil {
-		err = json.Unmarshal(out, &t)
+	if err != nil {
+		need(fmt.Errorf("%s: %w", r.Solvers, err))
 	}
+	need(json.Unmarshal(out, &t))
 	if env == openBLAS {
 		t.Name += ", OpenBLAS"
 	}
-	return t, err
-}
-
-func (r request) command(env *environment) (*exec.Cmd, error) {
-	cmd := exec.Command("go", "run", "-C", filepath.Join("bench", "gomlx"), ".")
-	if env != nil {
-		program, err := env.find()
-		if err != nil {
-			return nil, err
-		}
-		cmd = exec.Command(program, filepath.Join("bench", "peers", cmp.Or(env.script, r.Solvers+".R")))
-	}
-	var text bytes.Buffer
-	cmd.Stdin = &text
-	if env == rLanguage { // R has no JSON of its own.
-		_, err := io.WriteString(&text, strings.NewReplacer("[", "", "]", "").Replace(
-			fmt.Sprintf("%s\n%v %v %v %v\n%v\n%v\n", r.Stem, r.Cols, r.Gap, r.Patience, repeats(r.Once), r.Strengths, r.Optima)))
-		return cmd, err
-	}
-	return cmd, json.NewEncoder(&text).Encode(r)
+	return t
 }
 
 func repeats(once bool) int {

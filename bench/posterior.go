@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -27,17 +26,14 @@ var (
 	sampledCurve    = posterior{"curve", models.Regression{F: response, Uncertainty: models.Posterior}}
 )
 
-func (p posterior) run(in *input) (timing, request, error) {
-	m, seconds, err := bestOf(func() (*expit.Model, error) { return p.spec.Fit(context.Background(), in.ds) })
-	if err != nil {
-		return timing{}, request{}, err
-	}
+func (p posterior) run(in *input) (timing, request) {
+	m, seconds := timeFit(p.spec, in.ds)
 	sums, effective := make([]float64, 2), []float64(nil)
 	for _, c := range m.Report().Coefficients {
 		sums[0], sums[1], effective = sums[0]+math.Abs(c.Estimate), sums[1]+c.StdError, append(effective, c.EffectiveDraws)
 	}
 	note := fmt.Sprintf("%.0f effective draws", slices.Min(effective))
-	return timing{Seconds: seconds, Note: note, Values: sums}, request{Job: "posterior", Kind: p.name, Solvers: "numpyro numpyro/dense", agree: 0.1}, nil
+	return timing{Seconds: seconds, Note: note, Values: sums}, request{Job: "posterior", Kind: p.name, Solvers: "numpyro numpyro/dense", agree: 0.1}
 }
 
 // response is a sigmoid curve in the first column, whose height grows with the second.
@@ -48,11 +44,10 @@ func response(s *graph.Scope, x *G.Node) (*G.Node, error) {
 	return graph.Add(graph.Mul(curve, top, graph.Exp(graph.Mul(graph.Columns(x, 1, 2), growth))), base), nil
 }
 
-func fillResponses(in *input, rng *rand.Rand) error {
+func fillResponses(in *input, rng *rand.Rand) {
 	in.x = normals(rng, in.rows*in.cols, 1)
 	for i := range in.y {
 		x, _ := in.row(i)
 		in.y[i] = 1 + 3*math.Exp(0.3*x[1])/(1+math.Exp(-2*(x[0]-0.5))) + rng.NormFloat64()
 	}
-	return nil
 }

@@ -25,22 +25,22 @@ type report struct {
 }
 
 // input keeps one input at a time, as neighbouring cases often share it.
-func (r *report) input(w workload) (*input, error) {
-	if r.last != nil && r.last.name == w.name && r.last.shape() == w.shape() && r.last.classes == w.classes {
-		return r.last, nil
+func (r *report) input(w workload) *input {
+	if r.last == nil || r.last.name != w.name || r.last.shape() != w.shape() || r.last.classes != w.classes {
+		r.last = nil
+		debug.FreeOSMemory()
+		r.last = w.make(*seed)
 	}
-	r.last = nil
-	debug.FreeOSMemory()
-	in, err := w.make(*seed)
-	if err == nil {
-		r.last = in
-	}
-	return in, err
+	return r.last
 }
 
-func (r *report) fail(name string, err error) {
-	log.Printf("%s: %v", name, err)
-	r.failed = append(r.failed, name)
+// try runs a case. If that fails, it gets a row that starts with its name and the cells.
+func (r *report) try(run func(), name string, cells ...string) {
+	if err := attempt(run); err != nil {
+		log.Printf("%s: %v", name, err)
+		r.failed = append(r.failed, name)
+		tableRow(r.w, slices.Concat([]string{name}, cells, []string{"**failed**"})...)
+	}
 }
 
 func (r *report) races(races []race) {
@@ -54,47 +54,38 @@ func (r *report) races(races []race) {
 	}
 	var notes []string
 	for _, c := range races {
-		ours, peers, err := r.race(c)
-		switch {
-		case err != nil:
-			r.fail(c.name, err)
-			tableRow(r.w, c.name, c.workload.shape(), "**failed**")
-		case r.oursOnly:
-			tableRow(r.w, c.name, c.workload.shape(), ours.String(), ours.defaults(), ours.detail())
-		default:
+		r.try(func() {
+			ours, peers := r.race(c)
+			if r.oursOnly {
+				tableRow(r.w, c.name, c.workload.shape(), ours.String(), ours.defaults(), ours.detail())
+				return
+			}
 			tableRow(r.w, c.name+": "+c.about, c.workload.shape(), peers[0].Name, peers[0].String(),
 				ours.String(), ours.defaults(), ratio(peers[0], ours), fmt.Sprintf("%g×", c.aim))
 			notes = append(notes, footnote(c.name, ours, peers)+"\n")
-		}
+		}, c.name, c.workload.shape())
 	}
 	fmt.Fprintf(r.w, "\n%s\n", strings.Join(notes, ""))
 }
 
-func (r *report) race(c race) (ours timing, peers []timing, err error) {
-	in, err := r.input(c.workload)
-	if err != nil {
-		return ours, nil, err
-	}
-	ours, ask, err := c.job.run(in)
-	if err != nil {
-		return ours, nil, err
-	}
+func (r *report) race(c race) (ours timing, peers []timing) {
+	in := r.input(c.workload)
+	ours, ask := c.job.run(in)
 	if r.oursOnly {
 		for _, peer := range ask.timed {
 			ours.Note += fmt.Sprintf("; %s takes %s", peer.Name, peer)
 		}
-		return ours, nil, nil
+		return ours, nil
 	}
 	debug.FreeOSMemory()
-	if peers, err = ask.rivals(in); err != nil {
-		return ours, nil, err
-	}
+	peers = ask.rivals(in)
 	for _, peer := range peers {
 		if peer.Version != "" {
 			r.versions[peer.Version] = true
 		}
 	}
-	return ours, peers, agreement(ours, peers, ask.agree)
+	need(agreement(ours, peers, ask.agree))
+	return ours, peers
 }
 
 func (r *report) checks(checks []check) {
@@ -103,22 +94,14 @@ func (r *report) checks(checks []check) {
 	}
 	tableHead(r.w, "check", "measured", "limit", "met", "note")
 	for _, c := range checks {
-		var figure float64
-		var note string
-		in, err := r.input(c.workload)
-		if err == nil {
-			figure, note, err = c.measure(in)
-		}
-		if err != nil {
-			r.fail(c.name, err)
-			tableRow(r.w, c.name, "**failed**")
-			continue
-		}
-		met := "**no**"
-		if figure <= c.limit {
-			met = "yes"
-		}
-		tableRow(r.w, c.name+": "+c.about, digits(figure)+c.unit, fmt.Sprintf("%g%s", c.limit, c.unit), met, note)
+		r.try(func() {
+			figure, note := c.measure(r.input(c.workload))
+			met := "**no**"
+			if figure <= c.limit {
+				met = "yes"
+			}
+			tableRow(r.w, c.name+": "+c.about, digits(figure)+c.unit, fmt.Sprintf("%g%s", c.limit, c.unit), met, note)
+		}, c.name)
 	}
 	fmt.Fprintln(r.w)
 }

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"math"
 	"testing"
@@ -17,20 +15,13 @@ import (
 // oneRow times the probabilities of one row beside the loop that a Go programmer would write.
 type oneRow struct{}
 
-func (oneRow) run(in *input) (timing, request, error) {
-	m, err := models.Logistic{Prior: losses.L2(1)}.Fit(context.Background(), in.ds)
-	if err != nil {
-		return timing{}, request{}, err
-	}
-	w, errW := m.Param("w")
-	b, errB := m.Param("b")
-	if err := errors.Join(errW, errB); err != nil {
-		return timing{}, request{}, err
-	}
+func (oneRow) run(in *input) (timing, request) {
+	m := fit(models.Logistic{Prior: losses.L2(1)}, in.ds)
+	w, b := must(m.Param("w")), must(m.Param("b"))
 	p := make([]float64, 2)
-	each := func(score func(dst, row []float64) error) (timing, error) {
+	each := func(score func(dst, row []float64) error) timing {
 		const rounds = 20
-		sum, seconds, err := bestOf(func() (sum float64, err error) {
+		sum, seconds := bestOf(func() (sum float64, err error) {
 			for range rounds {
 				for x := in.x; len(x) > 0 && err == nil; x = x[in.cols:] {
 					err = score(p, x[:in.cols])
@@ -39,10 +30,10 @@ func (oneRow) run(in *input) (timing, request, error) {
 			}
 			return sum, err
 		})
-		return timing{Seconds: seconds / float64(rounds*in.rows), Values: []float64{sum}}, err
+		return timing{Seconds: seconds / float64(rounds*in.rows), Values: []float64{sum}}
 	}
-	ours, errOurs := each(m.Probabilities)
-	loop, errLoop := each(func(dst, row []float64) error {
+	ours := each(m.Probabilities)
+	loop := each(func(dst, row []float64) error {
 		z := b.Values[0]
 		for j, v := range w.Values {
 			z += v * row[j]
@@ -53,7 +44,7 @@ func (oneRow) run(in *input) (timing, request, error) {
 	})
 	loop.Name = "a hand-written Go loop"
 	ours.Note = fmt.Sprintf("%g allocations", testing.AllocsPerRun(100, func() { _ = m.Probabilities(p, in.x[:in.cols]) }))
-	return ours, request{agree: 1e-12, timed: []timing{loop}}, errors.Join(errOurs, errLoop)
+	return ours, request{agree: 1e-12, timed: []timing{loop}}
 }
 
 // allRows times the probabilities of all rows, given as float32, under a briefly trained model.
@@ -63,50 +54,37 @@ type allRows struct {
 	into bool // by PredictInto, not Predict
 }
 
-func (a allRows) run(in *input) (timing, request, error) {
+func (a allRows) run(in *input) (timing, request) {
 	x := convert[float32](in.x)
-	ds, err := data.FromDense(x, in.cols, in.y)
-	if err != nil {
-		return timing{}, request{}, err
-	}
-	m, err := a.spec(1).Fit(context.Background(), ds)
-	if err != nil {
-		return timing{}, request{}, err
-	}
+	ds := must(data.FromDense(x, in.cols, in.y))
+	m := fit(a.spec(1), ds)
 	classes := len(m.Classes())
 	proba := make([]float32, in.rows*classes)
-	second, seconds, err := bestOf(func() (func(row int) float64, error) {
+	second, seconds := bestOf(func() (func(row int) float64, error) {
 		if a.into {
 			return func(row int) float64 { return float64(proba[row*classes+1]) }, expit.PredictInto(m, nil, proba, x)
 		}
 		p, err := m.Predict(ds)
 		return func(row int) float64 { return p.Proba(row)[1] }, err
 	})
-	if err != nil {
-		return timing{}, request{}, err
-	}
 	sum := 0.0
 	for row := range in.rows {
 		sum += second(row)
 	}
-	ask := request{Job: "predict", Solvers: "onnxruntime", agree: 1e-5}
-	ask.Params, err = params(m)
-	return timing{Seconds: seconds, Values: []float64{sum}}, ask, err
+	return timing{Seconds: seconds, Values: []float64{sum}}, request{Job: "predict", Solvers: "onnxruntime", Params: params(m), agree: 1e-5}
 }
 
 // metrics times ROC AUC, average precision and log loss, with the sigmoid of the first column as the probability.
 type metrics struct{}
 
-func (metrics) run(in *input) (timing, request, error) {
+func (metrics) run(in *input) (timing, request) {
 	y, p := convert[int](in.y), make([]float64, in.rows)
 	for i := range p {
 		p[i] = 1 / (1 + math.Exp(-in.x[i*in.cols]))
 	}
-	values, seconds, err := bestOf(func() ([]float64, error) {
-		auc, errAUC := eval.AUC(y, p, nil)
-		precision, errPrecision := eval.AveragePrecision(y, p, nil)
-		loss, errLoss := eval.LogLoss(y, p, nil)
-		return []float64{auc, precision, loss}, errors.Join(errAUC, errPrecision, errLoss)
+	var values []float64
+	seconds := best(func() {
+		values = []float64{must(eval.AUC(y, p, nil)), must(eval.AveragePrecision(y, p, nil)), must(eval.LogLoss(y, p, nil))}
 	})
-	return timing{Seconds: seconds, Values: values}, request{Job: "metrics", Solvers: "metrics", agree: 1e-9}, err
+	return timing{Seconds: seconds, Values: values}, request{Job: "metrics", Solvers: "metrics", agree: 1e-9}
 }

@@ -17,7 +17,7 @@ import (
 // custom times one float64 loss and gradient of the named entry of functions.
 type custom struct{ function, peers string }
 
-func (c custom) run(in *input) (timing, request, error) {
+func (c custom) run(in *input) (timing, request) {
 	spec := models.Logistic{F: functions[c.function], Optimizer: optimizers.GD{Rate: 0.01}, Stop: optimizers.Stop{Steps: 20}}
 	return perStep(spec, in.ds, request{Job: "custom", Kind: c.function, Solvers: c.peers, agree: 1e-9})
 }
@@ -48,56 +48,33 @@ func (n network) spec(epochs int) models.Logistic {
 	}
 }
 
-func (n network) run(in *input) (timing, request, error) {
-	ds, err := data.FromDense(convert[float32](in.x), in.cols, in.y)
-	if err != nil {
-		return timing{}, request{}, err
-	}
+func (n network) run(in *input) (timing, request) {
 	ask := request{Job: "network", Kind: "relu", Solvers: n.peers, Batch: n.batch, agree: 1e-3}
 	if n.tanh {
 		ask.Kind = "tanh"
 	}
-	return perStep(n.spec(10), ds, ask)
+	return perStep(n.spec(10), in.inFloat32(), ask)
 }
 
 // perStep divides a whole fit by its steps. The peers get our start values, and must find
 // the same mean loss and length of the gradient there.
-func perStep(spec models.Logistic, ds *data.Dataset, ask request) (timing, request, error) {
-	ctx := context.Background()
-	m, seconds, err := bestOf(func() (*expit.Model, error) { return spec.Fit(ctx, ds) })
-	if err != nil {
-		return timing{}, ask, err
-	}
+func perStep(spec models.Logistic, ds *data.Dataset, ask request) (timing, request) {
+	m, seconds := timeFit(spec, ds)
 	if done := m.Report().Iterations; done != spec.Stop.Steps {
-		return timing{}, ask, fmt.Errorf("the fit took %d steps, not %d", done, spec.Stop.Steps)
+		need(fmt.Errorf("the fit took %d steps, not %d", done, spec.Stop.Steps))
 	}
-	o, err := spec.Objective(ctx, ds)
-	if err != nil {
-		return timing{}, ask, err
-	}
+	o := must(spec.Objective(context.Background(), ds))
 	defer o.Close()
 	theta := o.Start()
 	grad := make([]float64, len(theta))
-	loss, err := o.Eval(grad, theta)
-	if err != nil {
-		return timing{}, ask, err
-	}
-	start, err := o.Model(theta)
-	if err != nil {
-		return timing{}, ask, err
-	}
-	ask.Params, err = params(start)
-	return timing{Seconds: seconds / float64(spec.Stop.Steps), Note: method(m), Values: []float64{loss, floats.Norm(grad, 2)}}, ask, err
+	loss := must(o.Eval(grad, theta))
+	ask.Params = params(must(o.Model(theta)))
+	return timing{Seconds: seconds / float64(spec.Stop.Steps), Note: method(m), Values: []float64{loss, floats.Norm(grad, 2)}}, ask
 }
 
-func params(m *expit.Model) ([]expit.Param, error) {
-	var all []expit.Param
+func params(m *expit.Model) (all []expit.Param) {
 	for _, name := range m.ParamNames() {
-		p, err := m.Param(name)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, p)
+		all = append(all, must(m.Param(name)))
 	}
-	return all, nil
+	return all
 }

@@ -6,6 +6,9 @@ import (
 	"runtime"
 	"runtime/pprof"
 	"time"
+
+	"github.com/expit-go/expit"
+	"github.com/expit-go/expit/data"
 )
 
 // A timing is one side's result. Peers print theirs as a line of JSON.
@@ -25,32 +28,34 @@ type timing struct {
 }
 
 // best returns the shortest of several runs, in seconds. A slow job runs few times and a quick one many.
-func best(run func() error) (float64, error) {
+func best(run func()) float64 {
 	least, total := math.Inf(1), 0.0
 	runtime.GC()
 	for n := 0; n == 0 || !*once && (total < 0.3 || n < 5 && total < 2 || n < 2 && total < 5); n++ {
-		var err error
 		var seconds float64
-		pprof.Do(context.Background(), pprof.Labels("phase", "timed"), func(context.Context) { seconds, err = elapsed(run) })
-		if err != nil {
-			return seconds, err
-		}
+		pprof.Do(context.Background(), pprof.Labels("phase", "timed"), func(context.Context) { seconds = elapsed(run) })
 		least, total = min(least, seconds), total+seconds
 	}
-	return least, nil
+	return least
 }
 
-func elapsed(run func() error) (float64, error) {
+func elapsed(run func()) float64 {
 	start := time.Now()
-	err := run()
-	return time.Since(start).Seconds(), err
+	run()
+	return time.Since(start).Seconds()
 }
 
 // bestOf is best for a call with a result, and returns the last one.
-func bestOf[T any](run func() (T, error)) (result T, seconds float64, err error) {
-	seconds, err = best(func() (err error) {
-		result, err = run()
-		return err
-	})
-	return result, seconds, err
+func bestOf[T any](run func() (T, error)) (result T, seconds float64) {
+	seconds = best(func() { result = must(run()) })
+	return result, seconds
+}
+
+func fit(spec expit.Fitter, ds *data.Dataset) *expit.Model {
+	return must(spec.Fit(context.Background(), ds))
+}
+
+// timeFit is bestOf for a fit.
+func timeFit(spec expit.Fitter, ds *data.Dataset) (*expit.Model, float64) {
+	return bestOf(func() (*expit.Model, error) { return spec.Fit(context.Background(), ds) })
 }

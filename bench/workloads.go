@@ -47,7 +47,7 @@ func toss(rng *rand.Rand, logit float64) float64 {
 }
 
 // fillCorrelated has standardised columns whose neighbours correlate at 0.9.
-func fillCorrelated(in *input, rng *rand.Rand) error {
+func fillCorrelated(in *input, rng *rand.Rand) {
 	in.x = normals(rng, in.rows*in.cols, 1)
 	w := normals(rng, max(in.classes, 1)*in.cols, 2/math.Sqrt(float64(in.cols)))
 	scores := make([]float64, in.classes)
@@ -68,22 +68,20 @@ func fillCorrelated(in *input, rng *rand.Rand) error {
 			in.y[i] = float64(floats.MaxIdx(scores))
 		}
 	}
-	return nil
 }
 
 // fillCounts has correlated columns, and negative binomial counts of shape 2.
-func fillCounts(in *input, rng *rand.Rand) error {
-	err := fillCorrelated(in, rng)
+func fillCounts(in *input, rng *rand.Rand) {
+	fillCorrelated(in, rng)
 	w := normals(rng, in.cols, 0.5/math.Sqrt(float64(in.cols)))
 	for i := range in.y {
 		x, _ := in.row(i)
 		in.y[i] = distuv.Poisson{Lambda: math.Exp(floats.Dot(x, w)) * (rng.ExpFloat64() + rng.ExpFloat64()) / 2, Src: rng}.Rand()
 	}
-	return err
 }
 
 // fillBusiness has scales from 0.01 to 10,000, offsets, a flag in every fifth column, and rare positives.
-func fillBusiness(in *input, rng *rand.Rand) error {
+func fillBusiness(in *input, rng *rand.Rand) {
 	in.x = normals(rng, in.rows*in.cols, 1)
 	w := normals(rng, in.cols, 1/math.Sqrt(float64(in.cols)))
 	scale, offset := make([]float64, in.cols), make([]float64, in.cols)
@@ -108,10 +106,9 @@ func fillBusiness(in *input, rng *rand.Rand) error {
 	for i, logit := range in.y {
 		in.y[i] = toss(rng, logit-top-2.3)
 	}
-	return nil
 }
 
-func fillCubic(in *input, rng *rand.Rand) error {
+func fillCubic(in *input, rng *rand.Rand) {
 	in.x = make([]float64, in.rows*in.cols)
 	for i := range in.y {
 		x, _ := in.row(i)
@@ -120,20 +117,18 @@ func fillCubic(in *input, rng *rand.Rand) error {
 		}
 		in.y[i] = toss(rng, 3*x[0]*x[1]-4*x[2]*x[2]*x[2]+2*x[3]*x[3]+floats.Sum(x[4:])/2-0.7)
 	}
-	return nil
 }
 
-func fillWavy(in *input, rng *rand.Rand) error {
+func fillWavy(in *input, rng *rand.Rand) {
 	in.x = normals(rng, in.rows*in.cols, 1)
 	for i := range in.y {
 		x, _ := in.row(i)
 		in.y[i] = toss(rng, 2*math.Sin(2*x[0]+x[1])+3*math.Exp(-(x[2]-x[3])*(x[2]-x[3]))-1)
 	}
-	return nil
 }
 
 // fillText has rows of unit length, each counting 60 words. The word of rank r has a chance of about 1/(r+10).
-func fillText(in *input, rng *rand.Rand) error {
+func fillText(in *input, rng *rand.Rand) {
 	column, w := rng.Perm(in.cols), normals(rng, in.cols, 4)
 	span := math.Log((float64(in.cols) + 9.5) / 9.5)
 	words := make([]int32, 60)
@@ -159,25 +154,15 @@ func fillText(in *input, rng *rand.Rand) error {
 		}
 		in.y[i] = toss(rng, logit)
 	}
-	return nil
 }
 
 // fillCancer is the Wisconsin breast cancer table, standardised.
-func fillCancer(in *input, _ *rand.Rand) error {
-	ds, err := data.ReadFile(filepath.Join("testdata", "breast_cancer.csv"), data.Options{Target: "31"})
-	if err != nil {
-		return err
-	}
-	labels, err := ds.Labels()
-	if err != nil {
-		return err
-	}
+func fillCancer(in *input, _ *rand.Rand) {
+	ds := must(data.ReadFile(filepath.Join("testdata", "breast_cancer.csv"), data.Options{Target: "31"}))
+	labels := must(ds.Labels())
 	in.x = make([]float64, in.rows*in.cols)
 	for j, name := range ds.Schema().Names() {
-		column, err := ds.Numbers(name)
-		if err != nil {
-			return err
-		}
+		column := must(ds.Numbers(name))
 		mean, deviation := stat.PopMeanStdDev(column, nil)
 		for i, v := range column {
 			in.x[i*in.cols+j] = (v - mean) / deviation
@@ -186,33 +171,25 @@ func fillCancer(in *input, _ *rand.Rand) error {
 			}
 		}
 	}
-	return nil
 }
 
 // fillFashion is Zalando's Fashion-MNIST, with pixels from 0 to 1.
-func fillFashion(part string) func(*input, *rand.Rand) error {
-	read := func(name string, header int, dst []float64, scale float64) error {
+func fillFashion(part string) func(*input, *rand.Rand) {
+	read := func(name string, header int, dst []float64, scale float64) {
 		f, err := os.Open(filepath.Join(*fashionDir, part+name))
 		if err != nil {
-			return fmt.Errorf("%w; install Debian's dataset-fashion-mnist or set -fashion", err)
+			need(fmt.Errorf("%w; install Debian's dataset-fashion-mnist or set -fashion", err))
 		}
 		defer f.Close()
-		r, err := gzip.NewReader(f)
-		if err != nil {
-			return err
-		}
 		bytes := make([]byte, header+len(dst))
-		_, err = io.ReadFull(r, bytes)
+		must(io.ReadFull(must(gzip.NewReader(f)), bytes))
 		for i, b := range bytes[header:] {
 			dst[i] = float64(b) / scale
 		}
-		return err
 	}
-	return func(in *input, _ *rand.Rand) error {
+	return func(in *input, _ *rand.Rand) {
 		in.x = make([]float64, in.rows*in.cols)
-		if err := read("-images-idx3-ubyte.gz", 16, in.x, 255); err != nil {
-			return err
-		}
-		return read("-labels-idx1-ubyte.gz", 8, in.y, 1)
+		read("-images-idx3-ubyte.gz", 16, in.x, 255)
+		read("-labels-idx1-ubyte.gz", 8, in.y, 1)
 	}
 }
