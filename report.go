@@ -37,6 +37,8 @@ type Report struct {
 	Coefficients []Coefficient
 	// Categories lists the columns whose levels the coefficients compare with a baseline.
 	Categories []Category
+	// LearnedPriors has one for each curve, column of groups, interaction, or weight of your own that has such a prior.
+	LearnedPriors []LearnedPrior
 }
 
 // A Coefficient is one line of the coefficient table. A figure that it does not have is NaN.
@@ -76,7 +78,10 @@ func (m *Model) Report() Report {
 	parts, s := m.open().Disassemble()
 	r := Report{
 		s.Model, s.Method, s.Rows, s.Objective, s.LogLikelihood, s.Iterations, s.Converged, s.Reason, s.Notes, s.History,
-		s.Prior, s.Lambda, s.NoiseVariance, s.Parameters, s.AIC, s.BIC, s.LogEvidence, s.Uncertainty, nil, nil,
+		s.Prior, s.Lambda, s.NoiseVariance, s.Parameters, s.AIC, s.BIC, s.LogEvidence, s.Uncertainty, nil, nil, nil,
+	}
+	for _, prior := range parts.LearnedPriors {
+		r.LearnedPriors = append(r.LearnedPriors, LearnedPrior(prior))
 	}
 	e := parts.Estimates
 	if e == nil {
@@ -127,15 +132,16 @@ func (r Report) MarshalJSON() ([]byte, error) {
 	}
 	return json.Marshal(struct {
 		model.JSONReport
-		History      []figure      `json:"history,omitempty"`
-		Coefficients []Coefficient `json:"coefficients,omitempty"`
-		Categories   []Category    `json:"categories,omitempty"`
+		History       []figure       `json:"history,omitempty"`
+		Coefficients  []Coefficient  `json:"coefficients,omitempty"`
+		Categories    []Category     `json:"categories,omitempty"`
+		LearnedPriors []LearnedPrior `json:"learned_priors,omitempty"`
 	}{model.JSONReport{
 		Model: r.Model, Method: r.Method, Rows: r.Rows, Objective: figure(r.Objective), LogLikelihood: figure(r.LogLikelihood),
 		Iterations: r.Iterations, Converged: r.Converged, Reason: r.Reason, Notes: r.Notes, Prior: r.Prior, Lambda: figure(r.Lambda),
 		NoiseVariance: figure(r.NoiseVariance), Parameters: r.Parameters,
 		AIC: figure(r.AIC), BIC: figure(r.BIC), LogEvidence: figure(r.LogEvidence), Uncertainty: r.Uncertainty,
-	}, history, r.Coefficients, r.Categories})
+	}, history, r.Coefficients, r.Categories, r.LearnedPriors})
 }
 
 // MarshalJSON writes names in snake case, and null for a figure that is absent.

@@ -58,10 +58,12 @@ func (g *graph) encoding(e *encode.Encoding, numbers, categories []int) *assembl
 	if categories != nil {
 		g.input("categories", stringType, len(categories))
 	}
+	codes := map[int]string{}
 	for i, k := range categories {
 		in := &e.Inputs[k]
 		j, indicated := e.Gap(k)
 		code, neutral, gap := g.category(in, g.columns("categories", i), e.Missing, indicated)
+		codes[k] = code
 		if in.Width() > 0 {
 			if in.Shares == nil {
 				a.codes[[2]int{e.Start(k), in.Width()}] = code
@@ -75,6 +77,7 @@ func (g *graph) encoding(e *encode.Encoding, numbers, categories []int) *assembl
 			a.from[j] = a.add(1, func() string { return gap })
 		}
 	}
+	a.bases(e, codes)
 	return a
 }
 
@@ -95,11 +98,8 @@ func (g *graph) category(in *encode.Input, text string, missingCodes []string, i
 }
 
 func (g *graph) indicators(in *encode.Input, code, neutral string) string {
-	codes := make([]float64, in.Width())
-	for c := range codes {
-		codes[c] = float64(len(in.Levels) - len(codes) + c + 1)
-	}
-	indicators := g.indicator(g.op("Equal", code, g.numbers(codes...)))
+	codes := g.series(in.Width(), func(c int) float64 { return float64(len(in.Levels) - in.Width() + c + 1) })
+	indicators := g.indicator(g.op("Equal", code, codes))
 	if in.Shares != nil {
 		indicators = g.op("Add", indicators, g.op("Mul", neutral, g.numbers(in.Shares[1:]...)))
 	}

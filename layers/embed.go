@@ -3,6 +3,7 @@ package layers
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	G "gorgonia.org/gorgonia"
 
@@ -29,6 +30,9 @@ func Embed(width int, numbers ...graph.Func) graph.Func {
 		var parts G.Nodes
 		var others []int32
 		for k, in := range e.Inputs {
+			if slices.Contains(e.Claimed, in.Name) {
+				continue
+			}
 			if in.Levels != nil {
 				parts = append(parts, s.Lookup(in.Name, in.Name, graph.Normal(startDeviation), width))
 			} else if in.Width() > 0 {
@@ -38,7 +42,7 @@ func Embed(width int, numbers ...graph.Func) graph.Func {
 		if parts == nil {
 			return coded(s, x)
 		}
-		for j := e.Start(e.NumInputs()); j < e.Width(); j++ {
+		for j := e.Start(e.NumInputs()); j < e.BasisStart(0); j++ {
 			others = append(others, int32(j))
 		}
 		if others != nil {

@@ -30,7 +30,7 @@ func Polynomial(degree int) graph.Func {
 		}
 		rows, cols := trace.Matrix("layers.Polynomial", x)
 		if degree == 0 {
-			return noTerms.Apply([]int{rows, 1}, x), nil
+			return trace.NoColumns.Apply([]int{rows, 1}, x), nil
 		}
 		terms := 0
 		for d, count := 1, 1; d <= degree; d++ {
@@ -44,14 +44,7 @@ func Polynomial(degree int) graph.Func {
 	}
 }
 
-// noTerms is a column of zeros that stands for no columns, which a node cannot have.
-var noTerms = trace.Formula{
-	Name:  "polynomial of degree 0",
-	Value: func(b *ir.Builder, _ []ir.Value) ir.Value { return b.Const(0) },
-	Grad:  func(b *ir.Builder, _ int, x []ir.Value, _, _ ir.Value) ir.Value { return b.Zero(b.Size(x[0])) },
-}
-
-func hasNoTerms(x *G.Node) bool { return noTerms.Made(x) }
+func hasNoTerms(x *G.Node) bool { return trace.NoColumns.Made(x) }
 
 // A polynomial says, for each degree from 2, which column and which term of the degree before make each term.
 type polynomial []struct{ column, lower []int32 }

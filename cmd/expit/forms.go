@@ -9,7 +9,8 @@ import (
 func (m *modelling) blended(c *call, progress func(int, float64)) (expit.Fitter, error) {
 	c.needs(m.model == "logistic" || m.model == "regression", "--model logistic or regression", "form")
 	c.needs(false, "another --form than "+m.form+", which chooses f and how it is fitted",
-		"degree", "hidden", "activation", "standardize", "no-intercept", "prior", "folds", "bounds", "baseline", "optimizer", "start", "update",
+		"degree", "hidden", "activation", "standardize", "no-intercept", "smooth", "monotone", "interact", "groups",
+		"prior", "folds", "bounds", "baseline", "optimizer", "start", "update",
 		"steps", "max-iter", "loss-tol", "grad-tol", "hold-out", "patience", "checkpoint", "uncertainty", "sandwich")
 	var l models.Logistic
 	if _, err := m.apply(c, m.model, &l); err != nil {

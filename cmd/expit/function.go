@@ -14,12 +14,13 @@ type function struct {
 	activation               graph.Func
 	standardize, noIntercept bool
 	form                     string
+	learned
 }
 
 func (f *function) flags() group {
 	f.degree, f.activation = 1, layers.ReLU
 	g := newGroup("The function, linear by default", functions...)
-	choice(g, &f.form, "form", words("linear", "network", "best"), "a ready `FORM` of f: linear (default), network, or best, which weighs the others by held-out loss")
+	choice(g, &f.form, "form", words("linear", "additive", "network", "best"), "a ready `FORM` of f: linear (default), additive, network, or best, which weighs the others by held-out loss")
 	value(g, &f.degree, "degree", atLeast(0), "a polynomial of degree `N`")
 	value(g, &f.hidden, "hidden", layerSizes, "a network with hidden layers of these `SIZES`, as in 64,32")
 	choice(g, &f.activation, "activation", map[string]graph.Func{
@@ -28,6 +29,7 @@ func (f *function) flags() group {
 	}, "the `NAME` of the hidden layers' activation: relu (default), leaky-relu, elu, gelu, silu, softplus, tanh or sigmoid")
 	g.BoolVar(&f.standardize, "standardize", false, "first give each numeric column mean 0 and deviation 1")
 	g.BoolVar(&f.noIntercept, "no-intercept", false, "leave the intercept out")
+	f.learned.flags(g)
 	return g
 }
 
@@ -47,6 +49,10 @@ func (f *function) chain(c *call, autoPrior bool) graph.Func {
 	c.excludes("degree", "hidden")
 	c.needs(f.hidden != nil, "--hidden", "activation")
 	c.needs(f.degree > 0, "a --degree of 1 or more", "no-intercept")
+	if f.form == "additive" {
+		c.needs(false, "another --form than additive", "degree", "hidden", "standardize", "no-intercept")
+		return layers.Additive()
+	}
 	var chain []graph.Func
 	// Under a prior, powers of a column depend on where its zero is. But centring would bring an intercept back.
 	if f.standardize || autoPrior && f.degree > 1 && !f.noIntercept {

@@ -85,8 +85,9 @@ func (m *modelling) single(c *call, progress func(int, float64)) (_ expit.Fitter
 	notes, err := m.apply(c, m.model, &l)
 	l.Loss = cmp.Or(m.likelihood, l.Loss)
 	_, auto := l.Prior.(models.AutoPrior)
-	l.F = m.chain(c, auto)
-	if err := cmp.Or(c.err, err); err != nil {
+	var badTerms error
+	l.F, badTerms = m.withTerms(m.chain(c, auto))
+	if err := cmp.Or(c.err, err, badTerms); err != nil {
 		return nil, nil, err
 	}
 	if m.start != "" {

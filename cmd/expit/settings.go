@@ -23,6 +23,7 @@ var irregularFlags = map[advice.Setting]string{
 	"models.Posterior":   "--posterior",
 	"models.Firth":       "--prior firth",
 	"layers.Standardize": "--standardize",
+	"layers.Groups":      "--groups",
 	"Loss":               "--family",
 	"losses.Binomial":    "--family binomial",
 	"losses.L2(1)":       "--prior l2:1",

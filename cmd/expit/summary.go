@@ -22,7 +22,7 @@ func newSummary(m *expit.Model) *summary { return &summary{model: m, report: m.R
 
 // text is the summary for people. Unless whole, it cuts long tables short.
 func (s *summary) text(whole bool) string {
-	parts := []string{s.facts(), s.coefficients(whole), s.categories(), s.parameters(whole)}
+	parts := []string{s.facts(), s.coefficients(whole), s.categories(), s.learnedPriors(whole), s.parameters(whole)}
 	if s.train != nil {
 		parts = append(parts, scoreTable([]string{"train", "test"}, s.train, s.test))
 	}
@@ -128,7 +128,7 @@ func (s *summary) MarshalJSON() ([]byte, error) {
 	}
 	return withDefaults(s.report, map[string]any{
 		"classes": append([]string{}, s.model.Classes()...), "columns": s.model.Schema().Names(), "costs": s.model.Costs(),
-		"coefficients": []expit.Coefficient{}, "notes": []string{}, "params": params,
+		"coefficients": []expit.Coefficient{}, "learned_priors": []expit.LearnedPrior{}, "notes": []string{}, "params": params,
 		"train": scoresJSON{s.train}, "test": scoresJSON{s.test},
 	})
 }

@@ -64,6 +64,8 @@ func (p *Parts) Check() error {
 		return errors.New("the posterior does not fit the number of parameters")
 	case p.Estimates != nil && !p.Estimates.valid():
 		return errors.New("the coefficients, their names and their standard errors differ in number")
+	case slices.ContainsFunc(p.Effects, func(e Effect) bool { return !e.valid() }):
+		return errors.New("an effect does not fit its axes")
 	}
 	return errors.Join(
 		p.checkParams(),

@@ -77,7 +77,9 @@ type Parts struct {
 	BaseRates ir.Floats `json:"base_rates,omitempty"`
 
 	// Estimates, unless nil, give the report its coefficient table.
-	Estimates *Estimates `json:"estimates,omitempty"`
+	Estimates     *Estimates     `json:"estimates,omitempty"`
+	LearnedPriors []LearnedPrior `json:"learned_priors,omitempty"`
+	Effects       []Effect       `json:"effects,omitempty"`
 }
 
 // A Posterior is the quadratic ½‖R·(θ − Theta)‖² that stands for the rows and the prior of a fit.

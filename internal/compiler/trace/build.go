@@ -18,11 +18,13 @@ type Spec struct {
 	Name func(col int) string
 	// Encoding, unless nil, says which columns of the data x was made from.
 	Encoding *encode.Encoding
-	Outputs  int // columns of f
-	Classes  int // 0 for regression
-	Offset   bool
-	Seed     uint64
-	F        func(*Scope, *G.Node) (*G.Node, error)
+	// Pairs are what Scope.Pairs returns.
+	Pairs   [][2]string
+	Outputs int // columns of f
+	Classes int // 0 for regression
+	Offset  bool
+	Seed    uint64
+	F       func(*Scope, *G.Node) (*G.Node, error)
 	// Loss and Link see a zero column before the scores if there is one fewer
 	// of those than of classes, and more than one. The target has the same shape.
 	Loss func(scores, target *G.Node) (*G.Node, error)
@@ -71,6 +73,10 @@ type Graph struct {
 	// Dropped is nil unless there is dropout, which is off in all else. It is then Cost and Grads with dropout on.
 	Dropped []ir.Value
 	Derived []Derived
+	// Penalties are the learned priors, which are not in Penalty until they are added.
+	Penalties []Penalty
+	// Pairable lists the columns among which f wants the pairs that matter to be found.
+	Pairable []string
 	// Learned is set if some layer has measured the rows.
 	Learned bool
 }

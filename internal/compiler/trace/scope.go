@@ -117,7 +117,10 @@ func (s *Scope) Column(name string) *G.Node {
 
 // ColumnName describes a column of x for a message.
 func (s *Scope) ColumnName(x *G.Node, col int) string {
-	if x == s.t.x && s.t.spec.Name != nil {
+	if x == s.t.input && s.t.spec.Name != nil {
+		if s.t.given != nil {
+			col = int(s.t.given[col])
+		}
 		return strconv.Quote(s.t.spec.Name(col))
 	}
 	return strconv.Itoa(col + 1)

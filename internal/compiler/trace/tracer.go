@@ -21,8 +21,10 @@ type tracer struct {
 	x, seed *G.Node
 	params  G.Nodes
 	nested  map[string]int
-	reads   int // how often the data was asked for
-	uncoded Uncoded
+	reads   int     // how often the data was asked for
+	input   *G.Node // what f is given of x
+	given   []int32 // its columns; nil for all
+	needs   *Uncoded
 	out     Graph
 }
 
@@ -51,8 +53,8 @@ func (j *job) trace(rows int) (g *Graph, err error) {
 		if r := recover(); r != nil {
 			g, err = nil, traceError{t.stage, rows, caught(r)}
 		}
-		if t.uncoded != nil { // what f did after such a lookup means nothing
-			g, err = nil, t.uncoded
+		if t.needs != nil { // what f did after such a lookup means nothing
+			g, err = nil, t.needs
 		}
 	}()
 	j.run(t)
@@ -64,9 +66,9 @@ func (j *job) trace(rows int) (g *Graph, err error) {
 // model traces the spec.
 func (t *tracer) model() {
 	t.stage = "f"
-	t.x = t.leaf("x", t.spec.Cols, func() ir.Value { return t.Input(t.spec.Cols) })
-	f, err := t.spec.F(&Scope{t: t}, t.x)
-	if t.uncoded != nil {
+	t.setInput(t.spec.Cols)
+	f, err := t.spec.F(&Scope{t: t}, t.input)
+	if t.needs != nil {
 		return
 	}
 	scores := t.scores(t.result(f, err))

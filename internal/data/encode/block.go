@@ -12,6 +12,9 @@ import (
 // blockBytes bounds the encoded rows that are held at a time, where they need not all be.
 const blockBytes = 4 << 20
 
+// basisBytes is what the four values of a basis, and their indices, take in a row.
+const basisBytes = 48
+
 // A blocker encodes pieces of a table, into memory that it reuses.
 type blocker struct {
 	*binding
@@ -38,7 +41,7 @@ type part struct {
 // rowBytes estimates the size of an encoded row.
 func (b *binding) rowBytes() int {
 	if b.e.Sparse {
-		return 2*b.t.RowBytes() + 32
+		return 2*b.t.RowBytes() + 32 + basisBytes*len(b.e.Bases)
 	}
 	return 8*b.e.Width() + 32
 }

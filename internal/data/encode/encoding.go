@@ -43,8 +43,7 @@ type Options struct {
 	DropFirst bool
 	// Earlier, unless nil, is an encoding to extend in place of learning one.
 	Earlier *Encoding
-	// Lookups names the columns that are categories with an indicator for every level, whatever they look like.
-	Lookups []string
+	Needs
 	// Baselines names, by column, the level to put first.
 	Baselines map[string]string
 	// SkipMissing suits naive Bayes. A category keeps every level, and one that is
@@ -56,6 +55,31 @@ type Options struct {
 	KeepConstant bool
 	// Dense keeps a wide set of indicators dense. Text and sparse tables stay sparse.
 	Dense bool
+}
+
+// Needs are what an f asks of x.
+type Needs struct {
+	// Lookups names the columns that are categories with an indicator for every level, whatever they look like.
+	Lookups []string
+	Bases   []Request
+	// Claimed names the columns that have a term of their own, and so are kept from the rest of f.
+	Claimed []string
+}
+
+// Add takes in more needs, and reports whether any was new.
+func (n *Needs) Add(more Needs) bool {
+	before := len(n.Lookups) + len(n.Bases) + len(n.Claimed)
+	n.Lookups, n.Bases, n.Claimed = union(n.Lookups, more.Lookups), union(n.Bases, more.Bases), union(n.Claimed, more.Claimed)
+	return len(n.Lookups)+len(n.Bases)+len(n.Claimed) > before
+}
+
+func union[T comparable](set, more []T) []T {
+	for _, item := range more {
+		if !slices.Contains(set, item) {
+			set = append(slices.Clip(set), item)
+		}
+	}
+	return set
 }
 
 // An Encoding is plain data, and must not change once in use. One that was
@@ -75,7 +99,8 @@ type Encoding struct {
 	// Means has, for each input, the value of a missing cell. If it is nil, that is 0.
 	Means []float64 `json:"means,omitempty"`
 	// Gaps lists, in ascending order, the inputs that have a gap indicator.
-	Gaps []int `json:"gaps,omitempty"`
+	Gaps  []int   `json:"gaps,omitempty"`
+	Bases []Basis `json:"bases,omitempty"`
 	// Sparse is set if x is given in compressed rows.
 	Sparse bool   `json:"sparse,omitempty"`
 	Unseen Policy `json:"unseen,omitempty"`
@@ -95,6 +120,7 @@ type Encoding struct {
 	Weight       float64   `json:"-"` // of all rows
 	ClassWeights []float64 `json:"-"`
 	Notes        []string  `json:"-"`
+	Claimed      []string  `json:"-"`
 
 	layout *layout
 }
@@ -236,6 +262,7 @@ const (
 	Boolean
 	Missing // a gap indicator
 	Word
+	OfBasis
 )
 
 // A Term describes one value of x.
@@ -250,6 +277,9 @@ type Term struct {
 // Term describes x[j].
 func (e *Encoding) Term(j int) Term {
 	l, n := e.laid(), e.NumInputs()
+	if j >= l.bases[0] {
+		return e.basisTerm(j)
+	}
 	if g := j - l.start(n); g >= 0 {
 		name := e.Input(e.Gaps[g]).Name
 		return Term{Name: "missing(" + name + ")", Column: name, Input: e.Gaps[g], Kind: Missing}

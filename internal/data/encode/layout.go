@@ -11,6 +11,7 @@ import (
 type layout struct {
 	width   int
 	starts  []int // of each input and of the gap indicators
+	bases   []int // the start of each, and then the width
 	numeric bool  // each input is one value of x
 	text    bool
 	runs    []run
@@ -45,6 +46,7 @@ func (e *Encoding) lay() *layout {
 	l := &layout{numeric: true, missing: table.NewMissingCodes(e.Missing)}
 	if e.Inputs == nil {
 		l.width, l.runs = e.NumInputs()+len(e.Gaps), []run{{hi: e.NumInputs()}}
+		l.bases = []int{l.width}
 		return l
 	}
 	l.starts = make([]int, len(e.Inputs)+1)
@@ -63,6 +65,11 @@ func (e *Encoding) lay() *layout {
 		}
 	}
 	l.width = l.starts[len(e.Inputs)] + len(e.Gaps)
+	l.bases = []int{l.width}
+	for i := range e.Bases {
+		l.width = min(l.width+e.basisWidth(&e.Bases[i]), table.MaxSize+1)
+		l.bases, l.numeric = append(l.bases, l.width), false
+	}
 	return l
 }
 

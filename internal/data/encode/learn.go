@@ -42,7 +42,7 @@ func Learn(ctx context.Context, t *table.Table, o Options) (*Encoding, error) {
 		return nil, errors.New("the weights are too large to add up; scale them down")
 	}
 	e := &Encoding{
-		Task: o.Task, Columns: schema.Width, Sparse: schema.Sparse, Unseen: o.Unseen, Weight: s.Weight,
+		Task: o.Task, Columns: schema.Width, Sparse: schema.Sparse, Unseen: o.Unseen, Weight: s.Weight, Claimed: o.Claimed,
 		Named: schema.Named, Numbered: schema.Numbered, Base: schema.Base, Fields: schema.Fields,
 		WeightName: schema.WeightName, OffsetName: schema.OffsetName, Reading: schema.Reading,
 	}
@@ -56,6 +56,9 @@ func Learn(ctx context.Context, t *table.Table, o Options) (*Encoding, error) {
 		return nil, err
 	}
 	if err := e.putFirst(o.Baselines); err != nil {
+		return nil, err
+	}
+	if err := e.learnBases(ctx, t, o.Bases); err != nil {
 		return nil, err
 	}
 	e.layout = e.lay()
@@ -135,7 +138,7 @@ func (e *Encoding) learnInputs(ctx context.Context, t *table.Table, s *table.Sta
 	}
 	columns := e.NumInputs()
 	e.Means = make([]float64, 0, columns)
-	described := schema.Columns != nil || o.Lookups != nil && !schema.Sparse
+	described := schema.Columns != nil || (o.Lookups != nil || o.Bases != nil) && !schema.Sparse
 	if described {
 		e.Inputs = make([]Input, 0, schema.Width)
 	}

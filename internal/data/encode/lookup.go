@@ -59,3 +59,19 @@ func (e *Encoding) Gap(k int) (j int, ok bool) {
 	g, ok := slices.BinarySearch(e.Gaps, k)
 	return e.Start(e.NumInputs()) + g, ok
 }
+
+// Unclaimed lists the places in x of the inputs that have no term of their own, and of all gap indicators.
+func (e *Encoding) Unclaimed() (places []int32) {
+	add := func(lo, hi int) {
+		for j := lo; j < hi; j++ {
+			places = append(places, int32(j))
+		}
+	}
+	for k := range e.NumInputs() {
+		if e.Claimed == nil || !slices.Contains(e.Claimed, e.Input(k).Name) {
+			add(e.Start(k), e.Start(k+1))
+		}
+	}
+	add(e.Start(e.NumInputs()), e.BasisStart(0))
+	return places
+}

@@ -73,6 +73,11 @@ func (e *Encoding) validate() error {
 		}
 		names[k] = in.Name
 	}
+	for i := range e.Bases {
+		if err := e.validateBasis(&e.Bases[i]); err != nil {
+			return err
+		}
+	}
 	if err := table.CheckNames(names); err != nil {
 		return err
 	}

@@ -79,7 +79,7 @@ func (w *writer) write(cells []float64) {
 			w.writeNumbers(r.lo, at, cells[r.lo:r.hi])
 		}
 	}
-	at := l.width - len(e.Gaps)
+	at := l.bases[0] - len(e.Gaps)
 	for g, k := range e.Gaps {
 		gap := 0.0
 		if math.IsNaN(cells[k]) {
@@ -89,6 +89,7 @@ func (w *writer) write(cells []float64) {
 		}
 		w.set(at+g, gap)
 	}
+	w.writeBases(cells)
 }
 
 func (w *writer) writeNumbers(first, at int, cells []float64) {

@@ -50,6 +50,25 @@ func (b *Block) Weight(i int) float64 {
 	return b.W[i]
 }
 
+// Nonzeros returns those of stored row i. Of dense rows it appends them to the given slices.
+func (b *Block) Nonzeros(index []int32, values []float64, i int) ([]int32, []float64) {
+	if b.Starts != nil {
+		return b.Index[b.Starts[i]:b.Starts[i+1]], b.Values[b.Starts[i]:b.Starts[i+1]]
+	}
+	for j := range b.Cols {
+		var value float64
+		if b.F32 != nil {
+			value = float64(b.F32[i*b.Stride+j])
+		} else {
+			value = b.F64[i*b.Stride+j]
+		}
+		if value != 0 {
+			index, values = append(index, int32(j)), append(values, value)
+		}
+	}
+	return index, values
+}
+
 // NumVectors is the number of a block's vectors.
 const NumVectors = 4
 

@@ -46,6 +46,15 @@ func (f *fitting) limit(p *objective.Problem) error {
 			}
 		}
 	}
+	for _, penalty := range p.Penalties {
+		for j := penalty.At; j < penalty.At+penalty.Size; j++ {
+			if penalty.Sign > 0 {
+				lower(j, 0)
+			} else if penalty.Sign < 0 {
+				upper(j, 0)
+			}
+		}
+	}
 	if len(f.Bounds) == 0 {
 		return nil
 	}

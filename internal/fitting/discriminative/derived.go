@@ -39,12 +39,12 @@ func (o *outcome) addLines(names []string, values []float64) {
 	}
 }
 
-func (o *outcome) derived() ir.Value {
+func (f *fitting) derived() ir.Value {
 	var all []ir.Value
-	for _, d := range o.problem.Derived {
+	for _, d := range f.problem.Derived {
 		all = append(all, d.Value)
 	}
-	return o.problem.B.Concat(all...)
+	return f.problem.B.Concat(all...)
 }
 
 // slopes returns how each line of the table changes along each direction in θ. For a derived quantity that is the delta method.

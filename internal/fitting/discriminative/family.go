@@ -1,6 +1,7 @@
 package discriminative
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -19,11 +20,8 @@ func (o *outcome) stateFamily(loss losses.Predictive) (err error) {
 	targets := max(1, len(o.layout.several))
 	f := &model.Family{Support: o.support(), Targets: len(o.layout.several), Deviance: p.Outputs() == targets && own == 0}
 	o.parts.Family, o.parts.NoMean = f, false
-	if own > 0 {
-		if f.Own, err = new(objective.Pass[float64]).Vector(p.Over(nil), o.result.X, o.derived); err != nil {
-			return err
-		}
-		f.Own = f.Own[len(f.Own)-own:]
+	if f.Own, err = o.ownValues(o.result.X); err != nil {
+		return err
 	}
 	lower := func(name string, fn trace.Function) (q *ir.Program) {
 		if err == nil {
@@ -55,17 +53,54 @@ func (o *outcome) stateFamily(loss losses.Predictive) (err error) {
 		f.Freedom, f.Bias = left, max(0, 1-left/n)
 	}
 	if dispersed, ok := loss.(losses.Dispersed); ok {
-		if variance := lower("variance", func(scores, _, _ *G.Node) (*G.Node, error) { return dispersed.Variance(scores) }); err == nil {
-			squares := b.Map(ir.Square, b.Sub(b.Target(), f.Import(b, f.Mean, p.Scores)))
-			o.dispersion = total(b.Mul(b.Weight(), b.Div(squares, f.Import(b, variance, p.Scores)))) / (left * p.UnitWeight)
-			o.note("the dispersion is %.6g, from Pearson's residuals", o.dispersion)
-			f.Own, f.Freedom = append(f.Own, o.dispersion), left
+		o.dispersion = math.NaN()
+		if err == nil && o.ctx.Err() == nil {
+			o.dispersion, err = o.pearson(dispersed, o.result.X)
 		}
+		o.dispersion /= left * p.UnitWeight
+		o.note("the dispersion is %.6g, from Pearson's residuals", o.dispersion)
+		f.Own, f.Freedom = append(f.Own, o.dispersion), left
 	}
 	if cumulative, ok := loss.(losses.Cumulative); ok && f.Targets == 0 {
 		f.CDF = lower("distribution function", cumulative.CDF)
 	}
 	return err
+}
+
+// pearson is the weighted sum of the squared residuals over their variances.
+func (f *fitting) pearson(loss losses.Dispersed, theta []float64) (float64, error) {
+	p, b := f.problem, f.problem.B
+	family := model.Family{Targets: len(f.layout.several)}
+	var err error
+	if family.Own, err = f.ownValues(theta); err != nil {
+		return 0, err
+	}
+	targets := max(1, family.Targets)
+	of := func(name string, fn func(scores *G.Node) (*G.Node, error)) ir.Value {
+		q, failed := trace.Function(func(scores, _, _ *G.Node) (*G.Node, error) { return fn(scores) }).Lower(name, p.Outputs()/targets, len(family.Own)/targets)
+		if err = cmp.Or(err, failed); err != nil {
+			return b.Const(0)
+		}
+		return family.Import(b, q, p.Scores)
+	}
+	squares := b.Div(b.Map(ir.Square, b.Sub(b.Target(), of("mean", f.Loss.(losses.Predictive).Mean))), of("variance", loss.Variance))
+	if err != nil {
+		return 0, err
+	}
+	out, err := p.Sum(theta, b.SumRows(b.Zip(ir.Mask, b.Sum(b.Mul(b.Weight(), squares)), b.Weight())))
+	if err != nil {
+		return 0, err
+	}
+	return out[0][0], nil
+}
+
+// ownValues returns the loss's parameters.
+func (f *fitting) ownValues(theta []float64) ([]float64, error) {
+	if len(f.layout.own) == 0 {
+		return nil, nil
+	}
+	values, err := new(objective.Pass[float64]).Vector(f.problem.Over(nil), theta, f.derived)
+	return values[max(0, len(values)-len(f.layout.own)):], err
 }
 
 // relative takes the derived quantities at θ, or their changes along it. It makes thresholds those of an f with no intercept.

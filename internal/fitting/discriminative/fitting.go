@@ -20,6 +20,7 @@ import (
 	"github.com/expit-go/expit/internal/data/table"
 	"github.com/expit-go/expit/internal/fitting/checkpoint"
 	"github.com/expit-go/expit/internal/fitting/curvature"
+	"github.com/expit-go/expit/internal/fitting/marginal"
 	"github.com/expit-go/expit/internal/fitting/minimize"
 	"github.com/expit-go/expit/internal/fitting/objective"
 	"github.com/expit-go/expit/internal/fitting/training"
@@ -57,6 +58,7 @@ type fitting struct {
 	problem         curvature.Problem
 	start           []float64 // of the next fit; nil for the graph's own
 	notes           []string
+	learned         *marginal.Fit // once the strengths of f's learned priors are
 
 	meanWeight      float64 // of the rows that have any; 0 until it is read
 	samplingWeights bool
@@ -105,7 +107,11 @@ func (f *fitting) compile() (err error) {
 	if f.problem, err = f.build(f.Loss); err != nil {
 		return err
 	}
-	if f.Auto != nil {
+	if f.problem.Penalties != nil {
+		if err := f.admitLearning(); err != nil {
+			return err
+		}
+	} else if f.Auto != nil {
 		if err := f.setUnitPrior(); err != nil {
 			return err
 		}
@@ -134,7 +140,7 @@ func (s *Spec) traced(scope *trace.Scope, x *G.Node) (*G.Node, error) {
 func (f *fitting) build(loss losses.Loss) (none curvature.Problem, _ error) {
 	t := trace.Spec{
 		Cols: f.Encoding.Width(), Name: f.TermName, Seed: f.Seed, Offset: f.Table.HasOffset(),
-		F: f.traced, Encoding: f.Encoding, Check: !f.checked, SoundF: f.F == nil,
+		F: f.traced, Encoding: f.Encoding, Pairs: f.pairs, Check: !f.checked, SoundF: f.F == nil,
 	}
 	if err := f.Target.trace(f, loss, &t); err != nil {
 		return none, err
@@ -158,6 +164,9 @@ func (f *fitting) build(loss losses.Loss) (none curvature.Problem, _ error) {
 		if err := f.addEarlierPosterior(g, f.places); err != nil {
 			return none, err
 		}
+	}
+	for i := 0; f.learned != nil && i < len(f.learned.Priors); i++ {
+		f.learned.Priors[i].AddTo(g)
 	}
 	p, err := objective.New(f.ctx, g, f.Source, f.Encoding.Weight, objective.Options{
 		Classes: t.Classes, Likelihood: t.Link != nil, Float32: f.Precision == graph.Float32, Shuffle: f.Seed,
@@ -203,7 +212,11 @@ func (f *fitting) fit(run minimize.Run) (*expit.Model, error) {
 			run.HeldOut = f.problem.Over(src).Mistakes
 		}
 	}
-	r, stopped := f.driver()(f.problem, run)
+	return f.conclude(f.driver()(f.problem, run))
+}
+
+// conclude returns the model of a run that may have stopped short, if it got anywhere.
+func (f *fitting) conclude(r minimize.Result, stopped error) (*expit.Model, error) {
 	interrupted := stopped != nil && errors.Is(stopped, f.ctx.Err()) && r.Step > 0
 	if stopped != nil && !interrupted && !minimize.FellShort(stopped) {
 		return nil, stopped

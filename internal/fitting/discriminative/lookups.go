@@ -2,7 +2,6 @@ package discriminative
 
 import (
 	"errors"
-	"slices"
 
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/internal/compiler/trace"
@@ -11,25 +10,24 @@ import (
 	"github.com/expit-go/expit/internal/fitting/training"
 )
 
-// encodeAndCompile encodes the rows as f's lookups need them, and compiles the objective. Most lookups show before
+// encodeAndCompile encodes the rows as f needs them, and compiles the objective. Most needs show before
 // there is an x. For one that does not, as after a layer that learns from the data, the rows are encoded again.
 func (f *fitting) encodeAndCompile(ds *data.Dataset, options encode.Options) (err error) {
 	if f.F != nil && ds != nil && (*table.Table)(ds).Schema() != nil {
-		options.Lookups = trace.Lookups(f.traced, (*table.Table)(ds).Schema().Width)
+		options.Add(trace.Needs(f.traced, (*table.Table)(ds).Schema().Width))
 	}
+	options.Add(f.needs)
 	for {
 		if f.Set, err = training.Encode(f.ctx, ds, options); err != nil {
 			return err
 		}
 		if err = f.compile(); err == nil {
+			f.needs = options.Needs
 			return nil
 		}
 		closed := f.Source.Close()
-		uncoded, _ := errors.AsType[trace.Uncoded](err)
-		isNew := func(column string) bool { return !slices.Contains(options.Lookups, column) }
-		if closed != nil || !slices.ContainsFunc(uncoded, isNew) {
+		if uncoded, ok := errors.AsType[*trace.Uncoded](err); closed != nil || !ok || !options.Add(uncoded.Needs) {
 			return errors.Join(err, closed)
 		}
-		options.Lookups = append(options.Lookups, uncoded...)
 	}
 }

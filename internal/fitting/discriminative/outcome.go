@@ -48,7 +48,7 @@ func (f *fitting) model(r minimize.Result) (_ *expit.Model, err error) {
 	if o.terms, err = f.newTerms(p.Problem); err != nil {
 		return nil, err
 	}
-	for _, step := range []func() error{o.figures, o.table, o.checkLink, o.stateOwn, o.uncertainty, o.stateLimits} {
+	for _, step := range []func() error{o.figures, o.table, o.checkLink, o.stateOwn, o.stateLearned, o.uncertainty, o.stateLimits} {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -57,6 +57,11 @@ func (f *fitting) model(r minimize.Result) (_ *expit.Model, err error) {
 }
 
 func (o *outcome) regularised() bool { return minimize.Regularises(o.problem.Problem, o.Optimizer) }
+
+// onBound reports whether a coefficient has reached a bound. The steps of a monotone curve do not count.
+func (o *outcome) onBound() bool {
+	return o.problem.OnBound(o.result.X) && (o.learned == nil || len(o.Bounds) > 0)
+}
 
 func (o *outcome) note(format string, args ...any) {
 	o.report.Notes = append(o.report.Notes, fmt.Sprintf(format, args...))
@@ -81,7 +86,7 @@ func (o *outcome) table() error {
 	if repeated := o.result.Dependent; repeated != nil {
 		o.note("%d terms repeat one another, among them %q, so the data does not determine their coefficients without a prior", len(repeated), t.features(repeated[:mostNoted]))
 	}
-	t.layOut((p.L1 == nil || o.Auto != nil && o.Uncertainty != noUncertainty) && !p.OnBound(o.result.X))
+	t.layOut((p.L1 == nil || o.Auto != nil && o.Uncertainty != noUncertainty) && !o.onBound())
 	if t.lines == nil && p.Derived == nil {
 		return nil
 	}
@@ -95,7 +100,9 @@ func (o *outcome) table() error {
 			e.AliasedWith = map[int]string{}
 		}
 		with := strings.Join(t.features(alias.With[:min(len(alias.With), 20)]), ", ")
-		if with == "" {
+		if o.learned != nil {
+			with = "other terms"
+		} else if with == "" {
 			with = "zero"
 		}
 		for _, line := range t.linesOf(alias.Feature) {
@@ -131,7 +138,7 @@ func (o *outcome) figures() error {
 		o.report.Objective = r.Loss * p.Weight
 	}
 	err = cmp.Or(err, o.Target.state(o))
-	if r.Converged && !o.shrinks() && !o.Firth && !o.samplingWeights && r.HeldOut == nil && !o.regularised() {
+	if r.Converged && !o.shrinks() && !o.Firth && o.learned == nil && !o.samplingWeights && r.HeldOut == nil && !o.regularised() {
 		o.Criteria(&o.report)
 	}
 	return err

@@ -57,6 +57,11 @@ func (Quantity) state(o *outcome) error {
 
 // unheld counts the parameters that no prior holds.
 func (o *outcome) unheld() (count int) {
+	if _, dispersed := o.Loss.(losses.Dispersed); dispersed && o.learned != nil {
+		return int(math.Round(o.learned.Effective()))
+	} else if o.learned != nil {
+		return o.learned.Free
+	}
 	if !o.shrinks() {
 		return o.report.Parameters
 	}

@@ -51,6 +51,7 @@ type Spec struct {
 	Auto  *AutoPrior
 	Firth bool
 
+	learning
 	onlyForTable bool // the model will not predict
 	// firstFormat is set to resume a checkpoint of format 1, whose fit must keep its objective: it
 	// set no outliers aside, held no rows out unasked, and did not keep copies of a row together.
@@ -94,6 +95,10 @@ func (s *Spec) shrinks() bool {
 func (s Spec) Fit(ctx context.Context, ds *data.Dataset) (_ *expit.Model, err error) {
 	defer func() { err = training.Named(s.Kind, err) }()
 	s.firstFormat = s.Checkpoint.Format() == 1
+	return s.fitOnce(ctx, ds)
+}
+
+func (s Spec) fitOnce(ctx context.Context, ds *data.Dataset) (*expit.Model, error) {
 	f, err := s.begin(ctx, ds)
 	if err == nil && f.wouldOverfit() {
 		f.Source.Close()
@@ -103,8 +108,20 @@ func (s Spec) Fit(ctx context.Context, ds *data.Dataset) (_ *expit.Model, err er
 		return nil, err
 	}
 	defer f.Source.Close()
-	err = f.openCheckpoint()
-	if s.Auto != nil && err == nil {
+	return f.fitBegun(ds)
+}
+
+func (f *fitting) fitBegun(ds *data.Dataset) (*expit.Model, error) {
+	if f.problem.Penalties != nil {
+		return f.fitLearned(ds)
+	}
+	return f.fitJournalled()
+}
+
+// fitJournalled settles the prior and minimises, under any checkpoint.
+func (f *fitting) fitJournalled() (*expit.Model, error) {
+	err := f.openCheckpoint()
+	if f.Auto != nil && f.learned == nil && err == nil {
 		err = f.settlePrior()
 	}
 	if err != nil {
@@ -148,6 +165,9 @@ func (s Spec) Path(ctx context.Context, ds *data.Dataset, strengths []float64) (
 		return nil, err
 	}
 	defer f.Source.Close()
+	if f.problem.Penalties != nil {
+		return nil, errLearns
+	}
 	for i := 0; i < len(strengths) && err == nil; i++ {
 		var m *expit.Model
 		f.setStrength(strengths[i])
@@ -177,6 +197,9 @@ func (s Spec) Objective(ctx context.Context, ds *data.Dataset) (*Objective, erro
 	f, err := s.begin(ctx, ds)
 	if err != nil {
 		return nil, training.Named(s.Kind, err)
+	}
+	if f.problem.Penalties != nil {
+		return nil, training.Named(s.Kind, errors.Join(errLearns, f.Source.Close()))
 	}
 	if f.start == nil {
 		f.start = f.problem.Start

@@ -33,6 +33,7 @@ type terms struct {
 	encoding  *encode.Encoding
 	intercept bool
 	names     []string           // of the features after the intercept; nil if they are x itself
+	columns   []int32            // unless nil, those of x that they are
 	named     bool               // features have names of their own
 	weights   map[int]weightRows // where they have none
 	// Where features are x standardised, feature k is scale[k]·x[k] + shift[k].
@@ -54,12 +55,13 @@ func (f *fitting) newTerms(p *objective.Problem) (*terms, error) {
 
 // termsOfDesign names the features if f is a weighted sum of terms.
 func (f *fitting) termsOfDesign(p *objective.Problem) (*terms, error) {
-	b, d := p.B, p.Design
+	b, d := p.B, shownDesign(p)
 	t := &terms{params: p.Params, outputs: 1, encoding: f.Encoding, anchor: f.layout.anchor}
 	if d == nil || !p.Linear {
-		t.at = make([]int, len(p.Start)-p.Own)
-		for j := range t.at {
-			t.at[j] = j
+		for _, param := range p.ParamsOfF() {
+			for j := param.At; j < param.At+param.Size && !hidden(p.Graph, param.At); j++ {
+				t.at = append(t.at, j)
+			}
 		}
 		return t, nil
 	}
@@ -70,6 +72,9 @@ func (f *fitting) termsOfDesign(p *objective.Problem) (*terms, error) {
 		t.classes, t.contrast = f.Encoding.Classes[len(f.Encoding.Classes)-t.outputs:], p.Softmax
 	}
 	x := b.Input(max(1, f.Encoding.Width()))
+	if p.Penalties != nil && len(d.Parts) == 1 && b.Node(d.Parts[0]).Op == ir.Gather && b.Node(d.Parts[0]).Args[0] == x {
+		t.columns, x = b.Node(d.Parts[0]).Index, d.Parts[0]
+	}
 	// Parameters that a formula declares one by one keep the names that it gave them.
 	if t.named = len(d.Parts) == 0 || len(d.Parts) == 1 && d.Parts[0] == x; t.named || len(p.ParamsOfF()) > 2 && len(p.ParamsOfF()) == len(d.At) {
 		return t, nil
@@ -94,20 +99,52 @@ func (f *fitting) termsOfDesign(p *objective.Problem) (*terms, error) {
 	return t, err
 }
 
+// shownDesign is the design without the terms that have learned priors.
+func shownDesign(p *objective.Problem) *objective.Design {
+	if p.Design == nil || p.Penalties == nil {
+		return p.Design
+	}
+	shown, at := &objective.Design{Intercept: p.Design.Intercept}, p.Design.At
+	if shown.Intercept {
+		shown.At, at = []int{at[0]}, at[1:]
+	}
+	for _, part := range p.Design.Parts {
+		if !hidden(p.Graph, at[0]) {
+			shown.Parts, shown.At = append(shown.Parts, part), append(shown.At, at[:p.B.Size(part)]...)
+		}
+		at = at[p.B.Size(part):]
+	}
+	return shown
+}
+
+// featureOf returns the feature that a column of x is, or −1.
+func (t *terms) featureOf(column int) int {
+	if t.columns == nil {
+		return t.first() + column
+	}
+	if k, ok := slices.BinarySearch(t.columns, int32(column)); ok {
+		return t.first() + k
+	}
+	return -1
+}
+
 // layOut chooses the table's lines. Contrasts would hide which of a model's own weights L1 or a bound holds, so there they can be left off.
 func (t *terms) layOut(contrasts bool) {
 	t.contrast = t.contrast && contrasts
 	isBaseline := make([]bool, len(t.at))
-	if t.named && t.intercept && !t.rescaled && len(t.at) == 1+t.encoding.Width() && (t.names == nil || t.scale != nil) {
+	if t.named && t.intercept && !t.rescaled && (t.columns != nil && slices.IsSorted(t.columns) || len(t.at) == 1+t.encoding.Width()) && (t.names == nil || t.scale != nil) {
 		for _, c := range categoriesOf(t.encoding) {
 			if c.baseline >= 0 && !contrasts {
 				continue
 			}
 			for i := range c.levels {
-				c.levels[i]++ // the intercept comes first
+				c.levels[i] = t.featureOf(c.levels[i])
+			}
+			if slices.Contains(c.levels, -1) || c.baseline >= 0 && t.featureOf(c.baseline) < 0 {
+				continue
 			}
 			if c.baseline >= 0 {
-				c.baseline++
+				c.baseline = t.featureOf(c.baseline)
 				isBaseline[c.baseline] = true
 			}
 			t.categories = append(t.categories, c)
@@ -159,6 +196,8 @@ func (t *terms) feature(k int) string {
 		return "intercept"
 	case t.names != nil:
 		return t.names[k-t.first()]
+	case t.columns != nil:
+		return t.encoding.Term(int(t.columns[k-t.first()])).Name
 	}
 	return t.encoding.Term(k - t.first()).Name
 }

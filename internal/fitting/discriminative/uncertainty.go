@@ -34,7 +34,7 @@ func (o *outcome) uncertainty() error {
 		return o.sample()
 	}
 	err := o.ruledOut()
-	if p := o.problem; len(p.Start) > maxUncertain && p.Linear && p.Design != nil && p.L1 == nil && o.result.Converged && !o.onlyForTable && !o.regularised() {
+	if p := o.problem; len(p.Start) > maxUncertain && o.learned == nil && p.Linear && p.Design != nil && p.L1 == nil && o.result.Converged && !o.onlyForTable && !o.regularised() {
 		err = cmp.Or(o.keepPosterior(p, nil), err)
 	}
 	if err == nil && o.Auto != nil {
@@ -68,9 +68,9 @@ func (o *outcome) ruledOut() error {
 		why = "the loss is not a likelihood"
 	case p.L1 != nil && o.Auto == nil:
 		why = "they do not hold under an L1 prior"
-	case p.OnBound(o.result.X):
+	case o.onBound():
 		why = "a coefficient lies on its bound"
-	case len(p.Start) > maxUncertain:
+	case len(p.Start) > maxUncertain && !o.asLearned():
 		why = fmt.Sprintf("the model has %d parameters, and the limit is %d", len(p.Start), maxUncertain)
 	case p.Gaussian && o.parts.Freedom == 0:
 		why = "no rows are left over to estimate the noise"
@@ -80,6 +80,12 @@ func (o *outcome) ruledOut() error {
 		return nil
 	}
 	return inference.Unsupported(why)
+}
+
+// asLearned reports whether the covariance follows from the Hessian that the priors were learned with.
+func (o *outcome) asLearned() bool {
+	sampling, _ := o.sampling()
+	return o.learned != nil && sampling == inference.FromModel
 }
 
 func (o *outcome) clustered() bool { return o.Table.Schema().Clusters > 0 }
@@ -101,6 +107,9 @@ func (o *outcome) sampling() (inference.Sampling, string) {
 
 // measureCovariance gives predictions their variance, and the table its errors unless those come from another fit.
 func (o *outcome) measureCovariance() error {
+	if o.asLearned() {
+		return o.learnedCovariance()
+	}
 	p, dispersion := o.problem.Unbounded(), 1.0
 	if p.Gaussian {
 		dispersion = o.parts.NoiseVariance
@@ -118,7 +127,7 @@ func (o *outcome) measureCovariance() error {
 	if err != nil {
 		return err
 	}
-	if !o.onlyForTable {
+	if !o.onlyForTable && o.learned == nil {
 		if err := o.keepPosterior(p, h); err != nil {
 			return err
 		}
@@ -145,12 +154,7 @@ func (o *outcome) measureCovariance() error {
 		}
 	}
 	if o.shrinks() && sampling == inference.FromModel && o.Update == nil {
-		o.report.LogEvidence = inference.LogOccam(p, h, dispersion) - o.report.Objective/dispersion
-		if p.Gaussian {
-			o.report.LogEvidence -= p.Weight / 2 * math.Log(2*math.Pi*dispersion)
-		} else if o.parts.Family != nil { // the loss leaves out a constant
-			o.report.LogEvidence += o.report.LogLikelihood + o.loss
-		}
+		o.stateEvidence(inference.LogOccam(p, h, dispersion), dispersion)
 	}
 	if o.Auto != nil {
 		return nil
@@ -169,6 +173,16 @@ func (o *outcome) measureCovariance() error {
 		o.report.Uncertainty = estimator + ", " + name
 	}
 	return nil
+}
+
+// stateEvidence adds to the log of the posterior's peak that of the Occam factor.
+func (o *outcome) stateEvidence(logOccam, dispersion float64) {
+	o.report.LogEvidence = logOccam - o.report.Objective/dispersion
+	if p := o.problem; p.Gaussian {
+		o.report.LogEvidence -= p.Weight / 2 * math.Log(2*math.Pi*dispersion)
+	} else if o.parts.Family != nil { // the loss leaves out a constant
+		o.report.LogEvidence += o.report.LogLikelihood + o.loss
+	}
 }
 
 // estimator names it, unless it is maximum likelihood.

@@ -63,6 +63,7 @@ func (o *outcome) fitUnpenalised() (*model.Model, error) {
 	s := Spec{
 		Kind: o.Kind, Target: o.Target, F: o.F, Loss: o.Loss, Seed: o.Seed, Precision: graph.Float64,
 		Uncertainty: o.Uncertainty, SamplingWeights: o.SamplingWeights, Baselines: o.Baselines, onlyForTable: true,
+		learning: o.handedOn(o.pairs),
 	}
 	if !p.Linear { // its bounds may be what keeps f defined
 		s.Bounds = o.Bounds
@@ -75,14 +76,14 @@ func (o *outcome) fitUnpenalised() (*model.Model, error) {
 	f, err := s.begin(o.ctx, (*data.Dataset)(o.Table))
 	if err == nil {
 		defer f.Source.Close()
-		m, err = f.fit(minimize.Run{})
+		m, err = f.fitBegun((*data.Dataset)(o.Table))
 	}
 	if separated, ok := errors.AsType[*SeparationError](err); ok {
 		by := "f"
 		if separated.Terms != nil {
 			by = table.List(separated.Terms)
 		}
-		if !p.Linear || p.Width() > 1 || !p.Likelihood && !p.Canonical() || o.dispersion > 0 {
+		if !p.Linear || o.learned != nil || p.Width() > 1 || !p.Likelihood && !p.Canonical() || o.dispersion > 0 {
 			return nil, inference.Unsupported(separated.says("some rows", by) + ", so without a prior there are no finite estimates")
 		}
 		o.note("%s, so the standard errors are those of Firth's estimates", separated.says("some rows", by))

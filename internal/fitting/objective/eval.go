@@ -18,7 +18,7 @@ type differentiable struct {
 	Precisions
 }
 
-func (f *Form) costAndGradient() []ir.Value { return []ir.Value{f.Cost, f.B.Concat(f.Grads...)} }
+func (f *Form) costAndGradient() []ir.Value { return f.OneProduct(f.Cost, f.B.Concat(f.Grads...)) }
 
 // Eval returns the smooth part of the objective and writes its gradient.
 func (p *Problem) Eval(grad, theta []float64) (float64, error) { return p.plain.eval(p, grad, theta) }
@@ -46,7 +46,7 @@ func (p *Problem) Loss64(theta []float64) (float64, error) { return p.lossIn(fal
 
 func (p *Problem) lossIn(inFloat32 bool, theta []float64) (float64, error) {
 	b := p.B
-	return scalar(p.loss.Vector(p, inFloat32, theta, func() ir.Value { return b.SumRows(b.Mul(b.Weight(), p.Graph.Loss)) }))
+	return scalar(p.loss.Vector(p, inFloat32, theta, func() ir.Value { return p.OneProduct(b.SumRows(b.Mul(b.Weight(), p.Graph.Loss)))[0] }))
 }
 
 // TemperedLoss is Loss where each row also counts, with a share doubt of its weight, for the other classes or a doubted target.

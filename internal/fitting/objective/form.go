@@ -183,7 +183,7 @@ func (f *Form) Penalised() bool { return f.L1 != nil || !f.B.Is(f.Penalty, 0) }
 // ScoreHessian is a row's Hessian of its weighted loss by its scores, times u, which may be wide.
 func (f *Form) ScoreHessian(u ir.Value) ir.Value {
 	if f.B.Size(u) > f.Outputs() {
-		return f.wideHessian(u)
+		return f.AlongWide(f.WideSeed(), u)
 	}
 	return f.B.Tangent(func(v ir.Value) (ir.Value, bool) { return u, v == f.Scores }, f.Seed)[0]
 }

@@ -72,7 +72,8 @@ func (f *Form) withOwn(grads []ir.Value, each ir.Value) []ir.Value {
 	return grads
 }
 
-func (f *Form) wideHessian(u ir.Value) ir.Value {
+// AlongWide is the derivative of a row's value along a wide vector.
+func (f *Form) AlongWide(value, u ir.Value) ir.Value {
 	b, first := f.B, len(f.Start)-f.Own
 	scores, own := f.split(u)
 	return b.PerRow(b.Tangent(func(v ir.Value) (ir.Value, bool) {
@@ -80,7 +81,7 @@ func (f *Form) wideHessian(u ir.Value) ir.Value {
 			return b.Slice(own, n.Dims[1]-first, n.Dims[1]-first+n.Size), true
 		}
 		return scores, v == f.Scores
-	}, f.WideSeed())[0])
+	}, value)[0])
 }
 
 // Intercept returns the position in Params of a bias that is added to the scores, or −1.

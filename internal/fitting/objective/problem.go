@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"github.com/expit-go/expit/internal/compiler/engine"
 	"github.com/expit-go/expit/internal/compiler/ir"
@@ -154,12 +155,35 @@ func (p *Problem) Sum(theta []float64, outputs ...ir.Value) ([][]float64, error)
 
 // Map compiles and runs one pass that gives its outputs for each row of b.
 func (p *Problem) Map(b *rows.Block, theta []float64, outputs ...ir.Value) ([][]float64, error) {
-	for i, v := range outputs {
-		outputs[i] = p.B.PerRow(v)
-	}
-	program, err := p.B.Program(outputs...)
+	program, err := p.rowProgram(outputs)
 	if err != nil {
 		return nil, err
 	}
 	return engine.Map(p.Ctx, program, b, theta, []float64{1 / p.Weight, p.prior})
+}
+
+func (p *Problem) rowProgram(outputs []ir.Value) (*ir.Program, error) {
+	for i, v := range outputs {
+		outputs[i] = p.B.PerRow(v)
+	}
+	return p.B.Program(p.OneProduct(outputs...)...)
+}
+
+// Mapper is Map for many blocks of the problem's rows. Each result is valid until the next.
+func (p *Problem) Mapper(outputs ...ir.Value) (func(b *rows.Block, theta []float64) ([][]float64, error), error) {
+	program, err := p.rowProgram(outputs)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := engine.Compile(program, p.Shape.Sparse)
+	if err != nil {
+		return nil, err
+	}
+	runner, out := engine.NewRunner[float64](plan), make([][]float64, len(outputs))
+	return func(b *rows.Block, theta []float64) ([][]float64, error) {
+		for i, v := range outputs {
+			out[i] = slices.Grow(out[i][:0], b.N*p.B.Size(v))[:b.N*p.B.Size(v)]
+		}
+		return out, runner.Map(p.Ctx, b, out, theta, []float64{1 / p.Weight, p.prior})
+	}, nil
 }

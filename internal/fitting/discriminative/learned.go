@@ -1,0 +1,229 @@
+package discriminative
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/expit-go/expit"
+	"github.com/expit-go/expit/data"
+	"github.com/expit-go/expit/internal/advice"
+	"github.com/expit-go/expit/internal/compiler/trace"
+	"github.com/expit-go/expit/internal/data/encode"
+	"github.com/expit-go/expit/internal/fitting/curvature"
+	"github.com/expit-go/expit/internal/fitting/inference"
+	"github.com/expit-go/expit/internal/fitting/marginal"
+	"github.com/expit-go/expit/internal/fitting/minimize"
+	"github.com/expit-go/expit/internal/model"
+	"github.com/expit-go/expit/losses"
+)
+
+// learning is what one fit with learned priors hands on to the next of the same f.
+type learning struct {
+	pairs    [][2]string
+	searched bool          // for pairs
+	near     *marginal.Fit // gives the start
+	needs    encode.Needs
+}
+
+func (f *fitting) handedOn(pairs [][2]string) learning {
+	return learning{pairs, true, f.learned, f.needs}
+}
+
+var errLearns = errors.New("f has learned priors, as curves and groups do, which only Fit can learn")
+
+// admitLearning refuses what learned priors cannot go with, and makes an automatic prior one of them.
+func (f *fitting) admitLearning() error {
+	p := f.problem
+	switch {
+	case f.Table.Remote() != nil:
+		return errors.New("priors cannot be learned from rows on other machines; read the files with data.ReadFiles")
+	case f.Update != nil:
+		return advice.Errorf("a model with learned priors, such as curves and groups, cannot go on by %s; fit it to all rows, with the earlier model in %s", updateSetting, advice.Setting("Start"))
+	case f.Firth || f.Auto != nil && f.Auto.L1:
+		return advice.Errorf("beside learned priors, such as curves and groups, the other weights take no prior, a fixed one, or %s", advice.Setting("models.AutoPrior"))
+	case f.scaleFree():
+		return errors.New("a perceptron's loss has no scale for a prior to be learned against; use an SVM")
+	case f.Auto == nil:
+		return nil
+	case !slices.ContainsFunc(p.Params, func(param trace.Param) bool { return param.Penalised }):
+		f.Auto, f.Prior = nil, nil
+		return nil
+	}
+	scaling, err := p.Standardise(true)
+	if err != nil {
+		return err
+	}
+	unit := scaling.UnitStrengths(2)
+	for _, param := range p.Params {
+		if param.Penalised {
+			p.Penalties = append(p.Penalties, trace.Penalty{Term: "other weights", Param: param, Order: 1, Diagonal: unit[param.At:][:param.Size]})
+		}
+	}
+	return nil
+}
+
+// learn sets f.learned, and makes its priors part of the objective. With an error it may have done so too.
+func (f *fitting) learn() (stopped error) {
+	const roundedWidth = 0.5
+	p, err := f.problem, error(nil)
+	if rounded := f.rounded(); rounded != nil {
+		if p, err = rounded(roundedWidth); err != nil {
+			return err
+		}
+		p.Penalties = f.problem.Penalties
+	}
+	o := marginal.Options{Start: f.start, Near: f.near, Progress: f.Progress, MostSteps: f.Stop.MaxIter}
+	if dispersed, ok := f.Loss.(losses.Dispersed); ok {
+		o.Dispersion = func(theta []float64, effective float64) (float64, error) {
+			squares, err := f.pearson(dispersed, theta)
+			return squares / max(1, p.Weight/p.UnitWeight-effective), err
+		}
+	}
+	if f.learned, stopped = marginal.Learn(p.InFloat64(), o); f.learned == nil {
+		return stopped
+	}
+	if stopped != nil && !minimize.FellShort(stopped) && (f.ctx.Err() == nil || f.learned.Result.Step == 0) {
+		f.learned = nil
+	}
+	return stopped
+}
+
+// fitLearned fits an f with learned priors. One that wants the pairs that help is fitted again, if there are any.
+func (f *fitting) fitLearned(ds *data.Dataset) (*expit.Model, error) {
+	stopped := f.learn()
+	if f.learned == nil {
+		return nil, stopped
+	}
+	if stopped == nil && !f.searched && f.problem.Pairable != nil {
+		s := f.Spec
+		pairs, err := f.findPairs()
+		if err != nil {
+			return nil, err
+		}
+		if s.learning = f.handedOn(pairs); pairs != nil {
+			return s.fitOnce(f.ctx, ds)
+		}
+	}
+	r := minimize.Result{Result: f.learned.Result, Method: "laplace"}
+	if f.problem.Gaussian {
+		r.Method = "reml"
+	}
+	if err := f.judgeLearned(&r); err != nil {
+		return nil, err
+	}
+	ctx := f.ctx
+	f.ctx = context.WithoutCancel(ctx)
+	p, err := f.build(f.Loss)
+	if f.ctx = ctx; err != nil {
+		return nil, err
+	}
+	f.problem, p.Ctx = p, ctx
+	watched := f.Optimizer != nil || f.Stop.Steps > 0 || f.heldOut != nil
+	if stopped != nil || !watched && !p.Limited() && f.rounded() == nil {
+		return f.conclude(r, stopped)
+	}
+	if !watched {
+		f.start = r.X
+	}
+	return f.fitJournalled()
+}
+
+// judgeLearned finds the free parameters that the data does not determine.
+func (f *fitting) judgeLearned(r *minimize.Result) error {
+	aliased, separated := f.learned.Undetermined()
+	if aliased == nil && separated == nil {
+		return nil
+	}
+	t, err := f.newTerms(f.problem.Problem)
+	if err != nil {
+		return err
+	}
+	features := func(parameters []int) (all []int) {
+		for k, at := range t.at {
+			if slices.ContainsFunc(parameters, func(j int) bool { return at <= j && j < at+t.outputs }) {
+				all = append(all, k)
+			}
+		}
+		return all
+	}
+	if separated != nil && f.Stop.Steps == 0 {
+		return &SeparationError{Terms: t.features(features(separated)), quantity: f.problem.Classes == 0}
+	}
+	for _, k := range features(aliased) {
+		r.Aliases = append(r.Aliases, curvature.Alias{Feature: k})
+	}
+	return nil
+}
+
+// stateLearned lists the learned priors and their terms' effects.
+func (o *outcome) stateLearned() error {
+	if o.learned == nil {
+		return nil
+	}
+	if o.Prior == nil {
+		o.report.Prior = "learned"
+	} else if o.Auto != nil {
+		o.report.Prior, o.report.Lambda = "learned", math.NaN()
+	}
+	for _, prior := range o.learned.Priors {
+		deviation := math.Sqrt(o.learned.Dispersion * prior.Variance())
+		o.parts.LearnedPriors = append(o.parts.LearnedPriors, model.LearnedPrior{Term: prior.Term, SD: deviation, EffectiveParameters: prior.Effective})
+	}
+	if o.onlyForTable || o.ctx.Err() != nil {
+		return nil
+	}
+	return o.stateEffects()
+}
+
+// learnedCovariance is measureCovariance on the sparse Hessian that the priors were learned with.
+func (o *outcome) learnedCovariance() error {
+	const mostIterated = 64 // columns of the covariance, where each takes passes over the rows
+	fit, p := o.learned, o.problem
+	of := fit.Dense()
+	whole := len(of) <= maxUncertain && (fit.Exact() || len(of) <= mostIterated) && !o.onlyForTable
+	if !whole {
+		of = slices.DeleteFunc(of, func(j int) bool { return hidden(p.Graph, j) })
+	}
+	if len(of) > maxUncertain || len(of) > mostIterated && !fit.Exact() {
+		return inference.Unsupported("there are too many coefficients beside so large a set of learned priors")
+	}
+	root, err := fit.Root(of)
+	if err != nil {
+		return err
+	}
+	if whole {
+		variances, err := fit.ScoreVariances(o.withoutIntercept(root))
+		if err != nil {
+			return err
+		}
+		if o.parts.Variance, err = o.perScore(p.B.Import(variances, nil)[0]); err != nil {
+			return err
+		}
+	} else if !o.onlyForTable {
+		o.note("predictions have no intervals, since the curves have too many parameters for their covariance to be kept")
+	}
+	if len(of) == len(p.Start) {
+		o.parts.Covariance = inference.Covariance{Root: root}.Triangle()
+	}
+	if fit.Exact() {
+		o.stateEvidence(fit.LogOccam(), fit.Dispersion)
+	}
+	if o.Auto != nil || o.parts.Estimates == nil {
+		return nil
+	}
+	byLine, err := o.slopes(root)
+	if err != nil {
+		return err
+	}
+	o.stateErrors(byLine, o.parts.Freedom)
+	o.report.Uncertainty = cmp.Or(o.estimator(), "Laplace approximation, at the learned strengths")
+	return nil
+}
+
+// hidden reports whether θ[j] is under a learned prior of f's own, and so has no line in the table.
+func hidden(g *trace.Graph, j int) bool {
+	return slices.ContainsFunc(g.Penalties, func(p trace.Penalty) bool { return !p.Penalised && p.At <= j && j < p.At+p.Size })
+}

@@ -1,0 +1,269 @@
+// Package marginal learns the strengths of Gaussian priors from Laplace's approximation to the marginal
+// likelihood. For a normal target that is REML. Curves, random effects and interactions are all such priors.
+//
+// Each round moves θ towards the mode, measures the Hessian there in one pass over the rows,
+// and improves the strengths on the quadratic that this gives, with no further pass.
+package marginal
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/compiler/trace"
+	"github.com/expit-go/expit/internal/fitting/linalg"
+	"github.com/expit-go/expit/internal/fitting/objective"
+	"github.com/expit-go/expit/optimizers"
+)
+
+// Options say what the problem does not.
+type Options struct {
+	// Start, unless nil, replaces the graph's. Near, unless nil, is a fit that gives those of its parameters and strengths that have the same names and sizes.
+	Start []float64
+	Near  *Fit
+	// Dispersion, unless nil, estimates that of a likelihood which leaves it open, given the effective parameters.
+	Dispersion func(theta []float64, effective float64) (float64, error)
+	// Progress is called with the objective after each step in θ.
+	Progress func(step int, objective float64)
+	// MostSteps in θ is where the search gives up, if not 0.
+	MostSteps int
+}
+
+// A Fit is a mode under learned strengths.
+type Fit struct {
+	Theta  []float64
+	Priors []*Prior
+	// Dispersion is the objective over the negative log posterior.
+	Dispersion float64
+	// Free counts the parameters that no prior holds.
+	Free int
+	// Result is that of the steps in θ, all counted together.
+	Result optimizers.Result
+
+	Options
+	p        *objective.Problem
+	jacobian *jacobian
+	layout   layout
+	ranges   []strength
+	// shape is 0 unless the dispersion is estimated along with the strengths. It is then ½ for a loss in squared units, and 1 for one in the target's.
+	shape     float64
+	noiseless float64 // the least objective that is not rounding
+
+	data          hessian
+	rowsCurvature float64   // the sum of the rows' own
+	held          []float64 // the curvature of the model's ordinary prior
+	balanced      bool
+	factors       []*linalg.SparseCholesky
+	inverse       hessian
+	firstPivots   []float64
+	skew          []float64 // as in a quadratic
+}
+
+// Learn minimises over θ and the strengths. With an error, the Fit is nil or holds the last point reached.
+func Learn(p *objective.Problem, o Options) (*Fit, error) {
+	const rounding = 1e-26 // of a sum of squares
+	f := &Fit{Options: o, p: p, Theta: slices.Clone(p.Start), Dispersion: p.UnitWeight, jacobian: newJacobian(p)}
+	copy(f.Theta, o.Start)
+	for i := 0; o.Near != nil && o.Start == nil && i < len(o.Near.p.Params); i++ {
+		from := o.Near.p.Params[i]
+		if k := slices.IndexFunc(p.Params, func(to trace.Param) bool { return same(from, to) }); k >= 0 {
+			copy(f.Theta[p.Params[k].At:], o.Near.Theta[from.At:][:from.Size])
+		}
+	}
+	for _, penalty := range p.Penalties {
+		prior, err := newPrior(penalty)
+		if err != nil {
+			return nil, err
+		}
+		f.Priors = append(f.Priors, prior)
+	}
+	if p.Classes == 0 && p.KinkWidth > 0 {
+		f.shape = 1
+	} else if p.Centred {
+		f.shape = 0.5
+	}
+	f.noiseless = rounding * p.Weight * cmp.Or(p.TargetMean*p.TargetMean+p.TargetVariance, 1)
+	if err := f.layOut(); err != nil {
+		return nil, err
+	}
+	if err := f.renew(); err != nil {
+		return nil, err
+	}
+	f.firstPivots, f.Near = f.pivots(), nil
+	err := f.search()
+	f.Result.X, f.Result.Converged = f.Theta, err == nil
+	return f, err
+}
+
+func same(a, b trace.Param) bool { return a.Name == b.Name && a.Size == b.Size }
+
+// The search ends when less than this much log marginal likelihood is left to gain. Many strengths cannot each be known well, and need less.
+const fewStrengths, exactGain, roughGain = 6, 1e-8, 2e-3
+
+func (f *Fit) search() error {
+	const mostRounds, widestRound, exactTol = 200, 6, 1e-8
+	n, tol := len(f.ranges), exactGain
+	if n > fewStrengths {
+		tol = roughGain * float64(n)
+	}
+	// The quadratic is only near the truth. A strength that turns back gets half as far, so that it cannot swing for ever.
+	reach, last := slices.Repeat([]float64{widestRound}, n), make([]float64, n)
+	for round := 0; round < mostRounds && (f.MostSteps == 0 || f.Result.Step < f.MostSteps); round++ {
+		q, decrease, err := f.approach()
+		if err != nil {
+			return err
+		}
+		moves, settled, err := f.improve(q, reach, tol)
+		if err != nil {
+			return err
+		}
+		if settled && decrease < max(tol, exactTol*math.Abs(q.value)/f.Dispersion) {
+			return f.descend(optimizers.Stop{GradTol: exactTol})
+		}
+		for i, move := range moves {
+			if move*last[i] < 0 && 2*math.Abs(move) > math.Abs(last[i]) {
+				reach[i] = math.Abs(move) / 2
+			} else if 2*math.Abs(move) > reach[i] {
+				reach[i] = min(2*reach[i], widestRound)
+			}
+			last[i] = move
+		}
+	}
+	f.Result.Reason = "the strengths of the learned priors did not settle"
+	return &optimizers.NotConvergedError{Steps: f.Result.Step, Reason: f.Result.Reason}
+}
+
+// approach moves θ towards the mode, and returns the quadratic there, with what the log posterior has left to gain.
+func (f *Fit) approach() (q *quadratic, decrease float64, err error) {
+	const fewSteps, manySteps, nearTol = 6, 100, 1e-7
+	p, stop := f.p, optimizers.Stop{MaxIter: fewSteps, GradTol: nearTol}
+	if !p.Linear || !f.layout.exact() {
+		stop.MaxIter = manySteps
+	}
+	if err := f.descend(stop); err != nil && !errors.As(err, new(*optimizers.NotConvergedError)) {
+		return nil, 0, err
+	}
+	if constant := p.Gaussian && p.Linear && p.QuadraticPrior(); !constant {
+		if err := f.renew(); err != nil {
+			return nil, 0, err
+		}
+	}
+	if f.skewed() {
+		if err = f.invert(); err == nil {
+			f.skew, err = f.logDetSlope()
+		}
+	}
+	if f.Options.Dispersion != nil && err == nil {
+		f.Dispersion, err = f.Options.Dispersion(f.Theta, f.Effective())
+	}
+	if err != nil {
+		return nil, 0, err
+	}
+	q = &quadratic{gradient: make([]float64, len(f.Theta)), skew: f.skew}
+	if q.value, err = f.eval(q.gradient, f.Theta); err != nil {
+		return nil, 0, err
+	}
+	gradient := slices.Clone(q.gradient)
+	f.priorTerm(gradient, f.Theta)
+	step := slices.Clone(gradient)
+	f.solve(step)
+	return q, floats.Dot(gradient, step) / f.Dispersion / 2, nil
+}
+
+// skewed reports whether it matters that the rows' curvature changes with θ. It does where few rows determine each weight.
+func (f *Fit) skewed() bool {
+	const leastShare = 0.002
+	p := f.p
+	if p.Outputs() > 1 || !p.Linear || f.shape > 0 || len(f.ranges) > fewStrengths && p.Own == 0 || !p.B.UsesSlot(f.rowCurvature(false), ir.Theta) {
+		return false
+	}
+	return f.skew != nil || f.Effective() > leastShare*p.Weight/p.UnitWeight
+}
+
+// Effective is the number of the parameters that the data determines.
+func (f *Fit) Effective() float64 {
+	count := float64(len(f.Theta))
+	for _, prior := range f.Priors {
+		count += prior.Effective - float64(prior.Size)
+	}
+	return count
+}
+
+// improve takes a few steps in the strengths, and returns how far each logarithm has moved. It reports whether none was called for.
+func (f *Fit) improve(q *quadratic, reach []float64, tol float64) (moves []float64, settled bool, _ error) {
+	const mostSteps, enough = 4, 0.02 // of the first step's gain
+	t := f.try(q)
+	first, lower, upper := t.logs, make([]float64, len(reach)), make([]float64, len(reach))
+	for i, s := range f.ranges {
+		lower[i], upper[i] = max(s.lowest, first[i]-reach[i]), min(s.highest, first[i]+reach[i])
+	}
+	for steps := 0; steps < mostSteps; steps++ {
+		if err := f.differentiate(q, t); err != nil {
+			return nil, false, err
+		}
+		step, gain := t.step(lower, upper)
+		gain = min(gain, -floats.Dot(step, t.slope))
+		if settled = steps == 0; math.Abs(gain) < tol && !f.reviving(t, step) {
+			break
+		}
+		next, err := f.advance(q, t, step)
+		if err != nil {
+			return nil, false, err
+		} else if next == nil {
+			break
+		}
+		if t, settled = next, false; steps == 0 {
+			tol = max(tol, enough*gain)
+		}
+	}
+	f.Dispersion = t.dispersion
+	return floats.SubTo(make([]float64, len(first)), t.logs, first), settled, nil
+}
+
+// eval is the summed objective without the learned priors. The loss's own parameters, such as a
+// spread, go to the peak of the marginal likelihood and not the joint one, so they feel the skew too.
+func (f *Fit) eval(gradient, theta []float64) (float64, error) {
+	value, err := f.p.Eval(gradient, theta)
+	floats.Scale(f.p.Weight, gradient)
+	value *= f.p.Weight
+	for j := len(theta) - f.p.Own; j < len(f.skew); j++ {
+		value, gradient[j] = value+f.Dispersion*f.skew[j]*(theta[j]-f.Theta[j]), gradient[j]+f.Dispersion*f.skew[j]
+	}
+	return value, err
+}
+
+// descend lowers the objective at the present strengths. The factors that it leaves are for those, and for some θ on its way.
+func (f *Fit) descend(stop optimizers.Stop) error {
+	const renewal = 12 // steps
+	p, plain := f.p, f.p.Plain()
+	problem := optimizers.Problem{Scale: plain.Scale * p.Weight, Noise: func(value float64) float64 { return plain.Noise(value/p.Weight) * p.Weight }}
+	problem.Func = func(gradient, theta []float64) (float64, error) {
+		value, err := f.eval(gradient, theta)
+		return value + f.priorTerm(gradient, theta), err
+	}
+	start := slices.Clone(f.Theta)
+	problem.Curvature = func(theta []float64) (c optimizers.Curvature, err error) {
+		if c = (optimizers.Curvature{Solve: f.solve, Cost: renewal, Rough: !f.layout.exact()}); p.Linear && c.Rough {
+			c.Cost = math.Inf(1)
+		}
+		if !slices.Equal(theta, start) {
+			f.Theta = slices.Clone(theta)
+			err = f.renew()
+			f.Theta = start
+		}
+		return c, err
+	}
+	r, err := optimizers.Minimize(p.Ctx, problem, start, optimizers.LBFGS{}, optimizers.Settings{Stop: stop, Progress: func(s *optimizers.State) error {
+		f.Result.Step, f.Result.History = f.Result.Step+1, append(f.Result.History, s.Loss/p.Weight)
+		if f.Progress != nil {
+			f.Progress(f.Result.Step, s.Loss)
+		}
+		return nil
+	}})
+	f.Theta, f.Result.Loss, f.Result.Reason = r.X, r.Loss/p.Weight, r.Reason
+	return err
+}

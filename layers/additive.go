@@ -1,0 +1,90 @@
+package layers
+
+import (
+	"errors"
+	"slices"
+
+	G "gorgonia.org/gorgonia"
+
+	"github.com/expit-go/expit/graph"
+	"github.com/expit-go/expit/internal/compiler/trace"
+	"github.com/expit-go/expit/internal/data/table"
+)
+
+// Additive is a whole f that needs no other setting: an intercept, a [Smooth] of each number, an effect for each level of a category
+// as in [Groups], and an [Interaction] for each pair of columns that a first fit shows to help. In [Sum] it leaves out
+// the columns that other terms have. Of very many numbers, and of sparse rows, it makes a line under one learned prior.
+func Additive() graph.Func {
+	return func(scope *graph.Scope, x *G.Node) (*G.Node, error) {
+		s := (*trace.Scope)(scope)
+		if !s.IsInput(x) {
+			return nil, errors.New("layers.Additive needs the model's own input; it cannot follow another layer")
+		}
+		terms, pairable := mainEffects(s)
+		for _, pair := range s.Pairs(pairable) {
+			terms = append(terms, Interaction(pair[0], pair[1]))
+		}
+		sum := graph.Add(s.Zeros(), scope.Bias("b", 1, s.Outputs()))
+		for _, term := range terms {
+			y, err := term(scope, x)
+			if err != nil {
+				return nil, err
+			}
+			sum = graph.Add(sum, y)
+		}
+		return sum, nil
+	}
+}
+
+// mainEffects returns a term for each column that has none, and lists those that may be in a pair.
+func mainEffects(s *trace.Scope) (terms []graph.Func, pairable []string) {
+	const splines, leastIntervals = 1200, 3 // in all curves together, whose cost grows with the cube of that
+	e, numbers := s.Encoding(), 0
+	for k := range e.NumInputs() {
+		if e.Input(k).Levels == nil {
+			numbers++
+		}
+	}
+	intervals := min(mostIntervals, splines/max(1, numbers)-leastIntervals)
+	curved := intervals >= leastIntervals && !(e.Sparse && e.Inputs == nil)
+	var straight, gaps []int32
+	for k := range e.NumInputs() {
+		switch in := e.Input(k); {
+		case slices.Contains(e.Claimed, in.Name) || in.Width() == 0:
+		case in.Levels != nil:
+			terms = append(terms, effects(in.Name, in.Name))
+			if in.Kind == table.Category {
+				pairable = append(pairable, in.Name)
+			}
+		case curved:
+			terms, pairable = append(terms, curve(in.Name, intervals, 0)), append(pairable, in.Name)
+		default:
+			straight = append(straight, int32(e.Start(k)))
+		}
+		if j, ok := e.Gap(k); ok {
+			gaps = append(gaps, int32(j))
+		}
+	}
+	if straight != nil {
+		terms = append(terms, line("numbers", straight))
+	}
+	if gaps != nil {
+		terms = append(terms, line("missing cells", gaps))
+	}
+	return terms, pairable
+}
+
+// line is a weighted sum of some columns of x. One strength is learned for all, as if they had the same spread.
+func line(term string, columns []int32) graph.Func {
+	return func(scope *graph.Scope, _ *G.Node) (*G.Node, error) {
+		s := (*trace.Scope)(scope)
+		x := s.Take(columns)
+		y := graph.MatMul(x, scope.Weight(term, graph.Init{}, len(columns), s.Outputs()))
+		_, deviations := sparseSpread(s, x)
+		p := s.LearnPrior(term, term)
+		for _, deviation := range deviations {
+			p.Diagonal = append(p.Diagonal, slices.Repeat([]float64{deviation * deviation}, s.Outputs())...)
+		}
+		return y, nil
+	}
+}
