@@ -226,6 +226,21 @@ func TestScreeningLosesNothing(t *testing.T) {
 	}
 }
 
+// Screening reorders sparse rows, whose weights and folds must follow them.
+func TestScreeningKeepsEachRowsWeightAndFold(t *testing.T) {
+	weights := make([]float64, 600)
+	for i := range weights {
+		weights[i] = float64(1 + i%4)
+	}
+	ds := must(words(4, len(weights), 3000, 2).WithWeights(weights))
+	spec := models.Logistic{Prior: models.AutoPrior{L1: true, Folds: 3, Grid: []float64{30, 10, 3}}}
+	screened := must(spec.Fit(t.Context(), ds)).Report()
+	spec.Optimizer = optimizers.LBFGS{}
+	all := must(spec.Fit(t.Context(), ds)).Report()
+	near(t, "strength", screened.Lambda, all.Lambda, 0)
+	near(t, "objective", screened.Objective/all.Objective, 1, 1e-8)
+}
+
 // The earlier posterior holds the intercept, so the fit may not trade it for the column's offset.
 func TestUpdatingOnAColumnFarFromZero(t *testing.T) {
 	var x, y []float64

@@ -144,6 +144,9 @@ func (e *Estimator) At(theta []float64) (c optimizers.Curvature, err error) {
 		// The waits between cheap measurements double, until the dense one costs no more than the next wait.
 		const shortestWait = 3
 		c.Cost = max(shortestWait, c.Cost/2) * math.Exp2(float64(e.calls-1))
+		if e.Reuse && e.Structure == Diagonal { // it changes little on the way from a neighbour's minimum
+			c.Cost *= 2
+		}
 		if len(theta) <= linalg.MaxDense && !p.Limited() && e.passes(Dense) <= 2*c.Cost {
 			e.Structure, c.Cost = Dense, e.passes(Dense)
 		}

@@ -33,7 +33,11 @@ func screened(p curvature.Problem, run Run) (r Result, _ error) {
 		needed, wanted := widen(p, columns, theta, grad)
 		if needed == nil {
 			r.Grad = grad
+			p.Solved(theta)
 			return r, nil
+		}
+		if columns == nil {
+			p.Extrapolate(theta)
 		}
 		on, positions := p, ir.Table(len(theta), func(j int) int { return j })
 		if worthNarrowing(len(wanted), p.Shape.Cols) {
@@ -57,33 +61,43 @@ func screened(p curvature.Problem, run Run) (r Result, _ error) {
 // widen returns the columns that the next fit needs, and with them those that the fits after it may.
 // Both are nil if some columns have been fitted, and all others meet the conditions for the minimum.
 func widen(p curvature.Problem, columns []int, theta, grad []float64) (needed, wanted []int) {
-	const fewest, weakest = 100, 0.5
-	l1, at := p.Plain().L1, p.ColumnAt()
-	pulls, fitted := make([]float64, len(at)), make([]bool, len(at)) // a pull over 1 takes a column off zero
-	for _, k := range columns {
-		fitted[k] = true
+	const fewest = 100
+	weakest, growth := 0.5, 2
+	if p.Shape.Sparse { // columns with a weak pull have few values, so they cost less than another copy would
+		weakest, growth = 0.35, 4
 	}
-	var others []int
-	strongest := 0.0
+	l1, at, scores, strength := p.L1, p.ColumnAt(), p.Outputs(), p.PriorFactor()
+	type candidate struct {
+		column int
+		pull   float64 // over 1, it takes the column off zero
+	}
+	var others []candidate
+	strongest, fitted := 0.0, columns
 	for k, j := range at {
-		inUse := fitted[k]
-		for c := j; c < j+p.Outputs(); c++ {
-			inUse, pulls[k] = inUse || theta[c] != 0 || l1[c] == 0, max(pulls[k], math.Abs(grad[c])/l1[c])
+		inUse, pull := len(fitted) > 0 && fitted[0] == k, 0.0
+		if inUse {
+			fitted = fitted[1:]
+		}
+		for c := j; c < j+scores; c++ {
+			inUse = inUse || theta[c] != 0 || l1[c] == 0
+			if slope, limit := math.Abs(grad[c]), strength*l1[c]; slope > weakest*limit {
+				pull = max(pull, slope/limit)
+			}
 		}
 		if inUse {
 			wanted = append(wanted, k)
-		} else if strongest = max(strongest, pulls[k]); pulls[k] > weakest {
-			others = append(others, k)
+		} else if pull > 0 {
+			strongest, others = max(strongest, pull), append(others, candidate{k, pull})
 		}
 	}
 	if columns != nil && strongest <= 1 {
 		return nil, nil
 	}
-	slices.SortStableFunc(others, func(i, j int) int { return cmp.Compare(pulls[j], pulls[i]) })
+	slices.SortFunc(others, func(a, b candidate) int { return cmp.Or(cmp.Compare(b.pull, a.pull), a.column-b.column) })
 	count := len(wanted)
-	for _, k := range others[:min(len(others), max(fewest, 2*count))] {
+	for _, c := range others[:min(len(others), max(fewest, growth*count))] {
 		// By the strong rule, a pull rarely rises by more than the strongest has to fall.
-		if wanted = append(wanted, k); pulls[k] >= min(1, 2-strongest) {
+		if wanted = append(wanted, c.column); c.pull >= min(1, 2-strongest) {
 			count++
 		}
 	}

@@ -37,7 +37,8 @@ type memo struct {
 	layers       []Layer
 	low, high    []float64
 	shifted      *Form
-	narrowing    *Narrowing
+	narrowing    Narrowing
+	solutions    [2]solution // the last, in order
 	lastGradient struct {
 		source      rows.Source
 		theta, grad []float64

@@ -61,28 +61,56 @@ func (p *Problem) GradientAt(theta []float64) (_ []float64, err error) {
 	return p.lastGradient.grad, err
 }
 
+// A solution is a minimum on a path of strengths.
+type solution struct {
+	source rows.Source
+	prior  float64
+	theta  []float64
+}
+
+// Solved notes the minimum for Extrapolate.
+func (p *Problem) Solved(theta []float64) {
+	p.solutions = [2]solution{p.solutions[1], {p.Source, p.prior, slices.Clone(theta)}}
+}
+
+// Extrapolate moves theta, if it is the last of two minima on these rows, along the line through them to this
+// strength of the prior. Under L1 the path is nearly straight, until a parameter reaches zero and stays there.
+func (p *Problem) Extrapolate(theta []float64) {
+	const farthest = 2 // times the last move
+	before, last := p.solutions[0], p.solutions[1]
+	ahead := (p.prior - last.prior) / (last.prior - before.prior)
+	if before.source != p.Source || last.source != p.Source || !(ahead > 0 && ahead <= farthest) || !slices.Equal(theta, last.theta) {
+		return
+	}
+	for j, x := range theta {
+		if theta[j] += ahead * (x - before.theta[j]); p.L1[j] != 0 && theta[j]*x <= 0 {
+			theta[j] = 0
+		}
+	}
+}
+
 // A Narrowing is a model on columns with only some of them. The others' coefficients are zero.
 type Narrowing struct {
 	Columns   []int
 	Positions []int32 // of its parameters in θ
 	form      *Form
-	block     *rows.Block
+	of        *float64 // the first target of the rows that it was copied from
+	block     rows.Block
+	places    []int32 // of the stored rows in block; nil if they keep theirs
 }
 
 // Narrow returns the problem on the block of all its rows with the wanted columns, in ascending order. But it
 // keeps the last narrowing, which also serves other folds of the rows, if that has the needed ones. There are no bounds.
 func (p *Problem) Narrow(all *rows.Block, needed, wanted []int) (*Problem, *Narrowing) {
-	n := p.narrowing
+	n := &p.narrowing
 	lacks := func(k int) bool { _, has := slices.BinarySearch(n.Columns, k); return !has }
-	if n == nil || &n.block.Y[0] != &all.Y[0] || slices.ContainsFunc(needed, lacks) {
-		n = &Narrowing{Columns: wanted, block: narrowBlock(all, wanted)}
+	if n.of != &all.Y[0] || slices.ContainsFunc(needed, lacks) {
+		n.Columns = wanted
+		n.copyColumns(all)
 		n.form, n.Positions = p.narrowForm(wanted)
-		p.narrowing = n
 	}
-	block := *all
-	block.Cols, block.F64, block.F32, block.Stride = n.block.Cols, n.block.F64, n.block.F32, n.block.Stride
-	block.Starts, block.Index, block.Values = n.block.Starts, n.block.Index, n.block.Values
-	narrow := p.Over(&block)
+	block := n.rowsOf(all)
+	narrow := p.Over(block)
 	narrow.Form, narrow.Shape = n.form, block.Shape()
 	return narrow, n
 }
@@ -141,54 +169,4 @@ func (f *Form) withTheta(theta ir.Value, values ...ir.Value) []ir.Value {
 		}
 		return f.B.Slice(theta, n.Dims[1], n.Dims[1]+n.Size), true
 	})
-}
-
-// narrowBlock copies some columns of a block. Rows keep their stored positions.
-func narrowBlock(b *rows.Block, columns []int) *rows.Block {
-	narrow, stored := *b, len(b.Y)
-	narrow.Cols = len(columns)
-	if b.Starts == nil {
-		narrow.F64, narrow.F32, narrow.Stride = pickColumns(b.F64, stored, b.Stride, columns), pickColumns(b.F32, stored, b.Stride, columns), len(columns)
-		return &narrow
-	}
-	number, kept := make([]int32, b.Cols), make([]uint8, b.Cols)
-	for n, j := range columns {
-		number[j], kept[j] = int32(n), 1
-	}
-	narrow.Starts = make([]int, stored+1)
-	inParts(stored, func(lo, hi int) {
-		for i := lo; i < hi; i++ {
-			count := 0
-			for _, j := range b.Index[b.Starts[i]:b.Starts[i+1]] {
-				count += int(kept[j])
-			}
-			narrow.Starts[i+1] = count
-		}
-	})
-	for i := range stored {
-		narrow.Starts[i+1] += narrow.Starts[i]
-	}
-	narrow.Index, narrow.Values = make([]int32, narrow.Starts[stored]), make([]float64, narrow.Starts[stored])
-	inParts(stored, func(lo, hi int) {
-		index, values := narrow.Index[narrow.Starts[lo]:narrow.Starts[hi]], narrow.Values[narrow.Starts[lo]:narrow.Starts[hi]]
-		for from, to := b.Starts[lo], 0; to < len(index); from++ { // it writes every value, since a branch would be mispredicted
-			j := b.Index[from]
-			index[to], values[to] = number[j], b.Values[from]
-			to += int(kept[j])
-		}
-	})
-	return &narrow
-}
-
-func pickColumns[F kernel.Float](x []F, rows, stride int, columns []int) []F {
-	if x == nil {
-		return nil
-	}
-	picked := make([]F, 0, rows*len(columns))
-	for i := range rows {
-		for _, j := range columns {
-			picked = append(picked, x[i*stride+j])
-		}
-	}
-	return picked
 }

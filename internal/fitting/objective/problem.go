@@ -96,6 +96,9 @@ func (p *Problem) Scaled(strength float64) *Problem {
 // Strength is what Scaled has multiplied the prior by.
 func (p *Problem) Strength() float64 { return p.prior * p.Weight }
 
+// PriorFactor is what the prior, L1 included, is multiplied by in the objective.
+func (p *Problem) PriorFactor() float64 { return p.prior }
+
 // Over returns the problem on other rows, for Loss and Mistakes.
 func (p *Problem) Over(src rows.Source) *Problem {
 	q := *p
