@@ -2,6 +2,7 @@ package discriminative
 
 import (
 	"cmp"
+	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -24,34 +25,36 @@ func thinned(numbers int) int {
 	return min(max(mostNumbers/numbers, fewest), most)
 }
 
-// average makes the model predict by its mean over the draws, which are as sample records them.
-func (o *outcome) average(recorded [][]float64) (err error) {
+// average makes the model predict by its mean over draws. Those of θ are followed by any hidden
+// intercept's. The last lines of the table are the likelihood's parameters, the learned priors' deviations and the noise's.
+func (o *outcome) average(kept, lastLines [][]float64) (err error) {
 	p, parts, n := o.problem, &o.parts, len(o.result.X)
-	lines := len(recorded) - n - int(indicator(o.layout.anchored))
-	// A draw's slot Theta holds θ, the hidden intercept and the likelihood's own parameters.
-	kept, own := recorded[lines:], recorded[lines-len(o.layout.own):lines]
+	own, deviations := lastLines[:len(o.layout.own)], lastLines[len(o.layout.own):]
 	if p.Gaussian {
-		own = recorded[lines-1 : lines]
+		own = deviations[len(deviations)-1:]
 		parts.NoiseVariance = kernel.Dot(own[0], own[0]) / float64(len(own[0]))
 	}
-	count := min(thinned(n), len(kept[0]))
+	for j := 0; j < len(own) && parts.Family != nil; j++ {
+		parts.Family.Own[j], _ = model.CentralInterval(own[j], 0)
+	}
 	for j, draws := range kept[:n] {
 		parts.Theta[j] = stat.Mean(draws, nil)
 	}
 	if n <= maxUncertain {
 		parts.Covariance = covariance(kept[:n], parts.Theta)
 	}
+
+	// One draw's programs find all of these in slot Theta.
+	a := averager{Draws: &model.Draws{Count: min(thinned(n), len(kept[0])), At: n}, from: p.B}
+	kept, a.swaps = o.withUnseenLevels(kept, deviations)
+	if o.dispersion > 0 {
+		own = append(slices.Clip(own), []float64{o.dispersion})
+	}
 	for _, draws := range slices.Concat(kept, own) {
-		for s := range count {
-			parts.Theta = append(parts.Theta, draws[team.Boundary(len(draws), s, count)])
+		for s := range a.Count {
+			parts.Theta = append(parts.Theta, draws[team.Boundary(len(draws), s, a.Count)])
 		}
 	}
-	parts.Theta = append(parts.Theta, slices.Repeat([]float64{o.dispersion}, count*int(indicator(o.dispersion > 0)))...)
-	for j := 0; j < len(own) && parts.Family != nil; j++ {
-		parts.Family.Own[j], _ = model.CentralInterval(own[j], 0)
-	}
-
-	a := averager{Draws: &model.Draws{Count: count, At: n}, from: p.B}
 	b, scores := p.B, p.Scores
 	if o.layout.anchored {
 		scores = b.Sub(scores, b.Arg(ir.Theta, n, 1))
@@ -88,6 +91,30 @@ func (o *outcome) average(recorded [][]float64) (err error) {
 	return cmp.Or(a.err, err)
 }
 
+// withUnseenLevels adds, for each column of groups, draws of the effect of a level that training has not seen.
+// It returns them with the lookups that give such a level those.
+func (o *outcome) withUnseenLevels(kept, deviations [][]float64) ([][]float64, map[ir.Value]ir.Value) {
+	b, swaps, rng := o.problem.B, map[ir.Value]ir.Value{}, rand.New(rand.NewPCG(o.Seed, 1))
+	for i := range o.parts.LearnedPriors {
+		prior := o.learned.Priors[i]
+		if prior.Order > 1 || prior.Columns.Len() == 0 {
+			continue
+		}
+		levels := b.Slice(b.Input(o.Encoding.Width()), prior.Columns.Lo, prior.Columns.Hi)
+		unseen := b.Zip(ir.Equal, b.Linear(levels, b.Spread(b.Const(1), b.Size(levels))), b.Const(0))
+		lookup := b.Linear(levels, b.Arg(ir.Theta, prior.At, prior.Size))
+		swaps[lookup] = b.Add(lookup, b.Mul(unseen, b.Arg(ir.Theta, len(kept), prior.Width())))
+		for range prior.Width() {
+			effects := slices.Clone(deviations[i])
+			for s := range effects {
+				effects[s] *= rng.NormFloat64()
+			}
+			kept = append(slices.Clip(kept), effects)
+		}
+	}
+	return kept, swaps
+}
+
 func (o *outcome) averageProba(a *averager) {
 	const logUnderflow = -745
 	b, parts := a.from, &o.parts
@@ -104,8 +131,9 @@ func (o *outcome) averageProba(a *averager) {
 // An averager turns values of one draw into programs on all draws. It keeps the first error.
 type averager struct {
 	*model.Draws
-	from *ir.Builder
-	err  error
+	from  *ir.Builder
+	swaps map[ir.Value]ir.Value // to make in each value
+	err   error
 }
 
 func (a *averager) each(v ir.Value) *ir.Program {
@@ -119,7 +147,7 @@ func (a *averager) mean(v ir.Value, drawnInput bool) *ir.Program {
 // program returns that of some outputs of v under each draw. The input may differ between draws too.
 func (a *averager) program(v ir.Value, drawnInput bool, outputs func(b *ir.Builder, each ir.Value) []ir.Value) (q *ir.Program) {
 	if a.err == nil {
-		q, a.err = a.from.Program(v)
+		q, a.err = a.from.Program(a.from.Replace(a.swaps, v)...)
 	}
 	if a.err != nil {
 		return nil

@@ -24,10 +24,10 @@ func (f *fitting) spreads(theta []float64) ([]marginal.Spread, error) {
 	return f.learned.Spreads(sample, theta)
 }
 
-// stateEffects evaluates each term that is a weighted sum of a basis or of levels.
-func (o *outcome) stateEffects() error {
+// stateEffects evaluates each term that is a weighted sum of a basis or of levels, given the variance of any weighted sum of θ.
+func (o *outcome) stateEffects(theta []float64, varianceOf func(linalg.Vector) (float64, error)) error {
 	const mostPoints = 1 << 20
-	spreads, err := o.spreads(o.result.X)
+	spreads, err := o.spreads(theta)
 	if err != nil {
 		return err
 	}
@@ -48,9 +48,9 @@ func (o *outcome) stateEffects() error {
 			for _, point := range points {
 				estimate, at := 0.0, ir.Table(len(point.Index), func(n int) int { return prior.At + int(point.Index[n])*k + c })
 				for n, j := range at {
-					estimate += point.Values[n] * o.result.X[j]
+					estimate += point.Values[n] * theta[j]
 				}
-				variance, err := o.learned.Variance(linalg.Vector{Index: at, Values: point.Values})
+				variance, err := varianceOf(linalg.Vector{Index: at, Values: point.Values})
 				if err != nil {
 					return err
 				}

@@ -107,7 +107,10 @@ func (f *fitting) compile() (err error) {
 	if f.problem, err = f.build(f.Loss); err != nil {
 		return err
 	}
-	if f.problem.Penalties != nil {
+	if err := f.checkSampling(); err != nil {
+		return err
+	}
+	if f.problem.Penalties != nil || f.Auto != nil && f.Uncertainty == sampledPosterior { // whose strength is then sampled too
 		if err := f.admitLearning(); err != nil {
 			return err
 		}
@@ -125,7 +128,7 @@ func (f *fitting) compile() (err error) {
 	if f.Start != nil && err == nil {
 		f.start, err = f.match((*model.Model)(f.Start).Parts(), slices.Clone(f.problem.Start))
 	}
-	return cmp.Or(err, f.checkSampling())
+	return err
 }
 
 // traced is f as a trace calls it.

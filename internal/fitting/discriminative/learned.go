@@ -172,10 +172,10 @@ func (o *outcome) stateLearned() error {
 		deviation := math.Sqrt(o.learned.Dispersion * prior.Variance())
 		o.parts.LearnedPriors = append(o.parts.LearnedPriors, model.LearnedPrior{Term: prior.Term, SD: deviation, EffectiveParameters: prior.Effective})
 	}
-	if o.onlyForTable || o.ctx.Err() != nil {
+	if o.onlyForTable || o.Uncertainty == sampledPosterior || o.ctx.Err() != nil {
 		return nil
 	}
-	return o.stateEffects()
+	return o.stateEffects(o.result.X, o.learned.Variance)
 }
 
 // learnedCovariance is measureCovariance on the sparse Hessian that the priors were learned with.

@@ -11,8 +11,10 @@ import (
 
 	"github.com/expit-go/expit/internal/advice"
 	"github.com/expit-go/expit/internal/compiler/engine"
+	"github.com/expit-go/expit/internal/cpu/kernel"
 	"github.com/expit-go/expit/internal/fitting/checkpoint"
 	"github.com/expit-go/expit/internal/fitting/inference"
+	"github.com/expit-go/expit/internal/fitting/linalg"
 	"github.com/expit-go/expit/internal/fitting/minimize"
 	"github.com/expit-go/expit/internal/fitting/nuts"
 	"github.com/expit-go/expit/internal/model"
@@ -27,23 +29,28 @@ type Sampling struct {
 
 const (
 	defaultEffective, mostEffective = 1000, 1_000_000
-	// maxSampled is the most parameters whose posterior is sampled. A step multiplies by a square matrix of them.
-	maxSampled = 2000
+	// A step multiplies by a square matrix of the coefficients, and thousands of draws are kept of all the parameters.
+	mostCoefficients, mostSampled = 2000, 20_000
 )
 
 var remedyImproper = advice.Errorf("give the parameters a prior, such as %s, or %s", advice.Setting("losses.L2(1)"), advice.Setting("Bounds"))
 
 // checkSampling refuses a fit whose posterior is asked for, and does not exist or cannot be sampled.
 func (f *fitting) checkSampling() error {
-	var why error
-	switch p := f.problem; {
+	p, why := f.problem, error(nil)
+	_, kinked := f.Loss.(losses.Kinked)
+	coefficients := len(p.Start)
+	for _, penalty := range p.Penalties {
+		coefficients -= penalty.Size
+	}
+	switch {
 	case f.Uncertainty != sampledPosterior:
 		return nil
 	case f.Sampling.EffectiveDraws < 0 || f.Sampling.EffectiveDraws > mostEffective:
 		why = advice.Errorf("%s must be at most %d, not %d", advice.Setting("EffectiveDraws"), mostEffective, f.Sampling.EffectiveDraws)
-	case !p.Likelihood && p.Classes > 0 || p.Cornered():
+	case !p.Likelihood && p.Classes > 0 || kinked || p.Cornered():
 		why = fmt.Errorf("the loss %T is not a likelihood", f.Loss)
-	case p.L1 != nil || f.Firth:
+	case p.L1 != nil || f.Firth || f.Auto != nil && f.Auto.L1:
 		why = advice.Errorf("it needs a smooth prior, such as %s, which L1 and Firth's are not", advice.Setting("losses.L2(1)"))
 	case f.samplingWeights || f.Table.Schema().Clusters > 0:
 		why = errors.New("clusters and sampling weights have no likelihood, and weights that are not whole, as in bagging and boosting, are taken for those; use standard errors")
@@ -57,8 +64,8 @@ func (f *fitting) checkSampling() error {
 		why = errors.New("its thousands of passes need the rows on this machine")
 	case p.Network() && !f.shrinks():
 		why = fmt.Errorf("that of a network's weights is improper; %w", remedyImproper)
-	case len(p.Start) > maxSampled:
-		why = fmt.Errorf("the model has %d parameters, and the limit is %d", len(p.Start), maxSampled)
+	case coefficients > mostCoefficients || len(p.Start) > mostSampled:
+		why = fmt.Errorf("the model has %d parameters, and the limit is %d, or %d with those of groups and curves", len(p.Start), mostCoefficients, mostSampled)
 	default:
 		return nil
 	}
@@ -69,11 +76,18 @@ func (f *fitting) checkSampling() error {
 // A draw is recorded as the table's lines, then θ, then any intercept that thresholds stand for.
 func (o *outcome) sample() error {
 	p := o.problem
-	posterior := &inference.Posterior{Problem: p, Mode: o.result.X, Dispersion: cmp.Or(o.dispersion, 1), Aliased: len(o.result.Aliases), Logs: o.layout.logs(len(p.Start))}
+	posterior := &inference.Posterior{
+		Problem: p, Mode: o.result.X, Dispersion: cmp.Or(o.dispersion, 1), Aliased: len(o.result.Aliases),
+		Logs: o.layout.logs(len(p.Start)), Learned: o.learned,
+	}
 	if o.parts.Estimates == nil {
 		o.parts.Estimates = &model.Estimates{}
 	}
 	e := o.parts.Estimates
+	firstDeviation := len(e.Values)
+	for _, prior := range o.parts.LearnedPriors {
+		o.addLines([]string{prior.Term + " deviation"}, []float64{0})
+	}
 	if p.Gaussian {
 		posterior.Dispersion = o.parts.NoiseVariance
 		o.addLines([]string{"noise deviation"}, []float64{0})
@@ -87,7 +101,7 @@ func (o *outcome) sample() error {
 		return o.explain(err)
 	}
 	run.Seed, run.Effective, run.Watched = o.Seed, cmp.Or(o.Sampling.EffectiveDraws, defaultEffective), len(e.Values)
-	if !o.terms.named && len(o.terms.lines) < len(o.terms.at) {
+	if t := o.terms; !t.named && len(t.lines) < len(t.at) || len(t.at)*t.outputs < len(p.Start)-p.Own { // the table leaves some out
 		run.Watched += len(p.Start)
 	}
 	if progress := o.Sampling.Progress; progress != nil {
@@ -98,7 +112,22 @@ func (o *outcome) sample() error {
 		return o.explain(err)
 	}
 	o.summarise(result)
-	return o.average(result.Draws)
+	for i := range o.parts.LearnedPriors {
+		o.parts.LearnedPriors[i].SD = e.Values[firstDeviation+i]
+	}
+	lines := result.Draws[:len(e.Values)]
+	theta := result.Draws[len(lines):]
+	if err := o.average(theta, lines[firstDeviation-len(o.layout.own):]); err != nil || o.learned == nil {
+		return err
+	}
+	sum := make([]float64, len(theta[0]))
+	return o.stateEffects(o.parts.Theta[:len(p.Start)], func(v linalg.Vector) (float64, error) {
+		clear(sum)
+		for k, j := range v.Index {
+			kernel.Axpy(sum, v.Values[k], theta[j])
+		}
+		return stat.Variance(sum, nil), nil
+	})
 }
 
 // logs lists the loss's parameters that θ, of the given size, has as logarithms. Their priors are centred on their starts.

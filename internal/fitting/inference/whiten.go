@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/expit-go/expit/internal/cpu/kernel"
-	"github.com/expit-go/expit/internal/data/rows"
 	"github.com/expit-go/expit/internal/fitting/curvature"
 	"github.com/expit-go/expit/internal/fitting/linalg"
 )
@@ -16,33 +15,60 @@ import (
 // dependent is the share of a column of a covariance below which what the others leave of it is rounding.
 const dependent = 1e-13
 
-func (s *Posterior) inMemory() bool {
-	_, is := s.Source.(*rows.Block)
-	return is
+// A root is one of the Laplace covariance, for one chain.
+type root interface {
+	// Size is that of z.
+	Size() int
+	// Push multiplies z by it. Pull multiplies by its transpose, and may destroy slope.
+	Push(dst, z []float64)
+	Pull(dst, slope []float64)
+}
+
+func (s *Posterior) newRoot() root {
+	if s.hierarchy != nil {
+		return s.hierarchy.NewChain()
+	}
+	return &denseRoot{columns: s.dense}
+}
+
+type denseRoot struct {
+	columns kernel.Matrix[float64] // each as a row
+	scratch kernel.Scratch
+}
+
+func (r *denseRoot) Size() int { return r.columns.Rows }
+
+func (r *denseRoot) Push(dst, z []float64) {
+	kernel.MatMul(linalg.Dense(dst, 1, len(dst)), linalg.Dense(z, 1, len(z)), r.columns, false, &r.scratch)
+}
+
+func (r *denseRoot) Pull(dst, slope []float64) {
+	kernel.MatMul(linalg.Dense(dst, len(dst), 1), r.columns, linalg.Dense(slope, len(slope), 1), false, &r.scratch)
 }
 
 // whiten sets the root and the bounds.
-func (s *Posterior) whiten() error {
-	n := len(s.Mode)
+func (s *Posterior) whiten() (err error) {
+	if s.Learned != nil {
+		if err := s.takeHierarchy(); err != nil {
+			return err
+		}
+	}
 	s.Mode = slices.Clone(s.Mode)
 	for _, log := range s.Logs { // the likelihood alone may be greatest at infinity
-		if s.Mode[log.At] > log.Mean+4*logSpread && s.flatAlong(log.At) {
+		if s.Mode[log.At] > log.Mean+2*logSpread && s.flatAlong(log.At) {
 			s.Mode[log.At] = log.Mean + logSpread
 		}
 	}
-	root, err := s.laplaceRoot()
-	if err != nil {
-		return err
+	deviation := func(j int, most float64) float64 { return min(s.hierarchy.Deviation(j), most) }
+	if s.hierarchy == nil {
+		if deviation, err = s.narrow, s.takeHessian(); err != nil {
+			return err
+		}
 	}
-	if root = s.withoutFreeBias(root); len(root) == 0 {
-		return errors.New("f has no parameter to sample")
-	}
-	s.root = linalg.Dense(slices.Concat(root...), len(root), n)
-	linalg.Scale(s.root.Data, math.Sqrt(s.Dispersion/s.Weight))
-	for _, log := range s.Logs {
-		s.narrow(log.At, logSpread)
-	}
-	for j := range n {
+	for j := range s.Mode {
+		if s.Unlimited(j, 1) {
+			continue
+		}
 		lower, upper := math.Inf(-1), math.Inf(1)
 		if s.Lower != nil {
 			lower = s.Lower[j]
@@ -50,12 +76,41 @@ func (s *Posterior) whiten() error {
 		if s.Upper != nil {
 			upper = s.Upper[j]
 		}
-		if s.Unlimited(j, 1) {
-			continue
+		if d := deviation(j, cmp.Or((upper-lower)/2, math.Inf(1))); d > 0 {
+			s.bounds = append(s.bounds, newBound(j, lower, upper, d))
 		}
-		if deviation := s.narrow(j, cmp.Or((upper-lower)/2, math.Inf(1))); deviation > 0 {
-			s.bounds = append(s.bounds, newBound(j, lower, upper, deviation))
-		}
+	}
+	return nil
+}
+
+// takeHierarchy takes the root from the sparse factor that the priors were learned with.
+func (s *Posterior) takeHierarchy() (err error) {
+	var logs []int
+	for _, log := range s.Logs {
+		logs = append(logs, log.At)
+	}
+	if s.hierarchy, err = s.Learned.Hierarchy(s.Dispersion, termSize*s.ScoreScale(0), logs, 1.0/(logSpread*logSpread)); err != nil {
+		return err
+	}
+	if s.Problem = curvature.New(s.hierarchy.Problem()); !s.Limited() {
+		s.Mode = s.hierarchy.Theta
+	}
+	return nil
+}
+
+// takeHessian takes the root from the dense Hessian.
+func (s *Posterior) takeHessian() error {
+	columns, err := s.laplaceRoot()
+	if err != nil {
+		return err
+	}
+	if columns = s.withoutFreeBias(columns); len(columns) == 0 {
+		return errors.New("f has no parameter to sample")
+	}
+	s.dense = linalg.Dense(slices.Concat(columns...), len(columns), len(s.Mode))
+	linalg.Scale(s.dense.Data, math.Sqrt(s.Dispersion/s.Weight))
+	for _, log := range s.Logs {
+		s.narrow(log.At, logSpread)
 	}
 	return nil
 }
@@ -128,11 +183,11 @@ func (s *Posterior) withoutFreeBias(root [][]float64) [][]float64 {
 
 // narrow gives parameter j a deviation of at most that much under the root, and returns it.
 func (s *Posterior) narrow(j int, most float64) (deviation float64) {
-	for i := range s.root.Rows {
-		deviation = math.Hypot(deviation, s.root.Data[i*s.root.Cols+j])
+	for i := range s.dense.Rows {
+		deviation = math.Hypot(deviation, s.dense.Data[i*s.dense.Cols+j])
 	}
-	for i := 0; i < s.root.Rows && deviation > most; i++ {
-		s.root.Data[i*s.root.Cols+j] *= most / deviation
+	for i := 0; i < s.dense.Rows && deviation > most; i++ {
+		s.dense.Data[i*s.dense.Cols+j] *= most / deviation
 	}
 	return min(deviation, most)
 }

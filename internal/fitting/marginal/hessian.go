@@ -10,7 +10,6 @@ import (
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/cpu/team"
 	"github.com/expit-go/expit/internal/fitting/linalg"
-	"github.com/expit-go/expit/internal/fitting/objective"
 )
 
 // A hessian has one matrix or several, as its layout says.
@@ -110,18 +109,29 @@ func (f *Fit) measure(alone bool) error {
 	for j, x := range prior.Diagonal {
 		*f.diagonal(f.data, j) += x * p.Weight
 	}
-	f.pinSums(prior)
+	f.pinSums()
 	return nil
 }
 
-// pinSums adds curvature along the sum of a softmax's free coefficients of each feature, on which nothing depends.
-func (f *Fit) pinSums(prior *objective.PriorHessian) {
-	for i := 0; f.p.Softmax && f.layout.matrices == 1 && i < len(f.jacobian.pieces); i++ {
-		param, k := f.jacobian.pieces[i].Param, f.p.Outputs()
-		for j := param.At; j < param.At+param.Size && f.priorOf(param) == nil && f.p.GivesScores(i); j += k {
-			if ones := (linalg.Vector{Index: f.layout.places[j:][:k], Values: slices.Repeat([]float64{1}, k)}); prior.Diagonal[j] == 0 {
-				f.data[0].AddOuter(*f.diagonal(f.data, j)/float64(k), ones, ones, nil)
+// freeSums lists where a softmax has a feature's coefficients that no prior holds. Nothing depends on their sum.
+func (f *Fit) freeSums() (at []int) {
+	for i := 0; f.p.Softmax && i < len(f.jacobian.pieces); i++ {
+		param := f.jacobian.pieces[i].Param
+		for j := param.At; j < param.At+param.Size && f.priorOf(param) == nil && f.p.GivesScores(i); j += f.p.Outputs() {
+			if f.held[j] == 0 {
+				at = append(at, j)
 			}
+		}
+	}
+	return at
+}
+
+// pinSums adds curvature along those sums.
+func (f *Fit) pinSums() {
+	for _, j := range f.freeSums() {
+		if k := f.p.Outputs(); f.layout.matrices == 1 {
+			ones := linalg.Vector{Index: f.layout.places[j:][:k], Values: slices.Repeat([]float64{1}, k)}
+			f.data[0].AddOuter(*f.diagonal(f.data, j)/float64(k), ones, ones, nil)
 		}
 	}
 }

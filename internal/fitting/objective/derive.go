@@ -45,7 +45,7 @@ func (p *Problem) InFloat64() *Problem {
 }
 
 // TargetScale is a change in the first score that is neither small nor large.
-func (f *Form) TargetScale() float64 { return f.scoreScale(0) }
+func (f *Form) TargetScale() float64 { return f.ScoreScale(0) }
 
 // PiecewiseLinear reports whether the loss has no curvature anywhere, as the hinge and the pinball loss have none.
 func (f *Form) PiecewiseLinear() bool { return f.B.Is(f.ScoreHessian(f.B.Const(1)), 0) }

@@ -72,7 +72,7 @@ func (p *Problem) Constant(theta []float64) (bool, error) {
 	f := b.Replace(map[ir.Value]ir.Value{b.Offset(): b.PerRow(b.Const(0))}, p.Scores)[0]
 	out, err := p.Sum(theta, b.Add(b.MaxRows(f), b.MaxRows(b.Map(ir.Neg, f))))
 	for c := 0; err == nil && c < p.Outputs(); c++ {
-		if out[0][c] >= negligible*p.scoreScale(c) {
+		if out[0][c] >= negligible*p.ScoreScale(c) {
 			return false, nil
 		}
 	}

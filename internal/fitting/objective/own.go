@@ -22,8 +22,8 @@ func (f *Form) ByClass() bool {
 	return f.Classes > 0 && (f.Scales == nil || f.Classes == 2 && f.Width() == 1)
 }
 
-// scoreScale is a change in score c that is neither small nor large.
-func (f *Form) scoreScale(c int) float64 {
+// ScoreScale is a change in score c that is neither small nor large.
+func (f *Form) ScoreScale(c int) float64 {
 	if f.Scales != nil {
 		return f.Scales[c]
 	}

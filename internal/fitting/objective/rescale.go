@@ -32,7 +32,7 @@ func (p *Problem) Standardise(robust bool) (*Rescaling, error) {
 		if phi, seed, ok := p.factors(grad); ok && seed == p.Seed {
 			param := p.Params[i]
 			for j := range param.Size {
-				r.scale[param.At+j] = p.scoreScale(j % p.Outputs())
+				r.scale[param.At+j] = p.ScoreScale(j % p.Outputs())
 			}
 			if p.B.Is(phi, 1) && !param.Given && p.TargetVariance > 0 {
 				r.bias = param.At
