@@ -64,6 +64,7 @@ var untuned = []race{
 	{"errors", "a fit with standard errors", tall.sized(300_000, 60), 2, convex{solvers: "newton-cholesky/f32 newton-cholesky glum", errors: true}},
 	{"posterior", "logistic, 1,000 effective draws", tall.sized(10_000, 25), 10, sampledLogistic},
 	{"posterior-curve", "own nonlinear f, 1,000 effective draws", responses, 3, sampledCurve},
+	{"posterior-groups", "100 groups, 1,000 effective draws", schools, 3, sampledGroups},
 	{"lasso", "L1 path of 20 strengths", tall.sized(50_000, 100), 2, lassoPath{}},
 	{"lasso-sparse", "L1 path of 20 strengths", text.sized(20_000, 20_000), 2, lassoPath{}},
 	{"batch-32", "784-128-10, one epoch", batches, 2, network{hidden: []int{128}, batch: 32, peers: "jax torch torch/compile"}},

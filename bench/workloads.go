@@ -23,6 +23,7 @@ var (
 	counts      = workload{"counts", 1_000_000, 50, 0, fillCounts}
 	grades      = workload{"grades", 73_421, 14, 5, fillGrades}
 	responses   = workload{"responses", 500, 2, 0, fillResponses}
+	schools     = workload{"schools", 3_000, 6, 2, fillSchools}
 	cubic       = workload{"cubic", 200_000, 12, 2, fillCubic}
 	wavy        = workload{"wavy", 1_000_000, 8, 2, fillWavy}
 	text        = workload{"text", 300_000, 100_000, 2, fillText}

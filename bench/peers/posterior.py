@@ -19,7 +19,8 @@ def sample(ask, timer):
     from numpyro import distributions as dist
     from numpyro.infer import MCMC, NUTS, init_to_value
 
-    x, y = map(jnp.asarray, inputs.load(ask))
+    numbers, y = inputs.load(ask)
+    x, y = jnp.asarray(numbers), jnp.asarray(y)
     starts = {"base": 0.0, "top": 1.0, "slope": 1.0, "middle": 0.0, "growth": 0.0}
 
     def flat(name):
@@ -34,8 +35,17 @@ def sample(ask, timer):
         mean = base + top * jax.nn.sigmoid(slope * (x[:, 0] - middle)) * jnp.exp(growth * x[:, 1])
         numpyro.sample("y", dist.Normal(mean, numpyro.deterministic("noise", jnp.exp(flat("_noise")))), obs=y)
 
+    def groups():
+        levels, group = np.unique(numbers[:, 0], return_inverse=True)
+        w, deviation = numpyro.sample("w", dist.Normal(0, 1).expand([ask.Cols - 1])), numpyro.sample("sd", dist.Exponential(1 / 2.5))
+        if ask.Solvers.endswith("/centred"):
+            effects = numpyro.sample("_effects", dist.Normal(0, deviation).expand([len(levels)]))
+        else:
+            effects = deviation * numpyro.sample("_effects", dist.Normal(0, 1).expand([len(levels)]))
+        numpyro.sample("y", dist.Bernoulli(logits=x[:, 1:] @ w + effects[group] + flat("b")), obs=y)
+
     dense = ask.Solvers.endswith("/dense")
-    kernel = NUTS({"logistic": logistic, "curve": curve}[ask.Kind], dense_mass=dense, init_strategy=init_to_value(values=starts))
+    kernel = NUTS({"logistic": logistic, "curve": curve, "groups": groups}[ask.Kind], dense_mass=dense, init_strategy=init_to_value(values=starts))
     chains = MCMC(kernel, num_warmup=1000, num_samples=1000, num_chains=side_by_side, progress_bar=False)
 
     def run(seed):
@@ -48,6 +58,6 @@ def sample(ask, timer):
     draws = np.concatenate([run(seed) for seed in range(4 // side_by_side)])
     seconds = time.perf_counter() - start
     effective = numpyro.diagnostics.effective_sample_size(draws).min()
-    timer.name("numpyro", "dense mass" if dense else "")
+    timer.name("numpyro", ask.Solvers.partition("/")[2])
     timer.values(np.abs(draws.mean((0, 1))).sum(), draws.std((0, 1)).sum())
     timer.result.update(Seconds=seconds * 1000 / effective, Note=f"{effective:.0f} effective draws in {seconds:.1f} s")
