@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 
-	"github.com/expit-go/expit/internal/cpu/team"
 	"github.com/expit-go/expit/internal/data/rows"
 	"github.com/expit-go/expit/internal/data/table"
 )
@@ -49,14 +49,7 @@ func FromRows(x [][]float64, y []float64) (*Dataset, error) {
 	if joined {
 		return FromDense(all[:len(x)*cols], cols, y)
 	}
-	all = make([]float64, len(x)*cols)
-	tasks := len(all)>>16 + 1
-	team.Run(team.Func(func(_, task int) {
-		for i, end := team.Boundary(len(x), task, tasks), team.Boundary(len(x), task+1, tasks); i < end; i++ {
-			copy(all[i*cols:], x[i])
-		}
-	}), tasks, team.Size())
-	return FromDense(all, cols, y)
+	return FromDense(slices.Concat(x...), cols, y)
 }
 
 // FromCSR makes a sparse data set of compressed rows, which it does not copy. Row i

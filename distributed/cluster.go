@@ -33,10 +33,10 @@ func newCluster(ctx context.Context, o data.Options) (*cluster, error) {
 	if !beam.Initialized() {
 		return nil, errors.New("call flag.Parse and beam.Init at the start of main")
 	}
-	if err := lockFlags(ctx); err != nil {
+	if err := flagLock.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
-	defer unlockFlags()
+	defer flagLock.Release(1)
 	inProcess := jobopts.IsLoopback() || needsPrism() && *jobopts.EnvironmentType == ""
 	folder := flag.Lookup("temp_location").Value.String()
 	switch {

@@ -8,6 +8,7 @@ require (
 	github.com/chewxy/hm v1.0.0
 	github.com/expit-go/expit v0.0.0
 	github.com/parquet-go/parquet-go v0.32.1
+	golang.org/x/sync v0.25.0
 	google.golang.org/api v0.317.0
 	google.golang.org/grpc v1.85.0
 	gorgonia.org/gorgonia v0.9.18
@@ -89,7 +90,6 @@ require (
 	golang.org/x/exp v0.0.0-20260508232706-74f9aab9d74a // indirect
 	golang.org/x/net v0.63.0 // indirect
 	golang.org/x/oauth2 v0.38.0 // indirect
-	golang.org/x/sync v0.25.0 // indirect
 	golang.org/x/sys v0.50.0 // indirect
 	golang.org/x/text v0.44.0 // indirect
 	golang.org/x/time v0.16.0 // indirect

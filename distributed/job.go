@@ -15,6 +15,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/options/jobopts"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/x/beamx"
+	"golang.org/x/sync/semaphore"
 )
 
 const (
@@ -29,18 +30,7 @@ const (
 var errStillRunning = errors.New("may still be running")
 
 // flagLock lets one job run at a time, since Beam takes a job's settings from global flags, and changes them.
-var flagLock = make(chan struct{}, 1)
-
-func lockFlags(ctx context.Context) error {
-	select {
-	case flagLock <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-func unlockFlags() { <-flagLock }
+var flagLock = semaphore.NewWeighted(1)
 
 // newID returns a unique word of lower-case letters and digits, which every runner keeps in a job's name.
 func newID() string { return strings.ToLower(rand.Text()) }
@@ -52,7 +42,7 @@ func needsPrism() bool {
 
 // runJob runs a pipeline as a job with id in its name. If ctx ends first, it cancels the job.
 func runJob(ctx context.Context, id, program string, p *beam.Pipeline) error {
-	if err := lockFlags(ctx); err != nil {
+	if err := flagLock.Acquire(ctx, 1); err != nil {
 		return err
 	}
 	// When its context ends, Beam only stops watching the job.
@@ -73,7 +63,7 @@ func runJob(ctx context.Context, id, program string, p *beam.Pipeline) error {
 			err = beamx.Run(watching, p)
 		}
 		*jobopts.JobName, *jobopts.WorkerBinary = userName, userProgram
-		unlockFlags()
+		flagLock.Release(1)
 		done <- err
 	}()
 	select {

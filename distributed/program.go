@@ -6,7 +6,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -74,20 +73,14 @@ func (c *cluster) launcher(program string) (string, error) {
 }
 
 func copyProgram(from, to string) error {
-	source, err := os.Open(from)
+	program, err := os.ReadFile(from)
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(to), 0o777)
+	}
 	if err != nil {
 		return err
 	}
-	defer source.Close()
-	if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
-		return err
-	}
-	copied, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o755)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(copied, source)
-	if err := errors.Join(err, copied.Close()); err != nil {
+	if err := os.WriteFile(to, program, 0o755); err != nil {
 		return errors.Join(err, os.Remove(to))
 	}
 	return nil

@@ -96,8 +96,8 @@ func pipelines(ds *data.Dataset) int64 { return clusterOf(ds).passes.Load() }
 // setFlag sets one of Beam's flags until the test ends.
 func setFlag(t *testing.T, name, value string) {
 	set := func(value string) {
-		must(0, lockFlags(context.Background()))
-		defer unlockFlags()
+		must(0, flagLock.Acquire(context.Background(), 1))
+		defer flagLock.Release(1)
 		must(0, flag.Set(name, value))
 	}
 	old := flag.Lookup(name).Value.String()

@@ -3,6 +3,8 @@ package eval
 import (
 	"fmt"
 	"math"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // A Bin is a group of rows with like probabilities. A model is well calibrated
@@ -48,12 +50,7 @@ type binSums []Bin
 func (s binSums) add(p []float64, class int, w float64) {
 	v, hit := p[len(p)-1], float64(class)
 	if len(p) > 2 {
-		best := 0
-		for c := range p {
-			if p[c] > p[best] {
-				best = c
-			}
-		}
+		best := floats.MaxIdx(p)
 		if v, hit = p[best], 0; best == class {
 			hit = 1
 		}

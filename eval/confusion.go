@@ -53,11 +53,9 @@ func ErrorRate(y, decided []int, w []float64) (float64, error) {
 	}
 	wrong := 0.0
 	for i, a := range y {
-		miss := 0
 		if decided[i] != a {
-			miss = 1
+			wrong += weightAt(w, i)
 		}
-		wrong += float64(miss) * weightAt(w, i)
 	}
 	return wrong / total, nil
 }

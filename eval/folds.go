@@ -135,9 +135,7 @@ func deal(ctx context.Context, ds *data.Dataset, s *strata.Strata, k int, seed u
 			rare = append(rare, s.Names[c])
 		}
 	}
-	split, err := cut(ds, k, func(fold, row int) (train, test bool) {
-		return int(foldOf[row]) != fold, int(foldOf[row]) == fold
-	})
+	split, err := cutByFold(ds, k, foldOf)
 	if err != nil {
 		return nil, err
 	}
@@ -151,6 +149,11 @@ func deal(ctx context.Context, ds *data.Dataset, s *strata.Strata, k int, seed u
 		split.Notes = append(split.Notes, fmt.Sprintf("%s: fewer rows than the %d folds, so some test sets have none", nameClasses(rare), k))
 	}
 	return split, nil
+}
+
+// cutByFold tests each row in the fold that it is given, and trains on it in all others.
+func cutByFold(ds *data.Dataset, k int, foldOf []int32) (*Split, error) {
+	return cut(ds, k, func(fold, row int) (train, test bool) { return int(foldOf[row]) != fold, int(foldOf[row]) == fold })
 }
 
 // cut makes the views of k folds.

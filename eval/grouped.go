@@ -53,7 +53,5 @@ func (s Grouped) Split(_ context.Context, ds *data.Dataset) (*Split, error) {
 			foldOf[row] = int32(fold)
 		}
 	}
-	return cut(ds, k, func(fold, row int) (train, test bool) {
-		return int(foldOf[row]) != fold, int(foldOf[row]) == fold
-	})
+	return cutByFold(ds, k, foldOf)
 }

@@ -3,8 +3,6 @@ package eval
 import (
 	"fmt"
 	"math"
-
-	"github.com/expit-go/expit/internal/cpu/team"
 )
 
 // RMSE is the root of the mean squared error.
@@ -30,31 +28,12 @@ func sumResiduals(y, predicted, w []float64) (residuals, error) {
 	if len(predicted) != len(y) {
 		return residuals{}, lengthError("predictions", len(predicted), len(y))
 	}
-	if w != nil && len(w) != len(y) {
-		return residuals{}, lengthError("weights", len(w), len(y))
+	if _, err := totalWeight(w, len(y)); err != nil {
+		return residuals{}, err
 	}
-	const tile, part = 1 << 10, 1 << 16
-	parts := make([]residuals, (len(y)+part-1)/part)
-	team.Run(team.Func(func(_, k int) {
-		for lo := k * part; lo < min((k+1)*part, len(y)); lo += tile {
-			hi := min(lo+tile, len(y))
-			var weights []float64
-			if w != nil {
-				weights = w[lo:hi]
-			}
-			parts[k].add(y[lo:hi], predicted[lo:hi], weights)
-		}
-	}), len(parts), team.Size())
 	var r residuals
-	for _, p := range parts {
-		r.merge(p)
-	}
+	r.add(y, predicted, w)
 	// Bad input shows in the sums, so good input is read only once.
-	if !(r.weight > 0) || math.IsInf(r.weight, 0) {
-		if _, err := totalWeight(w, len(y)); err != nil {
-			return residuals{}, err
-		}
-	}
 	for i := 0; r.squared-r.squared != 0 && i < len(y); i++ {
 		if d := y[i] - predicted[i]; d-d != 0 && weightAt(w, i) > 0 {
 			return residuals{}, fmt.Errorf("eval: row %d has target %v and prediction %v; both must be finite", i+1, y[i], predicted[i])
@@ -68,10 +47,7 @@ func (r *residuals) add(y, predicted, w []float64) {
 	var weight, squared, origin, sum, squares float64
 	for i, v := range y {
 		u := weightAt(w, i)
-		if u <= 0 {
-			if u < 0 {
-				weight = math.NaN()
-			}
+		if u == 0 {
 			continue
 		}
 		if weight == 0 {

@@ -45,7 +45,7 @@ func compareCommand(console *console) *cobra.Command {
 	})
 	g.Uint64Var(&c.seed, "seed", 0, "the `N` that fixes the folds and the fits")
 	g.BoolVar(&c.json, "json", false, "print JSON in place of the table")
-	cmd := &cobra.Command{
+	return withGroups(&cobra.Command{
 		Use:     "compare FILE... --target COL",
 		Short:   "Rank the models that suit the data, on the same folds",
 		Long:    "Cross-validate every model that suits the data on the same folds, and rank them.\nEach is named as expit fit takes it after --model.",
@@ -66,9 +66,7 @@ func compareCommand(console *console) *cobra.Command {
 			}
 			return c.run(cmd.Context(), paths)
 		},
-	}
-	addGroups(cmd, g, c.reading.columnFlags(), c.reading.layoutFlags())
-	return cmd
+	}, g, c.reading.columnFlags(), c.reading.layoutFlags())
 }
 
 func (c *comparison) run(ctx context.Context, paths []string) error {

@@ -12,7 +12,7 @@ func evalCommand(c *console) *cobra.Command {
 	results := newGroup("Results")
 	results.BoolVar(&asJSON, "json", false, "print JSON in place of the tables")
 	r.labelFlags(results)
-	cmd := &cobra.Command{
+	return withGroups(&cobra.Command{
 		Use:     "eval MODEL FILE...",
 		Short:   "Measure a model on labelled rows",
 		Long:    "Measure a model on files that have its columns and its target. The file - is standard input.",
@@ -41,7 +41,5 @@ func evalCommand(c *console) *cobra.Command {
 			}
 			return c.print(paragraphs(scoreTable([]string{""}, scores), classTable(scores)))
 		},
-	}
-	addGroups(cmd, results, r.layoutFlags())
-	return cmd
+	}, results, r.layoutFlags())
 }

@@ -10,7 +10,7 @@ func exportCommand(c *console) *cobra.Command {
 	var path string
 	results := newGroup("Results")
 	value(results, &path, "onnx", notEmpty, "write the model, with its imputing and categories, to this ONNX `FILE`")
-	cmd := &cobra.Command{
+	return withGroups(&cobra.Command{
 		Use:     "export MODEL --onnx FILE",
 		Short:   "Write a saved model in the ONNX format",
 		Example: "  expit export fraud.model --onnx fraud.onnx",
@@ -28,7 +28,5 @@ func exportCommand(c *console) *cobra.Command {
 			}
 			return export.ONNXFile(path, m)
 		},
-	}
-	addGroups(cmd, results)
-	return cmd
+	}, results)
 }

@@ -42,7 +42,7 @@ func fitCommand(c *console) *cobra.Command {
 	value(results, &f.draws, "draws", notEmpty, "write the draws of --posterior to this CSV `FILE`")
 	results.BoolVar(&f.refuseUnseen, "refuse-unseen", false, "make it an error to predict for a level that training did not have")
 	groups := slices.Concat([]group{results, f.reading.columnFlags()}, f.modelling.flags(), []group{f.deciding.flags(), f.reading.layoutFlags()})
-	cmd := &cobra.Command{
+	return withGroups(&cobra.Command{
 		Use:   "fit FILE... --target COL",
 		Short: "Fit a model to data files",
 		Long:  "Fit a model to the rows of CSV, TSV, LIBSVM or Parquet files, gzipped or not. The file - is standard input.",
@@ -54,9 +54,7 @@ func fitCommand(c *console) *cobra.Command {
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			return f.run(cmd.Context(), &call{flags: cmd.Flags()}, groups, paths)
 		},
-	}
-	addGroups(cmd, groups...)
-	return cmd
+	}, groups...)
 }
 
 // prepare finds every fault that needs no data, and returns the model's specification.

@@ -27,8 +27,8 @@ func newGroup(title string, models ...string) group {
 	return group{flags, title, models}
 }
 
-// addGroups gives a command its flags, and help that lists them group by group.
-func addGroups(cmd *cobra.Command, groups ...group) {
+// withGroups gives a command its flags, and help that lists them group by group.
+func withGroups(cmd *cobra.Command, groups ...group) *cobra.Command {
 	for _, g := range groups {
 		cmd.Flags().AddFlagSet(g.FlagSet)
 	}
@@ -43,6 +43,7 @@ func addGroups(cmd *cobra.Command, groups ...group) {
 		_, err := fmt.Fprint(cmd.OutOrStderr(), text)
 		return err
 	})
+	return cmd
 }
 
 // value declares a flag that parse reads into dst. The usage names the argument in back quotes.

@@ -18,7 +18,7 @@ func predictCommand(c *console) *cobra.Command {
 	more.BoolVar(&o.LogDensity, "log-density", false, "add log p(x) under a generative model")
 	more.BoolVar(&o.Flags, "flags", false, "add a column that marks rows with unseen levels or missing cells")
 	value(more, &o.CostColumn, "cost-column", notEmpty, "the `COL` that holds each row's cost of missing the positive class")
-	cmd := &cobra.Command{
+	return withGroups(&cobra.Command{
 		Use:   "predict MODEL FILE...",
 		Short: "Write a model's predictions as CSV",
 		Long: `Write CSV with a row for each row of the files: the prediction, then p_<class> for each class.
@@ -59,9 +59,7 @@ Columns are matched by name. The file - is standard input. Rows from a pipe are 
 			imputed.report(c, "a missing cell")
 			return nil
 		},
-	}
-	addGroups(cmd, more, r.layoutFlags())
-	return cmd
+	}, more, r.layoutFlags())
 }
 
 // flagged counts the rows with one flag, and keeps the numbers of the first few.

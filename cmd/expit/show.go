@@ -10,7 +10,7 @@ func showCommand(c *console) *cobra.Command {
 	var asJSON bool
 	results := newGroup("Results")
 	results.BoolVar(&asJSON, "json", false, "print JSON in place of the tables")
-	cmd := &cobra.Command{
+	return withGroups(&cobra.Command{
 		Use:     "show MODEL",
 		Short:   "Describe a saved model: its fit, coefficients and columns",
 		Example: "  expit show fraud.model",
@@ -26,7 +26,5 @@ func showCommand(c *console) *cobra.Command {
 			}
 			return c.print(paragraphs(s.text(true), "columns:\n"+m.Schema().String()))
 		},
-	}
-	addGroups(cmd, results)
-	return cmd
+	}, results)
 }

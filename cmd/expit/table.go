@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/rivo/uniseg"
 
+	stored "github.com/expit-go/expit/internal/data/table"
 	"github.com/expit-go/expit/internal/emit"
 )
 
@@ -68,17 +68,7 @@ func figure(format string, x float64) string {
 }
 
 // brief lists the first few names, in quotes.
-func brief(names []string) string {
-	const most = 12
-	var shown []string
-	for _, name := range names[:min(len(names), most)] {
-		shown = append(shown, strconv.Quote(name))
-	}
-	if len(names) > most {
-		shown = append(shown, fmt.Sprintf("and %d more", len(names)-most))
-	}
-	return strings.Join(shown, ", ")
-}
+func brief(names []string) string { return stored.ListUpTo(mostShown, names) }
 
 func count(n int, thing string) string {
 	if n != 1 {

@@ -69,7 +69,7 @@ func newSample(ctx context.Context, m *expit.Model, ds *data.Dataset, inputs int
 				continue
 			}
 			for k := range s.columns {
-				s.columns[k] = append(s.columns[k], cell(b, at, e.Start(k)))
+				s.columns[k] = append(s.columns[k], b.Cell(at, e.Start(k)))
 			}
 			if s.y = append(s.y, 0); b.Y != nil && e.Task != encode.Unsupervised {
 				s.y[len(s.y)-1] = b.Y[at]
@@ -77,21 +77,6 @@ func newSample(ctx context.Context, m *expit.Model, ds *data.Dataset, inputs int
 		}
 		return nil
 	})
-}
-
-func cell(b *rows.Block, row, col int) float64 {
-	switch {
-	case b.F32 != nil:
-		return float64(b.F32[row*b.Stride+col])
-	case b.Starts == nil:
-		return b.F64[row*b.Stride+col]
-	}
-	for k := b.Starts[row]; k < b.Starts[row+1]; k++ {
-		if int(b.Index[k]) == col {
-			return b.Values[k]
-		}
-	}
-	return 0
 }
 
 // axis spans input k.

@@ -108,12 +108,8 @@ func newExplainer(p *Parts) (*explainer, error) {
 		x.termOf = append(x.termOf, termOf)
 	}
 	var b ir.Builder
-	features := b.Import(x.features, nil)
-	for f, v := range features {
-		features[f] = b.PerRow(v)
-	}
 	var err error
-	x.features, err = b.Program(features...)
+	x.features, err = b.RowProgram(b.Import(x.features, nil)...)
 	return x, err
 }
 

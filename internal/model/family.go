@@ -83,11 +83,7 @@ func (f *Family) Misfit(ctx context.Context, block *rows.Block, where func(row i
 		constant = f.Import(&b, f.Constant, scores)
 	}
 	sum := func(v ir.Value) ir.Value { return b.SumRows(b.Zip(ir.Mask, b.Sum(v), b.Weight())) }
-	program, err := b.Program(sum(b.Mul(b.Weight(), f.Import(&b, f.Loss, scores))), sum(constant))
-	if err != nil {
-		return 0, 0, err
-	}
-	out, err := engine.Sum(ctx, program, block)
+	out, err := engine.SumValues(ctx, &b, block, nil, sum(b.Mul(b.Weight(), f.Import(&b, f.Loss, scores))), sum(constant))
 	if err != nil {
 		return 0, 0, err
 	}
@@ -166,11 +162,7 @@ func (s Support) Outside(b *ir.Builder, y ir.Value) ir.Value {
 func (s Support) Check(ctx context.Context, block *rows.Block, where func(row int) string) error {
 	var b ir.Builder
 	y := b.Targets(len(block.Targets))
-	program, err := b.Program(b.Zip(ir.Mask, s.Outside(&b, y), b.Weight()), y)
-	if err != nil {
-		return err
-	}
-	outside, err := engine.Map(ctx, program, block)
+	outside, err := engine.MapValues(ctx, &b, block, nil, b.Zip(ir.Mask, s.Outside(&b, y), b.Weight()), y)
 	if err != nil {
 		return err
 	}

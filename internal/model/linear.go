@@ -88,11 +88,7 @@ func SharedValues(q *ir.Program, theta []float64) ([][]float64, error) {
 		}
 	}
 	var b ir.Builder
-	program, err := b.Program(b.Import(&shared, nil)...)
-	if err != nil {
-		return nil, err
-	}
-	results, err := engine.Sum(context.Background(), program, nil, theta)
+	results, err := engine.SumValues(context.Background(), &b, nil, [][]float64{theta}, b.Import(&shared, nil)...)
 	values := make([][]float64, len(q.Nodes))
 	for i, result := range results {
 		values[shared.Outputs[i]] = result

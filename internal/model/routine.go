@@ -28,16 +28,12 @@ func newRoutine[F kernel.Float](p *Parts, b *ir.Builder, extra []float64, output
 }
 
 // compile is newRoutine for outputs that read no parameters.
-func compile[F kernel.Float](b *ir.Builder, sparse bool, outputs ...ir.Value) (*routine[F], error) {
+func compile[F kernel.Float](b *ir.Builder, sparse bool, outputs ...ir.Value) (_ *routine[F], err error) {
 	r := &routine[F]{}
 	for i, v := range outputs {
 		outputs[i], r.sizes = b.PerRow(v), append(r.sizes, b.Size(v))
 	}
-	program, err := b.Program(outputs...)
-	if err != nil {
-		return nil, err
-	}
-	r.plan, err = engine.Compile(program, sparse)
+	r.plan, err = engine.CompileValues(b, sparse, outputs...)
 	return r, err
 }
 

@@ -24,13 +24,31 @@ func Sum(ctx context.Context, program *ir.Program, src rows.Source, args ...[]fl
 	return out, nil
 }
 
-// SumValues is Sum for the program that gives b's outputs.
-func SumValues(ctx context.Context, b *ir.Builder, src rows.Source, outputs ...ir.Value) ([][]float64, error) {
+// CompileValues is Compile for the program that gives b's outputs.
+func CompileValues(b *ir.Builder, sparse bool, outputs ...ir.Value) (*Plan, error) {
 	program, err := b.Program(outputs...)
 	if err != nil {
 		return nil, err
 	}
-	return Sum(ctx, program, src)
+	return Compile(program, sparse)
+}
+
+// SumValues is likewise Sum.
+func SumValues(ctx context.Context, b *ir.Builder, src rows.Source, args [][]float64, outputs ...ir.Value) ([][]float64, error) {
+	program, err := b.Program(outputs...)
+	if err != nil {
+		return nil, err
+	}
+	return Sum(ctx, program, src, args...)
+}
+
+// MapValues is likewise Map. It gives each row its copy of a Shared output.
+func MapValues(ctx context.Context, b *ir.Builder, block *rows.Block, args [][]float64, outputs ...ir.Value) ([][]float64, error) {
+	program, err := b.RowProgram(outputs...)
+	if err != nil {
+		return nil, err
+	}
+	return Map(ctx, program, block, args...)
 }
 
 // Map runs a program once in float64 and returns its outputs, all Row values, row after row.

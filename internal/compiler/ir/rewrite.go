@@ -39,6 +39,15 @@ func (b *Builder) Program(outputs ...Value) (*Program, error) {
 	return &Program{Nodes: slices.Clone(kept), Outputs: rename(outputs, moved)}, nil
 }
 
+// RowProgram is Program, with a value of each output for each row.
+func (b *Builder) RowProgram(outputs ...Value) (*Program, error) {
+	perRow := make([]Value, len(outputs))
+	for i, v := range outputs {
+		perRow[i] = b.PerRow(v)
+	}
+	return b.Program(perRow...)
+}
+
 // Import copies p in, without its marks, and returns its outputs. Unless it is
 // nil, leaf may supply a value to stand for each leaf.
 func (b *Builder) Import(p *Program, leaf func(Node) (Value, bool)) []Value {

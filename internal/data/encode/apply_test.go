@@ -1,8 +1,11 @@
 package encode
 
 import (
+	"bytes"
 	"context"
+	"encoding/gob"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -228,7 +231,8 @@ func remote(shards ...*table.Table) (*table.Table, *workers, error) {
 	merged := new(table.Stats)
 	for _, shard := range shards {
 		var sent table.Stats
-		err := sent.UnmarshalBinary(must(must(shard.FullStats(ctx)).MarshalBinary()))
+		var wire bytes.Buffer
+		err := errors.Join(gob.NewEncoder(&wire).Encode(must(shard.FullStats(ctx))), gob.NewDecoder(&wire).Decode(&sent))
 		if merged, err = table.Merge(merged, must(&sent, err)); err != nil {
 			return nil, nil, err
 		}

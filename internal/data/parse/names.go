@@ -1,7 +1,6 @@
 package parse
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
@@ -9,6 +8,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/expit-go/expit/internal/advice"
+	"github.com/expit-go/expit/internal/data/table"
 )
 
 // fold removes the ways in which one name is typed differently.
@@ -80,14 +80,4 @@ func (x *index) find(option setting, name string, named bool) (int, error) {
 	return 0, advice.Errorf("%s names %q, but the columns are %s", option, name, listed(x.names))
 }
 
-func listed(names []string) string {
-	const most = 20
-	var shown []string
-	for _, name := range names[:min(len(names), most)] {
-		shown = append(shown, strconv.Quote(spot{}.with(name).text))
-	}
-	if len(names) > most {
-		shown = append(shown, fmt.Sprintf("and %d more", len(names)-most))
-	}
-	return strings.Join(shown, ", ")
-}
+func listed(names []string) string { return table.ListUpTo(20, names) }

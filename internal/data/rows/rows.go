@@ -2,7 +2,10 @@
 // the sources that yield them.
 package rows
 
-import "context"
+import (
+	"context"
+	"slices"
+)
 
 // A Block is a run of rows in memory. Exactly one of F64, F32 and Starts is set.
 // In the blocks of a Source every value is finite, and the slices are borrowed and never changed.
@@ -48,6 +51,24 @@ func (b *Block) Weight(i int) float64 {
 		return 1
 	}
 	return b.W[i]
+}
+
+// Cell returns the number in column j of stored row i.
+func (b *Block) Cell(i, j int) float64 {
+	if b.F64 == nil {
+		return b.otherCell(i, j)
+	}
+	return b.F64[i*b.Stride+j]
+}
+
+func (b *Block) otherCell(i, j int) float64 {
+	if b.F32 != nil {
+		return float64(b.F32[i*b.Stride+j])
+	}
+	if k := slices.Index(b.Index[b.Starts[i]:b.Starts[i+1]], int32(j)); k >= 0 {
+		return b.Values[b.Starts[i]+k]
+	}
+	return 0
 }
 
 // Nonzeros returns those of stored row i. Of dense rows it appends them to the given slices.

@@ -26,34 +26,21 @@ func scramble(x uint64) uint64 {
 	return x ^ x>>31
 }
 
-// cell hashes a number in column j. A zero gives 0, so that dense and sparse rows agree.
-func (h *hashes) cell(j int, x float64) uint64 {
-	if x == 0 || h.skipped != nil && h.skipped[j] {
-		return 0
-	}
-	return scramble(math.Float64bits(x) + uint64(j)*0x9e3779b97f4a7c15)
-}
-
 func (h *hashes) add(b *rows.Block) {
 	h.even, h.odd, h.target = slices.Grow(h.even, b.N), slices.Grow(h.odd, b.N), slices.Grow(h.target, b.N)
+	index, values := make([]int32, 0, b.Stride), make([]float64, 0, b.Stride)
 	for r := range b.N {
 		var halves [2]uint64
 		i := b.Stored(r)
-		switch {
-		case b.Weight(i) == 0:
+		// Zeros add nothing, so that dense and sparse rows agree.
+		columns, cells := b.Nonzeros(index, values, i)
+		for n, j := range columns {
+			if cells[n] != 0 && (h.skipped == nil || !h.skipped[j]) {
+				halves[j&1] += scramble(math.Float64bits(cells[n]) + uint64(j)*0x9e3779b97f4a7c15)
+			}
+		}
+		if b.Weight(i) == 0 {
 			halves[0], halves[1] = scramble(uint64(len(h.even)+1)), scramble(^uint64(len(h.even))) // it is a copy of nothing
-		case b.Starts != nil:
-			for at := b.Starts[i]; at < b.Starts[i+1]; at++ {
-				halves[b.Index[at]&1] += h.cell(int(b.Index[at]), b.Values[at])
-			}
-		case b.F32 != nil:
-			for j, x := range b.F32[i*b.Stride:][:b.Cols] {
-				halves[j&1] += h.cell(j, float64(x))
-			}
-		default:
-			for j, x := range b.F64[i*b.Stride:][:b.Cols] {
-				halves[j&1] += h.cell(j, x)
-			}
 		}
 		var target uint64
 		if b.Y != nil {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/expit-go/expit/internal/cpu/team"
+	"github.com/expit-go/expit/internal/data/rows"
 )
 
 // check reads a new table once, to refuse bad cells and to learn its statistics.
@@ -17,17 +18,8 @@ func (t *Table) check(weighted bool) error {
 	sum := newTally(t.schema, nil)
 	sum.findSerials()
 	err := t.Each(context.Background(), func(p Piece) error {
-		if err := t.checkWeights(p.W, p.First); err != nil {
+		if err := t.checkVectors(&p.Block, p.First); err != nil {
 			return err
-		}
-		if err := t.checkOffsets(p.Offset, p.First); err != nil {
-			return err
-		}
-		if err := t.checkClusters(p.Cluster, p.First); err != nil {
-			return err
-		}
-		if i := slices.IndexFunc(p.Y, infinite); i >= 0 {
-			return fmt.Errorf("%s: the target is %v; it must be finite", t.Where(p.First+i), p.Y[i])
 		}
 		if t.schema.Sparse {
 			gaps, err := t.checkSparse(p)
@@ -64,27 +56,19 @@ func (t *Table) errInfinite(row, column int, v float64) error {
 		t.Where(row), t.schema.Column(column).Name, v)
 }
 
-func (t *Table) checkWeights(weights []float64, first int) error {
-	for i, w := range weights {
-		if !(w >= 0 && w <= math.MaxFloat64) {
-			return fmt.Errorf("%s: the weight is %s; a weight must be finite and not negative", t.Where(first+i), describe(w))
-		}
+// checkVectors refuses a bad weight, offset, cluster or target in a block that starts at the given row.
+func (t *Table) checkVectors(b *rows.Block, first int) error {
+	if i := slices.IndexFunc(b.W, func(w float64) bool { return !(w >= 0) || infinite(w) }); i >= 0 {
+		return fmt.Errorf("%s: the weight is %s; a weight must be finite and not negative", t.Where(first+i), describe(b.W[i]))
 	}
-	return nil
-}
-
-func (t *Table) checkOffsets(offsets []float64, first int) error {
-	for i, v := range offsets {
-		if v-v != 0 {
-			return fmt.Errorf("%s: the offset is %s; it must be a finite number", t.Where(first+i), describe(v))
-		}
+	if i := slices.IndexFunc(b.Offset, func(v float64) bool { return v-v != 0 }); i >= 0 {
+		return fmt.Errorf("%s: the offset is %s; it must be a finite number", t.Where(first+i), describe(b.Offset[i]))
 	}
-	return nil
-}
-
-func (t *Table) checkClusters(clusters []float64, first int) error {
-	if i := slices.IndexFunc(clusters, math.IsNaN); i >= 0 {
+	if i := slices.IndexFunc(b.Cluster, math.IsNaN); i >= 0 {
 		return fmt.Errorf("%s: the cluster is missing; every row must be in one", t.Where(first+i))
+	}
+	if i := slices.IndexFunc(b.Y, infinite); i >= 0 {
+		return fmt.Errorf("%s: the target is %v; it must be finite", t.Where(first+i), b.Y[i])
 	}
 	return nil
 }
@@ -103,13 +87,13 @@ func (t *Table) checkSparse(p Piece) (gaps bool, err error) {
 		gaps bool
 		err  error
 	}, tasks)
-	marks := make([][]int32, team.Size())
+	scratch := make([][]int32, team.Size())
 	team.Run(team.Func(func(worker, task int) {
 		r := &results[task]
 		for i, end := team.Boundary(p.N, task, tasks), team.Boundary(p.N, task+1, tasks); i < end && r.err == nil; i++ {
-			r.err = t.checkSparseRow(p, i, &r.gaps, &marks[worker])
+			r.err = t.checkSparseRow(p, i, &r.gaps, &scratch[worker])
 		}
-	}), tasks, len(marks))
+	}), tasks, len(scratch))
 	for _, r := range results {
 		if r.err != nil {
 			return false, r.err
@@ -119,7 +103,7 @@ func (t *Table) checkSparse(p Piece) (gaps bool, err error) {
 	return gaps, nil
 }
 
-func (t *Table) checkSparseRow(p Piece, i int, gaps *bool, marks *[]int32) error {
+func (t *Table) checkSparseRow(p Piece, i int, gaps *bool, scratch *[]int32) error {
 	lo, hi, width := p.Starts[i], p.Starts[i+1], t.schema.Width
 	if lo < 0 || lo > hi || hi > len(p.Index) {
 		return fmt.Errorf("%s: it runs from %d to %d, but row starts must ascend from 0 to at most %d", t.Where(p.First+i), lo, hi, len(p.Index))
@@ -141,32 +125,13 @@ func (t *Table) checkSparseRow(p Piece, i int, gaps *bool, marks *[]int32) error
 	if ascending {
 		return nil
 	}
-	if j := repeated(index, int32(i+1), width, len(p.Index), marks); j >= 0 {
-		return fmt.Errorf("%s: column %q is given twice; add the values up or keep one", t.Where(p.First+i), t.schema.Column(j).Name)
+	sorted := append((*scratch)[:0], index...)
+	slices.Sort(sorted)
+	*scratch = sorted
+	for k, j := range sorted[1:] {
+		if j == sorted[k] {
+			return fmt.Errorf("%s: column %q is given twice; add the values up or keep one", t.Where(p.First+i), t.schema.Column(int(j)).Name)
+		}
 	}
 	return nil
-}
-
-// repeated returns an index that occurs twice, or -1. It marks the columns seen
-// with the row's stamp, unless that would take more memory than the data has.
-func repeated(index []int32, stamp int32, width, nonzeros int, marks *[]int32) int {
-	if width > nonzeros {
-		sorted := append((*marks)[:0], index...)
-		*marks = sorted
-		slices.Sort(sorted)
-		for k := 1; k < len(sorted); k++ {
-			if sorted[k] == sorted[k-1] {
-				return int(sorted[k])
-			}
-		}
-		return -1
-	}
-	*marks = Resize(*marks, width)
-	for _, j := range index {
-		if (*marks)[j] == stamp {
-			return int(j)
-		}
-		(*marks)[j] = stamp
-	}
-	return -1
 }

@@ -3,7 +3,6 @@ package table
 import (
 	"fmt"
 	"math"
-	"slices"
 	"sort"
 
 	"github.com/expit-go/expit/internal/data/rows"
@@ -44,24 +43,6 @@ func (c *Chunk) where(i, first int) string {
 		return fmt.Sprintf("%s %d", unit, p.Line+i-p.Row)
 	}
 	return fmt.Sprintf("%s %s %d", p.File, unit, p.Line+i-p.Row)
-}
-
-// Cell returns the cell at row i and column j.
-func (c *Chunk) Cell(i, j int) float64 {
-	if c.F64 == nil {
-		return c.otherCell(i, j)
-	}
-	return c.F64[i*c.Stride+j]
-}
-
-func (c *Chunk) otherCell(i, j int) float64 {
-	if c.F32 != nil {
-		return float64(c.F32[i*c.Stride+j])
-	}
-	if k := slices.Index(c.Index[c.Starts[i]:c.Starts[i+1]], int32(j)); k >= 0 {
-		return c.Values[c.Starts[i]+k]
-	}
-	return 0
 }
 
 // add appends a copy of stored row i of src, without its place.

@@ -1,8 +1,6 @@
 package table
 
 import (
-	"bytes"
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"maps"
@@ -10,22 +8,6 @@ import (
 
 	"github.com/expit-go/expit/internal/advice"
 )
-
-// wireStats has no methods, so that gob does not call MarshalBinary again.
-type wireStats Stats
-
-// MarshalBinary encodes the statistics exactly, for another process of the same program.
-func (s *Stats) MarshalBinary() ([]byte, error) {
-	var b bytes.Buffer
-	err := gob.NewEncoder(&b).Encode((*wireStats)(s))
-	return b.Bytes(), err
-}
-
-// UnmarshalBinary is the inverse of MarshalBinary.
-func (s *Stats) UnmarshalBinary(b []byte) error {
-	*s = Stats{}
-	return gob.NewDecoder(bytes.NewReader(b)).Decode((*wireStats)(s))
-}
 
 // Merge returns the FullStats of the rows of two shards together, and changes
 // neither. Their columns are matched by name, and their levels and labels by text.

@@ -59,8 +59,10 @@ func ParseLabel(s string) (value float64, ok bool) {
 }
 
 // List quotes the first few of some texts, for a message.
-func List(texts []string) string {
-	const shown = 6
+func List(texts []string) string { return ListUpTo(6, texts) }
+
+// ListUpTo is List for so many.
+func ListUpTo(shown int, texts []string) string {
 	quoted := make([]string, min(len(texts), shown))
 	for k := range quoted {
 		quoted[k] = fmt.Sprintf("%.60q", texts[k])

@@ -64,16 +64,12 @@ func (t *Table) WithWeights(w []float64) (*Table, error) {
 		return nil, err
 	}
 	v.features, v.memo = nil, new(memo)
-	return v, t.checkWeights(w, 0)
+	return v, nil
 }
 
 // WithOffset returns the table with an offset for each row.
 func (t *Table) WithOffset(offset []float64) (*Table, error) {
-	v, err := t.with("offsets", offset, func(c *rows.Block) *[]float64 { return &c.Offset })
-	if err != nil {
-		return nil, err
-	}
-	return v, t.checkOffsets(offset, 0)
+	return t.with("offsets", offset, func(c *rows.Block) *[]float64 { return &c.Offset })
 }
 
 // WithClusters returns the table with each row in one of n clusters, numbered from 0.
@@ -85,7 +81,7 @@ func (t *Table) WithClusters(clusters []float64, n int) (*Table, error) {
 	s := *t.schema
 	s.Clusters, s.ClusterName = n, ""
 	v.schema = &s
-	return v, t.checkClusters(clusters, 0)
+	return v, nil
 }
 
 // WithTarget returns the table with another target. The values of y are as in Chunk.Y.
@@ -166,6 +162,11 @@ func (t *Table) with(what string, values []float64, field func(*rows.Block) *[]f
 	}
 	if len(values) != t.n {
 		return nil, fmt.Errorf("there are %d %s for %d rows", len(values), what, t.n)
+	}
+	var alone rows.Block
+	*field(&alone) = values
+	if err := t.checkVectors(&alone, 0); err != nil {
+		return nil, err
 	}
 	v := *t
 	if t.memory == nil {

@@ -169,12 +169,13 @@ func (f *fitter) newTrial(ctx context.Context, columns []column) (*trial, error)
 	}
 	for i := range sample.N {
 		row, hash := sample.Stored(i), uint64(0)
-		eachCell(sample, row, func(j int, v float64) {
-			if at := places[j] - 1; at >= 0 && v != 0 && !(t.columns[at].sparse() && f.imputed(t.columns[at].input, v)) {
+		index, values := sample.Nonzeros(nil, nil, row)
+		for n, j := range index {
+			if at, v := places[j]-1, values[n]; at >= 0 && v != 0 && !(t.columns[at].sparse() && f.imputed(t.columns[at].input, v)) {
 				t.Index, t.Values = append(t.Index, at), append(t.Values, v)
 				hash += scramble(scramble(uint64(j)) ^ math.Float64bits(v))
 			}
-		})
+		}
 		t.Starts, t.folds = append(t.Starts, len(t.Index)), append(t.folds, hash%trialFolds)
 		t.Y, t.W = append(t.Y, sample.Y[row]), append(t.W, sample.Weight(row))
 	}
@@ -189,23 +190,6 @@ func (f *fitter) imputed(k int, v float64) bool {
 	}
 	_, hasGaps := gap(f.Encoding, k)
 	return hasGaps
-}
-
-func eachCell(b *rows.Block, row int, visit func(j int, v float64)) {
-	switch {
-	case b.Starts != nil:
-		for at := b.Starts[row]; at < b.Starts[row+1]; at++ {
-			visit(int(b.Index[at]), b.Values[at])
-		}
-	case b.F32 != nil:
-		for j, v := range b.F32[row*b.Stride:][:b.Cols] {
-			visit(j, float64(v))
-		}
-	default:
-		for j, v := range b.F64[row*b.Stride:][:b.Cols] {
-			visit(j, v)
-		}
-	}
 }
 
 // scramble is a multiplicative hash.
@@ -244,13 +228,9 @@ func (t *trial) losses(ctx context.Context, families []Family) ([]float64, error
 		}
 		var b ir.Builder
 		proba, _ := b.Softmax(f.LogJoint(&b, func(v ir.Value) ir.Value { return v }))
-		program, err := b.Program(b.PerRow(b.Sum(b.Map(ir.Square, b.Sub(proba, b.OneHot(b.Target(), f.k))))))
-		if err != nil {
-			return nil, err
-		}
 		held := t.View(test)
 		held.Cols = f.model.Width()
-		out, err := engine.Map(ctx, program, held, f.parts.Theta)
+		out, err := engine.MapValues(ctx, &b, held, [][]float64{f.parts.Theta}, b.Sum(b.Map(ir.Square, b.Sub(proba, b.OneHot(b.Target(), f.k)))))
 		if err != nil {
 			return nil, err
 		}

@@ -32,7 +32,7 @@ func ReadCodes(ctx context.Context, t *training.Set) error {
 	defer src.Close()
 	var b ir.Builder
 	x := b.Zip(ir.Mask, b.Gather(b.Input(e.Width()), ir.Table(len(inputs), func(i int) int { return e.Start(inputs[i]) })), b.Weight())
-	out, err := engine.SumValues(ctx, &b, src, b.MaxRows(x), b.MaxRows(b.Zip(ir.NotEqual, x, b.Map(ir.Floor, b.Map(ir.Abs, x)))))
+	out, err := engine.SumValues(ctx, &b, src, nil, b.MaxRows(x), b.MaxRows(b.Zip(ir.NotEqual, x, b.Map(ir.Floor, b.Map(ir.Abs, x)))))
 	if err != nil {
 		return err
 	}

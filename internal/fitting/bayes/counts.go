@@ -60,7 +60,7 @@ func (f *fitter) tally(ctx context.Context) (err error) {
 	if slices.Max(outputs) == zero {
 		return nil
 	}
-	out, err := engine.SumValues(ctx, &b, f.src, outputs...)
+	out, err := engine.SumValues(ctx, &b, f.src, nil, outputs...)
 	if err != nil {
 		return err
 	}

@@ -141,7 +141,7 @@ type survey struct {
 func takeSurvey(ctx context.Context, e *encode.Encoding, src rows.Source) (*survey, error) {
 	var b ir.Builder
 	x, w, zero := b.Input(e.Width()), b.Weight(), b.Const(0)
-	out, err := engine.SumValues(ctx, &b, src, b.SumRows(w), b.Outer(b.Zip(ir.NotEqual, x, zero), w),
+	out, err := engine.SumValues(ctx, &b, src, nil, b.SumRows(w), b.Outer(b.Zip(ir.NotEqual, x, zero), w),
 		b.Outer(b.Zip(ir.NotEqual, b.Sub(b.Map(ir.Square, x), x), zero), w), b.Outer(b.Zip(ir.Less, x, zero), w))
 	if err != nil {
 		return nil, err

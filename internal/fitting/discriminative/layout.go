@@ -104,11 +104,7 @@ func (l *layout) add(loss losses.Loss, target losses.Target) error {
 // sum runs a pass over rows that needs no θ.
 func (f *fitting) sum(src rows.Source, outputs func(b *ir.Builder) []ir.Value) ([]float64, error) {
 	var b ir.Builder
-	program, err := b.Program(b.Concat(outputs(&b)...))
-	if err != nil {
-		return nil, err
-	}
-	out, err := engine.Sum(f.ctx, program, src)
+	out, err := engine.SumValues(f.ctx, &b, src, nil, b.Concat(outputs(&b)...))
 	if err != nil {
 		return nil, err
 	}

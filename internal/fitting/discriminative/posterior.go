@@ -149,11 +149,8 @@ func (l *layout) logs(size int) (logs []inference.Log) {
 func (o *outcome) recorder() (func() func(inference.Draw) ([]float64, error), error) {
 	var plan *engine.Plan
 	if o.problem.Derived != nil {
-		program, err := o.problem.B.Program(o.derived())
-		if err != nil {
-			return nil, err
-		}
-		if plan, err = engine.Compile(program, false); err != nil {
+		var err error
+		if plan, err = engine.CompileValues(o.problem.B, false, o.derived()); err != nil {
 			return nil, err
 		}
 	}

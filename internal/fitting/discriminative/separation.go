@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/expit-go/expit/internal/advice"
 	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/data/table"
 	"github.com/expit-go/expit/internal/fitting/minimize"
 )
 
@@ -25,39 +25,30 @@ func (e *SeparationError) Error() string { return e.Unwrap().Error() }
 
 // Unwrap returns the message with its remedy.
 func (e *SeparationError) Unwrap() error {
-	const most = 6
-	by, rows := "f", "some rows"
-	if len(e.Terms) > 0 {
-		by = `"` + strings.Join(e.Terms[:min(most, len(e.Terms))], `", "`) + `"`
-	}
-	if len(e.Terms) > most {
-		by += fmt.Sprintf(" and %d more", len(e.Terms)-most)
-	}
+	rows := "some rows"
 	if e.Complete {
 		rows = "all rows"
 	}
 	return advice.Errorf("no finite optimum: %s; use a prior (%s, %s, or %s for two classes), or drop or merge those columns and levels",
-		e.says(rows, by), advice.Setting("models.AutoPrior"), advice.Setting("losses.L2(1)"), advice.Setting("models.Firth"))
+		e.says(rows), advice.Setting("models.AutoPrior"), advice.Setting("losses.L2(1)"), advice.Setting("models.Firth"))
 }
 
 // says puts the fault in words.
-func (e *SeparationError) says(rows, by string) string {
+func (e *SeparationError) says(rows string) string {
+	by := cmp.Or(table.List(e.Terms), "f")
 	if e.quantity {
 		return fmt.Sprintf("%s sets %s apart whose targets are all at the end of their range, as counts of 0 are", by, rows)
 	}
 	return fmt.Sprintf("the classes of %s are separated perfectly by %s", rows, by)
 }
 
-func (f *fitting) separation(s *minimize.Separation) error {
+func (f *fitting) separation(s *minimize.Separation) (err error) {
 	p := f.problem
-	if s.Direction == nil || p.Design == nil || len(p.Design.Parts) == 0 {
-		return &SeparationError{Complete: s.Complete, quantity: p.Classes == 0}
+	e := &SeparationError{Complete: s.Complete, quantity: p.Classes == 0}
+	if s.Direction != nil && p.Design != nil && len(p.Design.Parts) > 0 {
+		e.Terms, err = f.carriers(s.Direction)
 	}
-	names, err := f.carriers(s.Direction)
-	if err != nil {
-		return err
-	}
-	return &SeparationError{Terms: names, Complete: s.Complete, quantity: p.Classes == 0}
+	return cmp.Or(err, error(e))
 }
 
 // A carrier is a feature, or a category's level that has none, with its part of a direction.

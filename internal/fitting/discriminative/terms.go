@@ -88,11 +88,7 @@ func (f *fitting) termsOfDesign(p *objective.Problem) (*terms, error) {
 	if !t.rescaled || b.Uses(slope, func(n ir.Node) bool { return n.Op == ir.Input }) {
 		return t, nil
 	}
-	program, err := b.Program(b.PerRow(slope), b.PerRow(b.Replace(map[ir.Value]ir.Value{x: b.Zero(b.Size(x))}, phi)[0]))
-	if err != nil {
-		return nil, err
-	}
-	out, err := engine.Map(context.WithoutCancel(f.ctx), program, &rows.Block{N: 1})
+	out, err := engine.MapValues(context.WithoutCancel(f.ctx), b, &rows.Block{N: 1}, nil, slope, b.Replace(map[ir.Value]ir.Value{x: b.Zero(b.Size(x))}, phi)[0])
 	if err == nil && (t.intercept || !slices.ContainsFunc(out[1], func(shift float64) bool { return shift != 0 })) {
 		t.scale, t.shift, t.rescaled = out[0], out[1], false
 	}

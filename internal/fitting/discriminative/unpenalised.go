@@ -9,7 +9,6 @@ import (
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/graph"
-	"github.com/expit-go/expit/internal/data/table"
 	"github.com/expit-go/expit/internal/fitting/inference"
 	"github.com/expit-go/expit/internal/fitting/minimize"
 	"github.com/expit-go/expit/internal/fitting/training"
@@ -79,14 +78,10 @@ func (o *outcome) fitUnpenalised() (*model.Model, error) {
 		m, err = f.fitBegun((*data.Dataset)(o.Table))
 	}
 	if separated, ok := errors.AsType[*SeparationError](err); ok {
-		by := "f"
-		if separated.Terms != nil {
-			by = table.List(separated.Terms)
-		}
 		if !p.Linear || o.learned != nil || p.Width() > 1 || !p.Likelihood && !p.Canonical() || o.dispersion > 0 {
-			return nil, inference.Unsupported(separated.says("some rows", by) + ", so without a prior there are no finite estimates")
+			return nil, inference.Unsupported(separated.says("some rows") + ", so without a prior there are no finite estimates")
 		}
-		o.note("%s, so the standard errors are those of Firth's estimates", separated.says("some rows", by))
+		o.note("%s, so the standard errors are those of Firth's estimates", separated.says("some rows"))
 		if separated.Complete {
 			o.note("all rows are separated: check that no column gives the target away")
 		}

@@ -93,11 +93,7 @@ func (h *heldOut) losses(ctx context.Context, weights []float64) ([]float64, err
 	default:
 		loss = b.Mul(b.Map(ir.Square, b.Sub(mixed, b.Target())), b.Const(0.5))
 	}
-	program, err := b.Program(b.Zip(ir.Mask, b.Mul(b.Sum(loss), b.Weight()), b.Weight()))
-	if err != nil {
-		return nil, err
-	}
-	out, err := engine.Map(ctx, program, &block)
+	out, err := engine.MapValues(ctx, &b, &block, nil, b.Zip(ir.Mask, b.Mul(b.Sum(loss), b.Weight()), b.Weight()))
 	if err != nil {
 		return nil, err
 	}

@@ -181,11 +181,7 @@ func (q *Query) sum(ctx context.Context, src rows.Source, centres []float64, sec
 	if q.K > 1 {
 		group = b.Target()
 	}
-	program, err := b.Program(b.Moments(x, group, b.Weight(), b.Arg(ir.Theta, 0, len(centres)), seconds))
-	if err != nil {
-		return nil, err
-	}
-	out, err := engine.Sum(ctx, program, src, centres)
+	out, err := engine.SumValues(ctx, &b, src, [][]float64{centres}, b.Moments(x, group, b.Weight(), b.Arg(ir.Theta, 0, len(centres)), seconds))
 	if err != nil {
 		return nil, err
 	}

@@ -54,7 +54,7 @@ func (p *population) findOutliers(ctx context.Context, sample []point) error {
 	f := newFences(ctx, sample, d)
 	var b ir.Builder
 	distance := b.Map(ir.Abs, b.Sub(b.Input(d), b.Const(f.median...)))
-	out, err := engine.SumValues(ctx, &b, p.src, b.MaxRows(b.Zip(ir.Mask, distance, p.rowWeight(&b))))
+	out, err := engine.SumValues(ctx, &b, p.src, nil, b.MaxRows(b.Zip(ir.Mask, distance, p.rowWeight(&b))))
 	if err != nil {
 		return err
 	}

@@ -36,11 +36,7 @@ func draw(ctx context.Context, src rows.Source, class, n int, seed uint64) (poin
 		}
 	}
 	var b ir.Builder
-	program, err := b.Program(b.PerRow(b.Input(block.Cols)))
-	if err != nil {
-		return nil, false, err
-	}
-	out, err := engine.Map(ctx, program, block.View(pick))
+	out, err := engine.MapValues(ctx, &b, block.View(pick), nil, b.Input(block.Cols))
 	if err != nil {
 		return nil, false, err
 	}

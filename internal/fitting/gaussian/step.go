@@ -142,11 +142,7 @@ func (p *stepper) passExpanded(ctx context.Context, s *Set, logWeights []float64
 }
 
 func (p *stepper) compile(b *ir.Builder, outputs ...ir.Value) (*engine.Runner[float64], error) {
-	program, err := b.Program(outputs...)
-	if err != nil {
-		return nil, err
-	}
-	plan, err := engine.Compile(program, p.src.Shape().Sparse)
+	plan, err := engine.CompileValues(b, p.src.Shape().Sparse, outputs...)
 	if err != nil {
 		return nil, err
 	}

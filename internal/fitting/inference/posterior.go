@@ -87,11 +87,9 @@ func (s *Posterior) Run(newRecorder func() func(Draw) ([]float64, error)) (run n
 	if s.hierarchy != nil {
 		run.Size += s.hierarchy.Strengths()
 	}
-	program, err := s.B.Program(s.Cost, s.B.Concat(s.Grads...), s.Penalty)
-	if err != nil {
+	if s.plan, err = engine.CompileValues(s.B, s.Shape.Sparse, s.Cost, s.B.Concat(s.Grads...), s.Penalty); err != nil {
 		return run, err
 	}
-	s.plan, err = engine.Compile(program, s.Shape.Sparse)
 	run.New = func() nuts.Density {
 		d := &density{Posterior: s, root: s.newRoot(), runner: engine.NewRunner[float64](s.plan), record: newRecorder()}
 		d.chain, _ = d.root.(*marginal.Chain)

@@ -20,13 +20,10 @@ func (s *Pass[F]) compile(p *Problem, outputs func() []ir.Value) error {
 	if s.runner != nil {
 		return nil
 	}
-	program, err := p.B.Program(outputs()...)
-	if err != nil {
-		return err
-	}
-	plan, err := engine.Compile(program, p.Shape.Sparse)
+	values := outputs()
+	plan, err := engine.CompileValues(p.B, p.Shape.Sparse, values...)
 	if err == nil {
-		s.runner, s.outputs = engine.NewRunner[F](plan), len(program.Outputs)
+		s.runner, s.outputs = engine.NewRunner[F](plan), len(values)
 	}
 	return err
 }

@@ -149,11 +149,7 @@ func (p *Problem) measureTarget() error {
 
 // Sum compiles and runs one pass.
 func (p *Problem) Sum(theta []float64, outputs ...ir.Value) ([][]float64, error) {
-	program, err := p.B.Program(outputs...)
-	if err != nil {
-		return nil, err
-	}
-	return engine.Sum(p.Ctx, program, p.Source, theta, []float64{1 / p.Weight, p.prior})
+	return engine.SumValues(p.Ctx, p.B, p.Source, [][]float64{theta, {1 / p.Weight, p.prior}}, outputs...)
 }
 
 // Map compiles and runs one pass that gives its outputs for each row of b.
@@ -166,10 +162,7 @@ func (p *Problem) Map(b *rows.Block, theta []float64, outputs ...ir.Value) ([][]
 }
 
 func (p *Problem) rowProgram(outputs []ir.Value) (*ir.Program, error) {
-	for i, v := range outputs {
-		outputs[i] = p.B.PerRow(v)
-	}
-	return p.B.Program(p.OneProduct(outputs...)...)
+	return p.B.RowProgram(p.OneProduct(outputs...)...)
 }
 
 // Mapper is Map for many blocks of the problem's rows. Each result is valid until the next.

@@ -127,17 +127,7 @@ func (r *Rescaling) restate(cost ir.Value, grads []ir.Value) (ir.Value, []ir.Val
 	r.eachCentred(func(l Layer, mean []float64) {
 		theta[index[l.Bias]] = b.Sub(theta[index[l.Bias]], b.Linear(b.Const(mean...), theta[index[l.Weights.At]]))
 	})
-	plain, err := b.Program(append([]ir.Value{cost}, grads...)...)
-	if err != nil {
-		return cost, grads // the builder keeps the fault
-	}
-	all := b.Concat(theta...)
-	out := b.Import(plain, func(n ir.Node) (ir.Value, bool) {
-		if n.Op != ir.Arg || n.Dims[0] != ir.Theta {
-			return 0, false
-		}
-		return b.Slice(all, n.Dims[1], n.Dims[1]+n.Size), true
-	})
+	out := p.withTheta(b.Concat(theta...), append([]ir.Value{cost}, grads...)...)
 	// Scaling what is looked up costs less than scaling the table.
 	swaps := map[ir.Value]ir.Value{}
 	for i, param := range p.Params {
