@@ -53,8 +53,8 @@ func valueOf(word uint64) uint64 {
 	return word * (10000<<32 + 1) >> 32
 }
 
-// shortDecimals fills dst from the cells at s[p], for as long as each is a number
-// of at most eight bytes after its sign, and is followed by sep. It returns how
+// shortDecimals fills dst from the cells at s[p], for as long as each is a number of at most eight
+// bytes after its sign, or 15 if those hold the mark, and is followed by sep. It returns how
 // many it read, and where the next cell starts. Most cells of most files are such,
 // and a loop that calls nothing keeps its state in registers.
 func shortDecimals(dst []float64, s string, p int, sep, mark byte) (int, int) {
@@ -75,7 +75,13 @@ func shortDecimals(dst []float64, s string, p int, sep, mark byte) (int, int) {
 			length := bits.TrailingZeros64(stops&(stops-1)) >> 3
 			whole := (stops ^ (stops - 1)) >> 8
 			word = (word&whole | word>>8&^whole) << (8 * (9 - length) & 63) // the mark is squeezed out
-			v, end = float64(int64(valueOf(word)))/exactTens[(length-n-1)&7], end+length
+			m, places := valueOf(word), length-n-1
+			if end += length; s[end] != sep && length == 8 {
+				word, n = digitsAt(s, end)
+				n &= 7 // eight more digits are left unread, and so are no separator
+				m, places, end = m*tens[n]+valueOf(word<<8<<(8*(7-n)&63)), places+n, end+n
+			}
+			v = float64(int64(m)) / exactTens[places&15]
 		} else {
 			v, end = float64(int64(valueOf(word<<(-8*n&63)))), end+n
 		}
