@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"math/bits"
+
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/cpu/kernel"
 )
@@ -14,6 +16,7 @@ type band[F kernel.Float] struct {
 	n     int // rows of the tile
 	phase int // the band's columns are sorted by their remainder of the stride, so many for each remainder
 	data  []F
+	spare []F // a row of the image
 
 	y, firstTap, taps int // the row of the result, and the window's rows that are inside the image there
 }
@@ -35,20 +38,41 @@ func (b *band[F]) moveTo(y int) {
 	}
 }
 
-// pair calls move for each stretch of the image under the band, with its place in the band.
+// pair calls move for each row of the image under the band, with its row of the band.
 func (b *band[F]) pair(image []F, move func(inBand, inImage []F)) {
-	rowSize := b.X.Length * b.n
-	for r := range b.taps * b.Channels {
-		row := image[(r%b.Channels*b.Y.Length+b.Y.At(b.y, b.firstTap+r/b.Channels))*rowSize:][:rowSize]
-		line := b.data[r*b.width():]
-		if b.X.Stride == 1 {
-			move(line[b.column(b.X.Pad):][:rowSize], row)
-			continue
-		}
-		for x := range b.X.Length {
-			move(line[b.column(b.X.Pad+x):][:b.n], row[x*b.n:][:b.n])
+	rowSize, width, inBand := b.X.Length*b.n, b.width(), b.data
+	for tap := range b.taps {
+		y := b.Y.At(b.y, b.firstTap+tap)
+		for c := range b.Channels {
+			move(inBand[:width], image[(c*b.Y.Length+y)*rowSize:][:rowSize])
+			inBand = inBand[width:]
 		}
 	}
+}
+
+// load copies a row of the image into the band.
+func (b *band[F]) load(inBand, inImage []F) {
+	if b.X.Stride == 1 {
+		copy(inBand[b.X.Pad*b.n:], inImage)
+		return
+	}
+	for x := range min(b.X.Stride, b.X.Length) {
+		count := (b.X.Length - x + b.X.Stride - 1) / b.X.Stride
+		kernel.CopyRows(inBand[b.column(b.X.Pad+x):], b.n, inImage[x*b.n:], b.X.Stride*b.n, count, b.n)
+	}
+}
+
+// unload adds a row of the band to the image.
+func (b *band[F]) unload(inBand, inImage []F) {
+	if b.X.Stride == 1 {
+		kernel.Axpy(inImage, 1, inBand[b.X.Pad*b.n:][:len(inImage)])
+		return
+	}
+	for x := range min(b.X.Stride, b.X.Length) {
+		count := (b.X.Length - x + b.X.Stride - 1) / b.X.Stride
+		kernel.CopyRows(b.spare[x*b.n:], b.X.Stride*b.n, inBand[b.column(b.X.Pad+x):], b.n, count, b.n)
+	}
+	kernel.Axpy(inImage, 1, b.spare)
 }
 
 // product returns the three matrices of result = filters · view, for one column of the window.
@@ -62,11 +86,11 @@ func (b *band[F]) product(tap int, result, filters []F) (r, f, view kernel.Matri
 // grain is what the rows of a part are a multiple of, so that lines are whole vectors. A convolution's
 // vectors also run along the image, so it is worth sharing out even a few rows.
 func (p *Plan) grain(rows int) int {
-	const vector = 16
-	if rows < 2*vector && p.program.Find(ir.Conv) != nil {
-		return 1
+	const vector, unevenness = 16, 8 // parts may differ by one in so many of all rows
+	if !p.convolves {
+		return vector
 	}
-	return vector
+	return min(vector, 1<<bits.Len(uint(rows/(2*unevenness))))
 }
 
 func strided[F kernel.Float](data []F, rows, cols, stride int) kernel.Matrix[F] {
@@ -77,7 +101,9 @@ func strided[F kernel.Float](data []F, rows, cols, stride int) kernel.Matrix[F] 
 func (f *frame[F]) convolve(dst []F, node *ir.Node) {
 	b := band[F]{Window: node.Window(), n: f.n}
 	b.phase = (b.X.Padded() + b.X.Stride - 1) / b.X.Stride
-	b.data = grown(&f.temp, b.Y.Taps*b.Channels*b.width())
+	size := b.Y.Taps * b.Channels * b.width()
+	room := grown(&f.temp, size+b.X.Length*b.n)
+	b.data, b.spare = room[:size], room[size:]
 	clear(b.data)
 	first, last := f.at(node.Args[0]), f.at(node.Args[1])
 	if node.Op == ir.ConvBack || node.Op == ir.ConvFilters {
@@ -89,7 +115,7 @@ func (f *frame[F]) convolve(dst []F, node *ir.Node) {
 			f.convolveBack(&b, dst, last, first)
 			continue
 		}
-		b.pair(first, func(inBand, inImage []F) { copy(inBand, inImage) })
+		b.pair(first, b.load)
 		for tap := range b.X.Taps {
 			switch node.Op {
 			case ir.Conv:
@@ -110,7 +136,7 @@ func (f *frame[F]) convolveBack(b *band[F], image, filters, result []F) {
 		result, filters, view := b.product(tap, result, filters)
 		kernel.MatMul(view, filters.T(), result, true, &f.scratch)
 	}
-	b.pair(image, func(inBand, inImage []F) { kernel.Axpy(inImage, 1, inBand) })
+	b.pair(image, b.unload)
 	clear(b.data)
 }
 

@@ -130,6 +130,10 @@ func (p *Plan) overwrites(v ir.Value, position int, homes []home, lives []life) 
 	if kind := n.Op.Kind(); kind != ir.Unary && kind != ir.Binary || homes[v].root != v || p.values[v].paired || p.values[v].sparse {
 		return 0, false
 	}
+	// A convolution's lines may be shorter than a vector. Adding its bias in place, each would wait for the store of the one before.
+	if p.convolves && n.Op == ir.Add && (p.nodes[n.Args[0]].Class != ir.Row || p.nodes[n.Args[1]].Class != ir.Row) {
+		return 0, false
+	}
 	for _, a := range n.Args {
 		last := lives[a].lastRead == position && lives[a].lastView <= p.values[v].stage
 		if last && homes[a].root == a && p.nodes[a].Class == ir.Row && p.nodes[a].Size == n.Size && !p.fused(n, a) {

@@ -25,6 +25,7 @@ type Plan struct {
 	nodes           []ir.Node
 	values          []value
 	sparse          bool
+	convolves       bool // some step is a convolution
 	transposesInput bool // some step reads the input in lines
 
 	once, perTile, after []ir.Value // steps on Shared, Row and Total values
@@ -76,6 +77,7 @@ func Compile(program *ir.Program, sparse bool) (*Plan, error) {
 		}
 		p.values[v].view = p.nodes[v].Op == ir.Gather && ir.Contiguous(p.nodes[v].Index) && !p.values[v].sparse
 	}
+	p.convolves = program.Find(ir.Conv) != nil
 	p.fuseActivations()
 	for _, v := range program.Outputs {
 		p.values[v].stored = true

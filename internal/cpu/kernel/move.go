@@ -61,9 +61,39 @@ func Transpose[F Float](dst []F, dstStride int, src []F, srcStride, rows, cols i
 	}
 }
 
+// CopyRows sets dst[i*dstStride+j] = src[i*srcStride+j] for i < rows and j < cols, neither 0. The two must not overlap.
+func CopyRows[F Float](dst []F, dstStride int, src []F, srcStride, rows, cols int) {
+	switch size := sizeOf[F](); {
+	case cols == 1:
+		for i := range rows {
+			dst[i*dstStride] = src[i*srcStride]
+		}
+	case !vector:
+		for i := range rows {
+			copy(dst[i*dstStride:][:cols], src[i*srcStride:][:cols])
+		}
+	default:
+		args := moveArgs{
+			dst: first(dst, (rows-1)*dstStride+cols), src: first(src, (rows-1)*srcStride+cols),
+			rows: rows, n: cols, dstRow: dstStride * size, srcRow: srcStride * size,
+		}
+		args.run(moveCopy, size)
+	}
+}
+
 // GatherRows packs the rows of src that pick names into dst, in that order.
 func GatherRows[D, S Float](dst []D, src []S, stride, cols int, pick []int32) {
-	if !vector || cols == 0 || len(pick) == 0 {
+	const shortRow = 3 // on which the vector code would spend its time prefetching
+	if cols <= shortRow && len(pick) > 0 {
+		for j := range cols {
+			to, from := dst[j:], src[j:]
+			for i, row := range pick {
+				to[i*cols] = D(from[int(row)*stride])
+			}
+		}
+		return
+	}
+	if !vector || len(pick) == 0 {
 		gatherRowsGo(dst, src, stride, cols, pick)
 		return
 	}

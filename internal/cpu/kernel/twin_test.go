@@ -129,6 +129,23 @@ func testTranspose[F Float](t *testing.T) {
 	}
 }
 
+func TestCopyRows(t *testing.T) { bothWidths(t, testCopyRows[float32], testCopyRows[float64]) }
+
+func testCopyRows[F Float](t *testing.T) {
+	r := newRand()
+	for trial := range 200 {
+		rows, cols := 1+r.IntN(5), 1+trial%40
+		dstStride, srcStride := cols+r.IntN(3), cols+r.IntN(3)
+		src, got := pad[F](r, rows*srcStride, normal).data, pad[F](r, rows*dstStride, small)
+		want := got.clone()
+		CopyRows(got.data, dstStride, src, srcStride, rows, cols)
+		for i := range rows {
+			copy(want.data[i*dstStride:], src[i*srcStride:][:cols])
+		}
+		requireClose(t, got, want, 0, rows, cols)
+	}
+}
+
 func TestSparse(t *testing.T) { bothWidths(t, testSparse[float32], testSparse[float64]) }
 
 func testSparse[F Float](t *testing.T) {
