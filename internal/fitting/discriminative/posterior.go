@@ -186,7 +186,7 @@ func (o *outcome) explain(err error) error {
 	}
 	switch {
 	case errors.Is(err, nuts.ErrDiverged):
-		return advice.Errorf("%w, so the posterior has a funnel, an endless ridge, or an edge where f is undefined; %w, or write a product of a scale and a parameter in place of a parameter with that scale", err, remedyImproper)
+		return advice.Errorf("%w: the posterior has a funnel, an endless ridge, or an edge where f is undefined; %w, and write a funnel as its scale times a standard normal weight", err, remedyImproper)
 	case errors.Is(err, inference.ErrImproper):
 		return fmt.Errorf("%w; %w", err, remedyImproper)
 	}

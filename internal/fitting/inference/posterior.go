@@ -87,7 +87,7 @@ func (s *Posterior) Run(newRecorder func() func(Draw) ([]float64, error)) (run n
 	if s.hierarchy != nil {
 		run.Size += s.hierarchy.Strengths()
 	}
-	if s.plan, err = engine.CompileValues(s.B, s.Shape.Sparse, s.Cost, s.B.Concat(s.Grads...), s.Penalty); err != nil {
+	if s.plan, err = engine.CompileValues(s.B, s.Shape.Sparse, s.OneProduct(s.Cost, s.B.Concat(s.Grads...), s.Penalty)...); err != nil {
 		return run, err
 	}
 	run.New = func() nuts.Density {

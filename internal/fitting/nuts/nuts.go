@@ -51,12 +51,10 @@ type Result struct {
 	Draws [][]float64
 	// Effective and RHat are those of the watched quantities, and NaN for a constant.
 	Effective, RHat []float64
-	// Gradients counts all that were evaluated.
-	Gradients int
 }
 
-// ErrDiverged says that trajectories left the distribution, even with very short steps.
-var ErrDiverged = errors.New("the sampler diverges even with very short steps")
+// ErrDiverged says that trajectories left the distribution at every step that was long enough to cross it.
+var ErrDiverged = errors.New("the sampler diverges, and shorter steps do not help")
 
 // An Unmixed error names the watched quantity that is furthest from having enough draws that agree.
 type Unmixed struct {
@@ -73,7 +71,7 @@ type sampler struct {
 	metric    *metric
 	chains    [Chains]*chain
 	step      float64
-	gradients [Chains]int
+	gradients [Chains]float64 // that the present draws have taken
 }
 
 // Sample runs the chains. One seed gives the same draws on any number of threads.
@@ -93,7 +91,9 @@ func (r Run) Sample() (*Result, error) {
 	// A divergence marks a region that the step is too long for, and that the draws so far lack.
 	for i := 0; i < mostHalvings && errors.Is(err, ErrDiverged); i++ {
 		s.step = min(s.step, tripleStep) / 2
-		result, err = s.draw()
+		if result, err = s.draw(); errors.As(err, new(*Unmixed)) { // the step is now too short to get anywhere
+			return nil, ErrDiverged
+		}
 	}
 	return result, err
 }
@@ -157,7 +157,6 @@ func (s *sampler) tune(length int) (z, grad *mat.Dense, _ error) {
 		c.evaluate(&c.whole.pick)
 		for t := 0; t < length && c.err == nil; t++ {
 			step = min(quarterTurn, step*math.Exp(gain*(c.transition(step)-wanted)/math.Sqrt(float64(t+1))))
-			s.gradients[i] += c.steps
 			if t >= length/2 {
 				logSteps[i] += math.Log(step) / float64(length-length/2)
 			}
@@ -181,12 +180,14 @@ func (s *sampler) report(effective float64) {
 func (s *sampler) draw() (*Result, error) {
 	const (
 		mostThinning = 64
-		hopeless     = 4 // times the longest chain, that a forecast must be above to end the run
+		// A run is hopeless if it is forecast to need so many times the longest chain, or so many gradients for each draw of its first round.
+		tooLong, tooCostly = 4, 2e4
 	)
 	even := func(n float64) int { return 2 * int(math.Ceil(n/2)) }
 	first := even(max(1.25*float64(s.Effective), 400) / Chains)
 	most, stride := max(4*first, 1200), 1
 	var kept [Chains][][]float64
+	clear(s.gradients[:])
 	for length := first; ; {
 		if err := s.each(func(s *sampler, i int) error { return s.extend(i, &kept[i], length, stride) }); err != nil {
 			return nil, err
@@ -195,12 +196,9 @@ func (s *sampler) draw() (*Result, error) {
 		r.Effective, r.RHat = diagnose(r.Draws[:s.Watched])
 		worst, short := s.worst(r)
 		if s.report(min(1, 1/short) * float64(s.Effective)); short < 1 {
-			for _, count := range s.gradients {
-				r.Gradients += count
-			}
 			return r, nil
 		}
-		if forecast := short * float64(length*stride); length == most && (stride == mostThinning || forecast > float64(hopeless*most*mostThinning)) {
+		if length == most && (stride == mostThinning || short*float64(stride) > tooLong*mostThinning) || short*floats.Sum(s.gradients[:]) > tooCostly*Chains*float64(first) {
 			return nil, &Unmixed{worst, Chains * length * stride, r.Effective[worst], r.RHat[worst]}
 		}
 		if length == most {
@@ -221,7 +219,7 @@ func (s *sampler) extend(i int, kept *[][]float64, length, stride int) error {
 	for c := s.chains[i]; len(*kept) < length; {
 		for range stride {
 			c.transition(s.step)
-			if s.gradients[i] += c.steps; c.diverged {
+			if s.gradients[i] += float64(c.steps); c.diverged {
 				return cmp.Or(c.err, ErrDiverged)
 			}
 		}
