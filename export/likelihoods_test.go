@@ -35,6 +35,7 @@ func TestLikelihoodsAndSpecialFunctions(t *testing.T) {
 		"ordinal":         {models.Logistic{Loss: losses.Ordinal{Order: []string{"setosa", "versicolor", "virginica"}}, Prior: losses.L2(1)}, species},
 		"several":         {models.Regression{Loss: losses.Gamma{}}, iris(data.Options{Targets: []string{"petal_width", "petal_length"}})},
 		"sampled_classes": {models.Logistic{Prior: losses.L2(1), Uncertainty: models.Posterior}, species},
+		"sampled_groups":  {models.Regression{F: layers.Sum(layers.Output(), layers.Groups("species")), Loss: losses.Gamma{}, Uncertainty: models.Posterior}, petals},
 		"sampled_gamma":   {models.Regression{Loss: losses.Gamma{}, Uncertainty: models.Posterior}, petals},
 		"sampled_curve":   {models.Regression{F: power, Uncertainty: models.Posterior}, petals},
 		"special":         {models.Regression{F: layers.Chain(special, layers.Output()), Prior: losses.L2(1)}, petals},

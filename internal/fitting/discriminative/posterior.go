@@ -28,7 +28,7 @@ type Sampling struct {
 }
 
 const (
-	defaultEffective, mostEffective = 1000, 1_000_000
+	defaultEffective = 1000
 	// A step multiplies by a square matrix of the coefficients, and thousands of draws are kept of all the parameters.
 	mostCoefficients, mostSampled = 2000, 20_000
 )
@@ -39,15 +39,13 @@ var remedyImproper = advice.Errorf("give the parameters a prior, such as %s, or 
 func (f *fitting) checkSampling() error {
 	p, why := f.problem, error(nil)
 	_, kinked := f.Loss.(losses.Kinked)
-	coefficients := len(p.Start)
+	coefficients, mostEffective := len(p.Start), defaultEffective*mostSampled/max(len(p.Start), 20)
 	for _, penalty := range p.Penalties {
 		coefficients -= penalty.Size
 	}
 	switch {
 	case f.Uncertainty != sampledPosterior:
 		return nil
-	case f.Sampling.EffectiveDraws < 0 || f.Sampling.EffectiveDraws > mostEffective:
-		why = advice.Errorf("%s must be at most %d, not %d", advice.Setting("EffectiveDraws"), mostEffective, f.Sampling.EffectiveDraws)
 	case !p.Likelihood && p.Classes > 0 || kinked || p.Cornered():
 		why = fmt.Errorf("the loss %T is not a likelihood", f.Loss)
 	case p.L1 != nil || f.Firth || f.Auto != nil && f.Auto.L1:
@@ -66,6 +64,8 @@ func (f *fitting) checkSampling() error {
 		why = fmt.Errorf("that of a network's weights is improper; %w", remedyImproper)
 	case coefficients > mostCoefficients || len(p.Start) > mostSampled:
 		why = fmt.Errorf("the model has %d parameters, and the limit is %d, or %d with those of groups and curves", len(p.Start), mostCoefficients, mostSampled)
+	case f.Sampling.EffectiveDraws < 0 || f.Sampling.EffectiveDraws > mostEffective:
+		why = advice.Errorf("for this many parameters, %s must be from 1 to %d", advice.Setting("EffectiveDraws"), mostEffective)
 	default:
 		return nil
 	}

@@ -27,7 +27,7 @@ func diagnose(quantities [][]float64) (effective, rHat []float64) {
 			sorted[i] = draw{x, i}
 		}
 		slices.SortFunc(sorted, func(a, b draw) int { return cmp.Compare(a.value, b.value) })
-		if sorted[0].value == sorted[n-1].value {
+		if cmp.Compare(sorted[0].value, sorted[n-1].value) == 0 {
 			effective[j], rHat[j] = math.NaN(), math.NaN()
 			return
 		}
@@ -63,7 +63,7 @@ func fold(sorted []draw) []draw {
 // normalise writes the normal score of each draw's rank in its place. Equal draws share their mean rank.
 func normalise(dst []float64, sorted []draw, scores []float64) []float64 {
 	for lo, hi := 0, 1; lo < len(sorted); lo, hi = hi, hi+1 {
-		for hi < len(sorted) && sorted[hi].value == sorted[lo].value {
+		for hi < len(sorted) && cmp.Compare(sorted[hi].value, sorted[lo].value) == 0 {
 			hi++
 		}
 		for _, d := range sorted[lo:hi] {
