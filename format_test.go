@@ -9,6 +9,8 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
 	ft "github.com/expit-go/expit/internal/model/modeltest"
@@ -73,8 +75,11 @@ func TestEveryKindOfModelLoadsAndScoresRawValues(t *testing.T) {
 					t.Errorf("row %d: %v", i, r)
 				}
 			}
-			shares, err := m.Contributions(expit.StringRow(row))
-			t.Log(shares, err)
+			sum := make([]float64, m.NumScores())
+			for _, c := range must(m.Contributions(expit.StringRow(row))) {
+				floats.Add(sum, c.Scores)
+			}
+			near(t, "contributions", sum, 1e-9, r.Scores...)
 		})
 	}
 }

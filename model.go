@@ -93,10 +93,13 @@ type Contribution struct {
 	Scores []float64 // its share of each score
 }
 
-// Contributions splits a row's scores into shares that add up to them, for a
-// model that is a weighted sum of terms. The intercept comes first. Where f
-// standardises a column, the share is that of the column's distance from its mean.
-// A model of sparse rows leaves out the terms that add nothing.
+// Contributions splits a row's scores into shares that add up to them. The intercept comes
+// first. A model of sparse rows leaves out the terms that add nothing.
+//
+// Where f is a weighted sum of terms, the shares are those terms; that of a standardised column
+// is the share of its distance from its mean. For any other f, such as a network or an ensemble,
+// they are Shapley values, estimated on fixed orders of the columns. The intercept is then the
+// score of a row with each number at its training mean, and with no level and no word.
 func (m *Model) Contributions(row Row) ([]Contribution, error) {
 	var out []Contribution
 	err := m.open().Contributions(row.row, func(term string, share []float64) { out = append(out, Contribution{term, share}) })

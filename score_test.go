@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 
@@ -196,10 +195,6 @@ func TestContributions(t *testing.T) {
 	row := ft.Normal(cols, 4)
 	for name, m := range zoo() {
 		shares, err := m.Contributions(expit.NumberRow(row))
-		if op, ok := map[string]string{"network": "tanh", "image": "max_pool"}[strings.Fields(name)[0]]; ok {
-			refused(t, err, "pass through "+op)
-			continue
-		}
 		check(t, err)
 		sum, scores := make([]float64, m.NumScores()), make([]float64, m.NumScores())
 		for _, c := range shares {
@@ -209,6 +204,18 @@ func TestContributions(t *testing.T) {
 		}
 		check(t, m.Scores(scores, row))
 		near(t, name, sum, 1e-13, scores...)
+	}
+}
+
+func TestContributionsOfAnyFunctionAreShapleyValues(t *testing.T) {
+	train := read("a,b,kind,y\n1,0,x,no\n3,4,y,yes\n2,2,x,yes\n", data.Options{Target: "y"})
+	d := ft.New(ft.Learn(t, train, encode.Options{})) // a, b, kind=x, kind=y, and the means are 2 and 2
+	a, b, y := d.Slice(d.X, 0, 1), d.Slice(d.X, 1, 2), d.Slice(d.X, 3, 4)
+	m := assemble(d.Finish(d.Add(d.Add(d.Zip(ir.Max, d.Mul(a, d.Param(1)), b), d.Mul(y, d.Param(10))), d.Offset())))
+	// The maximum is 2 at the means, 5 with a alone, 3 with b alone, and 5 with both.
+	got := fmt.Sprint(must(m.Contributions(expit.StringRow(map[string]string{"a": "5", "b": "3", "kind": "y"}).WithOffset(4))))
+	if want := "[{intercept [2]} {a [2.5]} {b [0.5]} {kind [10]} {offset [4]}]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
 

@@ -2,7 +2,6 @@ package model
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -23,29 +22,20 @@ func (m *Model) Contributions(row Row, visit func(term string, share []float64))
 		return err
 	}
 	width := r.parts.Encoding.Width()
-	block := rows.Block{N: 1, Cols: width, Stride: width, F64: make([]float64, width)}
+	encoded := make([]float64, width+1) // x, and then the offset
 	err = r.score(&row, false, func(w *workspace) {
-		copy(block.F64, w.x.X)
+		copy(encoded, w.x.X)
 		for i, j := range w.x.Index {
-			block.F64[j] = w.x.Values[i]
+			encoded[j] = w.x.Values[i]
 		}
-		block.Offset = slices.Clone(w.offset[:])
+		encoded[width] = w.offset[0]
 	})
 	if err != nil {
 		return err
 	}
-	features, err := engine.Map(context.Background(), x.features, &block, r.parts.Theta)
-	if err != nil {
-		return fmt.Errorf("expit: %w", err)
-	}
 	shares := make([]float64, len(x.terms)*r.scores)
-	copy(shares, x.form.Constant)
-	for f, values := range features {
-		for i, value := range values {
-			for k, weight := range rowOf(x.form.Weights[f], i, r.scores) {
-				shares[x.termOf[f][i]*r.scores+k] += weight * value
-			}
-		}
+	if err := x.share(shares, encoded); err != nil {
+		return fmt.Errorf("expit: %w", err)
 	}
 	for t, term := range x.terms {
 		share := rowOf(shares, t, r.scores)
@@ -56,15 +46,33 @@ func (m *Model) Contributions(row Row, visit func(term string, share []float64))
 	return nil
 }
 
-// An explainer states f as a weighted sum of features, each of which belongs to a term.
+// An explainer splits a row's scores between terms.
 type explainer struct {
-	form     *Linear
-	features *ir.Program
-	terms    []string
-	termOf   [][]int // for each number of each feature
+	terms   []string
+	numbers map[string]int // of the terms
+	// share adds each term's shares to its row of a matrix, given x and then the offset.
+	share func(shares, x []float64) error
+}
+
+func (x *explainer) number(term string) int {
+	if _, ok := x.numbers[term]; !ok {
+		x.numbers[term], x.terms = len(x.terms), append(x.terms, term)
+	}
+	return x.numbers[term]
 }
 
 func newExplainer(p *Parts) (*explainer, error) {
+	x := &explainer{terms: []string{"intercept"}, numbers: map[string]int{"intercept": 0}}
+	if form, names := namedForm(p); form != nil {
+		return x, x.addUp(p, form, names)
+	}
+	s, err := newSharer(p, x.number)
+	x.share = s.share
+	return x, err
+}
+
+// namedForm states f as a weighted sum of features, and names the term of each of their numbers. It is nil if f is no such sum.
+func namedForm(p *Parts) (_ *Linear, names [][]string) {
 	q := p.Scores
 	node := func(v ir.Value) ir.Node { return q.Nodes[v] }
 	learned := make([]bool, len(q.Nodes))
@@ -81,36 +89,45 @@ func newExplainer(p *Parts) (*explainer, error) {
 	}
 	form, ok := Linearize(q, p.Theta, func(v ir.Value) bool { return multiplied[v] && !learned[v] && namer.Knows(v) })
 	if !ok {
-		return nil, errors.New("the model's weights are too many to multiply out, or not all finite, so its scores do not split into contributions")
+		return nil, nil
 	}
-	x := &explainer{form: form, features: &ir.Program{Nodes: q.Nodes, Outputs: form.Features}, terms: []string{"intercept"}}
-	numbers, unnamed := map[string]int{"intercept": 0}, 0
 	for _, v := range form.Features {
-		names, ok := namer.Names(v, func(j int) string { return termName(p.Encoding, j) })
-		switch {
-		case ok:
-		case q.Nodes[v].Op == ir.Offset:
-			names = []string{"offset"}
-		case learned[v]:
-			return nil, fmt.Errorf("f is not linear in its parameters, which pass through %v, so its scores do not split into contributions", q.Nodes[v].Op)
-		default:
-			for range q.Nodes[v].Size {
-				unnamed++
-				names = append(names, fmt.Sprint("feature ", unnamed))
-			}
+		its, ok := namer.Names(v, func(j int) string { return termName(p.Encoding, j) })
+		if q.Nodes[v].Op == ir.Offset {
+			its = []string{"offset"}
+		} else if !ok {
+			return nil, nil
 		}
-		termOf := make([]int, len(names))
-		for i, name := range names {
-			if termOf[i], ok = numbers[name]; !ok {
-				termOf[i], numbers[name], x.terms = len(x.terms), len(x.terms), append(x.terms, name)
-			}
-		}
-		x.termOf = append(x.termOf, termOf)
+		names = append(names, its)
 	}
+	return form, names
+}
+
+// addUp makes each term's share the sum of its weighted features.
+func (x *explainer) addUp(p *Parts, form *Linear, names [][]string) error {
 	var b ir.Builder
-	var err error
-	x.features, err = b.RowProgram(b.Import(x.features, nil)...)
-	return x, err
+	termOf := make([][]int, len(names))
+	for f := range names {
+		for _, name := range names[f] {
+			termOf[f] = append(termOf[f], x.number(name))
+		}
+	}
+	program, err := b.RowProgram(b.Import(&ir.Program{Nodes: p.Scores.Nodes, Outputs: form.Features}, nil)...)
+	x.share = func(shares, row []float64) error {
+		width, scores := len(row)-1, len(form.Constant)
+		block := rows.Block{N: 1, Cols: width, Stride: width, F64: row[:width], Offset: row[width:]}
+		features, err := engine.Map(context.Background(), program, &block, p.Theta)
+		copy(shares, form.Constant)
+		for f, values := range features {
+			for i, value := range values {
+				for k, weight := range rowOf(form.Weights[f], i, scores) {
+					shares[termOf[f][i]*scores+k] += weight * value
+				}
+			}
+		}
+		return err
+	}
+	return err
 }
 
 func termName(e *encode.Encoding, j int) string {
