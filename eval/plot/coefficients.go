@@ -2,15 +2,21 @@ package plot
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/expit-go/expit"
+	"github.com/expit-go/expit/data"
+	"github.com/expit-go/expit/internal/data/encode"
+	"github.com/expit-go/expit/internal/data/rows"
+	"github.com/expit-go/expit/internal/model"
 )
 
 func termName(c expit.Coefficient) string {
@@ -57,37 +63,87 @@ func descending(sizes []float64) []int {
 // Coefficients draws a model's coefficients, but for intercepts, with their 95%
 // intervals if it has those. Of more than 30 it shows the 30 furthest from zero.
 func Coefficients(m *expit.Model) (*Picture, error) {
-	const mostShown = 30
 	if m.NumScores() == 0 {
 		return nil, errNoModel
 	}
-	all := slopes(m.Report().Coefficients)
+	return coefficients(slopes(m.Report().Coefficients), "Coefficients")
+}
+
+// ScaledCoefficients is [Coefficients] with each multiplied by the standard deviation of its term in the rows, so that
+// their sizes can be compared whatever the units. The model's terms must be its columns and levels themselves.
+func ScaledCoefficients(ctx context.Context, m *expit.Model, ds *data.Dataset) (*Picture, error) {
+	if m.NumScores() == 0 {
+		return nil, errNoModel
+	}
+	deviations, err := termDeviations(ctx, (*model.Model)(m).Parts().Encoding, ds)
+	if err != nil {
+		return nil, err
+	}
+	var scaled []expit.Coefficient
+	for _, c := range slopes(m.Report().Coefficients) {
+		if d, ok := deviations[c.Term]; ok {
+			c.Estimate, c.Unpenalised, c.Lower, c.Upper = d*c.Estimate, d*c.Unpenalised, d*c.Lower, d*c.Upper
+			scaled = append(scaled, c)
+		} else if strings.ContainsAny(c.Term, "*^[") { // any other is a parameter of the likelihood, or derived
+			return nil, fmt.Errorf("plot: term %q is no column or level, and has no deviation to be scaled by", c.Term)
+		}
+	}
+	return coefficients(scaled, "Coefficients × deviations")
+}
+
+// termDeviations returns that of each value of x, by its name, in a sample of the rows.
+func termDeviations(ctx context.Context, e *encode.Encoding, ds *data.Dataset) (map[string]float64, error) {
+	const mostRows = 50_000
+	few, err := someRows(ds, mostRows)
+	if err != nil {
+		return nil, err
+	}
+	// These are of each value's nonzeros, which suits sparse rows. The zeros come in at the end.
+	weights, means, squares, total := make([]float64, e.Width()), make([]float64, e.Width()), make([]float64, e.Width()), 0.0
+	err = e.Each(ctx, few, false, func(_ int, b *rows.Block, _ []encode.Flags) error {
+		for row := range b.N {
+			w := b.Weight(b.Stored(row))
+			index, values := b.Nonzeros(nil, nil, b.Stored(row))
+			for n := 0; n < len(index) && w > 0; n++ {
+				j, change := index[n], values[n]-means[index[n]]
+				weights[j] += w
+				means[j] += change * w / weights[j]
+				squares[j] += w * change * (values[n] - means[j])
+			}
+			total += w
+		}
+		return nil
+	})
+	deviations := map[string]float64{}
+	for j, mean := range means {
+		share := weights[j] / total
+		deviations[e.Term(j).Name] = math.Sqrt(squares[j]/total + max(0, share*(1-share))*mean*mean)
+	}
+	return deviations, err
+}
+
+func coefficients(all []expit.Coefficient, title string) (*Picture, error) {
 	if len(all) == 0 {
 		return nil, errors.New("plot: the model has no coefficients to draw")
 	}
-	shown := largest(all, mostShown)
-	p := newPicture("Coefficients", "estimate", "")
+	shown := largest(all, mostLines)
 	if len(shown) < len(all) {
-		p.Title = fmt.Sprintf("Coefficients: the %d furthest from zero, of %d", len(shown), len(all))
+		title = fmt.Sprintf("%s: the %d furthest from zero, of %d", title, len(shown), len(all))
 	}
-	p.Height = max(leastSide+40, 85+14*float64(len(shown)))
-	zero := plotter.XYs{{Y: -0.6}, {Y: float64(len(shown)) - 0.4}}
-	p.cover(zero)
-	p.line(zero, dashed())
-	p.y.exact = true
-	var points plotter.XYs
-	for _, c := range slices.Backward(shown) {
-		y, label := float64(len(points)), "estimate and 95% interval"
+	var names []string
+	for _, c := range shown {
+		names = append(names, termName(c))
+	}
+	p := newList(title, "estimate", names)
+	for i, c := range shown {
+		label := "estimate and 95% interval"
 		if !math.IsNaN(c.Unpenalised) { // which is what the interval belongs to
 			c.Estimate, label = c.Unpenalised, "estimate without the prior, and 95% interval"
 		}
-		points, p.y.names = append(points, plotter.XY{X: c.Estimate, Y: y}), append(p.y.names, termName(c))
-		if p.x.include(c.Estimate, c.Lower, c.Upper); !math.IsNaN(c.Lower) {
+		if p.mark(i, 0, c.Estimate, c.Lower, c.Upper); !math.IsNaN(c.Lower) {
 			p.XLabel = label
-			p.line(plotter.XYs{{X: c.Lower, Y: y}, {X: c.Upper, Y: y}}, stroke(hue(0)))
 		}
 	}
-	p.dots(points, 0, 2.8, 1)
 	return p, nil
 }
 

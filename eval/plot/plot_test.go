@@ -20,6 +20,7 @@ import (
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/eval"
+	"github.com/expit-go/expit/layers"
 	"github.com/expit-go/expit/losses"
 	"github.com/expit-go/expit/models"
 	"github.com/expit-go/expit/optimizers"
@@ -212,10 +213,11 @@ func TestReport(t *testing.T) {
 		has, lacks  string
 		pictures    int
 	}{
-		"logistic":   {models.Logistic{Uncertainty: models.StandardErrors}, wide, awkwardRows(2, awkward...), "&lt;script&gt;</th>", "converge.", 4},
-		"hasty":      {models.Logistic{Optimizer: optimizers.GD{}, Stop: optimizers.Stop{MaxIter: 3}}, two, nil, "did not converge", "std. error", 5},
+		"logistic":   {models.Logistic{Uncertainty: models.StandardErrors}, wide, awkwardRows(2, awkward...), "&lt;script&gt;</th>", "converge.", 4 + len(awkward)},
+		"hasty":      {models.Logistic{Optimizer: optimizers.GD{}, Stop: optimizers.Stop{MaxIter: 3}}, two, nil, "did not converge", "std. error", 5 + 2},
 		"regression": {models.Regression{}, nil, numbers, "RMSE", "Log loss", 2},
-		"sampled":    {models.Logistic{Prior: losses.L2(1), Uncertainty: models.Posterior}, wide, nil, "R-hat", "std. error", 5},
+		"sampled":    {models.Logistic{Prior: losses.L2(1), Uncertainty: models.Posterior}, wide, nil, "R-hat", "std. error", 5 + len(awkward)},
+		"additive":   {models.Logistic{F: layers.Additive()}, wide, nil, "effective parameters", "partial dependence", 3 + len(awkward)},
 		"bare":       {models.QDA{}, nil, nil, "Rows", "Scores", 0},
 	} {
 		rows := wide

@@ -16,6 +16,7 @@ import (
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/eval"
+	"github.com/expit-go/expit/internal/data/table"
 	"github.com/expit-go/expit/internal/model"
 )
 
@@ -63,13 +64,11 @@ func (r Report) WriteHTML(ctx context.Context, w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	for _, picture := range pictures {
-		var svg bytes.Buffer
-		if err := picture.WriteSVG(&svg); err != nil {
-			return err
-		}
-		source := template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(svg.Bytes()))
-		p.Figures = append(p.Figures, figure{picture.Title, source, picture.Width > 1.5*defaultWidth})
+	if p.Figures, err = figures(pictures); err != nil {
+		return err
+	}
+	if err := r.explain(ctx, &p); err != nil {
+		return err
 	}
 	if p.Coefficients != nil {
 		p.Style = (*model.Model)(r.Model).Parts().TableStyle()
@@ -79,6 +78,41 @@ func (r Report) WriteHTML(ctx context.Context, w io.Writer) error {
 		p.HasClass, p.HasErrors, p.HasOdds = p.HasClass || c.Class != "", p.HasErrors || !math.IsNaN(c.StdError), p.HasOdds || !math.IsNaN(c.OddsRatio)
 	}
 	return pageTemplate.Execute(w, &p)
+}
+
+func figures(pictures []*Picture) (all []figure, _ error) {
+	for _, picture := range pictures {
+		var svg bytes.Buffer
+		if err := picture.WriteSVG(&svg); err != nil {
+			return nil, err
+		}
+		source := template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(svg.Bytes()))
+		all = append(all, figure{picture.Title, source, picture.Width > 1.5*defaultWidth})
+	}
+	return all, nil
+}
+
+// explain ranks the model's terms and draws their effects. One that has none of its own gets its partial dependence.
+func (r Report) explain(ctx context.Context, p *page) (err error) {
+	const mostDrawn = 24
+	effects, ds := r.Model.Effects(), cmp.Or(r.Train, r.Test)
+	if p.Dependence = effects == nil; p.Dependence && ds != nil && !(*table.Table)(ds).Schema().Sparse && r.Model.Schema().Width() > 1 {
+		if effects, err = eval.Dependence(ctx, r.Model, ds); err != nil {
+			p.Notes = append(p.Notes, "the columns' effects are left out: "+err.Error())
+		}
+	}
+	terms := byTerm(effects)
+	if terms == nil {
+		return ctx.Err()
+	}
+	for _, term := range terms {
+		p.Ranked = append(p.Ranked, rank{term[0], 100 * term[0].Importance / cmp.Or(terms[0][0].Importance, 1)})
+	}
+	pictures, err := Effects(r.Model, slices.Concat(terms[:min(len(terms), mostDrawn)]...))
+	if err == nil {
+		p.Effects, err = figures(pictures)
+	}
+	return err
 }
 
 // pictures draws those that suit the model.
@@ -111,7 +145,11 @@ func (r Report) pictures(ctx context.Context, p *page) (pictures []*Picture, err
 		}
 	}
 	if len(slopes(p.Coefficients)) > 0 {
-		add(Coefficients(r.Model))
+		picture, failed := ScaledCoefficients(ctx, r.Model, cmp.Or(r.Train, r.Test))
+		if failed != nil { // there are no rows, or the terms are not columns
+			picture, failed = Coefficients(r.Model)
+		}
+		add(picture, failed)
 	}
 	if e := parts.Estimates; e != nil && e.Sample != nil {
 		add(Posterior(r.Model))
@@ -125,10 +163,18 @@ type page struct {
 	Title                        string
 	Results                      []Measured
 	Confusion                    *Measured
-	Figures                      []figure
-	Terms                        int // before the table was cut short
+	Figures, Effects             []figure
+	Ranked                       []rank
+	Dependence                   bool // the effects are partial dependence
+	Terms                        int  // before the table was cut short
 	HasClass, HasErrors, HasOdds bool
 	Style                        model.TableStyle
+}
+
+// A rank is a term, with its importance as a percentage of the greatest.
+type rank struct {
+	expit.Effect
+	Percent float64
 }
 
 type figure struct {
@@ -146,10 +192,21 @@ type line struct {
 // Facts lists the figures that the fit has.
 func (p *page) Facts() []line {
 	return present([]line{
-		{"Rows", []float64{float64(p.Rows)}}, {"Parameters", []float64{positive(p.Parameters)}}, {"Iterations", []float64{positive(p.Iterations)}},
+		{"Rows", []float64{float64(p.Rows)}}, {"Parameters", []float64{positive(p.Parameters)}}, {"Effective parameters of the learned terms", []float64{p.effective()}}, {"Iterations", []float64{positive(p.Iterations)}},
 		{"Objective", []float64{p.Objective}}, {"Log-likelihood", []float64{p.LogLikelihood}}, {"Noise variance", []float64{p.NoiseVariance}},
 		{"AIC", []float64{p.AIC}}, {"BIC", []float64{p.BIC}}, {"Log evidence", []float64{p.LogEvidence}},
 	})
+}
+
+// effective is NaN without learned priors.
+func (p *page) effective() (sum float64) {
+	if p.LearnedPriors == nil {
+		return math.NaN()
+	}
+	for _, prior := range p.LearnedPriors {
+		sum += prior.EffectiveParameters
+	}
+	return sum
 }
 
 // Metrics lists the scores that some set of rows has.

@@ -42,6 +42,14 @@ func numericInputs(p *model.Parts) int {
 	return p.Encoding.NumInputs()
 }
 
+// someRows returns up to n, from all over the set.
+func someRows(ds *data.Dataset, n int) (*table.Table, error) {
+	if ds == nil || ds.Rows() == 0 {
+		return nil, errors.New("plot: there are no rows to draw")
+	}
+	return (*table.Table)(ds).Subset(rows.Spread(ds.Rows(), min(ds.Rows(), n), 1))
+}
+
 func newSample(ctx context.Context, m *expit.Model, ds *data.Dataset, inputs int) (*sample, error) {
 	s := &sample{model: m}
 	if s.parts, _ = (*model.Model)(m).Disassemble(); s.parts.Scores == nil {
@@ -51,10 +59,7 @@ func newSample(ctx context.Context, m *expit.Model, ds *data.Dataset, inputs int
 	if numericInputs(&s.parts) != inputs {
 		return nil, fmt.Errorf("plot: this picture needs a model of exactly %d numeric columns and no offset, not of %s", inputs, table.List(m.Schema().Names()))
 	}
-	if ds == nil || ds.Rows() == 0 {
-		return nil, errors.New("plot: there are no rows to draw")
-	}
-	few, err := ds.Subset(rows.Spread(ds.Rows(), min(ds.Rows(), mostDots), 1))
+	few, err := someRows(ds, mostDots)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +67,7 @@ func newSample(ctx context.Context, m *expit.Model, ds *data.Dataset, inputs int
 		s.inputs = append(s.inputs, e.Input(k))
 	}
 	s.columns = make([][]float64, inputs)
-	return s, e.Each(ctx, (*table.Table)(few), true, func(_ int, b *rows.Block, flags []encode.Flags) error {
+	return s, e.Each(ctx, few, true, func(_ int, b *rows.Block, flags []encode.Flags) error {
 		for i := range b.N {
 			at := b.Stored(i)
 			if b.W != nil && b.W[at] == 0 || flags != nil && flags[i]&encode.Imputed != 0 {
