@@ -152,3 +152,19 @@ func TestSavedArrays(t *testing.T) {
 		t.Errorf("two seeds gave the files %v", stems)
 	}
 }
+
+func TestRealTable(t *testing.T) {
+	t.Chdir("..")
+	t.Setenv("EXPIT_DATA", "testdata")
+	*cache, *splits = t.TempDir(), 1
+	var out strings.Builder
+	r := report{w: &out, oursOnly: *python.dir == "", versions: map[string]bool{}}
+	r.tables([]realTable{{name: "iris", path: "iris.csv", target: "species"}})
+	// A third for each species would lose log 3.
+	if losses := strings.Count(out.String(), "| 0."); r.failed != nil || losses < len(tableForms) {
+		t.Errorf("%d losses are below 1 in\n%s", losses, &out)
+	}
+	if test, err := os.ReadFile(*cache + "/iris-0.test.csv"); err != nil || bytes.Count(test, []byte("\n")) != 1+38 {
+		t.Errorf("the test rows are %s: %v", test, err)
+	}
+}

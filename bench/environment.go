@@ -17,7 +17,7 @@ type environment struct {
 }
 
 var (
-	python    = newEnvironment("python", "python", "main.py", "python=3.11 pytorch-cpu jax optax numpyro glum scikit-learn pandas pyarrow onnxruntime onnx")
+	python    = newEnvironment("python", "python", "main.py", "python=3.11 pytorch-cpu jax optax numpyro glum lightgbm interpret-core scikit-learn pandas pyarrow onnxruntime onnx")
 	openBLAS  = newEnvironment("openblas", "python", "main.py", "python=3.11 scikit-learn pandas pyarrow libblas=*=*openblas")
 	rLanguage = newEnvironment("r", "Rscript", "", "r-glmnet r-ordinal") // each peer has its own script
 )

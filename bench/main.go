@@ -34,6 +34,7 @@ func main() {
 		log.Println("  untuned:", strings.Join(names(untuned), " "))
 		log.Println("  checks:", strings.Join(names(checks), " "))
 		log.Println("  only if named:", huge.name)
+		log.Println("  tables, only if named:", strings.Join(names(realTables), " "))
 		flag.PrintDefaults()
 	}
 	flag.Parse()
@@ -44,7 +45,7 @@ func main() {
 
 func run(wanted []string) {
 	groups := []string{"headline", "untuned", "checks"}
-	known := slices.Concat(groups, names(headline), names(untuned), names(checks), []string{huge.name})
+	known := slices.Concat(groups, names(headline), names(untuned), names(checks), names(realTables), []string{huge.name, "tables"})
 	for _, name := range wanted {
 		if !slices.Contains(known, name) {
 			need(fmt.Errorf("there is no case %q; -help lists them", name))
@@ -67,6 +68,7 @@ func run(wanted []string) {
 	r.races(pick(headline, "headline", wanted))
 	r.races(pick(untuned, "untuned", wanted))
 	r.checks(append(pick(checks, "checks", wanted), pick([]check{huge}, huge.name, wanted)...))
+	r.tables(pick(realTables, "tables", wanted))
 	r.setting()
 	if len(r.failed) > 0 {
 		need(fmt.Errorf("failed: %s", strings.Join(r.failed, " ")))

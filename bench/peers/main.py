@@ -13,6 +13,7 @@ import fits
 import posterior
 import scoring
 import steps
+import tables
 from timing import Timer
 
 JOBS = {
@@ -28,6 +29,7 @@ JOBS = {
     "predict": scoring.predict,
     "metrics": scoring.metrics,
     "parquet": scoring.parquet,
+    "table": tables.measure,
 }
 
 warnings.simplefilter("ignore")
