@@ -2,6 +2,7 @@ package layers
 
 import (
 	"fmt"
+	"slices"
 
 	G "gorgonia.org/gorgonia"
 
@@ -20,8 +21,11 @@ const (
 // that is the bias of [Output], which after degree 0 is the whole model.
 // It is computed for a few rows at a time, never for the whole data.
 // The limits are degree 1,000 and 1,000,000 terms.
-func Polynomial(degree int) graph.Func {
-	return func(_ *graph.Scope, x *G.Node) (*G.Node, error) {
+//
+// The columns go through any layers that are given, such as [Tame], before they are multiplied. The terms of degree 1 do not.
+func Polynomial(degree int, factors ...graph.Func) graph.Func {
+	prepare := Chain(factors...)
+	return func(s *graph.Scope, x *G.Node) (*G.Node, error) {
 		if degree < 0 || degree > maxDegree {
 			return nil, fmt.Errorf("a polynomial's degree must be between 0 and the limit of %d, not %d", maxDegree, degree)
 		}
@@ -39,8 +43,18 @@ func Polynomial(degree int) graph.Func {
 				return nil, fmt.Errorf("a polynomial of degree %d in %d columns has more terms than the limit of %d; lower the degree or use fewer columns", degree, cols, maxTerms)
 			}
 		}
+		prepared, err := prepare(s, x)
+		if err != nil {
+			return nil, err
+		} else if shape := trace.Shape(prepared); !slices.Equal(shape, trace.Shape(x)) {
+			return nil, fmt.Errorf("the layers in layers.Polynomial must keep its %d columns, and give shape %v", cols, shape)
+		}
 		p := newPolynomial(cols, degree)
-		return trace.Formula{Name: "polynomial", Value: p.value, Grad: p.grad}.Apply([]int{rows, terms}, x), nil
+		all := trace.Formula{Name: "polynomial", Value: p.value, Grad: p.grad}.Apply([]int{rows, terms}, prepared)
+		if prepared == x {
+			return all, nil
+		}
+		return graph.Concat(x, graph.Columns(all, cols, terms)), nil
 	}
 }
 

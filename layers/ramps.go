@@ -1,7 +1,6 @@
 package layers
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -28,7 +27,6 @@ const (
 // many weighted sums of each column's ramps, or as many as it has ramps, and learns the weights, "ramps1/w". That
 // suits a network, whose units then share a few curves of each column. The limits are 256 ramps or curves, and 65,536 columns.
 func Ramps(count, curves int) graph.Func {
-	const mostRows, mostCells = 1 << 13, 1 << 22 // of the sample that the quantiles are found in
 	return func(scope *graph.Scope, x *G.Node) (*G.Node, error) {
 		if count < 1 || curves < 0 || max(count, curves) > maxRamps {
 			return nil, fmt.Errorf("layers.Ramps needs from 1 to %d ramps and up to as many curves, not %d and %d", maxRamps, count, curves)
@@ -38,15 +36,13 @@ func Ramps(count, curves int) graph.Func {
 		if cols > maxRampColumns {
 			return nil, fmt.Errorf("layers.Ramps takes up to %d columns, not %d", maxRampColumns, cols)
 		}
-		s := (*trace.Scope)(scope)
-		placed := s.FromSample(x, max(maxRamps, min(mostRows, mostCells/cols)), func(sample, weights []float64) [][]float64 {
+		r := ramps(fromTallies((*trace.Scope)(scope), x, func(tallies []tally) [][]float64 {
 			var r ramps
-			for j := range cols {
-				r.addColumn(tallyOf(sample, weights, j), count)
+			for _, t := range tallies {
+				r.addColumn(t, count)
 			}
 			return r[:]
-		})
-		r := ramps(placed)
+		}))
 		row := func(field int) *G.Node { return scope.Const(r[field], 1, len(r[field])) }
 		var column []int32
 		for j, n := range r[rampCount] {
@@ -58,27 +54,6 @@ func Ramps(count, curves int) graph.Func {
 		}
 		return sumRamps(scope, y, r[rampCount], curves), nil
 	}
-}
-
-// A tally has the different values of a column in ascending order, and the weight of each.
-type tally struct{ values, weights []float64 }
-
-func tallyOf(sample, weights []float64, column int) (t tally) {
-	type cell struct{ value, weight float64 }
-	cells, cols := make([]cell, 0, len(weights)), len(sample)/len(weights)
-	for i, w := range weights {
-		if w > 0 {
-			cells = append(cells, cell{sample[i*cols+column], w})
-		}
-	}
-	slices.SortFunc(cells, func(a, b cell) int { return cmp.Compare(a.value, b.value) })
-	for i, c := range cells {
-		if i == 0 || c.value != cells[i-1].value {
-			t.values, t.weights = append(t.values, c.value), append(t.weights, 0)
-		}
-		t.weights[len(t.weights)-1] += c.weight
-	}
-	return t
 }
 
 // knots returns the ends of up to count ramps. A spike, as at zero, counts for no more than one

@@ -2,6 +2,7 @@ package layers_test
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/expit-go/expit/internal/compiler/trace/tracetest"
@@ -38,4 +39,17 @@ func TestRampsSpendFewKnotsOnASpike(t *testing.T) {
 func TestGradientOfCurves(t *testing.T) {
 	f := layers.Chain(layers.Ramps(3, 2), layers.Tanh, layers.Output())
 	tracetest.Build(t, tracetest.Spec(f, 2, 3), tracetest.Rows(35, 2, 3)).CheckGradient()
+}
+
+func TestTameShortensOnlyHeavyTails(t *testing.T) {
+	var x []float64
+	for i := range 101 {
+		x = append(x, float64(i), float64(i))
+	}
+	x[201] = 1e6
+	// The second column has its median at 50, and its middle from 5 to 95: 4 units of 22.5.
+	got := result(t, layers.Tame(), 2, tracetest.Dense(2, x...))
+	tracetest.Near(t, "rows", slices.Concat(got[:2], got[40:42], got[200:]), []float64{0, -2 - math.Log1p(5/22.5), 20, -30 / 22.5, 100, 2 + math.Log1p((1e6-95)/22.5)}, 1e-14)
+	squares := result(t, layers.Polynomial(2, layers.Tame()), 5, tracetest.Dense(2, x...))[500:]
+	tracetest.Near(t, "terms", squares, []float64{100, 1e6, 1e4, 100 * got[201], got[201] * got[201]}, 1e-14)
 }

@@ -43,11 +43,11 @@ type Network struct {
 // Fit fits the five networks, and joins them into one model.
 func (n Network) Fit(ctx context.Context, ds *data.Dataset) (*expit.Model, error) {
 	return blend(ctx, ds, "network", n.Base, func(s discriminative.Spec) []ensemble.Form {
-		return []ensemble.Form{{Name: "network", Spec: s, Network: true}}
+		return []ensemble.Form{{Name: "network", Spec: s, Kind: ensemble.Network}}
 	})
 }
 
-// Best averages the linear model under [AutoPrior] and [Network], with the weights that do best
+// Best averages the linear model under [AutoPrior], [layers.Additive] and [Network], with the weights that do best
 // on held-out rows. Unless that average clearly improves on the linear model, the result is the linear model.
 // The report's notes give each form's weight and held-out loss.
 type Best struct {
@@ -63,7 +63,11 @@ func (b Best) Fit(ctx context.Context, ds *data.Dataset) (*expit.Model, error) {
 			s.F, s.Prior = f, AutoPrior{}
 			return complete(s, nil)
 		}
-		return []ensemble.Form{{Name: "linear", Spec: with(layers.Output())}, {Name: "network", Spec: s, Network: true}}
+		return []ensemble.Form{
+			{Name: "linear", Spec: with(layers.Output())},
+			{Name: "additive", Spec: with(layers.Additive()), Kind: ensemble.Costly},
+			{Name: "network", Spec: s, Kind: ensemble.Network},
+		}
 	})
 }
 

@@ -104,10 +104,15 @@ func TestNetworkTakesTextsWideRowsAndSeveralTargets(t *testing.T) {
 	var x, square, wave []float64
 	for range n {
 		v := r.Float64()*2 - 1
-		x, square, wave = append(x, v), append(square, 1000*v*v), append(wave, math.Sin(3*v))
+		x, square, wave = append(x, v), append(square, 1000*v*v+10*r.NormFloat64()), append(wave, math.Sin(3*v)+0.01*r.NormFloat64())
 	}
 	ds := must(must(data.FromDense(x, 1, nil)).WithTargets([]string{"square", "wave"}, square, wave))
-	got := must(must(models.Best{Base: models.Regression{}}.Fit(t.Context(), ds)).Predict(must(data.FromDense([]float64{0.5}, 1, nil)))).Values(0)
+	m := must(models.Best{Base: models.Regression{}}.Fit(t.Context(), ds))
+	// With the spreads known, a row would lose log 10 + log 0.01 + log 2πe, which is 0.54.
+	if loss := must(eval.Measure(t.Context(), m, ds)).LogLoss; loss > 1.5 {
+		t.Errorf("the log loss is %v", loss)
+	}
+	got := must(m.Predict(must(data.FromDense([]float64{0.5}, 1, nil)))).Values(0)
 	allNear(t, "values", []float64{got[0] / 1000, got[1]}, []float64{0.25, math.Sin(1.5)}, 0.05)
 }
 
@@ -175,4 +180,42 @@ func ExampleBest() {
 	}
 	fmt.Printf("nothing beats a line of slope %.1f\n", m.Report().Coefficients[1].Estimate)
 	// Output: nothing beats a line of slope 2.0
+}
+
+func TestPolynomialIsNoWorseThanALine(t *testing.T) {
+	draw := func(n int, seed uint64) *data.Dataset {
+		const cols = 12
+		r, x, y := rand.New(rand.NewPCG(seed, 5)), make([]float64, n*cols), make([]float64, n)
+		for j := range x {
+			if x[j] = r.NormFloat64(); j%cols < 4 {
+				y[j/cols] += x[j] + r.NormFloat64()/2
+			} else {
+				x[j] /= r.NormFloat64() // Cauchy's tails
+			}
+		}
+		return dense(x, y...)
+	}
+	train, test := draw(400, 1), draw(2000, 2)
+	rmse := func(m *expit.Model) float64 { return must(eval.Measure(t.Context(), m, test)).RMSE }
+	line := must(models.Regression{Prior: models.AutoPrior{}}.Fit(t.Context(), train))
+	f := layers.Chain(layers.Standardize(), layers.Polynomial(2, layers.Tame()), layers.Output())
+	m := must(models.Regression{F: f, Prior: models.AutoPrior{}}.Fit(t.Context(), train))
+	if rmse(m) > 1.1*rmse(line) {
+		t.Errorf("the RMSE is %v, and a line's %v", rmse(m), rmse(line))
+	}
+	if table := m.Report().Coefficients; table[len(table)-1].Term != table[12].Term+"^2" {
+		t.Errorf("the last term is %q", table[len(table)-1].Term)
+	}
+}
+
+func TestBestTakesAnAdditiveSignalFromThatForm(t *testing.T) {
+	r := rand.New(rand.NewPCG(6, 7))
+	var x, y []float64
+	for range 600 {
+		a, b := r.Float64(), r.Float64()
+		x, y = append(x, a, b), append(y, math.Sin(12*a)+4*b*b+0.02*r.NormFloat64())
+	}
+	m := reloaded(must(models.Best{Base: models.Regression{}}.Fit(t.Context(), dense(x, y...))))
+	near(t, "the value", must(m.Predict(dense([]float64{0.4, 0.5}, 0))).Value(0), math.Sin(4.8)+1, 0.015)
+	wantNote(t, m, "weights", "additive")
 }

@@ -41,18 +41,26 @@ func candidates(ctx context.Context, ds *data.Dataset, loss losses.Loss, regress
 		}
 	}
 	polynomial := func(degree int) graph.Func {
-		return layers.Chain(layers.Standardize(), layers.Polynomial(degree), layers.Output())
+		return layers.Chain(layers.Standardize(), layers.Polynomial(degree, layers.Tame()), layers.Output())
 	}
 	const all = math.MaxInt
-	auto, network := models.AutoPrior{}, layers.Chain(layers.Dense(32), layers.ReLU, layers.Output())
+	auto, network := models.AutoPrior{}, layers.Chain(layers.Tame(), layers.Dense(32), layers.ReLU, layers.Output())
+	forms := func(name string, additive expit.Fitter, base models.Base) {
+		const widest = 2000
+		add(widest, name+" --form additive", additive)
+		add(widest, name+" --form network", models.Network{Base: base})
+		add(widest, name+" --form best", models.Best{Base: base})
+	}
 	if regression {
 		add(all, "regression", models.Regression{Loss: loss, Prior: auto, Seed: seed})
+		forms("regression", models.Regression{Loss: loss, F: layers.Additive(), Seed: seed}, models.Regression{Loss: loss, Seed: seed})
 		add(30, "regression --degree 2", models.Regression{Loss: loss, F: polynomial(2), Prior: auto, Seed: seed})
 		add(8, "regression --degree 3", models.Regression{Loss: loss, F: polynomial(3), Prior: auto, Seed: seed})
 		add(200, "regression --hidden 32", models.Regression{Loss: loss, F: network, Prior: auto, Seed: seed})
 		return list, nil
 	}
 	add(all, "logistic", models.Logistic{Prior: auto, Seed: seed})
+	forms("logistic", models.Logistic{F: layers.Additive(), Seed: seed}, models.Logistic{Seed: seed})
 	add(60/len(m.Classes()), "logistic --degree 2", models.Logistic{F: polynomial(2), Prior: auto, Seed: seed})
 	add(200, "logistic --hidden 32", models.Logistic{F: network, Prior: auto, Seed: seed})
 	add(all, "svm", models.SVM{Prior: auto, Seed: seed})

@@ -23,10 +23,10 @@ func TestCompare(t *testing.T) {
 		loss[m.Model] = m.Value
 	}
 	// No line parts two regions of fraud from what lies between them.
-	if !(0 < loss["qda"] && loss["qda"] < loss["lda"] && loss["logistic --degree 2"] < loss["logistic"]) || len(loss) != 9 {
+	if !(0 < loss["qda"] && loss["qda"] < loss["lda"] && loss["logistic --degree 2"] < loss["logistic"]) || !(loss["logistic --form best"] < loss["logistic"]) || len(loss) != 12 {
 		t.Errorf("log losses: %v", loss)
 	}
 	out, errs := expect(t, 0, "compare parabola.csv --target 2 --folds 2")
 	has(t, errs, "quantity")
-	has(t, strings.Join(strings.Fields(out), " "), "RMSE", "4 regression 1.")
+	has(t, strings.Join(strings.Fields(out), " "), "RMSE", "--form additive", "--form network", "7 regression 1.")
 }

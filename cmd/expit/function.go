@@ -44,8 +44,8 @@ func layerSizes(text string) (sizes []int, _ error) {
 	return sizes, nil
 }
 
-// chain returns f, which is nil for the plain linear one.
-func (f *function) chain(c *call, autoPrior bool) graph.Func {
+// chain returns f, which is nil for the plain linear one. To resume a checkpoint of the first format, it is the f of that release.
+func (f *function) chain(c *call, autoPrior, firstFormat bool) graph.Func {
 	c.excludes("degree", "hidden")
 	c.needs(f.hidden != nil, "--hidden", "activation")
 	c.needs(f.degree > 0, "a --degree of 1 or more", "no-intercept")
@@ -53,13 +53,19 @@ func (f *function) chain(c *call, autoPrior bool) graph.Func {
 		c.needs(false, "another --form than additive", "degree", "hidden", "standardize", "no-intercept")
 		return layers.Additive()
 	}
-	var chain []graph.Func
+	var chain, tamed []graph.Func
+	if autoPrior && !f.noIntercept && !firstFormat {
+		tamed = []graph.Func{layers.Tame()}
+	}
+	if f.hidden != nil {
+		chain = tamed
+	}
 	// Under a prior, powers of a column depend on where its zero is. But centring would bring an intercept back.
 	if f.standardize || autoPrior && f.degree > 1 && !f.noIntercept {
 		chain = append(chain, layers.Standardize())
 	}
 	if f.degree != 1 {
-		chain = append(chain, layers.Polynomial(f.degree))
+		chain = append(chain, layers.Polynomial(f.degree, tamed...))
 	}
 	for _, size := range f.hidden {
 		chain = append(chain, layers.Dense(size), f.activation)

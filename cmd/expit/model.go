@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/expit-go/expit"
+	"github.com/expit-go/expit/internal/fitting/checkpoint"
 	"github.com/expit-go/expit/models"
 	"github.com/expit-go/expit/optimizers"
 )
@@ -86,7 +87,7 @@ func (m *modelling) single(c *call, progress func(int, float64)) (_ expit.Fitter
 	l.Loss = cmp.Or(m.likelihood, l.Loss)
 	_, auto := l.Prior.(models.AutoPrior)
 	var badTerms error
-	l.F, badTerms = m.withTerms(m.chain(c, auto))
+	l.F, badTerms = m.withTerms(m.chain(c, auto, checkpoint.Options(m.checkpoint).Format() == 1))
 	if err := cmp.Or(c.err, err, badTerms); err != nil {
 		return nil, nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	G "gorgonia.org/gorgonia"
 
 	"github.com/expit-go/expit/graph"
@@ -47,6 +48,9 @@ func (f *fitting) setUnitPrior() error {
 		return err
 	}
 	all, strengths := scaling.UnitStrengths(power), map[string][]float64{}
+	if !f.firstFormat {
+		holdProducts(p.Problem, all, power)
+	}
 	for _, param := range p.Params {
 		if param.Penalised {
 			strengths[param.Name] = all[param.At:][:param.Size]
@@ -57,6 +61,22 @@ func (f *fitting) setUnitPrior() error {
 		f.prior = l1Each(strengths)
 	}
 	return nil
+}
+
+// holdProducts raises the strengths on a polynomial's products, until all of them together may
+// vary as much as its columns do. Otherwise a strength that holds their noise would flatten the columns too.
+func holdProducts(p *objective.Problem, strengths []float64, power float64) {
+	if !p.Linear || p.Design == nil || len(p.Design.Parts) == 0 || p.OnColumns() {
+		return
+	}
+	names, _ := polynomialNames(p.B, p.B.Concat(p.Design.Parts...), p.Shape.Cols, func(int) string { return "x" })
+	at, cols := p.Design.At[len(p.Design.At)-len(names):], p.Shape.Cols
+	factor := math.Pow(max(1, float64(len(names)-cols)/float64(cols)), power/2)
+	for k, name := range names {
+		if name != "x" {
+			floats.Scale(factor, strengths[at[k]:][:p.Outputs()])
+		}
+	}
 }
 
 // A trial is the result of one strength.
@@ -77,6 +97,10 @@ type tuning struct {
 // choosePrior sets the strength, and the parameters to start the real fit from.
 func (f *fitting) choosePrior() (err error) {
 	const roundedWidth = 0.5
+	if f.AutoStrength > 0 {
+		f.setStrength(f.AutoStrength)
+		return nil
+	}
 	t := &tuning{fitting: f, smooth: f.problem}
 	if f.scaleFree() {
 		return errors.New("a perceptron's loss has no scale for a prior to be chosen against; use an SVM")

@@ -173,7 +173,7 @@ func (f *fitting) build(loss losses.Loss) (none curvature.Problem, _ error) {
 	}
 	p, err := objective.New(f.ctx, g, f.Source, f.Encoding.Weight, objective.Options{
 		Classes: t.Classes, Likelihood: t.Link != nil, Float32: f.Precision == graph.Float32, Shuffle: f.Seed,
-		Scales: f.layout.scales(), Cancelling: f.cancelling(), Doubted: f.doubted(), HasMean: hasMean,
+		Scales: f.layout.scales(), Cancelling: f.cancelling(), Doubted: f.doubted(), HasMean: hasMean, StopsEarly: f.heldOut != nil && !f.firstFormat,
 	})
 	if err != nil {
 		return none, err

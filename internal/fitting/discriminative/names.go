@@ -95,3 +95,15 @@ func (t *terms) indexed(j int) string {
 	}
 	return param.Name + "[" + strings.Join(index, ",") + "]"
 }
+
+// polynomialNames names features that are the columns, and then their products, whose factors may each have been bent as layers.Tame does.
+func polynomialNames(b *ir.Builder, phi ir.Value, cols int, name func(col int) string) ([]string, bool) {
+	if b.Size(phi) <= cols || !model.NewNamer(b.Node, false).Knows(b.Slice(phi, 0, cols)) {
+		return nil, false
+	}
+	namer := model.NewNamer(b.Node, true)
+	if shapes, ok := namer.Names(phi, func(int) string { return "x" }); !ok || slices.Contains(shapes[cols:], "x") {
+		return nil, false
+	}
+	return namer.Names(phi, name)
+}

@@ -50,6 +50,8 @@ type Spec struct {
 	// Auto or Firth is set for a Prior that is a way of fitting, and has no term of its own.
 	Auto  *AutoPrior
 	Firth bool
+	// AutoStrength, if above 0, is what Auto has chosen on rows much like these, and spares the search.
+	AutoStrength float64
 
 	learning
 	onlyForTable bool // the model will not predict

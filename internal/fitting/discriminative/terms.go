@@ -81,6 +81,8 @@ func (f *fitting) termsOfDesign(p *objective.Problem) (*terms, error) {
 	}
 	phi := b.Concat(d.Parts...)
 	if t.names, t.named = model.TermNames(b, phi, f.TermName); !t.named {
+		t.names, t.named = polynomialNames(b, phi, b.Size(x), f.TermName)
+		t.rescaled = t.named
 		return t, nil
 	}
 	t.rescaled = b.Uses(phi, func(n ir.Node) bool { return n.Op == ir.Const })

@@ -31,9 +31,20 @@ const (
 type Form struct {
 	Name string
 	Spec discriminative.Spec
-	// Network has the spec completed as that form, which is the average of the folds' models. Any other is fitted to all rows.
-	Network bool
+	Kind FormKind
 }
+
+// A FormKind says how a form is fitted.
+type FormKind int
+
+const (
+	// Quick is fitted to all rows, and to the folds that are tested.
+	Quick FormKind = iota
+	// Costly is fitted to the first fold, and goes on as Quick does only if it earns a large share there.
+	Costly
+	// Network has its spec completed as that form, which is the average of every fold's model.
+	Network
+)
 
 // A Blend weighs forms by their loss on held-out rows. The first is the plain one: the others
 // must clearly improve on it, and are left out with a note if they cannot be fitted.
@@ -42,7 +53,7 @@ type Blend struct {
 	Forms []Form
 }
 
-// A fold is one split of the rows.
+// A fold is one split of the rows. Its training rows are encoded as all rows are.
 type fold struct{ train, test *data.Dataset }
 
 // Fit fits the forms and joins them.
@@ -50,34 +61,80 @@ func (g Blend) Fit(ctx context.Context, ds *data.Dataset) (*expit.Model, error) 
 	if ds == nil || ds.Rows() == 0 {
 		return nil, errors.New("the data set is empty")
 	}
-	ds = (*data.Dataset)((*table.Table)(ds).AsPattern())
 	plain := g.Forms[0]
 	folds, err := split(ctx, ds, plain.Spec)
-	if errors.Is(err, errFewRows) && !plain.Network {
+	if errors.Is(err, errFewRows) && plain.Kind != Network {
 		m, err := plain.Spec.Fit(ctx, ds)
 		return annotated(m, err, g.Kind, fmt.Sprintf("the form is %s, since %v", plain.Name, errFewRows))
 	} else if err != nil {
 		return nil, err
 	}
 	tested := folds[:min(len(folds), 1+enoughHeldOut/folds[0].test.Rows())]
-	all := fitForms(ctx, g.Forms, ds, folds, len(tested))
-	if err := cmp.Or(ctx.Err(), all[0].failure()); err != nil {
+	w, c := &crew{ctx: ctx, ds: ds, folds: folds}, contest{}
+	for _, form := range g.Forms {
+		c.all = append(c.all, w.begin(form, len(tested)))
+	}
+	w.Wait()
+	if err := c.screen(w, len(tested)); err != nil {
 		return nil, err
 	}
-	var h heldOut
-	var kept []*candidate
-	var notes []string
-	for _, c := range all {
-		if err := c.failure(); err != nil {
-			notes = append(notes, fmt.Sprintf("the %s form is left out: %v", c.Name, err))
-			continue
+	h, err := c.test(ctx, tested)
+	if err != nil {
+		return nil, err
+	}
+	return g.join(ctx, h, c.all, ds, c.notes)
+}
+
+// A contest has the candidates that are left, and notes on the others.
+type contest struct {
+	all   []*candidate
+	notes []string
+}
+
+// test leaves out the candidates that have failed, and has the others predict some folds.
+func (c *contest) test(ctx context.Context, folds []fold) (*heldOut, error) {
+	if err := cmp.Or(ctx.Err(), c.all[0].failure()); err != nil {
+		return nil, err
+	}
+	c.all = slices.DeleteFunc(c.all, func(one *candidate) bool {
+		err := one.failure()
+		if err != nil {
+			c.notes = append(c.notes, fmt.Sprintf("the %s form is left out: %v", one.Name, err))
 		}
-		if err := h.add(ctx, c, tested); err != nil {
+		return err != nil
+	})
+	h := new(heldOut)
+	for _, one := range c.all {
+		if err := h.add(ctx, one, folds); err != nil {
 			return nil, err
 		}
-		kept = append(kept, c)
 	}
-	return g.join(ctx, &h, kept, ds, notes)
+	return h, nil
+}
+
+// screen finishes the costly candidates that earn it on the first fold, and fails the others.
+func (c *contest) screen(w *crew, tested int) error {
+	const largeShare = 0.3
+	if !slices.ContainsFunc(c.all, func(one *candidate) bool { return one.Kind == Costly }) {
+		return nil
+	}
+	h, err := c.test(w.ctx, w.folds[:1])
+	if err != nil {
+		return err
+	}
+	weights, err := h.weigh(w.ctx)
+	if err != nil {
+		return err
+	}
+	defer w.Wait()
+	for i, one := range c.all {
+		if one.Kind == Costly && weights[i] >= largeShare {
+			w.fitWhole(one, tested)
+		} else if one.Kind == Costly {
+			one.whole.err = fmt.Errorf("on the first fold it earned a weight of only %.2g", weights[i])
+		}
+	}
+	return nil
 }
 
 // join weighs the candidates, and states their average as a model.
@@ -116,7 +173,7 @@ func (g Blend) join(ctx context.Context, h *heldOut, all []*candidate, ds *data.
 	} else {
 		notes = append(notes, fmt.Sprintf("the loss on %d held-out rows is %.4g", h.labels.N, loss))
 	}
-	if only := slices.Index(weights, 1); only >= 0 && !all[only].Network { // it keeps its coefficients
+	if only := slices.Index(weights, 1); only >= 0 && all[only].Kind != Network { // it keeps its coefficients
 		return annotated(all[only].whole.model, unfinished, g.Kind, notes...)
 	}
 	parts, err := average{h.forms, weights}.parts()
@@ -170,7 +227,7 @@ func split(ctx context.Context, ds *data.Dataset, s discriminative.Spec) (_ []fo
 	if dealt < foldCount {
 		return nil, errFewRows
 	}
-	folds := make([]fold, foldCount)
+	folds, pattern := make([]fold, foldCount), (*data.Dataset)(t.AsPattern())
 	for k := range folds {
 		var train, test []int
 		for row, at := range foldOf {
@@ -180,7 +237,7 @@ func split(ctx context.Context, ds *data.Dataset, s discriminative.Spec) (_ []fo
 				train = append(train, row)
 			}
 		}
-		if folds[k].train, err = ds.Subset(train); err != nil {
+		if folds[k].train, err = pattern.Subset(train); err != nil {
 			return nil, err
 		}
 		if folds[k].test, err = ds.Subset(test); err != nil {

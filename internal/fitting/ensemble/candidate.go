@@ -7,7 +7,6 @@ import (
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/internal/data/table"
-	"github.com/expit-go/expit/internal/fitting/discriminative"
 	"github.com/expit-go/expit/internal/model"
 )
 
@@ -26,42 +25,69 @@ type result struct {
 
 func (r result) parts() model.Parts { return *(*model.Model)(r.model).Parts() }
 
-// fitForms fits a network to every fold, and any other form to all rows and to the folds that are tested.
-func fitForms(ctx context.Context, forms []Form, ds *data.Dataset, folds []fold, tested int) (all []*candidate) {
-	// Small batches cannot keep several cores busy, so fits run side by side, unless their copies of the rows would be large.
+// A crew runs fits. Small batches cannot keep several cores busy, so they run side by side, unless their copies of the rows would be large.
+type crew struct {
+	sync.WaitGroup
+	ctx   context.Context
+	ds    *data.Dataset
+	folds []fold
+}
+
+func (w *crew) run(job func()) {
 	const sideBySideBytes = 64 << 20
-	t := (*table.Table)(ds)
-	sideBySide := t.Memory() != nil && t.Rows() <= sideBySideBytes/t.RowBytes()
-	var group sync.WaitGroup
-	defer group.Wait()
-	start := func(r *result, spec discriminative.Spec, rows *data.Dataset) {
-		if group.Go(func() { r.model, r.err = spec.Fit(ctx, rows) }); !sideBySide {
-			group.Wait()
+	if t := (*table.Table)(w.ds); t.Memory() != nil && t.Rows() <= sideBySideBytes/t.RowBytes() {
+		w.Go(job)
+	} else {
+		job()
+	}
+}
+
+// fitFolds fits a candidate to the training rows of the first folds, as far as it has not been.
+func (w *crew) fitFolds(c *candidate, count int) {
+	done := len(c.byFold)
+	c.byFold = append(c.byFold, make([]result, count-done)...)
+	for k := done; k < count; k++ {
+		spec, r := c.Spec, &c.byFold[k]
+		if spec.Seed += uint64(k); k > 0 || c.Kind != Network {
+			spec.Progress = nil
+		}
+		if c.Kind == Network {
+			spec.HeldOut = w.folds[k].test
+		}
+		w.run(func() { r.model, r.err = spec.Fit(w.ctx, w.folds[k].train) })
+	}
+}
+
+// fitWhole fits a candidate to all rows, and then to the first folds under the prior that it chose there.
+func (w *crew) fitWhole(c *candidate, folds int) {
+	w.run(func() {
+		c.Spec.Progress = nil
+		if c.whole.model, c.whole.err = c.Spec.Fit(w.ctx, w.ds); c.failure() == nil {
+			c.Spec.AutoStrength = c.whole.model.Report().Lambda
+			w.fitFolds(c, folds)
+		}
+	})
+}
+
+// begin starts what is fitted of a form before the forms are compared.
+func (w *crew) begin(form Form, tested int) *candidate {
+	c := &candidate{Form: form}
+	switch form.Kind {
+	case Quick:
+		w.fitWhole(c, tested)
+	case Costly:
+		w.fitFolds(c, 1)
+	case Network:
+		if c.Spec, c.whole.err = c.Spec.AsNetwork(w.ctx, w.ds); c.whole.err == nil {
+			w.fitFolds(c, len(w.folds))
 		}
 	}
-	for _, form := range forms {
-		c, spec := &candidate{Form: form}, form.Spec
-		all = append(all, c)
-		if !form.Network {
-			spec.Progress, c.byFold = nil, make([]result, tested)
-			start(&c.whole, spec, ds)
-		} else if spec, c.whole.err = spec.AsNetwork(ctx, ds); c.whole.err == nil {
-			c.byFold = make([]result, len(folds))
-		}
-		for k := range c.byFold {
-			if form.Network {
-				spec.HeldOut = folds[k].test
-			}
-			start(&c.byFold[k], spec, folds[k].train)
-			spec.Seed, spec.Progress = spec.Seed+1, nil
-		}
-	}
-	return all
+	return c
 }
 
 // members are the fits that the form's own model is the average of.
 func (c *candidate) members() []result {
-	if c.Network {
+	if c.Kind == Network {
 		return c.byFold
 	}
 	return []result{c.whole}
@@ -77,8 +103,11 @@ func (c *candidate) failure() error {
 	return nil
 }
 
-// parts returns the form's own model.
+// parts returns the form's own model or, until it has one, that of the first fold.
 func (c *candidate) parts() (model.Parts, error) {
+	if c.whole.model == nil && c.Kind != Network {
+		return c.byFold[0].parts(), nil
+	}
 	var members []model.Parts
 	for _, r := range c.members() {
 		members = append(members, r.parts())

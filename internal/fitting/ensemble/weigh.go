@@ -55,6 +55,33 @@ func (h *heldOut) add(ctx context.Context, c *candidate, folds []fold) error {
 	}
 	form, err := c.parts()
 	h.forms, h.outputs = append(h.forms, form), append(h.outputs, outputs)
+	if err != nil || c.Kind != Network || form.Family == nil {
+		return err
+	}
+	return h.fitOwn(ctx, len(h.forms)-1)
+}
+
+// fitOwn scales each parameter of a form's likelihood, such as a spread, to suit the held-out rows.
+// A network stops before they have settled, and they have seen only its training rows under dropout.
+func (h *heldOut) fitOwn(ctx context.Context, form int) error {
+	const widest, finest, mostMoves = 4, 1.01, 3 // factors; moves at each
+	own := h.forms[form].Family.Own
+	least, err := h.meanLoss(ctx, h.only(form))
+	for step := float64(widest); step > finest; step = math.Sqrt(step) {
+		for j := range own {
+			for _, factor := range []float64{step, 1 / step} {
+				for move := 0; move < mostMoves && err == nil; move++ {
+					before, loss := own[j], 0.0
+					own[j] *= factor
+					if loss, err = h.meanLoss(ctx, h.only(form)); !(loss < least) {
+						own[j] = before
+						break
+					}
+					least = loss
+				}
+			}
+		}
+	}
 	return err
 }
 

@@ -3,6 +3,7 @@ package minimize
 import (
 	"cmp"
 	"fmt"
+	"math"
 
 	"github.com/expit-go/expit/internal/advice"
 	"github.com/expit-go/expit/internal/fitting/curvature"
@@ -22,6 +23,7 @@ type facts struct {
 	// lasso is set under L1 with no bounds.
 	lasso            bool
 	float32, dropout bool
+	stopsEarly       bool
 	// variance is that of a regression's target, and otherwise 1.
 	variance float64
 }
@@ -31,6 +33,7 @@ func factsOf(p curvature.Problem) facts {
 		Size: p.Size(), linear: p.Linear, network: p.Network(), kinked: p.Kinked(), gaussian: p.Gaussian,
 		onColumns: p.OnColumns() && p.Own == 0, lasso: p.L1 != nil && p.Lower == nil && p.Upper == nil,
 		limited: p.Limited(), penalised: p.Penalised(), float32: p.Float32, dropout: p.Dropped != nil, variance: cmp.Or(p.TargetVariance, 1),
+		stopsEarly: p.StopsEarly,
 	}
 }
 
@@ -152,6 +155,9 @@ func needOf(o optimizers.Optimizer) optimizers.Need {
 func forNetwork(f facts) optimizers.Optimizer {
 	const rate, decay, batches, smallest, largest, lanes = 4e-3, 0.02, 128, 64, 1024, 32
 	const fullBatchRate = 0.02 // for steps that are few, and have little noise
+	if f.stopsEarly {
+		return averagedAdam(f)
+	}
 	if (f.Rows <= fullBatchRows || f.Latency > 0) && !f.dropout {
 		return optimizers.LBFGS{Memory: longestMemory}
 	}
@@ -161,6 +167,16 @@ func forNetwork(f facts) optimizers.Optimizer {
 		adam.Batch, adam.Rate = 0, fullBatchRate
 	}
 	return adam
+}
+
+// averagedAdam suits a network that is stopped early. The running average of long, noisy steps
+// does better on new rows than any point that L-BFGS or short steps come by.
+func averagedAdam(f facts) optimizers.Adam {
+	const rate, beta2, batchPerRoot, largest, lanes = 0.01, 0.99, 1.8, 1024, 32
+	const epochs, fewest, most = 4, 20, 2000 // what the average spans, and its limits in updates
+	batch := min(max(int(batchPerRoot*math.Sqrt(float64(f.Rows)))/lanes, 1)*lanes, largest)
+	span := min(max(epochs*float64(f.Rows)/float64(batch), fewest), most)
+	return optimizers.Adam{Rate: rate, Batch: batch, Beta2: beta2, Average: 1 - 1/span, Epsilon: 1e-8 * f.variance}
 }
 
 // Regularises reports whether dropout or weight decay keeps a fit away from the objective's minimum, on purpose.

@@ -166,7 +166,10 @@ func (f *Form) GivesScores(i int) bool {
 // then one of many, and often at a kink or infinitely far away.
 func (f *Form) Network() bool {
 	convolves := f.B.Uses(f.Scores, func(n ir.Node) bool { return n.Op == ir.Conv && n.Window().Filters > 1 })
-	return !f.Linear && (convolves || slices.ContainsFunc(f.Layers(), func(l Layer) bool {
+	deep := len(f.Start) > MaxSmall && f.B.Uses(f.Scores, func(n ir.Node) bool { // even if no matrix multiplies the data itself
+		return n.Op == ir.MatMul && n.Class == ir.Row && f.B.UsesSlot(n.Args[0], ir.Theta)
+	})
+	return !f.Linear && (convolves || deep || slices.ContainsFunc(f.Layers(), func(l Layer) bool {
 		return l.Hidden && !l.Weights.Given && l.Weights.Size > f.B.Size(l.Input) || len(f.Start) > MaxSmall
 	}))
 }

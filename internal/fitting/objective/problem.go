@@ -27,6 +27,8 @@ type Options struct {
 	Doubted func(b *ir.Builder, y ir.Value) ir.Value
 	// HasMean is set if a regression's loss says what its scores predict.
 	HasMean bool
+	// StopsEarly is set if held-out rows end the fit.
+	StopsEarly bool
 	// KinkWidth, unless 0, is the width of the only stretch of scores in which a smoothed
 	// loss is curved. About that share of the rows then carry all the curvature.
 	KinkWidth float64
