@@ -37,7 +37,8 @@ var remedyImproper = advice.Errorf("give the parameters a prior, such as %s, or 
 
 // checkSampling refuses a fit whose posterior is asked for, and does not exist or cannot be sampled.
 func (f *fitting) checkSampling() error {
-	p, why := f.problem, error(nil)
+	var why error
+	p := f.problem
 	_, kinked := f.Loss.(losses.Kinked)
 	coefficients, mostEffective := len(p.Start), defaultEffective*mostSampled/max(len(p.Start), 20)
 	for _, penalty := range p.Penalties {
@@ -176,7 +177,8 @@ func (o *outcome) recorder() (func() func(inference.Draw) ([]float64, error), er
 // explain adds to an error of the sampler what it means, and what to do.
 func (o *outcome) explain(err error) error {
 	if unmixed, ok := errors.AsType[*nuts.Unmixed](err); ok {
-		e, name := o.parts.Estimates, ""
+		var name string
+		e := o.parts.Estimates
 		if j := unmixed.Quantity - len(e.Values); j >= 0 {
 			name = o.terms.element(j)
 		} else {

@@ -28,9 +28,10 @@ const maxUncertain = 1000
 
 // uncertainty gives the model its standard errors and intervals, or a note on why it has none.
 func (o *outcome) uncertainty() error {
-	if o.Uncertainty == noUncertainty {
+	switch o.Uncertainty {
+	case noUncertainty:
 		return nil
-	} else if o.Uncertainty == sampledPosterior {
+	case sampledPosterior:
 		return o.sample()
 	}
 	err := o.ruledOut()
