@@ -127,13 +127,17 @@ func (h *heldOut) losses(ctx context.Context, weights []float64) ([]float64, err
 	return out[0], nil
 }
 
-func (h *heldOut) meanLoss(ctx context.Context, weights []float64) (float64, error) {
-	total := float64(h.labels.N)
-	if h.labels.W != nil {
-		total = floats.Sum(h.labels.W)
+// weight is that of all the rows.
+func (h *heldOut) weight() float64 {
+	if h.labels.W == nil {
+		return float64(h.labels.N)
 	}
+	return floats.Sum(h.labels.W)
+}
+
+func (h *heldOut) meanLoss(ctx context.Context, weights []float64) (float64, error) {
 	each, err := h.losses(ctx, weights)
-	return floats.Sum(each) / total, err
+	return floats.Sum(each) / h.weight(), err
 }
 
 // weigh returns the weights that have the least loss. Each form in turn takes the share that suits it best from those before it.
@@ -159,7 +163,7 @@ func (h *heldOut) weigh(ctx context.Context) ([]float64, error) {
 			}
 		}
 	}
-	if !clearlyBelow(least, plain) {
+	if !h.clearlyBelow(least, plain) {
 		return h.only(0), nil
 	}
 	return weights, nil
@@ -167,7 +171,15 @@ func (h *heldOut) weigh(ctx context.Context) ([]float64, error) {
 
 // clearlyBelow reports whether some rows' losses are on average below others by a standard error. For weights
 // that were fitted to those rows, that is a test at two standard errors of whether any weight should move.
-func clearlyBelow(losses, plain []float64) bool {
+//
+// Where classes hardly overlap, mere confidence gains a little on every row. So it must also gain what one confident error would lose.
+func (h *heldOut) clearlyBelow(losses, plain []float64) bool {
+	const confidentError = 5 // −log of the probability that it gives the true class
+	n := float64(len(plain))
 	gain, deviation := stat.MeanStdDev(floats.SubTo(make([]float64, len(plain)), plain, losses), nil)
-	return math.IsInf(gain, 1) || gain > deviation/math.Sqrt(float64(len(plain)))
+	least := deviation / math.Sqrt(n)
+	if h.forms[0].HasProba() {
+		least = max(least, confidentError*h.weight()/n/n)
+	}
+	return math.IsInf(gain, 1) || gain > least
 }
