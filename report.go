@@ -93,6 +93,10 @@ func (m *Model) Report() Report {
 	for i, value := range e.Values {
 		c := Coefficient{Estimate: value, StdError: nan, OddsRatio: nan, Unpenalised: nan, EffectiveDraws: nan, RHat: nan, AliasedWith: e.AliasedWith[i]}
 		c.Term, c.Class = e.Name(i)
+		if e.Freedoms != nil && e.Freedoms[i] >= 1 {
+			t = model.Student(e.Freedoms[i])
+			critical = t.Critical(0.95)
+		}
 		if e.StdErrors != nil {
 			c.StdError = e.StdErrors[i]
 		}

@@ -19,7 +19,7 @@ type environment struct {
 var (
 	python    = newEnvironment("python", "python", "main.py", "python=3.11 pytorch-cpu jax optax numpyro glum lightgbm interpret-core scikit-learn pandas pyarrow onnxruntime onnx")
 	openBLAS  = newEnvironment("openblas", "python", "main.py", "python=3.11 scikit-learn pandas pyarrow libblas=*=*openblas")
-	rLanguage = newEnvironment("r", "Rscript", "", "r-glmnet r-ordinal") // each peer has its own script
+	rLanguage = newEnvironment("r", "Rscript", "", "r-glmnet r-ordinal r-lme4 r-mgcv") // each peer has its own script
 )
 
 func newEnvironment(name, program, script, packages string) *environment {
@@ -33,7 +33,7 @@ func environmentsOf(solver string) []*environment {
 	switch name, _, _ := strings.Cut(solver, "/"); name {
 	case "gomlx":
 		return []*environment{nil}
-	case "glmnet", "clm":
+	case "glmnet", "clm", "lmer", "bam":
 		return []*environment{rLanguage}
 	case "jax", "numpyro", "torch", "glum", "onnxruntime", "pyarrow", "liblinear":
 		return []*environment{python}

@@ -22,6 +22,8 @@ var (
 	raw         = workload{"raw", 500_000, 50, 2, fillBusiness}
 	counts      = workload{"counts", 1_000_000, 50, 0, fillCounts}
 	grades      = workload{"grades", 73_421, 14, 5, fillGrades}
+	lectures    = workload{"lectures", 73_421, 4, 0, fillLectures}
+	curves      = workload{"curves", 500_000, 10, 2, fillCurves}
 	responses   = workload{"responses", 500, 2, 0, fillResponses}
 	schools     = workload{"schools", 3_000, 6, 2, fillSchools}
 	cubic       = workload{"cubic", 200_000, 12, 2, fillCubic}

@@ -11,9 +11,9 @@ import (
 	"github.com/expit-go/expit/internal/data/table"
 )
 
-// Additive is a whole f that needs no other setting: an intercept, a [Smooth] of each number, an effect for each level of a category
+// Additive is a whole f that needs no other setting: an intercept, a curve for each number, like [Smooth] but readier to take a step, an effect for each level of a category
 // as in [Groups], and an [Interaction] for each pair of columns that a first fit shows to help. In [Sum] it leaves out
-// the columns that other terms have. Of very many numbers, and of sparse rows, it makes a line under one learned prior.
+// the columns that other terms have. Of more than 200 numbers it makes a line under one learned prior.
 func Additive() graph.Func {
 	return func(scope *graph.Scope, x *G.Node) (*G.Node, error) {
 		s := (*trace.Scope)(scope)
@@ -38,15 +38,15 @@ func Additive() graph.Func {
 
 // mainEffects returns a term for each column that has none, and lists those that may be in a pair.
 func mainEffects(s *trace.Scope) (terms []graph.Func, pairable []string) {
-	const splines, leastIntervals = 1200, 3 // in all curves together, whose cost grows with the cube of that
+	const leastIntervals, endSplines, mostCurves = 3, 3, 200
 	e, numbers := s.Encoding(), 0
 	for k := range e.NumInputs() {
 		if e.Input(k).Levels == nil {
 			numbers++
 		}
 	}
-	intervals := min(mostIntervals, splines/max(1, numbers)-leastIntervals)
-	curved := intervals >= leastIntervals && !(e.Sparse && e.Inputs == nil)
+	intervals := min(max(leastIntervals, s.Affordable()/max(1, numbers)-endSplines), mostIntervals)
+	curved := numbers <= mostCurves
 	var straight, gaps []int32
 	for k := range e.NumInputs() {
 		switch in := e.Input(k); {
@@ -57,7 +57,7 @@ func mainEffects(s *trace.Scope) (terms []graph.Func, pairable []string) {
 				pairable = append(pairable, in.Name)
 			}
 		case curved:
-			terms, pairable = append(terms, curve(in.Name, intervals, 0)), append(pairable, in.Name)
+			terms, pairable = append(terms, curve{column: in.Name, intervals: intervals, rough: true}.term), append(pairable, in.Name)
 		default:
 			straight = append(straight, int32(e.Start(k)))
 		}
@@ -78,13 +78,8 @@ func mainEffects(s *trace.Scope) (terms []graph.Func, pairable []string) {
 func line(term string, columns []int32) graph.Func {
 	return func(scope *graph.Scope, _ *G.Node) (*G.Node, error) {
 		s := (*trace.Scope)(scope)
-		x := s.Take(columns)
-		y := graph.MatMul(x, scope.Weight(term, graph.Init{}, len(columns), s.Outputs()))
-		_, deviations := sparseSpread(s, x)
-		p := s.LearnPrior(term, term)
-		for _, deviation := range deviations {
-			p.Diagonal = append(p.Diagonal, slices.Repeat([]float64{deviation * deviation}, s.Outputs())...)
-		}
-		return y, nil
+		weight := scope.Weight(term, graph.Init{}, len(columns), s.Outputs())
+		s.LearnPrior(term, term).Standardised = true
+		return graph.MatMul(s.Take(columns), weight), nil
 	}
 }

@@ -16,7 +16,7 @@ import (
 // beside the columns' own terms. A missing or unseen level adds nothing.
 func Interaction(first, second string) graph.Func {
 	return func(scope *graph.Scope, _ *G.Node) (*G.Node, error) {
-		const intervals, centring = 7, 1e2
+		const intervals, centring = 7, 10
 		if first == second {
 			return nil, fmt.Errorf("an interaction needs two columns, and was given %q twice", first)
 		}
@@ -28,7 +28,7 @@ func Interaction(first, second string) graph.Func {
 		var matrices [][]float64
 		for _, f := range b.Factors {
 			if f.Knots != nil {
-				matrices = append(matrices, gram(append(steps(&f, false, len(f.Means)), mean(f.Means, centring))))
+				matrices = append(matrices, gram(append(stepsOf(&f, false, len(f.Means)), scaled(centring, f.Means))))
 			}
 		}
 		if len(matrices) == 2 {

@@ -24,7 +24,9 @@ type Estimates struct {
 	// Sample is set if the values and the errors are the means and deviations of draws.
 	Sample *Sample `json:"sample,omitempty"`
 	// Freedom, unless nil, stands in for Parts.Freedom.
-	Freedom    *float64   `json:"freedom,omitempty"`
+	Freedom *float64 `json:"freedom,omitempty"`
+	// Freedoms, unless nil, has them for each value by itself.
+	Freedoms   ir.Floats  `json:"freedoms,omitempty"`
 	Categories []Category `json:"categories,omitempty"`
 	// AliasedWith names, for a value that the data cannot determine, the terms that it repeats.
 	AliasedWith map[int]string `json:"aliased_with,omitempty"`
@@ -86,7 +88,7 @@ func (e *Estimates) valid() bool {
 		len(s.Lower) != n || len(s.Upper) != n || len(s.Effective) != n || len(s.RHat) != n) {
 		return false
 	}
-	return e.Name != nil && fits(e.StdErrors) && fits(e.Unpenalised) && (e.Freedom == nil || *e.Freedom >= 0)
+	return e.Name != nil && fits(e.StdErrors) && fits(e.Freedoms) && fits(e.Unpenalised) && (e.Freedom == nil || *e.Freedom >= 0)
 }
 
 type plainEstimates Estimates

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"math"
 	"slices"
 
 	G "gorgonia.org/gorgonia"
@@ -17,7 +18,9 @@ type Penalty struct {
 	Matrices [][]float64
 	Order    int
 	// Diagonal, unless nil, stands for the identity, with a number for each element of the weight.
-	Diagonal []float64
+	// Standardised asks the fit for the one that treats the weights as if their columns had the same spread.
+	Diagonal     []float64
+	Standardised bool
 	// Columns, unless empty, are those of x that the weight multiplies.
 	Columns Span
 	// Sign, unless 0, is that which every element must have.
@@ -87,3 +90,18 @@ func (s *Scope) Pairs(columns []string) [][2]string {
 
 // Zeros returns a column of zeros.
 func (s *Scope) Zeros() *G.Node { return NoColumns.Apply([]int{s.t.rows, 1}, s.t.x) }
+
+// Affordable is how many weights of curves, or of pairs, a fit can take for each score. Factorising
+// their Hessian costs the cube of that, which should not dwarf the passes over the rows.
+func Affordable(rows, scores int) int {
+	const least, most, perRow = 200, 1200, 1e5
+	return min(max(least, int(math.Cbrt(perRow*float64(rows)/float64(scores)))), most)
+}
+
+// Affordable is that for the rows at hand.
+func (s *Scope) Affordable() int {
+	if s.t.src == nil {
+		return Affordable(0, 1)
+	}
+	return Affordable(s.t.src.Shape().Rows, s.Outputs())
+}

@@ -84,48 +84,77 @@ func (e *Encoding) basisTerm(j int) Term {
 	return Term{Name: name + "#" + strconv.Itoa(1+j-e.BasisStart(i)), Column: name, Input: b.Factors[0].Input, Kind: OfBasis}
 }
 
-// at returns the Degree+1 functions from the first on that may not be zero, by de Boor's recursion. A missing or unseen level has none.
-func (f *Factor) at(cell float64) (first int, values [cubic + 1]float64) {
-	if f.Knots == nil {
-		if cell >= 0 {
+// A spline is a factor with its functions between each two knots, as polynomials in the share of the way from one to the other.
+type spline struct {
+	*Factor
+	width  int
+	pieces []piece
+}
+
+type piece struct {
+	from, scale float64
+	powers      [cubic + 1][cubic + 1]float64 // by power, and then by function
+}
+
+// spline follows de Boor's recursion, in which each function passes a share of itself on to the next.
+func (e *Encoding) spline(f *Factor) spline {
+	s := spline{Factor: f, width: e.FactorWidth(f)}
+	for i := range len(f.Knots) - 1 {
+		length := f.Knots[i+1] - f.Knots[i]
+		p := piece{from: f.Knots[i], scale: 1 / length}
+		p.powers[0][0] = 1
+		for d := range f.Degree {
+			before := p.powers
+			for r := range d + 1 {
+				span := f.Knot(i+r+1) - f.Knot(i+r-d)
+				for n := range d + 1 {
+					same, higher := before[n][r]*(p.from-f.Knot(i+r-d))/span, before[n][r]*length/span
+					p.powers[n][r], p.powers[n][r+1] = p.powers[n][r]-same, p.powers[n][r+1]+same
+					p.powers[n+1][r], p.powers[n+1][r+1] = p.powers[n+1][r]-higher, p.powers[n+1][r+1]+higher
+				}
+			}
+		}
+		s.pieces = append(s.pieces, p)
+	}
+	return s
+}
+
+// at sets the Degree+1 functions from the first on that may not be zero. A missing or unseen level has none.
+func (s *spline) at(values *[cubic + 1]float64, cell float64) (first int) {
+	if s.Knots == nil {
+		if values[0] = 0; cell >= 0 {
 			first, values[0] = int(cell), 1
 		}
-		return first, values
+		return first
 	}
-	x := min(max(cell, f.Knots[0]), f.Knots[len(f.Knots)-1])
-	for n := len(f.Knots) - 1; n > 1; n -= n / 2 {
-		step := 0
-		if f.Knots[first+n/2] <= x {
-			step = n / 2
-		}
-		first += step
+	for n := len(s.pieces); n > 1; n -= n >> 1 {
+		// Without a branch, which rows would mispredict: the sign is set below the knot.
+		first += n >> 1 &^ int(int64(math.Float64bits(cell-s.Knots[first+n>>1]))>>63)
 	}
-	var left, right [cubic]float64
-	values[0] = 1
-	for d := range f.Degree {
-		left[d], right[d] = x-f.Knot(first-d), f.Knot(first+1+d)-x
-		carried := 0.0
-		for r := range d + 1 {
-			share := values[r] / (right[r] + left[d-r])
-			values[r], carried = carried+right[r]*share, left[d-r]*share
-		}
-		values[d+1] = carried
+	p := &s.pieces[first]
+	t := (cell - p.from) * p.scale
+	if t < 0 {
+		t = 0
+	} else if t > 1 {
+		t = 1
 	}
-	return first, values
+	for r := range values {
+		values[r] = ((p.powers[3][r]*t+p.powers[2][r])*t+p.powers[1][r])*t + p.powers[0][r]
+	}
+	return first
 }
 
 // writeBasis takes a cell for each factor, the last of which is both if there is only one.
-func (w *writer) writeBasis(b *Basis, at int, cell, lastCell float64) {
-	f := &b.Factors[0]
-	first, values := f.at(cell)
-	switch {
+func (w *writer) writeBasis(i, at int, cell, lastCell float64) {
+	var values, others [cubic + 1]float64
+	b, f := &w.e.Bases[i], &w.l.splines[i][0]
+	switch first := f.at(&values, cell); {
 	case len(b.Factors) > 1:
-		g := &b.Factors[1]
-		second, others := g.at(lastCell)
-		width := w.e.FactorWidth(g)
+		g := &w.l.splines[i][1]
+		second := g.at(&others, lastCell)
 		for i, u := range values[:f.Degree+1] {
 			for j, v := range others[:g.Degree+1] {
-				w.set(at+(first+i)*width+second+j, u*v)
+				w.set(at+(first+i)*g.width+second+j, u*v)
 			}
 		}
 	case b.Rising:
@@ -136,11 +165,11 @@ func (w *writer) writeBasis(b *Basis, at int, cell, lastCell float64) {
 			w.set(at+first+i, sum(values[i+1:]))
 		}
 	default:
-		for i, u := range values[:f.Degree+1] {
-			w.set(at+first+i, u)
-		}
+		j := int32(at + first)
+		n := len(w.index) + f.Degree + 1
+		w.index, w.values = append(w.index, j, j+1, j+2, j+3)[:n], append(w.values, values[0], values[1], values[2], values[3])[:n]
 		if b.Spike != nil && cell == *b.Spike {
-			w.set(at+w.e.FactorWidth(f), 1)
+			w.set(at+f.width, 1)
 		}
 	}
 }
@@ -161,14 +190,14 @@ func (w *writer) writeBases(cells []float64) {
 	}
 	for i := range w.e.Bases {
 		b := &w.e.Bases[i]
-		w.writeBasis(b, w.l.bases[i], cell(&b.Factors[0]), cell(&b.Factors[len(b.Factors)-1]))
+		w.writeBasis(i, w.l.bases[i], cell(&b.Factors[0]), cell(&b.Factors[len(b.Factors)-1]))
 	}
 }
 
-// BasisAt returns the values of basis i that are not zero, for a cell of each factor: a number, or a level's place.
+// BasisAt returns the values of basis i that may not be zero, for a cell of each factor: a number, or a level's place.
 func (e *Encoding) BasisAt(i int, cells ...float64) (index []int32, values []float64) {
-	w := writer{e: e}
-	w.writeBasis(&e.Bases[i], 0, cells[0], cells[len(cells)-1])
+	w := writer{e: e, l: e.laid()}
+	w.writeBasis(i, 0, cells[0], cells[len(cells)-1])
 	return w.index, w.values
 }
 

@@ -212,5 +212,8 @@ func (b *binding) readSparse(w *writer, c *table.Chunk, i int) (done bool, err e
 			w.cells[k] = c.Values[at]
 		}
 	}
+	if done {
+		w.writeBases(w.cells)
+	}
 	return done, nil
 }

@@ -122,13 +122,14 @@ func gather(into *[]float64, values []float64, pick []int32) []float64 {
 // write encodes the features, on all cores.
 func (b *blocker) write(p table.Piece) error {
 	out := &b.block
-	n, width := out.N, out.Cols
+	n, width, usual := out.N, out.Cols, b.usualNonzeros()
 	tasks := max(min(int(int64(n)*int64(b.rowBytes())>>17), n, 8*team.Size()), 1)
 	for len(b.parts) < tasks {
 		b.parts = append(b.parts, part{})
 	}
 	if b.marks = table.Resize(b.marks, n); b.e.Sparse {
 		b.starts = table.Resize(b.starts, n+1)
+		b.index, b.x = table.Resize(b.index, n*usual), table.Resize(b.x, n*usual)
 	} else {
 		b.x = table.Resize(b.x, n*width)
 	}
@@ -137,8 +138,11 @@ func (b *blocker) write(p table.Piece) error {
 		if w.use(b.e); p.Starts == nil || !w.l.numeric {
 			w.blank()
 		}
-		w.index, w.values, w.flagged, w.err = w.index[:0], w.values[:0], false, nil
-		for r, end := team.Boundary(n, task, tasks), team.Boundary(n, task+1, tasks); r < end; r++ {
+		r, end := team.Boundary(n, task, tasks), team.Boundary(n, task+1, tasks)
+		if w.index, w.values, w.flagged, w.err = w.index[:0], w.values[:0], false, nil; usual > 0 {
+			w.index, w.values = b.index[r*usual:r*usual:end*usual], b.x[r*usual:r*usual:end*usual]
+		}
+		for ; r < end; r++ {
 			if !b.e.Sparse {
 				w.dense = b.x[r*width:][:width]
 			}
@@ -159,19 +163,42 @@ func (b *blocker) write(p table.Piece) error {
 		}
 	}
 	if b.e.Sparse {
-		b.join(b.parts[:tasks])
+		b.join(b.parts[:tasks], usual)
 	} else {
 		out.F64, out.Stride = b.x, width
 	}
 	return nil
 }
 
-// join puts the parts' sparse rows end to end.
-func (b *blocker) join(parts []part) {
+// usualNonzeros bounds those of a sparse row, unless a level is unseen. It is 0 if they vary too much for that.
+func (b *binding) usualNonzeros() (count int) {
+	e := b.e
+	if !e.Sparse || e.laid().text || b.t.Schema().Sparse {
+		return 0
+	}
+	for i, basis := range e.Bases {
+		if count += cubic + 1; basis.Rising {
+			count += e.BasisStart(i+1) - e.BasisStart(i)
+		} else if basis.Spike != nil {
+			count++
+		}
+	}
+	return count + e.NumInputs() + len(e.Gaps)
+}
+
+// join puts the parts' sparse rows end to end. Those that have kept to their share of the block's memory need only close up.
+func (b *blocker) join(parts []part, usual int) {
 	out, tasks := &b.block, len(parts)
-	at := make([]int, tasks+1)
+	at, inPlace := make([]int, tasks+1), true
 	for task := range parts {
 		at[task+1] = at[task] + len(parts[task].index)
+		inPlace = inPlace && at[task+1] <= usual*team.Boundary(out.N, task+1, tasks)
+	}
+	threads := team.Size()
+	if inPlace {
+		threads = 1
+	} else if usual > 0 {
+		b.index, b.x = nil, nil
 	}
 	b.index, b.x = table.Resize(b.index, at[tasks]), table.Resize(b.x, at[tasks])
 	team.Run(team.Func(func(_, task int) {
@@ -180,6 +207,6 @@ func (b *blocker) join(parts []part) {
 		for r, end := team.Boundary(out.N, task, tasks), team.Boundary(out.N, task+1, tasks); r < end; r++ {
 			b.starts[r+1] += at[task]
 		}
-	}), tasks, team.Size())
+	}), tasks, threads)
 	out.Starts, out.Index, out.Values = b.starts, b.index, b.x
 }

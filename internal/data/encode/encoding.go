@@ -247,7 +247,7 @@ func (e *Encoding) Start(k int) int { return e.laid().start(k) }
 func (e *Encoding) Width() int { return e.laid().width }
 
 // Plain reports whether x is the numeric inputs as they are, in a row where none is missing.
-func (e *Encoding) Plain() bool { return e.laid().numeric && len(e.Gaps) == 0 }
+func (e *Encoding) Plain() bool { return e.laid().numeric && len(e.Gaps) == 0 && e.Bases == nil }
 
 // MissingNumbers lists the numbers that stand for a missing cell.
 func (e *Encoding) MissingNumbers() []float64 { return e.laid().missing.Numbers }

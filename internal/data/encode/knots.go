@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"math"
 	"slices"
 
@@ -24,7 +25,7 @@ const (
 	knotRows     = 10_000 // that knots are placed by
 	mostProducts = 1 << 22
 	// A spline has more intervals for more rows. Its prior could always hold them, but they take time.
-	fewIntervals, rowsPerInterval = 20, 500
+	fewIntervals, rowsPerInterval = 30, 500
 )
 
 func (e *Encoding) learnBases(ctx context.Context, t *table.Table, requests []Request) error {
@@ -74,8 +75,10 @@ func (e *Encoding) learnBasis(sample *table.Chunk, rows int, r Request) (Basis, 
 			}
 			f.Means = make([]float64, e.FactorWidth(&f))
 			var spike []float64
+			splines := e.spline(&f)
 			for _, c := range cells {
-				first, values := f.at(c.value)
+				var values [cubic + 1]float64
+				first := splines.at(&values, c.value)
 				for i, v := range values[:f.Degree+1] {
 					f.Means[first+i] += c.share * v
 				}
@@ -98,15 +101,11 @@ func (e *Encoding) learnBasis(sample *table.Chunk, rows int, r Request) (Basis, 
 // A weighedCell is a value, with its share of the rows' weight.
 type weighedCell struct{ value, share float64 }
 
-// distinctCells lists at least two values of column j in ascending order, the mean among them if a cell is missing.
+// distinctCells lists at least two values of column j in ascending order, given its mean over all rows.
 func distinctCells(sample *table.Chunk, j int, mean float64) (cells []weighedCell) {
 	var total float64
 	for i := range sample.N {
-		c := weighedCell{sample.Cell(i, j), sample.Weight(i)}
-		if math.IsNaN(c.value) {
-			c.value = mean
-		}
-		if c.share > 0 {
+		if c := (weighedCell{sample.Cell(i, j), sample.Weight(i)}); c.share > 0 && !math.IsNaN(c.value) {
 			cells, total = append(cells, c), total+c.share
 		}
 	}
@@ -144,15 +143,29 @@ func placeKnots(cells []weighedCell, intervals int) (knots []float64) {
 			total += min(c.share, most)
 		}
 	}
-	lo, hi := cells[0].value, cells[len(cells)-1].value
+	lo, hi := pastOutliers(slices.All(cells)), pastOutliers(slices.Backward(cells))
+	if lo >= hi {
+		lo, hi = cells[0].value, cells[len(cells)-1].value
+	}
 	below, reached := 0.0, -1.0
 	for i, c := range cells {
 		share := min(c.share, most) / total
-		place := math.Floor(float64(intervals) * ((1-byDistance)*(below+share/2) + byDistance*(c.value-lo)/(hi-lo)))
+		place := math.Floor(float64(intervals) * ((1-byDistance)*(below+share/2) + byDistance*min(max(0, (c.value-lo)/(hi-lo)), 1)))
 		if place > reached || i == len(cells)-1 || len(cells) <= intervals+1 {
 			knots, reached = append(knots, c.value), place
 		}
 		below += share
 	}
 	return knots
+}
+
+// pastOutliers returns the first value beyond a small share of the rows.
+func pastOutliers(cells iter.Seq2[int, weighedCell]) (value float64) {
+	left := 0.002
+	for _, c := range cells {
+		if value, left = c.value, left-c.share; left < 0 {
+			break
+		}
+	}
+	return value
 }

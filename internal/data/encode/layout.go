@@ -10,9 +10,10 @@ import (
 // A layout is what follows from an encoding's fields, in the form that writing needs.
 type layout struct {
 	width   int
-	starts  []int // of each input and of the gap indicators
-	bases   []int // the start of each, and then the width
-	numeric bool  // each input is one value of x
+	starts  []int       // of each input and of the gap indicators
+	bases   []int       // the start of each, and then the width
+	splines [][2]spline // of each basis
+	numeric bool        // each input is one value of x
 	text    bool
 	runs    []run
 	missing table.MissingCodes
@@ -68,7 +69,9 @@ func (e *Encoding) lay() *layout {
 	l.bases = []int{l.width}
 	for i := range e.Bases {
 		l.width = min(l.width+e.basisWidth(&e.Bases[i]), table.MaxSize+1)
-		l.bases, l.numeric = append(l.bases, l.width), false
+		l.bases = append(l.bases, l.width)
+		factors := e.Bases[i].Factors
+		l.splines = append(l.splines, [2]spline{e.spline(&factors[0]), e.spline(&factors[len(factors)-1])})
 	}
 	return l
 }

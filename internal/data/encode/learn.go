@@ -128,7 +128,7 @@ func (e *Encoding) learnInputs(ctx context.Context, t *table.Table, s *table.Sta
 		if schema.Width > compactAnyFrom || schema.Width > compactFrom && !o.KeepConstant {
 			e.Positions, err = t.Occurring(ctx, schema.Width/compactShare)
 		}
-		if err != nil || !s.Gaps {
+		if err != nil || !s.Gaps && o.Bases == nil {
 			return err
 		}
 	}
@@ -138,7 +138,7 @@ func (e *Encoding) learnInputs(ctx context.Context, t *table.Table, s *table.Sta
 	}
 	columns := e.NumInputs()
 	e.Means = make([]float64, 0, columns)
-	described := schema.Columns != nil || (o.Lookups != nil || o.Bases != nil) && !schema.Sparse
+	described := schema.Columns != nil || o.Bases != nil || o.Lookups != nil && !schema.Sparse
 	if described {
 		e.Inputs = make([]Input, 0, schema.Width)
 	}

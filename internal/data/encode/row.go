@@ -110,6 +110,7 @@ func (e *Encoding) SparseNumbers(dst *Row, index []int32, values []float64) erro
 			}
 		}
 	}
+	w.writeBases(w.cells)
 	dst.finish()
 	return nil
 }

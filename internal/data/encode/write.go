@@ -168,11 +168,13 @@ func (w *writer) writeWords(k, at int) {
 	}
 }
 
-// startSparse and writeSparse encode a row that lists only some of its inputs,
+// startSparse, writeSparse and then writeBases encode a row that lists only some of its inputs,
 // for a numeric layout. The others are zero.
 func (w *writer) startSparse() {
 	if w.flags = 0; !w.e.Sparse {
 		clear(w.dense)
+	} else if w.e.Bases != nil {
+		clear(w.blank())
 	}
 }
 
@@ -183,5 +185,7 @@ func (w *writer) writeSparse(k int, v float64) {
 			w.set(w.e.NumInputs()+g, 1)
 		}
 	}
-	w.set(k, v)
+	if w.set(k, v); w.e.Bases != nil {
+		w.cells[k] = v
+	}
 }

@@ -84,7 +84,7 @@ func large[T int | int32 | float64](old []T, n int) []T {
 		return old[:n]
 	}
 	s := make([]T, n)
-	askForHugePages(s)
+	table.AskForHugePages(s)
 	return s
 }
 

@@ -121,7 +121,9 @@ func (c *Chunk) reset() {
 // result is never nil, and its contents are arbitrary.
 func Resize[T any](s []T, n int) []T {
 	if s == nil {
-		return make([]T, n)
+		s = make([]T, n)
+		AskForHugePages(s)
+		return s
 	}
 	if cap(s) < n {
 		return make([]T, n, n+n/8)

@@ -46,20 +46,26 @@ func (f *fitting) admitLearning() error {
 		return advice.Errorf("beside learned priors, such as curves and groups, the other weights take no prior, a fixed one, or %s", advice.Setting("models.AutoPrior"))
 	case f.scaleFree():
 		return errors.New("a perceptron's loss has no scale for a prior to be learned against; use an SVM")
-	case f.Auto == nil:
-		return nil
-	case !slices.ContainsFunc(p.Params, func(param trace.Param) bool { return param.Penalised }):
-		f.Auto, f.Prior = nil, nil
-		return nil
 	}
-	scaling, err := p.Standardise(true)
-	if err != nil {
-		return err
-	}
-	unit := scaling.UnitStrengths(2)
 	for _, param := range p.Params {
-		if param.Penalised {
-			p.Penalties = append(p.Penalties, trace.Penalty{Term: "other weights", Param: param, Order: 1, Diagonal: unit[param.At:][:param.Size]})
+		if param.Penalised && f.Auto != nil {
+			p.Penalties = append(p.Penalties, trace.Penalty{Term: "other weights", Param: param, Order: 1, Standardised: true})
+		}
+	}
+	if f.Auto != nil && !slices.ContainsFunc(p.Params, func(param trace.Param) bool { return param.Penalised }) {
+		f.Auto, f.Prior = nil, nil
+	}
+	var unit []float64
+	for i, penalty := range p.Penalties {
+		if penalty.Standardised && unit == nil {
+			scaling, err := p.Standardise(true)
+			if err != nil {
+				return err
+			}
+			unit = scaling.UnitStrengths(2)
+		}
+		if penalty.Standardised {
+			p.Penalties[i].Diagonal = unit[penalty.At:][:penalty.Size]
 		}
 	}
 	return nil
@@ -76,6 +82,10 @@ func (f *fitting) learn() (stopped error) {
 		p.Penalties = f.problem.Penalties
 	}
 	o := marginal.Options{Start: f.start, Near: f.near, Progress: f.Progress, MostSteps: f.Stop.MaxIter}
+	// A table with more than an intercept gets its standard errors from all rows.
+	o.Exact = f.Uncertainty != noUncertainty && slices.ContainsFunc(p.Params, func(param trace.Param) bool {
+		return !hidden(p.Graph, param.At) && param.At != p.Params[max(0, p.Intercept())].At
+	})
 	if dispersed, ok := f.Loss.(losses.Dispersed); ok {
 		o.Dispersion = func(theta []float64, effective float64) (float64, error) {
 			squares, err := f.pearson(dispersed, theta)
@@ -133,6 +143,9 @@ func (f *fitting) fitLearned(ds *data.Dataset) (*expit.Model, error) {
 
 // judgeLearned finds the free parameters that the data does not determine.
 func (f *fitting) judgeLearned(r *minimize.Result) error {
+	if f.ctx.Err() != nil {
+		return nil
+	}
 	aliased, separated := f.learned.Undetermined()
 	if aliased == nil && separated == nil {
 		return nil
@@ -172,8 +185,14 @@ func (o *outcome) stateLearned() error {
 		deviation := math.Sqrt(o.learned.Dispersion * prior.Variance())
 		o.parts.LearnedPriors = append(o.parts.LearnedPriors, model.LearnedPrior{Term: prior.Term, SD: deviation, EffectiveParameters: prior.Effective})
 	}
-	if o.onlyForTable || o.Uncertainty == sampledPosterior || o.ctx.Err() != nil {
+	if o.Uncertainty == sampledPosterior || o.ctx.Err() != nil {
 		return nil
+	}
+	if o.learned.Whole() && o.result.Converged && o.asLearned() {
+		o.stateEvidence(o.learned.LogOccam(), o.learned.Dispersion)
+	}
+	if err := o.learned.Widen(); err != nil || o.onlyForTable {
+		return err
 	}
 	return o.stateEffects(o.result.X, o.learned.Variance)
 }
@@ -183,11 +202,11 @@ func (o *outcome) learnedCovariance() error {
 	const mostIterated = 64 // columns of the covariance, where each takes passes over the rows
 	fit, p := o.learned, o.problem
 	of := fit.Dense()
-	whole := len(of) <= maxUncertain && (fit.Exact() || len(of) <= mostIterated) && !o.onlyForTable
+	whole := len(of) <= maxUncertain && (fit.Whole() || len(of) <= mostIterated) && !o.onlyForTable
 	if !whole {
 		of = slices.DeleteFunc(of, func(j int) bool { return hidden(p.Graph, j) })
 	}
-	if len(of) > maxUncertain || len(of) > mostIterated && !fit.Exact() {
+	if len(of) > maxUncertain || len(of) > mostIterated && !fit.Whole() {
 		return inference.Unsupported("there are too many coefficients beside so large a set of learned priors")
 	}
 	root, err := fit.Root(of)
@@ -208,15 +227,15 @@ func (o *outcome) learnedCovariance() error {
 	if len(of) == len(p.Start) {
 		o.parts.Covariance = inference.Covariance{Root: root}.Triangle()
 	}
-	if fit.Exact() {
-		o.stateEvidence(fit.LogOccam(), fit.Dispersion)
-	}
 	if o.Auto != nil || o.parts.Estimates == nil {
 		return nil
 	}
 	byLine, err := o.slopes(root)
 	if err != nil {
 		return err
+	}
+	for i := 0; i < len(byLine) && p.Gaussian && o.result.Converged; i++ {
+		o.parts.Estimates.Freedoms = append(o.parts.Estimates.Freedoms, fit.Freedom(root, byLine[i]))
 	}
 	o.stateErrors(byLine, o.parts.Freedom)
 	o.report.Uncertainty = cmp.Or(o.estimator(), "Laplace approximation, at the learned strengths")

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/expit-go/expit/internal/compiler/trace"
 	"github.com/expit-go/expit/internal/cpu/team"
 	"github.com/expit-go/expit/internal/data/rows"
 )
@@ -15,7 +16,6 @@ const (
 	bins             = 8
 	mostPairedLevels = 64
 	mostPairable     = 64
-	mostPairWeights  = 1000 // of all pairs, for each score
 	mostPairRows     = 100_000
 	mostPairWork     = 2e8 // rows × pairs × scores
 )
@@ -58,9 +58,9 @@ func (f *fitting) findPairs() (pairs [][2]string, _ error) {
 	}
 	team.Run(team.Func(func(_, i int) { all[i].gain = pairGain(all[i].a, all[i].b, slopes, curvatures, k) }), len(all), team.Size())
 	slices.SortStableFunc(all, func(x, y pair) int { return cmp.Compare(y.gain, x.gain) })
-	weights := 0
+	weights, most := 0, trace.Affordable(f.problem.Shape.Rows, k)
 	for _, c := range all {
-		if size := c.a.size * c.b.size; c.gain > 1+math.Log(float64(len(all))) && weights+size <= mostPairWeights {
+		if size := c.a.size * c.b.size; c.gain > 1+math.Log(float64(len(all))) && weights+size <= most {
 			pairs, weights = append(pairs, [2]string{c.a.name, c.b.name}), weights+size
 		}
 	}
@@ -135,11 +135,13 @@ func pairGain(a, b *binned, slopes, curvatures []float64, k int) (best float64) 
 			to := (coarse(a, cell/k/width)*width+coarse(b, cell/k%width))*k + cell%k
 			g[to], h[to] = g[to]+slope[cell], h[to]+curvature[cell]
 		}
+		// The columns' own terms have taken some of the cells' freedom.
+		free := (1 - 1/float64(1+coarse(a, a.size-1))) * (1 - 1/float64(1+coarse(b, b.size-1)))
 		for strength := slices.Max(h); strength > slices.Max(h)/1000; strength /= 4 {
 			var gain float64
 			for cell, own := range h {
 				if own > 0 {
-					gain += (g[cell]*g[cell]/(own+strength) - math.Log1p(own/strength)) / 2
+					gain += (g[cell]*g[cell]/(own+strength) - free*math.Log1p(own/strength)) / 2
 				}
 			}
 			best = max(best, gain)

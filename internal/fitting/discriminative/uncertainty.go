@@ -210,9 +210,13 @@ func (o *outcome) stateErrors(byLine [][]float64, freedom float64) {
 	for i := 0; i < len(e.Categories) && !e.Posterior; i++ {
 		var estimates []float64
 		var rows [][]float64
+		freedom := freedom
 		for _, line := range o.terms.linesOf(o.terms.categories[i].levels...) {
 			if e.AliasedWith[line] == "" {
 				estimates, rows = append(estimates, e.Values[line]), append(rows, byLine[line])
+				if e.Freedoms != nil {
+					freedom = min(freedom, e.Freedoms[line])
+				}
 			}
 		}
 		if statistic, p := inference.Wald(estimates, rows, freedom); !math.IsNaN(p) {

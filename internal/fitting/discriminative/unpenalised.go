@@ -37,12 +37,18 @@ func (o *outcome) automaticErrors() error {
 	}
 	e.Unpenalised = slices.Repeat([]float64{math.NaN()}, len(e.Values))
 	e.StdErrors, e.AliasedWith = slices.Clone(e.Unpenalised), map[int]string{}
+	if from.Freedoms != nil {
+		e.Freedoms = slices.Clone(e.Unpenalised)
+	}
 	for line := range e.Values {
 		term, class := e.Name(line)
 		if i, ok := places[name{term, class}]; ok && from.AliasedWith[i] != "" {
 			e.AliasedWith[line] = from.AliasedWith[i]
 		} else if ok {
 			e.Unpenalised[line], e.StdErrors[line] = from.Values[i], from.StdErrors[i]
+			if from.Freedoms != nil {
+				e.Freedoms[line] = from.Freedoms[i]
+			}
 		}
 	}
 	e.Freedom, e.Categories = from.Freedom, from.Categories

@@ -3,6 +3,7 @@ package marginal
 import (
 	"cmp"
 	"errors"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -48,6 +49,12 @@ func (f *Fit) rowCurvature(alone bool) ir.Value {
 	return b.Concat(cells...)
 }
 
+// scoresCurvature is the mean of those of a row's scores.
+func (f *Fit) scoresCurvature() ir.Value {
+	b, k := f.p.B, f.p.Outputs()
+	return b.Div(b.Sum(b.Slice(f.rowCurvature(true), 0, k)), b.Const(float64(k)))
+}
+
 // parts is how many pieces a pass over the rows is cut into, each with sums of its own of the given size.
 func (f *Fit) parts(size int) int {
 	const most, mostNumbers, worthwhile = 8, 1 << 24, 8
@@ -64,30 +71,73 @@ func (f *Fit) parts(size int) int {
 	return parts
 }
 
+// rowsPerColumn is how many rows, at least, carry each column's curvature in a thinned Hessian.
+const rowsPerColumn = 100
+
+// thinning returns what keeps a row with a chance in step with its share of its columns' curvature, and weighs it
+// up to match. So all rows of a rare level stay, as do those near the border of a rare class. It is nil for all rows.
+func (f *Fit) thinning() (func(number int, x linalg.Vector, r *row) bool, error) {
+	if !f.thinned {
+		return nil, nil
+	}
+	p, b := f.p, f.p.B
+	curvature := f.scoresCurvature()
+	sums, err := p.Sum(f.Theta, p.OneProduct(b.Outer(b.Map(ir.Square, b.Input(p.Shape.Cols)), curvature), b.SumRows(curvature))...)
+	if err != nil {
+		return nil, err
+	}
+	rates, usual := sums[0], rowsPerColumn*rowsPerColumn/sums[1][0]
+	for j, sum := range rates {
+		rates[j] = rowsPerColumn / max(sum, math.SmallestNonzeroFloat32)
+	}
+	return func(number int, x linalg.Vector, r *row) bool {
+		chance := usual
+		for n, j := range x.Index {
+			chance += rates[j] * x.Values[n] * x.Values[n]
+		}
+		chance = min(1, chance*r.values[0])
+		for cell := range r.values {
+			r.values[cell] /= chance
+		}
+		return float64(uint32(number)*2654435769)/(1<<32) < chance // the golden ratio spreads these evenly
+	}, nil
+}
+
 // measure sets f.data to the Hessian at f.Theta of all but the learned priors.
 func (f *Fit) measure(alone bool) error {
+	const negligible = 1e-3 // a class's probability, in a Hessian that is rough anyway
 	p, l := f.p, &f.layout
 	alone = alone || l.matrices > 1
-	sums := []hessian{l.zeros()}
-	for range f.parts(l.matrices*len(sums[0][0].Cells)) - 1 {
-		sums = append(sums, l.zeros())
+	for len(f.sums) == 0 || len(f.sums) < f.parts(l.matrices*len(f.sums[0][0].Cells)) {
+		f.sums = append(f.sums, l.zeros())
+	}
+	sums := f.sums
+	for _, m := range slices.Concat(sums...) {
+		clear(m.Cells)
 	}
 	width, curvatures := p.Width(), make([]struct {
 		total   float64
 		scratch []int
 		_       [64]byte // keeps the parts out of each other's cache lines
 	}, len(sums))
-	err := f.jacobian.run(p.Source, pass{f.Theta, f.rowCurvature(alone), l.places, len(sums), func(part int, r *row) {
+	keep, err := f.thinning()
+	if err != nil {
+		return err
+	}
+	err = f.jacobian.run(p.Source, pass{f.Theta, p.B.Concat(f.scoresCurvature(), f.rowCurvature(alone)), l.places, l.matrices > 1, keep, len(sums), func(part int, r *row) {
 		own := &curvatures[part]
 		own.total += r.values[0]
-		for cell, weight := range r.values {
-			c, d := cell, cell
-			if !alone {
-				c, d = cell/width, cell%width
+		for cell, weight := range r.values[1:] {
+			m, c, d := 0, cell/width, cell%width
+			switch {
+			case weight == 0 || l.matrices > 1 && f.p.Logit && weight < negligible*r.weight:
+				continue
+			case l.matrices > 1:
+				m, c, d = cell, 0, 0
+			case alone:
+				c, d = cell, cell
 			}
-			if weight != 0 {
-				own.scratch = sums[part][c%l.matrices].AddOuter(weight, r.slopes[c], r.slopes[d], own.scratch)
-			}
+			own.scratch = sums[part][m].AddOuter(weight, r.slopes[c], r.slopes[d], own.scratch)
 		}
 	}})
 	if err != nil {
@@ -158,9 +208,12 @@ var errIndefinite = errors.New("the likelihood has no peak here, which learned p
 // factorise sets f.factors to those of the data's Hessian plus the learned priors'.
 func (f *Fit) factorise() error {
 	const rounding = 1e-6
-	h := slices.Clone(f.data)
+	if f.factored == nil {
+		f.factored = f.layout.zeros()
+	}
+	h := f.factored
 	for m := range h {
-		h[m].Cells = slices.Clone(h[m].Cells)
+		copy(h[m].Cells, f.data[m].Cells)
 	}
 	for _, prior := range f.Priors {
 		matrix := prior.matrix()
@@ -243,7 +296,7 @@ func (f *Fit) logDetSlope() ([]float64, error) {
 	for part := range sums {
 		sums[part].slope = make([]float64, l.N)
 	}
-	err := f.jacobian.run(p.Source, pass{f.Theta, b.Concat(changes...), l.places, len(sums), func(part int, r *row) {
+	err := f.jacobian.run(p.Source, pass{theta: f.Theta, also: b.Concat(changes...), places: l.places, parts: len(sums), visit: func(part int, r *row) {
 		own, score := &sums[part], r.slopes[0]
 		own.product = append(own.product[:0], score.Values...)
 		own.scratch = f.inverse[0].Times(own.product, score, own.scratch)

@@ -38,6 +38,8 @@ type jacobian struct {
 	// The uses of column j of x are uses[starts[j]:starts[j+1]].
 	starts []int32
 	uses   []use
+	// direct has, for a column whose one use is a weight for each score, where in θ those start. It is −1 for any other.
+	direct []int32
 }
 
 // A use is a row of a piece's parameter, and where in θ that starts.
@@ -49,7 +51,11 @@ func newJacobian(p *objective.Problem) *jacobian {
 	for c := range p.Outputs() {
 		grads = append(grads, p.PullBack(p.Unit(c)))
 	}
-	byColumn := make([][]use, p.Shape.Cols)
+	byColumn, byScore := make([][]use, p.Shape.Cols), make([]bool, len(p.Params))
+	for i, grad := range p.PullBack(p.Seed) {
+		_, seed := p.ColumnsOf(grad)
+		byScore[i] = seed == p.Seed
+	}
 	for i, param := range p.ParamsOfF() {
 		next, onColumns := piece{Param: param}, true
 		for c := range grads {
@@ -78,6 +84,9 @@ func newJacobian(p *objective.Problem) *jacobian {
 	}
 	for _, uses := range byColumn {
 		j.starts, j.uses = append(j.starts, int32(len(j.uses))), append(j.uses, uses...)
+		if j.direct = append(j.direct, -1); len(uses) == 1 && byScore[uses[0].piece] {
+			j.direct[len(j.direct)-1] = uses[0].at
+		}
 	}
 	j.starts = append(j.starts, int32(len(j.uses)))
 	return j
@@ -122,8 +131,12 @@ type pass struct {
 	also  ir.Value
 	// places gives each parameter its place in the vectors.
 	places []int32
-	parts  int
-	visit  func(part int, r *row)
+	// alike is set if those make every score's vector the same, and then a row has only the first.
+	alike bool
+	// keep, unless nil, may leave a row out before its slopes are made. It is given the row's number and x.
+	keep  func(number int, x linalg.Vector, r *row) bool
+	parts int
+	visit func(part int, r *row)
 }
 
 func (j *jacobian) run(src rows.Source, job pass) error {
@@ -133,7 +146,7 @@ func (j *jacobian) run(src rows.Source, job pass) error {
 	if err != nil {
 		return err
 	}
-	size := p.B.Size(job.also)
+	size, done := p.B.Size(job.also), 0
 	most := 1 + numbersAtOnce/(8+p.B.Size(p.B.Concat(outputs...)))
 	return src.Each(p.Ctx, func(whole *rows.Block) error {
 		for lo := 0; lo < whole.N; lo += most {
@@ -144,16 +157,22 @@ func (j *jacobian) run(src rows.Source, job pass) error {
 			}
 			team.Run(team.Func(func(_, part int) {
 				r := row{slopes: make([]linalg.Vector, p.Width())}
+				if job.alike {
+					r.slopes = r.slopes[:1]
+				}
 				var x linalg.Vector
 				for i, end := team.Boundary(b.N, part, job.parts), team.Boundary(b.N, part+1, job.parts); i < end; i++ {
 					if r.weight = b.Weight(b.Stored(i)); r.weight > 0 {
 						x.Index, x.Values = b.Nonzeros(x.Index[:0], x.Values[:0], b.Stored(i))
 						r.values = out[len(out)-1][i*size:][:size]
-						j.fill(r.slopes, x, out, i, job.places)
-						job.visit(part, &r)
+						if job.keep == nil || job.keep(done+i, x, &r) {
+							j.fill(r.slopes, x, out, i, job.places)
+							job.visit(part, &r)
+						}
 					}
 				}
 			}), job.parts, team.Size())
+			done += b.N
 		}
 		return p.Ctx.Err()
 	})
@@ -182,6 +201,10 @@ func (j *jacobian) fill(slopes []linalg.Vector, x linalg.Vector, out [][]float64
 			add(use{int32(k), int32(j.pieces[k].At)}, 1)
 		}
 		for n, column := range x.Index {
+			if at := j.direct[column]; at >= 0 {
+				index, values = append(index, places[int(at)+c]), append(values, x.Values[n])
+				continue
+			}
 			for _, u := range j.uses[j.starts[column]:j.starts[column+1]] {
 				add(u, x.Values[n])
 			}

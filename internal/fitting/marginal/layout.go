@@ -99,9 +99,9 @@ func (f *Fit) meetings(planner *linalg.Planner) error {
 			planner.Meet(all)
 		}
 	}
-	return f.jacobian.run(f.p.Source, pass{f.Theta, f.p.B.Const(0), f.layout.places, 1, func(_ int, r *row) {
+	return f.jacobian.run(f.p.Source, pass{theta: f.Theta, also: f.p.B.Const(0), places: f.layout.places, alike: f.layout.matrices > 1, parts: 1, visit: func(_ int, r *row) {
 		all = all[:0]
-		for _, slope := range r.slopes[:len(r.slopes)/f.layout.matrices] {
+		for _, slope := range r.slopes {
 			all = append(all, slope.Index...)
 		}
 		slices.Sort(all)

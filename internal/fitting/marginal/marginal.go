@@ -29,6 +29,8 @@ type Options struct {
 	Dispersion func(theta []float64, effective float64) (float64, error)
 	// Progress is called with the objective after each step in θ.
 	Progress func(step int, objective float64)
+	// Exact asks that the last Hessian be of all rows. Otherwise, where there are many rows and strengths, a sample stands for them.
+	Exact bool
 	// MostSteps in θ is where the search gives up, if not 0.
 	MostSteps int
 }
@@ -54,11 +56,16 @@ type Fit struct {
 	noiseless float64 // the least objective that is not rounding
 
 	data          hessian
+	sums          []hessian // of each part of the rows; the first becomes data
+	factored      hessian   // the memory of the factors
+	final         *trial
 	rowsCurvature float64   // the sum of the rows' own
 	held          []float64 // the curvature of the model's ordinary prior
 	balanced      bool
+	thinned       bool // it is measured on a sample
 	factors       []*linalg.SparseCholesky
 	inverse       hessian
+	last          optimizers.State // of the problem alone
 	firstPivots   []float64
 	skew          []float64 // as in a quadratic
 }
@@ -87,6 +94,8 @@ func Learn(p *objective.Problem, o Options) (*Fit, error) {
 		f.shape = 0.5
 	}
 	f.noiseless = rounding * p.Weight * cmp.Or(p.TargetMean*p.TargetMean+p.TargetVariance, 1)
+	f.Exact = o.Exact || f.strengths() <= fewStrengths
+	f.thinned = p.Shape.Rows > 2*rowsPerColumn*(rowsPerColumn+p.Shape.Cols) && !(f.Exact && f.constant())
 	if err := f.layOut(); err != nil {
 		return nil, err
 	}
@@ -99,16 +108,26 @@ func Learn(p *objective.Problem, o Options) (*Fit, error) {
 	return f, err
 }
 
+func (f *Fit) strengths() (count int) {
+	for _, prior := range f.Priors {
+		count += len(prior.Strengths)
+	}
+	return count
+}
+
+// constant reports whether the Hessian is the same at every θ.
+func (f *Fit) constant() bool { return f.p.Gaussian && f.p.Linear && f.p.QuadraticPrior() }
+
 func same(a, b trace.Param) bool { return a.Name == b.Name && a.Size == b.Size }
 
 // The search ends when less than this much log marginal likelihood is left to gain. Many strengths cannot each be known well, and need less.
 const fewStrengths, exactGain, roughGain = 6, 1e-8, 2e-3
 
 func (f *Fit) search() error {
-	const mostRounds, widestRound, exactTol = 200, 6, 1e-8
-	n, tol := len(f.ranges), exactGain
-	if n > fewStrengths {
-		tol = roughGain * float64(n)
+	const mostRounds, widestRound, exactTol, roughTol = 200, 6, 1e-8, 1e-6
+	n, tol, modeTol := len(f.ranges), exactGain, exactTol
+	if n > fewStrengths || !f.Whole() {
+		tol, modeTol = roughGain*float64(n), roughTol
 	}
 	// The quadratic is only near the truth. A strength that turns back gets half as far, so that it cannot swing for ever.
 	reach, last := slices.Repeat([]float64{widestRound}, n), make([]float64, n)
@@ -121,8 +140,11 @@ func (f *Fit) search() error {
 		if err != nil {
 			return err
 		}
-		if settled && decrease < max(tol, exactTol*math.Abs(q.value)/f.Dispersion) {
-			return f.descend(optimizers.Stop{GradTol: exactTol})
+		settled = settled && decrease < max(tol, exactTol*math.Abs(q.value)/f.Dispersion)
+		if f.thinned && f.Exact && (settled || decrease < 1) {
+			f.thinned = false
+		} else if settled {
+			return f.descend(optimizers.Stop{GradTol: modeTol})
 		}
 		for i, move := range moves {
 			if move*last[i] < 0 && 2*math.Abs(move) > math.Abs(last[i]) {
@@ -144,10 +166,13 @@ func (f *Fit) approach() (q *quadratic, decrease float64, err error) {
 	if !p.Linear || !f.layout.exact() {
 		stop.MaxIter = manySteps
 	}
+	if len(f.ranges) > fewStrengths || !f.Whole() { // a hundredth of a unit of log posterior is left
+		stop.GradTol = max(nearTol, 0.1/math.Sqrt(p.Weight/p.UnitWeight))
+	}
 	if err := f.descend(stop); err != nil && !errors.As(err, new(*optimizers.NotConvergedError)) {
 		return nil, 0, err
 	}
-	if constant := p.Gaussian && p.Linear && p.QuadraticPrior(); !constant {
+	if !f.constant() {
 		if err := f.renew(); err != nil {
 			return nil, 0, err
 		}
@@ -178,7 +203,7 @@ func (f *Fit) approach() (q *quadratic, decrease float64, err error) {
 func (f *Fit) skewed() bool {
 	const leastShare = 0.002
 	p := f.p
-	if p.Outputs() > 1 || !p.Linear || f.shape > 0 || len(f.ranges) > fewStrengths && p.Own == 0 || !p.B.UsesSlot(f.rowCurvature(false), ir.Theta) {
+	if p.Outputs() > 1 || !p.Linear || !f.Whole() || f.shape > 0 || len(f.ranges) > fewStrengths && p.Own == 0 || !p.B.UsesSlot(f.rowCurvature(false), ir.Theta) {
 		return false
 	}
 	return f.skew != nil || f.Effective() > leastShare*p.Weight/p.UnitWeight
@@ -201,7 +226,7 @@ func (f *Fit) improve(q *quadratic, reach []float64, tol float64) (moves []float
 	for i, s := range f.ranges {
 		lower[i], upper[i] = max(s.lowest, first[i]-reach[i]), min(s.highest, first[i]+reach[i])
 	}
-	for steps := 0; steps < mostSteps; steps++ {
+	for steps := 0; steps < mostSteps && (steps == 0 || f.layout.Loose == 0); steps++ {
 		if err := f.differentiate(q, t); err != nil {
 			return nil, false, err
 		}
@@ -220,20 +245,26 @@ func (f *Fit) improve(q *quadratic, reach []float64, tol float64) (moves []float
 			tol = max(tol, enough*gain)
 		}
 	}
-	f.Dispersion = t.dispersion
+	f.Dispersion, f.final = t.dispersion, t
 	return floats.SubTo(make([]float64, len(first)), t.logs, first), settled, nil
 }
 
 // eval is the summed objective without the learned priors. The loss's own parameters, such as a
 // spread, go to the peak of the marginal likelihood and not the joint one, so they feel the skew too.
 func (f *Fit) eval(gradient, theta []float64) (float64, error) {
-	value, err := f.p.Eval(gradient, theta)
-	floats.Scale(f.p.Weight, gradient)
-	value *= f.p.Weight
+	if last := &f.last; !slices.Equal(theta, last.X) { // each round asks again where the one before has ended
+		loss, err := f.p.Eval(gradient, theta)
+		if err != nil {
+			return 0, err
+		}
+		last.X, last.Grad, last.Loss = append(last.X[:0], theta...), append(last.Grad[:0], gradient...), loss
+	}
+	value := f.last.Loss * f.p.Weight
+	floats.ScaleTo(gradient, f.p.Weight, f.last.Grad)
 	for j := len(theta) - f.p.Own; j < len(f.skew); j++ {
 		value, gradient[j] = value+f.Dispersion*f.skew[j]*(theta[j]-f.Theta[j]), gradient[j]+f.Dispersion*f.skew[j]
 	}
-	return value, err
+	return value, nil
 }
 
 // descend lowers the objective at the present strengths. The factors that it leaves are for those, and for some θ on its way.

@@ -49,8 +49,8 @@ func (f *Fit) Variance(sum linalg.Vector) (float64, error) {
 	return max(0, f.Dispersion*floats.Dot(product, sum.Values)), nil
 }
 
-// Exact reports whether the Hessian was kept whole. If not, each column of a Root takes some passes over the rows.
-func (f *Fit) Exact() bool { return f.layout.exact() }
+// Whole reports whether the Hessian was kept so. If not, each column of a Root takes some passes over the rows.
+func (f *Fit) Whole() bool { return f.layout.exact() }
 
 // Dense lists the parameters but for those of large tables.
 func (f *Fit) Dense() (all []int) {
@@ -70,7 +70,7 @@ func (f *Fit) Root(of []int) ([][]float64, error) {
 	n, m := len(f.Theta), len(of)
 	columns, corner, errs := make([]float64, m*n), make([]float64, m*m), make([]error, m)
 	threads := 1
-	if f.Exact() {
+	if f.Whole() {
 		threads = team.Size()
 	}
 	team.Run(team.Func(func(_, i int) {
@@ -89,7 +89,7 @@ func (f *Fit) Root(of []int) ([][]float64, error) {
 // solveExactly is solve, but makes up for what the layout leaves out, by minimising ½xᵀHx − vᵀx.
 func (f *Fit) solveExactly(v []float64) error {
 	const tol = 1e-4
-	if f.Exact() {
+	if f.Whole() {
 		f.solve(v)
 		return f.p.Ctx.Err()
 	}
@@ -186,7 +186,8 @@ func (f *Fit) Spreads(sample *rows.Block, theta []float64) ([]Spread, error) {
 	}
 	size := k * (len(f.Priors) + 1)
 	added, sums, squares, means, weight := make([]float64, size), make([]float64, size), make([]float64, size), make([]float64, len(theta)), 0.0
-	err := f.jacobian.run(sample, pass{theta, f.p.B.Const(0), ir.Table(len(theta), func(j int) int { return j }), 1, func(_ int, r *row) {
+	inOrder := ir.Table(len(theta), func(j int) int { return j })
+	err := f.jacobian.run(sample, pass{theta: theta, also: f.p.B.Const(0), places: inOrder, parts: 1, visit: func(_ int, r *row) {
 		clear(added)
 		for c, slope := range r.slopes[:k] {
 			for n, j := range slope.Index {
@@ -220,4 +221,38 @@ func (f *Fit) Residuals(sample *rows.Block) (slopes, curvatures []float64, _ err
 		return nil, nil, err
 	}
 	return out[0], out[1], nil
+}
+
+// Freedom is Satterthwaite's degrees of freedom for an estimate of a normal target, given its slope along each direction of a Root.
+// They allow for how little the strengths are known, and so are about the number of groups for what differs only between groups.
+func (f *Fit) Freedom(root [][]float64, slopes []float64) float64 {
+	n, variance, covariance := len(f.ranges), floats.Dot(slopes, slopes), make([]float64, len(f.Theta))
+	for i, direction := range root {
+		floats.AddScaled(covariance, slopes[i], direction)
+	}
+	change, h, unused := make([]float64, n), slices.Clone(f.final.curvature), make([]float64, len(f.Theta))
+	for i, s := range f.ranges { // of the variance's logarithm, by that of each strength
+		term := func(theta []float64) float64 { return floats.Sum(s.prior.pull(unused, theta, s.matrix)) / f.Dispersion }
+		change[i] = term(f.Theta)/2/f.left() - term(covariance)/variance
+		h[i*n+i] += math.Abs(f.final.slope[i]) // which leaves out a term that has faded
+	}
+	linalg.Factor(h, n, dependent).Forward(change)
+	return max(1, 2/(1/f.left()+floats.Dot(change, change)))
+}
+
+// Widen readies the Hessian for the uncertainty of curves. A part of one that has shrunk away is not known to be zero,
+// so it gets the strength at which the data and the prior count about alike. The mode and the strengths stay as they are.
+func (f *Fit) Widen() error {
+	const least = 1e-6
+	widened := false
+	for i, determined := range f.final.determined {
+		if s := f.ranges[i]; s.prior.Order > 1 && s.prior.Columns.Len() > 0 && determined < 1 {
+			defer func(was float64) { *s.value() = was }(*s.value())
+			*s.value(), widened = max(*s.value()*max(determined, least), math.Exp(s.lowest)), true
+		}
+	}
+	if !widened {
+		return nil
+	}
+	return f.factorise()
 }

@@ -1,8 +1,10 @@
 package marginal
 
 import (
+	"cmp"
 	"errors"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -46,7 +48,7 @@ func (f *Fit) startStrengths() {
 				start = 0
 			}
 			s := strength{prior, j, start - widest, start, start + widest}
-			if j == 0 && f.p.Linear && f.shape == 0 && f.p.Classes > 0 {
+			if f.p.Linear && f.shape == 0 && f.p.Classes > 0 {
 				s.lowest = min(start, max(s.lowest, start-math.Log(f.rowsCurvature*mostDeviation*mostDeviation)))
 			}
 			*s.value(), f.ranges = math.Exp(start), append(f.ranges, s)
@@ -74,6 +76,8 @@ type trial struct {
 	// By the logarithms of the strengths. The curvature is the average information, which needs no more of the inverse than solves give.
 	slope, curvature []float64
 
+	// determined has, for each strength, how many of the parameters under its matrix the data determines.
+	determined []float64
 	mode       []float64
 	dispersion float64
 }
@@ -151,7 +155,7 @@ func (f *Fit) differentiate(q *quadratic, t *trial) error {
 	if shift != nil {
 		f.solve(shift)
 	}
-	terms, whitened := make([]float64, n), make([]float64, 0, n*len(t.mode))
+	terms, unexplained, whitened := make([]float64, n), make([]float64, n), make([]float64, 0, n*len(t.mode))
 	for i, s := range f.ranges {
 		prior, pull := s.prior, make([]float64, len(t.mode))
 		var fromPrior, fromBoth float64 // this matrix's share of the two precisions
@@ -168,9 +172,16 @@ func (f *Fit) differentiate(q *quadratic, t *trial) error {
 			}
 			fromBoth += factor * *s.value() * prior.Matrices[s.matrix][row*prior.Order+column] * *cell
 		})
+		if f.loose(prior) {
+			var err error
+			if fromBoth, unexplained[i], err = f.probe(s, pull); err != nil {
+				return err
+			}
+		}
 		if t.slope[i] = (terms[i] - fromPrior + fromBoth) / 2; shift != nil {
 			t.slope[i] -= floats.Dot(shift, pull)
 		}
+		t.determined = append(t.determined, fromPrior-fromBoth)
 		if s.matrix == 0 {
 			prior.Effective = float64(prior.Size)
 		}
@@ -181,11 +192,47 @@ func (f *Fit) differentiate(q *quadratic, t *trial) error {
 		}
 	}
 	pulls := linalg.Dense(whitened, n, len(t.mode))
-	floats.AddScaled(t.curvature, -1/t.dispersion/2, linalg.Product(pulls, pulls.T()))
+	products := linalg.Product(pulls, pulls.T())
+	for i, s := range f.ranges {
+		if f.loose(s.prior) {
+			products[i*n+i] = unexplained[i]
+		}
+	}
+	floats.AddScaled(t.curvature, -1/t.dispersion/2, products)
 	for cell := 0; cell < n*n && f.shape > 0; cell++ {
 		t.curvature[cell] -= terms[cell/n] * terms[cell%n] / 4 / f.left()
 	}
 	return nil
+}
+
+// loose reports whether the layout keeps only the diagonal of a prior's weights.
+func (f *Fit) loose(p *Prior) bool { return int(f.layout.places[p.At]) < f.layout.Loose }
+
+// probe returns tr(H⁻¹S) for a strength's precision S, and pullᵀH⁻¹pull, where the factors do not tell them.
+// The trace is Hutchinson's estimate from random signs, whose relative error falls as the table grows.
+func (f *Fit) probe(s strength, pull []float64) (trace, product float64, err error) {
+	const probes = 2
+	through := func(v []float64) float64 {
+		solved := slices.Clone(v)
+		err = cmp.Or(err, f.solveExactly(solved))
+		return floats.Dot(solved, v)
+	}
+	prior, signs := s.prior, rand.New(rand.NewPCG(0, uint64(s.prior.At)))
+	for range probes {
+		v := make([]float64, len(pull))
+		for r := range prior.Runs() {
+			first, factor := prior.Run(r)
+			for i, axis := range prior.Axes {
+				size := math.Sqrt(factor**s.value()*prior.Shares[s.matrix][i]) * float64(2*signs.IntN(2)-1)
+				for k, a := range axis {
+					v[first+k*prior.Width()] += size * a
+				}
+			}
+		}
+		trace += through(v) / probes
+	}
+	product = through(pull)
+	return trace, product, err
 }
 
 // step is Newton's for the logarithms, within a box. Where a term fades, its curvature vanishes faster than its
@@ -222,7 +269,8 @@ func (f *Fit) advance(q *quadratic, from *trial, step []float64) (*trial, error)
 		if err != nil || share == 0 {
 			return nil, err
 		}
-		if t := f.try(q); t.value <= from.value+rounding*math.Abs(from.value) {
+		// The value means little where the Hessian lacks the ties of a table.
+		if t := f.try(q); f.layout.Loose > 0 || t.value <= from.value+rounding*math.Abs(from.value) {
 			return t, nil
 		}
 	}

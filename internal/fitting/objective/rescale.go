@@ -40,7 +40,8 @@ func (p *Problem) Standardise(robust bool) (*Rescaling, error) {
 		}
 	}
 	for _, l := range p.Layers() {
-		if l.Weights.Table() { // it keeps one scale, so that a batch need not visit all of it
+		// A table keeps one scale, so that a batch need not visit all of it. A basis has its own.
+		if l.Weights.Table() || slices.ContainsFunc(p.Penalties, func(q trace.Penalty) bool { return q.At == l.Weights.At && q.Columns.Len() > 0 }) {
 			r.means = append(r.means, nil)
 			continue
 		}

@@ -1,4 +1,4 @@
-package parse
+package table
 
 import (
 	"os"
@@ -6,9 +6,9 @@ import (
 	"unsafe"
 )
 
-// askForHugePages spares a fresh slice most of its page faults, which otherwise
+// AskForHugePages spares a fresh slice most of its page faults, which otherwise
 // cost about as much as parsing its numbers.
-func askForHugePages[T int | int32 | float64](s []T) {
+func AskForHugePages[T any](s []T) {
 	if len(s) < 1<<20 {
 		return
 	}
