@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 	G "gorgonia.org/gorgonia"
@@ -79,19 +81,23 @@ func TestBinomialGroupsOnCBPP(t *testing.T) {
 	table(t, m, 5e-5, map[string][]float64{"period=p4": {-1.551886, 0.425058}})
 }
 
-// grouped has a column x, and columns of levels whose effects have the given deviation. Row i is in the level that each function gives.
+// grouped has a column x, and columns of levels whose effects have just the given deviation. Row i is in the level that each function gives.
 func grouped(rows int, deviation float64, draw func(rng *rand.Rand, score float64) float64, levels ...func(i int, rng *rand.Rand) int) *data.Dataset {
 	rng := rand.New(rand.NewPCG(uint64(rows), 7))
 	x, y := make([]float64, rows), make([]float64, rows)
 	var columns []data.Column
 	for k, level := range levels {
-		ids, effects := make([]float64, rows), map[int]float64{}
+		ids := make([]float64, rows)
 		for i := range ids {
-			id := level(i, rng)
-			if _, ok := effects[id]; !ok {
-				effects[id] = deviation * rng.NormFloat64()
-			}
-			ids[i], y[i] = float64(id), y[i]+effects[id]
+			ids[i] = float64(level(i, rng))
+		}
+		effects := make([]float64, int(slices.Max(ids))+1)
+		for id := range effects {
+			effects[id] = rng.NormFloat64()
+		}
+		floats.Scale(deviation/stat.StdDev(effects, nil), effects)
+		for i, id := range ids {
+			y[i] += effects[int(id)]
 		}
 		columns = append(columns, data.NumberColumn(fmt.Sprint("g", k+1), ids))
 	}
@@ -206,7 +212,7 @@ func TestManyLevels(t *testing.T) {
 				t.Fatal(err)
 			}
 			near(t, "the first deviation", learnedPrior(m, "g1").SD, 0.8, 0.03)
-			near(t, "the second", learnedPrior(m, "g2").SD, 0.8, 0.08)
+			near(t, "the second", learnedPrior(m, "g2").SD, 0.8, 0.03)
 			near(t, "the noise", m.Report().NoiseVariance, 1, 0.04)
 			// The intercept is uncertain mostly because the levels' effects are.
 			var variance float64
