@@ -1,20 +1,41 @@
 package engine
 
 import (
+	"math"
+	"math/rand/v2"
+
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/cpu/kernel"
 )
 
-// A mask is that of a Drop. It is a hash of the place, so the backward pass finds it again, on any thread.
+// ringSize is the number of factors in a mask's ring.
+const ringSize = 1 << 13
+
+// A mask is that of a Drop. Each column reads a ring of factors row by row, from a place that is a hash of its
+// number. So a line is one vector product, and the backward pass finds the same factors again, on any thread.
 type mask[F kernel.Float] struct {
-	key       uint32
-	threshold uint64
-	factors   [2]F // of a number that is kept, and of one that is not
+	key  uint32
+	ring []F
+}
+
+// newRing has the share of its factors at 0, in a fixed random order, and a mean of 1.
+func newRing[F kernel.Float](share float64) []F {
+	ring, kept := make([]F, ringSize), max(1, math.Round((1-share)*ringSize))
+	for _, at := range rand.New(rand.NewPCG(1, 1)).Perm(ringSize)[:int(kept)] {
+		ring[at] = F(ringSize / kept)
+	}
+	return ring
 }
 
 func (f *frame[F]) maskOf(node *ir.Node) mask[F] {
 	share := node.Data[0]
-	m := mask[F]{key: uint32(node.Dims[0]), threshold: uint64(share * (1 << 32)), factors: [2]F{F(1 / (1 - share)), 0}}
+	if f.rings == nil {
+		f.rings = map[float64][]F{}
+	}
+	if f.rings[share] == nil {
+		f.rings[share] = newRing[F](share)
+	}
+	m := mask[F]{key: uint32(node.Dims[0]), ring: f.rings[share]}
 	for _, part := range f.at(node.Args[1]) {
 		m.key = hash(hash(m.key, 1), int(part))
 	}
@@ -29,9 +50,9 @@ func hash(key uint32, i int) uint32 {
 	return h ^ h>>16
 }
 
-// factor is that of a row in the column with the given key. It has no branch, which would often be mispredicted.
-func (m *mask[F]) factor(column uint32, row int) F {
-	return m.factors[(uint64(hash(column, row))-m.threshold)>>63]
+// from returns the factors of a column from a row on, up to the end of the ring.
+func (m *mask[F]) from(column, row int) []F {
+	return m.ring[(hash(m.key, column)+uint32(row))%ringSize:]
 }
 
 func (f *frame[F]) drop(dst []F, node *ir.Node) {
@@ -40,9 +61,11 @@ func (f *frame[F]) drop(dst []F, node *ir.Node) {
 		first = f.lo
 	}
 	for j := range node.Size {
-		column, line := hash(m.key, j), dst[j*f.n:][:f.n]
-		for i, x := range src[j*f.n:][:len(line)] {
-			line[i] = x * m.factor(column, first+i)
+		for i := 0; i < f.n; {
+			factors := m.from(j, first+i)
+			at, n := j*f.n+i, min(f.n-i, len(factors))
+			kernel.Zip(kernel.Mul, dst[at:][:n], kernel.Operand[F]{Data: src[at:][:n]}, kernel.Operand[F]{Data: factors[:n]}, 1, n)
+			i += n
 		}
 	}
 }
@@ -51,7 +74,7 @@ func (f *frame[F]) dropSparse(dst []F, node *ir.Node) {
 	m, x := f.maskOf(node), f.sparseMatrix(node.Args[0])
 	for i := range f.n {
 		for k := x.Starts[i]; k < x.Starts[i+1]; k++ {
-			dst[k] = x.Values[k] * m.factor(hash(m.key, int(x.Index[k])), f.lo+i)
+			dst[k] = x.Values[k] * m.from(int(x.Index[k]), f.lo+i)[0]
 		}
 	}
 }

@@ -33,6 +33,7 @@ type frame[F kernel.Float] struct {
 	index    []int32
 	nonzeros []kernel.Sparse[F] // of each sparse value; only a Gather has its own Starts and Index
 	queues   [][]queue[F]       // of each Gram sum
+	rings    map[float64][]F    // of dropout, by its share
 	temp     []F
 	term     []F // a piece of a term on a route
 	links    []kernel.Link[F]
