@@ -117,24 +117,43 @@ func (r *ramps) addColumn(t tally, count int) {
 	}
 }
 
+// A block is a few neighbouring columns, whose curves are the product of their ramps with one matrix.
+type block struct {
+	ramps, curves int
+	rows, cols    []int // of each weight in that matrix
+}
+
 // sumRamps returns the curves of each column, given how many ramps each has. Their slopes start as cosines of rising frequency.
 func sumRamps(s *graph.Scope, ramps *G.Node, counts []float64, curves int) *G.Node {
 	const pace = 8 // of these weights, which are few, over that of a dense layer's
-	var from, to []int32
+	const narrowest, mostBlocks = 4, 64
+	var blocks []block
 	var start []float64
-	first, width := 0, 0
+	width := max(narrowest, len(counts)*curves/mostBlocks)
 	for _, count := range counts {
+		if blocks == nil || blocks[len(blocks)-1].curves >= width {
+			blocks = append(blocks, block{})
+		}
+		b := &blocks[len(blocks)-1]
 		for k := range min(curves, int(count)) {
 			for i := range int(count) {
-				from, to = append(from, int32(first+i)), append(to, int32(width))
+				b.rows, b.cols = append(b.rows, b.ramps+i), append(b.cols, b.curves)
 				start = append(start, math.Cos(math.Pi*float64(k)*(float64(i)+0.5)/count)/math.Sqrt(count)/pace)
 			}
-			width++
+			b.curves++
 		}
-		first += int(count)
+		b.ramps += int(count)
 	}
 	weights := graph.Mul(s.Weight("w", graph.Values(start...), 1, len(start)), pace)
-	return scatter(graph.Mul(gather(ramps, from), weights), to, width)
+	var sums G.Nodes
+	firstRamp, firstWeight := 0, 0
+	for _, b := range blocks {
+		places := ir.Table(len(b.rows), func(n int) int { return b.rows[n]*b.curves + b.cols[n] })
+		matrix := scatter(graph.Columns(weights, firstWeight, firstWeight+len(places)), places, b.ramps*b.curves)
+		sums = append(sums, graph.MatMul(graph.Columns(ramps, firstRamp, firstRamp+b.ramps), trace.Reshape(matrix, b.ramps, b.curves)))
+		firstRamp, firstWeight = firstRamp+b.ramps, firstWeight+len(places)
+	}
+	return trace.Join(sums...)
 }
 
 // gather returns the given columns of x, which may repeat.

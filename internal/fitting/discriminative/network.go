@@ -88,12 +88,13 @@ func (p networkPlan) body() graph.Func {
 // optimizer takes the variance of the target, which the gradient is in the units of.
 func (p networkPlan) optimizer(variance float64) (optimizers.Optimizer, optimizers.Stop) {
 	const (
-		rate, beta2, epsilon        = 6e-3, 0.99, 1e-8
-		epochs                      = 100         // over which the rate falls to 0
-		mostDecay, decayEpochs      = 0.3, 10     // the fewest in which a weight is forgotten
-		averageEpochs, fewest, most = 4, 20, 2000 // what the running average spans, and its limits in updates
-		patience, patientUpdates    = 5, 150
+		rate, beta2, epsilon                 = 6e-3, 0.99, 1e-8
+		fewestEpochs, mostEpochs, allUpdates = 10, 100, 3000 // over which the rate falls to 0
+		mostDecay, decayEpochs               = 0.3, 10       // the fewest in which a weight is forgotten
+		averageEpochs, fewest, most          = 4, 20, 2000   // what the running average spans, and its limits in updates
+		patience, patientUpdates             = 5, 150
 	)
+	epochs := min(max(int(allUpdates/p.updates), fewestEpochs), mostEpochs)
 	adam := optimizers.Adam{
 		Rate: rate, Batch: p.batch, Beta2: beta2, Epsilon: epsilon * variance, Schedule: optimizers.Cosine(epochs),
 		WeightDecay: min(mostDecay, 1/(rate*decayEpochs*p.updates)), Average: 1 - 1/min(max(averageEpochs*p.updates, fewest), most),
