@@ -44,7 +44,7 @@ func (e *Encoding) FactorWidth(f *Factor) int {
 	return len(f.Knots) - 1 + f.Degree
 }
 
-// basisWidth is at most one past the limit of x.
+// basisWidth is at most one past mostProducts.
 func (e *Encoding) basisWidth(b *Basis) int {
 	width := int64(1)
 	for i := range b.Factors {
@@ -56,7 +56,7 @@ func (e *Encoding) basisWidth(b *Basis) int {
 	case b.Spike != nil:
 		width++
 	}
-	return int(min(width, table.MaxSize+1))
+	return int(min(width, mostProducts+1))
 }
 
 // BasisStart is the place in x of the first value of basis i. BasisStart(0) is the width of x without bases.
@@ -216,6 +216,9 @@ func (e *Encoding) validateBasis(b *Basis) error {
 		if !levels && !splines {
 			return errors.New("the knots of a basis do not suit its input")
 		}
+	}
+	if e.basisWidth(b) > mostProducts {
+		return errors.New("a basis is too wide")
 	}
 	if b.Rising && b.Spike != nil || len(b.Factors) > 1 && (b.Rising || b.Spike != nil) {
 		return errors.New("a basis has more than one form")

@@ -68,7 +68,7 @@ func (e *Encoding) lay() *layout {
 	l.width = l.starts[len(e.Inputs)] + len(e.Gaps)
 	l.bases = []int{l.width}
 	for i := range e.Bases {
-		l.width = min(l.width+e.basisWidth(&e.Bases[i]), table.MaxSize+1)
+		l.width += e.basisWidth(&e.Bases[i])
 		l.bases = append(l.bases, l.width)
 		factors := e.Bases[i].Factors
 		l.splines = append(l.splines, [2]spline{e.spline(&factors[0]), e.spline(&factors[len(factors)-1])})

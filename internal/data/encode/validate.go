@@ -73,9 +73,13 @@ func (e *Encoding) validate() error {
 		}
 		names[k] = in.Name
 	}
+	left := table.MaxSize / 2 // so that the width cannot overflow
 	for i := range e.Bases {
 		if err := e.validateBasis(&e.Bases[i]); err != nil {
 			return err
+		}
+		if left -= e.basisWidth(&e.Bases[i]); left < 0 {
+			return errors.New("the bases are too wide")
 		}
 	}
 	if err := table.CheckNames(names); err != nil {

@@ -74,8 +74,9 @@ func (f *fitting) admitLearning() error {
 // learn sets f.learned, and makes its priors part of the objective. With an error it may have done so too.
 func (f *fitting) learn() (stopped error) {
 	const roundedWidth = 0.5
-	p, err := f.problem, error(nil)
+	p := f.problem
 	if rounded := f.rounded(); rounded != nil {
+		var err error
 		if p, err = rounded(roundedWidth); err != nil {
 			return err
 		}
@@ -95,7 +96,7 @@ func (f *fitting) learn() (stopped error) {
 	if f.learned, stopped = marginal.Learn(p.InFloat64(), o); f.learned == nil {
 		return stopped
 	}
-	if stopped != nil && !minimize.FellShort(stopped) && (f.ctx.Err() == nil || f.learned.Result.Step == 0) {
+	if stopped != nil && !minimize.FellShort(stopped) && (!f.interrupted() || f.learned.Result.Step == 0) {
 		f.learned = nil
 	}
 	return stopped
@@ -141,9 +142,12 @@ func (f *fitting) fitLearned(ds *data.Dataset) (*expit.Model, error) {
 	return f.fitJournalled()
 }
 
+// interrupted reports whether the fit must make do with what it has.
+func (f *fitting) interrupted() bool { return f.ctx.Err() != nil }
+
 // judgeLearned finds the free parameters that the data does not determine.
 func (f *fitting) judgeLearned(r *minimize.Result) error {
-	if f.ctx.Err() != nil {
+	if f.interrupted() {
 		return nil
 	}
 	aliased, separated := f.learned.Undetermined()
@@ -185,7 +189,7 @@ func (o *outcome) stateLearned() error {
 		deviation := math.Sqrt(o.learned.Dispersion * prior.Variance())
 		o.parts.LearnedPriors = append(o.parts.LearnedPriors, model.LearnedPrior{Term: prior.Term, SD: deviation, EffectiveParameters: prior.Effective})
 	}
-	if o.Uncertainty == sampledPosterior || o.ctx.Err() != nil {
+	if o.Uncertainty == sampledPosterior || o.interrupted() {
 		return nil
 	}
 	if o.learned.Whole() && o.result.Converged && o.asLearned() {
