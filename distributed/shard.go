@@ -9,6 +9,7 @@ import (
 	"io"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/io/filesystem"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/expit-go/expit/data"
 	_ "github.com/expit-go/expit/data/parquet" // so that every worker reads Parquet
@@ -21,7 +22,7 @@ import (
 const maxOpenShards = 4
 
 var (
-	openShards = make(chan struct{}, maxOpenShards)
+	openShards = semaphore.NewWeighted(maxOpenShards)
 	errChanged = errors.New("the file has changed since the data set was opened")
 )
 
@@ -36,12 +37,10 @@ type shard struct {
 
 // use parses the shard, and calls do with its checksum and its rows, which are nil if it has none.
 func (s shard) use(ctx context.Context, o data.Options, do func(checksum string, rows *table.Table) error) error {
-	select {
-	case openShards <- struct{}{}:
-		defer func() { <-openShards }()
-	case <-ctx.Done():
-		return ctx.Err()
+	if err := openShards.Acquire(ctx, 1); err != nil {
+		return err
 	}
+	defer openShards.Release(1)
 	o.MaxMemory = max(cmp.Or(o.MaxMemory, parse.DefaultMemory())/maxOpenShards, 1)
 	ds, checksum, err := s.read(ctx, o)
 	if err != nil {

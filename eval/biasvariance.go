@@ -48,14 +48,10 @@ func BiasVariance(ctx context.Context, f expit.Fitter, train, test *data.Dataset
 	case rounds < 2:
 		return Decomposition{}, fmt.Errorf("eval: a variance needs at least 2 rounds, not %d", rounds)
 	}
-	w, err := train.Weights()
-	if err != nil {
-		return Decomposition{}, err
-	}
 	var s spread
 	random := rand.New(rand.NewPCG(o.Seed, 0xb1a5))
 	for round := range rounds {
-		resample, err := train.WithWeights(strata.Reweigh(w, train.Rows(), random))
+		resample, err := strata.Resample(train, random)
 		if err != nil {
 			return Decomposition{}, err
 		}

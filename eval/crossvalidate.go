@@ -11,7 +11,7 @@ import (
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
-	"github.com/expit-go/expit/optimizers"
+	"github.com/expit-go/expit/internal/fitting/training"
 )
 
 // Options steer cross-validation. The zero value works.
@@ -127,12 +127,6 @@ func (r *run) advance(fits int) {
 	}
 }
 
-// usable reports whether a fit gave a model, if perhaps one that has not converged.
-func usable(m *expit.Model, err error) bool {
-	var unfinished *optimizers.NotConvergedError
-	return err == nil || m != nil && errors.As(err, &unfinished)
-}
-
 // validate runs the folds in turn: a fit that is worth spreading already uses every core.
 func (r *run) validate(ctx context.Context, f expit.Fitter, folds []Fold) (*Validation, error) {
 	end := r.done + len(folds)
@@ -148,7 +142,7 @@ func (r *run) validate(ctx context.Context, f expit.Fitter, folds []Fold) (*Vali
 		inFold := func(err error) error { return fmt.Errorf("fold %d of %d: %w", k+1, len(folds), err) }
 		start := time.Now()
 		m, err := f.Fit(ctx, fold.Train)
-		if v.FitTime += time.Since(start); !usable(m, err) {
+		if v.FitTime += time.Since(start); !training.Usable(m, err) {
 			return nil, inFold(err)
 		} else if err != nil && unfinished == nil {
 			unfinished = inFold(err)

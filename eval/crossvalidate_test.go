@@ -22,7 +22,11 @@ func ridged(lambda float64) expit.Fitter { return models.Logistic{Prior: losses.
 
 // everyFifth puts row i in fold i mod 5.
 func everyFifth(ds *data.Dataset) *Split {
-	return must(cut(ds, 5, func(fold, row int) (bool, bool) { return row%5 != fold, row%5 == fold }))
+	foldOf := make([]int32, ds.Rows())
+	for row := range foldOf {
+		foldOf[row] = int32(row % 5)
+	}
+	return must(cutByFold(ds, 5, foldOf))
 }
 
 func TestCrossValidateEqualsScikitLearn(t *testing.T) {

@@ -153,30 +153,19 @@ func deal(ctx context.Context, ds *data.Dataset, s *strata.Strata, k int, seed u
 
 // cutByFold tests each row in the fold that it is given, and trains on it in all others.
 func cutByFold(ds *data.Dataset, k int, foldOf []int32) (*Split, error) {
-	return cut(ds, k, func(fold, row int) (train, test bool) { return int(foldOf[row]) != fold, int(foldOf[row]) == fold })
+	return cut(ds, k, func(fold int) (train, test []int) { return strata.Sides(foldOf, fold) })
 }
 
 // cut makes the views of k folds.
-func cut(ds *data.Dataset, k int, role func(fold, row int) (train, test bool)) (*Split, error) {
+func cut(ds *data.Dataset, k int, sides func(fold int) (train, test []int)) (_ *Split, err error) {
 	split := &Split{Folds: make([]Fold, k)}
-	trainRows := make([]int, 0, ds.Rows())
 	for number := range split.Folds {
 		f := &split.Folds[number]
-		trainRows = trainRows[:0]
-		for row := range ds.Rows() {
-			if train, test := role(number, row); train {
-				trainRows = append(trainRows, row)
-			} else if test {
-				f.TestRows = append(f.TestRows, row)
-			}
-		}
-		var err error
-		if f.Train, err = ds.Subset(trainRows); err != nil {
+		train, test := sides(number)
+		if f.Train, f.Test, err = strata.Views(ds, train, test); err != nil {
 			return nil, err
 		}
-		if f.Test, err = ds.Subset(f.TestRows); err != nil {
-			return nil, err
-		}
+		f.TestRows = test
 	}
 	return split, nil
 }

@@ -55,8 +55,14 @@ func (s TimeOrdered) Split(_ context.Context, ds *data.Dataset) (*Split, error) 
 		}
 		starts[fold] = sorted[at]
 	}
-	return cut(ds, k, func(fold, row int) (train, test bool) {
-		t := times[row]
-		return t < starts[fold]-s.Gap, starts[fold] <= t && t < starts[fold+1]
+	return cut(ds, k, func(fold int) (train, test []int) {
+		for row, t := range times {
+			if t < starts[fold]-s.Gap {
+				train = append(train, row)
+			} else if starts[fold] <= t && t < starts[fold+1] {
+				test = append(test, row)
+			}
+		}
+		return train, test
 	})
 }

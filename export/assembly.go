@@ -4,6 +4,8 @@ import (
 	"slices"
 	"sort"
 	"sync"
+
+	"github.com/expit-go/expit/internal/compiler/ir"
 )
 
 // An assembly gathers columns of x from pieces, which lie in another order and are made when first needed.
@@ -39,7 +41,7 @@ func (a *assembly) columns(index []int) string {
 		}
 		places[i] = starts[k] + a.from[j] - a.pieces[k].start
 	}
-	if len(places) == width && consecutive(places) {
+	if len(places) == width && ir.Contiguous(places) {
 		return a.g.concat(tensors...)
 	}
 	return a.g.columns(a.g.concat(tensors...), places...)
@@ -47,19 +49,10 @@ func (a *assembly) columns(index []int) string {
 
 // code returns the level of the category whose indicators are exactly these columns, or "" if there is none.
 func (a *assembly) code(index []int) string {
-	if index == nil || !consecutive(index) {
+	if index == nil || !ir.Contiguous(index) {
 		return ""
 	}
 	return a.codes[[2]int{index[0], len(index)}]
-}
-
-func consecutive(index []int) bool {
-	for i, j := range index {
-		if j != index[0]+i {
-			return false
-		}
-	}
-	return true
 }
 
 // lookup returns the row of a table for each code. That of 0 is zeros.

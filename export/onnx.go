@@ -1,7 +1,6 @@
 package export
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -41,14 +40,7 @@ func ONNX(w io.Writer, m *expit.Model) error {
 
 // ONNXFile is ONNX to a path. The file is replaced whole or not at all, and keeps its permissions.
 func ONNXFile(path string, m *expit.Model) error {
-	var file bytes.Buffer
-	if err := ONNX(&file, m); err != nil {
-		return err
-	}
-	if err := emit.WriteFile(path, file.Bytes()); err != nil {
-		return fmt.Errorf("export: %w", err)
-	}
-	return nil
+	return emit.Save("export: ", path, func(w io.Writer) error { return ONNX(w, m) })
 }
 
 // translate returns a ModelProto of at most limit bytes.

@@ -61,8 +61,6 @@ func call(f graph.Func, s *graph.Scope, x *G.Node) (*G.Node, error) {
 		return nil, err
 	case y == nil:
 		return nil, errors.New("returned no node and no error")
-	case y.Dims() == 1:
-		y = trace.Reshape(y, trace.Shape(y)[0], 1)
 	}
-	return y, nil
+	return trace.AsMatrix(y), nil
 }

@@ -52,6 +52,6 @@ func Embed(width int, numbers ...graph.Func) graph.Func {
 			}
 			parts = append(parts, rest)
 		}
-		return trace.Join(parts...), nil
+		return trace.Concat(1, parts...), nil
 	}
 }

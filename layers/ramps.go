@@ -153,7 +153,7 @@ func sumRamps(s *graph.Scope, ramps *G.Node, counts []float64, curves int) *G.No
 		sums = append(sums, graph.MatMul(graph.Columns(ramps, firstRamp, firstRamp+b.ramps), trace.Reshape(matrix, b.ramps, b.curves)))
 		firstRamp, firstWeight = firstRamp+b.ramps, firstWeight+len(places)
 	}
-	return trace.Join(sums...)
+	return trace.Concat(1, sums...)
 }
 
 // gather returns the given columns of x, which may repeat.

@@ -11,7 +11,6 @@ import (
 	"github.com/expit-go/expit/internal/data/strata"
 	"github.com/expit-go/expit/internal/fitting/ensemble"
 	"github.com/expit-go/expit/internal/fitting/training"
-	"github.com/expit-go/expit/optimizers"
 )
 
 // A Calibration is a way to turn a classifier's scores s, or its
@@ -48,7 +47,7 @@ func (c Calibrated) Fit(ctx context.Context, ds *data.Dataset) (*expit.Model, er
 		return nil, training.Named("calibration", err)
 	}
 	m, stopped := c.Member.Fit(ctx, train)
-	if stopped != nil && (m == nil || !errors.As(stopped, new(*optimizers.NotConvergedError))) {
+	if !training.Usable(m, stopped) {
 		return nil, stopped
 	}
 	if m, err = Calibrate(ctx, m, heldOut, c.Method); err != nil {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -208,11 +207,7 @@ func (f *fit) saveDraws(m *expit.Model) error {
 	if f.draws == "" {
 		return nil
 	}
-	var file bytes.Buffer
-	if err := m.WriteDraws(&file); err != nil {
-		return err
-	}
-	return emit.WriteFile(f.draws, file.Bytes())
+	return emit.Save("", f.draws, m.WriteDraws)
 }
 
 // present measures the model and prints the results. It prints what it has even if the test rows fail.

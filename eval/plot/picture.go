@@ -1,7 +1,6 @@
 package plot
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"image/color"
@@ -61,22 +60,11 @@ func (p *Picture) rows() int { return (len(p.panels) + p.columns - 1) / p.column
 func (p *Picture) SaveFile(path string) error {
 	switch strings.ToLower(filepath.Ext(path)) {
 	case ".svg":
-		return save(path, p.WriteSVG)
+		return emit.Save("plot: ", path, p.WriteSVG)
 	case ".png":
-		return save(path, p.WritePNG)
+		return emit.Save("plot: ", path, p.WritePNG)
 	}
 	return fmt.Errorf("plot: the name %q must end in .svg or .png", path)
-}
-
-func save(path string, write func(io.Writer) error) error {
-	var file bytes.Buffer
-	if err := write(&file); err != nil {
-		return err
-	}
-	if err := emit.WriteFile(path, file.Bytes()); err != nil {
-		return fmt.Errorf("plot: %w", err)
-	}
-	return nil
 }
 
 // svgFixes name fonts of the same widths for machines without ours, and have an

@@ -17,6 +17,7 @@ import (
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/eval"
 	"github.com/expit-go/expit/internal/data/table"
+	"github.com/expit-go/expit/internal/emit"
 	"github.com/expit-go/expit/internal/model"
 )
 
@@ -33,7 +34,7 @@ type Report struct {
 
 // SaveFile writes the page to a file, which is replaced whole or not at all.
 func (r Report) SaveFile(ctx context.Context, path string) error {
-	return save(path, func(w io.Writer) error { return r.WriteHTML(ctx, w) })
+	return emit.Save("plot: ", path, func(w io.Writer) error { return r.WriteHTML(ctx, w) })
 }
 
 // WriteHTML writes the page.

@@ -70,7 +70,7 @@ func newSample(ctx context.Context, m *expit.Model, ds *data.Dataset, inputs int
 	return s, e.Each(ctx, few, true, func(_ int, b *rows.Block, flags []encode.Flags) error {
 		for i := range b.N {
 			at := b.Stored(i)
-			if b.W != nil && b.W[at] == 0 || flags != nil && flags[i]&encode.Imputed != 0 {
+			if b.Weight(at) == 0 || flags != nil && flags[i]&encode.Imputed != 0 {
 				continue
 			}
 			for k := range s.columns {

@@ -1,9 +1,11 @@
 package emit
 
 import (
+	"bytes"
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 
@@ -19,6 +21,18 @@ func WriteFile(path string, content []byte) error {
 	}
 	if err != nil {
 		return fmt.Errorf("saving %s: %w", path, err)
+	}
+	return nil
+}
+
+// Save is WriteFile for what write makes, unless that fails. A fault of the file is given the prefix.
+func Save(prefix, path string, write func(io.Writer) error) error {
+	var content bytes.Buffer
+	if err := write(&content); err != nil {
+		return err
+	}
+	if err := WriteFile(path, content.Bytes()); err != nil {
+		return fmt.Errorf("%s%w", prefix, err)
 	}
 	return nil
 }

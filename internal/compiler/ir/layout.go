@@ -12,9 +12,9 @@ func Table(size int, at func(i int) int) []int32 {
 }
 
 // Contiguous reports whether each index is one more than the one before.
-func Contiguous(index []int32) bool {
+func Contiguous[I int | int32](index []I) bool {
 	for i, j := range index {
-		if j != index[0]+int32(i) {
+		if j != index[0]+I(i) {
 			return false
 		}
 	}

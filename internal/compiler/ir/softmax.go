@@ -22,3 +22,11 @@ func (b *Builder) SoftmaxAlong(v Value, k, inner int) (p, logP, logSum Value) {
 func (b *Builder) repeatAlong(v Value, k, inner int) Value {
 	return b.Gather(v, Table(k*b.Size(v), func(i int) int { return i/(k*inner)*inner + i%inner }))
 }
+
+// LogOdds turns the scores of two classes into their difference, and leaves any others alone.
+func (b *Builder) LogOdds(scores Value) Value {
+	if b.Size(scores) != 2 {
+		return scores
+	}
+	return b.Sub(b.Slice(scores, 1, 2), b.Slice(scores, 0, 1))
+}

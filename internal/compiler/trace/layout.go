@@ -22,6 +22,14 @@ func Reshape(x *G.Node, shape ...int) *G.Node {
 	}}.on(x)
 }
 
+// AsMatrix takes a vector as a column.
+func AsMatrix(n *G.Node) *G.Node {
+	if shape := Shape(n); len(shape) == 1 {
+		return Reshape(n, shape[0], 1)
+	}
+	return n
+}
+
 // lowerReshape moves nothing. The elements stay before × rows × after, and the new row axis must span the rows.
 func lowerReshape(l *lowering, o *op, a []value) value {
 	from, fromAxis := l.arg(o, 0)
@@ -59,8 +67,8 @@ func transpose(x *G.Node, order []int) *G.Node {
 	}.on(x)
 }
 
-// take picks the given positions along an axis.
-func take(x *G.Node, axis int, index []int32) *G.Node {
+// Take picks the given positions along an axis.
+func Take(x *G.Node, axis int, index []int32) *G.Node {
 	from := Shape(x)
 	if len(index) == from[axis] && index[0] == 0 && ir.Contiguous(index) {
 		return x
@@ -98,10 +106,9 @@ func Slice(x *G.Node, axis, lo, hi int) *G.Node {
 	if shape := Shape(x); axis < 0 || axis >= len(shape) || lo < 0 || hi <= lo || hi > shape[axis] {
 		Failf("shape %v has no positions %d up to %d along axis %d", shape, lo, hi, axis)
 	}
-	return take(x, axis, ir.Table(hi-lo, func(i int) int { return lo + i }))
+	return Take(x, axis, ir.Table(hi-lo, func(i int) int { return lo + i }))
 }
 
-// concat joins tensors along an axis.
 // Concat joins nodes along an axis.
 func Concat(axis int, parts ...*G.Node) *G.Node {
 	shape, starts := slices.Clone(Shape(parts[0])), []int{0}

@@ -111,7 +111,7 @@ func (s *Scope) Take(index []int32) *G.Node {
 	if len(index) == 0 {
 		Failf("no column was asked for")
 	}
-	return take(s.t.x, 1, index)
+	return Take(s.t.x, 1, index)
 }
 
 // Categorical returns the indicators of all of a column's levels. Where x lacks one of those,
@@ -132,6 +132,3 @@ func (s *Scope) Lookup(name, column string, init Init, width int) *G.Node {
 	t.out.Params[len(t.out.Params)-1].Levels = levels
 	return MatMul(Slice(t.x, 1, levels.Lo, levels.Hi), weight, false, false)
 }
-
-// Join puts matrices side by side.
-func Join(parts ...*G.Node) *G.Node { return Concat(1, parts...) }

@@ -256,7 +256,7 @@ func repeat(x *G.Node, axis int, shape []int) *G.Node {
 	if from[axis] == 1 {
 		return broadcast(x, shape)
 	}
-	return take(x, axis, ir.Table(shape[axis], func(i int) int { return i / times }))
+	return Take(x, axis, ir.Table(shape[axis], func(i int) int { return i / times }))
 }
 
 // span returns what a slice op picks from an axis of the given length.
@@ -275,7 +275,7 @@ func (o nativeOp) slice(x *G.Node) *G.Node {
 	if count < 1 || total(from)/from[axis]*count != total(Shape(o.node)) {
 		Failf("op %s has %d elements along its axis, and Gorgonia miscounts them; use graph.Columns or ByIndices", o.name(), count)
 	}
-	return take(x, axis, ir.Table(count, func(i int) int { return start + i*step }))
+	return Take(x, axis, ir.Table(count, func(i int) int { return start + i*step }))
 }
 
 func (o nativeOp) byIndices(x, indices *G.Node) *G.Node {
@@ -284,7 +284,7 @@ func (o nativeOp) byIndices(x, indices *G.Node) *G.Node {
 		Failf("op %s needs constant indices", o.name())
 	}
 	axis := o.int("axis")
-	return take(x, axis, ir.Table(len(list.data), func(i int) int {
+	return Take(x, axis, ir.Table(len(list.data), func(i int) int {
 		if at := list.data[i]; at < 0 || at >= float64(Shape(x)[axis]) {
 			Failf("op %s: index %v is outside shape %v", o.name(), at, Shape(x))
 		}

@@ -131,5 +131,5 @@ func (o nativeOp) im2col(images *G.Node) *G.Node {
 	if y.Pad > 0 || x.Pad > 0 {
 		images = Concat(1, images, broadcast(Number(images, 0), []int{out[0], 1}))
 	}
-	return take(images, 1, index)
+	return Take(images, 1, index)
 }

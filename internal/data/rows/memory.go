@@ -39,11 +39,16 @@ func (b *Block) Sample(_ context.Context, n int, seed uint64) (*Block, error) {
 	if n >= b.N {
 		return b, nil
 	}
-	pick := make([]int32, n)
-	for i, row := range Spread(b.N, n, seed) {
+	return b.Subset(Spread(b.N, n, seed)), nil
+}
+
+// Subset returns a view of some of the block's rows.
+func (b *Block) Subset(rows []int) *Block {
+	pick := make([]int32, len(rows))
+	for i, row := range rows {
 		pick[i] = int32(b.Stored(row))
 	}
-	return b.View(pick), nil
+	return b.View(pick)
 }
 
 // Spread draws one of the total rows from each of n equal stretches.

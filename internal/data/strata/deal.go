@@ -59,18 +59,44 @@ func (s *Strata) InStretches(foldOf []int32, k int, r *rand.Rand) {
 	}
 }
 
+// Sides returns the rows that fold k trains on, and those that it tests.
+func Sides(foldOf []int32, k int) (train, test []int) {
+	train = make([]int, 0, len(foldOf))
+	for row, at := range foldOf {
+		if int(at) == k {
+			test = append(test, row)
+		} else {
+			train = append(train, row)
+		}
+	}
+	return train, test
+}
+
+// Views returns two subsets of ds.
+func Views(ds *data.Dataset, trainRows, testRows []int) (train, test *data.Dataset, err error) {
+	if train, err = ds.Subset(trainRows); err == nil {
+		test, err = ds.Subset(testRows)
+	}
+	return train, test, err
+}
+
+// Find returns the classes or else one stratum, with the copies found if they are to stay together.
+func Find(ctx context.Context, ds *data.Dataset, byClass, copiesTogether bool) (s *Strata, err error) {
+	if byClass {
+		s, err = ByClass(ctx, ds)
+	} else {
+		s, err = Whole(ds)
+	}
+	if err == nil && copiesTogether {
+		_, err = s.FindCopies(ctx, ds)
+	}
+	return s, err
+}
+
 // HoldOut splits a random share of the rows off. By class, it takes that share of
 // each, and keeps at least one row of it.
 func HoldOut(ctx context.Context, ds *data.Dataset, byClass bool, share float64, seed uint64, copiesTogether bool) (kept, held *data.Dataset, err error) {
-	var groups *Strata
-	if byClass {
-		groups, err = ByClass(ctx, ds)
-	} else {
-		groups, err = Whole(ds)
-	}
-	if err == nil && copiesTogether {
-		_, err = groups.FindCopies(ctx, ds)
-	}
+	groups, err := Find(ctx, ds, byClass, copiesTogether)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -79,8 +105,5 @@ func HoldOut(ctx context.Context, ds *data.Dataset, byClass bool, share float64,
 	if len(heldRows) == 0 {
 		return nil, nil, advice.Errorf("%d rows are too few to hold out a share of %v; raise %s", ds.Rows(), share, advice.Setting("HoldOut"))
 	}
-	if kept, err = ds.Subset(keptRows); err == nil {
-		held, err = ds.Subset(heldRows)
-	}
-	return kept, held, err
+	return Views(ds, keptRows, heldRows)
 }

@@ -14,10 +14,6 @@ type category struct {
 }
 
 func categoriesOf(e *encode.Encoding) (all []category) {
-	gaps := map[int]int{}
-	for g, k := range e.Gaps {
-		gaps[k] = e.Start(e.NumInputs()) + g
-	}
 	for k, in := range e.Inputs {
 		if in.Kind != table.Category {
 			continue
@@ -29,7 +25,7 @@ func categoriesOf(e *encode.Encoding) (all []category) {
 		if in.Shares == nil {
 			c.baseline, c.levels = c.levels[0], c.levels[1:]
 		}
-		if j, ok := gaps[k]; ok {
+		if j, ok := e.Gap(k); ok {
 			c.levels = append(c.levels, j)
 		}
 		all = append(all, c)

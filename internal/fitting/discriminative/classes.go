@@ -71,7 +71,7 @@ func (c Classes) state(o *outcome) error {
 			proba = b.Concat(b.Sub(b.Const(1), proba), proba)
 		}
 		o.parts.Link = model.Own
-		o.parts.Proba, err = b.Program(b.PerRow(proba))
+		o.parts.Proba, err = b.RowProgram(proba)
 	}
 	return err
 }
@@ -108,7 +108,7 @@ func weighClasses(loss losses.Loss, weights []float64) func(scores, target *G.No
 		if err != nil {
 			return nil, err
 		}
-		if each = asMatrix(each); len(weights) == 2 {
+		if each = trace.AsMatrix(each); len(weights) == 2 {
 			return graph.Mul(each, graph.Add(graph.Mul(target, weights[1]-weights[0]), weights[0])), nil
 		}
 		return graph.Mul(each, graph.MatMul(target, trace.Const(target.Graph(), weights, len(weights), 1))), nil

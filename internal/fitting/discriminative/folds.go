@@ -60,16 +60,8 @@ func (f *fitting) folds(asked int) (_ []fold, how string, _ error) {
 	var folds []fold
 	heldOut := groups.Tempered(b)
 	for k := 0; k < used && dealt > 1; k++ {
-		train, test := make([]int32, 0, b.N), make([]int32, 0, b.N/count+1)
-		for i, at := range foldOf {
-			if int(at) == k {
-				test = append(test, int32(b.Stored(i)))
-			} else {
-				train = append(train, int32(b.Stored(i)))
-			}
-		}
-		if len(test) > 0 {
-			folds = append(folds, fold{b.View(train), heldOut.View(test)})
+		if train, test := strata.Sides(foldOf, k); test != nil {
+			folds = append(folds, fold{b.Subset(train), heldOut.Subset(test)})
 		}
 	}
 	if used == 1 {

@@ -245,19 +245,11 @@ func (l *layout) trace(t *trace.Spec) {
 		loss, err := rows(scores, target)
 		for j, p := range l.own {
 			if at := len(l.scores) + j; p.Limit > 0 && loss != nil && err == nil {
-				loss = graph.Add(asMatrix(loss), graph.Pow(graph.Div(graph.Columns(scores, at, at+1), p.Limit), steepness))
+				loss = graph.Add(trace.AsMatrix(loss), graph.Pow(graph.Div(graph.Columns(scores, at, at+1), p.Limit), steepness))
 			}
 		}
 		return loss, err
 	}
-}
-
-// asMatrix takes a vector as a column.
-func asMatrix(n *G.Node) *G.Node {
-	if shape := trace.Shape(n); len(shape) == 1 {
-		return trace.Reshape(n, shape[0], 1)
-	}
-	return n
 }
 
 // start sets that of f's intercept. If there is none for the thresholds to stand for, the model must be traced again.

@@ -73,7 +73,7 @@ func (o *outcome) perScore(v ir.Value) (*ir.Program, error) {
 	if p.Classes > 2 {
 		v = p.ClassScores(v)
 	}
-	return p.B.Program(p.B.PerRow(v))
+	return p.B.RowProgram(v)
 }
 
 // table makes the coefficient table, and notes what a reader of it must know.

@@ -79,7 +79,7 @@ func eachTarget(count int, rows func(scores, target *G.Node) (*G.Node, error)) f
 			if loss == nil || err != nil {
 				return loss, err
 			}
-			all[j] = graph.SumColumns(asMatrix(loss))
+			all[j] = graph.SumColumns(trace.AsMatrix(loss))
 		}
 		return graph.Add(0, all[0], all[1:]...), nil
 	}

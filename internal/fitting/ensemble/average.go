@@ -79,11 +79,11 @@ func (a average) parts() (parts model.Parts, err error) {
 	first, scores := &a.members[0], a.mix(&b, outputs)
 	parts.Float32, parts.Link, parts.NoMean, parts.Family = first.Float32, first.Link, first.NoMean, a.family()
 	if first.HasProba() {
-		parts.Link, scores = model.Logit, oneScoreForTwo(&b, scores)
+		parts.Link, scores = model.Logit, b.LogOdds(scores)
 	} else {
 		parts.ScoreNames = first.ScoreNames
 	}
-	parts.Scores, err = b.Program(b.PerRow(scores))
+	parts.Scores, err = b.RowProgram(scores)
 	return parts, err
 }
 

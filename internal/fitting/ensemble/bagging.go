@@ -24,17 +24,13 @@ func (g Bagging) Fit(ctx context.Context, ds *data.Dataset) (*expit.Model, error
 	if err != nil {
 		return nil, err
 	}
-	w, err := ds.Weights()
-	if err != nil {
-		return nil, err
-	}
 	random := rand.New(rand.NewPCG(g.Seed, 0xba66))
 	for range count {
-		resample, err := e.ds.WithWeights(strata.Reweigh(w, ds.Rows(), random))
-		if err != nil {
-			return nil, err
+		resample, err := strata.Resample(e.ds, random)
+		if err == nil {
+			_, err = e.fit(resample)
 		}
-		if _, err := e.fit(resample); err != nil {
+		if err != nil {
 			return nil, err
 		}
 	}

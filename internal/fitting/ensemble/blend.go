@@ -205,21 +205,14 @@ func annotated(m *expit.Model, unfinished error, kind string, notes ...string) (
 var errFewRows = fmt.Errorf("there are too few different rows for %d folds", foldCount)
 
 // split deals the rows into folds, each with its share of every class. Copies of a row stay together.
-func split(ctx context.Context, ds *data.Dataset, s discriminative.Spec) (_ []fold, err error) {
+func split(ctx context.Context, ds *data.Dataset, s discriminative.Spec) ([]fold, error) {
 	t := (*table.Table)(ds)
 	if t.Remote() != nil {
 		return nil, advice.Errorf("rows on other machines cannot be held out; give %s an F of your own", advice.Setting("models.Logistic"))
 	}
 	_, byClass := s.Target.(discriminative.Classes)
-	var groups *strata.Strata
-	if byClass = byClass && t.Schema().Targets == nil; byClass {
-		groups, err = strata.ByClass(ctx, ds)
-	} else {
-		groups, err = strata.Whole(ds)
-	}
-	if err == nil {
-		_, err = groups.FindCopies(ctx, ds)
-	}
+	byClass = byClass && t.Schema().Targets == nil
+	groups, err := strata.Find(ctx, ds, byClass, true)
 	if err != nil {
 		return nil, err
 	}
@@ -228,21 +221,11 @@ func split(ctx context.Context, ds *data.Dataset, s discriminative.Spec) (_ []fo
 		return nil, errFewRows
 	}
 	folds, pattern := make([]fold, foldCount), (*data.Dataset)(t.AsPattern())
-	for k := range folds {
-		var train, test []int
-		for row, at := range foldOf {
-			if int(at) == k {
-				test = append(test, row)
-			} else {
-				train = append(train, row)
-			}
-		}
-		if folds[k].train, err = pattern.Subset(train); err != nil {
-			return nil, err
-		}
-		if folds[k].test, err = ds.Subset(test); err != nil {
-			return nil, err
+	for k := 0; k < foldCount && err == nil; k++ {
+		train, test := strata.Sides(foldOf, k)
+		if folds[k].train, err = pattern.Subset(train); err == nil {
+			folds[k].test, err = ds.Subset(test)
 		}
 	}
-	return folds, nil
+	return folds, err
 }

@@ -97,7 +97,7 @@ func (g Boosting) classify(e *ensemble, ds *data.Dataset, l *labelling) (*expit.
 		}
 	}
 	parts := model.Parts{Link: model.Logit, Costs: first.Costs, BaseRates: first.BaseRates}
-	return e.model(&b, oneScoreForTwo(&b, votes), parts, reason)
+	return e.model(&b, b.LogOdds(votes), parts, reason)
 }
 
 // lastVote builds the indicator of the last member's likeliest class. It marks the

@@ -47,7 +47,7 @@ func Calibrate(ctx context.Context, m *expit.Model, heldOut *data.Dataset, metho
 	if parts.HasProba() {
 		s = finiteLogProba(&b, &parts, -1e4)
 	}
-	s = oneScoreForTwo(&b, s)
+	s = b.LogOdds(s)
 	raw, err := b.Program(s)
 	if err != nil {
 		return nil, err

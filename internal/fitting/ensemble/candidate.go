@@ -7,6 +7,7 @@ import (
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/internal/data/table"
+	"github.com/expit-go/expit/internal/fitting/training"
 	"github.com/expit-go/expit/internal/model"
 )
 
@@ -96,7 +97,7 @@ func (c *candidate) members() []result {
 // failure returns the first error that left no model.
 func (c *candidate) failure() error {
 	for _, r := range append([]result{c.whole}, c.byFold...) {
-		if r.err != nil && !notConverged(r.model, r.err) {
+		if !training.Usable(r.model, r.err) {
 			return r.err
 		}
 	}

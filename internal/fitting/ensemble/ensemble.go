@@ -17,7 +17,6 @@ import (
 	"github.com/expit-go/expit/internal/data/table"
 	"github.com/expit-go/expit/internal/fitting/training"
 	"github.com/expit-go/expit/internal/model"
-	"github.com/expit-go/expit/optimizers"
 )
 
 const maxMembers = 1000
@@ -49,19 +48,15 @@ func newEnsemble(ctx context.Context, kind string, f expit.Fitter, members int, 
 	}}, nil
 }
 
-// notConverged reports whether an error comes with a model that can be used.
-func notConverged(m *expit.Model, err error) bool {
-	return m != nil && errors.As(err, new(*optimizers.NotConvergedError))
-}
-
 // fit adds a member.
 func (e *ensemble) fit(ds *data.Dataset) (*expit.Model, error) {
 	number := len(e.members) + 1
 	m, err := e.fitter.Fit(e.ctx, ds)
 	if err != nil {
-		if err = fmt.Errorf("member %d: %w", number, err); !notConverged(m, err) {
-			return nil, err
-		}
+		err = fmt.Errorf("member %d: %w", number, err)
+	}
+	if !training.Usable(m, err) {
+		return nil, err
 	}
 	parts, r := (*model.Model)(m).Disassemble()
 	if parts.Scores == nil {
@@ -112,7 +107,7 @@ func frozen(p model.Parts, withOffset bool) (_ *model.Parts, err error) {
 // model states the members' joint scores as a model. The parts lack only those and the encoding.
 func (e *ensemble) model(b *ir.Builder, scores ir.Value, parts model.Parts, reason string) (*expit.Model, error) {
 	var err error
-	if parts.Scores, err = b.Program(b.PerRow(scores)); err != nil {
+	if parts.Scores, err = b.RowProgram(scores); err != nil {
 		return nil, err
 	}
 	parts.Encoding, parts.Float32 = e.members[0].Encoding, e.members[0].Float32
@@ -136,12 +131,4 @@ func (e *ensemble) assemble(parts model.Parts, reason string) (*expit.Model, err
 func finiteLogProba(b *ir.Builder, p *model.Parts, floor float64) ir.Value {
 	_, logProba := p.ImportProba(b, p.ImportScores(b))
 	return b.Zip(ir.Max, logProba, b.Const(floor))
-}
-
-// oneScoreForTwo turns the scores of two classes into their difference, and leaves any others alone.
-func oneScoreForTwo(b *ir.Builder, scores ir.Value) ir.Value {
-	if b.Size(scores) != 2 {
-		return scores
-	}
-	return b.Sub(b.Slice(scores, 1, 2), b.Slice(scores, 0, 1))
 }

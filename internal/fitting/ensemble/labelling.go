@@ -20,10 +20,8 @@ func readLabelling(ctx context.Context, e *encode.Encoding, ds *data.Dataset) (*
 	l := &labelling{y: make([]float64, 0, ds.Rows()), w: make([]float64, 0, ds.Rows())}
 	return l, e.Each(ctx, (*table.Table)(ds), true, func(_ int, b *rows.Block, _ []encode.Flags) error {
 		for i := range b.N {
-			at, w := b.Stored(i), 1.0
-			if b.W != nil {
-				w = b.W[at]
-			}
+			at := b.Stored(i)
+			w := b.Weight(at)
 			if l.y, l.w, l.total = append(l.y, b.Y[at]), append(l.w, w), l.total+w; b.Offset != nil {
 				l.offset = append(l.offset, b.Offset[at])
 			}

@@ -128,11 +128,8 @@ func (f *jointFit) isIndicator(j int) bool {
 
 // logOdds turns lines of a number for each class into scores: of two classes, the second less the first.
 func (f *jointFit) logOdds(b *ir.Builder, v ir.Value) ir.Value {
-	if len(f.priors) != 2 {
-		return v
-	}
-	if b.Size(v) == 2 {
-		return b.Sub(b.Slice(v, 1, 2), b.Slice(v, 0, 1))
+	if len(f.priors) != 2 || b.Size(v) == 2 {
+		return b.LogOdds(v)
 	}
 	return b.MatMul(v, b.Const(-1, 1), b.Size(v)/2, 2, 1, false, false)
 }
@@ -140,10 +137,10 @@ func (f *jointFit) logOdds(b *ir.Builder, v ir.Value) ir.Value {
 // assemble makes the model from its scores and log p(x, y) for each class.
 func (f *jointFit) assemble(b *ir.Builder, scores, joint ir.Value) (_ *expit.Model, err error) {
 	_, logDensity := b.Softmax(joint)
-	if f.parts.Scores, err = b.Program(b.PerRow(scores)); err != nil {
+	if f.parts.Scores, err = b.RowProgram(scores); err != nil {
 		return nil, err
 	}
-	if f.parts.LogDensity, err = b.Program(b.PerRow(logDensity)); err != nil {
+	if f.parts.LogDensity, err = b.RowProgram(logDensity); err != nil {
 		return nil, err
 	}
 	f.summary.Objective = -f.summary.LogLikelihood

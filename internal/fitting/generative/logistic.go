@@ -25,7 +25,7 @@ func ToLogistic(m *expit.Model) (*expit.Model, error) {
 	if err != nil {
 		return nil, fmt.Errorf("this %s model has no logistic form: %w", report.Model, err)
 	}
-	if to.Scores, err = b.Program(b.PerRow(scores)); err != nil {
+	if to.Scores, err = b.RowProgram(scores); err != nil {
 		return nil, err
 	}
 	to.Estimates = softmaxTable(&b, &to, features)

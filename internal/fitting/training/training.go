@@ -14,6 +14,7 @@ import (
 	"github.com/expit-go/expit/internal/data/rows"
 	"github.com/expit-go/expit/internal/data/table"
 	"github.com/expit-go/expit/internal/model"
+	"github.com/expit-go/expit/optimizers"
 )
 
 // A Set must have its Source closed.
@@ -106,4 +107,9 @@ func Named(kind string, err error) error {
 func Assemble(parts model.Parts, report model.Report) (*expit.Model, error) {
 	m, err := model.Assemble(parts, report)
 	return (*expit.Model)(m), err
+}
+
+// Usable reports whether a fit gave a model, if perhaps one that has not converged.
+func Usable(m *expit.Model, err error) bool {
+	return err == nil || m != nil && errors.As(err, new(*optimizers.NotConvergedError))
 }
