@@ -37,6 +37,10 @@ func (p *Packer) Pack(src *Block, pick []int32) *Block {
 			for k, to := range b.Vectors() {
 				*to = gather(*to, *src.Vectors()[k], pick)
 			}
+			b.Targets = slices.Grow(b.Targets[:0], len(src.Targets))[:len(src.Targets)]
+			for j, target := range src.Targets {
+				b.Targets[j] = gather(b.Targets[j], target, pick)
+			}
 		}
 	}), tasks, team.Size())
 	return b
