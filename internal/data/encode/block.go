@@ -2,7 +2,6 @@ package encode
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/expit-go/expit/internal/cpu/team"
 	"github.com/expit-go/expit/internal/data/rows"
@@ -21,14 +20,13 @@ type blocker struct {
 	block rows.Block
 	flags []Flags // for each row of the block, or nil if none has any
 
-	x, y    []float64
-	vectors [rows.NumVectors][]float64
-	targets [][]float64
-	starts  []int
-	index   []int32
-	marks   []Flags
-	pick    []int32
-	parts   []part
+	x, y   []float64
+	picked rows.Block // has the vectors of a piece that is a view
+	starts []int
+	index  []int32
+	marks  []Flags
+	pick   []int32
+	parts  []part
 }
 
 // A part is one task's rows.
@@ -77,13 +75,10 @@ func (b *blocker) encode(p table.Piece) error {
 	out.Cols, out.Y = b.e.Width(), nil
 	if !b.borrowed {
 		out.F64, out.F32, out.Stride, out.Starts, out.Index, out.Values, out.Pick = nil, nil, 0, nil, nil, nil, nil
-		for k, v := range out.Vectors() {
-			*v = gather(&b.vectors[k], *v, p.Pick)
-		}
-		out.Targets, b.targets = slices.Clone(p.Targets), table.Resize(b.targets, len(p.Targets))
-		for j, values := range out.Targets {
-			out.Targets[j] = gather(&b.targets[j], values, p.Pick)
-		}
+	}
+	if v := &b.picked; !b.borrowed && p.Pick != nil {
+		v.GatherVectors(out, p.Pick)
+		out.W, out.Offset, out.Cluster, out.Targets = v.W, v.Offset, v.Cluster, v.Targets
 	}
 	if b.labels != nil {
 		out.Y = p.Y
@@ -106,17 +101,6 @@ func (b *blocker) encode(p table.Piece) error {
 		out.F64 = p.F64[b.first:]
 	}
 	return nil
-}
-
-func gather(into *[]float64, values []float64, pick []int32) []float64 {
-	if values == nil || pick == nil {
-		return values
-	}
-	*into = table.Resize(*into, len(pick))
-	for r, i := range pick {
-		(*into)[r] = values[i]
-	}
-	return *into
 }
 
 // write encodes the features, on all cores.

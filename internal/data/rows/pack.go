@@ -34,16 +34,21 @@ func (p *Packer) Pack(src *Block, pick []int32) *Block {
 		case 1:
 			b.Index = gather(b.Index, src.Index, p.places)
 		default:
-			for k, to := range b.Vectors() {
-				*to = gather(*to, *src.Vectors()[k], pick)
-			}
-			b.Targets = slices.Grow(b.Targets[:0], len(src.Targets))[:len(src.Targets)]
-			for j, target := range src.Targets {
-				b.Targets[j] = gather(b.Targets[j], target, pick)
-			}
+			b.GatherVectors(src, pick)
 		}
 	}), tasks, team.Size())
 	return b
+}
+
+// GatherVectors sets b's vectors and targets to those of the given stored rows of src, in the memory that b has.
+func (b *Block) GatherVectors(src *Block, pick []int32) {
+	for k, to := range b.Vectors() {
+		*to = gather(*to, *src.Vectors()[k], pick)
+	}
+	b.Targets = slices.Grow(b.Targets[:0], len(src.Targets))[:len(src.Targets)]
+	for j, target := range src.Targets {
+		b.Targets[j] = gather(b.Targets[j], target, pick)
+	}
 }
 
 // gather returns src at the places, in the memory of dst, or nil if src is.
