@@ -146,11 +146,11 @@ func (o *opener) copy(in *input, r io.Reader) (_ *input, err error) {
 
 // decode replaces the bytes of in, which are text in the named encoding, by UTF-8.
 func (o *opener) decode(in *input, name string) error {
-	charset, err := charsetOf(name)
-	if err != nil || charset == unicode.UTF8 || in.marked {
+	decoder, err := decoderOf(name)
+	if err != nil || decoder == nil || in.marked {
 		return err
 	}
-	decoded, err := o.stream(in.name, transform.NewReader(io.NewSectionReader(in, 0, in.size), unicode.BOMOverride(charset.NewDecoder())))
+	decoded, err := o.stream(in.name, transform.NewReader(io.NewSectionReader(in, 0, in.size), unicode.BOMOverride(decoder)))
 	if err == nil {
 		in.close()
 		*in = *decoded

@@ -73,12 +73,12 @@ func (f *feed) readPipe(ctx context.Context, pipe io.Reader) error {
 		return f.deliver(read(ctx, []Source{{}}, f.options, func(op *opener, _ string) (*input, error) { return op.copy(in, r) }))
 	}
 	if f.options.Encoding != "" && !in.marked {
-		charset, err := charsetOf(f.options.Encoding)
+		decoder, err := decoderOf(f.options.Encoding)
 		if err != nil {
 			return err
 		}
-		if charset != unicode.UTF8 {
-			r = bufio.NewReader(transform.NewReader(r, unicode.BOMOverride(charset.NewDecoder())))
+		if decoder != nil {
+			r = bufio.NewReader(transform.NewReader(r, unicode.BOMOverride(decoder)))
 		}
 	}
 	if f.options.Encoding == "" && !in.marked {
