@@ -3,6 +3,8 @@ package expit_test
 import (
 	"fmt"
 	"math"
+	"reflect"
+	"strconv"
 	"testing"
 
 	"github.com/expit-go/expit"
@@ -11,6 +13,8 @@ import (
 	"github.com/expit-go/expit/internal/data/encode"
 	"github.com/expit-go/expit/internal/model"
 	ft "github.com/expit-go/expit/internal/model/modeltest"
+	"github.com/expit-go/expit/layers"
+	"github.com/expit-go/expit/models"
 )
 
 // benchModel is linear in standardised columns, or a network if it has hidden units.
@@ -117,4 +121,59 @@ func BenchmarkFloat32(b *testing.B) {
 			}
 		})
 	}
+}
+
+type twenty struct{ X1, X2, X3, X4, X5, X6, X7, X8, X9, X10, X11, X12, X13, X14, X15, X16, X17, X18, X19, X20 float64 }
+
+// twenties returns rows of 20 numbers as structs.
+func twenties(x []float64) []twenty {
+	rows := make([]twenty, len(x)/20)
+	for i, v := range x {
+		reflect.ValueOf(&rows[i/20]).Elem().Field(i % 20).SetFloat(v)
+	}
+	return rows
+}
+
+// benchRows times score on each of n rows in turn.
+func benchRows(b *testing.B, name string, n int, score func(i int) error) {
+	b.Run(name, func(b *testing.B) {
+		b.ReportAllocs()
+		for i := 0; b.Loop(); i++ {
+			if i == n {
+				i = 0
+			}
+			if err := score(i); err != nil {
+				b.Fatal(err)
+			}
+		}
+	})
+}
+
+func BenchmarkStruct(b *testing.B) {
+	const n = 256
+	m, x, proba := benchModel(20, 0, 2), ft.Normal(n*20, 1), make([]float64, 2)
+	rows, scorer := twenties(x), must(expit.Bind[twenty](m))
+	var r expit.Result
+	benchRows(b, "Probabilities", n, func(i int) error { return m.Probabilities(proba, x[i*20:][:20]) })
+	benchRows(b, "NumberRow", n, func(i int) error { return m.PredictRow(&r, expit.NumberRow(x[i*20:][:20])) })
+	benchRows(b, "Bind", n, func(i int) error { return scorer.Predict(&r, &rows[i]) })
+}
+
+func BenchmarkAdditiveRow(b *testing.B) {
+	const n, scored = 2000, 256
+	x, y, labels, texts := ft.Normal(n*20, 1), ft.Normal(n, 2), make([]string, n), make([]map[string]string, n)
+	for i := range n {
+		texts[i] = map[string]string{}
+		for j, v := range x[i*20:][:20] {
+			y[i] += math.Sin(2 * v)
+			texts[i][fmt.Sprint("X", j+1)] = strconv.FormatFloat(v, 'f', 4, 64)
+		}
+		labels[i] = strconv.FormatBool(y[i] > 0)
+	}
+	rows := twenties(x)
+	m := must(models.Logistic{F: layers.Additive()}.Fit(b.Context(), must(must(data.FromStructs(rows, data.Options{})).WithLabels(labels))))
+	scorer := must(expit.Bind[twenty](m))
+	var r expit.Result
+	benchRows(b, "StringRow", scored, func(i int) error { return m.PredictRow(&r, expit.StringRow(texts[i])) })
+	benchRows(b, "Bind", scored, func(i int) error { return scorer.Predict(&r, &rows[i]) })
 }

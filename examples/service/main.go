@@ -28,9 +28,19 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	server := &http.Server{Addr: *address, Handler: routes(m), ReadTimeout: 10 * time.Second, WriteTimeout: 10 * time.Second}
+	handler, err := routes(m)
+	if err != nil {
+		log.Fatal(err)
+	}
+	server := &http.Server{Addr: *address, Handler: handler, ReadTimeout: 10 * time.Second, WriteTimeout: 10 * time.Second}
 	log.Printf("scoring %v on %s", m.Schema().Names(), *address)
 	log.Fatal(server.ListenAndServe())
+}
+
+// A payment's field is nil, and so a missing cell, if the request has it as null or not at all.
+type payment struct {
+	Distance *float64 `json:"distance_km"`
+	Price    *float64 `json:"price_usd"`
 }
 
 type answer struct {
@@ -39,12 +49,16 @@ type answer struct {
 	Flags         string             `json:"flags,omitempty"`
 }
 
-func routes(m *expit.Model) http.Handler {
+func routes(m *expit.Model) (http.Handler, error) {
+	scorer, err := expit.Bind[payment](m)
+	if err != nil {
+		return nil, err
+	}
 	classes, mux := m.Classes(), http.NewServeMux()
 	mux.HandleFunc("POST /score", func(w http.ResponseWriter, r *http.Request) {
-		var row map[string]any
+		var row payment
 		decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, 1<<20))
-		decoder.UseNumber() // a long code keeps all its digits
+		decoder.DisallowUnknownFields() // a misspelt name must not pass for a missing cell
 		if err := decoder.Decode(&row); err != nil {
 			http.Error(w, "send one JSON object of column names and values: "+err.Error(), http.StatusBadRequest)
 			return
@@ -54,7 +68,7 @@ func routes(m *expit.Model) http.Handler {
 			return
 		}
 		var result expit.Result
-		if err := m.PredictRow(&result, expit.ValueRow(row)); err != nil {
+		if err := scorer.Predict(&result, &row); err != nil {
 			http.Error(w, err.Error(), http.StatusUnprocessableEntity)
 			return
 		}
@@ -67,5 +81,5 @@ func routes(m *expit.Model) http.Handler {
 			log.Print(err)
 		}
 	})
-	return mux
+	return mux, nil
 }

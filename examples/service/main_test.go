@@ -25,7 +25,7 @@ func must[T any](value T, err error) T {
 
 func serve(t *testing.T) (m *expit.Model, post func(body string) (int, string)) {
 	m = must(expit.Load(bytes.NewReader(modelFile)))
-	server := httptest.NewServer(routes(m))
+	server := httptest.NewServer(must(routes(m)))
 	t.Cleanup(server.Close)
 	return m, func(body string) (int, string) {
 		response := must(server.Client().Post(server.URL+"/score", "application/json", strings.NewReader(body)))
@@ -40,7 +40,7 @@ func TestItAnswersAsPredictDoesAndBeatsGuessing(t *testing.T) {
 	pred, distance, price := must(m.Predict(ds)), must(ds.Numbers("distance_km")), must(ds.Numbers("price_usd"))
 	wrong, frauds := 0, 0
 	for i, label := range must(ds.Labels()) {
-		_, body := post(fmt.Sprintf(`{"id": 7, "price_usd": "%v", "distance_km": %v}`, price[i], distance[i]))
+		_, body := post(fmt.Sprintf(`{"price_usd": %v, "distance_km": %v}`, price[i], distance[i]))
 		var got answer
 		if err := json.Unmarshal([]byte(body), &got); err != nil || got.Label != pred.Label(i) || math.Abs(got.Probabilities["1"]-pred.Proba(i)[1]) > 1e-12 {
 			t.Fatalf("row %d: %s, want %v", i, body, pred.Proba(i))
@@ -65,9 +65,10 @@ func TestOddRequests(t *testing.T) {
 		want   string
 	}{
 		{`{"distance_km": null, "price_usd": 50}`, http.StatusOK, `"flags":"imputed"`},
-		{`{"distance_km": 3}`, http.StatusUnprocessableEntity, `"price_usd"`},
-		{`{"distance_km": "far", "price_usd": 50}`, http.StatusUnprocessableEntity, `"far"`},
-		{`{"distance_km": [1], "price_usd": 50}`, http.StatusUnprocessableEntity, `"distance_km"`},
+		{`{"distance_km": 3}`, http.StatusOK, `"flags":"imputed"`},
+		{`{"distance_km": 3, "price": 50}`, http.StatusBadRequest, `"price"`},
+		{`{"distance_km": "far", "price_usd": 50}`, http.StatusBadRequest, "distance_km"},
+		{`{"distance_km": 1e300, "price_usd": 1e300}`, http.StatusUnprocessableEntity, "expit: "},
 		{`[1, 2]`, http.StatusBadRequest, "one JSON object"},
 		{`{} {}`, http.StatusBadRequest, "one row"},
 	} {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"reflect"
 	"strings"
+	"unsafe"
 
 	"github.com/expit-go/expit/internal/compiler/engine"
 	"github.com/expit-go/expit/internal/data/encode"
@@ -185,6 +186,8 @@ type Row struct {
 	Index     []int32
 	Strings   map[string]string
 	Values    map[string]any
+	Fields    *encode.Struct
+	Struct    unsafe.Pointer
 }
 
 // The forms.
@@ -193,6 +196,7 @@ const (
 	SparseForm
 	StringsForm
 	ValuesForm
+	StructForm
 )
 
 func (r *Row) encode(e *encode.Encoding, dst *encode.Row) error {
@@ -203,6 +207,8 @@ func (r *Row) encode(e *encode.Encoding, dst *encode.Row) error {
 		return e.Strings(dst, r.Strings)
 	case ValuesForm:
 		return e.Values(dst, r.Values)
+	case StructForm:
+		return r.Fields.Encode(dst, r.Struct)
 	}
 	return e.Numbers(dst, r.Numbers)
 }

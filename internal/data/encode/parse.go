@@ -12,11 +12,19 @@ import (
 // bad is the cell for a value that does not suit its input.
 var bad = math.Inf(1)
 
+// unnamed is any input of an encoding that lists none.
+var unnamed Input
+
 // parse returns the cell of input k for a raw value.
 func (w *writer) parse(k int, text string) float64 {
-	in := &Input{}
+	in := &unnamed
 	if w.e.Inputs != nil {
 		in = &w.e.Inputs[k]
+	}
+	if in.Kind == table.Number && !in.DecimalComma {
+		if v, ok := table.ParsePlain(text); ok && !w.l.isCode(v) {
+			return v
+		}
 	}
 	if in.Kind == table.Text {
 		w.texts[k] = text

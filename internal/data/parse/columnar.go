@@ -88,6 +88,10 @@ func openColumnar(in *input, o *Options) (*sheet, error) {
 	if err != nil {
 		return nil, in.fail(err)
 	}
+	return columnSheet(in, file, o)
+}
+
+func columnSheet(in *input, file ColumnFile, o *Options) (*sheet, error) {
 	c := &columnar{in: in, file: file, fields: file.Fields(), rows: int(file.Rows())}
 	if len(c.fields) > maxColumns {
 		return nil, in.fail(errWide)

@@ -47,7 +47,7 @@ func (e *expected) add(names ...string) {
 			if e.names == nil {
 				e.names = map[string]bool{}
 			}
-			e.names[fold(name)] = true
+			e.names[table.FoldName(name)] = true
 		}
 	}
 }
@@ -59,7 +59,7 @@ func (e *expected) header(cells []string) bool {
 	}
 	found := 0
 	for _, c := range cells {
-		if c != "" && e.names[fold(strings.TrimPrefix(c, "#"))] {
+		if c != "" && e.names[table.FoldName(strings.TrimPrefix(c, "#"))] {
 			found++
 		}
 	}

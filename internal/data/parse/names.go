@@ -2,24 +2,10 @@ package parse
 
 import (
 	"strconv"
-	"strings"
-	"unicode"
-
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/expit-go/expit/internal/advice"
 	"github.com/expit-go/expit/internal/data/table"
 )
-
-// fold removes the ways in which one name is typed differently.
-func fold(name string) string {
-	return strings.Map(func(r rune) rune {
-		if r == '_' || unicode.IsSpace(r) {
-			return -1
-		}
-		return unicode.ToLower(r)
-	}, norm.NFC.String(name))
-}
 
 // An index finds a file's columns by name.
 type index struct {
@@ -55,9 +41,9 @@ func (x *index) byName(name string) int {
 		return j
 	}
 	if x.folded == nil {
-		x.folded = positions(x.names, fold)
+		x.folded = positions(x.names, table.FoldName)
 	}
-	if j, ok := x.folded[fold(name)]; ok {
+	if j, ok := x.folded[table.FoldName(name)]; ok {
 		return j
 	}
 	return absent

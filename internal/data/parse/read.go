@@ -53,6 +53,10 @@ func read(ctx context.Context, sources []Source, o *Options, open func(*opener, 
 	if err != nil {
 		return nil, err
 	}
+	return readSheets(ctx, sheets, o)
+}
+
+func readSheets(ctx context.Context, sheets []*sheet, o *Options) (*table.Table, error) {
 	p, err := newPlan(sheets, o)
 	if err != nil {
 		return nil, err
@@ -66,10 +70,10 @@ func read(ctx context.Context, sources []Source, o *Options, open func(*opener, 
 		}
 	}
 	if p.rows == 0 {
-		return nil, inputs[0].fail(errEmpty)
+		return nil, sheets[0].in.fail(errEmpty)
 	}
 	if p.rows == p.dropped {
-		return nil, inputs[0].fail(errors.New("no row has a label"))
+		return nil, sheets[0].in.fail(errors.New("no row has a label"))
 	}
 	return p.table(&s)
 }

@@ -24,7 +24,7 @@ func (d *delimited) findTotals(continued bool) (*spot, error) {
 	start := strings.LastIndexByte(body, '\n') + 1
 	label, rest, _ := strings.Cut(strings.TrimLeft(body[start:], " \""+sep), sep)
 	label = strings.Trim(label, " \":")
-	if !slices.Contains([]string{"total", "totals", "grandtotal", "sum"}, fold(label)) || !strings.ContainsAny(rest, "0123456789") ||
+	if !slices.Contains([]string{"total", "totals", "grandtotal", "sum"}, table.FoldName(label)) || !strings.ContainsAny(rest, "0123456789") ||
 		start == 0 && !continued || strings.Contains(body[:start], label) {
 		return nil, nil
 	}

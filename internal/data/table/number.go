@@ -73,6 +73,34 @@ func ParseNumber(s string, decimalComma bool) (float64, bool) {
 	return exact(append(plain, s...))
 }
 
+// ParsePlain is a shortcut to ParseNumber for what most cells are: digits, with any minus sign and decimal point.
+func ParsePlain(s string) (float64, bool) {
+	const exactDigits, mostDigits = 15, 300 // so many fit a float64 exactly, and so many cannot overflow it
+	digits, negative := strings.CutPrefix(s, "-")
+	var whole int64
+	scale, count := int64(0), 0 // the scale stays 0 until the point
+	for i := range len(digits) {
+		if d := digits[i] - '0'; d < 10 {
+			whole, scale, count = 10*whole+int64(d), 10*scale, count+1
+		} else if digits[i] == '.' && count == i {
+			scale = 1
+		} else {
+			return 0, false
+		}
+	}
+	if count == 0 || count > mostDigits {
+		return 0, false
+	} else if count > exactDigits {
+		v, err := strconv.ParseFloat(s, 64)
+		return v, err == nil
+	}
+	v := float64(whole) / float64(max(scale, 1))
+	if negative {
+		v = -v
+	}
+	return v, true
+}
+
 // exact reads a number that is too large as infinite, which a table then refuses by name.
 func exact(plain []byte) (float64, bool) {
 	v, err := strconv.ParseFloat(string(plain), 64)

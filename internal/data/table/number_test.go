@@ -1,6 +1,29 @@
 package table
 
-import "testing"
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+)
+
+func TestParsePlainAgreesWithParseNumber(t *testing.T) {
+	rng, taken := rand.New(rand.NewPCG(1, 2)), 0
+	for range 20_000 {
+		text := make([]byte, rng.IntN(22))
+		for i := range text {
+			text[i] = "00112233445566778899.-"[rng.IntN(22)]
+		}
+		if got, ok := ParsePlain(string(text)); ok {
+			taken++
+			if want, ok := ParseNumber(string(text), false); !ok || math.Float64bits(got) != math.Float64bits(want) {
+				t.Fatalf("%q: got %v, want %v (%v)", text, got, want, ok)
+			}
+		}
+	}
+	if taken < 5000 {
+		t.Errorf("only %d were plain", taken)
+	}
+}
 
 func TestParseNumberTakesSpreadsheetSpellings(t *testing.T) {
 	for text, want := range map[string]float64{
