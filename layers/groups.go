@@ -1,6 +1,8 @@
 package layers
 
 import (
+	"math"
+
 	G "gorgonia.org/gorgonia"
 
 	"github.com/expit-go/expit/graph"
@@ -13,8 +15,8 @@ import (
 // even if it holds whole numbers. It goes into [Sum], whose input then lacks the column. Several may be crossed or nested.
 func Groups(column string) graph.Func { return claiming(column, effects(column, column)) }
 
-// GroupSlopes is a random slope on a number for each level of a column, independent of any other term. If on is
-// a category, it is a random intercept for each of its levels within each of the column's, as for class 1 of every school.
+// GroupSlopes is a random slope on a number for each level of a column, independent of any other term. A number whose
+// zero is over 100 deviations away, such as a calendar year, counts from its mean. If on is a category, it is a random intercept for each of its levels within each of the column's, as for class 1 of every school.
 func GroupSlopes(column, on string) graph.Func {
 	return claiming(column, func(s *graph.Scope, x *G.Node) (*G.Node, error) {
 		scope := (*trace.Scope)(s)
@@ -25,8 +27,20 @@ func GroupSlopes(column, on string) graph.Func {
 			return Interaction(column, on)(s, x)
 		}
 		slopes, err := effects(column, column+":"+on)(s, x)
-		return graph.Mul(slopes, s.Column(on)), err
+		return graph.Mul(slopes, nearZero(scope, s.Column(on))), err
 	})
+}
+
+// nearZero centres a number whose zero is far from all rows, as a calendar year's is. A slope from there would act as an intercept.
+func nearZero(s *trace.Scope, number *G.Node) *G.Node {
+	const far = 100 // deviations
+	if !s.Measures() {
+		return number
+	}
+	if mean, deviation := denseSpread(s, number); math.Abs(mean[0]) > far*deviation[0] {
+		return graph.Sub(number, mean[0])
+	}
+	return number
 }
 
 func effects(column, term string) graph.Func {

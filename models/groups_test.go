@@ -16,6 +16,7 @@ import (
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
+	"github.com/expit-go/expit/eval"
 	"github.com/expit-go/expit/graph"
 	"github.com/expit-go/expit/layers"
 	"github.com/expit-go/expit/losses"
@@ -91,7 +92,7 @@ func grouped(rows int, deviation float64, draw func(rng *rand.Rand, score float6
 		for i := range ids {
 			ids[i] = float64(level(i, rng))
 		}
-		effects := make([]float64, int(slices.Max(ids))+1)
+		effects := make([]float64, max(2, int(slices.Max(ids))+1))
 		for id := range effects {
 			effects[id] = rng.NormFloat64()
 		}
@@ -272,5 +273,61 @@ func TestVerdictsBesideGroups(t *testing.T) {
 	spec.Prior = models.AutoPrior{}
 	if m, err := spec.Fit(t.Context(), with("flag", flag)); err != nil || !strings.Contains(fmt.Sprint(m.Report().Notes), "separated") {
 		t.Errorf("under the automatic prior: %v", err)
+	}
+}
+
+func TestSlopesOnCalendarYears(t *testing.T) {
+	const n = 1200
+	rng := rand.New(rand.NewPCG(7, 8))
+	school, year, y, slopes := make([]float64, n), make([]float64, n), make([]float64, n), make([]float64, 40)
+	for s := range slopes {
+		slopes[s] = rng.NormFloat64()
+	}
+	for i := range y {
+		school[i], year[i] = float64(i%40), float64(2015+i/40%5)
+		y[i] = plusNoise(rng, slopes[i%40]*(year[i]-2017))
+	}
+	ds := must(data.FromColumns([]data.Column{data.NumberColumn("school", school), data.NumberColumn("year", year)}, y))
+	m := must(models.Regression{F: layers.Sum(withGroups("school"), layers.GroupSlopes("school", "year"))}.Fit(t.Context(), ds))
+	near(t, "the slopes' deviation", learnedPrior(m, "school:year").SD, stat.StdDev(slopes, nil), 0.05)
+}
+
+// With 15 ratings a user, a factorisation needs its priors.
+func TestLearnedPriorsOfAFactorisation(t *testing.T) {
+	const users, items, rank, noise = 200, 80, 2, 0.5
+	rng := rand.New(rand.NewPCG(9, 10))
+	factors := make([]float64, (users+items)*rank)
+	for i := range factors {
+		factors[i] = rng.NormFloat64()
+	}
+	ratings := func(n int) *data.Dataset {
+		user, item, y := make([]float64, n), make([]float64, n), make([]float64, n)
+		for i := range y {
+			u, v := i%users, rng.IntN(items)
+			user[i], item[i], y[i] = float64(u), float64(v), floats.Dot(factors[u*rank:][:rank], factors[(users+v)*rank:][:rank])+noise*rng.NormFloat64()
+		}
+		return must(data.FromColumns([]data.Column{data.NumberColumn("user", user), data.NumberColumn("item", item)}, y))
+	}
+	f := func(s *graph.Scope, _ *G.Node) (*G.Node, error) {
+		taste, trait := s.Lookup("taste", "user", graph.Normal(0.1), 3), s.Lookup("trait", "item", graph.Normal(0.1), 3)
+		s.LearnPrior("taste")
+		s.LearnPrior("trait")
+		return graph.SumColumns(graph.Mul(taste, trait)), nil
+	}
+	m := must(models.Regression{F: f}.Fit(t.Context(), ratings(15*users)))
+	near(t, "the error on new ratings", must(eval.Measure(t.Context(), m, ratings(2000))).RMSE, noise, 0.15)
+	near(t, "the deviation of a product", learnedPrior(m, "taste").SD*learnedPrior(m, "trait").SD, rank/3.0, 0.1) // each has a variance of 1 in 2 of its 3 columns
+}
+
+func TestGroupsFarFromZeroOrWithoutSpread(t *testing.T) {
+	usual := must(models.Regression{F: withGroups("g1")}.Fit(t.Context(), grouped(600, 1, plusNoise, runsOf(3))))
+	far := grouped(600, 1, func(rng *rand.Rand, z float64) float64 { return 1e9 + 1e-2*plusNoise(rng, z) }, runsOf(3))
+	near(t, "the deviation", 100*learnedPrior(must(models.Regression{F: withGroups("g1")}.Fit(t.Context(), far)), "g1").SD, learnedPrior(usual, "g1").SD, 1e-3)
+	constant := grouped(600, 1, func(*rand.Rand, float64) float64 { return 3 }, runsOf(3))
+	near(t, "a constant's", learnedPrior(must(models.Regression{F: withGroups("g1")}.Fit(t.Context(), constant)), "g1").SD, 0, 1e-9)
+	for size, want := range map[int]string{1: "a level for each row", 600: "one level"} {
+		if _, err := (models.Regression{F: withGroups("g1")}).Fit(t.Context(), grouped(600, 1, plusNoise, runsOf(size))); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("want %s, got %v", want, err)
+		}
 	}
 }

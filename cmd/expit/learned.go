@@ -29,18 +29,18 @@ func (l *learned) withTerms(f graph.Func) (graph.Func, error) {
 		terms[0] = layers.Output()
 	}
 	directions := map[string]func(string) graph.Func{"up": layers.Increasing, "down": layers.Decreasing}
-	monotone := map[string]bool{}
+	curved := map[string]bool{}
 	for _, item := range l.monotone {
 		column, direction, _ := strings.Cut(item, "=")
 		curve := directions[strings.ToLower(direction)]
 		if curve == nil {
 			return nil, wrongCallf("--monotone %s: it must be a column with =up or =down", item)
 		}
-		terms, monotone[column] = append(terms, curve(column)), true
+		terms, curved[column] = append(terms, curve(column)), true
 	}
 	for _, column := range l.smooth {
-		if !monotone[column] {
-			terms = append(terms, layers.Smooth(column))
+		if !curved[column] {
+			terms, curved[column] = append(terms, layers.Smooth(column)), true
 		}
 	}
 	for _, pair := range l.interact {

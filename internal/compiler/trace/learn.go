@@ -29,6 +29,9 @@ func (t *tracer) learn(read func() ([][]float64, error)) [][]float64 {
 	return t.learned[t.reads-1]
 }
 
+// Measures reports whether the rows can be read, which they cannot before x has all that f needs.
+func (s *Scope) Measures() bool { return s.t.src != nil && s.t.needs == nil }
+
 // Sums returns sums over all rows, at the start values. They must not be changed.
 func (s *Scope) Sums(x *G.Node, sums func(b *ir.Builder, x ir.Value) []ir.Value) [][]float64 {
 	t := s.t

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 
@@ -47,12 +48,21 @@ func (f *fitting) admitLearning() error {
 	case f.scaleFree():
 		return errors.New("a perceptron's loss has no scale for a prior to be learned against; use an SVM")
 	}
+	for _, penalty := range p.Penalties {
+		switch levels := penalty.Levels.Len(); {
+		case !slices.Contains(f.Encoding.Claimed, penalty.Term):
+		case levels == 1:
+			return fmt.Errorf("column %q has one level, so there is no deviation between groups to learn", penalty.Term)
+		case levels == p.Shape.Rows && p.Gaussian:
+			return fmt.Errorf("column %q has a level for each row, so its groups cannot be told from the noise", penalty.Term)
+		}
+	}
 	for _, param := range p.Params {
 		if param.Penalised && f.Auto != nil {
 			p.Penalties = append(p.Penalties, trace.Penalty{Term: "other weights", Param: param, Order: 1, Standardised: true})
 		}
 	}
-	if f.Auto != nil && !slices.ContainsFunc(p.Params, func(param trace.Param) bool { return param.Penalised }) {
+	if f.Auto != nil && !f.underPrior() {
 		f.Auto, f.Prior = nil, nil
 	}
 	var unit []float64
@@ -69,6 +79,11 @@ func (f *fitting) admitLearning() error {
 		}
 	}
 	return nil
+}
+
+// underPrior reports whether f has any weight that is under the model's Prior.
+func (f *fitting) underPrior() bool {
+	return slices.ContainsFunc(f.problem.Params, func(param trace.Param) bool { return param.Penalised })
 }
 
 // learn sets f.learned, and makes its priors part of the objective. With an error it may have done so too.

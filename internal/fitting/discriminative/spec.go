@@ -139,6 +139,9 @@ func (f *fitting) wouldOverfit() bool {
 	const fewestRows = 20
 	s := f.Stop
 	unheld := !f.shrinks() || f.Auto != nil && f.Uncertainty == noUncertainty
+	if f.problem.Penalties != nil && !f.underPrior() {
+		return false
+	}
 	return f.problem.Network() && unheld && s.Steps == 0 && f.heldOut == nil && s.GradTol == 0 && s.LossTol == 0 &&
 		f.problem.Shape.Rows >= fewestRows && f.Table.Remote() == nil && !f.firstFormat
 }

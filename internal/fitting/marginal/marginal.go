@@ -51,6 +51,7 @@ type Fit struct {
 	jacobian *jacobian
 	layout   layout
 	ranges   []strength
+	tied     []int // the ranges that move together
 	// shape is 0 unless the dispersion is estimated along with the strengths. It is then ½ for a loss in squared units, and 1 for one in the target's.
 	shape     float64
 	noiseless float64 // the least objective that is not rounding
@@ -102,7 +103,7 @@ func Learn(p *objective.Problem, o Options) (*Fit, error) {
 	if err := f.renew(); err != nil {
 		return nil, err
 	}
-	f.firstPivots, f.Near = f.pivots(), nil
+	f.firstPivots, f.tied, f.Near = f.pivots(), f.multiplied(), nil
 	err := f.search()
 	f.Result.X, f.Result.Converged = f.Theta, err == nil
 	return f, err
@@ -120,31 +121,56 @@ func (f *Fit) constant() bool { return f.p.Gaussian && f.p.Linear && f.p.Quadrat
 
 func same(a, b trace.Param) bool { return a.Name == b.Name && a.Size == b.Size }
 
-// The search ends when less than this much log marginal likelihood is left to gain. Many strengths cannot each be known well, and need less.
-const fewStrengths, exactGain, roughGain = 6, 1e-8, 2e-3
+// Many strengths cannot each be known well, and need less precision.
+const fewStrengths = 6
+
+// tolerances end a search.
+type tolerances struct {
+	gain        float64         // in log marginal likelihood
+	round, last optimizers.Stop // for θ
+}
+
+func (f *Fit) tolerances() tolerances {
+	const fewSteps, manySteps = 6, 100
+	p, n := f.p, len(f.ranges)
+	t := tolerances{1e-8, optimizers.Stop{MaxIter: fewSteps, GradTol: 1e-7}, optimizers.Stop{GradTol: 1e-8}}
+	if !p.Linear || !f.Whole() {
+		t.round.MaxIter = manySteps
+	}
+	if n > fewStrengths || !f.Whole() || p.Network() { // a round leaves about a hundredth of a unit of log posterior
+		t.gain, t.round.GradTol, t.last.GradTol = 2e-3*float64(n), max(t.round.GradTol, 0.1/math.Sqrt(p.Weight/p.UnitWeight)), 1e-6
+	}
+	if p.Network() || p.Kinked() && !p.Linear { // whose gradient need never vanish
+		t.gain, t.round.LossTol, t.round.Patience = 0.1*float64(n), 1e-5, 10
+		t.last = t.round
+		t.last.MaxIter = 0
+	}
+	return t
+}
 
 func (f *Fit) search() error {
-	const mostRounds, widestRound, exactTol, roughTol = 200, 6, 1e-8, 1e-6
-	n, tol, modeTol := len(f.ranges), exactGain, exactTol
-	if n > fewStrengths || !f.Whole() {
-		tol, modeTol = roughGain*float64(n), roughTol
-	}
+	const mostRounds, widestRound = 200, 6
+	n, tol := len(f.ranges), f.tolerances()
 	// The quadratic is only near the truth. A strength that turns back gets half as far, so that it cannot swing for ever.
 	reach, last := slices.Repeat([]float64{widestRound}, n), make([]float64, n)
 	for round := 0; round < mostRounds && (f.MostSteps == 0 || f.Result.Step < f.MostSteps); round++ {
-		q, decrease, err := f.approach()
+		err := f.descend(tol.round)
+		arrived := err == nil
+		if !arrived && !errors.As(err, new(*optimizers.NotConvergedError)) {
+			return err
+		}
+		q, err := f.expand()
 		if err != nil {
 			return err
 		}
-		moves, settled, err := f.improve(q, reach, tol)
+		moves, settled, err := f.improve(q, reach, tol.gain)
 		if err != nil {
 			return err
 		}
-		settled = settled && decrease < max(tol, exactTol*math.Abs(q.value)/f.Dispersion)
-		if f.thinned && f.Exact && (settled || decrease < 1) {
+		if f.thinned && f.Exact && arrived {
 			f.thinned = false
-		} else if settled {
-			return f.descend(optimizers.Stop{GradTol: modeTol})
+		} else if settled && arrived {
+			return f.descend(tol.last)
 		}
 		for i, move := range moves {
 			if move*last[i] < 0 && 2*math.Abs(move) > math.Abs(last[i]) {
@@ -159,44 +185,24 @@ func (f *Fit) search() error {
 	return &optimizers.NotConvergedError{Steps: f.Result.Step, Reason: f.Result.Reason}
 }
 
-// approach moves θ towards the mode, and returns the quadratic there, with what the log posterior has left to gain.
-func (f *Fit) approach() (q *quadratic, decrease float64, err error) {
-	const fewSteps, manySteps, nearTol = 6, 100, 1e-7
-	p, stop := f.p, optimizers.Stop{MaxIter: fewSteps, GradTol: nearTol}
-	if !p.Linear || !f.layout.exact() {
-		stop.MaxIter = manySteps
-	}
-	if len(f.ranges) > fewStrengths || !f.Whole() { // a hundredth of a unit of log posterior is left
-		stop.GradTol = max(nearTol, 0.1/math.Sqrt(p.Weight/p.UnitWeight))
-	}
-	if err := f.descend(stop); err != nil && !errors.As(err, new(*optimizers.NotConvergedError)) {
-		return nil, 0, err
-	}
+// expand returns the quadratic at f.Theta.
+func (f *Fit) expand() (q *quadratic, err error) {
 	if !f.constant() {
-		if err := f.renew(); err != nil {
-			return nil, 0, err
-		}
+		err = f.renew()
 	}
-	if f.skewed() {
+	if err == nil && f.skewed() {
 		if err = f.invert(); err == nil {
 			f.skew, err = f.logDetSlope()
 		}
 	}
-	if f.Options.Dispersion != nil && err == nil {
+	if err == nil && f.Options.Dispersion != nil {
 		f.Dispersion, err = f.Options.Dispersion(f.Theta, f.Effective())
 	}
-	if err != nil {
-		return nil, 0, err
-	}
 	q = &quadratic{gradient: make([]float64, len(f.Theta)), skew: f.skew}
-	if q.value, err = f.eval(q.gradient, f.Theta); err != nil {
-		return nil, 0, err
+	if err == nil {
+		q.value, err = f.eval(q.gradient, f.Theta)
 	}
-	gradient := slices.Clone(q.gradient)
-	f.priorTerm(gradient, f.Theta)
-	step := slices.Clone(gradient)
-	f.solve(step)
-	return q, floats.Dot(gradient, step) / f.Dispersion / 2, nil
+	return q, err
 }
 
 // skewed reports whether it matters that the rows' curvature changes with θ. It does where few rows determine each weight.

@@ -226,6 +226,7 @@ func (f *Fit) Residuals(sample *rows.Block) (slopes, curvatures []float64, _ err
 // Freedom is Satterthwaite's degrees of freedom for an estimate of a normal target, given its slope along each direction of a Root.
 // They allow for how little the strengths are known, and so are about the number of groups for what differs only between groups.
 func (f *Fit) Freedom(root [][]float64, slopes []float64) float64 {
+	const nothing = 1e-6
 	n, variance, covariance := len(f.ranges), floats.Dot(slopes, slopes), make([]float64, len(f.Theta))
 	for i, direction := range root {
 		floats.AddScaled(covariance, slopes[i], direction)
@@ -234,7 +235,7 @@ func (f *Fit) Freedom(root [][]float64, slopes []float64) float64 {
 	for i, s := range f.ranges { // of the variance's logarithm, by that of each strength
 		term := func(theta []float64) float64 { return floats.Sum(s.prior.pull(unused, theta, s.matrix)) / f.Dispersion }
 		change[i] = term(f.Theta)/2/f.left() - term(covariance)/variance
-		h[i*n+i] += math.Abs(f.final.slope[i]) // which leaves out a term that has faded
+		h[i*n+i] += math.Abs(f.final.slope[i]) + nothing // which leaves out a term that has faded
 	}
 	linalg.Factor(h, n, dependent).Forward(change)
 	return max(1, 2/(1/f.left()+floats.Dot(change, change)))
@@ -243,12 +244,12 @@ func (f *Fit) Freedom(root [][]float64, slopes []float64) float64 {
 // Widen readies the Hessian for the uncertainty of curves. A part of one that has shrunk away is not known to be zero,
 // so it gets the strength at which the data and the prior count about alike. The mode and the strengths stay as they are.
 func (f *Fit) Widen() error {
-	const least = 1e-6
+	const nothing = 1e-10 // as where a column is constant
 	widened := false
 	for i, determined := range f.final.determined {
-		if s := f.ranges[i]; s.prior.Order > 1 && s.prior.Columns.Len() > 0 && determined < 1 {
+		if s := f.ranges[i]; s.prior.Order > 1 && s.prior.Columns.Len() > 0 && determined < 1 && determined > nothing {
 			defer func(was float64) { *s.value() = was }(*s.value())
-			*s.value(), widened = max(*s.value()*max(determined, least), math.Exp(s.lowest)), true
+			*s.value(), widened = max(*s.value()*determined, math.Exp(s.lowest)), true
 		}
 	}
 	if !widened {

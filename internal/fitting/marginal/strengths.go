@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/fitting/linalg"
 )
 
@@ -202,7 +203,36 @@ func (f *Fit) differentiate(q *quadratic, t *trial) error {
 	for cell := 0; cell < n*n && f.shape > 0; cell++ {
 		t.curvature[cell] -= terms[cell/n] * terms[cell%n] / 4 / f.left()
 	}
+	t.tie(f.tied)
 	return nil
+}
+
+// multiplied lists the strengths of weights that multiply each other, as a factorisation's tables and a network's
+// layers do. Raising one and lowering another changes nothing but the weights' scales, so they have to move together.
+func (f *Fit) multiplied() (tied []int) {
+	for i, s := range f.ranges {
+		for _, piece := range f.jacobian.pieces {
+			if piece.At == s.prior.At && s.prior.Order == 1 && f.p.Network() && f.p.B.UsesSlot(piece.seeds[0].value, ir.Theta) {
+				tied = append(tied, i)
+			}
+		}
+	}
+	return tied
+}
+
+// tie makes a step move some strengths alike.
+func (t *trial) tie(tied []int) {
+	const stiff = 1e7
+	n, share, slope := len(t.slope), 1/float64(len(tied)), 0.0
+	for _, i := range tied {
+		slope += share * t.slope[i]
+	}
+	for _, i := range tied {
+		t.slope[i], t.curvature[i*n+i] = slope, t.curvature[i*n+i]+stiff
+		for _, j := range tied {
+			t.curvature[i*n+j] -= share * stiff
+		}
+	}
 }
 
 // loose reports whether the layout keeps only the diagonal of a prior's weights.
