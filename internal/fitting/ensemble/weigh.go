@@ -71,7 +71,8 @@ func (h *heldOut) fitOwn(ctx context.Context, form int) error {
 		for j := range own {
 			for _, factor := range []float64{step, 1 / step} {
 				for move := 0; move < mostMoves && err == nil; move++ {
-					before, loss := own[j], 0.0
+					var loss float64
+					before := own[j]
 					own[j] *= factor
 					if loss, err = h.meanLoss(ctx, h.only(form)); !(loss < least) {
 						own[j] = before
