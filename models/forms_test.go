@@ -217,5 +217,20 @@ func TestBestTakesAnAdditiveSignalFromThatForm(t *testing.T) {
 	}
 	m := reloaded(must(models.Best{Base: models.Regression{}}.Fit(t.Context(), dense(x, y...))))
 	near(t, "the value", must(m.Predict(dense([]float64{0.4, 0.5}, 0))).Value(0), math.Sin(4.8)+1, 0.015)
-	wantNote(t, m, "weights", "additive")
+	if method := m.Report().Method; m.Effects() == nil && !strings.Contains(method, "additive") {
+		t.Errorf("the method is %q", method)
+	}
+}
+
+// The doses and the classes have the same codes, which must not make rows pass for copies.
+func TestFormsSplitTheCountsOfAFrequencyTable(t *testing.T) {
+	var x, y, counts []float64
+	for dose := range 4 {
+		for class := range 4 {
+			x, y, counts = append(x, float64(dose)), append(y, float64(class)), append(counts, 20)
+		}
+		counts[4*dose+dose*dose%3] = 140
+	}
+	m := must(models.Best{}.Fit(t.Context(), must(dense(x, y...).WithWeights(counts))))
+	allNear(t, "probabilities", rowProba(m, 2), []float64{0.1, 0.7, 0.1, 0.1}, 0.06)
 }

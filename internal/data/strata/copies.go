@@ -44,7 +44,7 @@ func (h *hashes) add(b *rows.Block) {
 		}
 		var target uint64
 		if b.Y != nil {
-			target = scramble(math.Float64bits(b.Y[i] + 0))
+			target = scramble(^math.Float64bits(b.Y[i] + 0)) // unlike the first column, or the two could swap
 		}
 		h.even, h.odd, h.target = append(h.even, halves[0]), append(h.odd, halves[1]), append(h.target, target)
 	}
@@ -141,7 +141,7 @@ func (s *Strata) FindCopies(ctx context.Context, ds *data.Dataset) (copies int, 
 		h.add(&p.Block)
 		return nil
 	})
-	s.original, _ = h.repeats()
+	s.original, s.FrequencyTable = h.repeats()
 	for row, original := range s.original {
 		if int(original) != row {
 			copies++

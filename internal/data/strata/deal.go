@@ -3,6 +3,9 @@ package strata
 import (
 	"context"
 	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/internal/advice"
@@ -40,6 +43,24 @@ func (s *Strata) Deal(k int, r *rand.Rand, areClasses bool) (foldOf []int32, dea
 		foldOf[row] = int32(i % k)
 	}
 	return foldOf, dealt
+}
+
+// DealCounts deals the observations that each row counts into k folds. It returns, for each fold, the counts without it and in it.
+func DealCounts(counts []float64, k int, r *rand.Rand) (trained, tested [][]float64) {
+	const mostCounted = 1e15 // beyond which a count has no noise to draw
+	left := slices.Clone(counts)
+	for number := range k {
+		train, test, share := make([]float64, len(counts)), make([]float64, len(counts)), 1/float64(k-number)
+		for i, count := range left {
+			test[i] = count * share
+			if share < 1 && count > 0 && count < mostCounted {
+				test[i] = distuv.Binomial{N: count, P: share, Src: r}.Rand()
+			}
+			train[i], left[i] = counts[i]-test[i], count-test[i]
+		}
+		trained, tested = append(trained, train), append(tested, test)
+	}
+	return trained, tested
 }
 
 // InStretches deals the large strata again, in stretches of neighbouring rows, which the engine reads where they lie.

@@ -20,7 +20,7 @@ type Strata struct {
 	Rows       [][]int // of each name
 	Weightless []int   // rows of weight 0, which need no class
 	Numeric    bool    // all names are numbers
-	// FrequencyTable is set if a block lists cells of equal columns, with one row for each target that a cell has.
+	// FrequencyTable is set if the rows list cells of equal columns, with one row for each target that a cell has.
 	FrequencyTable bool
 	// original is nil, or has for each row the first that it is a copy of, or the row itself.
 	original []int32

@@ -4,9 +4,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"slices"
-
-	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/expit-go/expit/internal/data/rows"
 	"github.com/expit-go/expit/internal/data/strata"
@@ -96,18 +93,11 @@ func (f *fitting) counted(b *rows.Block, groups *strata.Strata) *rows.Block {
 
 // splitCounts deals the observations of each row into k folds.
 func splitCounts(b *rows.Block, k int, random *rand.Rand) []fold {
-	const mostCounted = 1e15 // beyond which a count has no noise to draw
-	folds, left := make([]fold, k), slices.Clone(b.W)
+	folds := make([]fold, k)
+	trained, tested := strata.DealCounts(b.W, k, random)
 	for number := range folds {
-		train, test, share := *b, *b, 1/float64(k-number)
-		train.W, test.W = make([]float64, b.N), make([]float64, b.N)
-		for i, count := range left {
-			test.W[i] = count * share
-			if share < 1 && count > 0 && count < mostCounted {
-				test.W[i] = distuv.Binomial{N: count, P: share, Src: random}.Rand()
-			}
-			train.W[i], left[i] = b.W[i]-test.W[i], count-test.W[i]
-		}
+		train, test := *b, *b
+		train.W, test.W = trained[number], tested[number]
 		folds[number] = fold{&train, &test}
 	}
 	return folds

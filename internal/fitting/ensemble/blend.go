@@ -6,26 +6,19 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
 	"strings"
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/graph"
-	"github.com/expit-go/expit/internal/advice"
-	"github.com/expit-go/expit/internal/data/strata"
-	"github.com/expit-go/expit/internal/data/table"
 	"github.com/expit-go/expit/internal/fitting/discriminative"
 	"github.com/expit-go/expit/internal/fitting/training"
 	"github.com/expit-go/expit/internal/model"
 )
 
-const (
-	foldCount = 5
-	// enoughHeldOut rows settle the weights, so no further fold is fitted for their sake.
-	enoughHeldOut = 2000
-)
+// enoughHeldOut rows settle the weights, so no further fold is fitted for their sake.
+const enoughHeldOut = 2000
 
 // A Form is a way to make f.
 type Form struct {
@@ -40,7 +33,7 @@ type FormKind int
 const (
 	// Quick is fitted to all rows, and to the folds that are tested.
 	Quick FormKind = iota
-	// Costly is fitted to the first fold, and goes on as Quick does only if it earns a large share there.
+	// Costly is fitted to the first fold, to the others that are tested, and to all rows, but only while it earns a large share.
 	Costly
 	// Network has its spec completed as that form, which is the average of every fold's model.
 	Network
@@ -52,9 +45,6 @@ type Blend struct {
 	Kind  string
 	Forms []Form
 }
-
-// A fold is one split of the rows. Its training rows are encoded as all rows are.
-type fold struct{ train, test *data.Dataset }
 
 // Fit fits the forms and joins them.
 func (g Blend) Fit(ctx context.Context, ds *data.Dataset) (*expit.Model, error) {
@@ -75,7 +65,13 @@ func (g Blend) Fit(ctx context.Context, ds *data.Dataset) (*expit.Model, error) 
 		c.all = append(c.all, w.begin(form, len(tested)))
 	}
 	w.Wait()
-	if err := c.screen(w, len(tested)); err != nil {
+	if first := c.all[0]; first.whole.model != nil && first.failure() != nil && ctx.Err() == nil {
+		return annotated(first.whole.model, first.whole.err, g.Kind, fmt.Sprintf("the form is %s, since a fold could not be fitted: %v", plain.Name, first.failure()))
+	}
+	if err := c.screen(w, 1, func(one *candidate) { w.fitFolds(one, len(tested)) }); err != nil {
+		return nil, err
+	}
+	if err := c.screen(w, len(tested), w.fitWhole); err != nil {
 		return nil, err
 	}
 	h, err := c.test(ctx, tested)
@@ -112,13 +108,13 @@ func (c *contest) test(ctx context.Context, folds []fold) (*heldOut, error) {
 	return h, nil
 }
 
-// screen finishes the costly candidates that earn it on the first fold, and fails the others.
-func (c *contest) screen(w *crew, tested int) error {
-	const largeShare = 0.3
-	if !slices.ContainsFunc(c.all, func(one *candidate) bool { return one.Kind == Costly }) {
+// screen fails the costly candidates that earn no large share on so many folds. It goes on with the others.
+func (c *contest) screen(w *crew, folds int, goOn func(*candidate)) error {
+	const largeShare = 0.4
+	if !slices.ContainsFunc(c.all, func(one *candidate) bool { return one.Kind == Costly && one.failure() == nil }) {
 		return nil
 	}
-	h, err := c.test(w.ctx, w.folds[:1])
+	h, err := c.test(w.ctx, w.folds[:folds])
 	if err != nil {
 		return err
 	}
@@ -129,9 +125,9 @@ func (c *contest) screen(w *crew, tested int) error {
 	defer w.Wait()
 	for i, one := range c.all {
 		if one.Kind == Costly && weights[i] >= largeShare {
-			w.fitWhole(one, tested)
+			goOn(one)
 		} else if one.Kind == Costly {
-			one.whole.err = fmt.Errorf("on the first fold it earned a weight of only %.2g", weights[i])
+			one.whole.err = fmt.Errorf("on %d held-out rows it did no better than the others", h.labels.N)
 		}
 	}
 	return nil
@@ -200,32 +196,4 @@ func annotated(m *expit.Model, unfinished error, kind string, notes ...string) (
 	report.Model, report.Notes = kind, append(report.Notes, notes...)
 	m, err := training.Assemble(parts, report)
 	return m, cmp.Or(err, unfinished)
-}
-
-var errFewRows = fmt.Errorf("there are too few different rows for %d folds", foldCount)
-
-// split deals the rows into folds, each with its share of every class. Copies of a row stay together.
-func split(ctx context.Context, ds *data.Dataset, s discriminative.Spec) ([]fold, error) {
-	t := (*table.Table)(ds)
-	if t.Remote() != nil {
-		return nil, advice.Errorf("rows on other machines cannot be held out; give %s an F of your own", advice.Setting("models.Logistic"))
-	}
-	_, byClass := s.Target.(discriminative.Classes)
-	byClass = byClass && t.Schema().Targets == nil
-	groups, err := strata.Find(ctx, ds, byClass, true)
-	if err != nil {
-		return nil, err
-	}
-	foldOf, dealt := groups.Deal(foldCount, rand.New(rand.NewPCG(s.Seed, 0xb1e4d)), byClass)
-	if dealt < foldCount {
-		return nil, errFewRows
-	}
-	folds, pattern := make([]fold, foldCount), (*data.Dataset)(t.AsPattern())
-	for k := 0; k < foldCount && err == nil; k++ {
-		train, test := strata.Sides(foldOf, k)
-		if folds[k].train, err = pattern.Subset(train); err == nil {
-			folds[k].test, err = ds.Subset(test)
-		}
-	}
-	return folds, err
 }

@@ -45,6 +45,7 @@ func (w *crew) run(job func()) {
 
 // fitFolds fits a candidate to the training rows of the first folds, as far as it has not been.
 func (w *crew) fitFolds(c *candidate, count int) {
+	const costlySteps = 25 // after which its predictions hardly change
 	done := len(c.byFold)
 	c.byFold = append(c.byFold, make([]result, count-done)...)
 	for k := done; k < count; k++ {
@@ -52,22 +53,21 @@ func (w *crew) fitFolds(c *candidate, count int) {
 		if spec.Seed += uint64(k); k > 0 || c.Kind != Network {
 			spec.Progress = nil
 		}
-		if c.Kind == Network {
+		switch c.Kind {
+		case Network:
 			spec.HeldOut = w.folds[k].test
+		case Costly:
+			spec.Stop.MaxIter = costlySteps
 		}
 		w.run(func() { r.model, r.err = spec.Fit(w.ctx, w.folds[k].train) })
 	}
 }
 
-// fitWhole fits a candidate to all rows, and then to the first folds under the prior that it chose there.
-func (w *crew) fitWhole(c *candidate, folds int) {
-	w.run(func() {
-		c.Spec.Progress = nil
-		if c.whole.model, c.whole.err = c.Spec.Fit(w.ctx, w.ds); c.failure() == nil {
-			c.Spec.AutoStrength = c.whole.model.Report().Lambda
-			w.fitFolds(c, folds)
-		}
-	})
+// fitWhole fits a candidate to all rows.
+func (w *crew) fitWhole(c *candidate) {
+	spec := c.Spec
+	spec.Progress = nil
+	c.whole.model, c.whole.err = spec.Fit(w.ctx, w.ds)
 }
 
 // begin starts what is fitted of a form before the forms are compared.
@@ -75,7 +75,12 @@ func (w *crew) begin(form Form, tested int) *candidate {
 	c := &candidate{Form: form}
 	switch form.Kind {
 	case Quick:
-		w.fitWhole(c, tested)
+		w.run(func() {
+			if w.fitWhole(c); c.failure() == nil {
+				c.Spec.AutoStrength = c.whole.model.Report().Lambda
+				w.fitFolds(c, tested)
+			}
+		})
 	case Costly:
 		w.fitFolds(c, 1)
 	case Network:

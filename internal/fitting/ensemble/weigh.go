@@ -170,15 +170,16 @@ func (h *heldOut) weigh(ctx context.Context) ([]float64, error) {
 	return weights, nil
 }
 
-// clearlyBelow reports whether some rows' losses are on average below others by a standard error. For weights
-// that were fitted to those rows, that is a test at two standard errors of whether any weight should move.
+// clearlyBelow reports whether some rows' losses are on average below others by 1.5 standard errors. For weights that were fitted to those
+// rows, that is a test at 3 of whether any weight should move. It is strict because a network has chosen on the same rows when to stop.
 //
 // Where classes hardly overlap, mere confidence gains a little on every row. So it must also gain what one confident error would lose.
 func (h *heldOut) clearlyBelow(losses, plain []float64) bool {
+	const errors = 1.5
 	const confidentError = 5 // −log of the probability that it gives the true class
 	n := float64(len(plain))
 	gain, deviation := stat.MeanStdDev(floats.SubTo(make([]float64, len(plain)), plain, losses), nil)
-	least := deviation / math.Sqrt(n)
+	least := errors * deviation / math.Sqrt(n)
 	if h.forms[0].HasProba() {
 		least = max(least, confidentError*h.weight()/n/n)
 	}
