@@ -70,7 +70,8 @@ func ValueRow(values map[string]any) Row {
 }
 
 // WithOffset gives the row an offset, for a model that was fitted with one. A row
-// by name may instead hold it under the name of the offset's column.
+// by name may instead hold it under the name of the offset's column. For a model with
+// an exposure, that column holds the exposure itself, while the offset is its logarithm.
 func (r Row) WithOffset(offset float64) Row {
 	r.row.Offset, r.row.HasOffset = offset, true
 	return r

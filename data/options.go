@@ -1,6 +1,7 @@
 package data
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/expit-go/expit/internal/data/parse"
@@ -19,6 +20,9 @@ type Options struct {
 	Targets []string
 	// Weights is a column of row weights, and Offset one that is added to each row's score.
 	Weights, Offset string
+	// Exposure, in place of Offset, is a column whose logarithm is the offset, such as the years in which
+	// a policy's claims were counted. Under a log link the mean is in proportion to it.
+	Exposure string
 	// Trials is a column of trials, of which the target counts the successes. The rows then
 	// have the share of successes as their target and the trials as their weight, for losses.Binomial.
 	Trials string
@@ -112,7 +116,8 @@ func (o Options) internal() parse.Options {
 		o.Target, o.Targets = o.Targets[0], nil
 	}
 	return parse.Options{
-		Target: o.Target, Targets: o.Targets, Weights: o.Weights, Trials: o.Trials, Offset: o.Offset, Cluster: o.Cluster, Features: o.Features, Ignore: o.Ignore,
+		Target: o.Target, Targets: o.Targets, Weights: o.Weights, Trials: o.Trials, Offset: cmp.Or(o.Offset, o.Exposure), Cluster: o.Cluster,
+		Exposure: o.Exposure, Features: o.Features, Ignore: o.Ignore,
 		Categorical: o.Categorical, Numeric: o.Numeric, Dates: o.Dates, Text: o.Text, TFIDF: o.TFIDF,
 		Format: parse.Format(o.Format), Separator: o.Separator, Header: parse.Header(o.Header),
 		Decimal: o.Decimal, DateOrder: table.DateOrder(o.DateOrder), NoQuotes: o.NoQuotes,

@@ -83,7 +83,7 @@ func (s *Schema) Target() *ColumnInfo {
 // Weights names the column of row weights, if there is one.
 func (s *Schema) Weights() string { return s.open().WeightName }
 
-// Offset names the column that is added to each row's score, if there is one.
+// Offset names the column that is added to each row's score, if there is one. Of an exposure, the logarithm is added.
 func (s *Schema) Offset() string { return s.open().OffsetName }
 
 // Cluster names the column that puts the rows in clusters, if there is one.
@@ -113,7 +113,9 @@ func (s *Schema) String() string {
 	if t.WeightName != "" {
 		fmt.Fprintf(w, "%s\tweights\n", t.WeightName)
 	}
-	if t.OffsetName != "" {
+	if t.Exposure {
+		fmt.Fprintf(w, "%s\texposure\n", t.OffsetName)
+	} else if t.OffsetName != "" {
 		fmt.Fprintf(w, "%s\toffset\n", t.OffsetName)
 	}
 	if t.ClusterName != "" {

@@ -44,7 +44,7 @@ func (g *generative) flags() []group {
 
 func (g *generative) fitter(c *call, m *modelling, progress func(int, float64)) (expit.Fitter, error) {
 	c.excludes("components", "max-components")
-	c.needs(false, "--model logistic, regression, svm or perceptron", "offset")
+	c.needs(false, "--model logistic, regression, svm or perceptron", "offset", "exposure")
 	c.needs(m.model != "gmm" || c.has("target"), "--target", "positive", "class-priors", "costs", "base-rates")
 	priors, err := pairs("class-priors", g.classPriors, positive)
 	if err := cmp.Or(c.err, err); err != nil {

@@ -32,6 +32,7 @@ func (r *reading) columnFlags() group {
 	value(g, &r.Weights, "weights", notEmpty, "the `COL` of row weights")
 	value(g, &r.Trials, "trials", notEmpty, "the `COL` of trials, of which the target counts the successes")
 	value(g, &r.Offset, "offset", notEmpty, "a `COL` to add to each row's score")
+	value(g, &r.Exposure, "exposure", notEmpty, "a `COL`, such as years at risk, whose logarithm is the offset")
 	value(g, &r.Cluster, "cluster", notEmpty, "a `COL` that groups dependent rows, for clustered standard errors")
 	r.labelFlags(g)
 	return g
@@ -97,7 +98,7 @@ func (r *reading) check(c *call, paths ...string) error {
 	if i := slices.Index(paths, "-"); c.err == nil && i >= 0 && slices.Contains(paths[i+1:], "-") {
 		return wrongCallf("standard input (-) can be read only once")
 	}
-	used := slices.Concat([]string{r.Target, r.Weights, r.Trials, r.Offset, r.Cluster}, r.Targets, r.Categorical, r.Numeric, r.Dates, r.Text)
+	used := slices.Concat([]string{r.Target, r.Weights, r.Trials, r.Offset, r.Exposure, r.Cluster}, r.Targets, r.Categorical, r.Numeric, r.Dates, r.Text)
 	for _, column := range r.Ignore {
 		if c.err == nil && column != "" && slices.Contains(used, column) {
 			return wrongCallf("--ignore leaves out %q, which another flag uses", column)

@@ -60,11 +60,7 @@ func (m *Model) Bind(t reflect.Type) (*Binding, error) {
 
 // Row returns the value as a row for any model.
 func (b *Binding) Row(p unsafe.Pointer) Row {
-	row := Row{Form: StructForm, Fields: b.fields, Struct: p}
-	if f := b.fields.Offset; f != nil {
-		row.Offset, row.HasOffset = f.Number(p), true
-	}
-	return row
+	return Row{Form: StructForm, Fields: b.fields, Struct: p}
 }
 
 // Direct is the fast path, which needs no workspace: f is affine, and the fields are x as they stand.

@@ -131,9 +131,17 @@ func (m *Model) newJob(ds *data.Dataset, o Options) (*job, error) {
 			return nil, err
 		}
 	}
+	if s := j.table.Schema(); m.parts.Encoding.Exposure && !s.Exposure && s.OffsetName == m.parts.Encoding.OffsetName {
+		return nil, fmt.Errorf("expit: column %q was read as an offset, but the model takes it as an exposure", s.OffsetName)
+	}
 	// A file that was read without the model's schema has the offset among its features.
 	if name := m.parts.Encoding.OffsetName; j.model.offset && name != "" && slices.ContainsFunc(j.table.Schema().Columns, func(c table.Column) bool { return c.Name == name }) {
 		j.offset, err = wholeColumn(ds, name, "offset")
+		for i := 0; m.parts.Encoding.Exposure && err == nil && i < len(j.offset); i++ {
+			if j.offset[i], err = table.LogExposure(j.offset[i]); err != nil {
+				err = fmt.Errorf("%s: %w", j.table.Where(i), err)
+			}
+		}
 	}
 	return &j, err
 }
@@ -198,6 +206,9 @@ func (j *job) each(ctx context.Context, most int, visit func(first int, b *rows.
 func errNeedsOffset(e *encode.Encoding, remedy string) error {
 	if e.OffsetName == "" {
 		return fmt.Errorf("the model was fitted with an offset and needs one for each row; %s", remedy)
+	}
+	if e.Exposure {
+		return fmt.Errorf("the model needs each row's exposure, column %q, whose logarithm is the offset; %s", e.OffsetName, remedy)
 	}
 	return fmt.Errorf("the model needs each row's offset, column %q; %s", e.OffsetName, remedy)
 }

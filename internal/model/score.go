@@ -216,7 +216,9 @@ func (r *Row) encode(e *encode.Encoding, dst *encode.Row) error {
 // findOffset returns the offset for a model that needs one.
 func (r *Row) findOffset(e *encode.Encoding) (float64, error) {
 	offset, ok := r.Offset, r.HasOffset
-	if !ok && e.OffsetName != "" {
+	if r.Form == StructForm {
+		offset, ok = r.Fields.Offset.Number(r.Struct), true
+	} else if !ok && e.OffsetName != "" {
 		text := r.Strings[e.OffsetName]
 		switch v := reflect.ValueOf(r.Values[e.OffsetName]); {
 		case v.CanFloat():
@@ -232,6 +234,9 @@ func (r *Row) findOffset(e *encode.Encoding) (float64, error) {
 	}
 	if !ok {
 		return 0, errNeedsOffset(e, "give it as a number, by name or with Row.WithOffset")
+	}
+	if e.Exposure && !r.HasOffset {
+		return table.LogExposure(offset)
 	}
 	if math.IsNaN(offset) || math.IsInf(offset, 0) {
 		return 0, fmt.Errorf("the offset is %g, not a finite number", offset)

@@ -280,8 +280,11 @@ func (b *batch) commit() error {
 			}
 		}
 	}
-	if b.plan.reading.Trials && b.plan.badTrials == nil {
-		b.plan.badTrials = b.chunk.ToShares()
+	if b.plan.reading.Trials && b.plan.badRow == nil {
+		b.plan.badRow = b.chunk.ToShares()
+	}
+	if b.plan.reading.Exposure && b.plan.badRow == nil {
+		b.plan.badRow = b.chunk.LogExposures()
 	}
 	b.kept = &b.chunk
 	if b.plan.options.DropUnlabelled && slices.ContainsFunc(b.chunk.Y, math.IsNaN) {

@@ -46,6 +46,7 @@ type Options struct {
 	Categorical, Numeric, Dates, Text []string
 	TFIDF                             bool
 	Trials                            string
+	Exposure                          string // if set, it is Offset too
 
 	Format    Format
 	Separator rune
@@ -80,6 +81,10 @@ func (o *Options) check() error {
 		return advice.Errorf("%s lists row %d, but rows count from 1", setting("SkipRows"), slices.Min(o.SkipRows))
 	case o.Trials != "" && o.Weights != "":
 		return advice.Errorf("%s and %s cannot both be set: the trials are a row's weight", setting("Trials"), setting("Weights"))
+	case o.Exposure != "" && o.Exposure != o.Offset:
+		return advice.Errorf("%s and %s cannot both be set: the logarithm of the exposure is a row's offset", setting("Exposure"), setting("Offset"))
+	case o.Schema != nil && o.Offset != "" && (o.Exposure != "") != o.Schema.Exposure:
+		return advice.Errorf("of %s and %s, the one that is set is not the one that the training file was read with", setting("Exposure"), setting("Offset"))
 	case len(o.Targets) > 0 && o.Target+o.Trials != "", slices.Contains(o.Targets, ""):
 		return advice.Errorf("%s must name columns, and stands in place of %s and %s", setting("Targets"), setting("Target"), setting("Trials"))
 	case o.MaxMemory < 0:

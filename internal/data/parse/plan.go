@@ -102,8 +102,8 @@ type plan struct {
 	dropped int
 	empty   count
 	sparse  sparseSeen
-	// badTrials counts only after the last pass, since an earlier one may have misread the numbers.
-	badTrials error
+	// badRow is about trials or an exposure. It counts only after the last pass, since an earlier one may have misread the numbers.
+	badRow error
 }
 
 func (p *plan) mark() byte {
@@ -116,7 +116,7 @@ func (p *plan) mark() byte {
 // reset forgets the last pass.
 func (p *plan) reset() {
 	p.width, p.rows, p.dropped, p.empty, p.sparse = 0, 0, 0, count{}, sparseSeen{}
-	p.badTrials = nil
+	p.badRow = nil
 	for _, c := range p.columns {
 		c.total, c.missing, c.extremes, c.all, c.spelling = nil, 0, extremes{}, dictionary{}, nil
 		c.spelled.Store(false)
@@ -142,6 +142,7 @@ func newPlan(sheets []*sheet, o *Options) (*plan, error) {
 	p.reading = table.Reading{
 		Missing: slices.Compact(slices.Sorted(slices.Values(slices.Concat(o.Missing, earlier.Missing)))),
 		Charset: cmp.Or(o.Encoding, earlier.Charset), Captions: first.captions(), Trials: o.Trials != "" || earlier.Trials,
+		Exposure: o.Exposure != "" || earlier.Exposure,
 	}
 	if p.reading.Targets = earlier.Targets; o.Schema == nil && len(o.Targets) > 0 {
 		p.reading.Targets = o.Targets
@@ -245,7 +246,11 @@ func (p *plan) choose() error {
 	}
 	each("Weights", []string{o.Weights}, assign(weight))
 	each("Trials", []string{o.Trials}, assign(weight))
-	each("Offset", []string{o.Offset}, assign(offset))
+	if o.Exposure != "" {
+		each("Exposure", []string{o.Exposure}, assign(offset))
+	} else {
+		each("Offset", []string{o.Offset}, assign(offset))
+	}
 	each("Cluster", []string{o.Cluster}, assign(cluster))
 	each("Categorical", o.Categorical, declare(table.Category))
 	each("Numeric", o.Numeric, declare(table.Number))

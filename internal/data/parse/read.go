@@ -80,8 +80,8 @@ func readSheets(ctx context.Context, sheets []*sheet, o *Options) (*table.Table,
 
 // table returns the rows that the last pass stored.
 func (p *plan) table(s *store) (*table.Table, error) {
-	if p.badTrials != nil {
-		return nil, p.badTrials
+	if p.badRow != nil {
+		return nil, p.badRow
 	}
 	schema := p.schema()
 	if err := p.describeTargets(schema); err != nil {

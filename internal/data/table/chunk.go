@@ -1,6 +1,7 @@
 package table
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"sort"
@@ -91,6 +92,26 @@ func (c *Chunk) ToShares() error {
 		c.Y[i] /= max(trials, 1)
 	}
 	return nil
+}
+
+// LogExposures turns offsets that are exposures into their logarithms.
+func (c *Chunk) LogExposures() (err error) {
+	for i, exposure := range c.Offset {
+		if c.Offset[i], err = LogExposure(exposure); err != nil {
+			return fmt.Errorf("%s: %w", c.where(i, 0), err)
+		}
+	}
+	return nil
+}
+
+// LogExposure returns the offset for an exposure.
+func LogExposure(exposure float64) (float64, error) {
+	if math.IsNaN(exposure) {
+		return 0, errors.New("the exposure is missing")
+	} else if exposure <= 0 || math.IsInf(exposure, 0) {
+		return 0, fmt.Errorf("the exposure is %s, and must be a finite number above 0", FormatNumber(exposure))
+	}
+	return math.Log(exposure), nil
 }
 
 // MarkTargets sets Y from several targets. A row that lacks one has none, and holds zeros for them.

@@ -70,6 +70,8 @@ type Reading struct {
 	Targets []string `json:"targets,omitempty"`
 	// Trials is set if the weights are trials, and the file's target counts successes, which are read as shares.
 	Trials bool `json:"trials,omitempty"`
+	// Exposure is set if the offsets are the logarithms of their column.
+	Exposure bool `json:"exposure,omitempty"`
 	// Charset names the encoding of the text, if the user did.
 	Charset string `json:"charset,omitempty"`
 	// Captions holds a checksum of each row that the user had skipped above the data.
