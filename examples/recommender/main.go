@@ -1,11 +1,9 @@
 // Recommender factorises a table of ratings. It learns a taste for each user and traits for each film, and
 // predicts a rating from their product. f names the two columns, and never says how many users or films there are.
-//
-//	go run ./examples/recommender
+// It writes ratings.csv and ratings.expit to the current folder.
 package main
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -38,29 +36,32 @@ func factorisation(s *graph.Scope, _ *G.Node) (*G.Node, error) {
 	return graph.Add(graph.Add(s.Bias("mean"), effects), graph.SumColumns(graph.Mul(taste, traits))), nil
 }
 
-const noise = 0.4
+const rows, users, films, noise = 10_000, 600, 100, 0.4
 
-// draw makes up ratings. A few users rate many films, and many rate only one or two.
-func draw(rows, users, films int) (*data.Dataset, error) {
+// export makes up ratings. A few users rate many films, and many rate only one or two.
+func export() []byte {
 	rng := rand.New(rand.NewPCG(1, 2))
 	hidden := make([][3]float64, users+films)
 	for i := range hidden {
 		hidden[i] = [3]float64{0.4 * rng.NormFloat64(), 0.8 * rng.NormFloat64(), 0.8 * rng.NormFloat64()}
 	}
-	user, film, stars := make([]float64, rows), make([]float64, rows), make([]float64, rows)
-	for i := range rows {
-		u, f := int(float64(users)*math.Pow(rng.Float64(), 8)), rng.IntN(films)
+	file := []byte("user,film,stars\n")
+	for range rows {
+		u, f := int(users*math.Pow(rng.Float64(), 8)), rng.IntN(films)
 		if u == 0 { // the most active would otherwise rate each film many times
 			u = rng.IntN(users / 10)
 		}
 		a, b := hidden[u], hidden[users+f]
-		user[i], film[i], stars[i] = float64(u), float64(f), 3+a[0]+b[0]+a[1]*b[1]+a[2]*b[2]+noise*rng.NormFloat64()
+		file = fmt.Appendf(file, "%d,%d,%.1f\n", u, f, 3+a[0]+b[0]+a[1]*b[1]+a[2]*b[2]+noise*rng.NormFloat64())
 	}
-	return data.FromColumns([]data.Column{data.NumberColumn("user", user), data.NumberColumn("film", film)}, stars)
+	return file
 }
 
 func run(ctx context.Context, out io.Writer) error {
-	ds, err := draw(10_000, 600, 100)
+	if err := os.WriteFile("ratings.csv", export(), 0o644); err != nil {
+		return err
+	}
+	ds, err := data.ReadFile("ratings.csv", data.Options{Target: "stars"})
 	if err != nil {
 		return err
 	}
@@ -77,25 +78,36 @@ func run(ctx context.Context, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	var file bytes.Buffer
-	if err := m.Save(&file); err != nil {
+	if err := m.SaveFile("ratings.expit"); err != nil {
 		return err
 	}
-	return serve(&file, out)
+	return serve(out)
 }
 
+type viewing struct{ User, Film int }
+
 // serve needs the model's file alone, and neither f nor Gorgonia.
-func serve(file io.Reader, out io.Writer) error {
-	m, err := expit.Load(file)
+func serve(out io.Writer) error {
+	m, err := expit.LoadFile("ratings.expit")
+	if err != nil {
+		return err
+	}
+	scorer, err := expit.Bind[viewing](m)
 	if err != nil {
 		return err
 	}
 	var result expit.Result
-	for _, user := range []string{"1", "2", "9999"} {
-		if err := m.PredictRow(&result, expit.StringRow(map[string]string{"user": user, "film": "7"})); err != nil {
-			return err
+	for _, user := range []int{1, 2, 9999} {
+		best, most := 0, math.Inf(-1)
+		for film := range films {
+			if err := scorer.Predict(&result, &viewing{user, film}); err != nil {
+				return err
+			}
+			if result.Value > most {
+				best, most = film, result.Value
+			}
 		}
-		fmt.Fprintf(out, "user %s gives film 7 %.1f stars; new user: %t\n", user, result.Scores[0], result.Flags&expit.Unseen != 0)
+		fmt.Fprintf(out, "user %d should like film %d best, at %.1f stars; new user: %t\n", user, best, most, result.Flags&expit.Unseen != 0)
 	}
 	return nil
 }

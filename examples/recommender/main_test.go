@@ -7,6 +7,7 @@ import (
 )
 
 func TestRatingsArePredicted(t *testing.T) {
+	t.Chdir(t.TempDir())
 	var out strings.Builder
 	if err := run(t.Context(), &out); err != nil {
 		t.Fatal(err)
