@@ -1,6 +1,7 @@
 package models_test
 
 import (
+	"flag"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -213,6 +214,18 @@ func TestAdditiveOnManyRows(t *testing.T) {
 	near(t, "the noise", m.Report().NoiseVariance, stat.Variance(noise, nil), 0.002)
 }
 
+func TestAdditiveIsNotMisledByCopies(t *testing.T) {
+	ds, _ := pairedRows(400, 1)
+	test, _ := pairedRows(1000, 2)
+	var copies []int
+	for i := range 4 * ds.Rows() {
+		copies = append(copies, i/4)
+	}
+	spec := models.Regression{F: layers.Additive()}
+	want := testLoss(t, spec, ds, test)
+	near(t, "the test loss", testLoss(t, spec, must(ds.Subset(copies)), test), want, 0.05*want)
+}
+
 func TestAdditiveScoresWithoutAllocating(t *testing.T) {
 	ds, _ := pairedRows(500, 1)
 	m := must(models.Regression{F: layers.Additive()}.Fit(t.Context(), ds))
@@ -242,6 +255,29 @@ func TestLearnedPriorsRefuse(t *testing.T) {
 	} {
 		if m, err := spec.Fit(t.Context(), ds); m != nil || err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %s, got %v", want, err)
+		}
+	}
+}
+
+var additiveSeeds = flag.Uint64("additive", 12, "how many awkward tables get an additive model")
+
+// Outliers, offsets, near-copies, rare flags, wild weights and separated classes must not keep the strengths from settling.
+func TestAdditiveConvergesOnAwkwardTables(t *testing.T) {
+	seeds := []uint64{35, 44, 195} // a few rows of two classes, on which the strengths swing
+	for seed := range *additiveSeeds {
+		seeds = append(seeds, seed)
+	}
+	for _, seed := range seeds {
+		a := drawAwkward(seed)
+		var spec expit.Fitter = models.Logistic{F: layers.Additive(), Uncertainty: models.StandardErrors}
+		if a.classes == 0 {
+			spec = models.Regression{F: layers.Additive(), Uncertainty: models.StandardErrors}
+		}
+		m, err := spec.Fit(t.Context(), a.dataset())
+		if err != nil {
+			t.Errorf("seed %d, %d rows, %d classes: %v", seed, len(a.y), a.classes, err)
+		} else if slices.ContainsFunc(outputs(reloaded(m), a.dataset()), func(x float64) bool { return math.IsNaN(x - x) }) {
+			t.Errorf("seed %d: an output is not finite", seed)
 		}
 	}
 }

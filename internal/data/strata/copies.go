@@ -126,6 +126,18 @@ func HasCopies(b *rows.Block) bool {
 	return originals != nil
 }
 
+// RowsPerOriginal is 1 unless b has copies.
+func RowsPerOriginal(b *rows.Block) float64 {
+	originals, _ := repeatsIn(b)
+	count := b.N
+	for row, original := range originals {
+		if int(original) != row {
+			count--
+		}
+	}
+	return float64(b.N) / float64(count)
+}
+
 // FindCopies makes the strata of a data set keep the copies of a row together, and counts them.
 func (s *Strata) FindCopies(ctx context.Context, ds *data.Dataset) (copies int, _ error) {
 	t := (*table.Table)(ds)

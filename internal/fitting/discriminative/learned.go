@@ -13,6 +13,7 @@ import (
 	"github.com/expit-go/expit/internal/advice"
 	"github.com/expit-go/expit/internal/compiler/trace"
 	"github.com/expit-go/expit/internal/data/encode"
+	"github.com/expit-go/expit/internal/data/strata"
 	"github.com/expit-go/expit/internal/fitting/curvature"
 	"github.com/expit-go/expit/internal/fitting/inference"
 	"github.com/expit-go/expit/internal/fitting/marginal"
@@ -88,7 +89,7 @@ func (f *fitting) underPrior() bool {
 
 // learn sets f.learned, and makes its priors part of the objective. With an error it may have done so too.
 func (f *fitting) learn() (stopped error) {
-	const roundedWidth = 0.5
+	const roundedWidth, copiesRows = 0.5, 20_000
 	p := f.problem
 	if rounded := f.rounded(); rounded != nil {
 		var err error
@@ -108,7 +109,15 @@ func (f *fitting) learn() (stopped error) {
 			return squares / max(1, p.Weight/p.UnitWeight-effective), err
 		}
 	}
-	if f.learned, stopped = marginal.Learn(p.InFloat64(), o); f.learned == nil {
+	precise := p.InFloat64()
+	if p.Pairable != nil { // a ready form, whose curves would thread through rows that it took their copies to confirm
+		sample, err := f.Source.Sample(f.ctx, copiesRows, f.Seed)
+		if err != nil {
+			return err
+		}
+		precise.UnitWeight *= strata.RowsPerOriginal(sample)
+	}
+	if f.learned, stopped = marginal.Learn(precise, o); f.learned == nil {
 		return stopped
 	}
 	if stopped != nil && !minimize.FellShort(stopped) && (!f.interrupted() || f.learned.Result.Step == 0) {

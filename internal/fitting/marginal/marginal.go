@@ -149,9 +149,9 @@ func (f *Fit) tolerances() tolerances {
 }
 
 func (f *Fit) search() error {
-	const mostRounds, widestRound = 200, 6
+	const usualRounds, mostRounds, widestRound, narrowing = 20, 200, 6, 0.85
 	n, tol := len(f.ranges), f.tolerances()
-	// The quadratic is only near the truth. A strength that turns back gets half as far, so that it cannot swing for ever.
+	// The quadratic is only near the truth. A strength that turns back gets half as far, and in a long search all do, so that none can swing for ever.
 	reach, last := slices.Repeat([]float64{widestRound}, n), make([]float64, n)
 	for round := 0; round < mostRounds && (f.MostSteps == 0 || f.Result.Step < f.MostSteps); round++ {
 		err := f.descend(tol.round)
@@ -176,9 +176,9 @@ func (f *Fit) search() error {
 			if move*last[i] < 0 && 2*math.Abs(move) > math.Abs(last[i]) {
 				reach[i] = math.Abs(move) / 2
 			} else if 2*math.Abs(move) > reach[i] {
-				reach[i] = min(2*reach[i], widestRound)
+				reach[i] *= 2
 			}
-			last[i] = move
+			last[i], reach[i] = move, min(reach[i], widestRound*math.Pow(narrowing, float64(max(0, round-usualRounds))))
 		}
 	}
 	f.Result.Reason = "the strengths of the learned priors did not settle"
@@ -209,7 +209,7 @@ func (f *Fit) expand() (q *quadratic, err error) {
 func (f *Fit) skewed() bool {
 	const leastShare = 0.002
 	p := f.p
-	if p.Outputs() > 1 || !p.Linear || !f.Whole() || f.shape > 0 || len(f.ranges) > fewStrengths && p.Own == 0 || !p.B.UsesSlot(f.rowCurvature(false), ir.Theta) {
+	if p.Outputs() > 1 || !p.Linear || !f.Whole() || f.shape > 0 || (len(f.ranges) > fewStrengths || p.Pairable != nil) && p.Own == 0 || !p.B.UsesSlot(f.rowCurvature(false), ir.Theta) {
 		return false
 	}
 	return f.skew != nil || f.Effective() > leastShare*p.Weight/p.UnitWeight
