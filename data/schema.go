@@ -86,9 +86,6 @@ func (s *Schema) Weights() string { return s.open().WeightName }
 // Offset names the column that is added to each row's score, if there is one. Of an exposure, the logarithm is added.
 func (s *Schema) Offset() string { return s.open().OffsetName }
 
-// Cluster names the column that puts the rows in clusters, if there is one.
-func (s *Schema) Cluster() string { return s.open().ClusterName }
-
 // String gives a line for each column, with its kind.
 func (s *Schema) String() string {
 	t := s.open()
@@ -132,5 +129,5 @@ func someLevels(levels []string) string {
 	return ": " + table.List(levels)
 }
 
-// Targets names them if there are several, and is otherwise nil.
+// Targets names the target columns if there are several, and is otherwise nil.
 func (s *Schema) Targets() []string { return slices.Clone(s.open().Targets) }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/expit-go/expit/internal/cpu/kernel"
+	"github.com/expit-go/expit/internal/fitting/piecewise"
 )
 
 // vectors are what a descent keeps for each parameter.
@@ -36,7 +37,7 @@ const updateCount = 2
 
 var memoryOf = [len(vectors[float64]{})]int{firstMoment: 0, secondMoment: 1, current: 3, lag: 4}
 
-func startDescent[F kernel.Float](m firstOrder, p *Problem, s *State, r rule[F], epoch PiecewiseEpoch[F]) func() error {
+func startDescent[F kernel.Float](m firstOrder, p *Problem, s *State, r rule[F], epoch piecewise.Epoch[F]) func() error {
 	n := len(s.X)
 	sizes := []int{n, n, 1}
 	if m.average > 0 {
@@ -61,7 +62,7 @@ func startDescent[F kernel.Float](m firstOrder, p *Problem, s *State, r rule[F],
 	}
 	updates := &s.Memory[updateCount][0]
 	var rate float64
-	update := Update[F]{Piece: d.updatePiece, Rows: d.updateRows, Done: func() {
+	update := piecewise.Update[F]{Piece: d.updatePiece, Rows: d.updateRows, Done: func() {
 		*updates++
 		r.Prepare(rate, int(*updates)+1)
 		d.fadeAverage(*updates)
@@ -107,8 +108,8 @@ func (d *descent[F]) updatePiece(lo int, grad []F) {
 }
 
 // updateRows moves some rows of a matrix of weights. It packs them, so that one call of the rule serves all.
-func (d *descent[F]) updateRows(r *Rows[F]) {
-	rows := &r.gathered
+func (d *descent[F]) updateRows(r *piecewise.Rows[F]) {
+	rows := (*vectors[F])(&r.Packed)
 	for k, v := range d.all {
 		if v != nil {
 			rows[k] = slices.Grow(rows[k][:0], len(r.Grad))[:len(r.Grad)]
@@ -126,7 +127,7 @@ func (d *descent[F]) updateRows(r *Rows[F]) {
 	d.addToLag(rows, -1)
 	for k, v := range d.all {
 		if v != nil {
-			r.scatter(v, rows[k])
+			r.Scatter(v, rows[k])
 		}
 	}
 }

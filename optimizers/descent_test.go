@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/expit-go/expit/internal/fitting/piecewise"
 	"github.com/expit-go/expit/optimizers"
 )
 
@@ -13,10 +14,10 @@ func TestAverageAndDecayOfRows(t *testing.T) {
 	const epochs, batches, rate, decay, kept = 3, 200, 0.1, 0.2, 0.6
 	slope := func(batch int) float64 { return math.Sin(float64(batch)) }
 	p := optimizers.Problem{Func: func(_, _ []float64) (float64, error) { return 0, nil }, Undecayed: [][2]int{{0, 1}}}
-	optimizers.SetEpoch(&p, func(_, _ int, _ []float64, update optimizers.Update[float64]) (float64, error) {
+	p.Epoch = piecewise.Set(&p, func(_, _ int, _ []float64, update piecewise.Update[float64]) (float64, error) {
 		for batch := range batches {
 			update.Piece(0, []float64{slope(batch)})
-			update.Rows(&optimizers.Rows[float64]{At: 1, Width: 1, Index: []int32{int32(batch / 4 % 2)}, Grad: []float64{slope(batch)}})
+			update.Rows(&piecewise.Rows[float64]{At: 1, Width: 1, Index: []int32{int32(batch / 4 % 2)}, Grad: []float64{slope(batch)}})
 			update.Done()
 		}
 		return 0, nil

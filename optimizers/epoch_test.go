@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/expit-go/expit/internal/fitting/piecewise"
 	"github.com/expit-go/expit/optimizers"
 )
 
@@ -11,7 +12,7 @@ func TestReplacedEpochIsObeyed(t *testing.T) {
 	// Each epoch has two batches, whose gradient is (1, 2, 3).
 	var p optimizers.Problem
 	p.Func = func(grad, _ []float64) (float64, error) { clear(grad); return 0, nil }
-	optimizers.SetEpoch(&p, func(_, _ int, _ []float64, update optimizers.Update[float64]) (float64, error) {
+	p.Epoch = piecewise.Set(&p, func(_, _ int, _ []float64, update piecewise.Update[float64]) (float64, error) {
 		for range 2 {
 			update.Piece(1, []float64{2, 3})
 			update.Piece(0, []float64{1})

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/expit-go/expit/internal/cpu/kernel"
+	"github.com/expit-go/expit/internal/fitting/piecewise"
 )
 
 // A rule is a first-order method's update, in one width.
@@ -38,14 +39,14 @@ func (m firstOrder) start(p *Problem, s *State) (func() error, error) {
 	case !(m.average >= 0 && m.average < 1):
 		return nil, fmt.Errorf("optimizers: the share that the average keeps (%g) is not at least 0 and below 1", m.average)
 	case epochs && p.Epoch32 != nil:
-		return startDescent(m, p, s, m.rule32, p.epochs32.inPieces(p.Epoch32)), nil
+		return startDescent(m, p, s, m.rule32, piecewise.Of[float32](p, p.Epoch32)), nil
 	case epochs && p.Epoch != nil:
-		return startDescent(m, p, s, m.rule64, p.epochs.inPieces(p.Epoch)), nil
+		return startDescent(m, p, s, m.rule64, piecewise.Of[float64](p, p.Epoch)), nil
 	case epochs:
 		return nil, errors.New("optimizers: a batch size is set, but the problem has no Epoch")
 	case m.decay > 0 || m.average > 0: // the gradient then says nothing about s.X, so the run is judged as one of batches
 		grad := make([]float64, len(s.X))
-		return startDescent(m, p, s, m.rule64, shareOut(func(_, _ int, x []float64, update func([]float64)) (float64, error) {
+		return startDescent(m, p, s, m.rule64, piecewise.ShareOut(func(_, _ int, x []float64, update func([]float64)) (float64, error) {
 			f, err := p.Func(grad, x)
 			update(grad)
 			return f, err
@@ -56,7 +57,7 @@ func (m firstOrder) start(p *Problem, s *State) (func() error, error) {
 	}
 	slopes := make([]float64, len(s.X))
 	s.GradNorm = length(p.slopes(slopes, s.X, s.Grad))
-	return startDescent(m, p, s, m.rule64, shareOut(func(_, _ int, x []float64, update func([]float64)) (float64, error) {
+	return startDescent(m, p, s, m.rule64, piecewise.ShareOut(func(_, _ int, x []float64, update func([]float64)) (float64, error) {
 		update(s.Grad)
 		f, err := p.Func(s.Grad, x)
 		s.GradNorm = length(p.slopes(slopes, x, s.Grad))

@@ -40,16 +40,16 @@ type Decaying interface {
 	Decays() bool
 }
 
-// A Named method has a name for a model's report. That of any other is its type.
+// A Named optimiser gives its name to a model's report. Any other is listed by its Go type.
 type Named interface {
 	Optimizer
 	Name() string
 }
 
-// A Resumable method lets a checkpoint see that it is resumed with other settings.
+// A Resumable optimiser lets a checkpoint detect that a fit is being resumed with other settings.
 type Resumable interface {
 	Optimizer
-	// Fingerprint spells the settings out, for a run of the given steps, or 0 if that is not known.
+	// Fingerprint returns the settings as text, for a run of the given number of steps, which is 0 if it is not known.
 	Fingerprint(steps int) string
 }
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/expit-go/expit/internal/fitting/linalg"
+	"github.com/expit-go/expit/internal/fitting/piecewise"
 )
 
 // A Problem is f(x) + Σⱼ L1ⱼ·|xⱼ|, to be minimised for Lower ≤ x ≤ Upper. Only Func is required.
@@ -47,10 +48,15 @@ type Problem struct {
 	ctx       context.Context
 	cancelled error
 
-	// What SetEpoch was given.
-	epochs   epochs[float64]
-	epochs32 epochs[float32]
+	piecewiseSlot
 }
+
+type piecewiseSlot = piecewise.Slot
+
+// An Epoch goes once through the data in batches of the given size, in an order
+// that depends on the epoch's number. For each batch it estimates the gradient at
+// x and calls update, which changes x. It returns the mean estimate of f.
+type Epoch[F float32 | float64] func(number, size int, x []F, update func(grad []F)) (float64, error)
 
 // Curvature stands for a positive semidefinite matrix H. It needs Matrix or Solve.
 type Curvature struct {

@@ -9,7 +9,7 @@ import (
 	"github.com/expit-go/expit/internal/cpu/kernel"
 	"github.com/expit-go/expit/internal/cpu/team"
 	"github.com/expit-go/expit/internal/data/rows"
-	"github.com/expit-go/expit/optimizers"
+	"github.com/expit-go/expit/internal/fitting/piecewise"
 )
 
 // batches is a run's walk through shuffled batches. A batch's loss is scaled to be an unbiased estimate of the whole.
@@ -25,7 +25,7 @@ type batches[F kernel.Float] struct {
 
 	// The batch in hand.
 	x      []F
-	update optimizers.Update[F]
+	update piecewise.Update[F]
 	batch  rows.Block
 	part   float64 // its share of the rows
 }
@@ -109,8 +109,8 @@ func (f *Form) rowTerms() []ir.Value {
 	return f.B.Replace(map[ir.Value]ir.Value{f.B.Arg(ir.Scales, 1, 1): f.B.Const(0)}, terms...)
 }
 
-// epoch is an [optimizers.PiecewiseEpoch].
-func (s *batches[F]) epoch(number, size int, x []F, update optimizers.Update[F]) (float64, error) {
+// epoch is a [piecewise.Epoch].
+func (s *batches[F]) epoch(number, size int, x []F, update piecewise.Update[F]) (float64, error) {
 	if err := s.compile(size); err != nil {
 		return 0, err
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/cpu/kernel"
 	"github.com/expit-go/expit/internal/fitting/linalg"
+	"github.com/expit-go/expit/internal/fitting/piecewise"
 	"github.com/expit-go/expit/optimizers"
 )
 
@@ -114,9 +115,9 @@ func (p *Problem) bind(o *differentiable) optimizers.Problem {
 	}
 	linalg.Scale(q.L1, p.prior)
 	if p.Float32 {
-		optimizers.SetEpoch(&q, newBatches[float32](p, o).epoch)
+		q.Epoch32 = piecewise.Set(&q, newBatches[float32](p, o).epoch)
 	} else {
-		optimizers.SetEpoch(&q, newBatches[float64](p, o).epoch)
+		q.Epoch = piecewise.Set(&q, newBatches[float64](p, o).epoch)
 	}
 	// A residual is a difference of numbers as large as the target, and is rounded like them.
 	rounding, large := 1e-15, p.TargetMean*p.TargetMean+p.TargetVariance

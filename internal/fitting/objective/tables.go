@@ -9,7 +9,7 @@ import (
 	"github.com/expit-go/expit/internal/compiler/trace"
 	"github.com/expit-go/expit/internal/cpu/kernel"
 	"github.com/expit-go/expit/internal/data/rows"
-	"github.com/expit-go/expit/optimizers"
+	"github.com/expit-go/expit/internal/fitting/piecewise"
 )
 
 // A table is that of a lookup, of which a batch moves only the rows that it reads.
@@ -17,10 +17,10 @@ import (
 // Each level's prior is dealt out evenly to the rows of the data that have the level. So an
 // epoch applies it once in all, and a batch's gradient is still an unbiased estimate of the whole.
 type table[F kernel.Float] struct {
-	optimizers.Rows[F] // of the batch in hand
-	param              int
-	column             *column[F]
-	lookupSlope        ir.Value // a row's gradient by what it looks up
+	piecewise.Rows[F] // of the batch in hand
+	param             int
+	column            *column[F]
+	lookupSlope       ir.Value // a row's gradient by what it looks up
 	// The prior's gradient is strength·w + offset. Each has one number for all weights, or one for each.
 	strength, offset []F
 	penalty          float64 // the prior's term so far in the epoch, less its value at zero
