@@ -33,7 +33,7 @@ type fit struct {
 
 func fitCommand(c *console) *cobra.Command {
 	f := &fit{console: c, modelling: modelling{model: "logistic"}}
-	results := newGroup("Results")
+	results := newGroup("Further results")
 	results.StringArrayVar(&f.tests, "test", nil, "also measure the model on this `FILE`; repeat it for several")
 	value(results, &f.out, "out", notEmpty, "save the `MODEL` to this file")
 	results.BoolVar(&f.json, "json", false, "print JSON in place of the summary")
@@ -44,16 +44,16 @@ func fitCommand(c *console) *cobra.Command {
 	return withGroups(&cobra.Command{
 		Use:   "fit FILE... --target COL",
 		Short: "Fit a model to data files",
-		Long:  "Fit a model to the rows of CSV, TSV, LIBSVM or Parquet files, gzipped or not. The file - is standard input.",
+		Long:  "Fit a model to the rows of CSV, TSV, LIBSVM or Parquet files, gzipped or not.\nThe file - is standard input. Only --target is needed, and most fits use only the common flags.",
 		Example: `  expit fit train.csv --target fraud --test test.csv --out fraud.model
-  expit fit train.csv --target fraud --degree 2 --report fraud.html
+  expit fit train.csv --target fraud --form best --report fraud.html
   expit fit train.csv --target fraud --prior none --json
   expit fit messages.tsv --target 1 --text 2 --model nb`,
 		Args: takes("FILE..."),
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			return f.run(cmd.Context(), &call{flags: cmd.Flags()}, groups, paths)
 		},
-	}, groups...)
+	}, commonFirst(groups, "target", "ignore", "test", "out", "report", "json", "model", "family", "form", "prior")...)
 }
 
 // prepare finds every fault that needs no data, and returns the model's specification.

@@ -46,6 +46,28 @@ func withGroups(cmd *cobra.Command, groups ...group) *cobra.Command {
 	return cmd
 }
 
+// commonFirst returns the groups with the named flags moved into a first group, in that order.
+func commonFirst(groups []group, names ...string) []group {
+	listed := []group{newGroup("Common flags")}
+	for _, name := range names {
+		for _, g := range groups {
+			if f := g.Lookup(name); f != nil {
+				listed[0].AddFlag(f)
+			}
+		}
+	}
+	for _, g := range groups {
+		rest := newGroup(g.title, g.models...)
+		g.VisitAll(func(f *pflag.Flag) {
+			if !slices.Contains(names, f.Name) {
+				rest.AddFlag(f)
+			}
+		})
+		listed = append(listed, rest)
+	}
+	return listed
+}
+
 // value declares a flag that parse reads into dst. The usage names the argument in back quotes.
 func value[T any](g group, dst *T, name string, parse func(string) (T, error), usage string) {
 	g.Func(name, usage, func(text string) (err error) {

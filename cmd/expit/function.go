@@ -27,7 +27,7 @@ func (f *function) flags() group {
 		"relu": layers.ReLU, "tanh": layers.Tanh, "sigmoid": layers.Sigmoid, "softplus": layers.Softplus,
 		"elu": layers.ELU, "gelu": layers.GELU, "silu": layers.SiLU, "leaky-relu": layers.LeakyReLU(0.01),
 	}, "the `NAME` of the hidden layers' activation: relu (default), leaky-relu, elu, gelu, silu, softplus, tanh or sigmoid")
-	g.BoolVar(&f.standardize, "standardize", false, "first give each numeric column mean 0 and deviation 1")
+	g.BoolVar(&f.standardize, "standardize", false, "first give each numeric column mean 0 and standard deviation 1")
 	g.BoolVar(&f.noIntercept, "no-intercept", false, "leave the intercept out")
 	f.learned.flags(g)
 	return g

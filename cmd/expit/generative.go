@@ -25,7 +25,7 @@ func (g *generative) flags() []group {
 	bayes := newGroup("Naive Bayes", "nb")
 	choice(bayes, &g.distribution, "distribution", map[string]models.Distribution{
 		"gaussian": models.Gaussian, "bernoulli": models.Bernoulli, "multinomial": models.Multinomial, "categorical": models.Categorical,
-	}, "the `NAME` of numeric columns: gaussian, bernoulli, multinomial or categorical (default: column by column)")
+	}, "the `NAME` of the numeric columns' distribution: gaussian, bernoulli, multinomial or categorical (default: column by column)")
 	value(bayes, &g.smoothing, "smoothing", notNegative, "add `X` to every count; 0 is maximum likelihood (default 1)")
 
 	normal := newGroup("Discriminant analysis", "lda", "qda")

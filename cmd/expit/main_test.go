@@ -150,6 +150,15 @@ func TestHelp(t *testing.T) {
 	}
 }
 
+func TestHelpStartsWithTheCommonFlags(t *testing.T) {
+	out, _ := expect(t, 0, "fit --help")
+	firstScreen := strings.Join(strings.Split(out, "\n")[:32], "\n")
+	has(t, firstScreen, "Common flags:\n      --target COL", "--out MODEL", "--form FORM", "--prior PRIOR")
+	if n := strings.Count(out, "--prior PRIOR"); n != 1 {
+		t.Errorf("--prior is listed %d times", n)
+	}
+}
+
 func TestManualListsEveryFlag(t *testing.T) {
 	manual := contents(t, filepath.Join("..", "..", "docs", "command.md"))
 	for _, command := range []string{"fit", "predict", "eval", "compare", "show", "export"} {

@@ -34,7 +34,7 @@ type modelling struct {
 func (m *modelling) flags() []group {
 	kind := newGroup("Model")
 	choice(kind, &m.model, "model", words(append([]string{"regression"}, classifiers...)...),
-		"the `NAME` of the model: logistic, regression, svm, perceptron, nb, lda, qda or gmm (default: logistic, or regression for a quantity)")
+		"the `NAME` of the model: logistic, regression, svm, perceptron, nb, lda, qda or gmm (default: logistic, or regression for a numeric target)")
 	m.family.flags(kind)
 	kind.Uint64Var(&m.seed, "seed", 0, "the `N` that fixes start values, batches and folds")
 	classes := newGroup("Classes", classifiers...)

@@ -31,7 +31,7 @@ type training struct {
 
 func (t *training) flags(stop *optimizers.Stop) []group {
 	objective := newGroup("The objective", functions...)
-	value(objective, &t.prior, "prior", parsePrior, "the `PRIOR` on the weights: auto, none, l2:λ, l1:λ, elastic:λ1,λ2, l1:auto or firth "+
+	value(objective, &t.prior, "prior", parsePrior, "the `PRIOR` or penalty on the weights: auto, none, l2:λ, l1:λ, elastic:λ1,λ2, l1:auto or firth "+
 		"(default: auto, which chooses an L2 prior by held-out loss; but none with --steps)")
 	value(objective, &t.folds, "folds", atLeast(2), "choose the automatic prior on `N` folds of all rows")
 	list(objective, &t.bounds, "bounds", "keep coefficients within `LIMITS`, as in age=0:,debt=-1:1")
@@ -50,7 +50,7 @@ func (t *training) flags(stop *optimizers.Stop) []group {
 	uncertainty := newGroup("Standard errors, on by default except for a network", "logistic", "regression")
 	uncertainty.BoolVar(&t.uncertainty, "uncertainty", false, "compute them for a network too")
 	uncertainty.BoolVar(&t.noUncertainty, "no-uncertainty", false, "leave them out")
-	uncertainty.BoolVar(&t.sandwich, "sandwich", false, "use White's, which hold even if the model is wrong")
+	uncertainty.BoolVar(&t.sandwich, "sandwich", false, "use White's robust errors, which hold even if the model is wrong")
 	uncertainty.BoolVar(&t.posterior, "posterior", false, "sample the exact posterior in their place, and predict by averaging over it")
 	value(uncertainty, &t.sampling.EffectiveDraws, "effective-draws", atLeast(1), "sample until each parameter has `N` effective draws (default: 1000)")
 	uncertainty.BoolVar(&t.samplingWeights, "sampling-weights", false, "do not count whole-number --weights as copies of a row")
