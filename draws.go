@@ -9,8 +9,9 @@ import (
 	"github.com/expit-go/expit/internal/advice"
 )
 
-// Draws returns the posterior's draws of each line of the coefficient table, in the order of Report.Coefficients.
-// Each has those of four chains of one length, end to end. The fit must have been asked for its posterior.
+// Draws returns the posterior draws for each line of the coefficient table, in the order of Report.Coefficients.
+// Each slice holds four chains of equal length, end to end. The model must have been fitted with Uncertainty:
+// models.Posterior.
 func (m *Model) Draws() ([][]float64, error) {
 	e := m.parts().Estimates
 	if e == nil || e.Sample == nil {
@@ -19,8 +20,9 @@ func (m *Model) Draws() ([][]float64, error) {
 	return slices.Collect(slices.Chunk([]float64(slices.Clone(e.Sample.Draws)), len(e.Sample.Draws)/len(e.Values))), nil
 }
 
-// WriteDraws writes them as CSV, with a line for each. The columns are "chain" and "draw", which
-// count from 1, and then the terms. Where classes have their own coefficients, one is named as in age[setosa].
+// WriteDraws writes the posterior draws as CSV, with a line for each draw. The columns are "chain" and "draw",
+// which count from 1, and then the terms. Where classes have their own coefficients, a column is named like
+// age[setosa].
 func (m *Model) WriteDraws(w io.Writer) error {
 	draws, err := m.Draws()
 	if err != nil {

@@ -68,8 +68,8 @@ func (m *Model) Param(name string) (Param, error) {
 	return Param{name, slices.Clone(shape), slices.Clone(values)}, nil
 }
 
-// Covariance returns that of θ, which holds the parameters end to end in the order of ParamNames.
-// Under a prior it is the posterior's. The fit must have been asked for its uncertainty.
+// Covariance returns the covariance matrix of θ, which holds the parameters end to end in the order of ParamNames.
+// Under a prior it is the posterior covariance. The model must have been fitted with Uncertainty set.
 func (m *Model) Covariance() ([][]float64, error) {
 	p := m.parts()
 	if p.Covariance == nil {

@@ -44,7 +44,7 @@ type Report struct {
 // A Coefficient is one line of the coefficient table. A figure that it does not have is NaN.
 //
 // Under an automatic prior, the figures from StdError to OddsRatio belong to Unpenalised. Under a prior
-// of your own, StdError is the posterior's deviation, Lower and Upper are its interval, and there is no test.
+// of your own, StdError is the posterior's standard deviation, Lower and Upper are its interval, and there is no test.
 type Coefficient struct {
 	Term  string // such as intercept, age, famhist=Present, x^2 or a*b
 	Class string // set if each class has its own coefficients
@@ -57,15 +57,17 @@ type Coefficient struct {
 	// Unpenalised is the estimate without the automatic prior: by maximum likelihood, or Firth's where that has none.
 	Unpenalised float64
 
-	// EffectiveDraws and RHat are set for a sampled posterior, whose draws' mean, deviation and quantiles
-	// the other figures are. They say how many independent draws those are worth, and how well the chains agree.
+	// EffectiveDraws and RHat are set for a sampled posterior. EffectiveDraws is how many independent draws the chains
+	// are worth, and RHat is 1 if the chains agree. Estimate, StdError, Lower and Upper are then the draws' mean,
+	// standard deviation and quantiles.
 	EffectiveDraws, RHat float64
 
 	// AliasedWith is set if the term repeats others, so that the data cannot determine its coefficient.
 	AliasedWith string
 }
 
-// A Category is a column of levels, with Wald's test of whether they differ at all.
+// A Category is a categorical column of the coefficient table, with Wald's test of whether its levels differ at
+// all.
 type Category struct {
 	Column, Baseline string
 	Statistic        float64 // χ², or F where the coefficients have Student's t; NaN without a test, as is P

@@ -16,7 +16,7 @@ import (
 type Options struct {
 	// Target is the column to predict. A LIBSVM file needs none.
 	Target string
-	// Targets, in its place, are several columns that one f predicts together. Each holds numbers, or yes and no.
+	// Targets replaces Target with several columns that one f predicts together. Each holds numbers, or yes and no.
 	Targets []string
 	// Weights is a column of row weights, and Offset one that is added to each row's score.
 	Weights, Offset string

@@ -8,11 +8,11 @@ import (
 	"github.com/expit-go/expit/internal/model"
 )
 
-// TargetMetrics are those of one of several targets.
+// TargetMetrics are the figures for one target of a model that has several.
 type TargetMetrics struct {
 	Name     string
 	RMSE, R2 float64
-	// ErrorRate is NaN but for a label.
+	// ErrorRate is NaN unless the target is a label.
 	ErrorRate float64
 }
 

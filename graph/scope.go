@@ -77,10 +77,10 @@ func (s *Scope) Classes() []string { return s.inner().Classes() }
 // parameter "w" of the first s.Nested("block") is "block1/w", that of the second "block2/w".
 func (s *Scope) Nested(name string) *Scope { return (*Scope)(s.inner().Nested(name)) }
 
-// LearnPrior takes a weight or lookup that this scope has declared from under the model's prior, and gives it a Gaussian
-// one around zero whose strength λ is learned from the marginal likelihood. With no matrix the penalty is ½·λ·Σ w².
-// A matrix S, symmetric and row-major with a row for each of the weight's, makes it ½·λ·wᵀSw for each column w.
-// A second matrix adds its term, with a strength of its own.
+// LearnPrior gives a weight or lookup, which this scope has declared, its own prior in place of the model's. That
+// prior is a Gaussian around zero, and its strength λ is learned from the marginal likelihood. With no matrix the
+// penalty is ½·λ·Σ w². With a matrix S it is ½·λ·wᵀSw for each column w of the weight; S is symmetric and
+// row-major, and has as many rows as the weight. A second matrix adds a second term, with a strength of its own.
 func (s *Scope) LearnPrior(name string, matrices ...[]float64) {
 	var own [][]float64
 	for _, matrix := range matrices {

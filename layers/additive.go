@@ -11,9 +11,11 @@ import (
 	"github.com/expit-go/expit/internal/data/table"
 )
 
-// Additive is a whole f that needs no other setting: an intercept, a curve for each number, like [Smooth] but readier to take a step, an effect for each level of a category
-// as in [Groups], and an [Interaction] for each pair of columns that a first fit shows to help. In [Sum] it leaves out
-// the columns that other terms have. Of more than 200 numbers it makes a line under one learned prior.
+// Additive is a generalised additive model that needs no other setting. It has an intercept, a curve for each
+// numeric column, an effect for each level of a category as in [Groups], and an [Interaction] for each pair of
+// columns that a first fit shows to help. Its curves are like those of [Smooth], but follow a sudden step more
+// readily. In [Sum] it leaves out the columns that other terms have. With more than 200 numeric columns it fits
+// linear terms under one learned prior instead of curves.
 func Additive() graph.Func {
 	return func(scope *graph.Scope, x *G.Node) (*G.Node, error) {
 		s := (*trace.Scope)(scope)

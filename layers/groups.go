@@ -10,13 +10,13 @@ import (
 	"github.com/expit-go/expit/internal/data/table"
 )
 
-// Groups is a random intercept: an effect for each level of a column, drawn from a normal distribution whose deviation
+// Groups is a random intercept: an effect for each level of a column, drawn from a normal distribution whose standard deviation
 // is learned. A missing or unseen level gets the population's mean, with a wider interval. The column is read as a category
 // even if it holds whole numbers. It goes into [Sum], whose input then lacks the column. Several may be crossed or nested.
 func Groups(column string) graph.Func { return claiming(column, effects(column, column)) }
 
 // GroupSlopes is a random slope on a number for each level of a column, independent of any other term. A number whose
-// zero is over 100 deviations away, such as a calendar year, counts from its mean. If on is a category, it is a random intercept for each of its levels within each of the column's, as for class 1 of every school.
+// zero is over 100 standard deviations away, such as a calendar year, counts from its mean. If on is a category, it is a random intercept for each of its levels within each of the column's, as for class 1 of every school.
 func GroupSlopes(column, on string) graph.Func {
 	return claiming(column, func(s *graph.Scope, x *G.Node) (*G.Node, error) {
 		scope := (*trace.Scope)(s)

@@ -8,22 +8,24 @@ import (
 	"github.com/expit-go/expit/internal/model"
 )
 
-// A Target describes that of the training rows, by their weights.
+// A Target summarises the target of the training rows, using their weights, so that a loss can choose start
+// values.
 type Target struct {
-	// Mean and Deviation are those of a quantity.
+	// Mean and Deviation are the mean and standard deviation of a numeric target.
 	Mean, Deviation float64
 	// Classes are those of a classifier, in order, and Shares says how common each is.
 	Classes []string
 	Shares  []float64
 }
 
-// A Scored loss says what scores it takes, and is a negative log-likelihood but for a constant.
+// A Scored loss says how many scores it takes from f, and describes each. It must be a negative log-likelihood, up
+// to a constant.
 type Scored interface {
 	Loss
 	Scores(Target) []Score
 }
 
-// A Score is a column of f.
+// A Score describes one column of f's output.
 type Score struct {
 	// Name tells the coefficients of several scores apart.
 	Name string
@@ -33,9 +35,9 @@ type Score struct {
 	Scale float64
 }
 
-// A Parametric loss owns parameters, which are fitted along with those of f and are under no prior.
-// Each of its methods that takes scores finds them as further columns after those, the same in each row.
-// Like a [Scored] loss it is a negative log-likelihood, and unless it is one it takes one score.
+// A Parametric loss has parameters of its own, such as a shape. They are fitted along with those of f, and have no
+// prior. Each method that takes scores receives them as extra columns after the scores, the same in every row. The
+// loss must be a negative log-likelihood. It takes one score, unless it is also [Scored].
 type Parametric interface {
 	Loss
 	Parameters(Target) []Parameter
@@ -63,7 +65,8 @@ const (
 	Threshold
 )
 
-// A Predictive loss says what a regression predicts. Under any other, that is the score, if the loss is least there.
+// A Predictive loss says what a regression predicts from its scores. Without this method the prediction is the
+// score itself, provided that the loss is least where score and target are equal.
 type Predictive interface {
 	Loss
 	// Mean returns the target's mean, with shape (rows, 1).
@@ -73,7 +76,8 @@ type Predictive interface {
 // A Normalised loss gives a regression its log-likelihood, AIC and log loss.
 type Normalised interface {
 	Loss
-	// Constant returns what weight·loss lacks of a row's negative log-likelihood, with shape (rows, 1).
+	// Constant returns what must be added to weight·loss to give a row's negative log-likelihood, with shape (rows,
+	// 1).
 	Constant(target, weight *G.Node) (*G.Node, error)
 }
 
@@ -84,11 +88,12 @@ type Cumulative interface {
 	CDF(scores, target, weight *G.Node) (*G.Node, error)
 }
 
-// A Dispersed loss is a negative log-likelihood only when it is divided by a dispersion. That is estimated
-// after the fit, from Pearson's residuals, and the CDF finds it in a last column. It must be [Predictive] too.
+// A Dispersed loss is a quasi-likelihood: it is a negative log-likelihood only once it is divided by a dispersion.
+// The dispersion is estimated after the fit, from Pearson's residuals, and is passed to CDF as the last column of
+// the scores. The loss must be [Predictive] too.
 type Dispersed interface {
 	Loss
-	// Variance returns that of the target, over the dispersion.
+	// Variance returns the target's variance divided by the dispersion.
 	Variance(scores *G.Node) (*G.Node, error)
 }
 
@@ -98,7 +103,7 @@ type Restricted interface {
 	Support() Support
 }
 
-// A Support is a set of numbers.
+// A Support is the set of values that a regression's target may take.
 type Support string
 
 // The supports.

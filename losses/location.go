@@ -43,7 +43,7 @@ func (l LocationScale) CDF(scores, y, _ *G.Node) (*G.Node, error) {
 	return graph.Exp(logNormalCDF(l.standardised(scores, y))), nil
 }
 
-// Gaussian is the likelihood of Gaussian noise whose deviation is fitted along with f. Unlike
+// Gaussian is the likelihood of Gaussian noise whose standard deviation is fitted along with f. Unlike
 // [Squared] it has no units, so several targets count alike under it, whatever theirs are.
 type Gaussian struct{ located }
 

@@ -17,8 +17,9 @@ import (
 	"github.com/expit-go/expit/optimizers"
 )
 
-// A Base says what a ready form predicts, and under which likelihood. It is a [Logistic] or a [Regression] with
-// no more set than its Loss, Seed, Precision, Progress, SamplingWeights and the fields that concern classes.
+// A Base tells [Network] and [Best] what to predict, and under which likelihood. It is a [Logistic] or a
+// [Regression]. Only its Loss, Seed, Precision, Progress, SamplingWeights and the fields that concern classes may
+// be set.
 type Base interface {
 	expit.Fitter
 	base() discriminative.Spec
@@ -36,7 +37,7 @@ func (r Regression) base() discriminative.Spec { return r.spec() }
 // with fewer units and ramps for few rows or many columns. The rows are dealt into five folds. For each, AdamW
 // with a running average trains on the other four until the fold's loss stops falling. The model is the average of the five.
 type Network struct {
-	// Base nil is Logistic{}.
+	// Base is Logistic{} if it is nil.
 	Base Base
 }
 
@@ -51,7 +52,7 @@ func (n Network) Fit(ctx context.Context, ds *data.Dataset) (*expit.Model, error
 // on held-out rows. Unless that average clearly improves on the linear model, the result is the linear model.
 // The report's notes give each form's weight and held-out loss.
 type Best struct {
-	// Base nil is Logistic{}.
+	// Base is Logistic{} if it is nil.
 	Base Base
 }
 

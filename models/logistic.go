@@ -44,13 +44,15 @@ type Logistic struct {
 	Bounds map[string]Bound
 	// Start supplies start values, which are matched by parameter, column, level and class.
 	Start *expit.Model
-	// Update goes on from a model of earlier rows, with the same F and Loss, that was fitted with standard
-	// errors. Its posterior is the prior, its levels are kept, and new ones are added under its strength.
+	// Update continues from a model of earlier rows, whose posterior becomes this fit's prior. That model must have
+	// the same F and Loss, and have been fitted with standard errors. Its levels are kept, and new levels get the
+	// strength of its prior.
 	Update *expit.Model
 	// Uncertainty asks for standard errors and intervals, or for the whole posterior.
 	Uncertainty Uncertainty
 	Sampling    Sampling
-	// SamplingWeights says that weights which are whole numbers do not count copies of a row. Others never do.
+	// SamplingWeights marks whole-number row weights as sampling weights, as in a survey. Without it they count copies
+	// of a row. Weights with fractions are always sampling weights.
 	SamplingWeights bool
 	// Baseline names, by column, the level that the others are compared with. By default it is the first.
 	Baseline map[string]string

@@ -53,7 +53,7 @@ func (p *Picture) mark(i, series int, estimate, lower, upper float64) *plotter.S
 	return p.dots(plotter.XYs{{X: estimate, Y: y}}, series, 2.8, 1)
 }
 
-// Importance ranks the first 30 terms of [expit.Model.Effects], or of [eval.Dependence], by the deviation of what they add to the scores.
+// Importance ranks the first 30 terms of [expit.Model.Effects], or of [eval.Dependence], by the standard deviation of what they add to the scores.
 func Importance(effects []expit.Effect) (*Picture, error) {
 	terms := byTerm(effects)
 	if terms == nil {
