@@ -11,7 +11,7 @@ import (
 
 // Firth is Firth's correction, which is Jeffreys' prior: it adds −½·log det H to
 // the objective. Estimates stay finite under separation and lose their first-order
-// bias. It needs two classes and an f that is linear in θ.
+// bias. It needs an f that is linear in θ, and two classes or Poisson or binomial counts.
 type Firth struct{}
 
 // Term makes Firth a [losses.Prior]. It always fails, as the term depends on the data.
