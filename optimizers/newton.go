@@ -46,7 +46,10 @@ func (Newton) Start(p *Problem, s *State) (func() error, error) {
 	}, func() error {
 		return line.backtrack(func(t float64) float64 {
 			for j, x := range target {
-				line.x[j] = x + (1-t)*(s.X[j]-x)
+				// The whole step lands exactly on a bound, and a short one towards a far target keeps its digits.
+				if line.x[j] = x; t < 1 {
+					line.x[j] = s.X[j] + t*(x-s.X[j])
+				}
 			}
 			return t * predicted
 		})

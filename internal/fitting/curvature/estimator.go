@@ -251,15 +251,19 @@ func (e *Estimator) denseCurvature(theta []float64, prior *objective.PriorHessia
 		if err != nil {
 			return c, err
 		}
-		// A sample may miss all the rows of a rare column.
-		if e.Rows == p.Shape.Rows || e.Tentative || !p.basis.missesFeature(sums) {
+		// A sample may miss all the rows of a rare column, and so may thinning.
+		if e.Rows == p.Shape.Rows && e.thinning <= 1 || e.Tentative || !p.basis.missesFeature(sums) {
 			c.Matrix, err = p.basis.rawMatrix(sums, prior)
 			if p.Softmax && p.Design != nil {
 				p.basis.liftSums(c.Matrix)
 			}
 			return c, err
 		}
-		e.Rows = p.Shape.Rows
+		if e.thinning > 1 {
+			e.thinning = 1
+		} else {
+			e.Rows = p.Shape.Rows
+		}
 	}
 	factor, err := e.factorise(theta, prior, func(rows int) ([]float64, error) { return e.convexGram(theta, prior, rows) })
 	if err != nil {
