@@ -31,6 +31,8 @@ type Spec struct {
 	Link func(scores *G.Node) (*G.Node, error) // optional
 	// Stated is set if the loss says what its scores are. They then belong to no class.
 	Stated bool
+	// OffsetsFirst adds the offset only to the first of several scores, since the others are of another kind, such as a spread.
+	OffsetsFirst bool
 	// Own, unless nil, declares the loss's parameters, as one at the end of θ. It returns a row of values, which Loss and Link see after the scores.
 	Own func(*Scope) *G.Node
 	// Target, unless nil, stands for a regression's.

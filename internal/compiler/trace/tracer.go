@@ -162,7 +162,9 @@ func (t *tracer) scores(f *G.Node) *G.Node {
 	}
 	mark := func(l *lowering, _ *op, a []value) value { return value{v: l.Mark(l.PerRow(a[0].v))} }
 	f = t.matrix(f)
-	if t.spec.Offset {
+	if t.spec.Offset && t.spec.OffsetsFirst {
+		f = Zip(ir.Add, f, t.leaf("offset", t.spec.Outputs, func() ir.Value { return t.Concat(t.Offset(), t.PerRow(t.Zero(t.spec.Outputs-1))) }))
+	} else if t.spec.Offset {
 		f = Zip(ir.Add, f, t.leaf("offset", 1, t.Offset))
 	}
 	return op{name: "scores", shape: shape, lower: mark, diff: func(_ *op, _ int, _, grad *G.Node) *G.Node {

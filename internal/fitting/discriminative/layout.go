@@ -227,7 +227,7 @@ func (l *layout) trace(t *trace.Spec) {
 		t.Loss = eachTarget(len(l.several), t.Loss)
 	}
 	if l.scores != nil {
-		t.Stated, t.Outputs = true, len(l.scores)
+		t.Stated, t.Outputs, t.OffsetsFirst = true, len(l.scores), l.offsetsFirst()
 	}
 	if len(l.own) == 0 {
 		return
@@ -252,6 +252,9 @@ func (l *layout) trace(t *trace.Spec) {
 	}
 }
 
+// offsetsFirst reports whether one target has several scores.
+func (l *layout) offsetsFirst() bool { return len(l.scores) > 1 && l.several == nil }
+
 // start sets that of f's intercept. If there is none for the thresholds to stand for, the model must be traced again.
 func (l *layout) start(p *objective.Problem) (again bool) {
 	if l.scores == nil {
@@ -270,6 +273,9 @@ func (l *layout) start(p *objective.Problem) (again bool) {
 	}
 	for c := 0; c < len(l.scores) && !intercept.Given; c++ {
 		p.Start[intercept.At+c] = l.scores[c].Start - shift
+		if l.offsetsFirst() {
+			shift = 0
+		}
 	}
 	intercept.Given = true
 	return false

@@ -10,6 +10,7 @@ import (
 
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/graph"
+	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/data/encode"
 	"github.com/expit-go/expit/internal/data/table"
 	"github.com/expit-go/expit/layers"
@@ -29,10 +30,14 @@ func (s Spec) AsNetwork(ctx context.Context, ds *data.Dataset) (Spec, error) {
 	if err != nil {
 		return s, err
 	}
-	start, scale := f.scoreUnits()
+	offset, variance, err := f.beyondOffset()
+	if err != nil {
+		return s, err
+	}
+	start, scale := f.scoreUnits(offset, variance)
 	plan := planNetwork(ds.Rows(), f.Encoding)
 	s.F = layers.Chain(plan.body(), outputIn(start, scale))
-	s.Optimizer, s.Stop = plan.optimizer(cmp.Or(f.problem.TargetVariance, 1))
+	s.Optimizer, s.Stop = plan.optimizer(variance)
 	if suitsFloat32(stats.Columns, start, scale) {
 		s.Precision = graph.Float32
 	}
@@ -102,11 +107,36 @@ func (p networkPlan) optimizer(variance float64) (optimizers.Optimizer, optimize
 	return adam, optimizers.Stop{Steps: epochs, Patience: int(max(patience, patientUpdates/p.updates))}
 }
 
+// beyondOffset returns the mean offset and the variance of the target. Where the score predicts the target, that is of what the offset leaves.
+func (f *fitting) beyondOffset() (offset, variance float64, _ error) {
+	p := f.problem
+	if !f.Table.HasOffset() {
+		return 0, cmp.Or(p.TargetVariance, 1), nil
+	}
+	mean := func(b *ir.Builder, of ir.Value) []ir.Value {
+		return []ir.Value{b.Div(b.SumRows(b.Mul(b.Weight(), of)), b.Const(f.Encoding.Weight))}
+	}
+	first, err := f.sum(f.Source, func(b *ir.Builder) []ir.Value { return mean(b, b.Offset()) })
+	if err != nil {
+		return 0, 0, err
+	} else if !p.Centred {
+		return first[0], cmp.Or(p.TargetVariance, 1), nil
+	}
+	second, err := f.sum(f.Source, func(b *ir.Builder) []ir.Value {
+		return mean(b, b.Map(ir.Square, b.Sub(b.Sub(b.Target(), b.Offset()), b.Const(p.TargetMean-first[0]))))
+	})
+	if err != nil {
+		return 0, 0, err
+	}
+	return first[0], cmp.Or(second[0], 1), nil
+}
+
 // scoreUnits returns, for an f that is an intercept alone, about its best value and a change in it that is neither small nor large.
-func (f *fitting) scoreUnits() (start, scale []float64) {
+func (f *fitting) scoreUnits(offset, variance float64) (start, scale []float64) {
 	p := f.problem
 	start, scale = slices.Clone(p.Start[:p.Outputs()]), f.layout.scales()
 	if scale != nil {
+		scale[0] *= math.Sqrt(variance / cmp.Or(p.TargetVariance, 1))
 		return start, scale
 	}
 	rates := f.BaseRates()
@@ -115,8 +145,9 @@ func (f *fitting) scoreUnits() (start, scale []float64) {
 			const least = 1e-6 // of a class that has no weight
 			start[c] = math.Log(max(rates[len(rates)-len(start)+c], least) / max(rates[0], least))
 		}
+		start[c] -= offset
 	}
-	return start, slices.Repeat([]float64{math.Sqrt(cmp.Or(p.TargetVariance, 1))}, len(start))
+	return start, slices.Repeat([]float64{math.Sqrt(variance)}, len(start))
 }
 
 // outputIn is an output layer whose parameters are in the units of the scores, so that one rate suits any target.
