@@ -17,7 +17,7 @@ type Penalty struct {
 	// each column of the weight, and where it has more rows, on each run of Order of them.
 	Matrices [][]float64
 	Order    int
-	// Diagonal, unless nil, stands for the identity, with a number for each element of the weight.
+	// Diagonal, unless nil, has a factor for each column of each run, or with the identity for each element of the weight.
 	// Standardised asks the fit for the one that treats the weights as if their columns had the same spread.
 	Diagonal     []float64
 	Standardised bool

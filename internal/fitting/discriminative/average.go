@@ -2,6 +2,7 @@ package discriminative
 
 import (
 	"cmp"
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -104,10 +105,11 @@ func (o *outcome) withUnseenLevels(kept, deviations [][]float64) ([][]float64, m
 		unseen := b.Zip(ir.Equal, b.Linear(levels, b.Spread(b.Const(1), b.Size(levels))), b.Const(0))
 		lookup := b.Linear(levels, b.Arg(ir.Theta, prior.At, prior.Size))
 		swaps[lookup] = b.Add(lookup, b.Mul(unseen, b.Arg(ir.Theta, len(kept), prior.Width())))
-		for range prior.Width() {
+		for column := range prior.Width() {
+			_, factor := prior.Run(column)
 			effects := slices.Clone(deviations[i])
 			for s := range effects {
-				effects[s] *= rng.NormFloat64()
+				effects[s] *= rng.NormFloat64() / math.Sqrt(factor)
 			}
 			kept = append(slices.Clip(kept), effects)
 		}

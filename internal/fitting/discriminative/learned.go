@@ -43,7 +43,7 @@ func (f *fitting) admitLearning() error {
 	case f.Table.Remote() != nil:
 		return errors.New("priors cannot be learned from rows on other machines; read the files with data.ReadFiles")
 	case f.Update != nil:
-		return advice.Errorf("a model with learned priors, such as curves and groups, cannot go on by %s; fit it to all rows, with the earlier model in %s", updateSetting, advice.Setting("Start"))
+		return errUpdateLearned
 	case f.Firth || f.Auto != nil && f.Auto.L1:
 		return advice.Errorf("beside learned priors, such as curves and groups, the other weights take no prior, a fixed one, or %s", advice.Setting("models.AutoPrior"))
 	case f.scaleFree():
@@ -77,6 +77,8 @@ func (f *fitting) admitLearning() error {
 		}
 		if penalty.Standardised {
 			p.Penalties[i].Diagonal = unit[penalty.At:][:penalty.Size]
+		} else if p.Linear && len(p.Scales) > 1 && penalty.Width() == len(p.Scales) {
+			p.Penalties[i].Diagonal = slices.Repeat(relativePrecisions(p.Scales), penalty.Size/penalty.Order/penalty.Width())
 		}
 	}
 	return nil
@@ -87,18 +89,27 @@ func (f *fitting) underPrior() bool {
 	return slices.ContainsFunc(f.problem.Params, func(param trace.Param) bool { return param.Penalised })
 }
 
-// learn sets f.learned, and makes its priors part of the objective. With an error it may have done so too.
-func (f *fitting) learn() (stopped error) {
-	const roundedWidth, copiesRows = 0.5, 20_000
-	p := f.problem
-	if rounded := f.rounded(); rounded != nil {
-		var err error
-		if p, err = rounded(roundedWidth); err != nil {
-			return err
-		}
-		p.Penalties = f.problem.Penalties
+// relativePrecisions lets scores in different units share a strength, which is that of the first.
+func relativePrecisions(scales []float64) (factors []float64) {
+	for _, scale := range scales {
+		factors = append(factors, math.Pow(scales[0]/scale, 2))
 	}
-	o := marginal.Options{Start: f.start, Near: f.near, Progress: f.Progress, MostSteps: f.Stop.MaxIter}
+	return factors
+}
+
+// learn sets f.learned, and makes its priors part of the objective. With an error it may have done so too.
+func (f *fitting) learn() error {
+	if rounded := f.rounded(); rounded != nil {
+		return f.learnRounded(rounded)
+	}
+	return f.learnOn(f.problem, f.start)
+}
+
+// learnOn is learn on a problem that has curvature.
+func (f *fitting) learnOn(p curvature.Problem, start []float64) (stopped error) {
+	const copiesRows = 20_000
+	p.Penalties = f.problem.Penalties
+	o := marginal.Options{Start: start, Near: f.near, Progress: f.Progress, MostSteps: f.Stop.MaxIter}
 	// A table with more than an intercept gets its standard errors from all rows.
 	o.Exact = f.Uncertainty != noUncertainty && slices.ContainsFunc(p.Params, func(param trace.Param) bool {
 		return !hidden(p.Graph, param.At) && param.At != p.Params[max(0, p.Intercept())].At
@@ -139,7 +150,11 @@ func (f *fitting) fitLearned(ds *data.Dataset) (*expit.Model, error) {
 			return nil, err
 		}
 		if s.learning = f.handedOn(pairs); pairs != nil {
-			return s.fitOnce(f.ctx, ds)
+			m, err := s.fitOnce(f.ctx, ds)
+			if err == nil || f.ctx.Err() != nil {
+				return m, err
+			}
+			f.notes = append(f.notes, fmt.Sprintf("the pairs are left out, since the fit with them failed: %v", err))
 		}
 	}
 	r := minimize.Result{Result: f.learned.Result, Method: "laplace"}

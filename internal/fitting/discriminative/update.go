@@ -19,6 +19,8 @@ const updateSetting = advice.Setting("Update")
 
 var errOtherLikelihood = advice.Errorf("the model in %s has another likelihood; give the same one again in %s", updateSetting, advice.Setting("Loss"))
 
+var errUpdateLearned = advice.Errorf("a model with learned priors, such as curves and groups, cannot go on by %s; fit it to all rows, with the earlier model in %s", updateSetting, advice.Setting("Start"))
+
 // earlier returns the model that is updated, which is empty if there is none.
 func (s *Spec) earlier() *model.Parts { return (*model.Model)(s.Update).Parts() }
 
@@ -27,6 +29,8 @@ func (s Spec) asUpdate() (Spec, error) {
 	switch old := s.earlier(); {
 	case s.Prior != nil || s.Start != nil || s.Baselines != nil:
 		return s, advice.Errorf("%s gives the prior, the start and the baselines; leave %s, %s and %s out", updateSetting, advice.Setting("Prior"), advice.Setting("Start"), advice.Setting("Baseline"))
+	case old.LearnedPriors != nil:
+		return s, errUpdateLearned
 	case old.Posterior == nil:
 		return s, advice.Errorf("the model in %s holds no posterior; fit it again with standard errors, under no L1 prior", updateSetting)
 	case old.Encoding.Task != s.Target.encoding(s.Loss).Task:

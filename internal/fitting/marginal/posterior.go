@@ -148,7 +148,7 @@ func (f *Fit) ScoreVariances(root [][]float64) (*ir.Program, error) {
 				if piece.columns != nil && tied != nil {
 					along, matrix = b.Add(along, b.Mul(factor, b.Linear(x, b.Const(matrix...)))), nil
 				}
-				rest = b.Add(rest, b.Mul(b.Map(ir.Square, factor), f.unexplained(&piece, x, own)))
+				rest = b.Add(rest, b.Mul(b.Map(ir.Square, factor), f.unexplained(&piece, int(w), x, own)))
 			}
 			if matrix != nil {
 				along = b.Add(along, b.Linear(b.Gather(seed.value, seed.cells.Index), b.Const(matrix...)))
@@ -160,14 +160,15 @@ func (f *Fit) ScoreVariances(root [][]float64) (*ir.Program, error) {
 }
 
 // unexplained is a row's variance from one column of a parameter that the root leaves, given that of each of its weights.
-func (f *Fit) unexplained(piece *piece, x ir.Value, own []float64) ir.Value {
+func (f *Fit) unexplained(piece *piece, column int, x ir.Value, own []float64) ir.Value {
 	b, variance := f.p.B, f.p.B.Const(0)
 	if f.table(piece) {
 		variance = b.Linear(b.Map(ir.Square, x), b.Const(own...))
 	}
 	if prior := f.priorOf(piece.Param); prior != nil && prior.Order == 1 && prior.Columns.Len() > 0 && piece.columns != nil {
+		_, factor := prior.Run(column)
 		seen := b.Linear(x, b.Spread(b.Const(1), b.Size(x)))
-		variance = b.Add(variance, b.Mul(b.Zip(ir.Equal, seen, b.Const(0)), b.Const(f.Dispersion*prior.Variance())))
+		variance = b.Add(variance, b.Mul(b.Zip(ir.Equal, seen, b.Const(0)), b.Const(f.Dispersion*prior.Variance()/factor)))
 	}
 	return variance
 }

@@ -53,7 +53,7 @@ func newPrior(p trace.Penalty) (*Prior, error) {
 	prior.logDet, _ = root.LogDet()
 	prior.logDet *= float64(prior.Runs())
 	for _, factor := range p.Diagonal {
-		prior.logDet += math.Log(factor)
+		prior.logDet += float64(len(prior.Axes)) * math.Log(factor)
 	}
 	prior.Shares = [][]float64{slices.Repeat([]float64{1}, len(prior.Axes))}
 	if len(p.Matrices) == 1 {
@@ -160,9 +160,7 @@ func (p *Prior) AddTo(g *trace.Graph) {
 	w := b.Arg(ir.Theta, p.At, p.Size)
 	var gradient ir.Value
 	if p.Order == 1 {
-		if gradient = b.Mul(w, b.Const(p.matrix()[0])); p.Diagonal != nil {
-			gradient = b.Mul(gradient, b.Const(p.Diagonal...))
-		}
+		gradient = b.Mul(w, b.Const(p.matrix()[0]))
 	} else {
 		blocks := p.Runs() / width
 		rows := b.Gather(w, ir.Table(p.Size, func(i int) int {
@@ -173,6 +171,9 @@ func (p *Prior) AddTo(g *trace.Graph) {
 		gradient = b.Gather(pulled, ir.Table(p.Size, func(i int) int {
 			return (i/(p.Order*width)*width+i%width)*p.Order + i/width%p.Order
 		}))
+	}
+	if p.Diagonal != nil {
+		gradient = b.Mul(gradient, b.Gather(b.Const(p.Diagonal...), ir.Table(p.Size, func(i int) int { return i/(p.Order*width)*width + i%width })))
 	}
 	everywhere := b.Scatter(gradient, ir.Table(p.Size, func(i int) int { return p.At + i }), len(g.Start))
 	g.AddPrior(b.Mul(b.Const(0.5), b.Sum(b.Mul(w, gradient))), everywhere)
