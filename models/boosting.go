@@ -21,7 +21,8 @@ import (
 // [Calibrated] mends. It stops early at a member that is perfect, or no better than chance.
 //
 // For a regression it is Friedman's least-squares boosting: from the mean on, each
-// member is fitted to the residuals, and Rate times its value is added.
+// member is fitted to the residuals, and Rate times its value is added. Under a
+// likelihood with one score, each member is fitted with the sum so far as its offset.
 type Boosting struct {
 	// Member is the model to fit in each round. It must heed weights.
 	Member expit.Fitter

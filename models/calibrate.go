@@ -41,10 +41,12 @@ func (c Calibrated) Fit(ctx context.Context, ds *data.Dataset) (*expit.Model, er
 		return nil, training.Named("calibration", errors.New("there is no Member; give one such as models.SVM{}"))
 	case !(share > 0 && share < 1):
 		return nil, training.Named("calibration", fmt.Errorf("HoldOut must be between 0 and 1, not %v", share))
+	case ds != nil && ds.Schema() != nil && ds.Schema().Targets() != nil:
+		return nil, training.Named("calibration", ensemble.ErrCalibrateSeveral)
 	}
 	train, heldOut, err := strata.HoldOut(ctx, ds, true, share, c.Seed, true)
 	if err != nil {
-		return nil, training.Named("calibration", err)
+		return nil, training.Named("calibration", fmt.Errorf("it is for a classifier, and holds out rows of each class: %w", err))
 	}
 	m, stopped := c.Member.Fit(ctx, train)
 	if !training.Usable(m, stopped) {

@@ -61,6 +61,7 @@ type fitting struct {
 	learned         *marginal.Fit // once the strengths of f's learned priors are
 
 	meanWeight      float64 // of the rows that have any; 0 until it is read
+	unitWeight      float64 // stands for one observation
 	samplingWeights bool
 	observations    float64 // that the prior is chosen on
 
@@ -184,7 +185,7 @@ func (f *fitting) build(loss losses.Loss) (none curvature.Problem, _ error) {
 	if f.checked = true; f.meanWeight == 0 {
 		err = f.readWeights(p)
 	}
-	p.UnitWeight = f.unitWeight()
+	p.UnitWeight = f.unitWeight
 	return curvature.New(p.Scaled(f.strength)), cmp.Or(err, f.limit(p))
 }
 

@@ -1,13 +1,17 @@
 package discriminative
 
 import (
+	"math"
+	"slices"
+
+	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/fitting/objective"
 )
 
 // readWeights settles what the weights stand for. Only whole numbers can count copies of a row.
 func (f *fitting) readWeights(p *objective.Problem) error {
-	f.meanWeight = 1
+	f.meanWeight, f.unitWeight = 1, 1
 	if !f.Table.Weighted() {
 		return nil
 	}
@@ -19,13 +23,15 @@ func (f *fitting) readWeights(p *objective.Problem) error {
 	}
 	weighing, largestFraction := out[0][0], out[1][0]
 	f.meanWeight, f.samplingWeights = p.Weight/weighing, f.SamplingWeights || largestFraction > 0
-	return nil
-}
-
-// unitWeight is the weight that stands for one observation.
-func (f *fitting) unitWeight() float64 {
-	if f.samplingWeights {
-		return f.meanWeight
+	if f.unitWeight = f.meanWeight; !f.samplingWeights {
+		f.unitWeight = 1
+	} else if whole := f.Table.Pattern(); whole != nil && !f.SamplingWeights {
+		// An ensemble has reweighed the rows, which hold as many observations as before.
+		before, err := (*data.Dataset)(whole).Weights()
+		if before != nil && !slices.ContainsFunc(before, func(w float64) bool { return w != math.Floor(w) }) {
+			f.unitWeight = 1
+		}
+		return err
 	}
-	return 1
+	return nil
 }

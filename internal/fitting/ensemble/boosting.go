@@ -6,10 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/data/rows"
 	"github.com/expit-go/expit/internal/data/table"
 	"github.com/expit-go/expit/internal/fitting/training"
 	"github.com/expit-go/expit/internal/model"
@@ -40,13 +45,15 @@ func (g Boosting) Fit(ctx context.Context, ds *data.Dataset) (*expit.Model, erro
 	if err != nil {
 		return nil, err
 	}
-	if e.members[0].NoMean || e.members[0].Family != nil {
-		return nil, errors.New("members are fitted to residuals, so their loss must be one whose score predicts the target, such as the default")
+	switch member := &e.members[0]; {
+	case member.Link != model.Identity:
+		return g.classify(e, ds, l)
+	case member.NumScores() > 1:
+		return nil, fmt.Errorf("it takes one target and, for a quantity, a likelihood with one score; this model has %d scores", member.NumScores())
+	case member.NoMean:
+		return nil, errors.New("the members' loss must be a likelihood, or one whose score predicts the target, such as the default")
 	}
-	if e.members[0].Link == model.Identity {
-		return g.regress(e, first, ds, l)
-	}
-	return g.classify(e, ds, l)
+	return g.regress(e, first, ds, l)
 }
 
 func (g Boosting) classify(e *ensemble, ds *data.Dataset, l *labelling) (*expit.Model, error) {
@@ -137,55 +144,92 @@ func (e *ensemble) lastVote(b *ir.Builder, ds *data.Dataset, l *labelling, wrong
 	return b.Zip(ir.Equal, b.Const(ranks...), b.Reduce(ir.MaxAxis, best, 1, k, 1)), share, nil
 }
 
+// regress adds up scores. It takes the first member, which was fitted to the target itself, and so holds its part of the start and the offset.
 func (g Boosting) regress(e *ensemble, m *expit.Model, ds *data.Dataset, l *labelling) (*expit.Model, error) {
-	rate, mean := cmp.Or(g.Rate, 0.1), 0.0
-	offset := l.offset
+	rate, offset := cmp.Or(g.Rate, 0.1), l.offset
 	if offset == nil {
 		offset = make([]float64, len(l.y))
 	}
-	for i, y := range l.y {
-		mean += l.w[i] * (y - offset[i]) / l.total
+	added, err := scoresOf(e.ctx, m, ds)
+	if err != nil {
+		return nil, err
 	}
-	// The first member was fitted to the target itself, so it holds its part of the mean and the offset.
+	levels := l.y
+	if e.members[0].Family != nil { // whose scores may be in other units than the target
+		levels = added
+	}
+	mean := stat.Mean(levels, l.w) - stat.Mean(offset, l.w)
 	var b ir.Builder
-	start := b.Const(mean)
+	start, scores := b.Const(mean), make([]float64, len(l.y))
 	if l.offset != nil {
 		start = b.Add(start, b.Offset())
 	}
-	sum, residuals := b.Mul(start, b.Const(1-rate)), make([]float64, len(l.y))
-	for i, y := range l.y {
-		residuals[i] = y - (1-rate)*(mean+offset[i])
+	for i := range scores {
+		scores[i] = (1 - rate) * (mean + offset[i])
 	}
-	for rows := ds; ; {
+	joint := heldOut{forms: make([]model.Parts, 1), outputs: [][]float64{scores}, labels: rows.Block{N: len(l.y), Y: l.y, W: l.w}}
+	for sum := b.Mul(start, b.Const(1-rate)); ; {
 		member, err := frozen(e.members[len(e.members)-1], len(e.members) == 1)
 		if err != nil {
 			return nil, err
 		}
-		sum = b.Add(sum, b.Mul(member.ImportScores(&b), b.Const(rate)))
-		next, loss := make([]float64, len(residuals)), 0.0
-		err = eachPrediction(e.ctx, m, rows, func(row int, p *expit.Prediction, i int) {
-			if l.w[row] > 0 {
-				next[row] = residuals[row] - rate*p.Value(i)
-				loss += l.w[row] * next[row] * next[row] / 2
+		sum, joint.forms[0] = b.Add(sum, b.Mul(member.ImportScores(&b), b.Const(rate))), *member
+		floats.AddScaled(scores, rate, added)
+		last := len(e.members) == g.Members
+		if last && member.Family != nil { // the member's spread is that around its whole step
+			if err := joint.fitOwn(e.ctx, 0); err != nil {
+				return nil, err
 			}
-		})
+		}
+		loss, err := joint.meanLoss(e.ctx, joint.only(0))
 		if err != nil {
 			return nil, err
 		}
-		residuals, e.report.Objective, e.report.History = next, loss, append(e.report.History, loss)
-		if len(e.members) == g.Members {
-			return e.model(&b, sum, model.Parts{Link: model.Identity, NoiseVariance: 2 * loss / l.total}, "all members were fitted")
+		e.report.Objective, e.report.History = loss*l.total, append(e.report.History, loss*l.total)
+		if parts := (model.Parts{Link: model.Identity, Family: member.Family, ScoreNames: member.ScoreNames}); last {
+			if parts.Family == nil {
+				parts.NoiseVariance = 2 * loss
+			}
+			return e.model(&b, sum, parts, "all members were fitted")
 		}
-		t, err := (*table.Table)(ds).WithTarget(&table.Target{Name: member.Encoding.Target}, residuals)
-		if err == nil && l.offset != nil {
-			t, err = t.WithOffset(make([]float64, len(residuals)))
-		}
-		if err != nil {
-			return nil, err
-		}
-		rows = (*data.Dataset)(t)
-		if m, err = e.fit(rows); err != nil {
+		if added, err = e.fitRest(ds, l, scores); err != nil {
 			return nil, err
 		}
 	}
+}
+
+// fitRest fits a member to what the scores leave of the target, and returns what it would add to them.
+// Under a likelihood the scores are its offset. Otherwise its target is the residuals.
+func (e *ensemble) fitRest(ds *data.Dataset, l *labelling, scores []float64) (added []float64, err error) {
+	t, offset := (*table.Table)(ds), slices.Clone(scores)
+	if first := &e.members[0]; first.Family == nil {
+		clear(offset)
+		residuals := make([]float64, len(scores))
+		for i, w := range l.w {
+			if w > 0 {
+				residuals[i] = l.y[i] - scores[i]
+			}
+		}
+		t, err = t.WithTarget(&table.Target{Name: first.Encoding.Target}, residuals)
+	}
+	if err == nil && (l.offset != nil || e.members[0].Family != nil) {
+		t, err = t.WithOffset(offset)
+	}
+	if err != nil {
+		return nil, err
+	}
+	m, err := e.fit((*data.Dataset)(t))
+	if err != nil {
+		return nil, err
+	}
+	if added, err = scoresOf(e.ctx, m, (*data.Dataset)(t)); err == nil {
+		floats.Sub(added, offset)
+	}
+	return added, err
+}
+
+// scoresOf returns each row's score under a model that has one.
+func scoresOf(ctx context.Context, m *expit.Model, ds *data.Dataset) ([]float64, error) {
+	scores := make([]float64, ds.Rows())
+	return scores, eachPrediction(ctx, m, ds, func(row int, p *expit.Prediction, i int) { scores[row] = p.Scores(i)[0] })
 }

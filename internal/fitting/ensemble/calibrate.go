@@ -29,12 +29,17 @@ const (
 	temperature
 )
 
+// ErrCalibrateSeveral is the error for a model or a data set with several targets.
+var ErrCalibrateSeveral = errors.New("it takes one target, and there are several; fit and calibrate each by itself")
+
 // Calibrate returns m with probabilities that are fitted to the held-out rows.
 func Calibrate(ctx context.Context, m *expit.Model, heldOut *data.Dataset, method Calibration) (*expit.Model, error) {
 	parts, report := (*model.Model)(m).Disassemble()
 	switch {
 	case parts.Scores == nil:
 		return nil, errors.New("the model is empty; fit or load one")
+	case parts.Encoding.Targets != nil:
+		return nil, ErrCalibrateSeveral
 	case parts.Encoding.Task != encode.Classify:
 		return nil, errors.New("the model must be a classifier")
 	case method > temperature:

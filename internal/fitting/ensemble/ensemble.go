@@ -28,7 +28,7 @@ type ensemble struct {
 	fitter  expit.Fitter
 	members []model.Parts
 
-	encoding   []byte // of the first member, as JSON
+	encoding   *encode.Encoding // the widest of the members'
 	report     model.Report
 	unfinished error // of the first member that did not converge
 }
@@ -71,19 +71,29 @@ func (e *ensemble) fit(ds *data.Dataset) (*expit.Model, error) {
 	if e.report.Converged && (err != nil || !r.Converged) {
 		e.report.Converged, e.report.Reason = false, fmt.Sprintf("member %d: %s", number, r.Reason)
 	}
-	encoding, err := json.Marshal(parts.Encoding)
-	if err != nil {
-		return nil, err
-	}
 	if number == 1 {
-		e.encoding, e.report.Method, e.report.Notes = encoding, r.Model+" members", slices.Clone(parts.Encoding.Notes)
-	} else if first := &e.members[0]; !bytes.Equal(encoding, e.encoding) || parts.HasProba() != first.HasProba() || parts.NumScores() != first.NumScores() ||
+		e.encoding, e.report.Method, e.report.Notes = parts.Encoding, r.Model+" members", slices.Clone(parts.Encoding.Notes)
+	} else if first := &e.members[0]; !nested(parts.Encoding, e.encoding) || parts.HasProba() != first.HasProba() || parts.NumScores() != first.NumScores() ||
 		(parts.Family == nil) != (first.Family == nil) || first.Family != nil && len(parts.Family.Own) != len(first.Family.Own) {
 		return nil, fmt.Errorf("member %d differs from the first in its columns, classes or kind; a Fitter of your own must pass its data set on", number)
+	}
+	if parts.Encoding.Width() > e.encoding.Width() {
+		e.encoding = parts.Encoding
 	}
 	e.report.Parameters += r.Parameters
 	e.members = append(e.members, parts)
 	return m, nil
+}
+
+// nested reports whether two encodings give the same x, but for the curves' bases that one may add at its end.
+func nested(a, b *encode.Encoding) bool {
+	first, second := *a, *b
+	if len(a.Bases) == 0 || len(b.Bases) == 0 {
+		first.Bases, second.Bases, first.Sparse, second.Sparse = nil, nil, false, false
+	}
+	one, err := json.Marshal(&first)
+	other, otherErr := json.Marshal(&second)
+	return err == nil && otherErr == nil && bytes.Equal(one, other)
 }
 
 // frozen returns a member with its parameters as constants, since all members have theirs in the same slot.
@@ -107,10 +117,17 @@ func frozen(p model.Parts, withOffset bool) (_ *model.Parts, err error) {
 // model states the members' joint scores as a model. The parts lack only those and the encoding.
 func (e *ensemble) model(b *ir.Builder, scores ir.Value, parts model.Parts, reason string) (*expit.Model, error) {
 	var err error
+	starts := map[ir.Value]ir.Value{}
+	for _, member := range e.members {
+		if width := member.Encoding.Width(); width < e.encoding.Width() {
+			starts[b.Input(width)] = b.Slice(b.Input(e.encoding.Width()), 0, width)
+		}
+	}
+	scores = b.Replace(starts, scores)[0]
 	if parts.Scores, err = b.RowProgram(scores); err != nil {
 		return nil, err
 	}
-	parts.Encoding, parts.Float32 = e.members[0].Encoding, e.members[0].Float32
+	parts.Encoding, parts.Float32 = e.encoding, e.members[0].Float32
 	return e.assemble(parts, reason)
 }
 
