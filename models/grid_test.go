@@ -356,8 +356,8 @@ func (c cell) checkIntervals(t *testing.T, m *expit.Model, ds *data.Dataset) {
 // TestGrid tries each target with each form, each form in each use, and each target in most uses.
 // With EXPIT_WHOLE_GRID set it tries every cell, which takes minutes.
 func TestGrid(t *testing.T) {
-	// Here the search for the strengths cycles, a level has no row near the corner, or members differ in their bases.
-	hard := []string{"Student,groups,weights", "quantile,groups,folds", "quantile,monotone,weights", "Poisson,best,boosting"}
+	// Here the search for the strengths cycles, a level has no row near the corner, or members differ in their form.
+	hard := []string{"Student,groups,weights", "quantile,groups,folds", "quantile,monotone,weights", "Poisson,best,boosting", "ordinal,best,bagging"}
 	whole := os.Getenv("EXPIT_WHOLE_GRID") != ""
 	for i, target := range gridTargets() {
 		for j, form := range gridForms() {

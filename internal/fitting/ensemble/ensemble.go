@@ -73,7 +73,7 @@ func (e *ensemble) fit(ds *data.Dataset) (*expit.Model, error) {
 	}
 	if number == 1 {
 		e.encoding, e.report.Method, e.report.Notes = parts.Encoding, r.Model+" members", slices.Clone(parts.Encoding.Notes)
-	} else if first := &e.members[0]; !nested(parts.Encoding, e.encoding) || parts.HasProba() != first.HasProba() || parts.NumScores() != first.NumScores() ||
+	} else if first := &e.members[0]; !nested(parts.Encoding, e.encoding) || parts.HasProba() != first.HasProba() || !first.HasProba() && parts.NumScores() != first.NumScores() ||
 		(parts.Family == nil) != (first.Family == nil) || first.Family != nil && len(parts.Family.Own) != len(first.Family.Own) {
 		return nil, fmt.Errorf("member %d differs from the first in its columns, classes or kind; a Fitter of your own must pass its data set on", number)
 	}
