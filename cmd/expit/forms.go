@@ -12,7 +12,6 @@ func (m *modelling) blended(c *call, progress func(int, float64)) (expit.Fitter,
 		"degree", "hidden", "activation", "standardize", "no-intercept", "smooth", "monotone", "interact", "groups",
 		"prior", "folds", "bounds", "baseline", "optimizer", "start", "update",
 		"steps", "max-iter", "loss-tol", "grad-tol", "hold-out", "patience", "checkpoint", "uncertainty", "sandwich")
-	c.needs(m.form != "best", "another --form than best, which need not be the same for each member", "bagging", "boosting")
 	var l models.Logistic
 	if _, err := m.apply(c, m.model, &l); err != nil {
 		return nil, err
