@@ -48,10 +48,11 @@ type Problem struct {
 	ctx       context.Context
 	cancelled error
 
-	piecewiseSlot
+	piecewiseSlot //nolint:unused // package piecewise reaches it through a method
 }
 
-type piecewiseSlot = piecewise.Slot
+// The alias keeps the embedded field unexported.
+type piecewiseSlot = piecewise.Slot //nolint:unused // as above
 
 // An Epoch goes once through the data in batches of the given size, in an order
 // that depends on the epoch's number. For each batch it estimates the gradient at
