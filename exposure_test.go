@@ -32,6 +32,7 @@ func TestTheMeanIsInProportionToTheExposure(t *testing.T) {
 	refused(t, m.PredictRow(&r, town("")), `exposure, column "years"`)
 	refused(t, errOf(m.Predict(read(file+"town,-1,0\n", data.Options{}))), "line 6: the exposure is -1")
 	refused(t, errOf(m.Predict(read(file, data.Options{Offset: "years"}))), "read as an offset")
+	refused(t, errOf(models.Regression{}.Fit(t.Context(), read(file, o))), "needs a log link")
 	for want, o := range map[string]data.Options{
 		"line 6: the exposure is 0": o,
 		`Exposure names "days"`:     {Exposure: "days"},

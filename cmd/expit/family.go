@@ -48,7 +48,7 @@ func parseFamily(text string) (losses.Loss, error) {
 
 var tweediePower = number("a power from 1 up to 2, such as 1.5", func(x float64) bool { return x >= 1 && x < 2 })
 
-// followFamily sets the likelihood and the model that --family, --trials and --order imply.
+// followFamily sets the likelihood and the model that --family, --trials, --order and --exposure imply.
 func (m *modelling) followFamily(c *call) {
 	shares := m.shares || c.has("trials")
 	if shares {
@@ -56,6 +56,9 @@ func (m *modelling) followFamily(c *call) {
 	}
 	if _, ordered := m.likelihood.(losses.Ordered); c.has("order") && (ordered || m.likelihood == nil) {
 		m.likelihood = losses.Ordinal{Order: m.order}
+	}
+	if m.likelihood == nil && c.has("exposure") && !c.has("model") {
+		m.likelihood = losses.Poisson{}
 	}
 	if m.likelihood == nil {
 		return

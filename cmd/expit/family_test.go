@@ -26,6 +26,14 @@ func TestSharesGetABinomialFit(t *testing.T) {
 	}
 }
 
+func TestAnExposureGetsAPoissonFit(t *testing.T) {
+	inFolder(t, "successes.csv", successes)
+	// The rates are 5/20 and 15/20, so the slope is log 3.
+	if out, _ := expect(t, 0, "fit successes.csv --target k --exposure n --prior none"); !strings.Contains(out, " 1.0986") {
+		t.Errorf("it gave\n%s", out)
+	}
+}
+
 func TestFamilies(t *testing.T) {
 	const rows = "x,count,grade,a,b\n0,1,low,yes,0\n0,2,mid,no,0\n0,3,high,no,1\n0,2,low,no,1\n1,4,low,yes,1\n1,8,high,yes,0\n1,15,mid,no,1\n1,5,high,yes,1\n"
 	inFolder(t, "rows.csv", rows, "new.csv", "x\n1\n", "impossible.csv", successes+"1,4,5\n")
