@@ -19,7 +19,7 @@ type Effect struct {
 	// Axes has one for each of the term's columns, but only the groups for a random slope.
 	Axes []Axis
 	// Estimates and their posterior standard deviations are given at each point of the axes, with the last axis running fastest.
-	// A curve is measured from its mean over the training rows.
+	// A curve, and a category of the additive form, is measured from its mean over the training rows.
 	Estimates, StdErrors []float64
 	// Importance is the standard deviation, over the training rows, of what the term adds to the score. With several
 	// scores, it and EffectiveParameters cover all of them together.

@@ -210,7 +210,8 @@ func TestAdditiveOnManyRows(t *testing.T) {
 	m := must(models.Regression{F: layers.Additive()}.Fit(t.Context(), must(data.FromColumns(all, y))))
 	e := termOf(m, "level")
 	near(t, "the rare level against the first", e.Estimates[3]-e.Estimates[0], 3, 0.7)
-	near(t, "its own variance", e.StdErrors[3]*e.StdErrors[3]-e.StdErrors[0]*e.StdErrors[0], 0.5/20, 0.01)
+	near(t, "its error, from 20 rows", e.StdErrors[3], 1/math.Sqrt(20), 0.02)
+	near(t, "that of a third of the rows against all", e.StdErrors[0], math.Sqrt(2.0/n), 0.001)
 	near(t, "the noise", m.Report().NoiseVariance, stat.Variance(noise, nil), 0.002)
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/expit-go/expit/internal/compiler/ir"
 	"github.com/expit-go/expit/internal/data/encode"
+	"github.com/expit-go/expit/internal/data/table"
 	"github.com/expit-go/expit/internal/fitting/linalg"
 	"github.com/expit-go/expit/internal/fitting/marginal"
 	"github.com/expit-go/expit/internal/model"
@@ -70,7 +71,12 @@ func (o *outcome) pointsOf(prior *marginal.Prior, spread marginal.Spread) (axes 
 	if !isBasis {
 		in := e.Input(e.Term(prior.Columns.Lo).Input)
 		for level := range in.Levels {
-			points = append(points, linalg.Vector{Index: []int32{int32(level)}, Values: one})
+			// What all of a few levels share is the intercept's, and would hide how well their differences are known.
+			point := linalg.Vector{Index: []int32{int32(level)}, Values: one}
+			if o.problem.Pairable != nil && in.Kind == table.Category && len(in.Levels) <= marginal.MostDenseLevels {
+				point = centred(point, spread.Means, prior.Width())
+			}
+			points = append(points, point)
 		}
 		return []model.Axis{{Column: in.Name, Levels: in.Levels}}, points
 	}
@@ -89,17 +95,25 @@ func (o *outcome) pointsOf(prior *marginal.Prior, spread marginal.Spread) (axes 
 		axes, cells = append(axes, axis), longer
 	}
 	for _, at := range cells {
-		index, values := e.BasisAt(i, at...)
-		if b.Rising { // the only curve that is not centred already
-			centred := floats.ScaleTo(make([]float64, prior.Size), -1, spread.Means)
-			for n, j := range index {
-				centred[j] += values[n]
-			}
-			index, values = ir.Table(prior.Size, func(j int) int { return j }), centred
+		var point linalg.Vector
+		if point.Index, point.Values = e.BasisAt(i, at...); b.Rising { // the only curve that is not centred already
+			point = centred(point, spread.Means, 1)
 		}
-		points = append(points, linalg.Vector{Index: index, Values: values})
+		points = append(points, point)
 	}
 	return axes, points
+}
+
+// centred returns a point less the mean row, whose numbers are stride apart.
+func centred(point linalg.Vector, means []float64, stride int) linalg.Vector {
+	values := make([]float64, len(means)/stride)
+	for j := range values {
+		values[j] = -means[j*stride]
+	}
+	for n, j := range point.Index {
+		values[j] += point.Values[n]
+	}
+	return linalg.Vector{Index: ir.Table(len(values), func(j int) int { return j }), Values: values}
 }
 
 // grid has the knots, any spike, and enough values between them to draw the splines.

@@ -21,8 +21,9 @@ type layout struct {
 }
 
 const (
-	leastSparse = 64   // rows of a table
-	mostJoint   = 1500 // dense parameters of several scores in one matrix
+	// MostDenseLevels is the most rows of a table whose covariance is always kept whole.
+	MostDenseLevels = 64
+	mostJoint       = 1500 // dense parameters of several scores in one matrix
 )
 
 // exact reports whether nothing is left out.
@@ -31,7 +32,7 @@ func (l *layout) exact() bool { return l.matrices == 1 && l.Loose == 0 }
 // table reports whether a parameter's prior and rows are those of many levels.
 func (f *Fit) table(p *piece) bool {
 	prior := f.priorOf(p.Param)
-	return prior != nil && len(p.columns) > leastSparse && len(p.columns) > prior.Order
+	return prior != nil && len(p.columns) > MostDenseLevels && len(p.columns) > prior.Order
 }
 
 func (f *Fit) priorOf(param trace.Param) *Prior {
