@@ -72,7 +72,7 @@ func (f *Fit) parts(size int) int {
 }
 
 // rowsPerColumn is how many rows, at least, carry each column's curvature in a thinned Hessian.
-const rowsPerColumn = 100
+const rowsPerColumn = 64
 
 // thinning returns what keeps a row with a chance in step with its share of its columns' curvature, and weighs it
 // up to match. So all rows of a rare level stay, as do those near the border of a rare class. It is nil for all rows.

@@ -62,6 +62,7 @@ type Fit struct {
 	final         *trial
 	rowsCurvature float64   // the sum of the rows' own
 	held          []float64 // the curvature of the model's ordinary prior
+	measuredAt    float64   // the loss where it was measured
 	balanced      bool
 	thinned       bool // it is measured on a sample
 	factors       []*linalg.SparseCholesky
@@ -187,8 +188,9 @@ func (f *Fit) search() error {
 
 // expand returns the quadratic at f.Theta.
 func (f *Fit) expand() (q *quadratic, err error) {
-	if !f.constant() {
-		err = f.renew()
+	const unchanged = 1e-3 // share of the loss, within which a new sample's Hessian would differ by less than its own error
+	if recent := f.thinned && math.Abs(f.last.Loss-f.measuredAt) < unchanged*math.Abs(f.measuredAt); !recent && !f.constant() {
+		f.measuredAt, err = f.last.Loss, f.renew()
 	}
 	if err == nil && f.skewed() {
 		if err = f.invert(); err == nil {
