@@ -7,8 +7,6 @@ import (
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/graph"
-	"github.com/expit-go/expit/internal/advice"
-	"github.com/expit-go/expit/internal/data/table"
 	"github.com/expit-go/expit/internal/fitting/checkpoint"
 	"github.com/expit-go/expit/internal/fitting/discriminative"
 	"github.com/expit-go/expit/losses"
@@ -61,9 +59,6 @@ func (r Regression) spec() discriminative.Spec {
 
 // Fit fits the model to a data set whose target holds numbers.
 func (r Regression) Fit(ctx context.Context, ds *data.Dataset) (*expit.Model, error) {
-	if r.Loss == nil && ds != nil && (*table.Table)(ds).Schema().Exposure {
-		return nil, advice.Errorf("regression: an exposure needs a log link, which least squares lacks; set %s to a likelihood such as Poisson's", advice.Setting("Loss"))
-	}
 	return r.spec().Fit(ctx, ds)
 }
 

@@ -179,6 +179,9 @@ func (f *fitting) build(loss losses.Loss) (none curvature.Problem, _ error) {
 	if err != nil {
 		return none, err
 	}
+	if p.Centred && f.Encoding.Exposure {
+		return none, advice.Errorf("an exposure needs a log link, which least squares lacks; set %s to a likelihood such as Poisson's", advice.Setting("Loss"))
+	}
 	if again := f.layout.start(p); again {
 		return f.build(loss)
 	}
