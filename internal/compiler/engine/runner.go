@@ -218,7 +218,10 @@ func (r *Runner[F]) runPart(worker, part int) {
 	f := r.frames[worker]
 	f.sums, f.fresh = r.sums[part], r.fresh || part > 0
 	first, hi := share(r.block.N, part, r.parts, r.plan.grain(r.block.N))
-	for lo := first; lo < hi && f.err == nil && r.ctx.Err() == nil; lo += r.tile {
+	for lo := first; lo < hi && f.err == nil; lo += r.tile {
+		if f.err = r.ctx.Err(); f.err != nil {
+			break
+		}
 		f.next = r.upcoming(lo, first, hi)
 		f.runTile(r.block, lo, min(r.tile, hi-lo))
 		for i := 0; r.emit != nil && i < len(r.plan.program.Outputs); i++ {

@@ -12,6 +12,7 @@ import (
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/graph"
+	"github.com/expit-go/expit/internal/cpu/team"
 	"github.com/expit-go/expit/internal/fitting/discriminative"
 	"github.com/expit-go/expit/internal/fitting/training"
 	"github.com/expit-go/expit/internal/model"
@@ -60,7 +61,7 @@ func (g Blend) Fit(ctx context.Context, ds *data.Dataset) (*expit.Model, error) 
 		return nil, err
 	}
 	tested := folds[:min(len(folds), 1+enoughHeldOut/folds[0].test.Rows())]
-	w, c := &crew{ctx: ctx, ds: ds, folds: folds}, contest{}
+	w, c := &crew{ctx: ctx, ds: ds, folds: folds, cores: make(chan struct{}, team.Size())}, contest{}
 	for _, form := range g.Forms {
 		c.all = append(c.all, w.begin(form, len(tested)))
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/internal/data/table"
+	"github.com/expit-go/expit/internal/fitting/discriminative"
 	"github.com/expit-go/expit/internal/fitting/training"
 	"github.com/expit-go/expit/internal/model"
 )
@@ -32,12 +33,17 @@ type crew struct {
 	ctx   context.Context
 	ds    *data.Dataset
 	folds []fold
+	cores chan struct{} // holds one for each fit that is running
 }
 
 func (w *crew) run(job func()) {
 	const sideBySideBytes = 64 << 20
 	if t := (*table.Table)(w.ds); t.Memory() != nil && t.Rows() <= sideBySideBytes/t.RowBytes() {
-		w.Go(job)
+		w.Go(func() {
+			w.cores <- struct{}{}
+			defer func() { <-w.cores }()
+			job()
+		})
 	} else {
 		job()
 	}
@@ -59,7 +65,7 @@ func (w *crew) fitFolds(c *candidate, count int) {
 		case Costly:
 			spec.Stop.MaxIter = costlySteps
 		}
-		w.run(func() { r.model, r.err = spec.Fit(w.ctx, w.folds[k].train) })
+		w.run(func() { *r = w.fit(spec, w.folds[k].train) })
 	}
 }
 
@@ -67,7 +73,15 @@ func (w *crew) fitFolds(c *candidate, count int) {
 func (w *crew) fitWhole(c *candidate) {
 	spec := c.Spec
 	spec.Progress = nil
-	c.whole.model, c.whole.err = spec.Fit(w.ctx, w.ds)
+	c.whole = w.fit(spec, w.ds)
+}
+
+// fit does not begin once the context has ended.
+func (w *crew) fit(spec discriminative.Spec, ds *data.Dataset) (r result) {
+	if r.err = w.ctx.Err(); r.err == nil {
+		r.model, r.err = spec.Fit(w.ctx, ds)
+	}
+	return r
 }
 
 // begin starts what is fitted of a form before the forms are compared.
