@@ -17,6 +17,7 @@ import (
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/losses"
 	"github.com/expit-go/expit/models"
+	"github.com/expit-go/expit/optimizers"
 )
 
 var awkwardSeeds = flag.Uint64("awkward", 150, "the number of awkward tables that the solver is tried on")
@@ -205,8 +206,11 @@ func (a awkwardTable) shortfall(m *expit.Model, prior losses.ElasticNet) (worst 
 }
 
 func TestVerdictsOnAwkwardTables(t *testing.T) {
+	// This table's optimum gives one row scores of about 1e12. Whether a fit gets there depends on the processor's
+	// rounding, so it may say that it did not, but it must not find a separation.
+	const beyondFloat64 = 485
 	separations := 0
-	seeds := []uint64{428, 485, 800, 1548, 1772, 2937} // a softmax with far outliers, on which rounding misleads
+	seeds := []uint64{428, beyondFloat64, 800, 1548, 1772, 2937} // a softmax with far outliers, on which rounding misleads
 	for seed := range *awkwardSeeds {
 		seeds = append(seeds, seed)
 	}
@@ -223,6 +227,7 @@ func TestVerdictsOnAwkwardTables(t *testing.T) {
 				}
 				m, err := spec.Fit(t.Context(), a.dataset())
 				switch want := i == 0 && a.classes > 0 && a.separated(); {
+				case seed == beyondFloat64 && i == 0 && errors.As(err, new(*optimizers.NotConvergedError)):
 				case want != errors.As(err, new(*models.SeparationError)) || !want && err != nil:
 					t.Errorf("%d rows, %d classes: separated is %t, and the error %v", len(a.y), a.classes, want, err)
 				case want:
