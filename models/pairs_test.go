@@ -91,7 +91,7 @@ func TestBoostedLikelihoodInClosedForm(t *testing.T) {
 	want := outputs(must(member.Fit(t.Context(), ds)), ds)
 	start := (floats.Sum(want) - 3) / 6
 	for i, whole := range want {
-		want[i] = math.Exp(whole + math.Pow(0.75, 3)*(start+float64(i%2)-whole))
+		want[i] = math.Exp(whole + 0.75*0.75*0.75*(start+float64(i%2)-whole))
 	}
 	m := must(models.Boosting{Member: member, Members: 3, Rate: 0.25}.Fit(t.Context(), ds))
 	allNear(t, "the means", valuesOf(reloaded(m), ds), want, 1e-6)

@@ -94,7 +94,7 @@ func export(rows int, seed uint64) []byte {
 	answer := map[bool]string{true: "Yes", false: "No"}
 	for i := range rows {
 		days, plan, fee, calls, autopay := rng.IntN(1500), rng.IntN(3), 20+80*rng.Float64(), rng.IntN(5), rng.IntN(2) == 0
-		score := 3*math.Exp(-float64(days)/200) + math.Pow((fee-60)/22, 2) + 0.4*float64(calls) - 0.5*float64(plan) - 2.5
+		score := 3*math.Exp(-float64(days)/200) + (fee-60)*(fee-60)/(22*22) + 0.4*float64(calls) - 0.5*float64(plan) - 2.5
 		if autopay {
 			score--
 		}

@@ -92,7 +92,7 @@ func (f *fitting) underPrior() bool {
 // relativePrecisions lets scores in different units share a strength, which is that of the first.
 func relativePrecisions(scales []float64) (factors []float64) {
 	for _, scale := range scales {
-		factors = append(factors, math.Pow(scales[0]/scale, 2))
+		factors = append(factors, scales[0]/scale*(scales[0]/scale))
 	}
 	return factors
 }
