@@ -206,11 +206,8 @@ func (a awkwardTable) shortfall(m *expit.Model, prior losses.ElasticNet) (worst 
 }
 
 func TestVerdictsOnAwkwardTables(t *testing.T) {
-	// This table's optimum gives one row scores of about 1e12. Whether a fit gets there depends on the processor's
-	// rounding, so it may say that it did not, but it must not find a separation.
-	const beyondFloat64 = 485
 	separations := 0
-	seeds := []uint64{428, beyondFloat64, 800, 1548, 1772, 2937} // a softmax with far outliers, on which rounding misleads
+	seeds := []uint64{428, 485, 800, 1548, 1772, 2937} // a softmax with far outliers, on which rounding misleads
 	for seed := range *awkwardSeeds {
 		seeds = append(seeds, seed)
 	}
@@ -227,7 +224,6 @@ func TestVerdictsOnAwkwardTables(t *testing.T) {
 				}
 				m, err := spec.Fit(t.Context(), a.dataset())
 				switch want := i == 0 && a.classes > 0 && a.separated(); {
-				case seed == beyondFloat64 && i == 0 && errors.As(err, new(*optimizers.NotConvergedError)):
 				case want != errors.As(err, new(*models.SeparationError)) || !want && err != nil:
 					t.Errorf("%d rows, %d classes: separated is %t, and the error %v", len(a.y), a.classes, want, err)
 				case want:
@@ -240,4 +236,51 @@ func TestVerdictsOnAwkwardTables(t *testing.T) {
 		}
 	}
 	t.Logf("%d of %d tables are separated", separations, len(seeds))
+}
+
+// One cell holds a file's fill value. If its row then lies on its own side, the row costs nothing, and the optimum is that of the
+// other rows. If not, its column is held at 0, and the optimum is that of the other rows without the column.
+func TestFillValueDoesNotEndAFitEarly(t *testing.T) {
+	const rows = 300
+	kinds := []struct {
+		name         string
+		cols, values int
+		spec         expit.Fitter
+		against      []float64 // fill values on the wrong side; in a softmax the column would still serve the other classes
+	}{
+		{"no prior", 3, 2, models.Logistic{}, []float64{-1e12, -1e20}},
+		{"softmax", 3, 3, models.Logistic{Prior: losses.L2(1)}, nil},
+		{"lasso", 3, 2, models.Logistic{Prior: losses.L1(1)}, []float64{-1e20}},
+		{"newton", 3, 2, models.Logistic{Optimizer: optimizers.Newton{}}, []float64{-1e20}},
+		{"wide", 1500, 2, models.Logistic{Prior: losses.L2(10)}, []float64{-1e12}},
+		{"counts", 3, 5, models.Regression{Loss: losses.Poisson{}}, []float64{-1e20}},
+	}
+	for _, kind := range kinds {
+		rng := rand.New(rand.NewPCG(1, 2))
+		var x, y, without []float64
+		for i := range rows {
+			for range kind.cols {
+				x = append(x, rng.NormFloat64())
+			}
+			row := x[i*kind.cols:]
+			share := 1 / (1 + math.Exp(2*row[0]+row[1]+2*rng.NormFloat64()))
+			y, without = append(y, math.Floor(share*float64(kind.values))), append(without, row[1:]...)
+		}
+		y[0] = 0
+		others := must(kind.spec.Fit(t.Context(), dense(x[kind.cols:], y[1:]...))).Report().Objective
+		held := must(kind.spec.Fit(t.Context(), dense(without[kind.cols-1:], y[1:]...))).Report().Objective
+		for _, fill := range append(kind.against, 1e12, 1e20, math.MaxFloat32) {
+			t.Run(fmt.Sprint(kind.name, " ", fill), func(t *testing.T) {
+				want := others
+				if x[0] = fill; fill < 0 {
+					want = held
+				}
+				m, err := kind.spec.Fit(t.Context(), dense(x, y...))
+				if err != nil {
+					t.Fatal(err)
+				}
+				near(t, "objective", m.Report().Objective, want, 1e-6*math.Abs(want))
+			})
+		}
+	}
 }

@@ -35,6 +35,8 @@ type Result struct {
 	Separation *Separation
 	// structure is that of the curvature which GradNorm was measured in.
 	structure curvature.Structure
+	// before is θ before the last step of a linear model's long run.
+	before []float64
 }
 
 // A Driver minimises a problem. With an error the result holds the last point reached, if any was.
@@ -53,14 +55,14 @@ func Smooth(p curvature.Problem, run Run) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	} else if shifted.Centre == nil {
-		return judged(p, run)
+		return pastTails(p, run)
 	}
 	if heldOut := run.HeldOut; heldOut != nil {
 		run.HeldOut = func(x []float64) (float64, error) { return heldOut(shifted.ToTheta(x)) }
 	}
 	q := curvature.New(shifted.Problem)
 	run.Start = shifted.FromTheta(run.Start)
-	r, err := judged(q, run)
+	r, err := pastTails(q, run)
 	if r.X = shifted.ToTheta(r.X); r.Separation != nil {
 		r.Separation.Direction = shifted.ToTheta(r.Separation.Direction)
 	}
@@ -231,7 +233,9 @@ func runPreconditioned(p curvature.Problem, m method, run Run, shortcuts bool) (
 	m.plan.Reuse = run.Near || rough.Step > 0
 	l := lookout{p: p, active: run.HeldOut == nil && p.ByClass() && separable(p), mayStop: run.Stop.Steps == 0, dense: m.plan.Structure == curvature.Dense}
 	r, err := driveRecentring(p, m, run.after(rough), l.step)
-	r.follow(rough)
+	if r.follow(rough); r.Step >= tailSteps && p.Linear {
+		r.before = l.before
+	}
 	r.Aliases, r.Separation, r.Converged = p.DropAliased(r.X), l.found, r.Converged && l.found == nil
 	if errors.Is(err, errSeparated) {
 		err = nil

@@ -91,11 +91,13 @@ type lookout struct {
 	last                   float64 // GradNorm before the step
 	steady                 int     // steps at which it fell as it does under separation
 	found                  *Separation
+	at, before             []float64 // θ after the last step, and before it
 }
 
 func (l *lookout) step(s *optimizers.State) (err error) {
 	// Newton's method speeds up near a minimum. Under separation each step adds 1 to some margins, and so takes GradNorm down by √e.
 	const slowest, fastest, steps, small, safety = 0.7, 0.5, 3, 1e-3, 10
+	l.at, l.before = append(l.before[:0], s.X...), l.at
 	if !l.active || l.found != nil {
 		return nil
 	}
