@@ -280,7 +280,11 @@ func (c cell) refusal() string {
 
 func (c cell) check(t *testing.T) {
 	t.Parallel()
-	train, _ := c.rows(t, 1, 300)
+	rows := 300
+	if c.use == "calibration" { // which has only a quarter of them
+		rows *= 2
+	}
+	train, _ := c.rows(t, 1, rows)
 	m, err := c.fit(t, train)
 	if want := c.refusal(); want != "" {
 		if m != nil || err == nil || !strings.Contains(err.Error(), want) {
@@ -356,8 +360,8 @@ func (c cell) checkIntervals(t *testing.T, m *expit.Model, ds *data.Dataset) {
 // TestGrid tries each target with each form, each form in each use, and each target in most uses.
 // With EXPIT_WHOLE_GRID set it tries every cell, which takes minutes.
 func TestGrid(t *testing.T) {
-	// Here the search for the strengths cycles, a level has no row near the corner, or members differ in their form.
-	hard := []string{"Student,groups,weights", "quantile,groups,folds", "quantile,monotone,weights", "Poisson,best,boosting", "ordinal,best,bagging"}
+	// Here the search for the strengths cycles, a level has no row near the corner, members differ in their form, or a softmax has no design.
+	hard := []string{"Student,groups,weights", "quantile,groups,folds", "quantile,monotone,weights", "Poisson,best,boosting", "ordinal,best,bagging", "three-classes,groups,weights"}
 	whole := os.Getenv("EXPIT_WHOLE_GRID") != ""
 	for i, target := range gridTargets() {
 		for j, form := range gridForms() {
@@ -368,6 +372,22 @@ func TestGrid(t *testing.T) {
 					t.Run(c.String(), c.check)
 				}
 			}
+		}
+	}
+}
+
+// Curves for a scale can chase single rows. On so few rows they gain little over a line, but must not lose much.
+func TestCurvesForAScaleOnFewRows(t *testing.T) {
+	targets := gridTargets()
+	c := cell{target: targets[slices.IndexFunc(targets, func(g gridTarget) bool { return g.name == "location-scale" })]}
+	test, _ := c.rows(t, 99, 1000)
+	for seed := range uint64(8) {
+		train, _ := c.rows(t, seed, 150)
+		loss := func(f graph.Func) float64 {
+			return must(eval.Measure(t.Context(), must(models.Regression{F: f, Loss: c.target.loss}.Fit(t.Context(), train)), test)).LogLoss
+		}
+		if curves, line := loss(layers.Additive()), loss(nil); !(curves < line+0.15) {
+			t.Errorf("seed %d: the curves' log loss is %.3f, and a line's %.3f", seed, curves, line)
 		}
 	}
 }

@@ -253,6 +253,7 @@ func TestFillValueDoesNotEndAFitEarly(t *testing.T) {
 		{"lasso", 3, 2, models.Logistic{Prior: losses.L1(1)}, []float64{-1e20}},
 		{"newton", 3, 2, models.Logistic{Optimizer: optimizers.Newton{}}, []float64{-1e20}},
 		{"wide", 1500, 2, models.Logistic{Prior: losses.L2(10)}, []float64{-1e12}},
+		{"wide lasso", 1500, 2, models.Logistic{Prior: losses.L1(20)}, nil},
 		{"counts", 3, 5, models.Regression{Loss: losses.Poisson{}}, []float64{-1e20}},
 	}
 	for _, kind := range kinds {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/compiler/trace"
 	"github.com/expit-go/expit/internal/cpu/kernel"
 	"github.com/expit-go/expit/internal/fitting/linalg"
 	"github.com/expit-go/expit/internal/fitting/objective"
@@ -22,7 +23,7 @@ type basis struct {
 	centre       []float64        // of each feature but the intercept; nil for none
 	whiten       *linalg.Cholesky // of the centred features; nil for none
 	mix          []float64        // directions × outputs, orthonormal; nil for the scores themselves
-	pinned       []int            // where a softmax's free biases are in the basis, unless scores are mixed
+	pinned       [][]int32        // where a softmax's free sums are in the basis, unless scores are mixed
 	whitenSums   []float64        // the inverse of whiten, if a Gram matrix is whitened once it is summed and not row by row
 	needsFloat64 bool             // float32 would lose too much of the features
 }
@@ -187,20 +188,17 @@ func (p Problem) direction(s *basis, i int) ir.Value {
 	return p.B.Const(s.mix[i*s.outputs:][:s.outputs]...)
 }
 
-// freeBiases returns where, in an unmixed basis, a softmax has biases that nothing holds.
-func (p Problem) freeBiases(prior *objective.PriorHessian) (at []int) {
-	if !p.Softmax {
-		return nil
-	}
-	i := slices.Index(p.PullBack(p.Seed), p.B.SumRows(p.Seed))
-	if i < 0 || p.Params[i].Penalised && p.Penalised() || !p.Unlimited(p.Params[i].At, p.Outputs()) || prior.Diagonal[p.Params[i].At] != 0 {
-		return nil
-	}
-	for c := range p.Outputs() {
-		if p.Design == nil {
-			at = append(at, p.Params[i].At+c)
-		} else {
-			at = append(at, c*len(p.Design.At)+slices.Index(p.Design.At, p.Params[i].At))
+// freeSums returns where, in an unmixed basis, a softmax has a feature's coefficients that nothing holds.
+// Of a design it takes only the intercept, since the basis may blend the other features.
+func (p Problem) freeSums(prior *objective.PriorHessian) (at [][]int32) {
+	held := func(param trace.Param) bool { return param.Penalised && !p.QuadraticPrior() }
+	for _, j := range p.FreeSums(prior.Diagonal, held) {
+		switch k := p.Outputs(); {
+		case !p.Unlimited(j, k):
+		case p.Design == nil:
+			at = append(at, ir.Table(k, func(c int) int { return j + c }))
+		case p.Design.Intercept && j == p.Design.At[0]:
+			at = append(at, ir.Table(k, func(c int) int { return c * len(p.Design.At) }))
 		}
 	}
 	return at
@@ -213,7 +211,7 @@ func (p Problem) centredBasis(theta []float64, prior *objective.PriorHessian, ro
 	if p.Balanced(prior) {
 		s.mix = contrasts(s.outputs)
 	} else {
-		s.pinned = p.freeBiases(prior)
+		s.pinned = p.freeSums(prior)
 	}
 	if p.Design == nil || !p.Design.Intercept || len(p.Design.Parts) == 0 {
 		return s, nil

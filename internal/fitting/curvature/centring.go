@@ -30,7 +30,7 @@ func (e *Estimator) Centring(theta []float64) (*Centring, error) {
 				return nil, err
 			}
 		}
-		s.mix, s.pinned = nil, p.freeBiases(prior)
+		s.mix, s.pinned = nil, p.freeSums(prior)
 		*p.geometry = geometry{basis: s, raw: true}
 	}
 	return &Centring{*p.basis}, nil

@@ -161,13 +161,16 @@ func (e *Estimator) At(theta []float64) (c optimizers.Curvature, err error) {
 
 // Each row's curvature is raised by a share of its slope. Without that, a parameter whose rows are all on a straight
 // part of the loss would seem to have converged. A row with no slope gets only enough to keep zeros out of
-// divisions in float64, since a far outlier would magnify any more.
-const leastCurvature, leastFlat = 1e-12, 1e-120
+// divisions, since a far outlier would magnify any more. A smooth likelihood has no flat part, and gets less still.
+const leastCurvature, leastFlat, leastTail = 1e-12, 1e-30, 1e-120
 
 // floor is what is added to the curvature of each of a row's scores.
 func (p Problem) floor() ir.Value {
 	b := p.B
 	least := b.Mul(p.Share(), b.Const(leastFlat))
+	if (p.Likelihood || p.Scales != nil) && p.KinkWidth == 0 {
+		least = b.Mul(p.Share(), b.Const(leastTail))
+	}
 	return b.Add(least, b.Mul(b.Const(leastCurvature/p.TargetScale()), b.Sum(b.Map(ir.Abs, p.Seed))))
 }
 

@@ -60,14 +60,16 @@ func (s *basis) assemble(blocks []float64) []float64 {
 		}
 	}
 	s.assembleBorder(h, blocks)
-	// Curvature along the sum of a softmax's biases, on which the objective does not depend, keeps that sum in place.
-	var pin float64
-	for _, i := range s.pinned {
-		pin += h[i*size+i] / float64(len(s.pinned))
-	}
-	for _, i := range s.pinned {
-		for _, j := range s.pinned {
-			h[i*size+j] += pin
+	// Curvature along a sum on which the objective does not depend keeps that sum in place.
+	for _, sum := range s.pinned {
+		var pin float64
+		for _, i := range sum {
+			pin += h[int(i)*size+int(i)] / float64(len(sum))
+		}
+		for _, i := range sum {
+			for _, j := range sum {
+				h[int(i)*size+int(j)] += pin
+			}
 		}
 	}
 	return h

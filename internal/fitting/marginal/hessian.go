@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/expit-go/expit/internal/compiler/ir"
+	"github.com/expit-go/expit/internal/compiler/trace"
 	"github.com/expit-go/expit/internal/cpu/team"
 	"github.com/expit-go/expit/internal/fitting/linalg"
 )
@@ -107,7 +108,7 @@ func (f *Fit) thinning() (func(number int, x linalg.Vector, r *row) bool, error)
 func (f *Fit) measure(alone bool) error {
 	const negligible = 1e-3 // a class's probability, in a Hessian that is rough anyway
 	p, l := f.p, &f.layout
-	alone = alone || l.matrices > 1
+	alone = alone || l.matrices > 1 || f.spread // a location and its scale meet only by chance
 	for len(f.sums) == 0 || len(f.sums) < f.parts(l.matrices*len(f.sums[0][0].Cells)) {
 		f.sums = append(f.sums, l.zeros())
 	}
@@ -163,17 +164,9 @@ func (f *Fit) measure(alone bool) error {
 	return nil
 }
 
-// freeSums lists where a softmax has a feature's coefficients that no prior holds. Nothing depends on their sum.
-func (f *Fit) freeSums() (at []int) {
-	for i := 0; f.p.Softmax && i < len(f.jacobian.pieces); i++ {
-		param := f.jacobian.pieces[i].Param
-		for j := param.At; j < param.At+param.Size && f.priorOf(param) == nil && f.p.GivesScores(i); j += f.p.Outputs() {
-			if f.held[j] == 0 {
-				at = append(at, j)
-			}
-		}
-	}
-	return at
+// freeSums are the problem's, but for those under a learned prior.
+func (f *Fit) freeSums() []int {
+	return f.p.FreeSums(f.held, func(param trace.Param) bool { return f.priorOf(param) != nil })
 }
 
 // pinSums adds curvature along those sums.

@@ -54,6 +54,7 @@ type Fit struct {
 	tied     []int // the ranges that move together
 	// shape is 0 unless the dispersion is estimated along with the strengths. It is then ½ for a loss in squared units, and 1 for one in the target's.
 	shape     float64
+	spread    bool    // as scoresSpread says
 	noiseless float64 // the least objective that is not rounding
 
 	data          hessian
@@ -101,8 +102,14 @@ func Learn(p *objective.Problem, o Options) (*Fit, error) {
 	if err := f.layOut(); err != nil {
 		return nil, err
 	}
+	f.spread = f.scoresSpread()
 	if err := f.renew(); err != nil {
 		return nil, err
+	}
+	if f.spread { // even the first steps need the skew
+		if _, err := f.expand(); err != nil {
+			return nil, err
+		}
 	}
 	f.firstPivots, f.tied, f.Near = f.pivots(), f.multiplied(), nil
 	err := f.search()
@@ -200,7 +207,9 @@ func (f *Fit) expand() (q *quadratic, err error) {
 	if err == nil && f.Options.Dispersion != nil {
 		f.Dispersion, err = f.Options.Dispersion(f.Theta, f.Effective())
 	}
-	q = &quadratic{gradient: make([]float64, len(f.Theta)), skew: f.skew}
+	if q = (&quadratic{gradient: make([]float64, len(f.Theta))}); !f.spread {
+		q.skew = f.skew
+	}
 	if err == nil {
 		q.value, err = f.eval(q.gradient, f.Theta)
 	}
@@ -211,10 +220,21 @@ func (f *Fit) expand() (q *quadratic, err error) {
 func (f *Fit) skewed() bool {
 	const leastShare = 0.002
 	p := f.p
+	if f.spread {
+		return true
+	}
 	if p.Outputs() > 1 || !p.Linear || !f.Whole() || f.shape > 0 || (len(f.ranges) > fewStrengths || p.Pairable != nil) && p.Own == 0 || !p.B.UsesSlot(f.rowCurvature(false), ir.Theta) {
 		return false
 	}
 	return f.skew != nil || f.Effective() > leastShare*p.Weight/p.UnitWeight
+}
+
+// scoresSpread reports whether the second score sets the first one's curvature, as a scale does a location's.
+// At their joint mode the scale is too small, and shrinks without end around a row that f can pass through.
+func (f *Fit) scoresSpread() bool {
+	p, b := f.p, f.p.B
+	return p.Classes == 0 && p.Outputs() > 1 && p.Scales != nil && p.Linear && f.Whole() &&
+		!b.Is(p.AlongWide(b.Slice(f.rowCurvature(false), 0, 1), p.WideUnit(1)), 0)
 }
 
 // Effective is the number of the parameters that the data determines.
@@ -257,8 +277,8 @@ func (f *Fit) improve(q *quadratic, reach []float64, tol float64) (moves []float
 	return floats.SubTo(make([]float64, len(first)), t.logs, first), settled, nil
 }
 
-// eval is the summed objective without the learned priors. The loss's own parameters, such as a
-// spread, go to the peak of the marginal likelihood and not the joint one, so they feel the skew too.
+// eval is the summed objective without the learned priors. The loss's own parameters, and those of a
+// score for the spread, go to the peak of the marginal likelihood and not the joint one, so they feel the skew too.
 func (f *Fit) eval(gradient, theta []float64) (float64, error) {
 	if last := &f.last; !slices.Equal(theta, last.X) { // each round asks again where the one before has ended
 		loss, err := f.p.Eval(gradient, theta)
@@ -269,7 +289,11 @@ func (f *Fit) eval(gradient, theta []float64) (float64, error) {
 	}
 	value := f.last.Loss * f.p.Weight
 	floats.ScaleTo(gradient, f.p.Weight, f.last.Grad)
-	for j := len(theta) - f.p.Own; j < len(f.skew); j++ {
+	from := len(theta) - f.p.Own
+	if f.spread {
+		from = 0
+	}
+	for j := from; j < len(f.skew); j++ {
 		value, gradient[j] = value+f.Dispersion*f.skew[j]*(theta[j]-f.Theta[j]), gradient[j]+f.Dispersion*f.skew[j]
 	}
 	return value, nil

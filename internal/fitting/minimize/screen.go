@@ -47,15 +47,23 @@ func screened(p curvature.Problem, run Run) (r Result, _ error) {
 		run.Start = objective.Pick(theta, positions)
 		var next Result
 		next, err = descend(on, run.after(r))
-		for i := range next.X {
-			theta[positions[i]] = next.X[i]
+		if next.before != nil {
+			next.before = placed(slices.Clone(theta), next.before, positions)
 		}
-		next.X, next.Grad = theta, nil
+		next.X, next.Grad = placed(theta, next.X, positions), nil
 		next.follow(r)
 		if r = next; err != nil || on == p {
 			return r, err
 		}
 	}
+}
+
+// placed returns theta with some of its numbers replaced.
+func placed(theta, some []float64, positions []int32) []float64 {
+	for i, x := range some {
+		theta[positions[i]] = x
+	}
+	return theta
 }
 
 // widen returns the columns that the next fit needs, and with them those that the fits after it may.

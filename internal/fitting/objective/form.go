@@ -162,6 +162,22 @@ func (f *Form) GivesScores(i int) bool {
 	return ok && seed == f.Seed
 }
 
+// FreeSums lists where a softmax has a feature's coefficients on which the prior has no curvature,
+// and that are not held otherwise. Nothing depends on their sum.
+func (f *Form) FreeSums(priorDiagonal []float64, held func(trace.Param) bool) (at []int) {
+	for i, param := range f.ParamsOfF() {
+		if !f.Softmax || !f.GivesScores(i) || held(param) {
+			continue
+		}
+		for j := param.At; j < param.At+param.Size; j += f.Outputs() {
+			if !slices.ContainsFunc(priorDiagonal[j:][:f.Outputs()], func(h float64) bool { return h != 0 }) {
+				at = append(at, j)
+			}
+		}
+	}
+	return at
+}
+
 // Network reports whether f has hidden units with random starts. Its minimum is
 // then one of many, and often at a kink or infinitely far away.
 func (f *Form) Network() bool {
