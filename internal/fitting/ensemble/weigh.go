@@ -164,17 +164,21 @@ func (h *heldOut) weigh(ctx context.Context) ([]float64, error) {
 			}
 		}
 	}
-	if !h.clearlyBelow(least, plain) {
+	const beyondDoubt = 2
+	if clarity := h.clarity(least, plain); !(clarity > 1) {
 		return h.only(0), nil
+	} else if clarity < beyondDoubt { // going half way keeps most of a true gain, and little of a false one's cost
+		floats.Add(weights, h.only(0))
+		floats.Scale(0.5, weights)
 	}
 	return weights, nil
 }
 
-// clearlyBelow reports whether some rows' losses are on average below others by 1.5 standard errors. For weights that were fitted to those
+// clarity is above 1 if some rows' losses are on average below others by 1.5 standard errors. For weights that were fitted to those
 // rows, that is a test at 3 of whether any weight should move. It is strict because a network has chosen on the same rows when to stop.
 //
 // Where classes hardly overlap, mere confidence gains a little on every row. So it must also gain what one confident error would lose.
-func (h *heldOut) clearlyBelow(losses, plain []float64) bool {
+func (h *heldOut) clarity(losses, plain []float64) float64 {
 	const errors = 1.5
 	const confidentError = 5 // −log of the probability that it gives the true class
 	n := float64(len(plain))
@@ -183,5 +187,8 @@ func (h *heldOut) clearlyBelow(losses, plain []float64) bool {
 	if h.forms[0].HasProba() {
 		least = max(least, confidentError*h.weight()/n/n)
 	}
-	return math.IsInf(gain, 1) || gain > least
+	if math.IsInf(gain, 1) {
+		return gain
+	}
+	return gain / least
 }

@@ -9,6 +9,7 @@ import (
 	"math"
 
 	"github.com/expit-go/expit/internal/cpu/kernel"
+	"github.com/expit-go/expit/internal/cpu/team"
 )
 
 // MaxDense is the most rows of a square matrix that a fit makes.
@@ -154,27 +155,32 @@ func (c *Cholesky) InverseRoot() []float64 {
 // InverseRootContext is InverseRoot, whose only error is that of ctx.
 func (c *Cholesky) InverseRootContext(ctx context.Context) ([]float64, error) {
 	n, root := c.N, make([]float64, c.N*c.N)
-	var scratch kernel.Scratch
-	for lo := 0; lo < n; lo += panel {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		hi := min(lo+panel, n)
-		if lo > 0 {
-			kernel.MatMul(window(root, n, 0, lo, lo, hi-lo), window(root, n, 0, 0, lo, lo), window(c.R, n, 0, lo, lo, hi-lo), false, &scratch)
-		}
-		corner := Cholesky{N: n, R: c.R[lo*n+lo:]}
-		for i := range hi {
-			row := root[i*n+lo : i*n+hi]
-			if i < lo {
-				Scale(row, -1)
-			} else {
-				row[i-lo] = 1
-			}
-			corner.Forward(row)
-		}
+	for i := range n { // the panels on the diagonal
+		lo := i / panel * panel
+		root[i*n+i] = 1
+		(&Cholesky{N: n, R: c.R[lo*n+lo:]}).Forward(root[i*n+lo : i*n+min(lo+panel, n)])
 	}
-	return root, nil
+	return root, inBands(ctx, n, func(top, bottom int, scratch *kernel.Scratch) {
+		sums := make([]float64, (bottom-top)*panel)
+		for lo := top + panel; lo < n && ctx.Err() == nil; lo += panel {
+			rows, cols := min(bottom, lo)-top, min(panel, n-lo)
+			kernel.MatMul(Dense(sums, rows, cols), window(root, n, top, top, rows, lo-top), window(c.R, n, top, lo, lo-top, cols), false, scratch)
+			Scale(sums, -1)
+			kernel.MatMul(window(root, n, top, lo, rows, cols), Dense(sums, rows, cols), window(root, n, lo, lo, cols, cols), false, scratch)
+		}
+	})
+}
+
+// inBands shares n rows among the cores, in bands of whole panels.
+func inBands(ctx context.Context, n int, do func(top, bottom int, scratch *kernel.Scratch)) error {
+	const band = 4 * panel
+	scratch := make([]kernel.Scratch, team.Size())
+	team.Run(team.Func(func(thread, i int) {
+		if ctx.Err() == nil {
+			do(i*band, min(n, (i+1)*band), &scratch[thread])
+		}
+	}), (n+band-1)/band, len(scratch))
+	return ctx.Err()
 }
 
 // LogDet returns the log determinant of A without its skipped columns, and their rank.

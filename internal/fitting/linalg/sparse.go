@@ -173,14 +173,12 @@ func (c *SparseCholesky) LogDet() (logDet float64, rank int) {
 
 // Inverse returns those cells of the inverse that are in the pattern, by Takahashi's recursion.
 func (c *SparseCholesky) Inverse(ctx context.Context) (Symmetric, error) {
-	const band = 192
 	z, n := NewSymmetric(c.m.Pattern), c.m.Corner()
 	root, err := c.corner.InverseRootContext(ctx)
-	var products kernel.Scratch
-	for lo := 0; lo < n && err == nil; lo, err = lo+band, ctx.Err() {
-		hi := min(lo+band, n)
-		columns := window(root, n, 0, lo, hi, hi-lo)
-		kernel.MatMulUpper(window(z.corner(), n, 0, 0, hi, hi), columns, columns.T(), &products)
+	if err == nil { // a band of columns at a time, whose rows of the root start at the diagonal
+		err = inBands(ctx, n, func(lo, hi int, scratch *kernel.Scratch) {
+			kernel.MatMul(window(z.corner(), n, 0, lo, hi, hi-lo), window(root, n, 0, lo, hi, n-lo), window(root, n, lo, lo, hi-lo, n-lo).T(), false, scratch)
+		})
 	}
 	var scratch []int
 	for i := z.Head - 1; i >= 0 && err == nil; i-- {

@@ -113,14 +113,17 @@ func (f *Fit) measure(alone bool) error {
 		f.sums = append(f.sums, l.zeros())
 	}
 	sums := f.sums
-	for _, m := range slices.Concat(sums...) {
-		clear(m.Cells)
-	}
 	width, curvatures := p.Width(), make([]struct {
-		total   float64
-		scratch []int
-		_       [64]byte // keeps the parts out of each other's cache lines
+		total  float64
+		outers []linalg.OuterSum
+		_      [64]byte // keeps the parts out of each other's cache lines
 	}, len(sums))
+	for part, h := range sums {
+		for _, m := range h {
+			clear(m.Cells)
+			curvatures[part].outers = append(curvatures[part].outers, linalg.OuterSum{To: m})
+		}
+	}
 	keep, err := f.thinning()
 	if err != nil {
 		return err
@@ -138,12 +141,13 @@ func (f *Fit) measure(alone bool) error {
 			case alone:
 				c, d = cell, cell
 			}
-			own.scratch = sums[part][m].AddOuter(weight, r.slopes[c], r.slopes[d], own.scratch)
+			own.outers[m].Add(weight, r.slopes[c], r.slopes[d])
 		}
 	}})
 	if err != nil {
 		return err
 	}
+	team.Run(team.Func(func(_, i int) { curvatures[i/l.matrices].outers[i%l.matrices].Flush() }), len(sums)*l.matrices, team.Size())
 	f.data, f.rowsCurvature = sums[0], curvatures[0].total
 	for part := 1; part < len(sums); part++ {
 		f.rowsCurvature += curvatures[part].total
