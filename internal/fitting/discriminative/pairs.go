@@ -27,6 +27,7 @@ type binned struct {
 	knots      []float64
 	size       int
 	importance float64
+	effective  float64 // parameters of its own term for each score, and the intercept
 	of         []uint8
 }
 
@@ -79,6 +80,7 @@ func (f *fitting) pairable() (columns []binned, _ error) {
 			continue
 		}
 		c := binned{name: prior.Term, input: e.Term(prior.Columns.Lo).Input, size: prior.Columns.Len(), importance: spreads[i].Deviation}
+		c.effective = 1 + prior.Effective/float64(f.problem.Outputs())
 		if basis, ok := e.BasisOf(prior.Columns.Lo); ok {
 			c.knots = e.Bases[basis].Factors[0].Knots
 			c.size = min(bins, len(c.knots))
@@ -136,7 +138,8 @@ func pairGain(a, b *binned, slopes, curvatures []float64, k int) (best float64) 
 			g[to], h[to] = g[to]+slope[cell], h[to]+curvature[cell]
 		}
 		// The columns' own terms have taken some of the cells' freedom.
-		free := (1 - 1/float64(1+coarse(a, a.size-1))) * (1 - 1/float64(1+coarse(b, b.size-1)))
+		rows, columns := float64(1+coarse(a, a.size-1)), float64(1+coarse(b, b.size-1))
+		free := 1 - (min(rows, a.effective)+min(columns, b.effective)-1)/(rows*columns)
 		for strength := slices.Max(h); strength > slices.Max(h)/1000; strength /= 4 {
 			var gain float64
 			for cell, own := range h {

@@ -64,7 +64,9 @@ func (p *Planner) Plan(ends []int) *Pattern {
 		for i := pattern.Head; i < end; i++ {
 			later := distinct(p.meets[i])
 			p.meets[i] = nil
-			if left -= float64(len(later)) * float64(len(later)); left < 0 {
+			sparse, _ := slices.BinarySearch(later, int32(ends[len(ends)-1]))
+			all, dense, corner := float64(len(later)), float64(len(later)-sparse), float64(p.n-end)
+			if left -= all*all - max(0, dense*dense-corner*corner/scatterCost); left < 0 {
 				return pattern
 			}
 			pattern.columns = append(append(pattern.columns, int32(i)), later...)

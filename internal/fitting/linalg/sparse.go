@@ -88,7 +88,12 @@ func addScattered(cells []float64, row int, scale float64, index []int32, values
 // Times sets dst to the product with v, at v's own places. It returns its scratch, for the next call.
 func (m Symmetric) Times(dst []float64, v Vector, scratch []int) []int {
 	clear(dst)
-	for a, i := range v.Index {
+	return m.addTimes(dst, v, len(v.Index), scratch)
+}
+
+// addTimes adds to dst what the rows and columns of v's first places contribute to Times.
+func (m Symmetric) addTimes(dst []float64, v Vector, first int, scratch []int) []int {
+	for a, i := range v.Index[:first] {
 		scratch = m.Places(scratch, int(i), v.Index[a:])
 		own, values, later := v.Values[a], v.Values[a+1:], dst[a+1:]
 		sum := m.Cells[scratch[0]] * own
@@ -116,7 +121,7 @@ func (m Symmetric) later(i int) Vector {
 
 // Factor overwrites m with its factor. Only a row of the corner may depend on those before it, and is then skipped as in [Factor].
 func (m Symmetric) Factor(ctx context.Context, tol float64) (*SparseCholesky, error) {
-	var scratch []int
+	rest := OuterSum{To: m}
 	for i := range m.Head {
 		pivot, later := m.Diagonal(i), m.later(i)
 		if !(*pivot > 0) {
@@ -126,8 +131,9 @@ func (m Symmetric) Factor(ctx context.Context, tol float64) (*SparseCholesky, er
 		for b := range later.Values {
 			later.Values[b] /= *pivot
 		}
-		scratch = m.AddOuter(-1, later, later, scratch)
+		rest.Add(-1, later, later)
 	}
+	rest.Flush()
 	corner, err := FactorContext(ctx, m.corner(), m.Corner(), tol)
 	if err != nil {
 		return nil, err
@@ -155,11 +161,32 @@ func (c *SparseCholesky) Back(x []float64) {
 	c.corner.Back(x[c.m.Head:])
 	for i := c.m.Head - 1; i >= 0; i-- {
 		later := c.m.later(i)
+		rest := x[i]
 		for b, j := range later.Index {
-			x[i] -= later.Values[b] * x[j]
+			rest -= later.Values[b] * x[j]
 		}
-		x[i] /= *c.m.Diagonal(i)
+		x[i] = rest / *c.m.Diagonal(i)
 	}
+}
+
+// CornerColumns returns some columns of the inverse, which must be in the corner, as a matrix with a row for each place.
+func (c *SparseCholesky) CornerColumns(ctx context.Context, places []int32) ([]float64, error) {
+	n, m := c.m.Corner(), len(places)
+	root, err := c.corner.InverseRootContext(ctx)
+	if err != nil || m == 0 {
+		return nil, err
+	}
+	var picked []float64
+	for _, j := range places {
+		picked = append(picked, root[(int(j)-c.m.Head)*n:][:n]...)
+	}
+	x := append(make([]float64, c.m.Head*m, c.m.N*m), Product(Dense(root, n, n), Dense(picked, m, n).T())...)
+	for i := c.m.Head - 1; i >= 0 && ctx.Err() == nil; i-- {
+		later := c.m.later(i)
+		kernel.SparseMul(x[i*m:][:m], kernel.Sparse[float64]{Starts: []int{0, len(later.Index)}, Index: later.Index, Values: later.Values}, x, m)
+		Scale(x[i*m:][:m], -1 / *c.m.Diagonal(i))
+	}
+	return x, ctx.Err()
 }
 
 // LogDet returns the log determinant without the skipped rows, and the rank.
@@ -180,10 +207,14 @@ func (c *SparseCholesky) Inverse(ctx context.Context) (Symmetric, error) {
 			kernel.MatMul(window(z.corner(), n, 0, lo, hi, hi-lo), window(root, n, 0, lo, hi, n-lo), window(root, n, lo, lo, hi-lo, n-lo).T(), false, scratch)
 		})
 	}
+	if err == nil {
+		err = z.timesCorner(ctx, c.m)
+	}
 	var scratch []int
 	for i := z.Head - 1; i >= 0 && err == nil; i-- {
 		pivot, later, cells := *c.m.Diagonal(i), c.m.later(i), z.later(i).Values
-		scratch = z.Times(cells, later, scratch)
+		head, _ := z.split(later)
+		scratch = z.addTimes(cells, later, len(head.Index), scratch)
 		explained := 0.0
 		for b, r := range later.Values {
 			explained += r * cells[b]

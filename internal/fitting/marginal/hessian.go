@@ -88,6 +88,7 @@ func (f *Fit) thinning() (func(number int, x linalg.Vector, r *row) bool, error)
 		return nil, err
 	}
 	rates, usual := sums[0], rowsPerColumn*rowsPerColumn/sums[1][0]
+	f.addHeld(rates)
 	for j, sum := range rates {
 		rates[j] = rowsPerColumn / max(sum, math.SmallestNonzeroFloat32)
 	}
@@ -102,6 +103,21 @@ func (f *Fit) thinning() (func(number int, x linalg.Vector, r *row) bool, error)
 		}
 		return float64(uint32(number)*2654435769)/(1<<32) < chance // the golden ratio spreads these evenly
 	}, nil
+}
+
+// addHeld adds to each column's curvature that of its learned prior. The more of it the prior gives, the fewer rows are needed.
+func (f *Fit) addHeld(curvatures []float64) {
+	for _, prior := range f.Priors {
+		least := math.Inf(1)
+		for _, s := range f.ranges {
+			if s.prior == prior {
+				least = min(least, *s.value()*s.pivot)
+			}
+		}
+		for j := prior.Columns.Lo; j < prior.Columns.Hi && f.ranges != nil && prior.Diagonal == nil; j++ {
+			curvatures[j] += least
+		}
+	}
 }
 
 // measure sets f.data to the Hessian at f.Theta of all but the learned priors.

@@ -98,7 +98,7 @@ func Learn(p *objective.Problem, o Options) (*Fit, error) {
 	}
 	f.noiseless = rounding * p.Weight * cmp.Or(p.TargetMean*p.TargetMean+p.TargetVariance, 1)
 	f.Exact = o.Exact || f.strengths() <= fewStrengths
-	f.thinned = p.Shape.Rows > 2*rowsPerColumn*(rowsPerColumn+p.Shape.Cols) && (!f.Exact || !f.constant())
+	f.thinned = p.Shape.Rows > 2*rowsPerColumn*(rowsPerColumn+p.Shape.Cols) && (!f.Exact || !f.constant()) || !f.Exact && !f.constant() && p.Shape.Rows > 3*rowsPerColumn*rowsPerColumn
 	if err := f.layOut(); err != nil {
 		return nil, err
 	}

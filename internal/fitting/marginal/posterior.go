@@ -1,14 +1,12 @@
 package marginal
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/expit-go/expit/internal/compiler/ir"
-	"github.com/expit-go/expit/internal/cpu/team"
 	"github.com/expit-go/expit/internal/data/rows"
 	"github.com/expit-go/expit/internal/fitting/linalg"
 	"github.com/expit-go/expit/optimizers"
@@ -65,25 +63,44 @@ func (f *Fit) Dense() (all []int) {
 	return all
 }
 
-// Root returns directions in θ whose outer products add up to the posterior covariance of the given parameters, with each other and with all the rest.
+// Root returns directions in θ whose outer products add up to the posterior covariance of some Dense parameters, with each other and with all the rest.
 func (f *Fit) Root(of []int) ([][]float64, error) {
 	n, m := len(f.Theta), len(of)
-	columns, corner, errs := make([]float64, m*n), make([]float64, m*m), make([]error, m)
-	threads := 1
-	if f.Whole() {
-		threads = team.Size()
+	rows, err := f.inverseColumns(of)
+	if err != nil || m == 0 {
+		return nil, err
 	}
-	team.Run(team.Func(func(_, i int) {
-		column := columns[i*n:][:n]
-		column[of[i]] = 1
-		errs[i] = f.solveExactly(column)
-		for k, j := range of {
-			corner[i*m+k] = column[j]
-		}
-	}), m, threads)
-	root := linalg.Product(linalg.Dense(linalg.Factor(corner, m, dependent).InverseRoot(), m, m).T(), linalg.Dense(columns, m, n))
+	var corner []float64
+	for _, j := range of {
+		corner = append(corner, rows[j*m:][:m]...)
+	}
+	root := linalg.Product(linalg.Dense(linalg.Factor(corner, m, dependent).InverseRoot(), m, m).T(), linalg.Dense(rows, n, m).T())
 	floats.Scale(math.Sqrt(f.Dispersion), root)
-	return slices.Collect(slices.Chunk(root, n)), cmp.Or(errs...)
+	return slices.Collect(slices.Chunk(root, n)), nil
+}
+
+// inverseColumns returns some of the inverse Hessian's, with a row for each parameter.
+func (f *Fit) inverseColumns(of []int) (rows []float64, _ error) {
+	n, m, places := len(f.Theta), len(of), f.layout.places
+	if f.Whole() {
+		placed, err := f.factors[0].CornerColumns(f.p.Ctx, ir.Table(m, func(i int) int { return int(places[of[i]]) }))
+		for j := 0; j < n && err == nil; j++ {
+			rows = append(rows, placed[int(places[j])*m:][:m]...)
+		}
+		return rows, err
+	}
+	rows = make([]float64, n*m)
+	for i, j := range of {
+		column := make([]float64, n)
+		column[j] = 1
+		if err := f.solveExactly(column); err != nil {
+			return nil, err
+		}
+		for k, x := range column {
+			rows[k*m+i] = x
+		}
+	}
+	return rows, nil
 }
 
 // solveExactly is solve, but makes up for what the layout leaves out, by minimising ½xᵀHx − vᵀx.

@@ -18,6 +18,7 @@ type strength struct {
 	prior                  *Prior
 	matrix                 int
 	lowest, start, highest float64
+	pivot                  float64 // a typical one of the matrix
 }
 
 func (s *strength) value() *float64 { return &s.prior.Strengths[s.matrix] }
@@ -48,7 +49,7 @@ func (f *Fit) startStrengths() {
 			if math.IsNaN(start - start) {
 				start = 0
 			}
-			s := strength{prior, j, start - widest, start, start + widest}
+			s := strength{prior, j, start - widest, start, start + widest, pivots[(len(pivots)-1)/2]}
 			if f.p.Linear && f.shape == 0 && f.p.Classes > 0 {
 				s.lowest = min(start, max(s.lowest, start-math.Log(f.rowsCurvature*mostDeviation*mostDeviation)))
 			}
