@@ -131,6 +131,14 @@ func TestTheTableUnderSeparation(t *testing.T) {
 	if near(t, "Firth's estimate", coefficient(m, "x1").Unpenalised, 2*math.Log(6.5/0.5), 1e-6); !hasNote(m, `separated perfectly by "x1"`) {
 		t.Errorf("notes %q", m.Report().Notes)
 	}
+	// A flag sets only some rows apart, for either class.
+	for class, sign := range []float64{-1, 1} {
+		own, other := float64(class), float64(1-class)
+		m := must(auto.Fit(t.Context(), dense([]float64{0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1}, own, own, own, other, other, other, other, other, own, own, own)))
+		if near(t, "Firth's estimate", coefficient(m, "x1").Unpenalised, sign*math.Log(3.5/0.5*5.5/3.5), 1e-5); !hasNote(m, `separated perfectly by "x1"`) || hasNote(m, "all rows") {
+			t.Errorf("notes %q", m.Report().Notes)
+		}
+	}
 	x, y := awkwardWide()
 	for want, ds := range map[string]*data.Dataset{"petal_length": shipped("iris.csv", data.Options{Target: "species"}), "cannot determine": dense(x, y...)} {
 		if m := must(auto.Fit(t.Context(), ds)); !hasNote(m, want) || m.Report().Uncertainty != "" || !math.IsNaN(m.Report().Coefficients[1].P) {

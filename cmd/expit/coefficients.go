@@ -27,7 +27,7 @@ func (s *summary) coefficients(whole bool) string {
 	t := newTable(2, "class", "term", "estimate", "without prior", deviation, style.Statistic, "p", lower, upper, "odds ratio", "effective_draws", "r_hat", "aliased with")
 	for _, c := range shown {
 		t.add(c.Class, c.Term, figure("%.6g", c.Estimate), figure("%.6g", c.Unpenalised), figure("%.6g", c.StdError), figure("%.2f", c.Z), figure("%.2g", c.P),
-			figure("%.4g", c.Lower), figure("%.4g", c.Upper), figure("%.4g", c.OddsRatio), figure("%.0f", c.EffectiveDraws), figure("%.3f", c.RHat), c.AliasedWith)
+			figure("%.4g", c.Lower), figure("%.4g", c.Upper), figure("%.4g", c.OddsRatio), figure("%.0f", c.EffectiveDraws), figure("%.3f", c.RHat), firstTerms(c.AliasedWith))
 	}
 	text := t.String()
 	if len(shown) < len(all) {
@@ -94,4 +94,13 @@ func (s *summary) categories() string {
 		t.add(c.Column, c.Baseline, figure("%.2f", c.Statistic), strings.TrimPrefix(fmt.Sprint(c.Freedom), "0"), figure("%.2g", c.P))
 	}
 	return t.String()
+}
+
+// firstTerms keeps a list from widening the whole table.
+func firstTerms(list string) string {
+	const shown = 2
+	if terms := strings.Split(list, ", "); len(terms) > shown+1 {
+		return strings.Join(terms[:shown], ", ") + ", …"
+	}
+	return list
 }

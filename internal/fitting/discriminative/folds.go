@@ -78,6 +78,9 @@ func (f *fitting) counted(b *rows.Block, groups *strata.Strata) *rows.Block {
 		return nil
 	}
 	counted := &rows.Block{Cols: b.Cols}
+	if shares && b.F64 != nil {
+		counted.F64 = make([]float64, 0, 2*b.N*b.Cols)
+	}
 	for row := range b.N {
 		i := b.Stored(row)
 		counted.Append(b, i)

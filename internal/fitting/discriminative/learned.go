@@ -249,7 +249,7 @@ func (o *outcome) learnedCovariance() error {
 	if !whole {
 		of = slices.DeleteFunc(of, func(j int) bool { return hidden(p.Graph, j) })
 	}
-	if !whole && !fit.Whole() && len(of) <= p.Outputs() && p.Intercept() >= 0 && p.Outputs() > 1 {
+	if onlyIntercepts := p.Intercept() >= 0 && len(of) == p.Outputs(); onlyIntercepts && p.Outputs() > 1 && !whole && !fit.Whole() {
 		return inference.Unsupported("the curves have too many parameters for their covariance to be kept, and the table has only intercepts")
 	}
 	if len(of) > maxUncertain || len(of) > mostIterated && !fit.Whole() {

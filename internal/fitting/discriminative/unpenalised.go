@@ -81,7 +81,7 @@ func (o *outcome) fitUnpenalised() (*model.Model, error) {
 	f, err := s.begin(o.ctx, (*data.Dataset)(o.Table))
 	if err == nil {
 		defer f.Source.Close()
-		m, err = f.fitBegun((*data.Dataset)(o.Table))
+		m, err = f.fitUnlessSeparated((*data.Dataset)(o.Table))
 	}
 	if separated, ok := errors.AsType[*SeparationError](err); ok {
 		if !p.Linear || o.learned != nil || p.Width() > 1 || !p.Likelihood && !p.Canonical() || o.dispersion > 0 {
@@ -101,4 +101,16 @@ func (o *outcome) fitUnpenalised() (*model.Model, error) {
 		return nil, inference.Unsupported("without a prior, " + err.Error())
 	}
 	return (*model.Model)(m), nil
+}
+
+// fitUnlessSeparated is fitBegun, but does not set out for an optimum that evidently lies at infinity.
+func (f *fitting) fitUnlessSeparated(ds *data.Dataset) (*expit.Model, error) {
+	if f.problem.Penalties == nil {
+		if s, err := minimize.EvidentSeparation(f.problem, f.start); err != nil {
+			return nil, err
+		} else if s != nil {
+			return nil, f.separation(s)
+		}
+	}
+	return f.fitBegun(ds)
 }

@@ -164,31 +164,31 @@ func (h *heldOut) weigh(ctx context.Context) ([]float64, error) {
 			}
 		}
 	}
-	const beyondDoubt = 2
-	if clarity := h.clarity(least, plain); !(clarity > 1) {
+	if !h.clearlyBelow(least, plain) {
 		return h.only(0), nil
-	} else if clarity < beyondDoubt { // going half way keeps most of a true gain, and little of a false one's cost
+	}
+	// Two rows may have made so small a gain. Going half way keeps most of it if it is true, and costs little if not.
+	if h.forms[0].HasProba() && floats.Sum(plain)-floats.Sum(least) < 2*confidentError*min(1, h.weight()/float64(len(plain))) {
 		floats.Add(weights, h.only(0))
 		floats.Scale(0.5, weights)
 	}
 	return weights, nil
 }
 
-// clarity is above 1 if some rows' losses are on average below others by 1.5 standard errors. For weights that were fitted to those
+// confidentError is −log of the probability that such an error gives the true class.
+const confidentError = 5
+
+// clearlyBelow reports whether some rows' losses are on average below others by 1.5 standard errors. For weights that were fitted to those
 // rows, that is a test at 3 of whether any weight should move. It is strict because a network has chosen on the same rows when to stop.
 //
 // Where classes hardly overlap, mere confidence gains a little on every row. So it must also gain what one confident error would lose.
-func (h *heldOut) clarity(losses, plain []float64) float64 {
+func (h *heldOut) clearlyBelow(losses, plain []float64) bool {
 	const errors = 1.5
-	const confidentError = 5 // −log of the probability that it gives the true class
 	n := float64(len(plain))
 	gain, deviation := stat.MeanStdDev(floats.SubTo(make([]float64, len(plain)), plain, losses), nil)
 	least := errors * deviation / math.Sqrt(n)
 	if h.forms[0].HasProba() {
 		least = max(least, confidentError*h.weight()/n/n)
 	}
-	if math.IsInf(gain, 1) {
-		return gain
-	}
-	return gain / least
+	return math.IsInf(gain, 1) || gain > least
 }

@@ -75,6 +75,16 @@ func (f *Fit) parts(size int) int {
 // rowsPerColumn is how many rows, at least, carry each column's curvature in a thinned Hessian.
 const rowsPerColumn = 64
 
+// worthThinning reports whether a sample of the rows would save time. It does so sooner if the Hessian
+// is measured again and again, and never exactly, since the priors then stand in for most columns' rows.
+func (f *Fit) worthThinning() bool {
+	shape := f.p.Shape
+	if !f.Exact && !f.constant() {
+		return shape.Rows > min(3*rowsPerColumn*rowsPerColumn, 2*rowsPerColumn*(rowsPerColumn+shape.Cols))
+	}
+	return shape.Rows > 2*rowsPerColumn*(rowsPerColumn+shape.Cols) && (!f.Exact || !f.constant())
+}
+
 // thinning returns what keeps a row with a chance in step with its share of its columns' curvature, and weighs it
 // up to match. So all rows of a rare level stay, as do those near the border of a rare class. It is nil for all rows.
 func (f *Fit) thinning() (func(number int, x linalg.Vector, r *row) bool, error) {

@@ -26,9 +26,6 @@ const (
 	mostJoint       = 1500 // dense parameters of several scores in one matrix
 )
 
-// exact reports whether nothing is left out.
-func (l *layout) exact() bool { return l.matrices == 1 && l.Loose == 0 }
-
 // table reports whether a parameter's prior and rows are those of many levels.
 func (f *Fit) table(p *piece) bool {
 	prior := f.priorOf(p.Param)

@@ -98,7 +98,7 @@ func Learn(p *objective.Problem, o Options) (*Fit, error) {
 	}
 	f.noiseless = rounding * p.Weight * cmp.Or(p.TargetMean*p.TargetMean+p.TargetVariance, 1)
 	f.Exact = o.Exact || f.strengths() <= fewStrengths
-	f.thinned = p.Shape.Rows > 2*rowsPerColumn*(rowsPerColumn+p.Shape.Cols) && (!f.Exact || !f.constant()) || !f.Exact && !f.constant() && p.Shape.Rows > 3*rowsPerColumn*rowsPerColumn
+	f.thinned = f.worthThinning()
 	if err := f.layOut(); err != nil {
 		return nil, err
 	}
@@ -310,7 +310,7 @@ func (f *Fit) descend(stop optimizers.Stop) error {
 	}
 	start := slices.Clone(f.Theta)
 	problem.Curvature = func(theta []float64) (c optimizers.Curvature, err error) {
-		if c = (optimizers.Curvature{Solve: f.solve, Cost: renewal, Rough: !f.layout.exact()}); p.Linear && c.Rough {
+		if c = (optimizers.Curvature{Solve: f.solve, Cost: renewal, Rough: !f.Whole()}); p.Linear && c.Rough {
 			c.Cost = math.Inf(1)
 		}
 		if !slices.Equal(theta, start) {

@@ -47,8 +47,8 @@ func (f *Fit) Variance(sum linalg.Vector) (float64, error) {
 	return max(0, f.Dispersion*floats.Dot(product, sum.Values)), nil
 }
 
-// Whole reports whether the Hessian was kept so. If not, each column of a Root takes some passes over the rows.
-func (f *Fit) Whole() bool { return f.layout.exact() }
+// Whole reports whether nothing of the Hessian is left out. Otherwise each column of a Root takes some passes over the rows.
+func (f *Fit) Whole() bool { return f.layout.matrices == 1 && f.layout.Loose == 0 }
 
 // Dense lists the parameters but for those of large tables.
 func (f *Fit) Dense() (all []int) {

@@ -33,7 +33,7 @@ func driveRecentring(p curvature.Problem, m method, run Run, see func(*optimizer
 }
 
 // tailSteps is the fewest in which a row's loss can fall so far that a run seems to have converged.
-const tailSteps = 8
+const tailSteps = 12
 
 // pastTails is judged, and goes on from a run that only seems to have converged. A row with a far outlier, such as a fill
 // value of 1e20, keeps nearly all the curvature in its direction long after its loss has vanished, so the gradient looks small.
