@@ -21,7 +21,10 @@ import (
 	"github.com/expit-go/expit/models"
 )
 
-var splits = flag.Int("splits", 3, "test each real table on this `number` of its quarters")
+var (
+	splits    = flag.Int("splits", 3, "test each real table on this `number` of its quarters")
+	interpret = flag.Bool("interpret", false, "also fit interpret's model to the real tables, which takes up to ten minutes for each split")
+)
 
 // A realTable is a file in the folder of EXPIT_DATA, on which test losses are compared.
 type realTable struct {
@@ -149,6 +152,8 @@ func (r *report) tables(tables []realTable) {
 	peers := tablePeers
 	if r.oursOnly {
 		peers = nil
+	} else if !*interpret {
+		peers = peers[:1]
 	}
 	names := slices.Concat(tableForms, peers)
 	tableHead(r.w, append([]string{"test loss and time"}, names...)...)
