@@ -62,7 +62,7 @@ var untuned = []race{
 	{"ordinal", "ratings, with standard errors", grades, 10, ordinal{}},
 	{"groups", "three crossed random intercepts", lectures, 10, crossed{}},
 	{"additive", "a learned curve for each column", curves, 15, additive{}},
-	{"additive-wide", "a learned curve for each column", curves.sized(30_000, 25), 5, additive{}},
+	{"additive-wide", "a learned curve for each column", curves.sized(100_000, 25), 5, additive{}},
 	{"svm", "linear, to a gap of 1e-3", tall.sized(100_000, 50), 2, convex{solvers: "liblinear/dual", model: "svm", gap: 1e-3}},
 	{"errors", "a fit with standard errors", tall.sized(300_000, 60), 2, convex{solvers: "newton-cholesky/f32 newton-cholesky glum", errors: true}},
 	{"posterior", "logistic, 1,000 effective draws", tall.sized(10_000, 25), 10, sampledLogistic},

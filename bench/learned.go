@@ -48,15 +48,16 @@ func (additive) run(in *input) (timing, request) {
 	return timing{Seconds: seconds, Note: method(m), Values: []float64{loss}}, request{Solvers: "bam", agree: 1e-3}
 }
 
-// fillCurves gives each column but the last two a faster wave than the one before.
+// fillCurves gives each column but the last two a faster wave than the one before, up to what the peer's basis can follow.
 func fillCurves(in *input, rng *rand.Rand) {
+	const waves = 8
 	in.x = make([]float64, in.rows*in.cols)
 	for i := range in.y {
 		x, _ := in.row(i)
 		var logit float64
 		for j := range x {
 			if x[j] = rng.Float64(); j < in.cols-2 {
-				logit += math.Sin(1.5*float64(j+1)*x[j]+float64(j)) / 2
+				logit += math.Sin(1.5*float64(j%waves+1)*x[j]+float64(j)) / 2
 			}
 		}
 		in.y[i] = toss(rng, logit)

@@ -57,7 +57,8 @@ func (f *fitting) findPairs() (pairs [][2]string, _ error) {
 	if err != nil {
 		return nil, err
 	}
-	team.Run(team.Func(func(_, i int) { all[i].gain = pairGain(all[i].a, all[i].b, slopes, curvatures, k) }), len(all), team.Size())
+	share := float64(sample.N) / float64(f.problem.Shape.Rows)
+	team.Run(team.Func(func(_, i int) { all[i].gain = pairGain(all[i].a, all[i].b, slopes, curvatures, k, share) }), len(all), team.Size())
 	slices.SortStableFunc(all, func(x, y pair) int { return cmp.Compare(y.gain, x.gain) })
 	weights, most := 0, trace.Affordable(f.problem.Shape.Rows, k)
 	for _, c := range all {
@@ -115,7 +116,7 @@ func (f *fitting) bin(columns []binned, sample *rows.Block) {
 
 // pairGain is the log marginal likelihood that an effect for each cell of two columns would add, at the
 // best of a few strengths. A number's bins are also tried merged, since a smooth effect shows sooner in few.
-func pairGain(a, b *binned, slopes, curvatures []float64, k int) (best float64) {
+func pairGain(a, b *binned, slopes, curvatures []float64, k int, share float64) (best float64) {
 	width := b.size + 1 // a row may have no level
 	slope, curvature := make([]float64, (a.size+1)*width*k), make([]float64, (a.size+1)*width*k)
 	for row := range a.of {
@@ -137,9 +138,9 @@ func pairGain(a, b *binned, slopes, curvatures []float64, k int) (best float64) 
 			to := (coarse(a, cell/k/width)*width+coarse(b, cell/k%width))*k + cell%k
 			g[to], h[to] = g[to]+slope[cell], h[to]+curvature[cell]
 		}
-		// The columns' own terms have taken some of the cells' freedom.
+		// The columns' own terms have taken some of the cells' freedom, of which a share of the rows bears its share.
 		rows, columns := float64(1+coarse(a, a.size-1)), float64(1+coarse(b, b.size-1))
-		free := 1 - (min(rows, a.effective)+min(columns, b.effective)-1)/(rows*columns)
+		free := 1 - share*(min(rows, a.effective)+min(columns, b.effective)-1)/(rows*columns)
 		for strength := slices.Max(h); strength > slices.Max(h)/1000; strength /= 4 {
 			var gain float64
 			for cell, own := range h {

@@ -25,7 +25,7 @@ func design(n int) []float64 {
 func gram(x []float64, n int) []float64 { return Product(Dense(x, 2*n, n).T(), Dense(x, 2*n, n)) }
 
 func TestFactorAgreesWithGonum(t *testing.T) {
-	for _, n := range []int{1, 2, 24, 25, 77} {
+	for _, n := range []int{1, 2, 24, 25, 77, 203} {
 		a := gram(design(n), n)
 		var want mat.Cholesky
 		var inverse mat.SymDense

@@ -68,6 +68,14 @@ func TestSparseFactorAgainstGonum(t *testing.T) {
 		for i := range x {
 			same("a solution", x[i], mat.Sum(mat.NewVecDense(n, mat.Row(nil, i, &inverse))))
 		}
+		places := []int32{n - 4, n - 1}
+		columns, err := factor.CornerColumns(t.Context(), places)
+		if err != nil || len(columns) != n*len(places) {
+			t.Fatal(len(columns), err)
+		}
+		for cell, x := range columns {
+			same("a column's cell", x, inverse.At(cell/len(places), int(places[cell%len(places)])))
+		}
 		for _, row := range rows {
 			product := make([]float64, len(row.Index))
 			z.Times(product, row, nil)
