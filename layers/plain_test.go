@@ -69,17 +69,36 @@ func TestLayersAgreeWithGorgoniasPlainOps(t *testing.T) {
 	}
 }
 
-// These measure their input at the start, where it is x: its rows are (1, 0) and (5, 3), twice each.
+// These measure their input at the start, where it is x.
 func TestLayersThatLearnAgreeWithGorgoniasPlainOps(t *testing.T) {
+	twoPoints := []float64{1, 0, 5, 3, 5, 3, 1, 0}
+	var outlying []float64 // each column has its median at 50, and its middle from 5 to 95
+	for i := range 100 {
+		outlying = append(outlying, float64(i), float64(i))
+	}
+	outlying = append(outlying, 1e4, 1e4)
+	past := func(h *G.Node, limit float64) *G.Node { return relu(sub(h, number(limit))) }
+	clamp := func(h *G.Node, limit float64) *G.Node {
+		return sub(sub(past(h, -limit), past(h, limit)), number(limit))
+	}
 	for name, c := range map[string]struct {
+		x       []float64
 		layer   graph.Func
 		formula func(h *G.Node) *G.Node
 	}{
-		"Standardize": {layers.Standardize(), func(h *G.Node) *G.Node {
+		"Standardize": {twoPoints, layers.Standardize(), func(h *G.Node) *G.Node {
 			return affine(h, matrix(2, 1/2.0, 0, 0, 1/1.5), matrix(1, -3/2.0, -1))
 		}},
+		"Ramps": {twoPoints, layers.Ramps(4, 0), func(h *G.Node) *G.Node {
+			return mul(number(0.7), clamp(affine(h, matrix(2, 1/4.0, 0, 0, 1/3.0), matrix(1, -3/4.0, -1/2.0)), 0.5))
+		}},
+		"Tame": {outlying, layers.Tame(), func(h *G.Node) *G.Node {
+			z := mul(number(1/22.5), sub(h, number(50)))
+			tail := func(z *G.Node) *G.Node { return G.Must(G.Log1p(past(z, 2))) }
+			return add(clamp(z, 2), sub(tail(z), tail(mul(number(-1), z))))
+		}},
 		// The two bumps are added up, since the centres come in any order.
-		"RadialBasis": {layers.Chain(layers.RadialBasis(2, 0), func(_ *graph.Scope, h *G.Node) (*G.Node, error) {
+		"RadialBasis": {twoPoints, layers.Chain(layers.RadialBasis(2, 0), func(_ *graph.Scope, h *G.Node) (*G.Node, error) {
 			return graph.Mul(h, graph.Div(graph.SumColumns(h), h)), nil
 		}), func(h *G.Node) *G.Node {
 			bump := func(x, y float64) *G.Node {
@@ -93,7 +112,7 @@ func TestLayersThatLearnAgreeWithGorgoniasPlainOps(t *testing.T) {
 			start := func(s *graph.Scope, x *G.Node) (*G.Node, error) {
 				return graph.MatMul(x, s.Weight("w", graph.Values(1, 0, 0, 1), 2, 2)), nil
 			}
-			b := tracetest.Dense(2, 1, 0, 5, 3, 5, 3, 1, 0)
+			b := tracetest.Dense(2, c.x...)
 			m := tracetest.Build(t, tracetest.Spec(layers.Chain(start, c.layer), 2, 2), b)
 			m.CheckPlain(func(x, y *G.Node, p G.Nodes) *G.Node {
 				return mul(number(0.5), G.Must(G.Square(sub(c.formula(G.Must(G.Mul(x, p[0]))), y))))

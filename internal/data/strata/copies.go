@@ -129,13 +129,16 @@ func HasCopies(b *rows.Block) bool {
 // RowsPerOriginal is 1 unless b has copies.
 func RowsPerOriginal(b *rows.Block) float64 {
 	originals, _ := repeatsIn(b)
-	count := b.N
+	return float64(b.N) / float64(b.N-countCopies(originals))
+}
+
+func countCopies(originals []int32) (copies int) {
 	for row, original := range originals {
 		if int(original) != row {
-			count--
+			copies++
 		}
 	}
-	return float64(b.N) / float64(count)
+	return copies
 }
 
 // FindCopies makes the strata of a data set keep the copies of a row together, and counts them.
@@ -154,12 +157,7 @@ func (s *Strata) FindCopies(ctx context.Context, ds *data.Dataset) (copies int, 
 		return nil
 	})
 	s.original, s.FrequencyTable = h.repeats()
-	for row, original := range s.original {
-		if int(original) != row {
-			copies++
-		}
-	}
-	return copies, err
+	return countCopies(s.original), err
 }
 
 // originals returns those of the rows that are no copies.
