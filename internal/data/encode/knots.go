@@ -103,27 +103,21 @@ type weighedCell struct{ value, share float64 }
 
 // distinctCells lists at least two values of column j in ascending order, given its mean over all rows.
 func distinctCells(sample *table.Chunk, j int, mean float64) (cells []weighedCell) {
+	values, weights := Tally(sample.N, func(i int) (float64, float64) { return sample.Cell(i, j), sample.Weight(i) })
 	var total float64
-	for i := range sample.N {
-		if c := (weighedCell{sample.Cell(i, j), sample.Weight(i)}); c.share > 0 && !math.IsNaN(c.value) {
-			cells, total = append(cells, c), total+c.share
-		}
+	for _, w := range weights {
+		total += w
 	}
-	slices.SortFunc(cells, func(a, b weighedCell) int { return cmp.Compare(a.value, b.value) })
-	distinct := cells[:0]
-	for _, c := range cells {
-		if n := len(distinct); n == 0 || distinct[n-1].value != c.value {
-			distinct = append(distinct, weighedCell{value: c.value})
-		}
-		distinct[len(distinct)-1].share += c.share / total
+	for i, value := range values {
+		cells = append(cells, weighedCell{value, weights[i] / total})
 	}
-	if len(distinct) > 1 {
-		return distinct
+	if len(cells) > 1 {
+		return cells
 	}
 	// The column is constant, or what differs in it is too rare for the sample. That lies on the side of the mean.
 	only := weighedCell{mean, 1}
-	if len(distinct) == 1 {
-		only = distinct[0]
+	if len(cells) == 1 {
+		only = cells[0]
 	}
 	step := max(1, math.Abs(only.value))
 	if mean < only.value {
