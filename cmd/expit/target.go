@@ -17,6 +17,9 @@ func isQuantity(ds *data.Dataset, flags string) (bool, error) {
 		fewest, mostClasses = 10, 30 // different whole numbers, between which their counts decide
 		evenRatio           = 5      // of the commonest value's count to the rarest's
 	)
+	if len((*stored.Table)(ds).Whole().Target.Labels) == 2 { // the usual case needs no pass over the rows
+		return false, nil
+	}
 	values, err := ds.Targets()
 	if err != nil { // they are words
 		return false, nil //nolint:nilerr // a fault in the data comes up again in the fit
