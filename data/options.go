@@ -66,7 +66,8 @@ type Options struct {
 
 	// MaxMemory is the memory, in bytes, for a data set and the encoded copy that a
 	// fit may make. A set that needs more than half of it is kept in a temporary
-	// file. Zero means half of the container's or the machine's memory.
+	// file, and a copy that does is made anew in each pass, a block at a time.
+	// Zero means half of the container's or the machine's memory.
 	MaxMemory int64
 	// TempDir is the folder for temporary files. Empty means the system's.
 	TempDir string

@@ -10,7 +10,10 @@ import (
 	"testing"
 
 	"github.com/expit-go/expit/data"
+	"github.com/expit-go/expit/internal/data/encode"
+	encoded "github.com/expit-go/expit/internal/data/rows"
 	stored "github.com/expit-go/expit/internal/data/table"
+	"github.com/expit-go/expit/layers"
 	"github.com/expit-go/expit/models"
 	"github.com/expit-go/expit/optimizers"
 )
@@ -57,4 +60,25 @@ func TestStreamSortedByLabelTrainsAsWellAsShuffled(t *testing.T) {
 	t.Logf("after three epochs: shuffled %.1f, sorted %.1f, minimum %.1f", objective[0], objective[1], least)
 	near(t, "objective of the shuffled file", objective[0], least, 0.002*least)
 	near(t, "objective of the sorted file", objective[1], least, 0.002*least)
+}
+
+func TestRowsThatOutgrowMaxMemoryOnceEncodedAreNotHeld(t *testing.T) {
+	const rows, room = 4000, 400 << 10 // the table takes 160 kB, and its encoded rows more than the 200 kB that are left to them
+	text := longText(rows, true)
+	read := func(memory int64) *data.Dataset {
+		return must(data.Read(strings.NewReader(text), data.Options{Target: "y", Categorical: []string{"a", "b"}, MaxMemory: memory}))
+	}
+	roomy, tight := read(0), read(room)
+	table := (*stored.Table)(tight)
+	encoding := must(encode.Learn(t.Context(), table, encode.Options{Needs: encode.Needs{Bases: []encode.Request{{Column: "c", Intervals: 9}}}}))
+	if _, held := must(encoding.Apply(t.Context(), table, true)).(*encoded.Block); held || table.Memory() == nil {
+		t.Fatalf("the table is in memory: %t, and its encoded rows: %t", table.Memory() != nil, held)
+	}
+	for name, spec := range map[string]models.Logistic{
+		"curves":  {F: layers.Additive()},
+		"batches": {Optimizer: optimizers.SGD{Rate: 0.02, Batch: 128}, Stop: optimizers.Stop{Steps: 3}},
+	} {
+		want := must(spec.Fit(t.Context(), roomy)).Report().Objective
+		near(t, name, must(spec.Fit(t.Context(), tight)).Report().Objective, want, 1e-6*want)
+	}
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/expit-go/expit/internal/data/table"
 )
 
-// Apply returns the encoded rows of t: a *rows.Block for a table in memory, and a
-// rows.Remote for a remote one. They are sparse if and only if e.Sparse is set.
+// Apply returns the encoded rows of t: a *rows.Block if they fit in memory, and a
+// rows.Remote for a remote table. They are sparse if and only if e.Sparse is set.
 // Cells that are x as they stand are borrowed. Closing the source leaves t open.
 //
 // Columns are matched by name, or by position where a side has no names, and
@@ -24,7 +24,7 @@ func (e *Encoding) Apply(ctx context.Context, t *table.Table, labelled bool) (ro
 	if err != nil {
 		return nil, err
 	}
-	if t.Memory() == nil && t.Rows() > 0 {
+	if !t.MayCopy(bound.copiedBytes()) && t.Rows() > 0 {
 		return newStream(ctx, bound)
 	}
 	b := blocker{binding: bound, block: rows.Block{Cols: e.Width(), F64: []float64{}, Stride: e.Width()}}

@@ -11,8 +11,11 @@ import (
 // blockBytes bounds the encoded rows that are held at a time, where they need not all be.
 const blockBytes = 4 << 20
 
-// basisBytes is what the four values of a basis, and their indices, take in a row.
-const basisBytes = 48
+// What a sparse row takes for one value with its index, and for a basis.
+const (
+	nonzeroBytes = 12
+	basisBytes   = (cubic + 1) * nonzeroBytes
+)
 
 // A blocker encodes pieces of a table, into memory that it reuses.
 type blocker struct {
@@ -42,6 +45,17 @@ func (b *binding) rowBytes() int {
 		return 2*b.t.RowBytes() + 32 + basisBytes*len(b.e.Bases)
 	}
 	return 8*b.e.Width() + 32
+}
+
+// copiedBytes is what a row's features take once encoded. It is 0 for text and sparse tables, which do not grow much.
+func (b *binding) copiedBytes() int {
+	switch {
+	case b.borrowed:
+		return 0
+	case b.e.Sparse:
+		return nonzeroBytes * b.usualNonzeros()
+	}
+	return 8 * b.e.Width()
 }
 
 // each encodes a piece in blocks of bounded size, unless it can be borrowed whole.

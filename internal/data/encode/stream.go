@@ -8,10 +8,10 @@ import (
 	"github.com/expit-go/expit/internal/data/table"
 )
 
-// sampleBytes bounds a sample of a table on disk.
+// sampleBytes bounds a sample of a stream.
 const sampleBytes = 64 << 20
 
-// A stream is the source for a table on disk. It encodes the rows anew in each pass.
+// A stream is the source for rows that do not fit in memory. It encodes the rows anew in each pass.
 type stream struct {
 	*binding
 	shape    rows.Shape

@@ -14,6 +14,7 @@ type store struct {
 	all    table.Chunk
 	room   int // rows
 	values int // sparse values so far
+	share  int64
 }
 
 // defaultMemory is half of what the container, or else the machine, has.
@@ -25,12 +26,13 @@ var defaultMemory = sync.OnceValue(func() int64 {
 	return int64(limit / 2)
 })
 
-// fits reports whether a table may stay in memory, beside the encoded copy that a fit may make.
-func fits(bytes, limit int64) bool {
-	if limit == 0 {
-		return bytes < 16<<20 || 2*bytes <= defaultMemory()
+// share returns the memory for a table of this size, and as much is left for the encoded copy that a fit
+// may make. It is 0 for a table that is too small to be worth asking the system.
+func share(bytes, limit int64) int64 {
+	if limit == 0 && bytes >= 16<<20 {
+		limit = defaultMemory()
 	}
-	return 2*bytes <= limit
+	return (limit + 1) / 2
 }
 
 // begin empties the store, and makes room for what the plan will read.
@@ -49,7 +51,7 @@ func (s *store) begin(p *plan) (err error) {
 			bytes, hasText = bytes+16*rows+text, true
 		}
 	}
-	if rows > table.MaxSize || !fits(bytes, p.options.MaxMemory) {
+	if s.share = share(bytes, p.options.MaxMemory); rows > table.MaxSize || s.share > 0 && bytes > s.share {
 		s.all = table.Chunk{}
 		s.cache, err = table.NewCache(p.options.TempDir)
 		return err
@@ -168,7 +170,11 @@ func (s *store) finish(schema *table.Schema) (*table.Table, error) {
 			c.Text[j] = texts[:c.N]
 		}
 	}
-	return table.New(schema, &c)
+	t, err := table.New(schema, &c)
+	if err == nil {
+		t.LimitCopy(s.share)
+	}
+	return t, err
 }
 
 func (s *store) discard() {

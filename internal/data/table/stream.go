@@ -58,10 +58,14 @@ func (t *Table) stream(ctx context.Context, deal order, visit func(Piece) error)
 	return nil
 }
 
-// Shuffled yields the rows of a table on disk in an order that depends on the
-// seed alone. The pages are cut into equal stretches, and each piece mixes the
-// rows of one random page from every stretch.
+// Shuffled yields the rows in an order that depends on the seed alone. On disk, the pages are
+// cut into equal stretches, and each piece mixes the rows of one random page from every stretch.
 func (t *Table) Shuffled(ctx context.Context, seed uint64, visit func(Piece) error) error {
+	if t.memory != nil {
+		return t.Each(ctx, func(p Piece) error {
+			return p.Shuffled(ctx, seed, func(b *rows.Block) error { return visit(Piece{Chunk: p.View(b.Pick)}) })
+		})
+	}
 	return t.stream(ctx, func(spans []span) ([][]span, *rand.Rand) {
 		rng := rand.New(rand.NewPCG(seed, 0))
 		plans := make([][]span, (len(spans)+mixedPages-1)/mixedPages)

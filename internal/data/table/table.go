@@ -25,6 +25,7 @@ type Table struct {
 	// The vectors of overlay have values for each row of the table that stand in for those on disk.
 	overlay rows.Block
 
+	room      int64      // unless 0, the bytes that a copy of the rows may take
 	subset    bool       // the storage belongs to another table
 	origin    *Table     // knows the places of the stored rows, if they are a copy
 	pattern   *Table     // whose encoding these rows take
@@ -58,6 +59,14 @@ func (t *Table) Rows() int { return t.n }
 
 // Memory returns the stored rows of a table in memory, else nil. A view may use only some of them.
 func (t *Table) Memory() *Chunk { return t.memory }
+
+// LimitCopy bounds the bytes that a copy of the rows may take, for this table and its later views. Zero is no bound.
+func (t *Table) LimitCopy(bytes int64) { t.room = bytes }
+
+// MayCopy reports whether a copy with rows of this size may be held in memory.
+func (t *Table) MayCopy(rowBytes int) bool {
+	return t.memory != nil && (t.room == 0 || int64(t.n)*int64(rowBytes) <= t.room)
+}
 
 // Whole describes, without weights, all the rows that the table was cut from.
 func (t *Table) Whole() *Stats { return t.whole }

@@ -46,6 +46,7 @@ type Target interface {
 type fitting struct {
 	Spec
 	*training.Set
+	asked   Spec // as it was before the fit settled any of it
 	ctx     context.Context
 	heldOut *data.Dataset
 	layout  layout
@@ -81,7 +82,7 @@ func (s Spec) begin(ctx context.Context, ds *data.Dataset) (_ *fitting, err erro
 			return nil, err
 		}
 	}
-	f, options := &fitting{Spec: s, ctx: ctx, strength: 1, heldOut: s.HeldOut}, s.Target.encoding(s.Loss)
+	f, options := &fitting{Spec: s, asked: s, ctx: ctx, strength: 1, heldOut: s.HeldOut}, s.Target.encoding(s.Loss)
 	if s.Stop.HoldOut > 0 && s.Stop.HoldOut < 1 && ds != nil {
 		if (*table.Table)(ds).Remote() != nil {
 			return nil, advice.Errorf("rows on other machines cannot be held out; leave %s out", advice.Setting("HoldOut"))

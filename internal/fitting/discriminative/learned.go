@@ -34,6 +34,17 @@ func (f *fitting) handedOn(pairs [][2]string) learning {
 	return learning{pairs, true, f.learned, f.needs}
 }
 
+// withPairs returns the spec of the next fit. A trace shows which bases that needs, so that its rows are encoded only once.
+func (f *fitting) withPairs(pairs [][2]string) Spec {
+	s, trial := f.asked, *f
+	s.learning, trial.pairs = f.handedOn(pairs), pairs
+	_, err := trial.build(f.Loss)
+	if uncoded, ok := errors.AsType[*trace.Uncoded](err); ok {
+		s.needs.Add(uncoded.Needs)
+	}
+	return s
+}
+
 var errLearns = errors.New("f has learned priors, as curves and groups do, which only Fit can learn")
 
 // admitLearning refuses what learned priors cannot go with, and makes an automatic prior one of them.
@@ -144,13 +155,12 @@ func (f *fitting) fitLearned(ds *data.Dataset) (*expit.Model, error) {
 		return nil, stopped
 	}
 	if stopped == nil && !f.searched && f.problem.Pairable != nil {
-		s := f.Spec
 		pairs, err := f.findPairs()
 		if err != nil {
 			return nil, err
 		}
-		if s.learning = f.handedOn(pairs); pairs != nil {
-			m, err := s.fitOnce(f.ctx, ds)
+		if pairs != nil {
+			m, err := f.withPairs(pairs).fitOnce(f.ctx, ds)
 			if err == nil || f.ctx.Err() != nil {
 				return m, err
 			}
