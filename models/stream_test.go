@@ -3,6 +3,7 @@ package models_test
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -68,11 +69,14 @@ func TestRowsThatOutgrowMaxMemoryOnceEncodedAreNotHeld(t *testing.T) {
 	read := func(memory int64) *data.Dataset {
 		return must(data.Read(strings.NewReader(text), data.Options{Target: "y", Categorical: []string{"a", "b"}, MaxMemory: memory}))
 	}
-	roomy, tight := read(0), read(room)
+	roomy, tight := read(math.MaxInt64), read(room)
 	table := (*stored.Table)(tight)
 	encoding := must(encode.Learn(t.Context(), table, encode.Options{Needs: encode.Needs{Bases: []encode.Request{{Column: "c", Intervals: 9}}}}))
 	if _, held := must(encoding.Apply(t.Context(), table, true)).(*encoded.Block); held || table.Memory() == nil {
 		t.Fatalf("the table is in memory: %t, and its encoded rows: %t", table.Memory() != nil, held)
+	}
+	if _, held := must(encoding.Apply(t.Context(), (*stored.Table)(roomy), true)).(*encoded.Block); !held {
+		t.Fatal("the encoded rows are not held under the largest limit")
 	}
 	for name, spec := range map[string]models.Logistic{
 		"curves":  {F: layers.Additive()},

@@ -12,9 +12,9 @@ import (
 type store struct {
 	cache  *table.Cache
 	all    table.Chunk
-	room   int // rows
-	values int // sparse values so far
-	share  int64
+	room   int   // rows
+	values int   // sparse values so far
+	share  int64 // bytes, as [share] gives them
 }
 
 // defaultMemory is half of what the container, or else the machine, has.
@@ -32,7 +32,7 @@ func share(bytes, limit int64) int64 {
 	if limit == 0 && bytes >= 16<<20 {
 		limit = defaultMemory()
 	}
-	return (limit + 1) / 2
+	return limit - limit/2 // rounded up, so that no limit becomes 0
 }
 
 // begin empties the store, and makes room for what the plan will read.
