@@ -24,7 +24,7 @@ func Additive() graph.Func {
 		}
 		terms, pairable := mainEffects(s)
 		for _, pair := range s.Pairs(pairable) {
-			terms = append(terms, Interaction(pair[0], pair[1]))
+			terms = append(terms, surface(pair))
 		}
 		sum := graph.Add(s.Zeros(), scope.Bias("b", 1, s.Outputs()))
 		for _, term := range terms {

@@ -15,13 +15,18 @@ import (
 // for two numbers, a curve for each level of a category, or an effect for each pair of levels. It goes into [Sum],
 // beside the columns' own terms. A missing or unseen level adds nothing.
 func Interaction(first, second string) graph.Func {
+	const intervals = 7
+	return surface(encode.Request{Column: first, With: second, Intervals: intervals})
+}
+
+func surface(r encode.Request) graph.Func {
 	return func(scope *graph.Scope, _ *G.Node) (*G.Node, error) {
-		const intervals, centring = 7, 10
-		if first == second {
-			return nil, fmt.Errorf("an interaction needs two columns, and was given %q twice", first)
+		const centring = 10
+		if r.Column == r.With {
+			return nil, fmt.Errorf("an interaction needs two columns, and was given %q twice", r.Column)
 		}
 		s := (*trace.Scope)(scope.Nested("interaction"))
-		b, columns := s.Basis(encode.Request{Column: first, With: second, Intervals: intervals})
+		b, columns := s.Basis(r)
 		if b == nil {
 			return s.Zeros(), nil
 		}
@@ -39,6 +44,6 @@ func Interaction(first, second string) graph.Func {
 			both.Kronecker(square(0), square(1))
 			matrices = [][]float64{both.RawMatrix().Data}
 		}
-		return s.Term(first+":"+second, columns, 0, matrices...), nil
+		return s.Term(r.Column+":"+r.With, columns, 0, matrices...), nil
 	}
 }

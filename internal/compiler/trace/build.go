@@ -19,7 +19,7 @@ type Spec struct {
 	// Encoding, unless nil, says which columns of the data x was made from.
 	Encoding *encode.Encoding
 	// Pairs are what Scope.Pairs returns.
-	Pairs   [][2]string
+	Pairs   []encode.Request
 	Outputs int // columns of f
 	Classes int // 0 for regression
 	Offset  bool

@@ -83,7 +83,7 @@ func (s *Scope) Claim(column string) {
 }
 
 // Pairs returns those pairs of the columns that a fit without them has found to matter. Until then it has none.
-func (s *Scope) Pairs(columns []string) [][2]string {
+func (s *Scope) Pairs(columns []string) []encode.Request {
 	s.t.out.Pairable = columns
 	return s.t.spec.Pairs
 }

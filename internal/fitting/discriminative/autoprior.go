@@ -225,9 +225,9 @@ func (t *tuning) try(p curvature.Problem, strength float64, mostSteps int, margi
 func hopeless(loss, best, done float64) bool { return done*loss+(1-done)*best/2 > best }
 
 // heldOutLoss adds a fraction of one error, since rows with none do not show that there will be none, and would choose the weakest prior there is.
-func (t *tuning) heldOutLoss(test *objective.Problem, theta []float64) (float64, error) {
+func (f *fitting) heldOutLoss(test *objective.Problem, theta []float64) (float64, error) {
 	const unseenErrors = 0.25
-	return test.TemperedLoss(theta, unseenErrors/t.observations)
+	return test.TemperedLoss(theta, unseenErrors/f.observations)
 }
 
 // nearest returns the folds' parameters at the strength most like this one, or nil.

@@ -37,8 +37,10 @@ func (f *fitting) folds(asked int) (_ []fold, how string, _ error) {
 		return nil, "", err
 	}
 	// The loss of a row with an outlying cell would outweigh all others, and ask for no weights at all.
-	if b, err = f.withoutOutliers(b); err != nil {
-		return nil, "", err
+	if f.withoutOutliers != nil {
+		if b, err = f.withoutOutliers(b); err != nil {
+			return nil, "", err
+		}
 	}
 	random := rand.New(rand.NewPCG(f.Seed, 3))
 	groups := strata.OfBlock(b, p.Classes)

@@ -24,18 +24,18 @@ import (
 
 // learning is what one fit with learned priors hands on to the next of the same f.
 type learning struct {
-	pairs    [][2]string
+	pairs    []encode.Request
 	searched bool          // for pairs
 	near     *marginal.Fit // gives the start
 	needs    encode.Needs
 }
 
-func (f *fitting) handedOn(pairs [][2]string) learning {
+func (f *fitting) handedOn(pairs []encode.Request) learning {
 	return learning{pairs, true, f.learned, f.needs}
 }
 
 // withPairs returns the spec of the next fit. A trace shows which bases that needs, so that its rows are encoded only once.
-func (f *fitting) withPairs(pairs [][2]string) Spec {
+func (f *fitting) withPairs(pairs []encode.Request) Spec {
 	s, trial := f.asked, *f
 	s.learning, trial.pairs = f.handedOn(pairs), pairs
 	_, err := trial.build(f.Loss)
@@ -166,6 +166,12 @@ func (f *fitting) fitLearned(ds *data.Dataset) (*expit.Model, error) {
 			}
 			f.notes = append(f.notes, fmt.Sprintf("the pairs are left out, since the fit with them failed: %v", err))
 		}
+	}
+	if stopped == nil {
+		if stopped = f.weaken(); stopped != nil && !minimize.FellShort(stopped) && !f.interrupted() {
+			return nil, stopped
+		}
+		f.learned.Result.Converged = stopped == nil
 	}
 	r := minimize.Result{Result: f.learned.Result, Method: "laplace"}
 	if f.problem.Gaussian {

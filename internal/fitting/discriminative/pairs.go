@@ -2,75 +2,65 @@ package discriminative
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"sort"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/expit-go/expit/internal/compiler/trace"
 	"github.com/expit-go/expit/internal/cpu/team"
+	"github.com/expit-go/expit/internal/data/encode"
 	"github.com/expit-go/expit/internal/data/rows"
+	"github.com/expit-go/expit/internal/fitting/pairs"
+	"github.com/expit-go/expit/internal/model"
 )
 
-// The limits of the search for pairs. A surface has about bins² parameters.
+// The limits of the search for pairs.
 const (
-	bins             = 8
 	mostPairedLevels = 64
 	mostPairable     = 64
 	mostPairRows     = 100_000
 	mostPairWork     = 2e8 // rows × pairs × scores
 )
 
-// A binned column has each sampled row's level, or its place among the knots of the column's curve.
-type binned struct {
+// A pairable column is one of the data, with what its own term says of it.
+type pairable struct {
 	name       string
 	input      int
-	knots      []float64
-	size       int
 	importance float64
-	effective  float64 // parameters of its own term for each score, and the intercept
-	of         []uint8
+	knots      []float64 // of a number's curve
+	ranks      []int     // of a category's levels, by their effects
 }
 
-// findPairs returns those whose cells explain clearly more of the residuals than chance would, the best first.
-func (f *fitting) findPairs() (pairs [][2]string, _ error) {
+// findPairs returns the surfaces that explain the residuals, the best first.
+func (f *fitting) findPairs() (surfaces []encode.Request, _ error) {
 	columns, err := f.pairable()
 	if err != nil || len(columns) < 2 || f.Table.Pattern() != nil { // an ensemble's members must share their x
 		return nil, err
 	}
-	type pair struct {
-		a, b *binned
-		gain float64
-	}
-	var all []pair
-	for i := range columns {
-		for j := range i {
-			all = append(all, pair{a: &columns[j], b: &columns[i]})
-		}
-	}
-	k := f.problem.Outputs()
-	sample, err := f.Source.Sample(f.ctx, min(mostPairRows, mostPairWork/len(all)/k), f.Seed)
+	k, count := f.problem.Outputs(), len(columns)*(len(columns)-1)/2
+	sample, err := f.Source.Sample(f.ctx, min(mostPairRows, mostPairWork/count/k), f.Seed)
 	if err != nil {
 		return nil, err
 	}
-	f.bin(columns, sample)
-	slopes, curvatures, err := f.learned.Residuals(sample)
-	if err != nil {
+	r := pairs.Residuals{Scores: k}
+	if r.Slopes, r.Curvatures, r.Observations, err = f.learned.Residuals(sample); err != nil {
 		return nil, err
 	}
-	share := float64(sample.N) / float64(f.problem.Shape.Rows)
-	team.Run(team.Func(func(_, i int) { all[i].gain = pairGain(all[i].a, all[i].b, slopes, curvatures, k, share) }), len(all), team.Size())
-	slices.SortStableFunc(all, func(x, y pair) int { return cmp.Compare(y.gain, x.gain) })
-	weights, most := 0, trace.Affordable(f.problem.Shape.Rows, k)
-	for _, c := range all {
-		if size := c.a.size * c.b.size; c.gain > 1+math.Log(float64(len(all))) && weights+size <= most {
-			pairs, weights = append(pairs, [2]string{c.a.name, c.b.name}), weights+size
-		}
+	if f.support() == model.Shares { // a row's trials are summed before its residual is taken
+		r.Observations = slices.Repeat([]float64{1}, sample.N)
 	}
-	return pairs, nil
+	binned := make([]pairs.Column, len(columns))
+	team.Run(team.Func(func(_, i int) { binned[i] = f.bin(&columns[i], sample) }), len(columns), team.Size())
+	found, err := pairs.Find(f.ctx, binned, r, trace.Affordable(f.problem.Shape.Rows, k))
+	for _, p := range found {
+		surfaces = append(surfaces, encode.Request{Column: columns[p.A].name, With: columns[p.B].name, Intervals: p.Intervals})
+	}
+	return surfaces, err
 }
 
 // pairable returns the columns that f offers, or of very many those that matter most by themselves.
-func (f *fitting) pairable() (columns []binned, _ error) {
+func (f *fitting) pairable() (columns []pairable, _ error) {
 	spreads, err := f.spreads(f.learned.Theta)
 	if err != nil {
 		return nil, err
@@ -80,76 +70,49 @@ func (f *fitting) pairable() (columns []binned, _ error) {
 		if !slices.Contains(f.problem.Pairable, prior.Term) || prior.Columns.Len() == 0 {
 			continue
 		}
-		c := binned{name: prior.Term, input: e.Term(prior.Columns.Lo).Input, size: prior.Columns.Len(), importance: spreads[i].Deviation}
-		c.effective = 1 + prior.Effective/float64(f.problem.Outputs())
+		c := pairable{name: prior.Term, input: e.Term(prior.Columns.Lo).Input, importance: spreads[i].Deviation}
 		if basis, ok := e.BasisOf(prior.Columns.Lo); ok {
 			c.knots = e.Bases[basis].Factors[0].Knots
-			c.size = min(bins, len(c.knots))
+		} else if prior.Columns.Len() <= mostPairedLevels {
+			c.ranks = ranks(prior.Columns.Len(), func(level int) float64 { return f.learned.Theta[prior.At+level*prior.Width()] })
+		} else {
+			continue
 		}
-		if c.size <= mostPairedLevels {
-			columns = append(columns, c)
-		}
+		columns = append(columns, c)
 	}
-	slices.SortStableFunc(columns, func(a, b binned) int { return cmp.Compare(b.importance, a.importance) })
+	slices.SortStableFunc(columns, func(a, b pairable) int { return cmp.Compare(b.importance, a.importance) })
 	return columns[:min(len(columns), mostPairable)], nil
 }
 
-func (f *fitting) bin(columns []binned, sample *rows.Block) {
-	team.Run(team.Func(func(_, n int) {
-		c := &columns[n]
-		lo, hi := f.Encoding.Start(c.input), f.Encoding.Start(c.input+1)
-		c.of = make([]uint8, sample.N)
-		var index []int32
-		var values []float64
-		for row := range c.of {
-			index, values = sample.Nonzeros(index[:0], values[:0], sample.Stored(row))
-			level, x := hi-lo, 0.0
-			if n := slices.IndexFunc(index, func(j int32) bool { return int(j) >= lo && int(j) < hi }); n >= 0 {
-				level, x = int(index[n])-lo, values[n]
-			}
-			if c.of[row] = uint8(level); c.knots != nil {
-				c.of[row] = uint8(min(sort.SearchFloat64s(c.knots, x), len(c.knots)-1) * c.size / len(c.knots))
-			}
-		}
-	}), len(columns), team.Size())
+// ranks returns each level's place in the order of their effects.
+func ranks(levels int, effect func(level int) float64) []int {
+	effects, order, places := make([]float64, levels), make([]int, levels), make([]int, levels)
+	for level := range effects {
+		effects[level] = effect(level)
+	}
+	floats.ArgsortStable(effects, order)
+	for place, level := range order {
+		places[level] = place
+	}
+	return places
 }
 
-// pairGain is the log marginal likelihood that an effect for each cell of two columns would add, at the
-// best of a few strengths. A number's bins are also tried merged, since a smooth effect shows sooner in few.
-func pairGain(a, b *binned, slopes, curvatures []float64, k int, share float64) (best float64) {
-	width := b.size + 1 // a row may have no level
-	slope, curvature := make([]float64, (a.size+1)*width*k), make([]float64, (a.size+1)*width*k)
-	for row := range a.of {
-		cell := (int(a.of[row])*width + int(b.of[row])) * k
-		for c := range k {
-			slope[cell+c] += slopes[row*k+c]
-			curvature[cell+c] += curvatures[row*k+c]
+// bin gives each row its level's rank, or its place among the knots.
+func (f *fitting) bin(c *pairable, sample *rows.Block) pairs.Column {
+	lo, hi := f.Encoding.Start(c.input), f.Encoding.Start(c.input+1)
+	var index []int32
+	var values []float64
+	return pairs.NewColumn(sample.N, len(c.knots)+len(c.ranks), c.knots != nil, func(row int) int {
+		index, values = sample.Nonzeros(index[:0], values[:0], sample.Stored(row))
+		n, x := slices.IndexFunc(index, func(j int32) bool { return int(j) >= lo && int(j) < hi }), 0.0
+		switch {
+		case c.knots == nil && n < 0:
+			return -1
+		case c.knots == nil:
+			return c.ranks[int(index[n])-lo]
+		case n >= 0:
+			x = values[n]
 		}
-	}
-	for merged := 1; merged < bins; merged *= 2 {
-		coarse := func(c *binned, bin int) int {
-			if c.knots == nil || c.size <= merged {
-				return bin
-			}
-			return bin / merged
-		}
-		g, h := make([]float64, len(slope)), make([]float64, len(slope))
-		for cell := range slope {
-			to := (coarse(a, cell/k/width)*width+coarse(b, cell/k%width))*k + cell%k
-			g[to], h[to] = g[to]+slope[cell], h[to]+curvature[cell]
-		}
-		// The columns' own terms have taken some of the cells' freedom, of which a share of the rows bears its share.
-		rows, columns := float64(1+coarse(a, a.size-1)), float64(1+coarse(b, b.size-1))
-		free := 1 - share*(min(rows, a.effective)+min(columns, b.effective)-1)/(rows*columns)
-		for strength := slices.Max(h); strength > slices.Max(h)/1000; strength /= 4 {
-			var gain float64
-			for cell, own := range h {
-				if own > 0 {
-					gain += (g[cell]*g[cell]/(own+strength) - free*math.Log1p(own/strength)) / 2
-				}
-			}
-			best = max(best, gain)
-		}
-	}
-	return best
+		return min(sort.SearchFloat64s(c.knots, x), len(c.knots)-1)
+	})
 }

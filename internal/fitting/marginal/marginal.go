@@ -66,6 +66,7 @@ type Fit struct {
 	measuredAt    float64   // the loss where it was measured
 	balanced      bool
 	thinned       bool // it is measured on a sample
+	frozen        bool // it is not measured again
 	factors       []*linalg.SparseCholesky
 	inverse       hessian
 	last          optimizers.State // of the problem alone
@@ -145,8 +146,8 @@ func (f *Fit) tolerances() tolerances {
 	if !p.Linear || !f.Whole() {
 		t.round.MaxIter = manySteps
 	}
-	if n > fewStrengths || !f.Whole() || p.Network() { // a round leaves about a hundredth of a unit of log posterior
-		t.gain, t.round.GradTol, t.last.GradTol = 2e-3*float64(n), max(t.round.GradTol, 0.1/math.Sqrt(p.Weight/p.UnitWeight)), 1e-6
+	if n > fewStrengths || !f.Whole() || p.Network() {
+		t.gain, t.round.GradTol, t.last.GradTol = 2e-3*float64(n), max(t.round.GradTol, f.roughly()), 1e-6
 	}
 	if p.Network() || p.Kinked() && !p.Linear { // whose gradient need never vanish
 		t.gain, t.round.LossTol, t.round.Patience = 0.1*float64(n), 1e-5, 10
@@ -155,6 +156,9 @@ func (f *Fit) tolerances() tolerances {
 	}
 	return t
 }
+
+// roughly is the gradient that leaves about a hundredth of a unit of log posterior.
+func (f *Fit) roughly() float64 { return 0.1 / math.Sqrt(f.p.Weight/f.p.UnitWeight) }
 
 func (f *Fit) search() error {
 	const usualRounds, mostRounds, widestRound, narrowing = 20, 200, 6, 0.85
@@ -310,10 +314,10 @@ func (f *Fit) descend(stop optimizers.Stop) error {
 	}
 	start := slices.Clone(f.Theta)
 	problem.Curvature = func(theta []float64) (c optimizers.Curvature, err error) {
-		if c = (optimizers.Curvature{Solve: f.solve, Cost: renewal, Rough: !f.Whole()}); p.Linear && c.Rough {
+		if c = (optimizers.Curvature{Solve: f.solve, Cost: renewal, Rough: !f.Whole()}); p.Linear && c.Rough || f.frozen {
 			c.Cost = math.Inf(1)
 		}
-		if !slices.Equal(theta, start) {
+		if !slices.Equal(theta, start) && !f.frozen {
 			f.Theta = slices.Clone(theta)
 			err = f.renew()
 			f.Theta = start

@@ -230,15 +230,15 @@ func (f *Fit) Spreads(sample *rows.Block, theta []float64) ([]Spread, error) {
 	return spreads, err
 }
 
-// Residuals returns, for each row and score, the slope and the curvature of the negative log likelihood.
-func (f *Fit) Residuals(sample *rows.Block) (slopes, curvatures []float64, _ error) {
+// Residuals returns, for each row and score, the slope and the curvature of the negative log likelihood; and how many observations each row stands for.
+func (f *Fit) Residuals(sample *rows.Block) (slopes, curvatures, observations []float64, _ error) {
 	p, b := f.p, f.p.B
 	curvature := b.Slice(f.rowCurvature(true), 0, p.Outputs())
-	out, err := p.Map(sample, f.Theta, b.Mul(p.Seed, b.Const(p.Weight/f.Dispersion)), b.Div(curvature, b.Const(f.Dispersion)))
+	out, err := p.Map(sample, f.Theta, b.Mul(p.Seed, b.Const(p.Weight/f.Dispersion)), b.Div(curvature, b.Const(f.Dispersion)), b.Div(b.Weight(), b.Const(p.UnitWeight)))
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
-	return out[0], out[1], nil
+	return out[0], out[1], out[2], nil
 }
 
 // Freedom is Satterthwaite's degrees of freedom for an estimate of a normal target, given its slope along each direction of a Root.

@@ -108,6 +108,7 @@ func (f *Fit) try(q *quadratic) *trial {
 	for _, s := range f.ranges {
 		t.logs = append(t.logs, math.Log(*s.value()))
 	}
+	t.value += f.pool(t)
 	if f.shape == 0 {
 		t.value += least / t.dispersion
 		return t
@@ -204,6 +205,7 @@ func (f *Fit) differentiate(q *quadratic, t *trial) error {
 	for cell := 0; cell < n*n && f.shape > 0; cell++ {
 		t.curvature[cell] -= terms[cell/n] * terms[cell%n] / 4 / f.left()
 	}
+	f.pool(t)
 	t.tie(f.tied)
 	return nil
 }
