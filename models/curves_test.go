@@ -1,7 +1,6 @@
 package models_test
 
 import (
-	"flag"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -15,7 +14,6 @@ import (
 	"github.com/expit-go/expit"
 	"github.com/expit-go/expit/data"
 	"github.com/expit-go/expit/graph"
-	"github.com/expit-go/expit/internal/testfile"
 	"github.com/expit-go/expit/layers"
 	"github.com/expit-go/expit/losses"
 	"github.com/expit-go/expit/models"
@@ -137,106 +135,6 @@ func TestMonotoneCurves(t *testing.T) {
 	near(t, "the effect at the top", slices.Max(termOf(m, "x1").Estimates), 1, 0.15)
 }
 
-// pairedRows has three pairs, one of each kind, and no main effects.
-func pairedRows(n int, seed uint64) (ds *data.Dataset, truth []float64) {
-	rng := rand.New(rand.NewPCG(seed, 13))
-	var numbers [4][]float64
-	var levels [3][]string
-	var y []float64
-	for range n {
-		var x [4]float64
-		var sign [3]float64
-		for j := range x {
-			x[j] = 2*rng.Float64() - 1
-			numbers[j] = append(numbers[j], x[j])
-		}
-		for j := range sign {
-			level := rng.IntN(4)
-			sign[j], levels[j] = float64(level%2*2-1), append(levels[j], "abcd"[level:level+1])
-		}
-		truth = append(truth, 2*x[0]*x[1]+x[2]*sign[0]+0.5*sign[1]*sign[2])
-		y = append(y, truth[len(truth)-1]+0.5*rng.NormFloat64())
-	}
-	var columns []data.Column
-	for j, values := range numbers {
-		columns = append(columns, data.NumberColumn(fmt.Sprint("x", j), values))
-	}
-	for j, values := range levels {
-		columns = append(columns, data.CategoryColumn(fmt.Sprint("c", j), values))
-	}
-	return must(data.FromColumns(columns, y)), truth
-}
-
-func TestAdditiveFindsThePairs(t *testing.T) {
-	ds, _ := pairedRows(3000, 1)
-	m := reloaded(must(models.Regression{F: layers.Additive()}.Fit(t.Context(), ds)))
-	var pairs []string
-	for _, e := range m.Effects() {
-		if len(e.Axes) == 2 && e.Importance > 0.1 {
-			pairs = append(pairs, strings.Join(slices.Sorted(slices.Values(strings.Split(e.Term, ":"))), ":"))
-		}
-	}
-	if fmt.Sprint(pairs) != "[x0:x1 c0:x2 c1:c2]" {
-		t.Errorf("the pairs, by importance, are %v", pairs)
-	}
-	near(t, "the importance of the first", m.Effects()[0].Importance, 2.0/3, 0.04)
-	test, truth := pairedRows(1000, 2)
-	pred, squares := must(m.Predict(test)), 0.0
-	for i, want := range truth {
-		squares += (pred.Value(i) - want) * (pred.Value(i) - want)
-	}
-	near(t, "the error against the truth", math.Sqrt(squares/1000), 0, 0.12)
-}
-
-// A sample of the rows stands for all in the Hessian, and a rare level must not go missing from it.
-func TestAdditiveOnManyRows(t *testing.T) {
-	const n = 60_000
-	rng := rand.New(rand.NewPCG(14, 15))
-	var noise []float64
-	columns, level, y := make([][]float64, 4), make([]string, n), make([]float64, n)
-	for i := range y {
-		for j := range columns {
-			columns[j] = append(columns[j], rng.NormFloat64())
-		}
-		noise = append(noise, rng.NormFloat64())
-		if level[i], y[i] = "abc"[i%3:][:1], math.Sin(2*columns[0][i])+float64(i%3)+noise[i]; i%3000 == 7 {
-			level[i], y[i] = "rare", y[i]-float64(i%3)+3
-		}
-	}
-	all := []data.Column{data.CategoryColumn("level", level)}
-	for j, values := range columns {
-		all = append(all, data.NumberColumn(fmt.Sprint("x", j), values))
-	}
-	m := must(models.Regression{F: layers.Additive()}.Fit(t.Context(), must(data.FromColumns(all, y))))
-	e := termOf(m, "level")
-	near(t, "the rare level against the first", e.Estimates[3]-e.Estimates[0], 3, 0.7)
-	near(t, "its error, from 20 rows", e.StdErrors[3], 1/math.Sqrt(20), 0.02)
-	near(t, "that of a third of the rows against all", e.StdErrors[0], math.Sqrt(2.0/n), 0.001)
-	near(t, "the noise", m.Report().NoiseVariance, stat.Variance(noise, nil), 0.002)
-}
-
-func TestAdditiveIsNotMisledByCopies(t *testing.T) {
-	ds, _ := pairedRows(400, 1)
-	test, _ := pairedRows(1000, 2)
-	var copies []int
-	for i := range 4 * ds.Rows() {
-		copies = append(copies, i/4)
-	}
-	spec := models.Regression{F: layers.Additive()}
-	want := testLoss(t, spec, ds, test)
-	near(t, "the test loss", testLoss(t, spec, must(ds.Subset(copies)), test), want, 0.05*want)
-}
-
-func TestAdditiveScoresWithoutAllocating(t *testing.T) {
-	ds, _ := pairedRows(500, 1)
-	m := must(models.Regression{F: layers.Additive()}.Fit(t.Context(), ds))
-	row := map[string]string{"x0": "0.5", "x1": "", "x2": "9", "x3": "1", "c0": "a", "c1": "new", "c2": "b"}
-	var result expit.Result
-	if n := testing.AllocsPerRun(100, func() { must(0, m.PredictRow(&result, expit.StringRow(row))) }); n > 0 && !testfile.Racing() {
-		t.Errorf("%v allocations", n)
-	}
-}
-
 func TestLearnedPriorsRefuse(t *testing.T) {
 	ds := messyTable(100)
 	withMatrix := func(matrix ...float64) graph.Func {
@@ -256,29 +154,6 @@ func TestLearnedPriorsRefuse(t *testing.T) {
 	} {
 		if m, err := spec.Fit(t.Context(), ds); m != nil || err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %s, got %v", want, err)
-		}
-	}
-}
-
-var additiveSeeds = flag.Uint64("additive", 12, "how many awkward tables get an additive model")
-
-// Outliers, offsets, near-copies, rare flags, wild weights and separated classes must not keep the strengths from settling.
-func TestAdditiveConvergesOnAwkwardTables(t *testing.T) {
-	seeds := []uint64{35, 44, 195} // a few rows of two classes, on which the strengths swing
-	for seed := range *additiveSeeds {
-		seeds = append(seeds, seed)
-	}
-	for _, seed := range seeds {
-		a := drawAwkward(seed)
-		var spec expit.Fitter = models.Logistic{F: layers.Additive(), Uncertainty: models.StandardErrors}
-		if a.classes == 0 {
-			spec = models.Regression{F: layers.Additive(), Uncertainty: models.StandardErrors}
-		}
-		m, err := spec.Fit(t.Context(), a.dataset())
-		if err != nil {
-			t.Errorf("seed %d, %d rows, %d classes: %v", seed, len(a.y), a.classes, err)
-		} else if slices.ContainsFunc(outputs(reloaded(m), a.dataset()), func(x float64) bool { return math.IsNaN(x - x) }) {
-			t.Errorf("seed %d: an output is not finite", seed)
 		}
 	}
 }

@@ -90,6 +90,15 @@ func OfBlock(b *rows.Block, classes int) *Strata {
 	return s
 }
 
+// OfDistinct is OfBlock, but takes all equal rows for copies, even those that may be chance.
+func OfDistinct(b *rows.Block, classes int) *Strata {
+	s, h := OfBlock(b, classes), new(hashes)
+	h.add(b)
+	s.original, _ = h.group(h.row)
+	s.FrequencyTable = false
+	return s
+}
+
 // Fewest counts the rows of the smallest stratum, but for copies.
 func (s *Strata) Fewest() int {
 	fewest := math.MaxInt

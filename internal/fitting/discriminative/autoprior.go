@@ -11,6 +11,7 @@ import (
 	G "gorgonia.org/gorgonia"
 
 	"github.com/expit-go/expit/graph"
+	"github.com/expit-go/expit/internal/data/strata"
 	"github.com/expit-go/expit/internal/fitting/curvature"
 	"github.com/expit-go/expit/internal/fitting/minimize"
 	"github.com/expit-go/expit/internal/fitting/objective"
@@ -111,7 +112,7 @@ func (f *fitting) choosePrior() (err error) {
 		}
 	}
 	var how string
-	if t.folds, how, err = f.folds(f.Auto.Folds); err != nil {
+	if t.folds, how, err = f.folds(f.Auto.Folds, strata.OfBlock); err != nil {
 		return err
 	}
 	if len(t.folds) == 0 {

@@ -15,7 +15,7 @@ type fold struct{ train, test *rows.Block }
 
 // folds splits the rows for the choice of a prior, and says how. Unless a count is asked
 // for, only as many folds are used as hold enough rows out, and large data has one split of a sample.
-func (f *fitting) folds(asked int) (_ []fold, how string, _ error) {
+func (f *fitting) folds(asked int, sort func(b *rows.Block, classes int) *strata.Strata) (_ []fold, how string, _ error) {
 	const (
 		usual          = 5
 		quickPass      = 1e8  // operations, so few that many fits cost little
@@ -43,7 +43,7 @@ func (f *fitting) folds(asked int) (_ []fold, how string, _ error) {
 		}
 	}
 	random := rand.New(rand.NewPCG(f.Seed, 3))
-	groups := strata.OfBlock(b, p.Classes)
+	groups := sort(b, p.Classes)
 	if counted := f.counted(b, groups); counted != nil {
 		f.observations = p.On(counted).Weight
 		return splitCounts(counted, count, random)[:used], fmt.Sprintf("splitting the counts of %d rows into %d folds", b.N, count), nil

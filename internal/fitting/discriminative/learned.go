@@ -156,23 +156,24 @@ func (f *fitting) fitLearned(ds *data.Dataset) (*expit.Model, error) {
 	}
 	if stopped == nil && !f.searched && f.problem.Pairable != nil {
 		pairs, err := f.findPairs()
-		if err != nil {
+		if err != nil && !f.interrupted() {
 			return nil, err
 		}
-		if pairs != nil {
+		if err == nil && pairs != nil {
 			m, err := f.withPairs(pairs).fitOnce(f.ctx, ds)
-			if err == nil || f.ctx.Err() != nil {
+			if err == nil || m != nil && f.interrupted() {
 				return m, err
 			}
 			f.notes = append(f.notes, fmt.Sprintf("the pairs are left out, since the fit with them failed: %v", err))
 		}
+		stopped = f.ctx.Err()
 	}
 	if stopped == nil {
 		if stopped = f.weaken(); stopped != nil && !minimize.FellShort(stopped) && !f.interrupted() {
 			return nil, stopped
 		}
-		f.learned.Result.Converged = stopped == nil
 	}
+	f.learned.Result.Converged = stopped == nil
 	r := minimize.Result{Result: f.learned.Result, Method: "laplace"}
 	if f.problem.Gaussian {
 		r.Method = "reml"

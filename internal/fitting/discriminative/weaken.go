@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/expit-go/expit/internal/data/strata"
 	"github.com/expit-go/expit/internal/fitting/search"
 )
 
@@ -19,7 +20,7 @@ func (f *fitting) weaken() error {
 	if p.Pairable == nil || p.Classes == 0 || !p.Likelihood || f.learned.Effective() < leastShare*f.learned.Result.Loss*p.Weight/f.learned.Dispersion {
 		return nil
 	}
-	folds, how, err := f.folds(0)
+	folds, how, err := f.folds(0, strata.OfDistinct) // a row's twin in the training folds would ask for no prior at all
 	if err != nil || folds == nil {
 		return err
 	}

@@ -83,21 +83,25 @@ func Find(ctx context.Context, columns []Column, r Residuals, mostWeights int) (
 // evenOdds is the gain at which a pair is as likely to matter as not. The share of the pairs that do is estimated
 // by EM, so a table with many interactions admits weak ones, and a table with none asks for strong evidence.
 func evenOdds(all []candidate) float64 {
-	const rounds = 100
+	const (
+		rounds = 100
+		known  = 0.25 // pairs that are taken to matter, of two more than there are
+		itself = 0.5  // that a pair at even odds adds to the count, which is no evidence for it
+	)
 	share := 0.5
 	for range rounds {
 		expected := 0.0
 		for _, c := range all {
 			expected += share / (share + (1-share)*math.Exp(-c.gain()))
 		}
-		share = (expected + 0.5) / float64(len(all)+2)
+		share = (known + max(0, expected-itself)) / float64(len(all)+2)
 	}
 	return math.Log((1 - share) / share)
 }
 
 // afford gives each pair the surface that gains most beyond the price of its weights, or none. The price rises until all fit.
 func (s *search) afford(taken []candidate, mostWeights int) []Pair {
-	const leastPrice, rise = 0.01, 1.2
+	const leastPrice, rise = 0.01, 1.01
 	for price := leastPrice; ; price *= rise {
 		var pairs []Pair
 		weights := 0
