@@ -160,18 +160,25 @@ func BenchmarkStruct(b *testing.B) {
 }
 
 func BenchmarkAdditiveRow(b *testing.B) {
-	const n, scored = 2000, 256
+	b.Run("curves", func(b *testing.B) { benchAdditiveRow(b, 0) })
+	b.Run("most pairs", func(b *testing.B) { benchAdditiveRow(b, 0.5) })
+}
+
+// benchAdditiveRow gives each column a curve, and a product with the next of the given size.
+func benchAdditiveRow(b *testing.B, product float64) {
+	const n, scored = 8000, 256
 	x, y, labels, texts := ft.Normal(n*20, 1), ft.Normal(n, 2), make([]string, n), make([]map[string]string, n)
 	for i := range n {
 		texts[i] = map[string]string{}
 		for j, v := range x[i*20:][:20] {
-			y[i] += math.Sin(2 * v)
+			y[i] += math.Sin(2*v) + product*v*x[i*20+(j+1)%20]
 			texts[i][fmt.Sprint("X", j+1)] = strconv.FormatFloat(v, 'f', 4, 64)
 		}
 		labels[i] = strconv.FormatBool(y[i] > 0)
 	}
 	rows := twenties(x)
 	m := must(models.Logistic{F: layers.Additive()}.Fit(b.Context(), must(must(data.FromStructs(rows, data.Options{})).WithLabels(labels))))
+	b.Log(len(m.Effects()), "terms")
 	scorer := must(expit.Bind[twenty](m))
 	var r expit.Result
 	benchRows(b, "StringRow", scored, func(i int) error { return m.PredictRow(&r, expit.StringRow(texts[i])) })

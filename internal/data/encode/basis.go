@@ -3,6 +3,7 @@ package encode
 import (
 	"errors"
 	"math"
+	"math/bits"
 	"slices"
 	"strconv"
 
@@ -89,6 +90,13 @@ type spline struct {
 	*Factor
 	width  int
 	pieces []piece
+	starts []uint64 // of the pieces, as orderedBits
+}
+
+// orderedBits ascend as numbers do, and compare in half the time.
+func orderedBits(x float64) uint64 {
+	raw := math.Float64bits(x)
+	return raw ^ (uint64(int64(raw)>>63) | 1<<63)
 }
 
 type piece struct {
@@ -114,7 +122,7 @@ func (e *Encoding) spline(f *Factor) spline {
 				}
 			}
 		}
-		s.pieces = append(s.pieces, p)
+		s.pieces, s.starts = append(s.pieces, p), append(s.starts, orderedBits(p.from))
 	}
 	return s
 }
@@ -127,9 +135,9 @@ func (s *spline) at(values *[cubic + 1]float64, cell float64) (first int) {
 		}
 		return first
 	}
-	for n := len(s.pieces); n > 1; n -= n >> 1 {
-		// Without a branch, which rows would mispredict: the sign is set below the knot.
-		first += n >> 1 &^ int(int64(math.Float64bits(cell-s.Knots[first+n>>1]))>>63)
+	for n, key := len(s.starts), orderedBits(cell); n > 1; n -= n >> 1 {
+		_, below := bits.Sub64(key, s.starts[first+n>>1], 0) // without a branch, which rows would mispredict
+		first += n >> 1 &^ -int(below)
 	}
 	p := &s.pieces[first]
 	t := (cell - p.from) * p.scale
@@ -137,6 +145,10 @@ func (s *spline) at(values *[cubic + 1]float64, cell float64) (first int) {
 		t = 0
 	} else if t > 1 {
 		t = 1
+	}
+	if s.Degree == 1 {
+		values[0], values[1] = 1-t, t
+		return first
 	}
 	for r := range values {
 		values[r] = ((p.powers[3][r]*t+p.powers[2][r])*t+p.powers[1][r])*t + p.powers[0][r]
