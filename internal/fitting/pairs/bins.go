@@ -77,6 +77,18 @@ func (r *Residuals) pearson() float64 {
 	return squares / expected
 }
 
+// telling is Kish's effective number of the observations, weighed by their squared slopes. For a rare class it is about that of the class's own.
+func (r *Residuals) telling() float64 {
+	var sum, squares float64
+	for at, slope := range r.Slopes {
+		if count := r.Observations[at/r.Scores]; count > 0 {
+			each := slope / count * (slope / count)
+			sum, squares = sum+count*each, squares+count*each*each
+		}
+	}
+	return sum * sum / squares
+}
+
 // tabulate sums the residuals in each cell of a pair, with a table for each score.
 func (s *search) tabulate(p Pair) (slopes, curvatures []float64) {
 	a, b, k := &s.columns[p.A], &s.columns[p.B], s.Scores

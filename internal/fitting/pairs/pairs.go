@@ -17,7 +17,8 @@ const (
 	mostPairs = 20 // more would gain little, and make the model slow to score and to read
 	// A surface has at least leastIntervals along a number. The first test of a pair looks at firstIntervals.
 	leastIntervals, firstIntervals = 3, 4
-	leastGain                      = 1
+	// A pair is not worth a second fit for less than this in all, or for each telling observation.
+	leastGain, leastGainEach = 1, 2e-4
 )
 
 // A Pair is two columns, and the intervals that its surface needs along a number.
@@ -61,7 +62,7 @@ func Find(ctx context.Context, columns []Column, r Residuals, mostWeights int) (
 		return nil, err
 	}
 	slices.SortStableFunc(all, byGain)
-	needed := max(leastGain, evenOdds(all))
+	needed := max(leastGain, leastGainEach*r.telling(), evenOdds(all))
 	finest := min(mostBins, int(math.Sqrt(float64(mostWeights)/3))) - 1 // a third of the weights
 	for len(all) > 0 && all[0].gain() > needed && len(taken) < mostPairs && ctx.Err() == nil {
 		c := all[0]

@@ -87,6 +87,16 @@ func TestSurfacesAreAsFineAsNeededAndAffordable(t *testing.T) {
 	}
 }
 
+// A product of size s takes s²/18 from each row's loss. Both of these are far beyond chance.
+func TestAPairMustBeWorthAFit(t *testing.T) {
+	for size, want := range map[float64]int{0.025: 0, 0.06: 1} {
+		columns, r := table(5, 600_000, 2, 0, func(x []float64) float64 { return size * product(x[0], x[1]) })
+		if found := find(t, columns, r, plenty); len(found) != want {
+			t.Errorf("at size %v, found %v", size, found)
+		}
+	}
+}
+
 func TestCountsAreRepeatedRows(t *testing.T) {
 	const times = 3
 	columns, r := table(3, 300, 2, 0, func(x []float64) float64 { return product(x[0], x[1]) })
