@@ -149,18 +149,6 @@ func TestAdditivePoolsManyWeakColumns(t *testing.T) {
 	near(t, "the squared error over that of ridge regression with the true prior", stat.GeometricMean(ratios, nil), 1, 0.15)
 }
 
-func TestAdditiveLetsNoiseShrinkAmongCurves(t *testing.T) {
-	var effective []float64
-	for seed := range uint64(60) {
-		m := must(models.Regression{F: layers.Additive()}.Fit(t.Context(), normalRows(1500, 5, seed, func(x []float64, rng *rand.Rand) float64 {
-			return math.Sin(2*x[0]) + math.Abs(x[1]) + math.Tanh(3*x[2]) + math.Cos(x[3]) + 0.5*rng.NormFloat64()
-		})))
-		effective = append(effective, termOf(m, "x5").EffectiveParameters)
-	}
-	slices.Sort(effective)
-	near(t, "the median effective parameters of noise", effective[len(effective)/2], 0, 0.5)
-}
-
 // The chance of an error that the model states is within a factor of two of its errors.
 func TestAdditiveIsSureOfClassesThatHardlyOverlap(t *testing.T) {
 	const classes, cols = 8, 8

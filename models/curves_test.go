@@ -55,7 +55,11 @@ func TestBandsCoverAndNoiseShrinks(t *testing.T) {
 		"x1": func(x float64) float64 { return math.Sin(6 * x) },
 		"x2": func(x float64) float64 { return 2 * math.Exp(-30*(x-0.3)*(x-0.3)) },
 	}
-	for name, loss := range map[string]losses.Loss{"normal": nil, "classes": losses.Binomial{}} {
+	curves := withCurves("x1", "x2", "x3", "x4")
+	for name, spec := range map[string]models.Regression{
+		"normal": {F: curves}, "classes": {F: curves, Loss: losses.Binomial{}},
+		"additive": {F: layers.Additive()}, "additive classes": {F: layers.Additive(), Loss: losses.Binomial{}},
+	} {
 		var covered, ofLine, ofNoise []float64
 		for seed := range uint64(trials) {
 			rng := rand.New(rand.NewPCG(seed, 8))
@@ -67,13 +71,13 @@ func TestBandsCoverAndNoiseShrinks(t *testing.T) {
 				}
 				first, second := truths["x1"](row[0]), truths["x2"](row[1])
 				means["x1"], means["x2"] = means["x1"]+first/n, means["x2"]+second/n
-				if y[i] = first + second + 2*row[2] - 1.5; loss == nil {
+				if y[i] = first + second + 2*row[2] - 1.5; spec.Loss == nil {
 					y[i] += 0.5 * rng.NormFloat64()
 				} else {
 					y[i] = max(0, math.Copysign(1, y[i]-math.Log(1/rng.Float64()-1)))
 				}
 			}
-			m := must(models.Regression{F: withCurves("x1", "x2", "x3", "x4"), Loss: loss}.Fit(t.Context(), dense(x, y...)))
+			m := must(spec.Fit(t.Context(), dense(x, y...)))
 			for term, truth := range truths {
 				e := termOf(m, term)
 				for i, at := range e.Axes[0].Values {

@@ -12,6 +12,9 @@ import (
 // to a common centre. Its pull fades with distance, and a curve that is plainly flat, or wiggly, escapes it.
 const poolSpread, poolReach = 1.5, 2.0
 
+// As in James and Stein's estimator, two gain nothing from pooling, and more gain more. The pull is full from this many beyond two.
+const fullPool = 32
+
 // pools lists the ranges of the curves' slopes, and those of their bends.
 func (f *Fit) pools() (pools [2][]int) {
 	for i, s := range f.ranges {
@@ -26,7 +29,7 @@ func (f *Fit) pools() (pools [2][]int) {
 func (f *Fit) pool(t *trial) (term float64) {
 	n := len(t.logs)
 	for _, members := range f.pools() {
-		if len(members) < 2 {
+		if len(members) <= 2 {
 			continue
 		}
 		// A penalty on the dth derivative holds a whole curve with its strength over the (2d−1)th power of the splines' number.
@@ -36,6 +39,7 @@ func (f *Fit) pool(t *trial) (term float64) {
 			logs[m] = t.logs[i] + math.Log(s.pivot) - float64(1+2*s.matrix)*math.Log(float64(s.prior.Order))
 		}
 		centre, pulls := meanShift(logs)
+		floats.Scale(min(1, float64(len(members)-2)/fullPool), pulls)
 		total := floats.Sum(pulls)
 		term -= poolReach * poolReach * total
 		for m := 0; m < len(members) && t.slope != nil; m++ {
