@@ -36,6 +36,9 @@ func TestEveryCase(t *testing.T) {
 				}
 				c.job = fit
 			}
+			if _, ok := c.job.(additive); ok { // bam has another basis and penalty, which matter on few rows.
+				c.workload.rows = 20_000
+			}
 			if net, ok := c.job.(network); ok { // JAX takes whole batches only.
 				c.workload.rows = max(1, c.workload.rows/net.batch) * net.batch
 			}

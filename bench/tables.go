@@ -23,7 +23,7 @@ import (
 
 var (
 	splits    = flag.Int("splits", 3, "test each real table on this `number` of its quarters")
-	interpret = flag.Bool("interpret", false, "also fit interpret's model to the real tables, which takes up to ten minutes for each split")
+	interpret = flag.Bool("interpret", false, "also fit interpret's model to the real tables, which needs a longer -patience on the larger ones")
 )
 
 // A realTable is a file in the folder of EXPIT_DATA, on which test losses are compared.
