@@ -128,3 +128,26 @@ func TestNothingLeftToExplain(t *testing.T) {
 		t.Errorf("once cancelled, got %v", err)
 	}
 }
+
+// Classes that hardly overlap leave most cells with next to no curvature. A step towards
+// the least squares surface can only lower the sum of the squared standardised residuals.
+func TestCellsWithoutCurvatureKeepTheResidualsSound(t *testing.T) {
+	squares := func(r Residuals) (sum float64) {
+		for i, slope := range r.Slopes {
+			sum += slope * slope / r.Curvatures[i]
+		}
+		return sum
+	}
+	for seed := range uint64(200) {
+		columns, r := table(seed, 500, 2, 0.8, func(x []float64) float64 { return product(x[0], x[1]) })
+		for i := range r.Slopes {
+			r.Curvatures[i] = math.Exp(-float64(columns[0].of[i] + columns[1].of[i]))
+			r.Slopes[i] *= math.Sqrt(r.Curvatures[i])
+		}
+		before, s, p := squares(r), &search{r, columns, r.pearson()}, Pair{0, 1, 10}
+		_, effects := s.test(p)
+		if s.subtract(p, effects); !(squares(r) <= before) {
+			t.Fatalf("seed %d: the squares rose from %v to %v", seed, before, squares(r))
+		}
+	}
+}

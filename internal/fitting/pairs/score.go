@@ -39,7 +39,10 @@ func (s *search) basis(p Pair) (values []float64, needs []int) {
 // test returns a pair's gains, and its surface's effect on each cell. Each function of the basis counts only for
 // what those before it cannot express, so the columns' own effects pass for no interaction, however the columns correlate.
 func (s *search) test(p Pair) (gains, effects []float64) {
-	const dependent = 1e-8
+	const (
+		dependent = 1e-8
+		floor     = 1e-6 // of the mean curvature, added in each cell; with many all but empty, the factor would be rounding error
+	)
 	slopes, curvatures := s.tabulate(p)
 	values, needs := s.basis(p)
 	k, n, cells := s.Scores, len(needs), len(slopes)/s.Scores
@@ -47,8 +50,10 @@ func (s *search) test(p Pair) (gains, effects []float64) {
 	statistics, information := linalg.Product(linalg.Dense(slopes, k, cells), basis.T()), make([]float64, k*n)
 	roots := make([]*linalg.Cholesky, k)
 	for c := range roots {
+		curvature := curvatures[c*cells:][:cells]
+		floats.AddConst(floor*floats.Sum(curvature)/float64(cells), curvature)
 		for i := range n {
-			floats.MulTo(weighted[i*cells:][:cells], values[i*cells:][:cells], curvatures[c*cells:][:cells])
+			floats.MulTo(weighted[i*cells:][:cells], values[i*cells:][:cells], curvature)
 		}
 		roots[c] = linalg.Factor(linalg.Product(linalg.Dense(weighted, n, cells), basis.T()), n, dependent)
 		roots[c].Forward(statistics[c*n:][:n])
